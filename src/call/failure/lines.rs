@@ -1,0 +1,122 @@
+//! Grades each line of output by how surely it states a failure.
+
+use super::scrub::names_file;
+use crate::call::text::{listed, mentions, opens_with, prefix};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grade {
+    /// Debug prints, warnings, stack frames and passing tests.
+    Noise,
+    Plain,
+    /// A compared value: part of a failure, but no sign of one.
+    Detail,
+    /// Prose with a word of trouble in it.
+    Trouble,
+    /// A failure that says nothing of its cause: `make: *** [test] Error 1`.
+    Verdict,
+    /// A located message from a compiler, linter or test.
+    Diagnostic,
+    /// An error in the form in which programs report their own.
+    Error,
+}
+
+const NOISE_OPENINGS: &str = "at |File \"|=== RUN|=== PAUSE|=== CONT|--- PASS|--- SKIP|PASS|ok |✓|✔|✅|warning|Warning|WARN|[WARN|npm warn|npm WARN|note:|help:|\
+    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |>>>";
+const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
+const VERDICT_OPENINGS: &str = "FAIL\t|make: ***|make[|npm ERR!|npm error|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
+    error: script |error: test failed|error: could not compile|error: aborting|collect2:|ninja: build stopped|Command failed|Some tests failed";
+const ERROR_OPENINGS: &str = "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|FAIL |E: |Exception in thread|\
+    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌|×|✕";
+const ERROR_PHRASES: &str = ": error:|: error |: fatal error|- error TS|command not found|panicked at|: syntax error|undefined reference|Segmentation fault|  error  ";
+const DETAIL_OPENINGS: &str = "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|- Expected|+ Received|Error Trace|but was";
+const TROUBLE_WORDS: &str = "error errors failed fail fails failure exception cannot unable denied invalid unexpected unexpectedly mismatch refused incorrect \
+    incorrectly wrong missing unknown unrecognized timeout bug";
+const TROUBLE_PHRASES: &str = "not found|no such|could not|couldn't|can't|timed out|not exist|no module";
+/// Words that turn a word of trouble into good news.
+const DENIALS: &str = "no 0 without expected correctly zero";
+
+/// `lower` is the same line in lower case.
+pub fn grade(line: &str, lower: &str) -> Grade {
+    let (line, lower) = (line.trim_start(), lower.trim_start());
+    if is_debug_print(line) {
+        Grade::Noise
+    } else if line == "FAIL" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed") {
+        Grade::Verdict
+    } else if opens_with(line, NOISE_OPENINGS) || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending)) {
+        Grade::Noise
+    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
+        Grade::Error
+    } else if opens_with(line, DETAIL_OPENINGS) {
+        Grade::Detail
+    } else if !line.contains([':', ' ']) {
+        Grade::Plain
+    } else if lower.contains("warning") && !lower.contains("error") {
+        Grade::Noise
+    } else if mentions(line, ERROR_PHRASES) {
+        Grade::Error
+    } else if is_diagnostic(line) {
+        Grade::Diagnostic
+    } else if tells_of_trouble(lower) {
+        Grade::Trouble
+    } else {
+        Grade::Plain
+    }
+}
+
+pub fn is_debug_print(line: &str) -> bool {
+    let opening = prefix(line, 48);
+    let starts = |at: usize, word: &[u8]| {
+        opening.as_bytes().get(at..at + word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word))
+    };
+    let mut candidates = memchr::memchr2_iter(b'd', b'D', opening.as_bytes());
+    let Some(at) = candidates.find(|&at| starts(at, b"debug") || starts(at, b"dbg")) else { return false };
+    let (before, after) = (&opening[..at], opening[at..].trim_start_matches(|c: char| c.is_ascii_alphabetic()));
+    let leads = before.chars().all(|c| !c.is_alphabetic())
+        || before.ends_with(": ") && names_file(before.split(':').next().unwrap_or_default());
+    leads && !after.starts_with(['.', '_', '/'])
+}
+
+/// `KeyError: 'a'`, `java.io.IOException`, also behind pytest's `E`.
+fn is_exception(line: &str) -> bool {
+    let line = line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start();
+    let name_end = line.find(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').unwrap_or(line.len());
+    let (name, rest) = line.split_at(name_end);
+    (name.ends_with("Error") || name.ends_with("Exception"))
+        && (rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ["))
+}
+
+/// `cart.go:12:3: message`.
+fn is_diagnostic(line: &str) -> bool {
+    let Some((location, message)) = line.split_once(": ") else { return false };
+    let Some((file, position)) = location.split_once(':') else { return false };
+    let located = !position.is_empty() && position.bytes().all(|b| b.is_ascii_digit() || b == b':');
+    located && !file.contains(' ') && names_file(file) && !opens_with(message, "in |note")
+}
+
+fn tells_of_trouble(lower: &str) -> bool {
+    let mut previous = "";
+    for word in lower.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
+        let named_error = word.len() > 5 && word.ends_with("error") && !word.contains('_');
+        if word.len() >= 3 && (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous) {
+            return true;
+        }
+        previous = word;
+    }
+    mentions(lower, TROUBLE_PHRASES)
+}
+
+/// Whether a script's line of [`Grade::Trouble`] reports its own failure, as in "Failed with error: …".
+pub fn admits_failure(lower: &str) -> bool {
+    let Some((label, value)) = lower.split_once(": ") else {
+        return lower.trim_end_matches(['!', '.']).ends_with("failed");
+    };
+    let has = |text: &str, list| crate::call::text::words(text).any(|word| listed(list, word));
+    let excused = has(lower, "expected correctly caught successfully passed")
+        || has(label, "no")
+        || listed("0 none false []", value.trim());
+    !excused && (has(label, "error failed exception") || is_exception_name(value) || opens_with(value, "fail"))
+}
+
+fn is_exception_name(lower: &str) -> bool {
+    lower.split_once(": ").is_some_and(|(name, _)| !name.contains(' ') && name.ends_with("error"))
+}

@@ -1,0 +1,191 @@
+//! Removes from a line what differs between two runs of the same failure.
+
+use crate::call::hash::Hash;
+use crate::call::text::{listed, opens_with, words};
+
+const TIME_UNITS: &str = "ns us ms s sec secs second seconds m min mins minute minutes h";
+/// Words after which a number identifies something rather than measures it.
+const ID_LABELS: &str = "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id offset position attempt retry Line";
+const TEMP_ROOTS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/";
+/// A number this long is a timestamp or an id, not a value that someone is trying to get right.
+const ID_DIGITS: usize = 10;
+
+/// The hash of a line without its incidental parts.
+pub fn line_hash(line: &str, scratch: &mut String) -> Hash {
+    scratch.clear();
+    scrub(line, scratch);
+    if scratch.contains('{') {
+        // Sets and maps print in any order. Outside the braces the order stands.
+        let (open, close) = (scratch.find('{').unwrap_or(0), scratch.rfind('}').unwrap_or(0));
+        if open < close {
+            let members =
+                scratch[open + 1..close].split([',', '{', '}']).map(|member| Hash::of(member.trim())).collect();
+            return Hash::of(&scratch[..open]).and(Hash::of_set(members)).then(&scratch[close..]);
+        }
+    }
+    Hash::of(&scratch)
+}
+
+fn scrub(line: &str, out: &mut String) {
+    let bytes = line.as_bytes();
+    let (mut at, mut previous_word) = (0, "");
+    while at < bytes.len() {
+        let start = at;
+        if bytes[at].is_ascii_alphanumeric() {
+            at += bytes[at..].iter().take_while(|b| b.is_ascii_alphanumeric()).count();
+            let word = &line[start..at];
+            let incidental = word
+                .bytes()
+                .any(|b| b.is_ascii_digit())
+                .then(|| incidental_end(line, start, at, previous_word))
+                .flatten();
+            match incidental.or_else(|| uuid_end(line, start)) {
+                Some(end) => at = end,
+                None => out.push_str(word),
+            }
+            previous_word = word;
+        } else if matches!(bytes[at], b'/' | b'\\') && opens_with(&line[at..], TEMP_ROOTS) {
+            at += bytes[at..].iter().take_while(|b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b)).count();
+            out.push_str(lasting_name(&line[start..at]));
+        } else {
+            let c = line[at..].chars().next().unwrap_or(' ');
+            at += c.len_utf8();
+            // Padding and rules are as wide as the numbers beside them leave room for.
+            let repeats = matches!(c, ' ' | '=' | '-' | '_') && out.ends_with(c);
+            if !repeats {
+                out.push(c);
+            }
+        }
+    }
+}
+
+/// The file name of a temporary path, if a person rather than a generator chose it.
+fn lasting_name(path: &str) -> &str {
+    let name = crate::call::text::file_name(path);
+    let chosen = name.contains('.')
+        && !name.starts_with('.')
+        && !name.contains("tmp")
+        && !name.bytes().any(|b| b.is_ascii_digit());
+    if chosen { name } else { "" }
+}
+
+fn uuid_end(line: &str, start: usize) -> Option<usize> {
+    let candidate = line.as_bytes().get(start..start + 36)?;
+    let fits = |(at, byte): (usize, &u8)| {
+        if matches!(at, 8 | 13 | 18 | 23) { *byte == b'-' } else { byte.is_ascii_hexdigit() }
+    };
+    (candidate[8] == b'-' && candidate.iter().enumerate().all(fits)).then_some(start + 36)
+}
+
+/// Where the incidental thing that starts with the word `start..end` ends, if it is one.
+fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> Option<usize> {
+    let (word, before) = (&line[start..end], &line[..start]);
+    if let Some(end) = uuid_end(line, start) {
+        return Some(end);
+    }
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let hex = word.strip_prefix("0x").unwrap_or(word);
+    let is_hash = hex.len() >= 7 && digits < word.len() && hex.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_generated = word.len() >= 12
+        && digits >= 3
+        && word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count() >= 3;
+    if is_hash || is_generated || (word.starts_with("tmp") && word.len() >= 8) {
+        return Some(end);
+    }
+    if !word.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let number_end = start + numeral(&line[start..]);
+    let (number, after) = (&line[start..number_end], &line[number_end..]);
+    let separators = |wanted: char| number.matches(wanted).count();
+    let is_clock = separators(':') >= 2 || (separators(':') == 1 && number.len() >= 5 && !number.contains('.'));
+    let is_date = separators('-') >= 2 || separators('/') >= 2;
+    if is_clock || is_date || separators('.') >= 3 {
+        return Some(number_end + after.bytes().take_while(u8::is_ascii_alphabetic).count());
+    }
+    if let Some(width) = duration_unit(after) {
+        return Some(number_end + width);
+    }
+    let is_location = (before.ends_with([':', '(']) && names_file(&before[..before.len() - 1]))
+        || (after.starts_with(" |") && before.trim_matches([' ', '>']).is_empty());
+    if is_location || (before.trim().is_empty() && number.contains(':')) {
+        return Some(number_end + after.strip_prefix(',').map_or(0, |column| 1 + numeral(column)));
+    }
+    let bracketed = digits >= 3
+        && ((before.ends_with('[') && after.starts_with("]:"))
+            || before.ends_with("' (")
+            || before.ends_with("(node:")
+            || before.ends_with("=="));
+    let ephemeral_port = before.ends_with(':') && digits == 5;
+    let killed = opens_with(after.trim_start(), "Killed|Segmentation|Aborted|Terminated");
+    let labelled =
+        listed(ID_LABELS, previous_word) && before.trim_end_matches([' ', '=', ':', '#', '"']).ends_with(previous_word);
+    (labelled || bracketed || ephemeral_port || killed || (digits >= ID_DIGITS && !before.ends_with('.')))
+        .then_some(number_end.max(end))
+}
+
+/// The length of the digits at the start, with the separators of times, dates and decimals between them.
+fn numeral(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let joins = |at: usize| b".:-/T".contains(&bytes[at]) && bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
+    (0..bytes.len()).take_while(|&at| bytes[at].is_ascii_digit() || (at > 0 && joins(at))).count()
+}
+
+/// The length of the unit after a number, and of the rest of a duration such as `1m30.5s`.
+fn duration_unit(after: &str) -> Option<usize> {
+    let unit = after.strip_prefix(' ').unwrap_or(after);
+    let unit = unit.strip_prefix('µ').unwrap_or(unit);
+    let letters = unit.bytes().take_while(u8::is_ascii_alphabetic).count();
+    if !listed(TIME_UNITS, &unit[..letters]) {
+        return None;
+    }
+    let rest = unit[letters..].bytes().take_while(|b| b.is_ascii_digit() || b".ms".contains(b)).count();
+    Some(after.len() - unit.len() + letters + rest)
+}
+
+/// Whether the text ends in something like `cart.py`.
+pub fn names_file(text: &str) -> bool {
+    let extension = words(text).last().filter(|last| text.ends_with(last)).unwrap_or_default();
+    let plausible = (1..=6).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_alphabetic());
+    (plausible && text[..text.len() - extension.len()].ends_with('.')) || text.ends_with("Makefile")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hash(line: &str) -> Hash {
+        line_hash(line, &mut String::new())
+    }
+
+    #[test]
+    fn incidental_differences_vanish() {
+        for (a, b) in [
+            ("[2026-03-01T10:11:00Z] died", "[2026-04-12T09:01:59.120Z] died"),
+            ("--- FAIL: TestA (0.01s)", "--- FAIL: TestA (1m2.5s)"),
+            ("worker pid 4117 at 0x7ffee4b2", "worker pid 98 at 0x55d0c0aa"),
+            ("no file /tmp/jest_x1k9/out", "no file /tmp/jest_zz/out"),
+            ("src/a.ts(12,5): error TS2304", "src/a.ts(120,17): error TS2304"),
+            ("a.go:46:2: undefined: x", "a.go:51:9: undefined: x"),
+            ("request 7f3a1c90-11b1-4c1e-9a77-52d0e1b8a6f1", "request aaaaaaaa-11b1-4c1e-9a77-52d0e1b8a6f2"),
+            ("connect 127.0.0.1:54321", "connect 127.0.0.1:41000"),
+            ("missing {'a', 'b'}", "missing {'b', 'a'}"),
+            ("thread 'x' (8123) panicked", "thread 'x' (9001) panicked"),
+        ] {
+            assert_eq!(hash(a), hash(b), "{a}");
+        }
+    }
+
+    #[test]
+    fn values_stay() {
+        for (a, b) in [
+            ("10 != 25", "20 != 25"),
+            ("got 1, want 2", "got 2, want 1"),
+            ("0.5", "0.7"),
+            ("no file /tmp/a.txt", "no file /tmp/b.txt"),
+            ("error E0425", "error E0308"),
+        ] {
+            assert_ne!(hash(a), hash(b), "{a}");
+        }
+    }
+}

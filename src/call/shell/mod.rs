@@ -1,0 +1,229 @@
+//! Reads a shell line: what it is a run of, and what it may do.
+
+mod parse;
+mod programs;
+mod rerun;
+mod role;
+
+pub use parse::{Joint, Simple, parse};
+pub use role::{Invocation, Role, task_words};
+
+use super::hash::Hash;
+use super::text::{listed, resolve, shown};
+use super::{Check, CheckKind, Effect, LABEL_WIDTH};
+
+/// One simple command of a line.
+pub struct Part<'a> {
+    pub simple: &'a Simple<'a>,
+    pub run: Invocation<'a>,
+    /// It only trims or copies the output of a command that does the work.
+    pub filter: bool,
+    /// The folder in which it runs, after the line's own `cd`s.
+    pub folder: String,
+}
+
+pub struct Line<'a> {
+    pub parts: Vec<Part<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn read(commands: &'a [Simple<'a>], cwd: &str) -> Self {
+        let (mut parts, mut folder, mut piping_work) = (Vec::<Part>::new(), cwd.to_owned(), false);
+        for simple in commands {
+            let run = Invocation::of(simple);
+            piping_work &= simple.joint == Joint::Pipe;
+            let filter = piping_work && (run.role == Role::Look || run.program == "tee");
+            piping_work |= !matches!(run.role, Role::Look | Role::NoOp) && !listed("cat echo", run.program);
+            let next_folder =
+                run.operands().next().filter(|_| listed("cd pushd", run.program)).map(|to| resolve(&folder, to));
+            parts.push(Part { simple, run, filter, folder: folder.clone() });
+            folder = next_folder.unwrap_or(folder);
+        }
+        Self { parts }
+    }
+
+    /// The parts that do something, as opposed to preparing, pacing or trimming.
+    pub fn work(&self) -> impl Iterator<Item = &Part<'a>> {
+        self.parts.iter().filter(|part| !part.filter && !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait))
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.parts.iter().any(|part| !part.filter && part.run.role == role)
+    }
+
+    /// The line's identity. Spacing, output filters, sleeps and `|| true` around real work do not count.
+    pub fn key(&self) -> Hash {
+        let works = self.work().any(|part| part.run.role != Role::Look);
+        let incidental = |part: &Part| match part.run.role {
+            Role::Wait => true,
+            Role::NoOp => works && part.simple.joint == Joint::Or,
+            _ => part.filter,
+        };
+        self.parts
+            .iter()
+            .filter(|part| !incidental(part))
+            .fold(Hash::of("shell"), |key, part| part.extend(key.then(";")))
+    }
+
+    /// The identity of its output filters.
+    pub fn view(&self) -> Hash {
+        self.parts.iter().filter(|part| part.filter).fold(Hash::default(), |view, part| part.extend(view))
+    }
+
+    /// Whether it only searches or lists the project, where a word like "pending" is mere content.
+    pub fn only_reads_files(&self) -> bool {
+        self.work().next().is_none_or(|part| listed("git grep rg ls find sed head", part.run.program))
+    }
+
+    /// Whether a snippet is fed another command's output, which it is then likely to print.
+    pub fn reads_input(&self) -> bool {
+        self.parts.iter().any(|part| part.run.role == Role::Snippet && part.simple.joint == Joint::Pipe)
+    }
+
+    pub fn effect(&self) -> Effect {
+        if self.has(Role::Change) {
+            Effect::Change
+        } else if self
+            .work()
+            .any(|part| !matches!(part.run.role, Role::Look | Role::Check) || !part.simple.writes.is_empty())
+        {
+            Effect::Run
+        } else if self.has(Role::Setup) && self.work().next().is_none() && !self.has(Role::Wait) {
+            Effect::Change
+        } else {
+            Effect::Look
+        }
+    }
+
+    /// Whether it sleeps, or follows something that runs elsewhere.
+    pub fn waits(&self) -> bool {
+        self.has(Role::Wait)
+            || self.work().any(|part| part.run.role == Role::Look && part.run.has_flag("watch --watch"))
+    }
+
+    /// Whether the line's exit status can be 0 although its work failed.
+    pub fn hides_status(&self) -> bool {
+        let work = self
+            .parts
+            .iter()
+            .position(|part| !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait | Role::Look));
+        work.is_some_and(|at| self.parts[at + 1..].iter().any(|part| part.simple.joint != Joint::And))
+    }
+
+    /// Whether a silent failure is only the answer "no", as from `grep` or `test`.
+    pub fn asks(&self) -> bool {
+        let last = self.parts.iter().rfind(|part| part.run.role != Role::NoOp);
+        last.is_some_and(|part| {
+            listed(programs::QUESTIONS, part.run.program)
+                || (part.run.program == "git"
+                    && part.run.role == Role::Look
+                    && part.run.has_flag("grep check-ignore --quiet"))
+        })
+    }
+
+    /// The check that this line runs, apart from the edits and looks around it.
+    pub fn check(&self) -> Option<Check> {
+        let checks: Vec<&Part> =
+            self.work().filter(|part| matches!(part.run.role, Role::Check | Role::Script)).collect();
+        let first = checks.first()?;
+        let id = checks.iter().fold(Hash::of(&first.folder), |id, part| {
+            part.run
+                .args
+                .iter()
+                .fold(id.then(part.run.program), |id, arg| id.then(super::text::relative(arg, &part.folder)))
+        });
+        let command = checks.iter().map(|part| part.simple.typed.join(" ")).collect::<Vec<_>>().join(" && ");
+        let kind =
+            if checks.iter().any(|part| part.run.role == Role::Check) { CheckKind::Runner } else { CheckKind::Script };
+        Some(Check {
+            id,
+            kind,
+            command: shown(&command, LABEL_WIDTH),
+            folder: super::text::safe(&first.folder),
+            rerun: rerun::command(self),
+        })
+    }
+
+    /// The files that the line is known to write or remove.
+    pub fn written(&self) -> Vec<String> {
+        self.parts.iter().filter(|part| part.run.role == Role::Change && !part.filter).flat_map(Part::written).collect()
+    }
+
+    /// The programs that do the work, for telling whether a later success got past a failure.
+    pub fn venue(&self) -> Hash {
+        self.work().last().map_or_else(Hash::default, |part| Hash::of(part.run.program))
+    }
+}
+
+impl Part<'_> {
+    fn extend(&self, key: Hash) -> Hash {
+        let pieces = self
+            .simple
+            .typed
+            .iter()
+            .copied()
+            .chain(self.simple.writes.iter().map(String::as_str))
+            .chain(self.simple.input);
+        pieces.flat_map(str::split_ascii_whitespace).fold(key, Hash::then)
+    }
+
+    pub fn written(&self) -> Vec<String> {
+        let run = &self.run;
+        let operands: Vec<&str> = run.operands().filter(|operand| !operand.is_empty()).collect();
+        let named = match run.program {
+            _ if run.edits_in_place() => {
+                let scripts = run.args.iter().filter(|arg| *arg == "-e").count().max(1);
+                operands.get(scripts..).unwrap_or_default()
+            }
+            "cp" | "ln" => &operands[operands.len().saturating_sub(1)..],
+            "chmod" | "chown" => operands.get(1..).unwrap_or_default(),
+            "git" if listed("rm mv", operands.first().unwrap_or(&"")) => &operands[1..],
+            "mkdir" => &[],
+            program if program == "tee" || listed(programs::FILE_WRITERS, program) => &operands[..],
+            _ => &[],
+        };
+        named
+            .iter()
+            .copied()
+            .chain(self.simple.writes.iter().map(String::as_str))
+            .map(|path| resolve(&self.folder, path))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with<T>(command: &str, ask: impl Fn(&Line) -> T) -> T {
+        ask(&Line::read(&parse(command), "/repo"))
+    }
+
+    #[test]
+    fn filters_and_sleeps_do_not_make_a_new_call() {
+        let key = |command| with(command, |line| line.key());
+        for same in
+            ["  go   test ", "go test 2>&1 | tail -20", "sleep 5 && go test | grep FAIL | head", "go test || true"]
+        {
+            assert_eq!(key(same), key("go test"), "{same}");
+        }
+        assert_ne!(key("cat a | grep x"), key("cat a | grep y"));
+        assert_ne!(key("go test > a"), key("go test > b"));
+    }
+
+    #[test]
+    fn a_check_is_the_same_whatever_surrounds_it() {
+        let id = |command| with(command, |line| line.check().map(|check| check.id));
+        assert_eq!(id("sed -i s/a/b/ x.py && python3 /repo/t.py | tail"), id("cd /repo && python t.py"));
+        assert_ne!(id("cd web && npm test"), id("cd api && npm test"));
+        assert_eq!(id("cat test.log"), None);
+    }
+
+    #[test]
+    fn written_files_follow_cd() {
+        assert_eq!(
+            with("cd src && sed -i s/a/b/ x.c && echo 1 > ../y; make > log", |line| line.written()),
+            ["/repo/src/x.c", "/repo/y"]
+        );
+    }
+}

@@ -1,0 +1,36 @@
+//! `no-progress`: a check keeps failing, in changing ways, and the number of failures does not fall.
+
+use serde::{Deserialize, Serialize};
+
+use super::checks::Run;
+use super::{Moment, PATIENCE, Shape, Streak, Tally};
+use crate::call::Call;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plateau {
+    /// The number of failures in the last run.
+    failures: u32,
+    varied: bool,
+    tally: Tally,
+}
+
+impl Plateau {
+    pub fn see(&mut self, call: &Call, run: Run, at: Moment) {
+        let Some(failure) = call.failure() else { return *self = Self::default() };
+        let failures = failure.count.unwrap_or(1);
+        if failures < self.failures {
+            *self = Self::default();
+        }
+        self.varied |= self.tally.count > 0 && run.failed_before != Some(failure.signature);
+        self.failures = failures;
+        self.tally.add(at);
+    }
+
+    pub fn streak(&self, threshold: u32) -> Streak {
+        Streak {
+            shape: Shape::NoProgress,
+            tally: if self.varied { self.tally } else { Tally::default() },
+            limit: PATIENCE * threshold,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! `oscillation`: a file keeps returning to earlier contents, or fixes keep bringing back earlier failures.
+
+use serde::{Deserialize, Serialize};
+
+use super::checks::Run;
+use super::{Moment, Shape, Streak, Tally, latest};
+use crate::call::{Call, Hash, Revision};
+
+const MAX_FILES: usize = 6;
+const MAX_CONTENTS: usize = 6;
+const MAX_FAILURES: usize = 8;
+/// One revert and its undoing are normal, whatever the threshold.
+const NORMAL_RETURNS: u32 = 2;
+/// After this many new contents in a row, a file is moving forward again.
+const FRESH_EDITS_THAT_END_IT: u32 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Returns {
+    files: Vec<File>,
+    failures: Vec<Past>,
+    tally: Tally,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct File {
+    id: Hash,
+    contents: Vec<Hash>,
+    fresh: u32,
+    tally: Tally,
+}
+
+/// A failure that some check has had.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Past {
+    check: Hash,
+    signature: Hash,
+    returned: bool,
+    /// The count of changes at which its check last passed.
+    passed: Option<u32>,
+}
+
+impl Returns {
+    pub fn see(&mut self, call: &Call, run: Option<Run>, at: Moment) {
+        if let Some(revision) = call.revision {
+            self.see_revision(revision, at);
+        }
+        match (run, call.failure()) {
+            (Some(run), _) if run.flaky => self.failures.retain(|past| past.check != run.check),
+            (Some(run), Some(failure)) => self.see_failure(run, failure.signature, at),
+            (Some(run), None) => self.see_pass(run, at),
+            (None, _) => {}
+        }
+    }
+
+    fn see_revision(&mut self, revision: Revision, at: Moment) {
+        let file = latest(
+            &mut self.files,
+            MAX_FILES,
+            |file| file.id == revision.file,
+            || File { id: revision.file, ..File::default() },
+        );
+        if let Some(before) = revision.before {
+            latest(&mut file.contents, MAX_CONTENTS, |content| *content == before, || before);
+        }
+        if file.contents.last() == Some(&revision.after) {
+            return;
+        }
+        if file.contents.contains(&revision.after) {
+            file.fresh = 0;
+            file.tally.add(at);
+        } else {
+            file.fresh += 1;
+            if file.fresh >= FRESH_EDITS_THAT_END_IT {
+                file.tally = Tally::default();
+            }
+        }
+        latest(&mut file.contents, MAX_CONTENTS, |content| *content == revision.after, || revision.after);
+    }
+
+    fn see_failure(&mut self, run: Run, signature: Hash, at: Moment) {
+        let is_this = |past: &Past| past.check == run.check && past.signature == signature;
+        let returned = run.changed && run.failed_before != Some(signature) && self.failures.iter().any(is_this);
+        latest(&mut self.failures, MAX_FAILURES, is_this, || Past {
+            check: run.check,
+            signature,
+            ..Past::default()
+        })
+        .returned |= returned;
+        if returned {
+            self.tally.add(at);
+        }
+    }
+
+    fn see_pass(&mut self, run: Run, at: Moment) {
+        for past in self.failures.iter_mut().filter(|past| past.check == run.check) {
+            past.passed = Some(at.after.certain);
+        }
+        // It is over once all the checks concerned have passed on the same code.
+        let swinging = self.failures.iter().any(|past| past.returned);
+        if self
+            .failures
+            .iter()
+            .filter(|past| past.returned || !swinging)
+            .all(|past| past.passed == Some(at.after.certain))
+            && self.failures.iter().any(|past| past.check == run.check)
+        {
+            (self.failures, self.tally) = Default::default();
+        }
+    }
+
+    pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
+        let limit = threshold.max(NORMAL_RETURNS + 1);
+        // One failure that keeps coming back is a slip made again. It takes two to swing.
+        let swings = self.failures.iter().filter(|past| past.returned).count() >= 2;
+        let failures =
+            swings.then_some(Streak { shape: Shape::FailureReturns, tally: self.tally, limit: (threshold - 1).max(2) });
+        self.files
+            .iter()
+            .map(move |file| Streak { shape: Shape::FileReturns, tally: file.tally, limit })
+            .chain(failures)
+    }
+}
