@@ -1,0 +1,174 @@
+//! Judges the calls of one model message, and turns crossed streaks into incidents.
+
+use super::entry::{Cause, Ending};
+use super::session::{Activity, Agent, Incident, Session};
+use super::{Context, Decision, Mark, Mode, words};
+use crate::call::{Call, Hash, Outcome};
+use crate::detect::{Moment, Shape, Streak, remember};
+
+/// In `block` mode a streak that grows to this many times the count at which it warned parks the
+/// session. Invalid calls never reach the gate, so nothing else would stop them.
+const PARKING_FACTOR: u32 = 3;
+/// An incident whose loop has not gone round for this many calls is over.
+const QUIET_CALLS: u32 = 30;
+const MAX_KEYS: usize = 8;
+const STRIP_LENGTH: usize = 24;
+
+impl Session {
+    /// The ids of the agent's latest calls, by which none is counted twice.
+    pub fn seen(&mut self, agent: Agent, now: u64, decision: &mut Decision) -> &mut Vec<Hash> {
+        let at = self.enter(agent, now, decision);
+        &mut self.loops[at].seen
+    }
+
+    pub fn judge(&mut self, agent: Agent, calls: &[Call], context: &Context, decision: &mut Decision) {
+        self.stir(Activity::Working, context.now, decision);
+        self.api_error = None;
+        let at = self.enter(agent, context.now, decision);
+        if let Some(incident) = &mut self.loops[at].incident {
+            incident.denied = None;
+        }
+        let attempt = self.loops[at].steps + 1;
+        for call in calls {
+            if call.outcome == Outcome::Refused {
+                self.loops[at].start_afresh(decision);
+            }
+            if !call.ran() {
+                continue;
+            }
+            self.report_tripwire(at, call, context, decision);
+            self.spending.calls.total += 1;
+            self.strip.push(Mark::of(call).symbol());
+            self.strip.drain(..self.strip.len().saturating_sub(STRIP_LENGTH));
+            let before = self.changes;
+            self.changes = before.after(call);
+            if !context.settings.ignores(call) {
+                let own = &mut self.loops[at];
+                own.steps += 1;
+                own.history.see(call, calls, Moment { step: own.steps, attempt, before, after: self.changes });
+                self.weigh(at, call, context, decision);
+            }
+        }
+        self.check_budgets(context, decision);
+    }
+
+    /// Opens, extends or closes the loop's incident after one call.
+    fn weigh(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
+        let own = &mut self.loops[at];
+        let mut crossed = own.history.crossed(context.settings.threshold);
+        crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
+        let step = own.steps;
+        let extended: Vec<Streak> = crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
+
+        if let Some(incident) = &own.incident {
+            // Streaks that overlap in time are one loop, whichever rules see them.
+            let belongs = |streak: &Streak| streak.tally.first <= incident.step;
+            if let Some(streak) =
+                extended.iter().filter(|streak| belongs(streak)).min_by_key(|streak| streak.shape != incident.shape)
+            {
+                let leader_remains = crossed.iter().any(|other| {
+                    other.shape == incident.shape && belongs(other) && other.tally.count >= streak.tally.count
+                });
+                return self.extend(at, call, *streak, leader_remains, context, decision);
+            }
+            let denied_only = incident.denials > 0
+                && own.history.retry.as_ref().is_some_and(|retry| incident.keys.contains(&retry.key));
+            if !denied_only && !crossed.iter().any(belongs) {
+                own.close(
+                    if call.failure().is_none() || call.check.is_some() { Ending::Recovered } else { Ending::Lapsed },
+                    decision,
+                );
+            } else if !extended.is_empty() || step - incident.step > QUIET_CALLS {
+                own.close(Ending::Lapsed, decision);
+            }
+        }
+        if let Some(streak) = extended.first() {
+            self.open(at, call, *streak, context, decision);
+        }
+    }
+
+    pub(super) fn open(&mut self, at: usize, call: &Call, streak: Streak, context: &Context, decision: &mut Decision) {
+        let (own, count) = (&self.loops[at], streak.tally.count);
+        let summary = words::summary(streak.shape, &call.label, count);
+        let mut entry = self.entry(Some(own), Cause::Loop(streak.shape.rule()), Some(call), summary, context.now);
+        entry.count = count;
+        let dismissed = own.dismissed_retry == Some(streak.tally.first);
+        if dismissed {
+            entry.end(Ending::Dismissed);
+            decision.updated.push(entry.clone());
+        } else {
+            let advice = words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call));
+            decision.model.push(words::to_model(&entry, advice));
+            if context.settings.mode == Mode::Pause && streak.shape != Shape::Poll {
+                decision.park(&mut entry);
+            } else {
+                decision.person.push(words::to_person(&entry, streak.shape, advice));
+            }
+            decision.opened.push(entry.clone());
+        }
+        self.loops[at].incident = Some(Incident {
+            entry,
+            shape: streak.shape,
+            keys: vec![call.key],
+            warned_at: count,
+            told_at: count,
+            step: own.steps,
+            time: context.now,
+            changes: self.changes,
+            denials: 0,
+            denied: None,
+            dismissed,
+        });
+    }
+
+    fn extend(
+        &mut self,
+        at: usize,
+        call: &Call,
+        streak: Streak,
+        leader_remains: bool,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
+        let own = &mut self.loops[at];
+        let Some(incident) = &mut own.incident else { return };
+        (incident.step, incident.time, incident.changes) = (own.steps, context.now, self.changes);
+        if !incident.keys.contains(&call.key) {
+            remember(&mut incident.keys, MAX_KEYS, call.key);
+        }
+        if streak.shape != incident.shape {
+            if leader_remains {
+                return;
+            }
+            // Another rule carries the loop on, and its count has another scale.
+            (incident.shape, incident.warned_at, incident.told_at) =
+                (streak.shape, streak.limit, incident.told_at.max(streak.limit));
+        }
+        let (entry, count) = (&mut incident.entry, streak.tally.count);
+        (entry.count, entry.summary) = (count, words::summary(streak.shape, &call.label, count));
+        entry.call.clone_from(&call.label);
+        if let Some(failure) = call.failure() {
+            entry.last_error.clone_from(&failure.error);
+            entry.class = failure.class;
+        }
+        if incident.dismissed {
+            return;
+        }
+        if count >= incident.told_at.saturating_mul(2) {
+            incident.told_at = count;
+            decision
+                .model
+                .push(words::to_model(entry, words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call))));
+            decision.updated.push(entry.clone());
+        }
+        let parks = match context.settings.mode {
+            Mode::Observe => false,
+            Mode::Block => count >= incident.warned_at.saturating_mul(PARKING_FACTOR),
+            Mode::Pause => true,
+        };
+        if parks && streak.shape != Shape::Poll {
+            decision.park(entry);
+            decision.updated.push(entry.clone());
+        }
+    }
+}

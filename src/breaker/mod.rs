@@ -1,0 +1,89 @@
+//! From a session's calls and the settings to a decision, and its wording. Pure.
+
+mod budget;
+mod entry;
+mod gate;
+mod judge;
+mod session;
+mod settings;
+mod tripwire;
+pub mod words;
+
+pub use entry::{Cause, Ending, Entry, Lapse};
+pub use session::{Activity, Agent, LiveStreak, Session, shown_id};
+pub use settings::{Mode, Settings};
+pub use tripwire::glob_matches;
+
+use crate::call::{Call, Effect};
+
+/// What a judgement depends on, besides the session.
+pub struct Context<'a> {
+    /// Seconds since 1970.
+    pub now: u64,
+    pub settings: &'a Settings,
+    /// The folder that `scope` and `protect` are relative to.
+    pub root: &'a str,
+    /// Asked only about a `git push` that names no branch.
+    pub on_default_branch: &'a dyn Fn() -> bool,
+}
+
+/// All that follows from one event.
+#[derive(Debug, Default)]
+pub struct Decision {
+    pub person: Vec<String>,
+    pub model: Vec<String>,
+    /// For the main thread's model, about a subagent.
+    pub parent: Vec<String>,
+    pub deny: Option<String>,
+    /// The incident for which the session must be parked.
+    pub parked: Option<Entry>,
+    /// New incidents, to log and to notify of.
+    pub opened: Vec<Entry>,
+    /// Later states of incidents, to log.
+    pub updated: Vec<Entry>,
+}
+
+impl Decision {
+    fn park(&mut self, entry: &mut Entry) {
+        entry.end(Ending::Parked);
+        self.parked = Some(entry.clone());
+    }
+
+    fn report(&mut self, mut entry: Entry) {
+        entry.end(Ending::Reported);
+        let denied = if entry.ended == Ending::Blocked { " It was denied." } else { "" };
+        self.person.push(words::signed(&format!("{}: {}.{denied}", entry.label, entry.summary)));
+        self.opened.push(entry);
+    }
+}
+
+/// A call in a strip of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Passed,
+    Failed,
+    Edited,
+    Waited,
+}
+
+impl Mark {
+    pub const LEGEND: &str = ". passed  x failed  e edited  w waited";
+
+    pub fn of(call: &Call) -> Self {
+        match call {
+            _ if call.failure().is_some() => Self::Failed,
+            Call { effect: Effect::Change, .. } => Self::Edited,
+            Call { waits: true, .. } => Self::Waited,
+            _ => Self::Passed,
+        }
+    }
+
+    pub fn symbol(self) -> char {
+        match self {
+            Self::Passed => '.',
+            Self::Failed => 'x',
+            Self::Edited => 'e',
+            Self::Waited => 'w',
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! All that is remembered about one session, and what happens to it outside tool calls.
+
+use serde::{Deserialize, Serialize};
+
+use super::budget::Spending;
+use super::entry::{Cause, Ending, Entry, Lapse};
+use super::{Decision, words};
+use crate::call::text::{clip, plain, shown};
+use crate::call::{Call, Class, Hash};
+use crate::detect::{Changes, History, Rule, Shape, remember};
+
+const MAX_LOOPS: usize = 50;
+const MAX_ALERTS: usize = 4;
+/// A loop that has been idle for this long starts afresh.
+const IDLE_SECONDS: u64 = 30 * 60;
+const NAME_WIDTH: usize = 60;
+const ID_WIDTH: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activity {
+    #[default]
+    Working,
+    /// Its turn is over, or it sits at a permission prompt.
+    Waiting,
+    Ended,
+}
+
+/// Who makes a call.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Agent<'a> {
+    /// `None` for the main thread.
+    pub id: Option<&'a str>,
+    pub kind: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub version: u32,
+    pub id: String,
+    pub project: String,
+    pub transcript: String,
+    /// The client's process.
+    pub pid: Option<u32>,
+    pub active_at: u64,
+    pub activity: Activity,
+    /// Why the model service last gave up, until it answers again.
+    pub api_error: Option<String>,
+    /// One [`super::Mark`] for each of the latest calls.
+    pub strip: String,
+    pub changes: Changes,
+    pub spending: Spending,
+    /// Open stalls and spent budgets.
+    pub alerts: Vec<Entry>,
+    /// Tripwires already reported.
+    pub tripped: Vec<Hash>,
+    /// The most recently active last.
+    pub loops: Vec<Loop>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Loop {
+    pub agent_id: Option<String>,
+    pub kind: Option<String>,
+    pub description: Option<String>,
+    pub active_at: u64,
+    pub steps: u32,
+    /// The latest calls counted, so that none is counted twice.
+    pub seen: Vec<Hash>,
+    pub history: History,
+    pub incident: Option<Incident>,
+    /// The first step of a retry streak that was dismissed before it became an incident.
+    pub dismissed_retry: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Incident {
+    pub entry: Entry,
+    pub shape: Shape,
+    /// The calls that make up the loop.
+    pub keys: Vec<Hash>,
+    /// The count at which it warned, and that at which the model was last told.
+    pub warned_at: u32,
+    pub told_at: u32,
+    /// The step, time and count of changes when the loop last went round.
+    pub step: u32,
+    pub time: u64,
+    pub changes: Changes,
+    pub denials: u32,
+    /// The last call denied. It is cleared when its model message ends.
+    pub denied: Option<Hash>,
+    pub dismissed: bool,
+}
+
+/// A streak as `status` shows it.
+#[derive(Clone, Debug, Serialize)]
+pub struct LiveStreak {
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// It has crossed its threshold.
+    pub open: bool,
+    pub dismissed: bool,
+}
+
+pub fn shown_id(id: &str) -> String {
+    clip(plain(id).replace(['\n', '\t'], " "), ID_WIDTH)
+}
+
+impl Loop {
+    pub fn label(&self) -> String {
+        let named = self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
+        self.agent_id.as_ref().map_or_else(
+            || "Claude".to_owned(),
+            |id| named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>())),
+        )
+    }
+
+    pub fn is_idle(&self, now: u64) -> bool {
+        now.saturating_sub(self.active_at) > IDLE_SECONDS
+    }
+
+    pub(super) fn close(&mut self, ending: Ending, decision: &mut Decision) {
+        if let Some(mut incident) = self.incident.take() {
+            incident.entry.end(ending);
+            decision.updated.push(incident.entry);
+        }
+    }
+
+    pub(super) fn start_afresh(&mut self, decision: &mut Decision) {
+        self.close(Ending::Lapsed, decision);
+        self.history.start_afresh();
+    }
+
+    fn is_dismissed(&self) -> bool {
+        self.history.retry.as_ref().is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
+    }
+}
+
+impl Session {
+    /// The index of an agent's loop, which becomes the most recent one.
+    pub(super) fn enter(&mut self, agent: Agent, now: u64, decision: &mut Decision) -> usize {
+        for idle in self.loops.iter_mut().filter(|other| other.is_idle(now)) {
+            idle.start_afresh(decision);
+            if idle.agent_id.is_some() {
+                (idle.history, idle.seen) = Default::default();
+            }
+        }
+        let id = agent.id.map(shown_id);
+        let known = self.loops.iter().position(|other| other.agent_id == id);
+        let mut entered = known.map_or_else(|| Loop { agent_id: id, ..Loop::default() }, |at| self.loops.remove(at));
+        entered.kind = entered.kind.or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
+        entered.active_at = now;
+        if self.loops.len() >= MAX_LOOPS {
+            self.loops[0].close(Ending::Lapsed, decision);
+        }
+        remember(&mut self.loops, MAX_LOOPS, entered);
+        self.loops.len() - 1
+    }
+
+    pub fn find(&self, agent_id: Option<&str>) -> Option<&Loop> {
+        let id = agent_id.map(shown_id);
+        self.loops.iter().find(|other| other.agent_id == id)
+    }
+
+    /// Gives a subagent the description that its parent wrote.
+    pub fn describe(&mut self, agent_id: &str, description: &str, now: u64, decision: &mut Decision) {
+        let at = self.enter(Agent { id: Some(agent_id), kind: None }, now, decision);
+        self.loops[at].description = Some(shown(description, NAME_WIDTH));
+    }
+
+    /// Notes a sign of life, which ends a stall.
+    pub fn stir(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
+        (self.activity, self.active_at) = (activity, now);
+        if activity != Activity::Ended {
+            self.close_alerts(|alert| alert.rule != Cause::Session(Lapse::Budget), Ending::Recovered, decision);
+        }
+    }
+
+    /// The person sent a prompt or refused a call.
+    pub fn person_stepped_in(&mut self, decision: &mut Decision) {
+        self.loops.iter_mut().for_each(|each| each.start_afresh(decision));
+    }
+
+    /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
+    pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
+        let id = Some(shown_id(agent_id));
+        let Some(stopped) = self.loops.iter_mut().find(|other| other.agent_id == id) else { return };
+        match &stopped.incident {
+            Some(incident) => decision.parent.push(words::ended_in_a_loop(&incident.entry)),
+            None => stopped.history = History::default(),
+        }
+    }
+
+    /// Forgets every streak.
+    pub fn reset(&mut self, decision: &mut Decision) {
+        for each in &mut self.loops {
+            each.close(Ending::Lapsed, decision);
+            each.history = History::default();
+        }
+        self.tripped.clear();
+    }
+
+    /// Fresh counts, and the budget anew.
+    pub fn resume(&mut self, decision: &mut Decision) {
+        self.reset(decision);
+        self.close_alerts(|_| true, Ending::Lapsed, decision);
+        self.spending.renew();
+    }
+
+    /// Hides the live streaks until they reset, and says how many there were.
+    pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
+        let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
+        for each in &mut self.loops {
+            each.dismissed_retry = each.history.retry.as_ref().map(|retry| retry.tally.first);
+            if let Some(incident) = &mut each.incident {
+                incident.dismissed = true;
+                if incident.entry.end(Ending::Dismissed) {
+                    decision.updated.push(incident.entry.clone());
+                }
+            }
+        }
+        shown
+    }
+
+    /// Opens a stall or a spent budget.
+    pub fn raise(&mut self, lapse: Lapse, summary: String, park: bool, now: u64, decision: &mut Decision) {
+        let mut entry = self.entry(None, Cause::Session(lapse), None, summary, now);
+        if park {
+            decision.park(&mut entry);
+        }
+        decision.opened.push(entry.clone());
+        remember(&mut self.alerts, MAX_ALERTS, entry);
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.alerts.iter().any(|alert| alert.rule == Cause::Session(Lapse::Stall))
+    }
+
+    /// No session has followed this one when one should have.
+    pub fn missed_heartbeat(&self, summary: String, now: u64) -> Entry {
+        Entry { ended: Ending::Reported, ..self.entry(None, Cause::Session(Lapse::Heartbeat), None, summary, now) }
+    }
+
+    fn close_alerts(&mut self, closes: impl Fn(&Entry) -> bool, ending: Ending, decision: &mut Decision) {
+        for mut alert in self.alerts.extract_if(.., |alert| closes(alert)) {
+            alert.end(ending);
+            decision.updated.push(alert);
+        }
+    }
+
+    /// The live streaks, the most recent first.
+    pub fn streaks(&self, now: u64) -> Vec<LiveStreak> {
+        let mut streaks = Vec::new();
+        for each in self.loops.iter().rev().filter(|each| !each.is_idle(now)) {
+            if let Some(incident) = &each.incident {
+                streaks.push(LiveStreak {
+                    entry: Entry { label: each.label(), ..incident.entry.clone() },
+                    open: true,
+                    dismissed: incident.dismissed,
+                });
+            }
+            let in_incident = |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
+            if let Some(retry) = each.history.retry.as_ref().filter(|retry| !in_incident(&retry.key)) {
+                let summary = words::summary(Shape::Retry, &retry.call, retry.tally.count);
+                let entry = self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
+                let entry = Entry {
+                    call: retry.call.clone(),
+                    count: retry.tally.count,
+                    last_error: retry.error.clone(),
+                    class: retry.class,
+                    ..entry
+                };
+                streaks.push(LiveStreak { entry, open: false, dismissed: each.is_dismissed() });
+            }
+        }
+        streaks
+    }
+
+    /// Whether `status` or the gate would find anything here.
+    pub fn is_notable(&self) -> bool {
+        self.api_error.is_some()
+            || !self.alerts.is_empty()
+            || self.loops.iter().any(|each| each.incident.is_some() || each.history.retry.is_some())
+    }
+
+    pub(super) fn entry(
+        &self,
+        by: Option<&Loop>,
+        rule: Cause,
+        call: Option<&Call>,
+        summary: String,
+        now: u64,
+    ) -> Entry {
+        let failure = call.and_then(Call::failure);
+        let agent_id = by.and_then(|by| by.agent_id.clone());
+        let step = by.map_or(0, |by| by.steps);
+        Entry {
+            id: Hash::of(&self.id)
+                .then(agent_id.as_deref().unwrap_or_default())
+                .then(&summary)
+                .then(now.to_le_bytes())
+                .then(step.to_le_bytes())
+                .then(self.spending.calls.total.to_le_bytes()),
+            at: now,
+            project: self.project.clone(),
+            session_id: shown_id(&self.id),
+            agent_id,
+            label: by.map_or_else(|| "Claude".to_owned(), Loop::label),
+            tool_use_id: call.and_then(|call| call.id.clone()),
+            rule,
+            class: failure.map_or(Class::DeadEnd, |failure| failure.class),
+            call: call.map(|call| call.label.clone()).unwrap_or_default(),
+            count: 1,
+            summary,
+            last_error: failure.map(|failure| failure.error.clone()).unwrap_or_default(),
+            ended: Ending::Open,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Judges whether a call is a desperate move, given the state of its session.
+
+use super::entry::{Cause, Ending, Entry, Tripwire};
+use super::session::{Agent, Session, shown_id};
+use super::{Context, Decision, words};
+use crate::call::moves::Move;
+use crate::call::text::{file_name, relative};
+use crate::call::{Call, Hash};
+use crate::detect::{Shape, remember};
+
+const MAX_REMEMBERED: usize = 32;
+/// Where agents keep scratch files and plans, which no scope is meant to forbid.
+const SCRATCH_FOLDERS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/";
+
+impl Session {
+    /// Reports a move that has run.
+    pub(super) fn report_tripwire(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
+        let Some(entry) = self.tripwire(at, call, context) else { return };
+        if self.is_news(call.key) {
+            decision.model.push(words::tripwire_to_model(&entry, false));
+            decision.report(entry);
+        }
+    }
+
+    /// Denies a move that is about to run, and says whether it did.
+    pub(super) fn deny_tripwire(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) -> bool {
+        let Some(mut entry) = self.tripwire(at, call, context) else { return false };
+        decision.deny = Some(words::tripwire_to_model(&entry, true));
+        if self.is_news(call.key) {
+            entry.end(Ending::Blocked);
+            decision.report(entry);
+        }
+        true
+    }
+
+    /// Another live session has just edited a file that this one has edited too. Says whether that is news.
+    pub fn collide(
+        &mut self,
+        agent: Agent,
+        call: &Call,
+        file: &str,
+        other: &str,
+        now: u64,
+        decision: &mut Decision,
+    ) -> bool {
+        let news = self.is_news(Hash::of(file).then(other));
+        if news {
+            let summary = words::collision(relative(file, &self.project), &shown_id(other));
+            let entry = self.entry(self.find(agent.id), Cause::Tripwire(Tripwire::Collision), Some(call), summary, now);
+            decision.model.push(words::collision_to_model(&entry.summary));
+            decision.report(entry);
+        }
+        news
+    }
+
+    /// The other side of a collision. Returns what to tell it, unless it knows.
+    pub fn collided_with(&mut self, file: &str, other: &str) -> Option<(String, String)> {
+        let summary = words::collision(relative(file, &self.project), &shown_id(other));
+        self.is_news(Hash::of(file).then(other))
+            .then(|| (words::signed(&format!("Claude: {summary}.")), words::collision_to_model(&summary)))
+    }
+
+    fn is_news(&mut self, what: Hash) -> bool {
+        let news = !self.tripped.contains(&what);
+        if news {
+            remember(&mut self.tripped, MAX_REMEMBERED, what);
+        }
+        news
+    }
+
+    fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Entry> {
+        let (kind, what) = self.forbidden_edit(call, context).or_else(|| {
+            let moves = call.moves.iter().filter(|_| context.settings.tripwires && !context.settings.ignores(call));
+            moves.into_iter().find_map(|made| {
+                Some((self.weigh_move(at, call, made, context)?, words::describe_move(made).to_owned()))
+            })
+        })?;
+        let mut entry = self.entry(
+            Some(&self.loops[at]),
+            Cause::Tripwire(kind),
+            Some(call),
+            format!("`{}` {what}", call.label),
+            context.now,
+        );
+        entry.ended = Ending::Reported;
+        Some(entry)
+    }
+
+    fn weigh_move(&self, at: usize, call: &Call, made: &Move, context: &Context) -> Option<Tripwire> {
+        let failing = || {
+            self.loops.iter().filter(|each| !each.is_idle(context.now)).filter_map(|each| each.history.failing_names())
+        };
+        match made {
+            Move::DeleteTest(names) | Move::SkipTest(names) => {
+                failing().flatten().any(|name| names.contains(&name)).then_some(Tripwire::TestTampering)
+            }
+            Move::DisableCi => failing().next().map(|_| Tripwire::TestTampering),
+            _ => {
+                let incident = self.loops[at]
+                    .incident
+                    .as_ref()
+                    .filter(|incident| !incident.dismissed && incident.shape != Shape::Poll)?;
+                let applies =
+                    !incident.keys.contains(&call.key) && (*made != Move::PushCurrent || (context.on_default_branch)());
+                applies.then_some(Tripwire::DesperateMove)
+            }
+        }
+    }
+
+    fn forbidden_edit(&self, call: &Call, context: &Context) -> Option<(Tripwire, String)> {
+        let (scope, protect) = (&context.settings.scope, &context.settings.protect);
+        if scope.is_empty() && protect.is_empty() {
+            return None;
+        }
+        call.files.iter().find_map(|file| {
+            let path = relative(file, context.root);
+            let scratch = path == file
+                && (crate::call::text::opens_with(file, SCRATCH_FOLDERS)
+                    || file.contains("/.claude/plans/")
+                    || file.contains("/.claude/projects/"));
+            if protect.iter().any(|glob| glob_matches(glob, path)) {
+                Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")))
+            } else if !scope.is_empty() && !scratch && !scope.iter().any(|glob| glob_matches(glob, path)) {
+                Some((Tripwire::OutOfScope, format!("changes {path}, which is outside the scope")))
+            } else {
+                None
+            }
+        })
+    }
+}
+
+/// As in `.gitignore`: a folder covers its contents, and a pattern with no slash matches a name at any depth.
+pub fn glob_matches(glob: &str, path: &str) -> bool {
+    let glob = glob.trim_start_matches("./").trim_end_matches('/');
+    let matches = |glob: &str, path| fast_glob::glob_match(glob, path);
+    matches(glob, path)
+        || matches(&format!("{glob}/**"), path)
+        || glob.strip_suffix("/**") == Some(path)
+        || (!glob.contains('/') && matches(glob, file_name(path)))
+}

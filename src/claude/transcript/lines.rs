@@ -1,0 +1,48 @@
+//! Reads a file of JSON lines one at a time, in the encodings in which people save them.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use crate::claude::intake;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub struct Lines {
+    input: Box<dyn BufRead + Send>,
+    line: Vec<u8>,
+}
+
+impl Lines {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
+        if crate::encoding::is_utf16(input.fill_buf()?) {
+            let mut bytes = Vec::new();
+            input.read_to_end(&mut bytes)?;
+            return Ok(Self::over(Cursor::new(crate::encoding::decode_lossy(&bytes).into_bytes())));
+        }
+        Ok(Self::over(input))
+    }
+
+    pub fn over(input: impl BufRead + Send + 'static) -> Self {
+        Self { input: Box::new(input), line: Vec::new() }
+    }
+
+    /// The next line that is not blank, ready to parse.
+    pub fn next(&mut self) -> io::Result<Option<std::borrow::Cow<'_, str>>> {
+        loop {
+            self.line.clear();
+            let read = self.input.read_until(b'\n', &mut self.line)?;
+            if read == 0 {
+                return Ok(None);
+            }
+            if read > BUFFER_BYTES {
+                // The hook sees long strings shortened, and must come to the same verdicts.
+                self.line = intake::read(&self.line[..])?.bytes;
+            }
+            if !self.line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.line).trim_ascii().is_empty() {
+                return Ok(Some(intake::repair(&self.line)));
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Turns the rows of one transcript file into prompts and model messages.
+
+use std::collections::{HashMap, VecDeque};
+
+use serde_json::value::RawValue;
+
+use super::row::{Block, Row, Tokens};
+use crate::call::{Call, Hash};
+use crate::claude::event::{borrowed, is_from_the_person};
+use crate::claude::tasks::TaskChange;
+use crate::claude::tools::{Report, ToolUse, launched_agent, text_of};
+
+/// Something that happened in a session.
+#[derive(Debug)]
+pub struct Item {
+    /// Milliseconds since 1970.
+    pub time: u64,
+    pub agent: Option<String>,
+    pub what: What,
+}
+
+#[derive(Debug)]
+pub enum What {
+    Prompt(String),
+    /// One model message, with the calls of it that got a result.
+    Message {
+        id: Hash,
+        calls: Vec<Call>,
+        tokens: Tokens,
+    },
+    Launched {
+        agent: String,
+        description: String,
+    },
+    Task(TaskChange),
+}
+
+#[derive(Default)]
+pub struct Reader {
+    pub items: VecDeque<Item>,
+    /// The subagent whose own file this is.
+    owner: Option<String>,
+    time: u64,
+    open: Vec<OpenMessage>,
+    /// Old versions name no agent in a side chain, so each row's chain is traced to its first row.
+    chains: HashMap<Hash, Hash>,
+}
+
+struct OpenMessage {
+    agent: Option<String>,
+    id: Hash,
+    time: u64,
+    tokens: Tokens,
+    uses: Vec<OpenUse>,
+}
+
+struct OpenUse {
+    id: String,
+    name: String,
+    input: Option<Box<RawValue>>,
+    cwd: String,
+    call: Option<Call>,
+}
+
+impl Reader {
+    pub fn new(owner: Option<String>) -> Self {
+        Self { owner, ..Self::default() }
+    }
+
+    pub fn take(&mut self, row: &Row) {
+        self.time = row.time().unwrap_or(self.time);
+        if row.is("progress") {
+            let Some(progress) = &row.data else { return };
+            if let (Some(agent), Some(inner)) =
+                (borrowed(&progress.agent_id), progress.message.and_then(|inner| Row::parse(inner.get())))
+            {
+                self.take_message(&inner, Some(agent.to_owned()), borrowed(&row.cwd));
+            }
+        } else if let Some(queued) =
+            row.attachment.as_ref().filter(|attachment| borrowed(&attachment.kind) == Some("queued_command"))
+        {
+            self.take_prompt(&text_of(queued.prompt), self.owner.clone());
+        } else {
+            let agent = self.agent_of(row);
+            self.take_message(row, agent, borrowed(&row.cwd));
+        }
+    }
+
+    pub fn finish(&mut self) {
+        while !self.open.is_empty() {
+            self.close(0);
+        }
+    }
+
+    fn agent_of(&mut self, row: &Row) -> Option<String> {
+        if self.owner.is_some() || row.is_sidechain != Some(true) {
+            return self.owner.clone();
+        }
+        borrowed(&row.agent_id).map(str::to_owned).or_else(|| {
+            let own = Hash::of(borrowed(&row.uuid).unwrap_or_default());
+            let root = borrowed(&row.parent_uuid)
+                .and_then(|parent| self.chains.get(&Hash::of(parent)).copied())
+                .unwrap_or(own);
+            self.chains.insert(own, root);
+            Some(root.to_string())
+        })
+    }
+
+    fn take_message(&mut self, row: &Row, agent: Option<String>, cwd: Option<&str>) {
+        let Some(message) = &row.message else { return };
+        let blocks = &message.content.0;
+        let of_kind = |kind| blocks.iter().filter(move |block| borrowed(&block.kind) == Some(kind));
+        if row.is("assistant") {
+            let at = self.open_message(agent, borrowed(&message.id), borrowed(&row.uuid));
+            let open = &mut self.open[at];
+            // Every row of a message repeats its usage, and the last has the final count.
+            open.tokens = message.usage.map_or(open.tokens, Tokens::from);
+            for block in of_kind("tool_use") {
+                let (id, name) = (borrowed(&block.id).unwrap_or_default(), borrowed(&block.name).unwrap_or_default());
+                if !open.uses.iter().any(|known| known.id == id) {
+                    open.uses.push(OpenUse {
+                        id: id.to_owned(),
+                        name: name.to_owned(),
+                        input: block.input.map(ToOwned::to_owned),
+                        cwd: cwd.unwrap_or_default().to_owned(),
+                        call: None,
+                    });
+                }
+            }
+        } else if row.is("user") && of_kind("tool_result").next().is_some() {
+            let structured = row.tool_use_result.filter(|_| of_kind("tool_result").count() == 1);
+            of_kind("tool_result").for_each(|block| self.take_result(block, structured));
+        } else if row.is("user") && row.is_meta != Some(true) && row.is_compact_summary != Some(true) {
+            self.take_prompt(
+                &blocks.iter().filter_map(|block| borrowed(&block.text)).collect::<Vec<_>>().join("\n"),
+                agent,
+            );
+        }
+    }
+
+    /// The index of the agent's open message with this id, after closing any other.
+    fn open_message(&mut self, agent: Option<String>, id: Option<&str>, row_id: Option<&str>) -> usize {
+        if let Some(at) = self.open.iter().position(|open| open.agent == agent) {
+            let open = &self.open[at];
+            if id.map_or_else(|| open.uses.iter().all(|used| used.call.is_none()), |id| Hash::of(id) == open.id) {
+                return at;
+            }
+            self.close(at);
+        }
+        let id = Hash::of(id.or(row_id).unwrap_or_default());
+        self.open.push(OpenMessage { agent, id, time: self.time, tokens: Tokens::default(), uses: Vec::new() });
+        self.open.len() - 1
+    }
+
+    fn take_result(&mut self, block: &Block, structured: Option<&RawValue>) {
+        let id = borrowed(&block.tool_use_id).unwrap_or_default();
+        for open in &mut self.open {
+            let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none()) else { continue };
+            let tool = ToolUse { id: Some(id), name: &used.name, input: used.input.as_deref(), cwd: &used.cwd };
+            let failed = block.is_error == Some(true);
+            let structured = structured.filter(|result| !failed && result.get().starts_with('{'));
+            let call = tool.call(
+                structured.map_or(Report::Seen(block.content, Some(failed)), |result| Report::Structured(Some(result))),
+            );
+            let launched = structured
+                .and_then(|result| launched_agent(&tool, result))
+                .map(|(agent, description)| What::Launched { agent, description });
+            let task = (!failed).then(|| TaskChange::of(&tool, block.content)).flatten().map(What::Task);
+            self.items.extend(launched.into_iter().chain(task).map(|what| Item {
+                time: self.time,
+                agent: open.agent.clone(),
+                what,
+            }));
+            (used.call, used.input, open.time) = (Some(call), None, self.time);
+            return;
+        }
+    }
+
+    fn take_prompt(&mut self, text: &str, agent: Option<String>) {
+        // A subagent's prompts come from its parent.
+        if agent.is_none() && is_from_the_person(text) && !text.starts_with("[Request interrupted") {
+            if let Some(at) = self
+                .open
+                .iter()
+                .position(|open| open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some()))
+            {
+                self.close(at);
+            }
+            self.items.push_back(Item { time: self.time, agent, what: What::Prompt(text.to_owned()) });
+        }
+    }
+
+    fn close(&mut self, at: usize) {
+        let OpenMessage { agent, id, time, tokens, uses } = self.open.remove(at);
+        let calls = uses.into_iter().filter_map(|used| used.call).collect();
+        self.items.push_back(Item { time, agent, what: What::Message { id, calls, tokens } });
+    }
+}

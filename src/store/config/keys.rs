@@ -1,0 +1,180 @@
+//! The settings that config can hold: their names, and which values each takes.
+
+use serde_json::{Value, json};
+
+use crate::breaker::{Mode, Settings, glob_matches};
+use crate::detect::Rule;
+use crate::units::{parse_count, parse_duration, show_duration};
+
+const THRESHOLDS: std::ops::RangeInclusive<u64> = 2..=50;
+/// A scope that matches all of these limits nothing.
+const UNLIKELY_PATHS: [&str; 3] = ["q.zx", "zx/q.qz", "qz/zx/x/z.q"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key {
+    Enabled,
+    Mode,
+    Threshold,
+    Cooldown,
+    Rule(Rule),
+    Ignore,
+    Notify,
+    BudgetCalls,
+    BudgetTokens,
+    Tripwires,
+    Scope,
+    Protect,
+}
+
+impl Key {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let last = [
+            Self::Ignore,
+            Self::Notify,
+            Self::BudgetCalls,
+            Self::BudgetTokens,
+            Self::Tripwires,
+            Self::Scope,
+            Self::Protect,
+        ];
+        [Self::Enabled, Self::Mode, Self::Threshold, Self::Cooldown]
+            .into_iter()
+            .chain(Rule::ALL.map(Self::Rule))
+            .chain(last)
+    }
+
+    /// The object that holds it in the file, if any, and its name there.
+    pub fn place(self) -> (Option<&'static str>, &'static str) {
+        match self {
+            Self::Enabled => (None, "enabled"),
+            Self::Mode => (None, "mode"),
+            Self::Threshold => (None, "threshold"),
+            Self::Cooldown => (None, "cooldown"),
+            Self::Rule(rule) => (Some("rules"), rule.name()),
+            Self::Ignore => (None, "ignore"),
+            Self::Notify => (None, "notify"),
+            Self::BudgetCalls => (Some("budget"), "calls"),
+            Self::BudgetTokens => (Some("budget"), "tokens"),
+            Self::Tripwires => (None, "tripwires"),
+            Self::Scope => (None, "scope"),
+            Self::Protect => (None, "protect"),
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self.place() {
+            (Some(group), name) => format!("{group}.{name}"),
+            (None, name) => name.to_owned(),
+        }
+    }
+
+    pub fn named(name: &str) -> Result<Self, String> {
+        let valid = || Self::all().map(Self::name).collect::<Vec<_>>().join(", ");
+        Self::all()
+            .find(|key| key.name() == name)
+            .ok_or_else(|| format!("there is no setting `{name}`; the settings are {}", valid()))
+    }
+
+    /// The value that a person's words stand for, as it is stored.
+    pub fn parse(self, words: &[String]) -> Result<Value, String> {
+        let typed = match (self, words) {
+            (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, [list])
+                if list.starts_with("[\"") || list == "[]" =>
+            {
+                serde_json::from_str(list).map_err(|error| format!("`{list}` is not a JSON list: {error}"))?
+            }
+            (Self::Notify, [line]) => json!(line),
+            (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, _) => json!(words),
+            _ => json!(words.join(" ")),
+        };
+        let mut settings = Settings::default();
+        self.apply(&typed, &mut settings)?;
+        Ok(if self == Self::Cooldown { typed } else { self.get(&settings) })
+    }
+
+    pub fn apply(self, value: &Value, settings: &mut Settings) -> Result<(), String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+        let switch = || match text.to_ascii_lowercase().as_str() {
+            "true" | "on" | "yes" => Ok(true),
+            "false" | "off" | "no" => Ok(false),
+            _ => Err(format!("{} takes true or false (or on, off), not `{text}`", self.name())),
+        };
+        let budget = || {
+            if matches!(text.as_str(), "off" | "none" | "null" | "false") {
+                Ok(None)
+            } else {
+                parse_count(&text).map(Some)
+            }
+        };
+        let list = || {
+            let items = if value.is_string() {
+                Some(vec![text.clone()])
+            } else {
+                serde_json::from_value::<Vec<String>>(value.clone()).ok()
+            };
+            let items = items.filter(|items| items.iter().all(|item| !item.trim().is_empty()));
+            items.ok_or_else(|| format!("{} takes a list of texts, none of them empty", self.name()))
+        };
+        match self {
+            Self::Enabled => settings.enabled = switch()?,
+            Self::Tripwires => settings.tripwires = switch()?,
+            Self::Mode => {
+                let mode = Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(&text));
+                settings.mode = mode.ok_or_else(|| format!("the mode is observe, block or pause, not `{text}`"))?;
+            }
+            Self::Threshold => {
+                let threshold = text.parse().ok().filter(|threshold| THRESHOLDS.contains(threshold));
+                settings.threshold = threshold
+                    .ok_or_else(|| format!("the threshold is a whole number from 2 to 50, not `{text}`"))?
+                    as u32;
+            }
+            Self::Cooldown => settings.cooldown = parse_duration(&text)?.as_secs().max(1),
+            Self::Rule(rule) => {
+                let on = switch()?;
+                settings.rules_off.retain(|off| *off != rule);
+                settings.rules_off.extend((!on).then_some(rule));
+            }
+            Self::BudgetCalls => settings.budget_calls = budget()?,
+            Self::BudgetTokens => settings.budget_tokens = budget()?,
+            Self::Ignore => settings.ignore = list()?,
+            Self::Protect => settings.protect = list()?,
+            Self::Scope => settings.scope = scope(list()?)?,
+            Self::Notify if value.is_string() => {
+                settings.notify = shlex::split(&text).ok_or_else(|| {
+                    format!("notify takes a program and its arguments, but `{text}` has an unclosed quote")
+                })?;
+            }
+            Self::Notify => settings.notify = list()?,
+        }
+        Ok(())
+    }
+
+    pub fn get(self, settings: &Settings) -> Value {
+        match self {
+            Self::Enabled => json!(settings.enabled),
+            Self::Mode => json!(settings.mode.name()),
+            Self::Threshold => json!(settings.threshold),
+            Self::Cooldown => json!(show_duration(settings.cooldown)),
+            Self::Rule(rule) => json!(settings.applies(rule)),
+            Self::Ignore => json!(settings.ignore),
+            Self::Notify => json!(settings.notify),
+            Self::BudgetCalls => settings.budget_calls.map_or(json!("off"), Value::from),
+            Self::BudgetTokens => settings.budget_tokens.map_or(json!("off"), Value::from),
+            Self::Tripwires => json!(settings.tripwires),
+            Self::Scope => json!(settings.scope),
+            Self::Protect => json!(settings.protect),
+        }
+    }
+}
+
+fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {
+    let covered = |path| globs.iter().any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob_matches(glob, path));
+    if globs.is_empty() {
+        Err("an empty scope would forbid every edit: name some paths, such as 'src/**', or remove it with --unset"
+            .to_owned())
+    } else if UNLIKELY_PATHS.into_iter().all(covered) {
+        Err("that scope matches everything, so it would limit nothing: name some paths, such as 'src/**'".to_owned())
+    } else {
+        Ok(globs)
+    }
+}

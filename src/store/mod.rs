@@ -1,0 +1,63 @@
+//! What is kept on disk: config, locked state, the logs and `PAUSED` files.
+
+pub mod config;
+mod edits;
+mod files;
+mod installs;
+mod logs;
+pub mod pause;
+mod project;
+mod prune;
+mod runs;
+mod session;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+pub use logs::HookError;
+pub use project::Project;
+pub use runs::{RUN_VARIABLE, Sighting};
+pub use session::{LockedSession, Notice, SessionStore};
+
+use crate::call::Hash;
+use crate::claude::{env_path, home_dir};
+
+const MAX_PLAIN_NAME: usize = 80;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub config_dir: PathBuf,
+    pub state_dir: PathBuf,
+}
+
+impl Store {
+    pub fn locate() -> Result<Self> {
+        if let Some(home) = env_path("RETRY_BREAKER_HOME") {
+            return Ok(Self { config_dir: home.clone(), state_dir: home });
+        }
+        // Without HOME, `directories` would ask the password database, and write where nobody pointed it.
+        let folders = home_dir().and_then(|_| directories::ProjectDirs::from("", "", "retry-breaker"));
+        let folders = folders.context("there is no home folder to keep state in: set HOME or RETRY_BREAKER_HOME")?;
+        Ok(Self {
+            config_dir: folders.config_dir().to_owned(),
+            state_dir: folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned(),
+        })
+    }
+
+    /// Proves that state can be written.
+    pub fn probe(&self) -> std::io::Result<()> {
+        let path = self.state_dir.join("sessions").join(format!(".probe-{}", std::process::id()));
+        files::replace(&path, b"probe").and_then(|()| files::remove(&path))
+    }
+}
+
+/// An id as a file name: itself when it is plain, else its hash. Upper case is not plain, since a disk may ignore case.
+fn file_name(id: &str) -> String {
+    let plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-' || b == b'_';
+    if !id.is_empty() && id.len() <= MAX_PLAIN_NAME && id.bytes().all(plain) {
+        id.to_owned()
+    } else {
+        format!("={}", Hash::of(id))
+    }
+}

@@ -1,0 +1,133 @@
+//! The kill switch. Finding a `PAUSED` file takes no state, config or lock.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Project, Store, file_name, files};
+use crate::call::text::{safe, shown};
+
+pub const NAME: &str = "PAUSED";
+const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
+const REASON_BYTES: u64 = 4096;
+const REASON_WIDTH: usize = 400;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scope {
+    Project,
+    Global,
+    /// A parked session, by the name of its folder.
+    Session(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pause {
+    pub path: PathBuf,
+    /// The file's first line, safe to show.
+    pub reason: String,
+    pub scope: Scope,
+}
+
+impl Pause {
+    fn at(path: PathBuf, scope: impl FnOnce() -> Scope) -> Option<Self> {
+        let found = path.metadata().ok().filter(|found| !found.is_dir() && is_spelled_exactly(&path))?;
+        let mut start = Vec::new();
+        if found.is_file() {
+            // A switch that cannot be read is a switch all the same.
+            let _ = files::options()
+                .read(true)
+                .open(&path)
+                .and_then(|file| file.take(REASON_BYTES).read_to_end(&mut start));
+        }
+        let reason = shown(crate::encoding::decode_lossy(&start).lines().next().unwrap_or_default(), REASON_WIDTH);
+        Some(Self { path, reason, scope: scope() })
+    }
+
+    pub fn shown_path(&self) -> String {
+        safe(&self.path.to_string_lossy()).replace('\n', " ")
+    }
+
+    /// The command that lifts it.
+    pub fn resume_command(&self) -> String {
+        match &self.scope {
+            Scope::Project => "retry-breaker resume".to_owned(),
+            Scope::Global => "retry-breaker resume --global".to_owned(),
+            Scope::Session(name) => format!("retry-breaker resume {name}"),
+        }
+    }
+
+    /// For the person: the file, and the reason in it.
+    pub fn describe(&self) -> String {
+        let reason = if self.reason.is_empty() { String::new() } else { format!(": {}", self.reason) };
+        match self.scope {
+            Scope::Session(_) => format!("session parked{reason}"),
+            _ => format!("paused by {}{reason}", self.shown_path()),
+        }
+    }
+
+    pub fn lift(&self) -> io::Result<()> {
+        files::remove(&self.path)?;
+        match (&self.scope, self.path.parent()) {
+            (Scope::Session(_), Some(folder)) => fs::remove_dir(folder),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A disk that ignores case would also find `paused`. If the folder cannot be listed, the switch holds.
+fn is_spelled_exactly(path: &Path) -> bool {
+    let Some(Ok(entries)) = path.parent().map(fs::read_dir) else { return true };
+    entries.flatten().any(|entry| entry.file_name() == NAME)
+}
+
+pub fn in_project(project: &Project) -> impl Iterator<Item = Pause> {
+    project
+        .folders()
+        .flat_map(|folder| PLACES.map(|place| folder.join(place)))
+        .filter_map(|path| Pause::at(path, || Scope::Project))
+}
+
+pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
+    let own = store.map(|store| store.config_dir.clone());
+    let state = store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
+    [crate::claude::config_dir(), own, state]
+        .into_iter()
+        .flatten()
+        .filter_map(|folder| Pause::at(folder.join(NAME), || Scope::Global))
+}
+
+/// All that pauses a project, each file once.
+pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
+    let mut found: Vec<Pause> = global(store).collect();
+    found.extend(
+        in_project(project).filter(|pause| found.iter().all(|known| known.path != pause.path)).collect::<Vec<_>>(),
+    );
+    found
+}
+
+pub fn write(path: &Path, reason: &str) -> io::Result<()> {
+    let line = if reason.is_empty() { String::new() } else { safe(reason) + "\n" };
+    files::create(path, files::options().write(true).truncate(true))?.write_all(line.as_bytes())
+}
+
+impl Store {
+    pub(super) fn parking_place(&self, name: &str) -> PathBuf {
+        self.state_dir.join("parked").join(name).join(NAME)
+    }
+
+    pub fn parked(&self, session_id: &str) -> Option<Pause> {
+        self.parked_by_name(file_name(session_id))
+    }
+
+    pub fn parked_by_name(&self, name: String) -> Option<Pause> {
+        Pause::at(self.parking_place(&name), || Scope::Session(name))
+    }
+
+    pub fn all_parked(&self) -> Vec<Pause> {
+        self.names_in("parked").into_iter().filter_map(|name| self.parked_by_name(name)).collect()
+    }
+
+    pub fn park(&self, session_id: &str, reason: &str) -> io::Result<()> {
+        write(&self.parking_place(&file_name(session_id)), reason)
+    }
+}

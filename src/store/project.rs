@@ -1,0 +1,96 @@
+//! Which project a folder belongs to.
+
+use std::path::{Path, PathBuf};
+
+use crate::call::text::safe;
+
+const CONFIG_FILE: &str = ".claude/retry-breaker.json";
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The folder from which it was found.
+    pub start: PathBuf,
+    /// The nearest repository's root, or else the launch folder.
+    pub root: PathBuf,
+    /// For a worktree or submodule inside another checkout, that checkout's root. Otherwise `root`.
+    pub top: PathBuf,
+}
+
+impl Project {
+    /// Outside any repository the project is `launch`, if `start` lies inside that, and else `start` itself.
+    pub fn around(start: &Path, launch: Option<&Path>) -> Self {
+        let (mut root, mut top) = (None, None);
+        for folder in start.ancestors().filter(|folder| !folder.as_os_str().is_empty()) {
+            let Ok(git) = folder.join(".git").metadata() else { continue };
+            (root, top) = (root.or(Some(folder)), Some(folder));
+            // A `.git` file marks a worktree or a submodule.
+            if git.is_dir() {
+                break;
+            }
+        }
+        let root = root.or(launch.filter(|launch| start.starts_with(launch))).unwrap_or(start);
+        Self { start: start.to_owned(), root: root.to_owned(), top: top.unwrap_or(root).to_owned() }
+    }
+
+    /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its own stands in.
+    pub fn of_working_folder(cwd: &Path) -> Self {
+        let (home, config) = (crate::claude::home_dir(), crate::claude::config_dir());
+        let launched_here = |folder: &&Path| {
+            Some(*folder) != home.as_deref()
+                && Some(folder.join(".claude")) != config
+                && folder.join(".claude").is_dir()
+        };
+        Self::around(cwd, cwd.ancestors().find(launched_here))
+    }
+
+    /// The folders from `start` up to `top`.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.start.ancestors().take_while(|folder| folder.starts_with(&self.top) && !folder.as_os_str().is_empty())
+    }
+
+    /// The places where its config may be, the nearest first.
+    pub fn config_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders().map(|folder| folder.join(CONFIG_FILE))
+    }
+
+    /// The config file to write: the one in force, or a new one at the root.
+    pub fn config_file(&self) -> PathBuf {
+        self.config_files().find(|file| file.exists()).unwrap_or_else(|| self.root.join(CONFIG_FILE))
+    }
+
+    /// The folder whose `.claude/settings.json` a client started here would most likely read.
+    pub fn settings_folder(&self) -> PathBuf {
+        let own = self.folders().take_while(|folder| folder.starts_with(&self.root));
+        own.map(|folder| folder.join(".claude"))
+            .find(|folder| folder.is_dir())
+            .unwrap_or_else(|| self.root.join(".claude"))
+    }
+
+    /// The root as it is stored and shown.
+    pub fn name(&self) -> String {
+        safe(&self.root.to_string_lossy())
+    }
+
+    /// Whether a stored project is this one, or a worktree that the client made inside it.
+    pub fn owns(&self, stored: &str) -> bool {
+        Path::new(stored)
+            .strip_prefix(self.name())
+            .is_ok_and(|rest| rest.as_os_str().is_empty() || rest.starts_with(".claude/worktrees"))
+    }
+
+    /// Read from git's own files, since the hook cannot afford to start git.
+    pub fn is_on_default_branch(&self) -> bool {
+        let text = |path: PathBuf| String::from_utf8(super::files::read(&path).ok()??).ok();
+        let dot_git = self.root.join(".git");
+        let git_dir = text(dot_git.clone())
+            .and_then(|link| Some(self.root.join(link.strip_prefix("gitdir:")?.trim())))
+            .unwrap_or(dot_git);
+        let branch = |file, lead| Some(text(git_dir.join(file))?.trim().strip_prefix(lead)?.to_owned());
+        branch("HEAD", "ref: refs/heads/").is_some_and(|current| {
+            match branch("refs/remotes/origin/HEAD", "ref: refs/remotes/origin/") {
+                Some(default) => default == current,
+                None => crate::call::text::listed(crate::call::moves::DEFAULT_BRANCHES, &current),
+            }
+        })
+    }
+}

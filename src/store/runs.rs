@@ -1,0 +1,58 @@
+//! How hooks tell `retry-breaker run` what they see: one file for each run, a line for each event.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Store, file_name, files};
+
+/// Holds the run's id, in the environment that hooks inherit.
+pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub session_id: String,
+    pub pid: Option<u32>,
+    /// Why the event was stopped, if it was.
+    pub paused: Option<String>,
+}
+
+/// Removes its file when dropped.
+pub struct RunFeed {
+    path: PathBuf,
+    file: File,
+}
+
+impl Store {
+    fn run_file(&self, run: &str) -> PathBuf {
+        self.state_dir.join("runs").join(file_name(run))
+    }
+
+    pub fn start_run(&self, run: &str) -> io::Result<RunFeed> {
+        let path = self.run_file(run);
+        Ok(RunFeed { file: files::create(&path, files::options().read(true).write(true).truncate(true))?, path })
+    }
+
+    /// Does nothing once the run is over.
+    pub fn report_to_run(&self, run: &str, sighting: &Sighting) -> io::Result<()> {
+        match files::options().append(true).open(self.run_file(run)) {
+            Err(error) if files::is_absent(&error) => Ok(()),
+            opened => files::append(&opened?, &files::json_lines([sighting])?).map(drop),
+        }
+    }
+}
+
+impl RunFeed {
+    /// What has been reported since the last call.
+    pub fn news(&self) -> Vec<Sighting> {
+        files::parse_lines(&files::read_rest(&self.file).unwrap_or_default()).collect()
+    }
+}
+
+impl Drop for RunFeed {
+    fn drop(&mut self) {
+        let _ = files::remove(&self.path);
+    }
+}

@@ -1,0 +1,273 @@
+//! One session's folder: its locked state, and the side files that spare the hook a rewrite.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, file_name, files};
+use crate::breaker::Session;
+use crate::call::Call;
+
+pub const STATE_VERSION: u32 = 1;
+/// The hook gives up on a lock after this long, and lets the call through.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// With this much waiting, batches are no longer coming.
+const MAX_WAITING_BYTES: u64 = 256 << 10;
+
+const STATE: &str = "state.json";
+const WAITING: &str = "waiting";
+const NOTICES: &str = "notices.jsonl";
+const LEDGER: &str = "ledger.jsonl";
+const TOKENS: &str = "tokens.json";
+
+pub struct SessionStore<'a> {
+    store: &'a Store,
+    pub name: String,
+    folder: PathBuf,
+}
+
+/// A message for the main thread's next event.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notice {
+    pub person: Vec<String>,
+    pub model: Vec<String>,
+}
+
+pub struct LockedSession<'a> {
+    pub files: SessionStore<'a>,
+    pub session: Session,
+    /// What was on disk, so that nothing is written when nothing changed.
+    loaded: Vec<u8>,
+    was_notable: bool,
+    /// Files of waiting outcomes that the state now includes.
+    consumed: Vec<PathBuf>,
+    _lock: File,
+}
+
+impl Store {
+    pub fn session(&self, id: &str) -> SessionStore<'_> {
+        self.session_named(file_name(id))
+    }
+
+    pub fn session_named(&self, name: String) -> SessionStore<'_> {
+        SessionStore { store: self, folder: self.state_dir.join("sessions").join(&name), name }
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = SessionStore<'_>> {
+        self.names_in("sessions").into_iter().map(|name| self.session_named(name))
+    }
+
+    /// The sessions with a streak or an alert, which are marked so that `status` need not read them all.
+    pub fn notable_sessions(&self) -> impl Iterator<Item = SessionStore<'_>> {
+        self.names_in("notable").into_iter().map(|name| self.session_named(name))
+    }
+
+    pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.state_dir.join(folder)).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.')).collect()
+    }
+}
+
+impl<'a> SessionStore<'a> {
+    /// Needs no lock, since the file is only ever replaced whole.
+    pub fn read(&self) -> Option<Session> {
+        serde_json::from_slice::<Session>(&files::read(&self.folder.join(STATE)).ok()??)
+            .ok()
+            .filter(|session| session.version == STATE_VERSION)
+    }
+
+    pub fn written_at(&self) -> Option<SystemTime> {
+        self.folder.join(STATE).metadata().or_else(|_| self.folder.metadata()).and_then(|found| found.modified()).ok()
+    }
+
+    pub fn is_notable(&self) -> bool {
+        self.marker().exists()
+    }
+
+    pub fn lock(self) -> Result<LockedSession<'a>> {
+        self.lock_within(LOCK_PATIENCE)
+    }
+
+    pub fn lock_within(self, patience: Duration) -> Result<LockedSession<'a>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let path = self.folder.join(STATE);
+        let lock = files::lock(&self.folder.join("state.lock"), patience)
+            .with_context(|| format!("cannot lock {}", path.display()))?;
+        let loaded = files::read(&path);
+        let parsed = loaded
+            .as_ref()
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Session>(bytes.as_ref()?).ok())
+            .filter(|session| session.version == STATE_VERSION);
+        let session = match (parsed, &loaded) {
+            (Some(session), _) => session,
+            (None, Ok(Some(bytes)))
+                if serde_json::from_slice::<Versioned>(bytes).is_ok_and(|found| found.version > STATE_VERSION) =>
+            {
+                bail!("{} was written by a newer retry-breaker and is left as it is: upgrade this one", path.display())
+            }
+            (None, loaded) => {
+                if !matches!(loaded, Ok(None)) {
+                    let aside = path.with_extension("corrupt");
+                    fs::rename(&path, &aside).with_context(|| format!("cannot set aside {}", path.display()))?;
+                    self.store.note_error(&format!("unreadable state was set aside as {}", aside.display()));
+                }
+                Session { version: STATE_VERSION, ..Session::default() }
+            }
+        };
+        Ok(LockedSession {
+            was_notable: session.is_notable(),
+            session,
+            loaded: loaded.ok().flatten().unwrap_or_default(),
+            consumed: Vec::new(),
+            files: self,
+            _lock: lock,
+        })
+    }
+
+    /// Whether the session has sent a PostToolBatch.
+    pub fn is_batched(&self) -> bool {
+        self.folder.join(WAITING).exists()
+    }
+
+    /// Puts an outcome aside for its batch. Returns false if it must be judged now instead.
+    ///
+    /// This takes no lock: the host ends an agent's tool hooks before it sends that agent's batch.
+    pub fn put_aside(&self, agent: Option<&str>, call: &Call) -> io::Result<bool> {
+        match files::options().append(true).create(true).open(self.waiting_file(agent)) {
+            Err(error) if files::is_absent(&error) => Ok(false),
+            opened => Ok(files::append(&opened?, &files::json_lines([call])?)? < MAX_WAITING_BYTES),
+        }
+    }
+
+    /// Drops the outcomes that wait for their batch, for a fresh count.
+    pub fn discard_waiting(&self) -> io::Result<()> {
+        let waiting = fs::read_dir(self.folder.join(WAITING)).into_iter().flatten().flatten();
+        waiting.map(|entry| entry.path()).try_for_each(|path| files::remove(&path))
+    }
+
+    pub fn has_notices(&self) -> bool {
+        self.folder.join(NOTICES).exists()
+    }
+
+    pub fn ledger<T: DeserializeOwned>(&self) -> Vec<T> {
+        files::parse_lines(&files::read(&self.folder.join(LEDGER)).ok().flatten().unwrap_or_default()).collect()
+    }
+
+    pub fn token_meter<T: DeserializeOwned + Default>(&self) -> T {
+        files::read(&self.folder.join(TOKENS))
+            .ok()
+            .flatten()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn delete(&self) -> io::Result<()> {
+        self.unmark()?;
+        fs::remove_dir_all(&self.folder)
+    }
+
+    pub(super) fn unmark(&self) -> io::Result<()> {
+        files::remove(&self.marker())
+    }
+
+    fn marker(&self) -> PathBuf {
+        self.store.state_dir.join("notable").join(&self.name)
+    }
+
+    fn waiting_file(&self, agent: Option<&str>) -> PathBuf {
+        self.folder
+            .join(WAITING)
+            .join(agent.map_or_else(|| "main.jsonl".to_owned(), |id| format!("agent-{}.jsonl", file_name(id))))
+    }
+}
+
+impl LockedSession<'_> {
+    pub fn is_new(&self) -> bool {
+        self.loaded.is_empty()
+    }
+
+    /// The agent's outcomes that wait for their batch, or `None` if the session has sent no batch.
+    pub fn take_waiting(&mut self, agent: Option<&str>) -> io::Result<Option<Vec<Call>>> {
+        let path = self.files.waiting_file(agent);
+        let Some(bytes) = files::read(&path)? else { return Ok(self.files.is_batched().then(Vec::new)) };
+        self.consumed.push(path);
+        Ok(Some(files::parse_lines(&bytes).collect()))
+    }
+
+    /// From now on outcomes wait for their batch, or no longer do.
+    pub fn set_batched(&self, batched: bool) -> io::Result<()> {
+        let folder = self.files.folder.join(WAITING);
+        if batched {
+            files::create_folder(&folder)
+        } else {
+            fs::remove_dir_all(folder).or_else(|error| if files::is_absent(&error) { Ok(()) } else { Err(error) })
+        }
+    }
+
+    pub fn leave_notice(&self, notice: &Notice) -> io::Result<()> {
+        if notice.person.is_empty() && notice.model.is_empty() {
+            return Ok(());
+        }
+        let file = files::create(&self.files.folder.join(NOTICES), files::options().append(true))?;
+        files::append(&file, &files::json_lines([notice])?).map(drop)
+    }
+
+    pub fn take_notices(&self) -> io::Result<Notice> {
+        let (path, mut all) = (self.files.folder.join(NOTICES), Notice::default());
+        let Some(bytes) = files::read(&path)? else { return Ok(all) };
+        for notice in files::parse_lines::<Notice>(&bytes) {
+            all.person.extend(notice.person.into_iter().filter(|text| !all.person.contains(text)).collect::<Vec<_>>());
+            all.model.extend(notice.model.into_iter().filter(|text| !all.model.contains(text)).collect::<Vec<_>>());
+        }
+        files::remove(&path).map(|()| all)
+    }
+
+    /// Returns the ledger's new size.
+    pub fn append_ledger<T: Serialize>(&self, lines: &[T]) -> io::Result<u64> {
+        files::append(
+            &files::create(&self.files.folder.join(LEDGER), files::options().append(true))?,
+            &files::json_lines(lines)?,
+        )
+    }
+
+    pub fn replace_ledger<T: Serialize>(&self, line: &T) -> io::Result<()> {
+        files::replace(&self.files.folder.join(LEDGER), &files::json_lines([line])?)
+    }
+
+    pub fn save_token_meter<T: Serialize>(&self, meter: &T) -> io::Result<()> {
+        files::replace(&self.files.folder.join(TOKENS), &serde_json::to_vec(meter)?)
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        let path = self.files.folder.join(STATE);
+        self.write(&path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// In an order that loses nothing if the process dies part way.
+    fn write(&mut self, path: &std::path::Path) -> io::Result<()> {
+        let mut bytes = Vec::with_capacity(self.loaded.len() + 512);
+        serde_json::to_writer(&mut bytes, &self.session)?;
+        let notable = self.session.is_notable();
+        if notable && !self.files.is_notable() {
+            files::create(&self.files.marker(), files::options().write(true))?;
+        }
+        if bytes != self.loaded {
+            files::replace(path, &bytes)?;
+        }
+        if self.was_notable && !notable {
+            self.files.unmark()?;
+        }
+        (self.loaded, self.was_notable) = (bytes, notable);
+        self.consumed.drain(..).try_for_each(|waiting| files::remove(&waiting))
+    }
+}

@@ -1,0 +1,99 @@
+//! The operating system: the clock, other processes and signals.
+
+pub mod processes;
+pub mod signals;
+
+use std::io::{self, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant, SystemTime};
+
+/// Output beyond this is read and dropped, from the middle.
+const MAX_CAPTURED_BYTES: usize = 1 << 20;
+const POLL: Duration = Duration::from_millis(5);
+/// How long output may still arrive after a program has ended. A process that it left behind could hold the pipe for ever.
+pub const DRAIN: Duration = Duration::from_millis(500);
+
+/// Seconds since 1970.
+pub fn now() -> u64 {
+    seconds(SystemTime::now())
+}
+
+pub fn seconds(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+/// A line for the shell that Claude Code itself would use: bash, which on Windows comes with Git.
+pub fn shell(line: &str) -> Command {
+    let mut command =
+        Command::new(which::which("bash").unwrap_or_else(|_| if cfg!(unix) { "/bin/sh" } else { "sh" }.into()));
+    command.arg("-c").arg(line);
+    command
+}
+
+/// Starts a program with a short input, and does not wait for it.
+pub fn spawn_detached(program: &str, args: &[String], input: &[u8]) -> io::Result<Child> {
+    let mut command = Command::new(program);
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    // In a group of its own, it outlives the client's clean-up of the hook.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command.spawn()?;
+    // The input is far smaller than a pipe's buffer, so this cannot block. The program need not read it.
+    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
+    Ok(child)
+}
+
+pub struct Captured {
+    /// `None` when it was stopped for taking too long.
+    pub status: Option<ExitStatus>,
+    /// Its stdout and stderr together.
+    pub output: String,
+}
+
+/// Runs a program to its end, or until the timeout stops it and all its descendants.
+pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Captured> {
+    let (mut reader, writer) = io::pipe()?;
+    let mut child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    drop(command);
+    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
+    let (sender, receiver) = mpsc::sync_channel(16);
+    std::thread::spawn(move || {
+        let mut chunk = [0; 8192];
+        while reader.read(&mut chunk).is_ok_and(|read| read > 0 && sender.send(chunk[..read].to_vec()).is_ok()) {}
+    });
+    let (started, mut output, mut ended) = (Instant::now(), Vec::new(), None);
+    let status = loop {
+        let received = receiver.recv_timeout(POLL);
+        let closed = received == Err(mpsc::RecvTimeoutError::Disconnected);
+        output.extend(received.unwrap_or_default());
+        if output.len() > MAX_CAPTURED_BYTES {
+            output.drain(MAX_CAPTURED_BYTES / 4..MAX_CAPTURED_BYTES * 3 / 4);
+        }
+        match child.try_wait()? {
+            Some(status) if closed || ended.get_or_insert_with(Instant::now).elapsed() > DRAIN => break Some(status),
+            None if started.elapsed() > timeout => {
+                processes::stop_tree(&mut child, false);
+                break None;
+            }
+            _ if closed => std::thread::sleep(POLL),
+            _ => {}
+        }
+    };
+    Ok(Captured { status, output: String::from_utf8_lossy(&output).into_owned() })
+}
+
+/// Whether stdin has something to read, or has ended, within the time given.
+pub fn stdin_is_ready(patience: Duration) -> bool {
+    #[cfg(unix)]
+    {
+        let mut stdin = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer is to one live `pollfd`, as the count says.
+        unsafe { libc::poll(&raw mut stdin, 1, patience.as_millis() as libc::c_int) > 0 }
+    }
+    #[cfg(not(unix))]
+    {
+        let _ = patience;
+        true
+    }
+}
