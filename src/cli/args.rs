@@ -1,0 +1,133 @@
+//! The command line's grammar, and `--help`.
+
+use std::fmt::Write;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use super::output::BOLD;
+use super::{
+    card, check, config, doctor, install, log, pause, replay, run, status, statusline, streaks, usage, verify, watch,
+};
+
+/// Every command, under the task that it serves.
+pub const TASKS: [(&str, &str); 7] = [
+    ("Set up", "install uninstall doctor replay"),
+    ("See what is happening", "status watch log"),
+    ("Tune", "threshold mode config off on"),
+    ("Step in", "pause resume dismiss reset"),
+    ("Recover", "card snapshot verify"),
+    ("Run unattended", "run check usage"),
+    ("Called by other programs", "hook statusline completions man"),
+];
+
+pub const EXAMPLES: &str = "  retry-breaker replay                       what it would have caught in this project
+  retry-breaker install --statusline         wire it into this project
+  retry-breaker mode block                   deny a call that keeps failing
+  retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
+  claude \"$(retry-breaker card --prompt)\"    restart a stuck task in a fresh session";
+
+pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 a loop is open, 4 paused or parked, 5 stalled or stale";
+
+#[derive(Parser)]
+#[command(name = "retry-breaker", version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Wire the hook into Claude Code's settings
+    Install(install::InstallArgs),
+    /// Take the wiring out again
+    Uninstall(install::Args),
+    /// Find out why the hook would do nothing
+    Doctor(doctor::Args),
+    /// Show the loops in past sessions or recorded hook events
+    Replay(replay::Args),
+    /// Show the settings, pauses and live streaks
+    Status(status::Args),
+    /// Follow all sessions live
+    Watch(watch::Args),
+    /// List past incidents, newest first
+    Log(log::Args),
+    /// Show or set how many failures make a loop
+    Threshold(config::ThresholdArgs),
+    /// Show or set what happens at the threshold: observe, block or pause
+    Mode(config::ModeArgs),
+    /// Show or change any setting
+    #[command(after_help = config::EXAMPLES)]
+    Config(config::Args),
+    /// Stop tracking and clear the streaks (PAUSED files still work)
+    Off(config::SwitchArgs),
+    /// Start tracking again
+    On(config::SwitchArgs),
+    /// Stop every tool call, by writing a PAUSED file
+    Pause(pause::PauseArgs),
+    /// Remove PAUSED files and release parked sessions
+    Resume(pause::ResumeArgs),
+    /// Hide the live streaks until they reset
+    Dismiss(streaks::Args),
+    /// Forget the live streaks
+    Reset(streaks::Args),
+    /// Print a recovery card for the latest incident
+    Card(card::Args),
+    /// Save the working tree as a commit under refs/retry-breaker/
+    Snapshot,
+    /// Run a session's failed checks again
+    Verify(verify::Args),
+    /// Guard a scheduled `claude -p` against loops and stalls
+    #[command(
+        after_help = "Example:\n  retry-breaker run --stall 10m --require gh -- claude -p \"triage the new issues\""
+    )]
+    Run(run::Args),
+    /// Exit with a code that says how the latest session stands
+    #[command(after_help = format!("Exit codes: {EXIT_CODES}."))]
+    Check(check::Args),
+    /// Show the tokens that this project's runs take
+    Usage(usage::Args),
+    /// Answer one hook event from stdin
+    Hook,
+    /// Print this session's loops for Claude Code's status line
+    Statusline(statusline::Args),
+    /// Print a completion script
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+/// clap cannot put subcommands under headings, so the listing is written here from their own descriptions.
+pub fn command() -> clap::Command {
+    let (command, mut listing) = (Cli::command(), String::new());
+    for (task, names) in TASKS {
+        let _ = writeln!(listing, "\n{BOLD}{task}:{BOLD:#}");
+        for sub in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
+            let _ = writeln!(listing, "  {:12} {}", sub.get_name(), sub.get_about().unwrap_or_default());
+        }
+    }
+    command.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} retry-breaker [COMMAND]\n{listing}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n{BOLD}Examples:{BOLD:#}\n{EXAMPLES}\n\nExit codes: {EXIT_CODES}."
+    ))
+}
+
+pub fn parse() -> Command {
+    Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit()).command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn help_lists_every_command_once() {
+        let mut listed: Vec<&str> = TASKS.iter().flat_map(|(_, names)| names.split(' ')).collect();
+        let command = Cli::command();
+        let mut defined: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+        listed.sort_unstable();
+        defined.sort_unstable();
+        assert_eq!(listed, defined);
+    }
+}

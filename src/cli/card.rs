@@ -1,0 +1,116 @@
+//! `card`: a recovery card for the latest incident.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::log;
+use super::output::json_line;
+use super::place::Place;
+use crate::breaker::{Cause, Entry};
+use crate::claude::transcript::layout::{self, Format};
+use crate::claude::transcript::{SessionFiles, Stream, What};
+use crate::recover::card::Card;
+use crate::recover::ledger::{Fact, Ledger};
+use crate::recover::markdown;
+use crate::recover::story::Story;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A session's id, or its start [default: that of this project's latest incident]
+    session: Option<String>,
+    /// Make the card from a transcript, for a session that was never hooked
+    #[arg(long, value_name = "FILE", conflicts_with = "session")]
+    transcript: Option<PathBuf>,
+    /// Print only the goal, the findings and the next action, as a prompt for a fresh session
+    #[arg(long, conflicts_with = "json")]
+    prompt: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let card = match &args.transcript {
+        Some(file) => from_transcript(file, place)?,
+        None => from_store(args.session.as_deref(), place)?,
+    };
+    let scope = if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
+    match card {
+        Some(card) if args.json => json_line(out, &card)?,
+        Some(card) if args.prompt => write!(out, "{}", markdown::prompt(&card)?)?,
+        Some(card) => write!(out, "{}", markdown::card(&card)?)?,
+        None if args.json => json_line(out, &serde_json::json!({"incident": null}))?,
+        // Anything on stdout would become a new session's task.
+        None if args.prompt => bail!("no incident in this {scope}, so there is no prompt to give"),
+        None => writeln!(out, "There is no incident in this {scope}.")?,
+    }
+    Ok(())
+}
+
+/// The id of the session named, or else of the one with this project's latest incident.
+pub fn session_in_question(named: Option<&str>, incidents: &[Entry], place: &Place) -> Result<Option<String>> {
+    let Some(named) = named else {
+        return Ok(incidents
+            .iter()
+            .find(|entry| place.project.owns(&entry.project))
+            .map(|entry| entry.session_id.clone()));
+    };
+    // The log outlasts a session's state.
+    let logged =
+        || incidents.iter().find(|entry| entry.session_id.starts_with(named)).map(|entry| entry.session_id.clone());
+    match place.session_named(named) {
+        Ok(files) => Ok(files.read().map(|session| session.id).or_else(logged)),
+        Err(error) if place.store()?.sessions().any(|files| files.name.starts_with(named)) => Err(error),
+        Err(error) => logged().map(Some).ok_or(error),
+    }
+}
+
+fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
+    let mut incidents = log::incidents(place)?;
+    let Some(id) = session_in_question(named, &incidents, place)? else { return Ok(None) };
+    incidents.retain(|entry| entry.session_id == id);
+    let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
+    let files = place.store()?.session(&id);
+    let transcript =
+        layout::find(crate::claude::config_dir().as_deref(), &files.read().unwrap_or_default().transcript, &id);
+    let story = transcript.and_then(|main| read_story(&SessionFiles::of(&main), &incident).ok());
+    let folder = if incident.project == place.project.name() {
+        place.project.root.clone()
+    } else {
+        incident.project.clone().into()
+    };
+    Ok(Some(Card::new(incident, incidents, &Ledger::fold(files.ledger()), story, &folder)))
+}
+
+fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
+    let start = layout::peek(file).with_context(|| format!("cannot read {}", file.display()))?;
+    if matches!(start.format, Format::Other | Format::HookEvents) {
+        bail!("{} is not a Claude Code transcript", file.display());
+    }
+    let (files, mut ledger) = (SessionFiles::of(file), Ledger::default());
+    let played = crate::replay::transcript(&files, &place.config().sound()?.settings, |item| {
+        if let What::Message { calls, .. } = &item.what {
+            calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact));
+        }
+    })?;
+    let mut incidents: Vec<Entry> = played.found.into_iter().rev().map(|found| found.entry).collect();
+    let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
+    let story = read_story(&files, &incident)?;
+    Ok(Some(Card::new(incident, incidents, &ledger, Some(story), Path::new(&start.cwd.unwrap_or_default()))))
+}
+
+/// The latest incident, unless that is only a tripwire set off by an earlier one.
+fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
+    let at = incidents.iter().position(|entry| !matches!(entry.rule, Cause::Tripwire(_))).unwrap_or(0);
+    (!incidents.is_empty()).then(|| incidents.remove(at))
+}
+
+fn read_story(files: &SessionFiles, incident: &Entry) -> Result<Story> {
+    let (mut stream, mut story) = (Stream::new(files), Story::default());
+    while let Some((item, _)) = stream.next()? {
+        story.see(&item, incident.at);
+    }
+    Ok(story)
+}

@@ -1,0 +1,91 @@
+//! `check`: an exit code for scripts, since a stopped `claude -p` exits 0 and reports success.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::output::json_line;
+use super::place::Place;
+use super::{Exit, effects};
+use crate::breaker::{Cause, Decision, Lapse, Session};
+use crate::units::{parse_duration, show_duration};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Judge this session, not the project's most recent one
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Exit 5 if the project has had no activity for twice this long
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    expect_every: Option<Duration>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
+    let latest = place.own_sessions()?.into_iter().next();
+    let mut verdicts = vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
+    if let Some(silence) = args.expect_every.and_then(|interval| missed_heartbeat(latest.as_ref(), interval, place)) {
+        log_missed_heartbeat(latest.as_ref(), &silence, place)?;
+        verdicts.push((Exit::STALLED, "stale", silence));
+    }
+    let session = match &args.session {
+        Some(id) => {
+            Some(place.session_named(id)?.read().unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }))
+        }
+        None => latest,
+    };
+    if let Some(session) = &session {
+        let open = session.streaks(place.now).into_iter().filter(|streak| streak.open && !streak.dismissed);
+        verdicts.extend(open.rev().map(|streak| (Exit::LOOP, "loop", crate::breaker::words::one_line(&streak.entry))));
+        verdicts.extend(session.alerts.iter().map(|alert| match alert.rule {
+            Cause::Session(Lapse::Stall) => (Exit::STALLED, "stalled", alert.summary.clone()),
+            _ => (Exit::LOOP, "budget", alert.summary.clone()),
+        }));
+        verdicts.extend(place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)));
+    }
+    verdicts.extend(
+        place.switches().iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused ", "", 1))),
+    );
+
+    let (exit, state, reason) =
+        verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((Exit::FINE, "fine", String::new()));
+    if args.json {
+        json_line(
+            out,
+            &serde_json::json!({"code": exit.0, "state": state, "reason": reason, "session_id": session.map(|session| session.id)}),
+        )?;
+    } else {
+        writeln!(out, "{state}: {reason}")?;
+    }
+    Ok(exit)
+}
+
+fn missed_heartbeat(latest: Option<&Session>, interval: Duration, place: &Place) -> Option<String> {
+    let expected = format!("a run is expected every {}", show_duration(interval.as_secs()));
+    match latest.map(|session| place.now.saturating_sub(session.active_at)) {
+        None => Some(format!("this project has had no activity on record, and {expected}")),
+        Some(silence) => (Duration::from_secs(silence) > interval * 2)
+            .then(|| format!("this project has had no activity for {}, and {expected}", show_duration(silence))),
+    }
+}
+
+/// Once for each silence, however often the check runs.
+fn log_missed_heartbeat(latest: Option<&Session>, silence: &str, place: &Place) -> Result<()> {
+    let (store, since) = (place.store()?, latest.map_or(0, |session| session.active_at));
+    if !store.incidents().iter().any(|entry| {
+        entry.rule == Cause::Session(Lapse::Heartbeat) && entry.at > since && place.project.owns(&entry.project)
+    }) {
+        let session = latest.cloned().unwrap_or_else(|| Session {
+            id: "none".to_owned(),
+            project: place.project.name(),
+            ..Session::default()
+        });
+        let decision =
+            Decision { opened: vec![session.missed_heartbeat(silence.to_owned(), place.now)], ..Decision::default() };
+        effects::carry_out(store, &session.id, &decision, &place.config().settings);
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! `doctor`: finds why the hook would silently do nothing, and says how to fix it.
+
+mod wiring;
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::output::{DIM, GREEN, RED, json_line, path};
+use super::place::Place;
+use super::{Exit, usage};
+use crate::call::text::{counted, safe};
+use crate::recover::git::Git;
+use crate::store::config::Config;
+use crate::store::pause::Scope;
+use crate::units::show_count;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    ok: bool,
+    detail: String,
+    fix: Option<String>,
+}
+
+#[derive(Default)]
+struct Report(Vec<Finding>);
+
+impl Report {
+    fn fault(&mut self, check: &'static str, detail: impl AsRef<str>, fix: impl AsRef<str>) {
+        self.0.push(Finding { check, ok: false, detail: safe(detail.as_ref()), fix: Some(safe(fix.as_ref())) });
+    }
+
+    /// Closes a check that has found no fault.
+    fn otherwise(&mut self, check: &'static str, detail: impl AsRef<str>) {
+        if self.0.iter().all(|finding| finding.check != check) {
+            self.0.push(Finding { check, ok: true, detail: safe(detail.as_ref()), fix: None });
+        }
+    }
+}
+
+pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
+    let (mut report, config) = (Report::default(), place.config());
+    wiring::examine(place, &mut report);
+    examine_store(place, &mut report);
+    examine_config(&config, place, &mut report);
+    examine_pauses(place, &mut report);
+    let ok = report.0.iter().all(|finding| finding.ok);
+    if args.json {
+        json_line(out, &serde_json::json!({"ok": ok, "checks": report.0}))?;
+    } else {
+        for finding in &report.0 {
+            let (style, verdict) = if finding.ok { (GREEN, "ok") } else { (RED, "FAIL") };
+            writeln!(out, "{style}{verdict:4}{style:#}  {:8} {}", finding.check, finding.detail)?;
+            finding.fix.iter().try_for_each(|fix| writeln!(out, "{:15}{DIM}fix:{DIM:#} {fix}", ""))?;
+        }
+    }
+    Ok(if ok { Exit::FINE } else { Exit::ERROR })
+}
+
+fn examine_store(place: &Place, report: &mut Report) {
+    let store = match &place.store {
+        Ok(store) => store,
+        Err(cause) => return report.fault("store", cause, "set HOME or RETRY_BREAKER_HOME"),
+    };
+    if let Err(error) = store.probe() {
+        report.fault(
+            "store",
+            format!("cannot write to {}: {error}", path(&store.state_dir)),
+            "make that folder writable, or point RETRY_BREAKER_HOME at one that is",
+        );
+    }
+    report.otherwise("store", format!("{} is writable", path(&store.state_dir)));
+    let errors = store.recent_errors(place.now);
+    if let Some(last) = errors.last() {
+        report.fault(
+            "errors",
+            format!("the hook met {} in the last day, the latest: {}", counted(errors.len(), "error"), last.message),
+            "remove the cause, then clear them with `retry-breaker reset`",
+        );
+    }
+    report.otherwise("errors", "the hook met none in the last day");
+}
+
+fn examine_config(config: &Config, place: &Place, report: &mut Report) {
+    for fault in &config.faults {
+        report.fault("config", fault, "correct it; until then the hook goes on without it");
+    }
+    for oddity in &config.oddities {
+        report.fault("config", oddity, "correct or remove that key");
+    }
+    let settings = &config.settings;
+    if !settings.enabled {
+        report.fault("config", "tracking is off", "run `retry-breaker on`");
+    }
+    if let Some(program) = settings.notify.first().filter(|program| which::which(program).is_err()) {
+        report.fault(
+            "config",
+            format!("the notify command `{program}` is not found"),
+            "give its full path with `retry-breaker config notify`",
+        );
+    }
+    report.otherwise("config", format!("mode {}, threshold {}", settings.mode.name(), settings.threshold));
+
+    if settings.budget_calls.or(settings.budget_tokens).is_none() {
+        return;
+    }
+    let runs = usage::past_runs(place);
+    let medians = [
+        ("calls", settings.budget_calls, usage::median(runs.iter().map(|run| run.calls))),
+        ("tokens", settings.budget_tokens, usage::median(runs.iter().map(|run| run.tokens))),
+    ];
+    for (unit, budget, median) in medians {
+        if let Some(budget) = budget.filter(|budget| *budget < median) {
+            let detail = format!(
+                "budget.{unit} is {}, below this project's median run of {}",
+                show_count(budget),
+                show_count(median)
+            );
+            report.fault(
+                "budget",
+                detail,
+                format!("raise it, as in `retry-breaker config budget.{unit} {}`", median.saturating_mul(2)),
+            );
+        }
+    }
+    report.otherwise("budget", "not below this project's median run");
+}
+
+fn examine_pauses(place: &Place, report: &mut Report) {
+    for pause in place.switches() {
+        if pause.scope == Scope::Project && Git::tracks(&pause.path) {
+            report.fault(
+                "pause",
+                format!("{} is committed to git, so it pauses every clone", pause.shown_path()),
+                format!("run `git rm {}` and commit", pause.shown_path()),
+            );
+        } else {
+            report.fault(
+                "pause",
+                pause.describe(),
+                format!("if that is no longer wanted, run `{}`", pause.resume_command()),
+            );
+        }
+    }
+    report.otherwise("pause", "no PAUSED file applies here");
+}

@@ -1,0 +1,63 @@
+//! Notices two live sessions editing one file, and tells both.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::breaker::{Activity, Context, Decision};
+use crate::call::Call;
+use crate::claude::event::Event;
+use crate::store::{LockedSession, Notice, Store};
+
+/// The hook may have waited for its own lock already, so it cannot wait long for another.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+
+pub struct Collision {
+    file: String,
+    /// The other session's folder.
+    other: String,
+}
+
+/// Records this message's edits, and tells this session of any collision.
+pub fn find(
+    store: &Store,
+    locked: &mut LockedSession,
+    event: &Event,
+    calls: &[Call],
+    context: &Context,
+    decision: &mut Decision,
+) -> Option<Collision> {
+    let mut first = None;
+    for (call, file) in calls
+        .iter()
+        .filter(|call| call.ran() && context.settings.tripwires)
+        .flat_map(|call| call.files.iter().map(move |file| (call, file)))
+    {
+        // Scratch files outside the project are shared by accident, and harmlessly.
+        if call.revision.is_none() && crate::call::text::relative(file, context.root) == file {
+            continue;
+        }
+        let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else { continue };
+        let live = store.session_named(other.clone()).read().filter(|session| session.activity != Activity::Ended);
+        if let (Some(session), None) = (live, &first)
+            && locked.session.collide(event.agent(), call, file, &session.id, context.now, decision)
+        {
+            first = Some(Collision { file: file.clone(), other });
+        }
+    }
+    first
+}
+
+/// Called with this session's lock released, so that two sessions cannot wait on each other.
+pub fn tell_other(store: &Store, own_id: &str, collision: Option<Collision>) {
+    let tell = |Collision { file, other }| -> Result<()> {
+        let mut locked = store.session_named(other).lock_within(LOCK_PATIENCE)?;
+        if let Some((person, model)) = locked.session.collided_with(&file, own_id) {
+            locked.leave_notice(&Notice { person: vec![person], model: vec![model] })?;
+        }
+        locked.save()
+    };
+    if let Some(Err(error)) = collision.map(tell) {
+        store.note_error(&format!("{error:#}"));
+    }
+}

@@ -1,0 +1,64 @@
+//! `log`: past incidents, newest first.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::output::{BOLD, DIM, Dated, json_line, local_time, short_id};
+use super::place::Place;
+use crate::breaker::{Cause, Ending, Entry};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object for each incident
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let entries = incidents(place)?;
+    if args.json {
+        return Ok(entries.iter().try_for_each(|entry| json_line(out, &Dated::from(entry)))?);
+    }
+    if entries.is_empty() {
+        writeln!(out, "No incidents.")?;
+    }
+    for entry in &entries {
+        writeln!(
+            out,
+            "{BOLD}{}  {}{BOLD:#}  {} ({})  {}  {DIM}session {}{DIM:#}",
+            local_time(entry.at),
+            entry.ended.name(),
+            entry.rule.name(),
+            entry.class.name(),
+            entry.project,
+            short_id(&entry.session_id)
+        )?;
+        writeln!(out, "  {}: {}", entry.label, entry.summary)?;
+        if !entry.last_error.is_empty() {
+            writeln!(out, "  last error: {}", entry.last_error)?;
+        }
+    }
+    Ok(())
+}
+
+/// The log, brought up to date: it is not written each time a loop goes round, nor when one goes idle.
+pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
+    let store = place.store()?;
+    let (mut entries, mut sessions) = (store.incidents(), std::collections::HashMap::new());
+    for entry in entries.iter_mut().filter(|entry| !matches!(entry.rule, Cause::Tripwire(_))) {
+        let session = sessions
+            .entry(entry.session_id.clone())
+            .or_insert_with(|| store.session(&entry.session_id).read().unwrap_or_default());
+        let mut live = session.alerts.iter().any(|alert| alert.id == entry.id);
+        for each in &session.loops {
+            if let Some(incident) = each.incident.as_ref().filter(|incident| incident.entry.id == entry.id) {
+                (*entry, live) = (incident.entry.clone(), !each.is_idle(place.now));
+            }
+        }
+        if !live && entry.ended == Ending::Open {
+            entry.end(Ending::Lapsed);
+        }
+    }
+    Ok(entries)
+}

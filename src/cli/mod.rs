@@ -1,0 +1,119 @@
+//! The commands, one to a file, and what they share.
+
+mod args;
+mod card;
+mod check;
+mod config;
+mod doctor;
+mod effects;
+pub mod hook;
+mod install;
+mod log;
+mod manual;
+mod output;
+mod pause;
+mod place;
+mod pulse;
+mod replay;
+mod run;
+mod snapshot;
+mod status;
+pub mod statusline;
+mod streaks;
+mod usage;
+mod verify;
+mod watch;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::store::config::Key;
+use args::Command;
+use place::Place;
+
+/// How long a bare `retry-breaker` waits for an event on an open pipe before it shows the status.
+const EVENT_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exit(u8);
+
+impl Exit {
+    pub const FINE: Self = Self(0);
+    pub const ERROR: Self = Self(1);
+    pub const USAGE: Self = Self(2);
+    pub const LOOP: Self = Self(3);
+    pub const PAUSED: Self = Self(4);
+    pub const STALLED: Self = Self(5);
+}
+
+/// An error in what was typed, as opposed to one met on the way.
+#[derive(Debug)]
+pub struct Misuse(pub String);
+
+impl std::fmt::Display for Misuse {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misuse {}
+
+/// With no arguments: the hook if an event is piped in, otherwise the status.
+pub fn bare() -> ExitCode {
+    if !io::stdin().is_terminal() && crate::system::stdin_is_ready(EVENT_PATIENCE) && hook::answer_stdin() {
+        return ExitCode::SUCCESS;
+    }
+    finish(Command::Status(status::Args::default()))
+}
+
+pub fn parse_and_run() -> ExitCode {
+    finish(args::parse())
+}
+
+fn finish(command: Command) -> ExitCode {
+    let mut out = anstream::stdout();
+    let exit = Place::here().and_then(|place| run(command, &place, &mut out)).unwrap_or_else(|error| {
+        // `retry-breaker log | head` is no error.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return Exit::FINE;
+        }
+        output::complain(&format!("{error:#}"));
+        if error.is::<Misuse>() { Exit::USAGE } else { Exit::ERROR }
+    });
+    ExitCode::from(exit.0)
+}
+
+fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
+    match command {
+        Command::Check(args) => return check::run(&args, place, out),
+        Command::Doctor(args) => return doctor::run(&args, place, out),
+        Command::Run(args) => return run::run(&args, place),
+        Command::Verify(args) => return verify::run(&args, place, out),
+        Command::Card(args) => card::run(&args, place, out)?,
+        Command::Completions { shell } => manual::completions(shell, out)?,
+        Command::Config(args) => config::run(&args, place, out)?,
+        Command::Dismiss(args) => streaks::dismiss(&args, place, out)?,
+        Command::Hook => drop(hook::answer_stdin()),
+        Command::Install(args) => install::install(&args, place, out)?,
+        Command::Log(args) => log::run(&args, place, out)?,
+        Command::Man => manual::man_page(out)?,
+        Command::Mode(args) => config::shorthand(Key::Mode, args.mode, args.project, place, out)?,
+        Command::Off(args) => config::switch(false, &args, place, out)?,
+        Command::On(args) => config::switch(true, &args, place, out)?,
+        Command::Pause(args) => pause::pause(&args, place, out)?,
+        Command::Replay(args) => replay::run(&args, place, out)?,
+        Command::Reset(args) => streaks::reset(&args, place, out)?,
+        Command::Resume(args) => pause::resume(&args, place, out)?,
+        Command::Snapshot => snapshot::run(place, out)?,
+        Command::Status(args) => status::run(&args, place, out)?,
+        Command::Statusline(args) => statusline::run(&args),
+        Command::Threshold(args) => config::shorthand(Key::Threshold, args.count, args.project, place, out)?,
+        Command::Uninstall(args) => install::uninstall(&args, place, out)?,
+        Command::Usage(args) => usage::run(&args, place, out)?,
+        Command::Watch(args) => watch::run(&args, place, out)?,
+    }
+    Ok(Exit::FINE)
+}

@@ -1,0 +1,85 @@
+//! Where and when a command runs: the store, the project and the time.
+
+use anyhow::{Context, Result, bail};
+
+use super::output::short_id;
+use crate::breaker::{Decision, Session};
+use crate::store::config::Config;
+use crate::store::pause::{self, Pause};
+use crate::store::{Project, SessionStore, Store};
+
+pub struct Place {
+    /// Why there is none, for the commands that need one.
+    pub store: Result<Store, String>,
+    pub project: Project,
+    pub now: u64,
+    /// The session in which a slash command was typed.
+    pub session: Option<String>,
+}
+
+impl Place {
+    pub fn here() -> Result<Self> {
+        let cwd = std::env::current_dir().context("the working folder is gone: change to one that exists")?;
+        Ok(Self::at(Project::of_working_folder(&cwd)))
+    }
+
+    pub fn at(project: Project) -> Self {
+        Self {
+            store: Store::locate().map_err(|error| error.to_string()),
+            project,
+            now: crate::system::now(),
+            session: None,
+        }
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        self.store.as_ref().map_err(|cause| anyhow::anyhow!("{cause}"))
+    }
+
+    pub fn config(&self) -> Config {
+        Config::load(self.store.as_ref().ok(), &self.project)
+    }
+
+    pub fn switches(&self) -> Vec<Pause> {
+        pause::switches(&self.project, self.store.as_ref().ok())
+    }
+
+    /// The session with this id, or with an id that starts so.
+    pub fn session_named(&self, id: &str) -> Result<SessionStore<'_>> {
+        let store = self.store()?;
+        if store.session(id).written_at().is_some() || store.parked(id).is_some() {
+            return Ok(store.session(id));
+        }
+        let named = |files: &SessionStore| {
+            files.name.starts_with(id)
+                || (files.name.starts_with('=') && files.read().is_some_and(|session| session.id.starts_with(id)))
+        };
+        let mut found: Vec<SessionStore> = store.sessions().filter(|files| !id.is_empty() && named(files)).collect();
+        match found.len() {
+            1 => Ok(found.remove(0)),
+            0 => {
+                bail!("there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list them", short_id(id))
+            }
+            several => bail!("{several} sessions start with `{id}`: give more of the id"),
+        }
+    }
+
+    /// This project's sessions, the most recently active first.
+    pub fn own_sessions(&self) -> Result<Vec<Session>> {
+        let own = self.store()?.sessions().filter_map(|files| {
+            Some((files.read().filter(|session| self.project.owns(&session.project))?, files.written_at()))
+        });
+        let mut sessions: Vec<_> = own.collect();
+        sessions.sort_by_key(|(session, written)| std::cmp::Reverse((session.active_at, *written)));
+        Ok(sessions.into_iter().map(|(session, _)| session).collect())
+    }
+
+    /// Changes a session under its lock, and carries out what follows.
+    pub fn update<T>(&self, files: SessionStore, change: impl FnOnce(&mut Session, &mut Decision) -> T) -> Result<T> {
+        let (mut locked, mut decision) = (files.lock()?, Decision::default());
+        let result = change(&mut locked.session, &mut decision);
+        locked.save()?;
+        super::effects::carry_out(self.store()?, &locked.session.id, &decision, &self.config().settings);
+        Ok(result)
+    }
+}

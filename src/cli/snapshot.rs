@@ -1,0 +1,21 @@
+//! `snapshot`: saves the working tree, so that people can revert freely.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+
+use super::output::path;
+use super::place::Place;
+use crate::call::text::counted;
+use crate::recover::git::Git;
+use crate::recover::snapshot;
+
+pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
+    let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;
+    let snapshot = snapshot::take(&git, place.now)?;
+    writeln!(out, "Saved {} as {} ({}).", counted(snapshot.files, "file"), snapshot.reference, snapshot.commit)?;
+    for nested in &snapshot.left_out {
+        writeln!(out, "The files in {} are not in it, as that is a repository of its own.", path(nested))?;
+    }
+    Ok(writeln!(out, "To get them back:\n  git {}", snapshot.restore.join(" "))?)
+}

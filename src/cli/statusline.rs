@@ -1,0 +1,117 @@
+//! `statusline`: this session's loops, for Claude Code's status line.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{ExitCode, Stdio};
+
+use serde::Deserialize;
+
+use super::hook;
+use super::output::{RED, YELLOW, fit};
+use super::place::Place;
+use crate::breaker::{Cause, Entry};
+use crate::claude::event::Event;
+use crate::claude::{intake, settings};
+use crate::detect::Rule;
+use crate::store::pause::Pause;
+
+const MAX_ROWS: usize = 3;
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// Show this shell command's output below
+    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+    then: Option<String>,
+    /// Show the status line of the user's or project's settings below
+    #[arg(long)]
+    inherit: bool,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    workspace: Workspace,
+}
+
+#[derive(Deserialize)]
+struct Workspace {
+    project_dir: PathBuf,
+}
+
+/// The forms that `install` writes, without the cost of building the whole command line's grammar.
+pub fn quickly(arguments: &[std::ffi::OsString]) -> Option<ExitCode> {
+    run(&match arguments {
+        [] => Args::default(),
+        [flag] if flag == "--inherit" => Args { then: None, inherit: true },
+        [flag, command] if flag == "--then" => Args { then: Some(command.to_str()?.to_owned()), inherit: false },
+        _ => return None,
+    });
+    Some(ExitCode::SUCCESS)
+}
+
+pub fn run(args: &Args) {
+    hook::exit_quietly_on_panic();
+    let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
+    let json = intake::repair(&input);
+    let event = Event::parse(&json).unwrap_or_default();
+    let launch = serde_json::from_str::<Input>(&json)
+        .ok()
+        .map(|input| input.workspace.project_dir)
+        .or_else(crate::claude::launch_dir);
+    let (place, find_pause) = hook::locate(&event, launch);
+    let rows = rows(&event, &place, find_pause(&place));
+    let _ = io::stdout().write_all(rows.as_bytes());
+
+    let inherited =
+        || args.inherit.then(|| settings::inherited_status_line(&place.project.start.join(".claude"))).flatten();
+    if let Some(mut below) = args
+        .then
+        .clone()
+        .or_else(inherited)
+        .and_then(|line| crate::system::shell(&line).stdin(Stdio::piped()).spawn().ok())
+    {
+        let _ = below.stdin.take().map(|mut stdin| stdin.write_all(&input));
+        let _ = below.wait();
+    }
+}
+
+fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
+    let files = place.store.as_ref().ok().map(|store| store.session(event.session_id()));
+    let session = files.filter(|files| files.is_notable()).and_then(|files| files.read()).unwrap_or_default();
+    let streaks = session.streaks(place.now);
+    let open: Vec<&Entry> =
+        streaks.iter().filter(|streak| streak.open && !streak.dismissed).map(|streak| &streak.entry).collect();
+
+    let mut rows: Vec<_> = pause.iter().map(|pause| (RED, format!("[PAUSED] {}", pause.describe()))).collect();
+    rows.extend(open.iter().take(MAX_ROWS).map(|entry| (YELLOW, row(entry))));
+    rows.extend((open.len() > MAX_ROWS).then(|| (YELLOW, format!("+{} more", open.len() - MAX_ROWS))));
+    if rows.is_empty() {
+        return String::new();
+    }
+    let columns = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .filter(|columns| *columns > 0)
+        .unwrap_or(usize::MAX);
+    let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    rows.iter()
+        .map(
+            |(style, text)| {
+                if coloured { format!("{style}{}{style:#}\n", fit(text, columns)) } else { fit(text, columns) + "\n" }
+            },
+        )
+        .collect()
+}
+
+fn row(entry: &Entry) -> String {
+    let (verb, error) = match entry.rule {
+        Cause::Loop(Rule::Oscillation) if entry.last_error.is_empty() => ("flipped back", String::new()),
+        _ if entry.last_error.is_empty() => ("repeated", String::new()),
+        _ => ("failed", format!(" (last error: {})", entry.last_error)),
+    };
+    format!(
+        "[LOOP] {}: {} {verb} {}×{error}",
+        entry.label,
+        crate::call::text::clip(entry.call.clone(), 60),
+        entry.count
+    )
+}

@@ -1,0 +1,57 @@
+//! `dismiss` and `reset`.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::place::Place;
+use crate::breaker::Session;
+use crate::call::text::counted;
+use crate::store::SessionStore;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A session's id, or its start [default: all sessions]
+    session: Option<String>,
+}
+
+pub fn dismiss(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let sessions: Vec<SessionStore> = match (&args.session, &place.session) {
+        (Some(id), _) => vec![place.session_named(id)?],
+        (None, Some(id)) => vec![place.store()?.session(id)],
+        (None, None) => place.store()?.notable_sessions().collect(),
+    };
+    let mut dismissed = 0;
+    for files in sessions.into_iter().filter(|files| files.read().is_some()) {
+        dismissed += place.update(files, |session, decision| session.dismiss(place.now, decision))?;
+    }
+    Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
+}
+
+pub fn reset(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let only = args
+        .session
+        .as_deref()
+        .map(|id| place.session_named(id))
+        .transpose()?
+        .map(|files| files.read().unwrap_or_default().id);
+    let cleared = clear(place, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
+    if only.is_none() {
+        place.store()?.clear_errors()?;
+    }
+    Ok(writeln!(out, "Cleared {}.", counted(cleared, "streak"))?)
+}
+
+/// Forgets the history of the chosen sessions, and returns how many live streaks that ended.
+pub fn clear(place: &Place, chosen: impl Fn(&Session) -> bool) -> Result<usize> {
+    let mut cleared = 0;
+    for files in place.store()?.sessions().filter(|files| files.read().is_some_and(|session| chosen(&session))) {
+        files.discard_waiting()?;
+        cleared += place.update(files, |session, decision| {
+            let live = session.streaks(place.now).len();
+            session.reset(decision);
+            live
+        })?;
+    }
+    Ok(cleared)
+}
