@@ -45,7 +45,17 @@ impl Session {
             if !context.settings.ignores(call) {
                 let own = &mut self.loops[at];
                 own.steps += 1;
-                own.history.see(call, calls, Moment { step: own.steps, attempt, before, after: self.changes });
+                own.history.see(
+                    call,
+                    calls,
+                    Moment {
+                        step: own.steps,
+                        attempt,
+                        before,
+                        after: self.changes,
+                        threshold: context.settings.threshold,
+                    },
+                );
                 self.weigh(at, call, context, decision);
             }
         }

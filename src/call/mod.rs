@@ -3,14 +3,15 @@
 mod failure;
 mod hash;
 pub mod moves;
+mod probe;
 pub mod redact;
 pub mod shell;
 pub mod text;
 
 use serde::{Deserialize, Serialize};
 
-use failure::Suspicion;
 pub use failure::{Class, Failure};
+use failure::{Gist, Suspicion};
 pub use hash::Hash;
 use moves::Move;
 use shell::{Line, Role};
@@ -126,6 +127,8 @@ pub struct Revision {
     pub file: Hash,
     pub before: Option<Hash>,
     pub after: Hash,
+    /// Both are hashes of the replaced text only, as the file's contents were not known.
+    pub partial: bool,
 }
 
 /// One tool call. All of its text is redacted and clipped, so it is safe to store.
@@ -145,6 +148,10 @@ pub struct Call {
     /// It passed and printed something that does not say all is well.
     pub inconclusive: bool,
     pub commits: bool,
+    /// It is a file tool's call, on one file.
+    pub on_file: bool,
+    /// A change made to find the cause rather than to fix it.
+    pub probes: bool,
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
@@ -187,7 +194,7 @@ impl Call {
     fn read_command(&mut self, command: &str, cwd: &str, response: &Response) {
         let commands = shell::parse(command);
         let line = Line::read(&commands, cwd);
-        self.key = line.key();
+        self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
         self.label = shown(command, LABEL_WIDTH);
         self.effect = line.effect();
@@ -195,6 +202,7 @@ impl Call {
         self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
         self.files = line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * LABEL_WIDTH)).collect();
         self.moves = moves::in_command(&line);
+        self.probes = line.has(Role::Change) && probe::in_command(command, &line);
         self.commits =
             line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
         let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
@@ -215,7 +223,7 @@ impl Call {
                     script && !self.waits && self.failure().is_none() && failure::is_inconclusive(output);
             }
             Response::Failed { output, status } => {
-                let failure = Failure::stated(output, status);
+                let failure = Failure::stated(output, status, Gist::Closing);
                 let pending = may_poll
                     && self.check.is_none()
                     && is_pending(output)
@@ -247,6 +255,7 @@ impl Call {
         };
         let subject = path.as_deref().map_or(request.summary, |path| relative(path, request.cwd));
         self.label = shown(&format!("{} {subject}", request.tool), LABEL_WIDTH);
+        self.on_file = path.is_some();
         self.waits = matches!(request.action, Action::Poll);
         self.effect = match request.action {
             Action::Edit { .. } | Action::Write { .. } => Effect::Change,
@@ -264,15 +273,17 @@ impl Call {
             Response::Succeeded { output, .. } => {
                 self.waits |= self.effect == Effect::Run && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
-                    Effect::Change => Hash::default(),
+                    Effect::Change => Hash::of(original.unwrap_or(output)),
                     Effect::Run if !self.waits => failure::result_hash(output),
                     _ => Hash::of(output),
                 });
             }
             Response::Failed { output, status } => {
-                // What follows an edit tool's first sentence quotes the file, not the trouble.
-                let quoted = output.find("\nString:").filter(|_| path.is_some()).unwrap_or(output.len());
-                let mut failure = Failure::stated(&output[..quoted], status);
+                let mut failure = Failure::stated(
+                    if path.is_some() { failure::opening(output) } else { output },
+                    status,
+                    Gist::Opening,
+                );
                 // A stock message about a file is a different failure for each file.
                 if path.is_some() {
                     failure.signature = failure.signature.and(self.venue);
@@ -294,6 +305,8 @@ impl Call {
             }
             Action::Edit { changes, .. } => {
                 self.moves.extend(changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new)));
+                self.probes =
+                    !changes.is_empty() && changes.iter().all(|change| probe::in_edit(change.old, change.new));
                 match original {
                     Some(original) => (Some(Hash::of(original)), Hash::of(apply(original, changes))),
                     // Without the file, the replaced text stands for it: swapping it back and forth still shows.
@@ -307,7 +320,12 @@ impl Call {
             }
             _ => return,
         };
-        self.revision = Some(Revision { file: Hash::of(path), before, after });
+        self.revision = Some(Revision {
+            file: Hash::of(path),
+            before,
+            after,
+            partial: original.is_none() && matches!(action, Action::Edit { .. }),
+        });
     }
 }
 

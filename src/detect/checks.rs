@@ -25,6 +25,8 @@ struct Track {
     failing: Option<Hash>,
     names: Vec<Hash>,
     flaky: bool,
+    /// Whether all the changes since its last run were probes. `None` if there were none.
+    probed: Option<bool>,
     same: Sameness,
     plateau: Plateau,
 }
@@ -34,12 +36,17 @@ struct Track {
 pub struct Run {
     pub check: Hash,
     pub changed: bool,
+    /// It follows probes alone, so it was run to learn something and not expected to pass.
+    pub diagnostic: bool,
     pub failed_before: Option<Hash>,
     pub flaky: bool,
 }
 
 impl Checks {
     pub fn see(&mut self, call: &Call, at: Moment) -> Option<Run> {
+        for track in self.0.iter_mut().filter(|track| call.effect == Effect::Change && track.key != call.key) {
+            track.probed = Some(call.probes && track.probed != Some(false));
+        }
         let id = call.check.as_ref()?.id;
         let known = self.0.iter().any(|track| track.id == id);
         let track = latest(&mut self.0, MAX_CHECKS, |track| track.id == id, || Track { id, ..Track::default() });
@@ -56,7 +63,8 @@ impl Checks {
         {
             track.flaky = true;
         }
-        let run = Run { check: id, changed, failed_before: track.failing, flaky: track.flaky };
+        let diagnostic = track.probed.take() == Some(true) && (failing.is_some() || call.inconclusive);
+        let run = Run { check: id, changed, diagnostic, failed_before: track.failing, flaky: track.flaky };
         track.same.see(call, run, at);
         track.plateau.see(call, run, at);
         track.names = call.failure().map_or_else(Vec::new, |failure| {

@@ -16,6 +16,9 @@ pub use retry::Retry;
 
 /// Waiting is allowed this many times the threshold, and so is a repair that does not converge.
 const PATIENCE: u32 = 4;
+/// An agent that spends more calls than this on other things after a warning has left its loop. Should it
+/// fall back in, that is counted afresh and is news.
+const BREAK_AWAY: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -105,6 +108,7 @@ pub struct Moment {
     pub attempt: u32,
     pub before: Changes,
     pub after: Changes,
+    pub threshold: u32,
 }
 
 /// How often something happened, and the steps of the first and the latest time.
@@ -128,6 +132,30 @@ impl Tally {
         } else if self.last < at.attempt {
             (self.count, self.last) = (self.count.saturating_add(1), at.step);
         }
+    }
+}
+
+/// A tally in which a repetition after a stretch of other work counts half, since looking into a failure
+/// between attempts is what a healthy repair does too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct PacedTally {
+    tally: Tally,
+    half: bool,
+}
+
+impl PacedTally {
+    /// Repetitions up to `near` calls apart count in full. `limit` is the count that makes an incident.
+    fn add(&mut self, at: Moment, near: u32, limit: u32) {
+        let gap = if self.tally.count > 0 { at.attempt.saturating_sub(self.tally.last) } else { 0 };
+        if self.tally.count >= limit && gap > near.min(BREAK_AWAY) {
+            *self = Self::default();
+        } else if gap > near {
+            self.half = !self.half;
+            if self.half {
+                return self.tally.last = at.step;
+            }
+        }
+        self.tally.add(at);
     }
 }
 
@@ -165,12 +193,14 @@ pub struct History {
 impl History {
     /// Takes in a call that ran. `siblings` are all the calls of its model message.
     pub fn see(&mut self, call: &Call, siblings: &[Call], at: Moment) {
-        retry::see(&mut self.retry, call, siblings, at);
         let run = self.checks.see(call, at);
-        self.errors.see(call, at);
+        if !run.is_some_and(|run| run.diagnostic) {
+            retry::see(&mut self.retry, call, siblings, at);
+            self.errors.see(call, at);
+        }
         self.results.see(call, at);
         self.cycle.see(call, at);
-        self.returns.see(call, run, at);
+        self.returns.see(call, run.filter(|run| !run.diagnostic), at);
     }
 
     /// The streaks that have reached their limit, the most telling first.

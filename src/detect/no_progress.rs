@@ -16,6 +16,9 @@ pub struct Plateau {
 
 impl Plateau {
     pub fn see(&mut self, call: &Call, run: Run, at: Moment) {
+        if run.diagnostic {
+            return;
+        }
         let Some(failure) = call.failure() else { return *self = Self::default() };
         let failures = failure.count.unwrap_or(1);
         if failures < self.failures {

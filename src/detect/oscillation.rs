@@ -12,13 +12,15 @@ const MAX_FAILURES: usize = 8;
 /// One revert and its undoing are normal, whatever the threshold.
 const NORMAL_RETURNS: u32 = 2;
 /// After this many new contents in a row, a file is moving forward again.
-const FRESH_EDITS_THAT_END_IT: u32 = 3;
+const FRESH_EDITS_THAT_END_IT: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Returns {
     files: Vec<File>,
     failures: Vec<Past>,
+    /// The latest failure named its tests, which is surer evidence of a return than a like error line.
+    named: bool,
     tally: Tally,
 }
 
@@ -47,7 +49,10 @@ impl Returns {
         }
         match (run, call.failure()) {
             (Some(run), _) if run.flaky => self.failures.retain(|past| past.check != run.check),
-            (Some(run), Some(failure)) => self.see_failure(run, failure.signature, at),
+            (Some(run), Some(failure)) => {
+                self.named = !failure.tests.is_empty();
+                self.see_failure(run, failure.signature, at)
+            }
             (Some(run), None) => self.see_pass(run, at),
             (None, _) => {}
         }
@@ -60,13 +65,17 @@ impl Returns {
             |file| file.id == revision.file,
             || File { id: revision.file, ..File::default() },
         );
-        if let Some(before) = revision.before {
-            latest(&mut file.contents, MAX_CONTENTS, |content| *content == before, || before);
-        }
-        if file.contents.last() == Some(&revision.after) {
+        // Of a part of the file, all that can be known is that an edit undoes an earlier one.
+        let before = revision.before.unwrap_or_default();
+        let (from, to) = if revision.partial {
+            (before.and(revision.after), revision.after.and(before))
+        } else {
+            (before, revision.after)
+        };
+        if before == revision.after || (revision.before.is_none() && file.contents.last() == Some(&to)) {
             return;
         }
-        if file.contents.contains(&revision.after) {
+        if file.contents.contains(&to) {
             file.fresh = 0;
             file.tally.add(at);
         } else {
@@ -75,11 +84,19 @@ impl Returns {
                 file.tally = Tally::default();
             }
         }
-        latest(&mut file.contents, MAX_CONTENTS, |content| *content == revision.after, || revision.after);
+        let reached = [revision.before.map(|_| from), (!revision.partial).then_some(to)];
+        for content in reached.into_iter().flatten() {
+            latest(&mut file.contents, MAX_CONTENTS, |known| *known == content, || content);
+        }
     }
 
     fn see_failure(&mut self, run: Run, signature: Hash, at: Moment) {
         let is_this = |past: &Past| past.check == run.check && past.signature == signature;
+        if !self.failures.iter().any(is_this) {
+            // A failure never seen before is a step forward, or at least a step elsewhere.
+            self.failures.iter_mut().for_each(|past| past.returned = false);
+            self.tally = Tally::default();
+        }
         let returned = run.changed && run.failed_before != Some(signature) && self.failures.iter().any(is_this);
         latest(&mut self.failures, MAX_FAILURES, is_this, || Past {
             check: run.check,
@@ -113,8 +130,11 @@ impl Returns {
         let limit = threshold.max(NORMAL_RETURNS + 1);
         // One failure that keeps coming back is a slip made again. It takes two to swing.
         let swings = self.failures.iter().filter(|past| past.returned).count() >= 2;
-        let failures =
-            swings.then_some(Streak { shape: Shape::FailureReturns, tally: self.tally, limit: (threshold - 1).max(2) });
+        let failures = swings.then_some(Streak {
+            shape: Shape::FailureReturns,
+            tally: self.tally,
+            limit: (threshold - u32::from(self.named)).max(2),
+        });
         self.files
             .iter()
             .map(move |file| Streak { shape: Shape::FileReturns, tally: file.tally, limit })

@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Moment, Shape, Streak, Tally, latest};
-use crate::call::{Call, Hash};
+use super::{Moment, PacedTally, Shape, Streak, latest};
+use crate::call::{Call, Class, Hash};
 
 const MAX_ERRORS: usize = 5;
 const MAX_VENUES: usize = 4;
 /// An error not met again within this many calls is over.
-const STRETCH: u32 = 8;
+const STRETCH: u32 = 12;
+/// Attempts up to this many calls apart count in full.
+const NEAR: u32 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -20,12 +22,14 @@ struct Wall {
     silent: bool,
     /// Where it was met: a success in one of these places gets past it.
     venues: Vec<Hash>,
-    tally: Tally,
+    paced: PacedTally,
+    /// The one call that has met it, while that is one call and no retry can help.
+    hopeless: Option<Hash>,
 }
 
 impl Errors {
     pub fn see(&mut self, call: &Call, at: Moment) {
-        self.0.retain(|wall| at.attempt.saturating_sub(wall.tally.last) <= STRETCH);
+        self.0.retain(|wall| at.attempt.saturating_sub(wall.paced.tally.last) <= STRETCH);
         let Some(failure) = call.failure() else {
             // Silent failures have only their silence in common, which any success breaks.
             return self.0.retain(|wall| !wall.silent && !wall.venues.contains(&call.venue));
@@ -37,10 +41,26 @@ impl Errors {
         let new = || Wall { signature: failure.signature, silent: failure.silent, ..Wall::default() };
         let wall = latest(&mut self.0, MAX_ERRORS, |wall| wall.signature == failure.signature, new);
         latest(&mut wall.venues, MAX_VENUES, |venue| *venue == call.venue, || call.venue);
-        wall.tally.add(at);
+        let subject = call.check.as_ref().map_or(call.key, |check| check.id);
+        let same_call = wall.paced.tally.count == 0 || wall.hopeless == Some(subject);
+        wall.hopeless = (same_call && failure.class == Class::Environment).then_some(subject);
+        // No investigation in between changes these: the call cannot work, or the same file refuses.
+        let near = if wall.hopeless.is_some() || call.on_file { STRETCH } else { NEAR };
+        wall.paced.add(at, near, wall.limit(at.threshold));
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        self.0.iter().map(move |wall| Streak { shape: Shape::SameError, tally: wall.tally, limit: threshold + 1 })
+        self.0.iter().map(move |wall| Streak {
+            shape: Shape::SameError,
+            tally: wall.paced.tally,
+            limit: wall.limit(threshold),
+        })
+    }
+}
+
+impl Wall {
+    /// Different calls may be exploring, and get one more attempt than a call that cannot work.
+    fn limit(&self, threshold: u32) -> u32 {
+        threshold + u32::from(self.hopeless.is_none())
     }
 }

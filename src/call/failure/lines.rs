@@ -78,7 +78,7 @@ pub fn is_debug_print(line: &str) -> bool {
 
 /// `KeyError: 'a'`, `java.io.IOException`, also behind pytest's `E`.
 fn is_exception(line: &str) -> bool {
-    let line = line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start();
+    let line = line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start_matches([' ', '[']);
     let name_end = line.find(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').unwrap_or(line.len());
     let (name, rest) = line.split_at(name_end);
     (name.ends_with("Error") || name.ends_with("Exception"))
@@ -102,7 +102,7 @@ fn tells_of_trouble(lower: &str) -> bool {
         }
         previous = word;
     }
-    mentions(lower, TROUBLE_PHRASES)
+    mentions(lower, TROUBLE_PHRASES) || (lower.ends_with(": false") && admits_failure(lower))
 }
 
 /// Whether a script's line of [`Grade::Trouble`] reports its own failure, as in "Failed with error: …".
@@ -111,6 +111,9 @@ pub fn admits_failure(lower: &str) -> bool {
         return lower.trim_end_matches(['!', '.']).ends_with("failed");
     };
     let has = |text: &str, list| crate::call::text::words(text).any(|word| listed(list, word));
+    if listed("false no", value.trim()) && has(label, "pass passed success ok correct match matches") {
+        return true;
+    }
     let excused = has(lower, "expected correctly caught successfully passed")
         || has(label, "no")
         || listed("0 none false []", value.trim());

@@ -12,7 +12,7 @@ use lines::Grade;
 use runners::Tally;
 
 use super::hash::Hash;
-use super::text::{opens_with, plain, prefix, shown, suffix};
+use super::text::{mentions, opens_with, plain, prefix, shown, suffix};
 
 /// Output is read from its two ends, where runners and compilers put their errors and totals.
 const HEAD_BYTES: usize = 8 * 1024;
@@ -53,6 +53,13 @@ pub enum Suspicion {
     Words,
 }
 
+/// Where to look when no line has the form of an error: a tool leads with its complaint, a command ends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gist {
+    Opening,
+    Closing,
+}
+
 /// What the lines of one output say.
 #[derive(Default)]
 struct Reading<'a> {
@@ -68,16 +75,16 @@ struct Reading<'a> {
 
 impl Failure {
     /// The failure of a call that is known to have failed. `status` stands in when it printed nothing.
-    pub fn stated(output: &str, status: &str) -> Self {
+    pub fn stated(output: &str, status: &str, gist: Gist) -> Self {
         let text = excerpt(output);
-        Reading::of(&text).failure(status)
+        Reading::of(&text).failure(status, gist)
     }
 
     /// The failure, if any, that a call reports although it exited 0.
     pub fn hidden(output: &str, suspicion: Suspicion) -> Option<Self> {
         let text = excerpt(output);
         let reading = Reading::of(&text);
-        reading.reports_failure(suspicion).then(|| reading.failure(""))
+        reading.reports_failure(suspicion).then(|| reading.failure("", Gist::Closing))
     }
 }
 
@@ -90,11 +97,25 @@ pub fn result_hash(output: &str) -> Hash {
     shown.then(output.as_bytes().get(HEAD_BYTES..output.len().saturating_sub(TAIL_BYTES)).unwrap_or_default())
 }
 
+/// A file tool's complaint, without the file's own text that it goes on to quote.
+pub fn opening(output: &str) -> &str {
+    let mut lines = output.split_inclusive('\n');
+    let announcements: usize =
+        lines.by_ref().take_while(|line| line.trim_end().ends_with(':') || line.trim().is_empty()).map(str::len).sum();
+    let complaint = output[announcements..].lines().next().unwrap_or_default();
+    let open_quote = complaint.rfind('`').filter(|_| complaint.matches('`').count() % 2 == 1);
+    &output[..announcements + open_quote.unwrap_or(complaint.len())]
+}
+
 /// Whether a script's output leaves open that it shows a wrong answer.
 pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
     let closing = suffix(closing, LINE_BYTES).to_ascii_lowercase();
     !closing.is_empty() && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
+}
+
+fn is_cut_mark(line: &str) -> bool {
+    line.trim_start_matches(['[', ' ']).starts_with("...") && mentions(line, "truncated|clipped|omitted")
 }
 
 fn excerpt(output: &str) -> std::borrow::Cow<'_, str> {
@@ -116,7 +137,7 @@ impl<'a> Reading<'a> {
             text.lines().map(|line| prefix(line, LINE_BYTES).trim_end()).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
             // A line beside a cut is cut itself, at a place that moves from run to run.
-            if lines.next_if(|next| next.starts_with("...") && next.contains("truncated")).is_some() {
+            if lines.next_if(|next| is_cut_mark(next)).is_some() {
                 lines.next();
                 continue;
             }
@@ -126,12 +147,15 @@ impl<'a> Reading<'a> {
             let mut grade = lines::grade(line, &lower);
             if line.ends_with("Traceback (most recent call last):") {
                 (in_traceback, reading.traceback, grade) = (true, true, Grade::Noise);
-            } else if in_traceback && line.starts_with(' ') {
+            } else if line.starts_with(' ') && (in_traceback || line.trim_start().starts_with("File \"")) {
+                in_traceback = true;
                 if line.contains(|c: char| c.is_alphanumeric()) {
                     source_line = line;
                 }
                 continue;
-            } else if std::mem::take(&mut in_traceback) {
+            } else if std::mem::take(&mut in_traceback)
+                && !line.split(": ").next().unwrap_or_default().contains([' ', '(', '"'])
+            {
                 grade = Grade::Error;
                 // A bare `AssertionError` says which assertion only through its source line.
                 if !line.contains(": ") {
@@ -193,7 +217,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn failure(mut self, status: &str) -> Failure {
+    fn failure(mut self, status: &str, gist: Gist) -> Failure {
         let stated = self.has(Grade::Error) || self.has(Grade::Diagnostic);
         let mut telling: Vec<(Grade, &str)> = self
             .lines
@@ -201,7 +225,9 @@ impl<'a> Reading<'a> {
             .copied()
             .filter(|(grade, _)| *grade >= Grade::Detail && (*grade != Grade::Trouble || !stated || self.admitted))
             .collect();
-        if !stated && !self.has(Grade::Trouble) && self.tests.is_empty() {
+        if !stated && gist == Gist::Opening && self.summary.is_none() {
+            telling = self.lines.iter().copied().filter(|(grade, _)| *grade != Grade::Verdict).take(1).collect();
+        } else if !stated && !self.has(Grade::Trouble) && self.tests.is_empty() {
             telling.extend(self.lines.iter().rev().filter(|(grade, _)| *grade == Grade::Plain).take(CLOSING_LINES));
         }
         if telling.is_empty() {
@@ -286,13 +312,13 @@ mod tests {
             ("thread 'main' panicked at src/a.rs:1:1:\nno cart", "no cart"),
             ("", "Exit code 1 (no output)"),
         ] {
-            assert_eq!(Failure::stated(output, "Exit code 1").error, error);
+            assert_eq!(Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
         }
     }
 
     #[test]
     fn a_falling_count_is_a_new_failure() {
-        let signature = |output| Failure::stated(output, "").signature;
+        let signature = |output| Failure::stated(output, "", Gist::Closing).signature;
         assert_ne!(signature("9 failed, 1 passed in 1s"), signature("8 failed, 2 passed in 1s"));
         assert_eq!(signature("9 failed, 1 passed in 1s"), signature("9 failed, 1 passed in 2.5s"));
     }
@@ -314,12 +340,12 @@ mod tests {
         ) {
             let first = errors.0.iter().map(|error| format!("{error} (1.5s)\n")).collect::<String>();
             let second = errors.1.iter().map(|error| format!("DEBUG: {debug}\n\x1b[31m{error}\x1b[0m ({seconds}ms)\n")).collect::<String>();
-            prop_assert_eq!(Failure::stated(&first, "").signature, Failure::stated(&second, "").signature);
+            prop_assert_eq!(Failure::stated(&first, "", Gist::Closing).signature, Failure::stated(&second, "", Gist::Closing).signature);
         }
 
         #[test]
         fn any_output_gives_one_short_clean_line(output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}") {
-            let error = Failure::stated(&output, "Exit code 1").error;
+            let error = Failure::stated(&output, "Exit code 1", Gist::Closing).error;
             prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
         }
     }

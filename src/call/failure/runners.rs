@@ -15,7 +15,7 @@ pub enum Tally {
 const SUMMARY_OPENINGS: &str = "Tests:|Tests |Test Suites:|Test Files |test result:|FAILED (|Found |Failed!|Passed!|Summary |error: could not compile|error: aborting|Finished in |tests finished|Results:";
 const PASS_OPENINGS: &str = "ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (";
 const FAIL_WORDS: &str = "failed failing fail failure failures";
-const ERROR_WORDS: &str = "error errors issues";
+const ERROR_WORDS: &str = "error errors exceptions issues";
 const PASS_WORDS: &str = "passed passing pass examples example";
 
 pub fn tally(line: &str) -> Option<Tally> {

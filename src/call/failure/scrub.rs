@@ -13,7 +13,8 @@ const ID_DIGITS: usize = 10;
 /// The hash of a line without its incidental parts.
 pub fn line_hash(line: &str, scratch: &mut String) -> Hash {
     scratch.clear();
-    scrub(line, scratch);
+    // Where the stack happened to run out is chance.
+    scrub(line.find("RecursionError").map_or(line, |at| &line[..at + "RecursionError".len()]), scratch);
     if scratch.contains('{') {
         // Sets and maps print in any order. Outside the braces the order stands.
         let (open, close) = (scratch.find('{').unwrap_or(0), scratch.rfind('}').unwrap_or(0));

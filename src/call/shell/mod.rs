@@ -59,10 +59,10 @@ impl<'a> Line<'a> {
             Role::NoOp => works && part.simple.joint == Joint::Or,
             _ => part.filter,
         };
-        self.parts
-            .iter()
-            .filter(|part| !incidental(part))
-            .fold(Hash::of("shell"), |key, part| part.extend(key.then(";")))
+        let kept = self.parts.iter().filter(|part| !incidental(part));
+        kept.enumerate().fold(Hash::of("shell"), |key, (at, part)| {
+            part.extend(key.then([if at == 0 { 0 } else { part.simple.joint as u8 }]))
+        })
     }
 
     /// The identity of its output filters.
@@ -151,7 +151,14 @@ impl<'a> Line<'a> {
 
     /// The programs that do the work, for telling whether a later success got past a failure.
     pub fn venue(&self) -> Hash {
-        self.work().last().map_or_else(Hash::default, |part| Hash::of(part.run.program))
+        self.work().last().map_or_else(Hash::default, |part| {
+            let subcommand = part
+                .run
+                .operands()
+                .next()
+                .filter(|_| part.run.program == "git" || listed(programs::SUBCOMMAND_TOOLS, part.run.program));
+            Hash::of(part.run.program).then(subcommand.unwrap_or_default())
+        })
     }
 }
 

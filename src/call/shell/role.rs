@@ -36,6 +36,10 @@ impl<'a> Invocation<'a> {
         };
         let mut invocation = Self { program: program_name(path), args, role: Role::Unknown };
         invocation.role = invocation.find_role(path);
+        // `python -m shop.cli` runs a module as others run a file.
+        if invocation.role == Role::Unknown && path.contains('.') && simple.words.iter().any(|word| word == "-m") {
+            invocation.role = Role::Script;
+        }
         if !simple.writes.is_empty() && matches!(invocation.role, Role::NoOp | Role::Look | Role::Setup) {
             invocation.role = Role::Change;
         }
