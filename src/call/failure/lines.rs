@@ -78,7 +78,8 @@ pub fn is_debug_print(line: &str) -> bool {
 
 /// `KeyError: 'a'`, `java.io.IOException`, also behind pytest's `E`.
 fn is_exception(line: &str) -> bool {
-    let line = line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start_matches([' ', '[']);
+    let line =
+        line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start_matches([' ', '[']);
     let name_end = line.find(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').unwrap_or(line.len());
     let (name, rest) = line.split_at(name_end);
     (name.ends_with("Error") || name.ends_with("Exception"))

@@ -1,0 +1,197 @@
+//! What the hook costs, as ratios to an empty Rust program timed in the same run. See `docs/performance.md`.
+
+mod mix;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod timing;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use mix::{Events, Mix};
+use serde_json::json;
+use support::steps::{Call, merged};
+use support::{Ran, Sandbox};
+use timing::{peak_memory, race, time};
+
+const ROUNDS: usize = 1000;
+/// Enough calls to fill every list in a loop's history.
+const FULL_HISTORY: usize = 200;
+const LONG_SESSION: usize = 10_000;
+const MANY_SESSIONS: usize = 5000;
+const MEGABYTE: f64 = 1_000_000.0;
+
+struct Bench {
+    sandbox: Sandbox,
+    mix: Mix,
+    empty: PathBuf,
+    missed: usize,
+}
+
+fn main() -> ExitCode {
+    let sandbox = Sandbox::new();
+    let mut bench = Bench { empty: compile(&sandbox, "empty", "fn main() {}"), sandbox, mix: Mix::load(), missed: 0 };
+    // `cargo bench -- calls large` runs only those parts.
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    bench.fill(&bench.sandbox, "full", FULL_HISTORY);
+    println!("{:44} {:>9} {:>9} {:>7} {:>6}", "", "measured", "baseline", "ratio", "limit");
+    for (name, part) in
+        [("calls", Bench::calls as fn(&mut Bench)), ("large", Bench::large_events), ("growth", Bench::growth)]
+    {
+        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
+            part(&mut bench);
+        }
+    }
+    if bench.missed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// With the settings of the release profile in Cargo.toml.
+fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
+    let (program, source) = (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
+    let mut rustc = Command::new("rustc");
+    rustc.args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    Ran::of(
+        rustc
+            .args(std::env::var("RUSTFLAGS").unwrap_or_default().split_whitespace())
+            .arg(source)
+            .arg("-o")
+            .arg(&program),
+        b"",
+    )
+    .ok();
+    program
+}
+
+fn whole_call(command: &mut Command, events: &Events) -> Duration {
+    [&events.pre, &events.post, &events.batch].into_iter().map(|event| time(command, event)).sum()
+}
+
+impl Bench {
+    fn fill(&self, sandbox: &Sandbox, session: &str, calls: usize) {
+        for n in 0..calls {
+            whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, session, n));
+        }
+    }
+
+    fn row(&mut self, name: &str, measured: f64, baseline: f64, unit: &str, limit: Option<f64>) {
+        let ratio = measured / baseline;
+        let missed = limit.is_some_and(|limit| ratio > limit);
+        self.missed += usize::from(missed);
+        let limit = limit.map(|limit| limit.to_string()).unwrap_or_default();
+        println!(
+            "{name:44} {measured:6.2} {unit} {baseline:6.2} {unit} {ratio:7.2} {limit:>6}{}",
+            if missed { "  MISSED" } else { "" }
+        );
+    }
+
+    fn timed_row(&mut self, name: &str, [measured, baseline]: [Duration; 2], limit: Option<f64>) {
+        self.row(name, measured.as_secs_f64() * 1e3, baseline.as_secs_f64() * 1e3, "ms", limit);
+    }
+
+    fn memory_row(&mut self, name: &str, event: &[u8], baseline: f64, limit: f64) {
+        match peak_memory(&self.sandbox.hook_command(), self.sandbox.write("event.json", event)) {
+            Some(bytes) => self.row(name, bytes as f64 / MEGABYTE, baseline / MEGABYTE, "MB", Some(limit)),
+            None => println!("{name:44} not measured: it needs GNU time"),
+        }
+    }
+
+    /// `command` beside the empty program, each given the same input.
+    fn beside_empty(&self, rounds: usize, mut command: Command, input: impl Fn(usize) -> Vec<u8>) -> [Duration; 2] {
+        let mut empty = self.sandbox.program(&self.empty);
+        race(rounds, [&mut |n| time(&mut command, &input(n)), &mut |n| time(&mut empty, &input(n))])
+    }
+
+    fn calls(&mut self) {
+        let call = |bench: &Self, n| bench.mix.call(&bench.sandbox, "full", FULL_HISTORY + n);
+        let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| call(self, n).pre);
+        self.timed_row("PreToolUse", times, Some(1.15));
+
+        let (mut hook, mut empty) = (self.sandbox.hook_command(), self.sandbox.program(&self.empty));
+        let times = race(
+            ROUNDS,
+            [&mut |n| whole_call(&mut hook, &call(self, n)), &mut |n| whole_call(&mut empty, &call(self, n))],
+        );
+        self.timed_row("a whole tool call", times, Some(1.4));
+
+        // A session that sends no batches rewrites its state for every outcome.
+        let times = self
+            .beside_empty(ROUNDS, self.sandbox.hook_command(), |n| self.mix.call(&self.sandbox, "unbatched", n).post);
+        self.timed_row("an event that updates state", times, Some(1.7));
+
+        let mut blocking = self.sandbox.hook_command();
+        blocking.env("RETRY_BREAKER_MODE", "block");
+        let times = self.beside_empty(ROUNDS, blocking, |n| call(self, n).pre);
+        self.timed_row("PreToolUse in block mode", times, None);
+
+        let failure = json!({"bash": "make", "fail": "Exit code 2\nerror: no rule", "session": "full"});
+        self.sandbox.play(json!([{"repeat": 3, "steps": [failure]}]));
+        let captured = serde_json::from_slice(
+            &std::fs::read(support::repository().join("fixtures/captures/statusline.json")).unwrap(),
+        )
+        .unwrap();
+        let input = merged(
+            captured,
+            &json!({"session_id": "full", "cwd": self.sandbox.project, "workspace": {"project_dir": self.sandbox.project}}),
+        );
+        let times =
+            self.beside_empty(ROUNDS, self.sandbox.command(&["statusline"]), |_| input.to_string().into_bytes());
+        self.timed_row("statusline, showing a loop", times, Some(1.3));
+
+        if Command::new("/usr/bin/python3").arg("-V").output().is_ok() {
+            let mut python = self.sandbox.program("/usr/bin/python3");
+            python.args(["-c", "import json, sys; json.load(sys.stdin)"]);
+            let times = self.beside_empty(ROUNDS / 10, python, |n| call(self, n).pre);
+            self.timed_row("a Python hook that only parses its event", times, None);
+        }
+        self.memory_row(
+            "memory, PostToolBatch (baseline: the limit)",
+            &call(self, 2 * ROUNDS + 3).batch,
+            5.0 * MEGABYTE,
+            1.0,
+        );
+    }
+
+    fn large_events(&mut self) {
+        let reader = compile(
+            &self.sandbox,
+            "reader",
+            "fn main() { std::io::Read::read_to_end(&mut std::io::stdin(), &mut Vec::new()).unwrap(); }",
+        );
+        for (name, event) in mix::large(&self.sandbox) {
+            let (mut hook, mut reader) = (self.sandbox.hook_command(), self.sandbox.program(&reader));
+            let times = race(40, [&mut |_| time(&mut hook, &event), &mut |_| time(&mut reader, &event)]);
+            self.timed_row(&format!("10 MB of {name}, to reading it"), times, Some(3.0));
+            self.memory_row("  its memory, to its size", &event, event.len() as f64, 3.0);
+        }
+    }
+
+    fn growth(&mut self) {
+        let (long, crowded) = (Sandbox::new(), Sandbox::new());
+        self.fill(&long, "other", LONG_SESSION);
+        self.fill(&crowded, "other", FULL_HISTORY);
+        for n in 0..MANY_SESSIONS {
+            // One session in ten is left with a failure, which `status` must read.
+            let step = if n % 10 == 0 {
+                json!({"bash": "make", "fail": "Exit code 2"})
+            } else {
+                json!({"bash": "make", "ok": ""})
+            };
+            crowded
+                .hook(&merged(Call::of(&step).post_event().unwrap(), &json!({"session_id": format!("session-{n}")})));
+        }
+        for (name, sandbox) in
+            [("a call after 10,000, to one after 200", &long), ("a call among 5,000 sessions, to one alone", &crowded)]
+        {
+            let fresh = Sandbox::new();
+            self.fill(&fresh, "other", FULL_HISTORY);
+            let call = |sandbox: &Sandbox, n| {
+                whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, "other", LONG_SESSION + n))
+            };
+            let times = race(ROUNDS / 2, [&mut |n| call(sandbox, n), &mut |n| call(&fresh, n)]);
+            self.timed_row(name, times, Some(1.1));
+        }
+        let times = self.beside_empty(50, crowded.command(&["status"]), |_| Vec::new());
+        self.timed_row("status with 5,000 sessions", times, Some(50.0));
+    }
+}
