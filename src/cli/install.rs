@@ -1,16 +1,17 @@
 //! `install` and `uninstall`.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::output::{GREEN, RED, path};
 use super::place::Place;
 use crate::call::text::safe;
 use crate::claude::settings::edit::{self, Before};
-use crate::claude::settings::wiring::{Launcher, PROGRAM, SLASH_COMMAND};
+use crate::claude::settings::wiring::{Launcher, PROGRAM, slash_command};
 use crate::claude::settings::{self, Layer};
 use crate::json_file::{Dialect, JsonFile};
 
@@ -56,46 +57,64 @@ fn on_path(own: &Path) -> Option<PathBuf> {
 }
 
 pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let own = std::env::current_exe().context("cannot tell where this binary is")?;
-    let found = on_path(&own);
-    let layer = args.target.layer().unwrap_or(if found.is_some() { Layer::Project } else { Layer::Local });
-    if args.target.layer().is_none() && found.is_none() {
-        writeln!(
-            out,
-            "This binary is not on PATH, so its own path goes into settings.local.json instead of the shared settings.json."
-        )?;
-    }
-    let launcher = if layer == Layer::Project {
-        Launcher::Path
-    } else {
-        Launcher::Absolute(found.unwrap_or(own).to_string_lossy().into_owned())
-    };
+    let (layer, launcher) = choose(&args.target, out)?;
     let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
-    edit::wire(&file, &launcher)?;
+    let mut wired = edit::wire(&file.text(), &launcher);
     if args.statusline {
-        edit::wire_status_line(&file, &launcher, layer != Layer::User);
+        wired = wired.and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User));
     }
-    let (text, command) = (file.text(), command_file(&file.path));
-    let changed = file.original.as_ref() != Some(&text);
+    let text = wired.with_context(|| format!("{} was left as it is", file.path.display()))?;
+    let command = command_file(&file.path);
     if args.target.dry_run {
         preview(&file, &text, out)?;
         return Ok(if command.exists() { Ok(()) } else { writeln!(out, "Would create {}", path(&command)) }?);
     }
-    let was_wired = settings::survey(&place.project.settings_folder()).wired;
+    let changed = file.original.as_ref() != Some(&text);
     if changed {
         file.save(&text)?;
     }
     // Without this note `uninstall` still works, but cannot tell an empty file from none.
-    if let (Ok(store), false) = (&place.store, was_wired.iter().any(|wired| wired.layer == layer)) {
-        let _ = store.note_install(&file.path, &Before::of(&file));
+    if let (Ok(store), false) = (&place.store, edit::is_wired(&file.text())) {
+        let _ = store.note_install(&file.path, &Before::of(file.original.as_deref()));
     }
     if !command.exists() {
         let written =
-            command.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&command, SLASH_COMMAND));
+            command.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&command, slash_command()));
         written.with_context(|| format!("cannot write {}", command.display()))?;
     }
     writeln!(out, "{} {}", if changed { "Wired into" } else { "Already wired into" }, path(&file.path))?;
-    if let Some(other) = was_wired.iter().find(|wired| wired.layer != layer) {
+    advise(&file.path, place, out)
+}
+
+/// The file to wire, and how it names the binary.
+fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
+    let own = std::env::current_exe().context("cannot tell where this binary is")?;
+    let found = on_path(&own);
+    match (args.layer(), &found) {
+        (None, Some(_)) => return Ok((Layer::Project, Launcher::Path)),
+        // The wiring is known by this name, so under another it could never be found again.
+        (_, None) if own.file_name() != Some(format!("{PROGRAM}{EXE_SUFFIX}").as_ref()) => {
+            bail!("rename {} to {PROGRAM}{EXE_SUFFIX}, then install it", own.display())
+        }
+        (None, None) => writeln!(
+            out,
+            "This binary is not on PATH, so its own path goes into settings.local.json instead of the shared settings.json."
+        )?,
+        (Some(_), _) => {}
+    }
+    Ok((args.layer().unwrap_or(Layer::Local), Launcher::Absolute(found.unwrap_or(own).to_string_lossy().into_owned())))
+}
+
+/// Says what else in the settings bears on the wiring just made.
+fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let survey = settings::survey(&place.project.settings_folder());
+    if let Some(file) = &survey.disabled_by {
+        return Ok(writeln!(out, "It will not run until disableAllHooks is removed from {}.", path(file))?);
+    }
+    let own = survey.wired.iter().find(|wired| settings_file(wired.layer, place).is_ok_and(|file| file == wired_into));
+    if let Some(other) =
+        own.and_then(|own| survey.wired.iter().find(|wired| wired.hook["command"] != own.hook["command"]))
+    {
         writeln!(
             out,
             "It is also wired into {}. Each call counts once, but the hook runs twice: `retry-breaker uninstall{}` ends that.",
@@ -107,8 +126,10 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
 }
 
 pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let folder = place.project.settings_folder();
-    let wired = |layer| settings::survey(&folder).wired.iter().any(|wired| wired.layer == layer);
+    let wired = |layer| {
+        let opened = settings_file(layer, place).and_then(|file| JsonFile::open(&file, Dialect::Strict));
+        opened.is_ok_and(|file| edit::is_wired(&file.text()))
+    };
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
     let layer = args.layer().unwrap_or(if !wired(Layer::Project) && wired(Layer::Local) {
         Layer::Local
@@ -116,15 +137,16 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
         Layer::Project
     });
     let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
-    let (untouched, store) = (file.text(), place.store.as_ref().ok());
-    let text = edit::unwire(&file, &store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default());
-    if file.text() == untouched {
+    let store = place.store.as_ref().ok();
+    let text =
+        edit::unwire(&file.text(), &store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default());
+    if !wired(layer) {
         writeln!(out, "Nothing to remove from {}", path(&file.path))?;
     } else if args.dry_run {
         return Ok(preview(&file, text.as_deref().unwrap_or_default(), out)?);
     } else {
-        match text {
-            Some(text) => file.save(&text)?,
+        match &text {
+            Some(text) => file.save(text)?,
             None => fs::remove_file(fs::canonicalize(&file.path)?)
                 .with_context(|| format!("cannot remove {}", file.path.display()))?,
         }
@@ -133,14 +155,15 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
     }
     let remaining: Vec<Layer> = Layer::ALL.into_iter().filter(|layer| wired(*layer)).collect();
     let command = command_file(&file.path);
-    let needed = remaining.iter().any(|other| (*other == Layer::User) == (layer == Layer::User));
+    let needed =
+        remaining.iter().any(|other| settings_file(*other, place).is_ok_and(|file| command_file(&file) == command));
     if !args.dry_run
         && !needed
-        && fs::read_to_string(&command).is_ok_and(|text| text.replace('\r', "") == SLASH_COMMAND)
+        && fs::read_to_string(&command).is_ok_and(|text| text.replace('\r', "") == slash_command())
     {
         fs::remove_file(&command).with_context(|| format!("cannot remove {}", command.display()))?;
-        // This fails, as it should, if the folder holds anything else.
-        let _ = command.parent().map(fs::remove_dir);
+        // This fails, as it should, for a folder that holds anything else.
+        let _ = command.ancestors().skip(1).take(if text.is_none() { 2 } else { 1 }).try_for_each(fs::remove_dir);
     }
     for other in remaining {
         writeln!(

@@ -1,199 +1,209 @@
 //! Adds the wiring to a settings file, and takes it out again.
 
-use anyhow::{Context, Result};
-use jsonc_parser::cst::{CstNode, CstObject};
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
 use jsonc_parser::json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::splice::Document;
 use super::wiring::{EVENTS, Launcher, foreign_status_line, is_own_hook, own_status_line};
-use crate::json_file::JsonFile;
+
+const HOOKS: &str = "/hooks";
+const STATUS_LINE: &str = "/statusLine";
+const STATUS_COMMAND: &str = "/statusLine/command";
 
 /// What the wired file no longer shows of how it was before. It holds none of the person's settings.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Before {
-    pub missing: bool,
+    missing: bool,
     /// The whole text, if the file had no settings in it.
     blank: Option<String>,
-    /// Containers that were there and empty.
-    empty: Vec<String>,
+    /// The containers that were there and empty, each with the whitespace inside it.
+    hollow: BTreeMap<String, String>,
 }
 
 impl Before {
-    pub fn of(file: &JsonFile) -> Self {
-        let is_empty = |value: &Value| {
-            value.as_object().is_some_and(|fields| fields.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
-        };
-        let hooks = &file.value["hooks"];
-        let events = hooks.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
+    /// `original` is `None` when there was no file.
+    pub fn of(original: Option<&str>) -> Self {
+        let document = Document(original.unwrap_or_default().to_owned());
+        let containers = EVENTS.iter().map(|event| list_of(&event.name())).chain([HOOKS.to_owned()]);
+        let is_blank = document.0.trim().is_empty() || document.hollow("").is_some();
         Self {
-            missing: !file.exists(),
-            blank: file.original.clone().filter(|_| is_empty(&file.value)),
-            empty: events
-                .chain([("hooks", hooks)])
-                .filter(|(_, value)| is_empty(value))
-                .map(|(name, _)| name.to_owned())
-                .collect(),
+            missing: original.is_none(),
+            blank: original.filter(|_| is_blank).map(str::to_owned),
+            hollow: containers.filter_map(|at| Some((at.clone(), document.hollow(&at)?.to_owned()))).collect(),
+        }
+    }
+
+    /// Removes a container that has just lost its last member, unless it was there without any.
+    fn tidy(&self, document: &mut Document, pointer: &str) {
+        match (document.hollow(pointer), self.hollow.get(pointer)) {
+            (Some(_), Some(whitespace)) => document.set_hollow(pointer, whitespace),
+            (Some(_), None) => document.remove(pointer),
+            (None, _) => {}
         }
     }
 }
 
-fn value_of(node: &CstNode) -> Value {
-    serde_json::from_str(&node.to_string()).unwrap_or_default()
+fn list_of(event: &str) -> String {
+    format!("{HOOKS}/{event}")
 }
 
-/// The binary's own entries in one event's list, each with the group that holds it.
-fn own_hooks(hooks: &CstObject, event: &str) -> Vec<(CstObject, CstNode)> {
-    let groups = hooks.array_value(event).map(|list| list.elements()).unwrap_or_default();
-    let entries = groups.iter().filter_map(CstNode::as_object).flat_map(|group| {
-        let entries = group.array_value("hooks").map(|list| list.elements()).unwrap_or_default();
-        entries.into_iter().map(move |entry| (group.clone(), entry))
-    });
-    entries.filter(|(_, entry)| is_own_hook(&value_of(entry))).collect()
-}
-
-fn remove_hook(group: CstObject, entry: CstNode) {
-    entry.remove();
-    if group.array_value("hooks").is_some_and(|list| list.elements().is_empty()) {
-        group.remove();
-    }
-}
-
-/// Leaves exactly one sound entry for each event.
-pub fn wire(file: &JsonFile, launcher: &Launcher) -> Result<()> {
-    let misshapen = |what: &str| format!("{} was left as it is: {what}", file.path.display());
-    let hooks =
-        file.root().object_value_or_create("hooks").with_context(|| misshapen("\"hooks\" must be an object"))?;
-    for event in EVENTS {
-        let name = event.name();
-        let list = hooks
-            .array_value_or_create(&name)
-            .with_context(|| misshapen(&format!("\"hooks.{name}\" must be a list")))?;
-        let mut wired = false;
-        for (group, entry) in own_hooks(&hooks, &name) {
-            let matcher = value_of(&group.clone().into())["matcher"].take();
-            if !wired && launcher.is_behind(&value_of(&entry)) && super::covers(event, &matcher) {
-                wired = true;
-            } else {
-                remove_hook(group, entry);
+/// Removes the binary's entries from one event's list, except those that `keeps` asks for, given the group's
+/// matcher and the entry. Says whether it removed any.
+fn remove_own(document: &mut Document, list: &str, mut keeps: impl FnMut(&Value, &Value) -> bool) -> bool {
+    let (groups, mut removed) = (document.get(list).unwrap_or_default(), false);
+    // From the end, so that a removal moves nothing that is still to be looked at.
+    for (group_at, group) in groups.as_array().into_iter().flat_map(|groups| groups.iter().enumerate().rev()) {
+        for (at, entry) in group["hooks"].as_array().into_iter().flat_map(|entries| entries.iter().enumerate().rev()) {
+            if is_own_hook(entry) && !keeps(&group["matcher"], entry) {
+                removed = true;
+                document.remove(&format!("{list}/{group_at}/hooks/{at}"));
+                if document.hollow(&format!("{list}/{group_at}/hooks")).is_some() {
+                    document.remove(&format!("{list}/{group_at}"));
+                }
             }
         }
+    }
+    removed
+}
+
+/// Returns the text with exactly one sound entry for each event.
+pub fn wire(text: &str, launcher: &Launcher) -> Result<String> {
+    let mut document = Document(text.to_owned());
+    match document.get(HOOKS) {
+        Some(hooks) => ensure!(hooks.is_object(), "\"hooks\" must be an object"),
+        None => document.append("", Some("hooks"), &json!({})),
+    }
+    for event in EVENTS {
+        let (name, mut wired) = (event.name(), false);
+        let list = list_of(&name);
+        match document.get(&list) {
+            Some(groups) => ensure!(groups.is_array(), "\"hooks.{name}\" must be a list"),
+            None => document.append(HOOKS, Some(&name), &json!([])),
+        }
+        remove_own(&mut document, &list, |matcher, entry| {
+            launcher.is_behind(entry) && super::covers(event, matcher) && !std::mem::replace(&mut wired, true)
+        });
         if !wired {
-            list.append(launcher.group(event));
+            document.append(&list, None, &launcher.group(event));
         }
     }
-    Ok(())
+    Ok(document.0)
 }
 
-pub fn wire_status_line(file: &JsonFile, launcher: &Launcher, inherit: bool) {
-    let current = file.value["statusLine"]["command"].as_str();
-    let below = current.and_then(foreign_status_line);
-    let command = launcher.status_line(below.as_deref(), inherit);
-    match (file.root().object_value("statusLine").and_then(|line| line.get("command")), file.root().get("statusLine")) {
-        (Some(property), _) => property.set_value(command.into()),
-        (None, Some(property)) => property.set_value(json!({"type": "command", "command": command})),
-        (None, None) => drop(file.root().append("statusLine", json!({"type": "command", "command": command}))),
+pub fn wire_status_line(text: &str, launcher: &Launcher, inherit: bool) -> Result<String> {
+    let mut document = Document(text.to_owned());
+    if let Some(Value::String(current)) = document.get(STATUS_COMMAND) {
+        document.set_string(STATUS_COMMAND, &launcher.status_line(foreign_status_line(&current).as_deref(), inherit));
+    } else {
+        ensure!(document.get(STATUS_LINE).is_none(), "\"statusLine\" has no \"command\". Give it one, or remove it");
+        let line = json!({"type": "command", "command": (launcher.status_line(None, inherit))});
+        document.append("", Some("statusLine"), &line);
     }
+    Ok(document.0)
 }
 
-/// Returns the file's text without the wiring, or `None` if the file should go.
-pub fn unwire(file: &JsonFile, before: &Before) -> Option<String> {
-    let root = file.root();
-    let was_empty = |name: &str| before.empty.iter().any(|empty| empty == name);
-    if let (Some(property), Some(hooks)) = (root.get("hooks"), root.object_value("hooks")) {
-        let mut removed = false;
-        for name in file.value["hooks"].as_object().into_iter().flat_map(|events| events.keys()) {
-            let own = own_hooks(&hooks, name);
-            let had_own = !own.is_empty();
-            own.into_iter().for_each(|(group, entry)| remove_hook(group, entry));
-            let emptied = had_own && hooks.array_value(name).is_some_and(|list| list.elements().is_empty());
-            hooks.get(name).filter(|_| emptied && !was_empty(name)).into_iter().for_each(|event| event.remove());
-            removed |= had_own;
-        }
-        if removed && hooks.properties().is_empty() && !was_empty("hooks") {
-            property.remove();
+/// Whether the text holds any of the wiring.
+pub fn is_wired(text: &str) -> bool {
+    unwire(text, &Before::default()).as_deref() != Some(text)
+}
+
+/// Returns the text without the wiring, or `None` if the file should go.
+pub fn unwire(text: &str, before: &Before) -> Option<String> {
+    let mut document = Document(text.to_owned());
+    let hooks = document.get(HOOKS).unwrap_or_default();
+    for list in hooks.as_object().into_iter().flat_map(|events| events.keys()).map(|name| list_of(name)) {
+        if remove_own(&mut document, &list, |_, _| false) {
+            before.tidy(&mut document, &list);
+            before.tidy(&mut document, HOOKS);
         }
     }
-    match file.value["statusLine"]["command"].as_str().and_then(own_status_line) {
-        Some(Some(replaced)) => root.object_value("statusLine")?.get("command")?.set_value(replaced.into()),
-        Some(None) => root.get("statusLine")?.remove(),
+    match document.get(STATUS_COMMAND).as_ref().and_then(Value::as_str).and_then(own_status_line) {
+        Some(Some(replaced)) => document.set_string(STATUS_COMMAND, &replaced),
+        Some(None) => document.remove(STATUS_LINE),
         None => {}
     }
-    match root.properties().is_empty() {
-        true if before.missing => None,
-        true => Some(before.blank.clone().unwrap_or_else(|| file.text())),
-        false => Some(file.text()),
+    match document.hollow("") {
+        Some(_) if before.missing => None,
+        Some(_) => Some(before.blank.clone().unwrap_or(document.0)),
+        None => Some(document.0),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use proptest::prelude::*;
-    use serde::Serialize;
     use serde_json::json;
 
     use super::*;
-    use crate::json_file::Dialect;
 
-    fn open(text: &str) -> JsonFile {
-        JsonFile::from_bytes(Path::new("settings.json"), Some(text.as_bytes()), Dialect::Strict).unwrap()
+    /// JSON with the next of `gaps` at each place where whitespace may stand.
+    fn lay_out<'a>(value: &Value, gaps: &mut impl Iterator<Item = &'a str>) -> String {
+        let (open, members, close): (_, Vec<String>, _) = match value {
+            Value::Object(fields) => (
+                '{',
+                fields.iter().map(|(name, value)| format!("{}:{}", json!(name), lay_out(value, gaps))).collect(),
+                '}',
+            ),
+            Value::Array(items) => ('[', items.iter().map(|item| lay_out(item, gaps)).collect(), ']'),
+            scalar => return format!("{}{scalar}", gaps.next().unwrap()),
+        };
+        let members: Vec<String> = members.iter().map(|member| format!("{}{member}", gaps.next().unwrap())).collect();
+        format!("{open}{}{}{close}{}", members.join(","), gaps.next().unwrap(), gaps.next().unwrap())
     }
 
     fn settings() -> impl Strategy<Value = String> {
         let other_hook = json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]);
         let hooks = prop::sample::select(vec![
             json!({}),
-            json!({"Stop": []}),
+            json!({"Stop": [], "Notification": []}),
+            json!({"Stop": [{"hooks": []}]}),
             json!({"PreToolUse": other_hook, "Notification": other_hook}),
         ]);
-        let status_line = "[ -~]{1,20}".prop_filter("someone else's", |command| own_status_line(command).is_none());
-        let layout = (
-            prop::sample::select(vec!["", "  ", "    ", "\t"]),
-            prop::sample::select(vec!["\n", "\r\n"]),
-            any::<bool>(),
-        );
+        let status_line = "\\PC{1,20}".prop_filter("someone else's", |command| own_status_line(command).is_none());
+        let gap = prop::sample::select(vec!["", "", " ", "\n", "\n  ", "\r\n\t", " \n\n    "]);
         (
             prop::collection::btree_map("[a-z]{1,4}", "\\PC{0,6}", 0..3),
             prop::option::of(hooks),
             prop::option::of(status_line),
-            layout,
+            prop::collection::vec(gap, 1..12),
         )
-            .prop_map(|(others, hooks, status_line, (indent, newline, final_newline))| {
+            .prop_map(|(others, hooks, status_line, gaps)| {
                 let mut value = json!(others);
                 let fields = value.as_object_mut().unwrap();
                 fields.extend(hooks.map(|hooks| ("hooks".to_owned(), hooks)));
                 fields.extend(status_line.map(|command| {
                     ("statusLine".to_owned(), json!({"type": "command", "command": command, "padding": 1}))
                 }));
-                let mut pretty = serde_json::Serializer::with_formatter(
-                    Vec::new(),
-                    serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()),
-                );
-                value.serialize(&mut pretty).unwrap();
-                let text =
-                    if indent.is_empty() { value.to_string() } else { String::from_utf8(pretty.into_inner()).unwrap() };
-                (text + if final_newline { "\n" } else { "" }).replace('\n', newline)
+                lay_out(&value, &mut gaps.into_iter().cycle())
             })
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(ProptestConfig { cases: 96, ..crate::seeded() })]
 
         #[test]
         fn install_is_idempotent_and_uninstall_restores_the_file(original in settings(), shared in any::<bool>()) {
             let launcher = if shared { Launcher::Path } else { Launcher::Absolute("/my tools/retry-breaker".to_owned()) };
-            let install = |text: &str| {
-                let file = open(text);
-                wire(&file, &launcher).unwrap();
-                wire_status_line(&file, &launcher, shared);
-                file.text()
-            };
+            let install = |text: &str| wire_status_line(&wire(text, &launcher).unwrap(), &launcher, shared).unwrap();
             let installed = install(&original);
+            let read: Value = serde_json::from_str(&installed).unwrap();
+            for event in EVENTS {
+                prop_assert!(launcher.is_behind(&read["hooks"][event.name()].as_array().unwrap().last().unwrap()["hooks"][0]));
+            }
             prop_assert_eq!(&install(&installed), &installed);
-            prop_assert_eq!(unwire(&open(&installed), &Before::of(&open(&original))), Some(original));
+            prop_assert_eq!(unwire(&installed, &Before::of(Some(&original))), Some(original));
         }
+    }
+
+    #[test]
+    fn a_windows_path_is_recognised() {
+        let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
+        let installed = wire_status_line(&wire("{}", &launcher).unwrap(), &launcher, false).unwrap();
+        assert_eq!(unwire(&installed, &Before::default()).as_deref(), Some("{}"));
     }
 }

@@ -1,6 +1,7 @@
 //! Claude Code's settings files, and what they say about the binary's wiring.
 
 pub mod edit;
+mod splice;
 pub mod wiring;
 
 use std::path::{Path, PathBuf};

@@ -26,15 +26,22 @@ pub const EVENTS: [Kind; 13] = [
     Kind::SessionEnd,
 ];
 
+/// What may follow `/retry-breaker`.
+pub const SLASH_VERBS: &str = "status | threshold N | mode M | off | on | dismiss | pause | resume";
+
 /// The client needs this file to know the command. The hook answers it, so the text is only ever read
 /// by the model of someone who lacks the binary.
-pub const SLASH_COMMAND: &str = "---
+pub fn slash_command() -> String {
+    format!(
+        "---
 description: Show or change what retry-breaker is doing
-argument-hint: \"[status | threshold N | mode M | off | on | dismiss | pause | resume]\"
+argument-hint: \"[{SLASH_VERBS}]\"
 disable-model-invocation: true
 ---
 Tell the user that retry-breaker's hook did not answer this command, so it is not installed or not wired, and that `retry-breaker doctor` says which. Do nothing else.
-";
+"
+    )
+}
 
 /// How the client finds the binary.
 #[derive(Clone, Debug, PartialEq)]

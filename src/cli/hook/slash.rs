@@ -2,22 +2,23 @@
 
 use clap::Parser;
 
-use crate::call::text::{listed, plain};
+use crate::call::text::{plain, safe};
+use crate::claude::settings::wiring::{PROGRAM, SLASH_VERBS};
 use crate::cli::args::Cli;
 use crate::cli::place::Place;
-
-const VERBS: &str = "status threshold mode off on dismiss pause resume";
-const USAGE: &str = "Usage: /retry-breaker [status | threshold N | mode M | off | on | dismiss | pause | resume]";
 
 pub fn answer(typed: &str, place: &Place) -> String {
     let mut words: Vec<&str> = typed.split_whitespace().collect();
     if words.is_empty() {
         words.push("status");
     }
-    if !listed(VERBS, words[0]) {
-        return USAGE.to_owned();
+    if !SLASH_VERBS.split(" | ").any(|form| form.split(' ').next() == Some(words[0])) {
+        return format!("Usage: /{PROGRAM} [{SLASH_VERBS}]");
     }
-    let Ok(cli) = Cli::try_parse_from(["retry-breaker"].into_iter().chain(words)) else { return USAGE.to_owned() };
+    let cli = match Cli::try_parse_from([PROGRAM].into_iter().chain(words)) {
+        Ok(cli) => cli,
+        Err(error) => return safe(error.to_string().trim_end()),
+    };
     let mut out = Vec::new();
     if let Err(error) = crate::cli::run(cli.command, place, &mut out) {
         out.extend(format!("{error:#}").bytes());
