@@ -1,6 +1,7 @@
 //! `hook`: answers one event. Whatever happens, it exits 0 and lets the call through, unless paused.
 
 mod collisions;
+mod hold;
 mod slash;
 mod track;
 
@@ -9,11 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::place::Place;
-use crate::breaker::words::signed;
 use crate::claude::event::{Event, Kind};
 use crate::claude::reply::Reply;
 use crate::claude::{self, intake};
-use crate::store::pause::{self, Pause, Scope};
+use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, Sighting, Store};
 
 pub fn from_stdin() -> ExitCode {
@@ -94,7 +94,7 @@ fn answer(event: &Event, countable: bool) -> Reply {
         }
     }
     if let Some(pause) = &pause {
-        hold(event, pause, &mut reply);
+        hold::hold(event, pause, &place, &mut reply);
     }
     if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
         let paused = pause.filter(|_| reply.stop.is_some()).map(|pause| pause.describe());
@@ -104,24 +104,4 @@ fn answer(event: &Event, countable: bool) -> Reply {
             .unwrap_or_else(|error| store.note_error(&format!("cannot report to `retry-breaker run`: {error}")));
     }
     reply
-}
-
-/// The reason goes to the person alone: a `PAUSED` file is no more to be trusted than tool output.
-fn hold(event: &Event, pause: &Pause, reply: &mut Reply) {
-    let (path, resume) = (pause.shown_path(), pause.resume_command());
-    let (state, way_on) = match pause.scope {
-        Scope::Session(_) => (
-            format!("this session is parked by {path}"),
-            "`retry-breaker card` says what happened. To go on, type /retry-breaker resume, or run",
-        ),
-        _ => (format!("paused by {path}"), "To go on, delete that file or run"),
-    };
-    let told = signed(&format!("{}\n{way_on} `{resume}`.", pause.describe()));
-    // The person may still talk to the model. A finished background task may not wake it.
-    if event.kind == Kind::UserPromptSubmit && !event.is_task_notification() {
-        reply.person.extend(event.is_persons_prompt().then_some(told));
-        return;
-    }
-    reply.person.push(told);
-    reply.stop = Some(signed(&format!("{state}. No tool can run until the user lifts that with `{resume}`.")));
 }

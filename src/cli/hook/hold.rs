@@ -1,0 +1,66 @@
+//! Stops an agent that is paused or parked.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::breaker::words::signed;
+use crate::breaker::{Activity, Decision};
+use crate::claude::event::{Event, Kind};
+use crate::claude::observe::waits_for_batch;
+use crate::claude::reply::Reply;
+use crate::cli::output::short_id;
+use crate::cli::place::Place;
+use crate::store::pause::{Pause, Scope};
+use crate::store::{Notice, SessionStore};
+
+/// The stop must not wait on the state.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+
+pub fn hold(event: &Event, pause: &Pause, place: &Place, reply: &mut Reply) {
+    let files = place.store.as_ref().ok().map(|store| store.session(event.session_id()));
+    // The client drops the person's message when PostToolUse stops a run, and the batch follows at once.
+    if waits_for_batch(event) && files.as_ref().is_some_and(SessionStore::is_batched) {
+        return;
+    }
+    let (told, stop) = wording(pause);
+    // The person may still talk to the model. A finished background task may not wake it.
+    if event.kind == Kind::UserPromptSubmit && !event.is_task_notification() {
+        reply.person.extend(event.is_persons_prompt().then_some(told));
+        return;
+    }
+    reply.person.push(told);
+    reply.stop = Some(stop);
+    // Only `watch` and the parent's notice depend on this.
+    let _ = files.filter(|files| files.written_at().is_some()).map(|files| note_stop(event, files));
+}
+
+/// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no more to be
+/// trusted than tool output. The client shows the person both, one below the other.
+fn wording(pause: &Pause) -> (String, String) {
+    let (way_on, stop) = match &pause.scope {
+        Scope::Session(name) => (
+            format!(
+                "`retry-breaker card` says what happened. To go on, type /retry-breaker resume, or run `retry-breaker resume {}`.",
+                short_id(name)
+            ),
+            "this session is parked. No tool can run until the user resumes it.".to_owned(),
+        ),
+        _ => (
+            format!("To go on, delete that file or run `{}`.", pause.resume_command()),
+            format!("no tool can run until the user removes {}.", pause.shown_path()),
+        ),
+    };
+    (signed(&format!("{}\n{way_on}", pause.describe())), signed(&stop))
+}
+
+/// The client sends neither Stop nor SubagentStop for an agent that a hook has stopped.
+fn note_stop(event: &Event, files: SessionStore) -> Result<()> {
+    let (mut locked, mut decision) = (files.lock_within(LOCK_PATIENCE)?, Decision::default());
+    match event.agent().id {
+        Some(agent) => locked.session.agent_stopped(agent, &mut decision),
+        None => locked.session.activity = Activity::Waiting,
+    }
+    locked.leave_notice(&Notice { model: decision.parent, ..Notice::default() })?;
+    locked.save()
+}
