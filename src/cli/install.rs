@@ -61,7 +61,8 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
     let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
     let mut wired = edit::wire(&file.text(), &launcher);
     if args.statusline {
-        wired = wired.and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User));
+        let alone = settings::inherited_status_line(&place.project.settings_folder()).is_none();
+        wired = wired.and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User, alone));
     }
     let text = wired.with_context(|| format!("{} was left as it is", file.path.display()))?;
     let command = command_file(&file.path);
@@ -107,7 +108,8 @@ fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
 
 /// Says what else in the settings bears on the wiring just made.
 fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let survey = settings::survey(&place.project.settings_folder());
+    let folder = place.project.settings_folder();
+    let survey = settings::survey(&folder);
     if let Some(file) = &survey.disabled_by {
         return Ok(writeln!(out, "It will not run until disableAllHooks is removed from {}.", path(file))?);
     }
@@ -122,7 +124,11 @@ fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
             other.layer.flag()
         )?;
     }
-    Ok(writeln!(out, "New Claude Code sessions will use it. `retry-breaker doctor` checks the wiring.")?)
+    let sessions = match survey.only_when_started_in(&folder, &place.project.start) {
+        Some(home) => format!("Claude Code sessions started in {}", path(home)),
+        None => "New Claude Code sessions".to_owned(),
+    };
+    Ok(writeln!(out, "{sessions} will use it. `retry-breaker doctor` checks the wiring.")?)
 }
 
 pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {

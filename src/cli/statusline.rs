@@ -13,7 +13,7 @@ use crate::breaker::{Cause, Entry};
 use crate::claude::event::Event;
 use crate::claude::{intake, settings};
 use crate::detect::Rule;
-use crate::store::pause::Pause;
+use crate::store::pause::{Pause, Scope};
 
 const MAX_ROWS: usize = 3;
 
@@ -81,7 +81,7 @@ fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
     let open: Vec<&Entry> =
         streaks.iter().filter(|streak| streak.open && !streak.dismissed).map(|streak| &streak.entry).collect();
 
-    let mut rows: Vec<_> = pause.iter().map(|pause| (RED, format!("[PAUSED] {}", pause.describe()))).collect();
+    let mut rows: Vec<_> = pause.iter().map(|pause| (RED, pause_row(pause, !open.is_empty()))).collect();
     rows.extend(open.iter().take(MAX_ROWS).map(|entry| (YELLOW, row(entry))));
     rows.extend((open.len() > MAX_ROWS).then(|| (YELLOW, format!("+{} more", open.len() - MAX_ROWS))));
     if rows.is_empty() {
@@ -100,6 +100,16 @@ fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
             },
         )
         .collect()
+}
+
+/// What matters most comes first, since the row may be cut.
+fn pause_row(pause: &Pause, loops_follow: bool) -> String {
+    match (&pause.scope, pause.reason.as_str()) {
+        (Scope::Session(_), _) if loops_follow => "[PAUSED] session parked until /retry-breaker resume".to_owned(),
+        (Scope::Session(_), reason) => format!("[PAUSED] session parked until /retry-breaker resume: {reason}"),
+        (_, "") => format!("[PAUSED] by {}", pause.shown_path()),
+        (_, reason) => format!("[PAUSED] {reason} ({})", pause.shown_path()),
+    }
 }
 
 fn row(entry: &Entry) -> String {

@@ -113,11 +113,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         ("Latest", tokens(usage.latest)),
         (
             "Per day",
-            format!(
-                "{}, at {} median runs a day",
-                tokens(usage.projected_daily),
-                (usage.runs_per_day * 10.0).round() / 10.0
-            ),
+            format!("{} (the median × {})", tokens(usage.projected_daily), (usage.runs_per_day * 10.0).round() / 10.0),
         ),
         ("From cache", format!("{:.0}%", usage.cache_share * 100.0)),
     ];

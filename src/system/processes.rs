@@ -66,6 +66,28 @@ pub fn adopt_orphans() {
     };
 }
 
+/// Waits for the adopted orphans that have ended. Until then each would seem alive to a script that waits for it.
+#[cfg(target_os = "linux")]
+pub fn reap_orphans(own_child: &Child) {
+    loop {
+        // SAFETY: all zeroes are a valid `siginfo_t`, which is what `waitid` leaves when no child has ended.
+        let ended = unsafe {
+            let mut info: libc::siginfo_t = std::mem::zeroed();
+            libc::waitid(libc::P_ALL, 0, &raw mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
+            info.si_pid()
+        };
+        // SAFETY: a null status pointer is allowed.
+        if ended <= 0 || ended as u32 == own_child.id() || unsafe { libc::waitpid(ended, std::ptr::null_mut(), 0) } < 0
+        {
+            return;
+        }
+    }
+}
+
+/// No other system hands orphans to this process.
+#[cfg(not(target_os = "linux"))]
+pub fn reap_orphans(_own_child: &Child) {}
+
 /// Terminates and then kills a child and its descendants. With `orphans`, all of this process's descendants.
 pub fn stop_tree(child: &mut Child, orphans: bool) {
     let (started, own) = (Instant::now(), std::process::id());
@@ -89,6 +111,9 @@ pub fn stop_tree(child: &mut Child, orphans: bool) {
         std::thread::sleep(Duration::from_millis(50));
     }
     let _ = child.kill().and_then(|()| child.wait());
+    if orphans {
+        reap_orphans(child);
+    }
 }
 
 #[cfg(unix)]

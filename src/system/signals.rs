@@ -11,7 +11,9 @@ mod unix {
 
     impl Relay {
         pub fn start() -> std::io::Result<Self> {
-            SignalsInfo::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]).map(Self)
+            // Catching one that is ignored, as under `nohup`, would let it reach the child after all.
+            let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+            SignalsInfo::new(signals.into_iter().filter(|signal| !is_ignored(*signal))).map(Self)
         }
 
         pub fn pass_to(&mut self, pid: u32) {
@@ -23,6 +25,14 @@ mod unix {
                     send(pid, signal.si_signo);
                 }
             }
+        }
+    }
+
+    fn is_ignored(signal: i32) -> bool {
+        // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills in the old one.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
         }
     }
 

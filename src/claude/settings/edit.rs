@@ -13,6 +13,8 @@ use super::wiring::{EVENTS, Launcher, foreign_status_line, is_own_hook, own_stat
 const HOOKS: &str = "/hooks";
 const STATUS_LINE: &str = "/statusLine";
 const STATUS_COMMAND: &str = "/statusLine/command";
+/// By itself the client redraws the status line neither after a slash command nor for a background subagent.
+const REFRESH_SECONDS: u32 = 3;
 
 /// What the wired file no longer shows of how it was before. It holds none of the person's settings.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -95,7 +97,8 @@ pub fn wire(text: &str, launcher: &Launcher) -> Result<String> {
     Ok(document.0)
 }
 
-pub fn wire_status_line(text: &str, launcher: &Launcher, inherit: bool) -> Result<String> {
+/// `alone` says that no other status line would be inherited. Someone else's may be too slow to run on a timer.
+pub fn wire_status_line(text: &str, launcher: &Launcher, inherit: bool, alone: bool) -> Result<String> {
     let mut document = Document(text.to_owned());
     if let Some(Value::String(current)) = document.get(STATUS_COMMAND) {
         document.set_string(STATUS_COMMAND, &launcher.status_line(foreign_status_line(&current).as_deref(), inherit));
@@ -103,6 +106,9 @@ pub fn wire_status_line(text: &str, launcher: &Launcher, inherit: bool) -> Resul
         ensure!(document.get(STATUS_LINE).is_none(), "\"statusLine\" has no \"command\". Give it one, or remove it");
         let line = json!({"type": "command", "command": (launcher.status_line(None, inherit))});
         document.append("", Some("statusLine"), &line);
+        if alone {
+            document.append(STATUS_LINE, Some("refreshInterval"), &json!(REFRESH_SECONDS));
+        }
     }
     Ok(document.0)
 }
@@ -189,7 +195,7 @@ mod tests {
         #[test]
         fn install_is_idempotent_and_uninstall_restores_the_file(original in settings(), shared in any::<bool>()) {
             let launcher = if shared { Launcher::Path } else { Launcher::Absolute("/my tools/retry-breaker".to_owned()) };
-            let install = |text: &str| wire_status_line(&wire(text, &launcher).unwrap(), &launcher, shared).unwrap();
+            let install = |text: &str| wire_status_line(&wire(text, &launcher).unwrap(), &launcher, shared, true).unwrap();
             let installed = install(&original);
             let read: Value = serde_json::from_str(&installed).unwrap();
             for event in EVENTS {
@@ -203,7 +209,7 @@ mod tests {
     #[test]
     fn a_windows_path_is_recognised() {
         let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
-        let installed = wire_status_line(&wire("{}", &launcher).unwrap(), &launcher, false).unwrap();
+        let installed = wire_status_line(&wire("{}", &launcher).unwrap(), &launcher, false, true).unwrap();
         assert_eq!(unwire(&installed, &Before::default()).as_deref(), Some("{}"));
     }
 }

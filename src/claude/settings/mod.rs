@@ -125,6 +125,13 @@ impl Survey {
         Ok(())
     }
 
+    /// The folder to start in, if a client started in `launch` would miss the wiring. From a subfolder it reads
+    /// the repository's local settings, but not its shared ones.
+    pub fn only_when_started_in<'a>(&self, project_folder: &'a Path, launch: &Path) -> Option<&'a Path> {
+        let shared_only = !self.wired.is_empty() && self.wired.iter().all(|wired| wired.layer == Layer::Project);
+        project_folder.parent().filter(|home| shared_only && !self.plugin_enabled && *home != launch)
+    }
+
     pub fn is_wired(&self, event: Kind) -> bool {
         self.plugin_enabled || self.wired.iter().any(|wired| wired.event == event)
     }

@@ -1,5 +1,6 @@
 //! Examines the way from Claude Code to the binary: the settings, the wired command and the client.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::call::text::shown;
-use crate::claude::settings::wiring::{EVENTS, Launcher};
+use crate::claude::settings::wiring::{EVENTS, Launcher, PROGRAM};
 use crate::claude::settings::{self, Layer, Survey};
 use crate::cli::output::path;
 use crate::cli::place::Place;
@@ -18,25 +19,41 @@ const FIRST_WITH_BATCHES: [u32; 3] = [2, 1, 145];
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) fn examine(place: &Place, report: &mut Report) {
-    let survey = settings::survey(&place.project.settings_folder());
+    let folder = place.project.settings_folder();
+    let survey = settings::survey(&folder);
+    if let Some(home) = survey.only_when_started_in(&folder, &place.project.start) {
+        report.fault(
+            "hooks",
+            format!("wired only for a Claude Code started in {}, not for one started here", path(home)),
+            "start it there, or move the wiring: `retry-breaker uninstall`, then `retry-breaker install --local`",
+        );
+    }
     examine_hooks(&survey, report);
     let plugin_hook = survey.plugin_enabled.then(|| json!({"command": Launcher::shared_command()}));
-    let mut hooks: Vec<(&Value, &str)> = survey
-        .wired
-        .iter()
-        .map(|wired| (&wired.hook, wired.layer.flag()))
-        .chain(plugin_hook.iter().map(|hook| (hook, "")))
-        .collect();
-    hooks.dedup();
-    for (hook, flag) in hooks {
-        match try_out(hook) {
-            Ok(()) => report.otherwise("command", "the wired command warns of a made-up loop"),
+    let wired = survey.wired.iter().map(|wired| (&wired.hook, wired.layer));
+    let mut tried = Vec::new();
+    for (hook, layer) in wired.chain(plugin_hook.iter().map(|hook| (hook, Layer::Project))) {
+        if tried.contains(&&hook["command"]) {
+            continue;
+        }
+        tried.push(&hook["command"]);
+        let command = hook["command"].as_str().unwrap_or_default();
+        match try_out(hook, folder.parent().unwrap_or(&folder)) {
+            Ok(()) => {}
+            Err(_) if command == Launcher::shared_command() && which::which(PROGRAM).is_err() => report.fault(
+                "command",
+                "the wiring looks for retry-breaker on PATH, and it is not there",
+                "add its folder to PATH, or run `retry-breaker install --local`",
+            ),
             Err(cause) => report.fault(
                 "command",
-                format!("`{}` {cause}", hook["command"].as_str().unwrap_or_default()),
-                format!("put retry-breaker on PATH, or run `retry-breaker install{flag}` again"),
+                format!("`{command}` {cause}"),
+                format!("run `retry-breaker install{}` again", layer.flag()),
             ),
         }
+    }
+    if !tried.is_empty() {
+        report.otherwise("command", "the wired command warns of a made-up loop");
     }
     examine_client(report);
 }
@@ -92,9 +109,8 @@ fn examine_hooks(survey: &Survey, report: &mut Report) {
 }
 
 /// Runs a wired command as the client would, on two failures, in a scratch store whose threshold is two.
-fn try_out(hook: &Value) -> Result<(), String> {
+fn try_out(hook: &Value, project: &Path) -> Result<(), String> {
     let scratch = tempfile::tempdir().map_err(|error| format!("could not be tried: {error}"))?;
-    let project = crate::claude::launch_dir().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
     let line = ["${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR"]
         .iter()
         .fold(hook["command"].as_str().unwrap_or_default().to_owned(), |line, name| {

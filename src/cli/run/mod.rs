@@ -1,26 +1,26 @@
 //! `run`: wraps a scheduled `claude -p`, and gives the scheduler an exit code that tells the truth.
 
+mod output;
+mod preflight;
+
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread::{self, JoinHandle};
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::output::{complain, short_id};
 use super::place::Place;
 use super::{Exit, Misuse, effects, pulse};
 use crate::breaker::{Activity, Lapse};
-use crate::claude::event::Kind;
-use crate::claude::settings::{self, wiring};
 use crate::store::config::{Key, MODE_VARIABLE};
 use crate::store::{RUN_VARIABLE, Sighting, Store};
 use crate::system::processes::{self, Table};
 use crate::system::{self, signals};
 use crate::units::parse_duration;
+use output::Output;
 
 /// How often the child and the signals are looked at, and how often the signs of life.
 const TICK: Duration = Duration::from_millis(20);
@@ -29,7 +29,7 @@ const SAMPLES_PER_STALL: u32 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The mode for this run
+    /// The mode for this run: observe, block or pause
     #[arg(long, default_value = "block")]
     mode: String,
     /// Stop and park the run after this long with no sign of life
@@ -79,7 +79,7 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
         complain(&format!("not started, as it is {}. To go on, run `{}`.", pause.describe(), pause.resume_command()));
         return Ok(Exit::PAUSED);
     }
-    let program = preflight(args, place)?;
+    let program = preflight::check(args, place)?;
     let (store, id) = (place.store()?, format!("run-{}-{}", place.now, std::process::id()));
     let feed = store.start_run(&id).with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
     let mut relay = signals::Relay::start()?;
@@ -97,6 +97,7 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     let (mut alive_at, mut sampled_at, mut sampled_on) = (Instant::now(), Instant::now(), SystemTime::now());
     let status = loop {
         relay.pass_to(child.id());
+        processes::reap_orphans(&child);
         if let Some(status) = child.try_wait()? {
             break Some(status);
         }
@@ -127,50 +128,13 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     }
 }
 
-/// A scheduler's PATH is rarely the one that the person tested with. Returns the command's program.
-fn preflight(args: &Args, place: &Place) -> Result<std::path::PathBuf> {
-    let find = |program: &OsString| {
-        which::which(program).ok().with_context(|| {
-            format!("`{}` is not on this PATH: {}", program.display(), std::env::var("PATH").unwrap_or_default())
-        })
-    };
-    let program = find(&args.command[0])?;
-    args.require.iter().try_for_each(|required| find(required).map(drop))?;
-    let survey = settings::survey(&place.project.settings_folder());
-    // These flags bring settings of their own, which cannot be seen from here.
-    let brings_own = args
-        .command
-        .iter()
-        .filter_map(|arg| arg.to_str())
-        .any(|arg| arg.starts_with("--settings") || arg.starts_with("--plugin-dir"));
-    let wired =
-        [Kind::PreToolUse, Kind::PostToolUse, Kind::PostToolUseFailure].into_iter().all(|event| survey.is_wired(event));
-    let resolves = survey.wired.iter().any(|wired| wiring::resolves(&wired.hook))
-        || (survey.plugin_enabled && which::which(wiring::PROGRAM).is_ok());
-    if let Some(flag) = args.command.iter().find(|arg| *arg == "--bare" || *arg == "--safe-mode") {
-        bail!("{} makes Claude Code skip all hooks, so nothing would guard this run", flag.display());
-    } else if let Some(file) = &survey.disabled_by {
-        bail!("the hooks are disabled by disableAllHooks in {}", file.display());
-    } else if !wired && !brings_own {
-        bail!(
-            "the hooks are not wired, so nothing would guard this run: run `retry-breaker install`, or see `retry-breaker doctor`"
-        );
-    } else if !brings_own && !resolves {
-        bail!(
-            "the hooks are wired to a retry-breaker that is not on this PATH: add its folder to PATH, or run `retry-breaker install --local`"
-        );
-    }
-    if !place.config().sound()?.settings.enabled {
-        complain("tracking is off, so only PAUSED files and stalls will stop this run");
-    }
-    Ok(program)
+fn card_hint(session_id: &str) -> String {
+    format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }
 
 fn held(seen: &Seen, store: &Store) -> Option<Exit> {
     match seen.sessions.iter().rev().find_map(|id| Some((id, store.parked(id)?))) {
-        Some((id, pause)) => {
-            complain(&format!("{}\nFor a recovery card, run `retry-breaker card {}`.", pause.describe(), short_id(id)))
-        }
+        Some((id, pause)) => complain(&format!("{}\n{}", pause.describe(), card_hint(id))),
         None => complain(&format!("the run was stopped: {}", seen.paused.as_ref()?)),
     }
     Some(Exit::PAUSED)
@@ -179,10 +143,7 @@ fn held(seen: &Seen, store: &Store) -> Option<Exit> {
 /// A run whose hooks never spoke is recorded under the run's own id.
 fn stalled(session_id: &str, silence: Duration, place: &Place) -> Result<Exit> {
     let (summary, now) = (pulse::stall_summary(silence), system::now());
-    complain(&format!(
-        "{summary}, so it was stopped and parked.\nFor a recovery card, run `retry-breaker card {}`.",
-        short_id(session_id)
-    ));
+    complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(session_id)));
     let recorded = place.update(place.store()?.session(session_id), |session, decision| {
         if session.id.is_empty() {
             (session.id, session.project, session.active_at) = (session_id.to_owned(), place.project.name(), now);
@@ -199,53 +160,4 @@ fn stalled(session_id: &str, silence: Duration, place: &Place) -> Result<Exit> {
         Err(error) => complain(&format!("{error:#}")),
     }
     Ok(Exit::STALLED)
-}
-
-/// The child's output on its way to ours.
-struct Output {
-    /// Rises before and after each write, so it is odd while a slow reader holds one up.
-    counters: [Arc<AtomicU64>; 2],
-    pumps: Vec<JoinHandle<()>>,
-}
-
-impl Output {
-    fn pass_through(child: &mut Child) -> Self {
-        let counters = [Arc::default(), Arc::default()];
-        let stdout = child.stdout.take().map(|from| pump(from, io::stdout(), Arc::clone(&counters[0])));
-        let stderr = child.stderr.take().map(|from| pump(from, io::stderr(), Arc::clone(&counters[1])));
-        Self { counters, pumps: stdout.into_iter().chain(stderr).collect() }
-    }
-
-    fn progress(&self) -> u64 {
-        self.counters.iter().map(|counter| counter.load(Ordering::Relaxed)).sum()
-    }
-
-    /// Waits for what the child wrote, but not for a process that it left holding the pipe.
-    fn drain(&self) {
-        let mut deadline = Instant::now() + system::DRAIN;
-        while !self.pumps.iter().all(JoinHandle::is_finished) && Instant::now() < deadline {
-            thread::sleep(TICK / 4);
-            if self.counters.iter().any(|counter| counter.load(Ordering::Relaxed) % 2 == 1) {
-                deadline = Instant::now() + system::DRAIN;
-            }
-        }
-    }
-}
-
-fn pump(
-    mut from: impl Read + Send + 'static,
-    mut to: impl Write + Send + 'static,
-    counter: Arc<AtomicU64>,
-) -> JoinHandle<()> {
-    thread::spawn(move || {
-        let mut chunk = vec![0; 64 << 10];
-        while let Ok(read @ 1..) = from.read(&mut chunk) {
-            counter.fetch_add(1, Ordering::Relaxed);
-            let written = to.write_all(&chunk[..read]).and_then(|()| to.flush());
-            counter.fetch_add(1, Ordering::Relaxed);
-            if written.is_err() {
-                return;
-            }
-        }
-    })
 }
