@@ -1,0 +1,16 @@
+//! End to end, with the real Claude Code and a scripted model. `.ci/run client` installs the client and runs these.
+
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod model;
+mod stage;
+
+mod kill_switch;
+mod modes;
+mod plugin;
+mod slash;
+mod unattended;
+mod warnings;

@@ -1,0 +1,147 @@
+//! A stand-in for the model service on loopback. It plays a script, one turn for each request.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use serde_json::{Value, json};
+use tiny_http::{Header, Request, Response, Server};
+
+/// The usage that each answer reports, of all kinds together.
+pub const TOKENS_PER_TURN: u64 = 1000;
+/// A conversation that opens with this belongs to the subagent.
+const SUBAGENT_TASK: &str = "Do the delegated chore.";
+
+#[derive(Clone)]
+pub enum Turn {
+    Call(&'static str, Value),
+    /// Accepts the request and never answers it.
+    Hang,
+}
+
+pub fn bash(command: &str) -> Turn {
+    Turn::Call("Bash", json!({"command": command}))
+}
+
+pub fn delegate(description: &str) -> Turn {
+    Turn::Call("Agent", json!({"description": description, "prompt": SUBAGENT_TASK, "run_in_background": true}))
+}
+
+/// One agent's side of the exchange. When its script runs out, it ends its turn.
+#[derive(Default)]
+struct Thread {
+    script: VecDeque<Turn>,
+    requests: Vec<String>,
+}
+
+#[derive(Default)]
+struct State {
+    main: Thread,
+    subagent: Thread,
+    answers: u32,
+    /// Dropping one would answer it.
+    hanging: Vec<Request>,
+}
+
+pub struct Model {
+    server: Arc<Server>,
+    state: Arc<Mutex<State>>,
+    worker: Option<JoinHandle<()>>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let (server, state) = (Arc::new(Server::http("127.0.0.1:0").unwrap()), Arc::new(Mutex::new(State::default())));
+        let (incoming, shared) = (Arc::clone(&server), Arc::clone(&state));
+        let worker = std::thread::spawn(move || {
+            incoming.incoming_requests().for_each(|request| shared.lock().unwrap().serve(request));
+        });
+        Self { server, state, worker: Some(worker) }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.server.server_addr())
+    }
+
+    /// Replaces the main thread's script, and forgets its requests.
+    pub fn play(&self, script: Vec<Turn>) {
+        self.state.lock().unwrap().main = Thread { script: script.into(), requests: Vec::new() };
+    }
+
+    pub fn play_as_subagent(&self, script: Vec<Turn>) {
+        self.state.lock().unwrap().subagent = Thread { script: script.into(), requests: Vec::new() };
+    }
+
+    /// The conversation as each of the main thread's requests held it.
+    pub fn requests(&self) -> Vec<String> {
+        self.state.lock().unwrap().main.requests.clone()
+    }
+
+    pub fn subagent_requests(&self) -> Vec<String> {
+        self.state.lock().unwrap().subagent.requests.clone()
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.server.unblock();
+        let _ = self.worker.take().map(JoinHandle::join);
+    }
+}
+
+impl State {
+    fn serve(&mut self, mut request: Request) {
+        let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+        if request.url().split('?').next() != Some("/v1/messages") {
+            return respond(request, "application/json", json!({"input_tokens": 1}).to_string());
+        }
+        let thread =
+            if body["messages"][0].to_string().contains(SUBAGENT_TASK) { &mut self.subagent } else { &mut self.main };
+        // Without tools it is the client's own errand, such as naming the session.
+        let is_agents = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let turn = is_agents.then(|| {
+            thread.requests.push(body["messages"].to_string());
+            thread.script.pop_front()
+        });
+        self.answers += 1;
+        match turn.flatten() {
+            Some(Turn::Hang) => self.hanging.push(request),
+            Some(Turn::Call(tool, input)) => {
+                respond(request, "text/event-stream", stream(self.answers, &body["model"], Some((tool, input))))
+            }
+            None => respond(request, "text/event-stream", stream(self.answers, &body["model"], None)),
+        }
+    }
+}
+
+fn respond(request: Request, content_type: &str, body: String) {
+    // A client that has been stopped may have hung up.
+    let _ = request
+        .respond(Response::from_string(body).with_header(Header::from_bytes("content-type", content_type).unwrap()));
+}
+
+/// One message as server-sent events: a tool call, or else a closing word.
+fn stream(serial: u32, model: &Value, call: Option<(&str, Value)>) -> String {
+    let (block, delta, stop_reason) = match call {
+        Some((tool, input)) => (
+            json!({"type": "tool_use", "id": format!("toolu_{serial}"), "name": tool, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+            "tool_use",
+        ),
+        None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Finished."}), "end_turn"),
+    };
+    let message = json!({"id": format!("msg_{serial}"), "type": "message", "role": "assistant", "model": model,
+        "content": [], "usage": {"input_tokens": TOKENS_PER_TURN - 1, "output_tokens": 1}});
+    let events = [
+        ("message_start", json!({"message": message})),
+        ("content_block_start", json!({"index": 0, "content_block": block})),
+        ("content_block_delta", json!({"index": 0, "delta": delta})),
+        ("content_block_stop", json!({"index": 0})),
+        ("message_delta", json!({"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 1}})),
+        ("message_stop", json!({})),
+    ];
+    events.into_iter().fold(String::new(), |text, (name, mut data)| {
+        data["type"] = name.into();
+        format!("{text}event: {name}\ndata: {data}\n\n")
+    })
+}

@@ -1,0 +1,99 @@
+//! The real client in a sandbox, talking to the scripted model.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::model::{Model, Turn, bash};
+use crate::support::{Ran, Sandbox};
+
+const CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_CLIENT";
+/// How each of the breaker's messages starts.
+pub const SIGNATURE: &str = "retry-breaker: ";
+pub const WARNING: &str = "failed 3 times in a row";
+
+pub struct Stage {
+    pub sandbox: Sandbox,
+    pub model: Model,
+    pub client: String,
+}
+
+impl Stage {
+    pub fn unwired() -> Self {
+        let client = std::env::var(CLIENT_VARIABLE)
+            .unwrap_or_else(|_| panic!("set {CLIENT_VARIABLE} to a scratch copy of the client, as .ci/run does"));
+        let (mut sandbox, model) = (Sandbox::new(), Model::start());
+        sandbox.git(&["init", "--quiet"]);
+        let temporary = sandbox.root.join("tmp");
+        fs::create_dir(&temporary).unwrap();
+        for name in ["TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"] {
+            sandbox.set(name, &temporary);
+        }
+        sandbox.set("SHELL", "/bin/bash");
+        sandbox.set("ANTHROPIC_BASE_URL", model.url());
+        sandbox.set("ANTHROPIC_API_KEY", "not-a-key");
+        sandbox.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        let permissions =
+            json!({"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Agent"]}});
+        sandbox.write(sandbox.home.join(".claude/settings.json"), permissions.to_string());
+        sandbox.write("build.sh", "echo ran >> ../runs\necho 'error: the widget is broken' >&2\nexit 1\n");
+        sandbox.write("notes.txt", "some notes\n");
+        Self { sandbox, model, client }
+    }
+
+    pub fn in_mode(mode: &str) -> Self {
+        let stage = Self::unwired();
+        stage.sandbox.run(&["install"]).ok();
+        stage.sandbox.run(&["mode", mode]).ok();
+        stage
+    }
+
+    pub fn claude(&self, args: &[&str]) -> Ran {
+        Ran::of(self.sandbox.program(&self.client).args(args), b"")
+    }
+
+    /// Runs `claude -p` on a script, and returns its stream of events, which holds all that a person would be shown.
+    pub fn ask(&self, prompt: &str, flags: &[&str], script: Vec<Turn>) -> String {
+        self.model.play(script);
+        self.claude(&[&["-p", prompt, "--output-format", "stream-json", "--verbose"], flags].concat()).ok()
+    }
+
+    pub fn play(&self, script: Vec<Turn>) -> String {
+        self.ask("Do the task.", &[], script)
+    }
+
+    /// How many of the commands that leave a mark have run.
+    pub fn runs(&self) -> usize {
+        fs::read_to_string(self.sandbox.root.join("runs")).unwrap_or_default().lines().count()
+    }
+
+    /// The first request, counted from 1, in which the model could read this.
+    pub fn first_request_with(&self, text: &str) -> Option<usize> {
+        self.model.requests().iter().position(|request| request.contains(text)).map(|at| at + 1)
+    }
+
+    pub fn check(&self) -> i32 {
+        self.sandbox.run(&["check"]).code
+    }
+
+    /// Edits of a string that is not in the file, which the client rejects before any PreToolUse.
+    pub fn invalid_edits(&self, count: usize) -> Vec<Turn> {
+        let file = self.sandbox.project.join("notes.txt");
+        vec![Turn::Call("Edit", json!({"file_path": file, "old_string": "absent", "new_string": "present"})); count]
+    }
+}
+
+pub fn failures(count: usize) -> Vec<Turn> {
+    vec![bash("sh build.sh"); count]
+}
+
+pub fn successes(count: usize) -> Vec<Turn> {
+    (0..count).map(|step| bash(&format!("echo step {step} | tee -a ../runs"))).collect()
+}
+
+/// Prints the count too, for `--nocapture`.
+#[track_caller]
+pub fn assert_requests(scenario: &str, requests: &[String], at_most: usize) {
+    println!("{scenario}: {} model requests", requests.len());
+    assert!((1..=at_most).contains(&requests.len()), "{scenario}: {} model requests", requests.len());
+}
