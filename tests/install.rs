@@ -247,6 +247,13 @@ fn an_existing_status_line_is_wrapped_and_restored() {
     assert_eq!(wired["statusLine"]["padding"], 2);
 }
 
+#[test]
+fn a_status_line_keeps_the_escapes_that_another_program_wrote() {
+    let wired =
+        parsed(&wired_text(r#"{"statusLine": {"command": "\/bin\/echo \u00E9\ud83d\ude00 \\u0041 \u003e\"x\""}}"#));
+    assert!(wired["statusLine"]["command"].as_str().unwrap().contains(r#"--then '/bin/echo é😀 \u0041 >"x"'"#));
+}
+
 #[cfg(unix)]
 mod unix {
     use std::os::unix::fs::{PermissionsExt, symlink};

@@ -2,6 +2,7 @@
 //!
 //! jsonc-parser's own editor spreads a one-line container over several lines, which cannot be undone.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use jsonc_parser::ast::Value as Node;
@@ -56,9 +57,11 @@ impl Document {
         }
     }
 
+    /// The new string keeps the old one's escapes, such as `\u00e9` for `é`.
     pub fn set_string(&mut self, pointer: &str, text: &str) {
         if let Some(spot) = self.find(pointer) {
-            self.0.replace_range(spot.value, &Value::from(text).to_string());
+            let literal = spelled_like(text, &self.0[spot.value.clone()]);
+            self.0.replace_range(spot.value, &literal);
         }
     }
 
@@ -116,6 +119,25 @@ impl Document {
         let lead = self.find("").and_then(|root| self.line_lead(root.members.first()?.start));
         lead.map_or(DEFAULT_INDENT, |lead| lead.trim_start_matches(['\r', '\n']))
     }
+}
+
+fn spelled_like(text: &str, model: &str) -> String {
+    let (mut escapes, mut rest) = (HashMap::new(), model);
+    while let Some(at) = rest.find('\\') {
+        let (escape, after) = rest[at..].split_at(if rest[at..].starts_with("\\u") { 6 } else { 2 });
+        let unit = if escape == "\\/" { Some(b'/'.into()) } else { u16::from_str_radix(&escape[2..], 16).ok() };
+        escapes.extend(unit.map(|unit| (unit, escape)));
+        rest = after;
+    }
+    let spell = |c: char| {
+        let escaped: Option<String> =
+            c.encode_utf16(&mut [0; 2]).iter().map(|unit| escapes.get(unit).copied()).collect();
+        escaped.unwrap_or_else(|| {
+            let literal = Value::from(c.to_string()).to_string();
+            literal[1..literal.len() - 1].to_owned()
+        })
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }
 
 /// `lead` starts each line at the member's own depth. Without one, all goes on one line.
