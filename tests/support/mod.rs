@@ -3,7 +3,10 @@
 // Each test program uses its own part of this.
 #![allow(dead_code)]
 
+pub mod state;
 pub mod steps;
+#[cfg(unix)]
+pub mod terminal;
 
 use std::ffi::OsString;
 use std::fs;

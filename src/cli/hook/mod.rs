@@ -87,9 +87,11 @@ fn answer(event: &Event, countable: bool) -> Reply {
         return reply;
     }
     let mut pause = event.kind.reaches_model().then(|| find_pause(&place)).flatten();
-    if let (None, true, Ok(store)) = (&pause, countable, &place.store) {
+    // The person's prompt ends the streaks, paused or not.
+    let tracked = pause.is_none() || (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt());
+    if let (true, Ok(store)) = (tracked && countable, &place.store) {
         match track::track(event, &place, store, &mut reply) {
-            Ok(parked) => pause = parked,
+            Ok(parked) => pause = pause.or(parked),
             Err(error) => store.note_error(&format!("{error:#}")),
         }
     }
