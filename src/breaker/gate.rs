@@ -2,8 +2,8 @@
 
 use super::entry::Ending;
 use super::session::{Agent, Loop, Session};
-use super::{Context, Decision, words};
-use crate::call::{Call, Class, Failure, Hash, Outcome};
+use super::{Context, Decision, Mode, words};
+use crate::call::{Call, Class, Effect, Failure, Hash, Outcome};
 use crate::detect::{Rule, Shape, Streak};
 
 /// A denial alone does not stop a loop, so this many of them park the session.
@@ -18,9 +18,24 @@ impl Session {
         let at = self.enter(agent, context.now, decision);
         // Asking is not yet doing, and the cool-down runs from the last call that ran.
         self.loops[at].active_at = last_active;
-        if self.deny_tripwire(at, call, context, decision) || context.settings.ignores(call) {
+        if self.deny_tripwire(at, call, context, decision) {
             return;
         }
+        if !context.settings.ignores(call) && !self.has_change_underway(at) {
+            self.deny_repetition(at, call, batched, context, decision);
+        }
+        if decision.deny.is_none() {
+            self.loops[at].underway = call.effect.max(self.loops[at].underway);
+        }
+    }
+
+    /// Outcomes are judged when their model message ends, which is too late for an edit and its retest in
+    /// one message. Of other agents only a certain change counts: a parent's call lasts as long as its subagent.
+    fn has_change_underway(&self, at: usize) -> bool {
+        self.loops[at].underway > Effect::Look || self.loops.iter().any(|each| each.underway == Effect::Change)
+    }
+
+    fn deny_repetition(&mut self, at: usize, call: &Call, batched: bool, context: &Context, decision: &mut Decision) {
         self.open_terminal_retry(at, call, context, decision);
         let Some(incident) = &mut self.loops[at].incident else { return };
         let wait = if incident.entry.class == Class::Transient {
@@ -40,7 +55,7 @@ impl Session {
             incident.denials += 1;
             incident.denied = id;
         }
-        if incident.denials >= DENIALS_THAT_PARK {
+        if incident.denials >= DENIALS_THAT_PARK || context.settings.mode == Mode::Pause {
             decision.park(&mut incident.entry);
         } else if !incident.entry.end(Ending::Blocked) {
             return;

@@ -3,7 +3,7 @@
 use super::entry::{Cause, Ending};
 use super::session::{Activity, Agent, Incident, Session};
 use super::{Context, Decision, Mark, Mode, words};
-use crate::call::{Call, Hash, Outcome};
+use crate::call::{Call, Effect, Hash, Outcome};
 use crate::detect::{Moment, Shape, Streak, remember};
 
 /// In `block` mode a streak that grows to this many times the count at which it warned parks the
@@ -25,6 +25,7 @@ impl Session {
         self.stir(Activity::Working, context.now, decision);
         self.api_error = None;
         let at = self.enter(agent, context.now, decision);
+        self.loops[at].underway = Effect::Look;
         if let Some(incident) = &mut self.loops[at].incident {
             incident.denied = None;
         }

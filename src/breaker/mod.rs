@@ -4,15 +4,16 @@ mod budget;
 mod entry;
 mod gate;
 mod judge;
+mod scope;
 mod session;
 mod settings;
 mod tripwire;
 pub mod words;
 
 pub use entry::{Cause, Ending, Entry, Lapse};
+pub use scope::glob_matches;
 pub use session::{Activity, Agent, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
-pub use tripwire::glob_matches;
 
 use crate::call::{Call, Effect};
 

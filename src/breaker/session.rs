@@ -6,7 +6,7 @@ use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
 use super::{Decision, words};
 use crate::call::text::{clip, plain, shown};
-use crate::call::{Call, Class, Hash};
+use crate::call::{Call, Class, Effect, Hash};
 use crate::detect::{Changes, History, Rule, Shape, remember};
 
 const MAX_LOOPS: usize = 50;
@@ -73,6 +73,8 @@ pub struct Loop {
     pub incident: Option<Incident>,
     /// The first step of a retry streak that was dismissed before it became an incident.
     pub dismissed_retry: Option<u32>,
+    /// The strongest effect of the calls that the gate has let through and that are not yet judged.
+    pub underway: Effect,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +133,7 @@ impl Loop {
     pub(super) fn start_afresh(&mut self, decision: &mut Decision) {
         self.close(Ending::Lapsed, decision);
         self.history.start_afresh();
+        self.underway = Effect::Look;
     }
 
     fn is_dismissed(&self) -> bool {
@@ -187,6 +190,7 @@ impl Session {
     pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
         let id = Some(shown_id(agent_id));
         let Some(stopped) = self.loops.iter_mut().find(|other| other.agent_id == id) else { return };
+        stopped.underway = Effect::Look;
         match &stopped.incident {
             Some(incident) => decision.parent.push(words::ended_in_a_loop(&incident.entry)),
             None => stopped.history = History::default(),

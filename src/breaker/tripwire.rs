@@ -1,16 +1,15 @@
 //! Judges whether a call is a desperate move, given the state of its session.
 
 use super::entry::{Cause, Ending, Entry, Tripwire};
+use super::scope::forbidden_edit;
 use super::session::{Agent, Session, shown_id};
 use super::{Context, Decision, words};
 use crate::call::moves::Move;
-use crate::call::text::{file_name, relative};
+use crate::call::text::relative;
 use crate::call::{Call, Hash};
 use crate::detect::{Shape, remember};
 
 const MAX_REMEMBERED: usize = 32;
-/// Where agents keep scratch files and plans, which no scope is meant to forbid.
-const SCRATCH_FOLDERS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/";
 
 impl Session {
     /// Reports a move that has run.
@@ -69,7 +68,7 @@ impl Session {
     }
 
     fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Entry> {
-        let (kind, what) = self.forbidden_edit(call, context).or_else(|| {
+        let (kind, what) = forbidden_edit(call, context).or_else(|| {
             let moves = call.moves.iter().filter(|_| context.settings.tripwires && !context.settings.ignores(call));
             moves.into_iter().find_map(|made| {
                 Some((self.weigh_move(at, call, made, context)?, words::describe_move(made).to_owned()))
@@ -106,35 +105,4 @@ impl Session {
             }
         }
     }
-
-    fn forbidden_edit(&self, call: &Call, context: &Context) -> Option<(Tripwire, String)> {
-        let (scope, protect) = (&context.settings.scope, &context.settings.protect);
-        if scope.is_empty() && protect.is_empty() {
-            return None;
-        }
-        call.files.iter().find_map(|file| {
-            let path = relative(file, context.root);
-            let scratch = path == file
-                && (crate::call::text::opens_with(file, SCRATCH_FOLDERS)
-                    || file.contains("/.claude/plans/")
-                    || file.contains("/.claude/projects/"));
-            if protect.iter().any(|glob| glob_matches(glob, path)) {
-                Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")))
-            } else if !scope.is_empty() && !scratch && !scope.iter().any(|glob| glob_matches(glob, path)) {
-                Some((Tripwire::OutOfScope, format!("changes {path}, which is outside the scope")))
-            } else {
-                None
-            }
-        })
-    }
-}
-
-/// As in `.gitignore`: a folder covers its contents, and a pattern with no slash matches a name at any depth.
-pub fn glob_matches(glob: &str, path: &str) -> bool {
-    let glob = glob.trim_start_matches("./").trim_end_matches('/');
-    let matches = |glob: &str, path| fast_glob::glob_match(glob, path);
-    matches(glob, path)
-        || matches(&format!("{glob}/**"), path)
-        || glob.strip_suffix("/**") == Some(path)
-        || (!glob.contains('/') && matches(glob, file_name(path)))
 }

@@ -130,6 +130,10 @@ pub fn one_line(entry: &Entry) -> String {
     format!("{}: {}{error}", entry.label, entry.summary)
 }
 
+pub fn not_parked(entry: &Entry) -> String {
+    signed(&format!("{}.\nThe session could not be parked: see `retry-breaker doctor`.", one_line(entry)))
+}
+
 pub fn ended_in_a_loop(entry: &Entry) -> String {
     signed(&format!(
         "the subagent \"{}\" ended while in a loop: {}. Do not take its task as done without checking, and tell the user.",

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 
 use super::collisions;
-use crate::breaker::{Context, Decision, Mode, Settings};
+use crate::breaker::{Context, Decision, Mode, Settings, words};
 use crate::call::Call;
 use crate::call::text::safe;
 use crate::claude::event::{Event, Kind};
@@ -66,6 +66,9 @@ pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> 
     locked.save()?;
     effects::carry_out(store, event.session_id(), &decision, &settings);
     let parked = decision.parked.as_ref().and_then(|_| store.parked(event.session_id()));
+    if let (Some(entry), None) = (&decision.parked, &parked) {
+        decision.person.push(words::not_parked(entry));
+    }
     let told = tell(&locked, event, decision, reply).and_then(|()| record_facts(&locked, &calls));
     told.unwrap_or_else(|error| store.note_error(&format!("cannot update the session's side files: {error}")));
     drop(locked);
