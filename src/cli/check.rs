@@ -25,7 +25,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let latest = place.own_sessions()?.into_iter().next();
+    // The kill switch needs no store, and its verdict must not wait on one.
+    let switches = place.switches();
+    let latest = match place.own_sessions() {
+        Err(_) if !switches.is_empty() => None,
+        sessions => sessions?.into_iter().next(),
+    };
     let mut verdicts = vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
     if let Some(silence) = args.expect_every.and_then(|interval| missed_heartbeat(latest.as_ref(), interval, place)) {
         log_missed_heartbeat(latest.as_ref(), &silence, place)?;
@@ -46,9 +51,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         }));
         verdicts.extend(place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)));
     }
-    verdicts.extend(
-        place.switches().iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused ", "", 1))),
-    );
+    verdicts.extend(switches.iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused ", "", 1))));
 
     let (exit, state, reason) =
         verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((Exit::FINE, "fine", String::new()));

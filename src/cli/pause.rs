@@ -29,7 +29,11 @@ pub struct ResumeArgs {
 }
 
 pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let file = if args.global { &place.store()?.config_dir } else { &place.project.root }.join(pause::NAME);
+    let file = match args.global {
+        true => place.store()?.config_dir.join(pause::NAME),
+        false => pause::free_place(&place.project)
+            .context("something else is named PAUSED in each place for the switch: move it, or use --global")?,
+    };
     // What is there may be someone's note, or tracked by git, and it pauses already.
     let existing = place.switches().into_iter().find(|pause| pause.path == file);
     if let Some(pause) = existing.filter(|_| args.reason.is_empty() || Git::tracks(&file)) {
@@ -41,18 +45,16 @@ pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()>
 }
 
 pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let store = place.store()?;
-    let own = |files: &SessionStore| files.read().is_some_and(|session| place.project.owns(&session.project));
-    let parked = || {
-        store.all_parked().into_iter().filter_map(|pause| {
-            if let Scope::Session(name) = pause.scope { Some(store.session_named(name)) } else { None }
-        })
-    };
-    let sessions: Vec<SessionStore> = match (&args.session, &place.session) {
-        (Some(id), _) => vec![place.session_named(id)?],
-        _ if args.global => Vec::new(),
-        (None, Some(id)) => vec![store.session(id)],
-        (None, None) => parked().chain(store.notable_sessions()).filter(own).collect(),
+    // Like the switch itself, lifting it needs no store.
+    let store = place.store.as_ref().ok();
+    let sessions: Vec<SessionStore> = match (&args.session, &place.session, store) {
+        (Some(id), ..) => vec![place.session_named(id)?],
+        (None, Some(id), Some(store)) if !args.global => vec![store.session(id)],
+        (None, None, Some(store)) if !args.global => {
+            let parked = own_parked(place).into_iter().map(|(files, _)| files);
+            parked.chain(store.notable_sessions().filter(|files| is_own(files, place))).collect()
+        }
+        _ => Vec::new(),
     };
     let mut lifted = 0;
     for files in sessions {
@@ -67,10 +69,7 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         lifted += 1;
     }
 
-    let still_parked = store
-        .all_parked()
-        .into_iter()
-        .filter(|pause| matches!(&pause.scope, Scope::Session(name) if own(&store.session_named(name.clone()))));
+    let still_parked = own_parked(place).into_iter().map(|(_, pause)| pause);
     let remaining: Vec<Pause> = place.switches().into_iter().chain(still_parked).collect();
     for pause in &remaining {
         let way = if Git::tracks(&pause.path) {
@@ -84,6 +83,19 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         writeln!(out, "Nothing was paused.")?;
     }
     Ok(())
+}
+
+fn is_own(files: &SessionStore, place: &Place) -> bool {
+    files.read().is_some_and(|session| place.project.owns(&session.project))
+}
+
+fn own_parked(place: &Place) -> Vec<(SessionStore<'_>, Pause)> {
+    let Ok(store) = &place.store else { return Vec::new() };
+    let with_files = store.all_parked().into_iter().filter_map(|pause| match &pause.scope {
+        Scope::Session(name) => Some((store.session_named(name.clone()), pause)),
+        _ => None,
+    });
+    with_files.filter(|(files, _)| is_own(files, place)).collect()
 }
 
 /// Gives a parked session, or one with a stall or a spent budget, fresh counts. Says whether it was either.

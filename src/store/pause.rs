@@ -105,6 +105,15 @@ pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
     found
 }
 
+/// Where a project's switch can be written without touching something else of that name: a folder, a link,
+/// or on a disk that ignores case a file called `paused`.
+pub fn free_place(project: &Project) -> Option<PathBuf> {
+    PLACES.into_iter().map(|place| project.root.join(place)).find(|path| match path.symlink_metadata() {
+        Ok(found) => found.is_file() && is_spelled_exactly(path),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    })
+}
+
 pub fn write(path: &Path, reason: &str) -> io::Result<()> {
     let line = if reason.is_empty() { String::new() } else { safe(reason) + "\n" };
     files::create(path, files::options().write(true).truncate(true))?.write_all(line.as_bytes())
