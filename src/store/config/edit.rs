@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use jsonc_parser::cst::CstObject;
 use serde_json::Value;
 
 use super::{CONFIG_VERSION, Config, Key};
@@ -28,15 +29,26 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
                 .with_context(|| format!("cannot create {}", path.display()))?;
         }
     }
-    // A grouped key may also have been written by its dotted name.
+    // A key may stand twice, and a grouped one also by its dotted name. Only one may remain.
     let (group, name) = key.place();
-    let holder = || group.map_or_else(|| file.root(), |group| file.root().object_value_or_set(group));
-    let nested = || group.and_then(|group| file.root().object_value(group)?.get(name));
-    match (file.root().get(&key.name()).or_else(nested), value) {
-        (Some(property), Some(value)) => property.set_value(input_value(value)),
-        (Some(property), None) => property.remove(),
-        (None, Some(value)) => drop(holder().append(name, input_value(value))),
-        (None, None) => {}
+    let named = |object: CstObject, name: &str| {
+        let mut properties = object.properties();
+        properties.retain(|property| {
+            property.name().is_some_and(|found| found.decoded_value().is_ok_and(|found| found == name))
+        });
+        properties
+    };
+    let mut found = named(file.root(), &key.name());
+    found.extend(
+        group.and_then(|group| file.root().object_value(group)).into_iter().flat_map(|group| named(group, name)),
+    );
+    if let Some(value) = value {
+        let holder = || group.map_or_else(|| file.root(), |group| file.root().object_value_or_set(group));
+        match found.pop() {
+            Some(last) => last.set_value(input_value(value)),
+            None => drop(holder().append(name, input_value(value))),
+        }
     }
+    found.into_iter().for_each(|property| property.remove());
     file.save(&file.text())
 }

@@ -93,18 +93,19 @@ impl Key {
     }
 
     pub fn apply(self, value: &Value, settings: &mut Settings) -> Result<(), String> {
-        let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+        let text = match value {
+            Value::String(text) => text.trim().to_owned(),
+            // Programs that write JSON may spell 7 as 7.0, which Rust prints as 7.
+            Value::Number(number) => number.as_f64().unwrap_or_default().to_string(),
+            other => other.to_string(),
+        };
         let switch = || match text.to_ascii_lowercase().as_str() {
             "true" | "on" | "yes" => Ok(true),
             "false" | "off" | "no" => Ok(false),
             _ => Err(format!("{} takes true or false (or on, off), not `{text}`", self.name())),
         };
         let budget = || {
-            if matches!(text.as_str(), "off" | "none" | "null" | "false") {
-                Ok(None)
-            } else {
-                parse_count(&text).map(Some)
-            }
+            if matches!(text.as_str(), "off" | "none" | "false") { Ok(None) } else { parse_count(&text).map(Some) }
         };
         let list = || {
             let items = if value.is_string() {
@@ -137,8 +138,8 @@ impl Key {
             Self::BudgetCalls => settings.budget_calls = budget()?,
             Self::BudgetTokens => settings.budget_tokens = budget()?,
             Self::Ignore => settings.ignore = list()?,
-            Self::Protect => settings.protect = list()?,
-            Self::Scope => settings.scope = scope(list()?)?,
+            Self::Protect => settings.protect = globs(list()?)?,
+            Self::Scope => settings.scope = scope(globs(list()?)?)?,
             Self::Notify if value.is_string() => {
                 settings.notify = shlex::split(&text).ok_or_else(|| {
                     format!("notify takes a program and its arguments, but `{text}` has an unclosed quote")
@@ -165,6 +166,14 @@ impl Key {
             Self::Protect => json!(settings.protect),
         }
     }
+}
+
+/// A pattern that does not parse would silently match nothing.
+fn globs(globs: Vec<String>) -> Result<Vec<String>, String> {
+    for glob in &globs {
+        fast_glob::validate(glob).map_err(|error| format!("`{glob}` is not a valid pattern: {error}"))?;
+    }
+    Ok(globs)
 }
 
 fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {

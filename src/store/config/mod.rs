@@ -88,8 +88,9 @@ impl Config {
                         "{}: notify is ignored, as only the user's config may name a program",
                         path.display()
                     )),
+                    Ok(_) if value.is_null() => {}
                     Ok(key) => {
-                        key.apply(value, &mut settings)?;
+                        key.apply(value, &mut settings).map_err(|cause| format!("at `{name}`, {cause}"))?;
                         sources.push((key, path.display().to_string()));
                     }
                     Err(cause) => self.oddities.push(format!("{}: {cause}", path.display())),
