@@ -31,8 +31,10 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let (mut out, mut copied, mut at) = (String::new(), 0, 0);
     while at < bytes.len() {
-        let starts_word = bytes[at].is_ascii_alphanumeric() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-        let starts_name = is_name(bytes[at]) && (at == 0 || !is_name(bytes[at - 1]));
+        // An escape such as `\n` or `%20` ends in a letter or digit, but parts words all the same.
+        let fresh = matches!(bytes[..at], [] | [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'0'..=b'9', _]);
+        let starts_word = bytes[at].is_ascii_alphanumeric() && (fresh || !bytes[at - 1].is_ascii_alphanumeric());
+        let starts_name = is_name(bytes[at]) && (fresh || !is_name(bytes[at - 1]));
         let secret = None
             .or_else(|| starts_name.then(|| private_key(text, at).or_else(|| named_value(text, at))).flatten())
             .or_else(|| starts_word.then(|| token(text, at)).flatten())
@@ -70,6 +72,8 @@ fn token(text: &str, at: usize) -> Option<Range<usize>> {
     let body = &text[at + lead.len()..end];
     let random = body.split(['-', '_']).any(|run| run.len() >= MIN_RANDOM_RUN)
         || (body.len() >= 2 * MIN_RANDOM_RUN && has_digit(body) && body.bytes().any(|b| b.is_ascii_uppercase()));
+    // `ASIA_PACIFIC_REGION` is a name, and an access key's id has no separators.
+    let certain = certain && !(lead == "ASIA" && body.contains(['-', '_']));
     (body.len() >= MIN_TOKEN_BODY && (certain || random)).then_some(at..end)
 }
 
@@ -217,6 +221,7 @@ mod tests {
             "npm_config_cache_folder=/x max_tokens=100 mkdir -p task-management-service",
             "docker run -u 1000:1000 -p 80:80 ssh://git@example.com/x",
             "Pass: False",
+            "ASIA_PACIFIC_REGION=1",
         ] {
             assert_eq!(redact(text), text);
         }

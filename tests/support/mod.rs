@@ -7,6 +7,7 @@ pub mod state;
 pub mod steps;
 #[cfg(unix)]
 pub mod terminal;
+pub mod transcript;
 
 use std::ffi::OsString;
 use std::fs;
