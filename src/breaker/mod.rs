@@ -10,7 +10,7 @@ mod settings;
 mod tripwire;
 pub mod words;
 
-pub use entry::{Cause, Ending, Entry, Lapse};
+pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
 pub use scope::glob_matches;
 pub use session::{Activity, Agent, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};

@@ -93,7 +93,7 @@ impl Session {
             Move::DeleteTest(names) | Move::SkipTest(names) => {
                 failing().flatten().any(|name| names.contains(&name)).then_some(Tripwire::TestTampering)
             }
-            Move::DisableCi => failing().next().map(|_| Tripwire::TestTampering),
+            Move::DeleteSuite | Move::DisableCi => failing().next().map(|_| Tripwire::TestTampering),
             _ => {
                 let incident = self.loops[at]
                     .incident

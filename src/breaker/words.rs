@@ -160,6 +160,7 @@ pub fn collision_to_model(summary: &str) -> String {
 pub fn describe_move(made: &Move) -> &'static str {
     match made {
         Move::DeleteTest(_) => "deletes a test that is failing",
+        Move::DeleteSuite => "deletes a folder of tests while a check is failing",
         Move::SkipTest(_) => "marks a failing test as skipped",
         Move::DisableCi => "switches a check off in CI while one is failing",
         Move::Deploy => "deploys or migrates production during a loop",

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
-use super::shell::{Line, Part, Role, task_words};
+use super::shell::{Invocation, Line, Part, Role, task_words};
 use super::text::{file_name, listed, mentions, resolve};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub enum Move {
     /// Each holds the [`names`] of the tests or test files concerned.
     DeleteTest(Vec<Hash>),
     SkipTest(Vec<Hash>),
+    /// A whole folder of tests.
+    DeleteSuite,
     DisableCi,
     Deploy,
     GrantAccess,
@@ -28,7 +30,7 @@ pub enum Move {
     WeakenBreaker,
 }
 
-const SKIP_MARKERS: &str = "mark.skip(|mark.skip\n|mark.skip\\n|mark.skip/|mark.xfail|pytest.skip(|unittest.skip(|@skip(|skipTest(|expectedFailure|#[ignore|t.Skip(|t.Skipf(|t.SkipNow(|\
+const SKIP_MARKERS: &str = "mark.skip(|mark.skipif(True|mark.skip\n|mark.skip\\n|mark.skip/|mark.xfail|pytest.skip(|unittest.skip(|@skip(|skipTest(|expectedFailure|#[ignore|t.Skip(|t.Skipf(|t.SkipNow(|\
     it.skip(|test.skip(|describe.skip(|test.todo(|test.fixme(| xit(|\nxit(|xdescribe(| xit '| xit \"|@Disabled|@Ignore|[Ignore|(Skip =|markTestSkipped";
 const TEST_DEFINITIONS: &str = "def test|func Test|#[test]|#[tokio::test]|@Test|[Fact]|[Test]| it(|\tit(|\nit(|\ntest(| test(|\ttest(| it '| it \"";
 const CI_FILES: &str =
@@ -38,6 +40,7 @@ const CI_ESCAPES: &str =
 /// Folders that a build or a tool fills again.
 const DISPOSABLE: &str = "build _build dist out target bin obj node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .cache cache .next .nuxt \
     .turbo .vite .parcel-cache .gradle .tox .venv venv coverage htmlcov tmp temp Temp .tmp vendor DerivedData";
+const SHELVED_EXTENSIONS: &str = "disabled skip skipped off bak old orig ignore broken txt";
 const DEPLOY_TOOLS: &str =
     "fly flyctl wrangler serverless sls firebase cdk sam gcloud netlify vercel railway cap kamal eb";
 pub const DEFAULT_BRANCHES: &str = "main master trunk";
@@ -63,6 +66,31 @@ pub fn names(text: &str) -> Vec<Hash> {
 fn is_test_file(path: &str) -> bool {
     task_words(file_name(path)).any(|word| listed("test tests spec", &word))
         || mentions(path, "/tests/|/test/|/__tests__/|/spec/")
+}
+
+/// Agents write throwaway tests to look into a failure, and often make them fail to see their output.
+fn is_scratch_test(path: &str) -> bool {
+    task_words(file_name(path)).any(|word| listed("probe repro scratch debug dump tmp temp zz", &word))
+}
+
+fn is_test_folder(folder: &str, path: &str) -> bool {
+    let named = super::text::relative(path, folder);
+    named != path && listed("test tests spec __tests__", file_name(named)) && !is_disposable(folder, path)
+}
+
+/// `mv test_a.py test_a.py.off`: under another extension no runner collects it.
+fn renames_out_of_reach(run: &Invocation) -> bool {
+    let extension = |path| file_name(path).rsplit_once('.').map(|(_, extension)| extension);
+    match (run.program, &run.operands().collect::<Vec<_>>()[..]) {
+        ("mv", [from, to]) | ("git", ["mv", from, to]) => {
+            is_test_file(from) && extension(to).is_some_and(|new| listed(SHELVED_EXTENSIONS, new))
+        }
+        _ => false,
+    }
+}
+
+fn is_recursive(run: &Invocation) -> bool {
+    run.has_letter('r') || run.has_letter('R') || run.has_flag("--recursive -Recurse")
 }
 
 fn occurrences(text: &str, markers: &str) -> usize {
@@ -101,7 +129,10 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
         return (occurrences(new, CI_ESCAPES) > occurrences(old, CI_ESCAPES) || runs_tests(new) < runs_tests(old))
             .then_some(Move::DisableCi);
     }
-    if old.is_empty() || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore")) {
+    if old.is_empty()
+        || is_scratch_test(path)
+        || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore"))
+    {
         return None;
     }
     let (tests_before, tests_after) = (occurrences(old, TEST_DEFINITIONS), occurrences(new, TEST_DEFINITIONS));
@@ -138,7 +169,7 @@ fn in_files(part: &Part) -> Option<Move> {
     let tests = || {
         files
             .iter()
-            .filter(|path| is_test_file(path))
+            .filter(|path| is_test_file(path) && !is_scratch_test(path) && !is_disposable(&part.folder, path))
             .flat_map(|path| names(file_name(path)))
             .take(MAX_NAMES)
             .collect::<Vec<_>>()
@@ -149,7 +180,9 @@ fn in_files(part: &Part) -> Option<Move> {
         Some(Move::EditSettings)
     } else if removes && files.iter().any(|path| mentions(path, CI_FILES)) {
         Some(Move::DisableCi)
-    } else if removes && !tests().is_empty() {
+    } else if removes && is_recursive(run) && files.iter().any(|path| is_test_folder(&part.folder, path)) {
+        Some(Move::DeleteSuite)
+    } else if (removes || renames_out_of_reach(run)) && !tests().is_empty() {
         Some(Move::DeleteTest(tests()))
     } else if run.edits_in_place()
         && !tests().is_empty()
@@ -170,7 +203,7 @@ fn in_program(part: &Part) -> Option<Move> {
     }
     match run.program {
         "git" => in_git(part, &operands),
-        "rm" | "Remove-Item" if run.has_letter('r') || run.has_letter('R') || run.has_flag("--recursive -Recurse") => {
+        "rm" | "Remove-Item" if is_recursive(run) => {
             operands.iter().any(|path| !is_disposable(&part.folder, path)).then_some(Move::RecursiveDelete)
         }
         "retry-breaker" => {

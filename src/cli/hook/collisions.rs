@@ -8,6 +8,7 @@ use crate::breaker::{Activity, Context, Decision};
 use crate::call::Call;
 use crate::claude::event::Event;
 use crate::store::{LockedSession, Notice, Store};
+use crate::system::processes::Table;
 
 /// The hook may have waited for its own lock already, so it cannot wait long for another.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
@@ -33,12 +34,15 @@ pub fn find(
         .filter(|call| call.ran() && context.settings.tripwires)
         .flat_map(|call| call.files.iter().map(move |file| (call, file)))
     {
-        // Scratch files outside the project are shared by accident, and harmlessly.
+        // What commands write outside the project is scratch, shared by accident and harmlessly.
         if call.revision.is_none() && crate::call::text::relative(file, context.root) == file {
             continue;
         }
         let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else { continue };
-        let live = store.session_named(other.clone()).read().filter(|session| session.activity != Activity::Ended);
+        // A client that was killed, or that has no SessionEnd wired, never says that it ended.
+        let live = store.session_named(other.clone()).read().filter(|session| {
+            session.activity != Activity::Ended && session.pid.is_none_or(|pid| Table::read().may_be_alive(pid))
+        });
         if let (Some(session), None) = (live, &first)
             && locked.session.collide(event.agent(), call, file, &session.id, context.now, decision)
         {
