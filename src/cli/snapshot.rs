@@ -17,5 +17,12 @@ pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
     for nested in &snapshot.left_out {
         writeln!(out, "The files in {} are not in it, as that is a repository of its own.", path(nested))?;
     }
+    if snapshot.may_convert {
+        writeln!(
+            out,
+            "Git before 2.41 applies .gitattributes on the way back. For a file's exact bytes: git cat-file blob {}:PATH",
+            snapshot.reference
+        )?;
+    }
     Ok(writeln!(out, "To get them back:\n  git {}", snapshot.restore.join(" "))?)
 }

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail};
 
 use super::git::Git;
 
+#[derive(Default)]
 pub struct Snapshot {
     pub reference: String,
     pub commit: String,
@@ -20,6 +21,8 @@ pub struct Snapshot {
     pub left_out: Vec<PathBuf>,
     /// The arguments to git that bring the files back.
     pub restore: Vec<String>,
+    /// This git is too old to ignore `.gitattributes` on the way back.
+    pub may_convert: bool,
 }
 
 pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
@@ -41,8 +44,7 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
         .stderr(Stdio::piped())
         .spawn()
         .context("cannot run git")?;
-    let mut snapshot =
-        Snapshot { reference, commit: String::new(), files: 0, left_out: Vec::new(), restore: Vec::new() };
+    let mut snapshot = Snapshot { reference, ..Snapshot::default() };
     let stream = import.stdin.take().context("git took no input")?;
     let written = snapshot.write(git, &paths, &staged, now, &mut BufWriter::new(stream));
     if written.is_err() {
@@ -57,7 +59,9 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
     snapshot.commit = git.text(&["rev-parse", "--short", &snapshot.reference])?;
     // On the way back too, no filter or line-ending rule may touch the bytes.
     if paths.iter().any(|path| path.ends_with(b".gitattributes")) {
-        snapshot.restore.push(format!("--attr-source={}", git.empty_tree()?));
+        let no_attributes = format!("--attr-source={}", git.empty_tree()?);
+        snapshot.may_convert = git.bytes(&[&no_attributes, "version"]).is_err();
+        snapshot.restore.extend((!snapshot.may_convert).then_some(no_attributes));
     }
     if git.text(&["config", "core.autocrlf"]).is_ok_and(|value| value != "false") {
         snapshot.restore.extend(["-c".to_owned(), "core.autocrlf=false".to_owned()]);
@@ -102,6 +106,10 @@ impl Snapshot {
         }
         for path in paths {
             let file = git.root.join(native(path));
+            // The index may still list what was in a folder that is now a link.
+            if native(path).ancestors().skip(1).any(|folder| git.root.join(folder).is_symlink()) {
+                continue;
+            }
             let found = match fs::symlink_metadata(&file) {
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                     continue;
