@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail};
 use super::log;
 use super::output::json_line;
 use super::place::Place;
-use crate::breaker::{Cause, Entry};
+use crate::breaker::{Cause, Entry, Tripwire};
 use crate::claude::transcript::layout::{self, Format};
 use crate::claude::transcript::{SessionFiles, Stream, What};
 use crate::recover::card::Card;
-use crate::recover::ledger::{Fact, Ledger};
+use crate::recover::fact::Fact;
+use crate::recover::ledger::Ledger;
 use crate::recover::markdown;
 use crate::recover::story::Story;
 
@@ -52,10 +53,10 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 /// The id of the session named, or else of the one with this project's latest incident.
 pub fn session_in_question(named: Option<&str>, incidents: &[Entry], place: &Place) -> Result<Option<String>> {
     let Some(named) = named else {
-        return Ok(incidents
-            .iter()
-            .find(|entry| place.project.owns(&entry.project))
-            .map(|entry| entry.session_id.clone()));
+        // Sessions that only edited one file are not stuck, so a collision must not hide one that is.
+        let own = || incidents.iter().filter(|entry| place.project.owns(&entry.project));
+        let latest = own().find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision)).or_else(|| own().next());
+        return Ok(latest.map(|entry| entry.session_id.clone()));
     };
     // The log outlasts a session's state.
     let logged =
@@ -90,10 +91,10 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
         bail!("{} is not a Claude Code transcript", file.display());
     }
     let (files, mut ledger) = (SessionFiles::of(file), Ledger::default());
-    let played = crate::replay::transcript(&files, &place.config().sound()?.settings, |item| {
-        if let What::Message { calls, .. } = &item.what {
-            calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact));
-        }
+    let played = crate::replay::transcript(&files, &place.config().sound()?.settings, |item| match &item.what {
+        What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
+        What::Prompt(_) => ledger.add(Fact::prompt()),
+        _ => {}
     })?;
     let mut incidents: Vec<Entry> = played.found.into_iter().rev().map(|found| found.entry).collect();
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };

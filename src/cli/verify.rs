@@ -109,14 +109,11 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
 fn ledger(args: &Args, place: &Place) -> Result<Ledger> {
     let store = place.store()?;
     let of = |id: &str| Ledger::fold(store.session(id).ledger());
-    Ok(match card::session_in_question(args.session.as_deref(), &store.incidents(), place)? {
-        Some(id) => of(&id),
-        None => place
-            .own_sessions()?
-            .iter()
-            .map(|session| of(&session.id))
-            .find(|ledger| ledger.findings().next().is_some())
-            .unwrap_or_default(),
+    let has_findings = |ledger: &Ledger| ledger.findings().next().is_some();
+    Ok(match card::session_in_question(args.session.as_deref(), &store.incidents(), place)?.map(|id| of(&id)) {
+        Some(ledger) if args.session.is_some() || has_findings(&ledger) => ledger,
+        // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
+        _ => place.own_sessions()?.iter().map(|session| of(&session.id)).find(has_findings).unwrap_or_default(),
     })
 }
 

@@ -91,7 +91,7 @@ impl Card {
                 .map(|(check, since_last_edit)| PassingCheck { command: check.command.clone(), since_last_edit })
                 .collect(),
             findings: findings.collect(),
-            pairs: ledger.pairs().iter().map(|(a, b)| [a.title(), b.title()]).collect(),
+            pairs: ledger.pairs().iter().map(|(a, b)| [ledger.title(a), ledger.title(b)]).collect(),
             attempts: attempts.collect(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), 200)),
             git: git.ok(),

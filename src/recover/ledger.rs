@@ -4,7 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Call, Check, Class, Effect, Failure, Hash};
+use super::fact::Fact;
+use super::markdown::code;
+use crate::call::text::clip;
+use crate::call::{Check, Class, Effect, Failure, Hash};
 use crate::detect::{Changes, remember};
 
 const MAX_FINDINGS: usize = 30;
@@ -21,31 +24,6 @@ pub enum Line {
     /// All the facts before this line, folded.
     Folded(Ledger),
     Fact(Fact),
-}
-
-/// What recovery needs to know of one call.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Fact {
-    effect: Effect,
-    files: Vec<String>,
-    commit: Option<String>,
-    check: Option<Check>,
-    view: Hash,
-    failure: Option<Failure>,
-}
-
-impl Fact {
-    pub fn of(call: &Call) -> Option<Self> {
-        (call.ran() && (call.effect > Effect::Look || call.check.is_some())).then(|| Self {
-            effect: call.effect,
-            files: call.files.clone(),
-            commit: (call.commits && call.failure().is_none()).then(|| call.label.clone()),
-            check: call.check.clone(),
-            view: call.view,
-            failure: call.failure().filter(|_| call.check.is_some()).cloned(),
-        })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -87,11 +65,14 @@ pub struct Finding {
 
 /// Some edits, and what the checks that ran after them showed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Attempt {
     pub edited: Vec<String>,
     pub fixed: Vec<String>,
     pub broke: Vec<String>,
     pub still_failing: Vec<String>,
+    /// Errors that took the place of others, which is neither a fix nor a break.
+    pub changed: Vec<String>,
     /// Failures of checks that had not run before, so that nothing says these edits caused them.
     pub found: Vec<String>,
     at: u32,
@@ -103,6 +84,16 @@ struct LastRun {
     passed: bool,
     view: Hash,
     changes: Changes,
+}
+
+/// How a run stands to its check's run before it.
+#[derive(Clone, Copy)]
+struct Since {
+    /// The number of the last edit before that run, if there was such a run.
+    last_at: Option<u32>,
+    unchanged: bool,
+    /// That run failed without naming a test.
+    had_error: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -118,19 +109,6 @@ pub struct Ledger {
 }
 
 impl Finding {
-    pub fn name(&self) -> &str {
-        self.test.as_deref().unwrap_or(&self.check.command)
-    }
-
-    /// Findings of one check that name no test differ only by their errors.
-    pub fn title(&self) -> String {
-        if self.test.is_some() {
-            format!("`{}`", self.name())
-        } else {
-            format!("`{}` ({})", self.name(), crate::call::text::clip(self.error.clone(), 60))
-        }
-    }
-
     fn is_in(&self, failure: &Failure) -> bool {
         self.test.as_ref().map_or(failure.tests.is_empty() && self.signature == failure.signature, |test| {
             failure.tests.contains(test)
@@ -173,9 +151,12 @@ impl Ledger {
         let unchanged = fact.effect != Effect::Change
             && last.as_ref().is_some_and(|last| last.changes == before && last.view == fact.view);
         let last_at = last.map(|last| last.changes.certain);
-        self.judge_known(&check, fact.failure.as_ref(), unchanged);
+        let had_error =
+            self.findings.iter().any(|known| known.check.id == check.id && known.failing && known.test.is_none());
+        let since = Since { last_at, unchanged, had_error };
+        self.judge_known(&check, fact.failure.as_ref(), since);
         if let Some(failure) = &fact.failure {
-            self.add_new(&check, failure, last_at, unchanged);
+            self.add_new(&check, failure, since);
         }
         remember(
             &mut self.runs,
@@ -184,7 +165,8 @@ impl Ledger {
         );
     }
 
-    fn judge_known(&mut self, check: &Check, failure: Option<&Failure>, unchanged: bool) {
+    fn judge_known(&mut self, check: &Check, failure: Option<&Failure>, since: Since) {
+        let Since { unchanged, had_error, .. } = since;
         let now = self.changes.certain;
         for at in 0..self.findings.len() {
             let finding = &self.findings[at];
@@ -199,18 +181,21 @@ impl Ledger {
                 continue;
             }
             let (span, edited) = ((finding.judged_at, now), self.edited_since(finding.judged_at));
-            let (was_failing, changed, title) = (finding.failing, span.0 < span.1, finding.title());
+            let (was_failing, changed, title) = (finding.failing, span.0 < span.1, self.title(finding));
+            let displaced = finding.test.is_none() && failure.is_some() && !failing;
+            let displaces = finding.test.is_none() && had_error;
             match (was_failing, failing) {
                 (true, true) if changed => self.attempt().still_failing.push(title),
-                (true, false) if changed => self.attempt().fixed.push(title),
+                (false, true) if changed && displaces => self.attempt().changed.push(title),
+                (true, false) if changed && !displaced => self.attempt().fixed.push(title),
                 (false, true) if changed => self.attempt().broke.push(title),
                 _ => {}
             }
             let finding = &mut self.findings[at];
-            let displaced = finding.test.is_none() && failure.is_some() && !failing;
             finding.flaky |= unchanged && was_failing != failing && !displaced && !finding.displaced;
             match (was_failing, failing) {
-                (true, true) => finding.failed_fixes += u32::from(changed),
+                // What fails before and after an edit is plainly broken now, whatever it was once.
+                (true, true) if changed => (finding.failed_fixes, finding.flaky) = (finding.failed_fixes + 1, false),
                 (true, false) => {
                     remember(&mut finding.fixes, MAX_SPANS, span);
                     finding.displaced = displaced;
@@ -221,7 +206,7 @@ impl Ledger {
                     finding.broken_by.clone_from(&edited);
                     finding.displaced = false;
                 }
-                (false, false) => {}
+                _ => {}
             }
             if let Some(failure) = failure.filter(|_| failing) {
                 finding.error = error_of(finding.test.as_deref(), failure);
@@ -233,11 +218,10 @@ impl Ledger {
         }
     }
 
-    fn add_new(&mut self, check: &Check, failure: &Failure, last_at: Option<u32>, unchanged: bool) {
+    fn add_new(&mut self, check: &Check, failure: &Failure, since: Since) {
+        let (Since { last_at, unchanged, had_error }, now) = (since, self.changes.certain);
         let tests: Vec<Option<&String>> =
             if failure.tests.is_empty() { vec![None] } else { failure.tests.iter().map(Some).collect() };
-        let (now, was_failing) =
-            (self.changes.certain, self.findings.iter().any(|known| known.check.id == check.id && known.displaced));
         for test in tests {
             if self
                 .findings
@@ -256,16 +240,20 @@ impl Ledger {
                 edited: last_at.map(|at| self.edited_since(at)).unwrap_or_default(),
                 broken_by: Vec::new(),
                 regressions: 0,
-                flaky: unchanged && !was_failing,
+                flaky: unchanged && !had_error,
                 signature: failure.signature,
                 displaced: false,
                 judged_at: now,
                 breaks: vec![(last_at.unwrap_or(0), now)],
                 fixes: Vec::new(),
             };
-            let attempt = self.attempt();
-            if last_at.is_some_and(|at| at < now) { &mut attempt.broke } else { &mut attempt.found }
-                .push(finding.title());
+            let (title, attempt) = (self.title(&finding), self.attempt());
+            let results = match last_at {
+                _ if had_error => &mut attempt.changed,
+                Some(at) if at < now => &mut attempt.broke,
+                _ => &mut attempt.found,
+            };
+            remember(results, MAX_FINDINGS, title);
             if self.findings.len() >= MAX_FINDINGS {
                 let least_useful = (0..self.findings.len()).min_by_key(|&at| {
                     (self.findings[at].failing, self.findings[at].regressions > 0, !self.findings[at].displaced)
@@ -288,9 +276,7 @@ impl Ledger {
             remember(&mut self.attempts, MAX_ATTEMPTS, attempt);
         }
         let last = self.attempts.len() - 1;
-        let attempt = &mut self.attempts[last];
-        attempt.found.truncate(MAX_FINDINGS);
-        attempt
+        &mut self.attempts[last]
     }
 
     fn edited_since(&self, edit: u32) -> Vec<String> {
@@ -304,6 +290,18 @@ impl Ledger {
                 || finding.regressions > 0
                 || self.findings.iter().any(|other| finding.swings_with(other))
         })
+    }
+
+    /// Findings of one check that name no test differ only by their errors.
+    pub fn title(&self, finding: &Finding) -> String {
+        let sibling = |other: &Finding| other.check.id == finding.check.id && other.signature != finding.signature;
+        match &finding.test {
+            Some(test) => code(test),
+            None if self.findings.iter().any(sibling) => {
+                format!("{} ({})", code(&finding.check.command), clip(finding.error.clone(), 60))
+            }
+            None => code(&finding.check.command),
+        }
     }
 
     pub fn state(&self, finding: &Finding) -> State {

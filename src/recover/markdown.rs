@@ -50,9 +50,7 @@ pub fn card(card: &Card) -> Result<String, fmt::Error> {
         card.resolution
             .verify
             .as_ref()
-            .map_or("unknown, as no check that is safe to run again is failing".to_owned(), |command| format!(
-                "`{command}`"
-            ))
+            .map_or("unknown, as no check that is safe to run again is failing".to_owned(), |command| code(command))
     )?;
     writeln!(out, "- Start afresh: `retry-breaker snapshot`, then `claude \"$(retry-breaker card --prompt)\"`")?;
     Ok(out)
@@ -62,7 +60,7 @@ fn progress(out: &mut String, card: &Card) -> fmt::Result {
     writeln!(out, "\n## Actual progress\n\n- Files changed: {}", code_list(&card.files_changed))?;
     writeln!(out, "- Commits made: {}", code_list(&card.commits))?;
     let passing = card.passing_checks.iter().rev().map(|check| {
-        format!("`{}`{}", check.command, if check.since_last_edit { "" } else { " (before the last edit)" })
+        format!("{}{}", code(&check.command), if check.since_last_edit { "" } else { " (before the last edit)" })
     });
     writeln!(out, "- Checks that pass: {}", list(passing))
 }
@@ -78,12 +76,12 @@ fn trouble(out: &mut String, card: &Card) -> fmt::Result {
         writeln!(out, "\nFindings:\n")?;
     }
     for finding in &card.findings {
-        let test = finding.test.as_ref().map(|test| format!("`{test}` in ")).unwrap_or_default();
-        let error = if finding.error.is_empty() { String::new() } else { format!("\n  `` {} ``", finding.error) };
+        let test = finding.test.as_ref().map(|test| format!("{} in ", code(test))).unwrap_or_default();
+        let error = if finding.error.is_empty() { String::new() } else { format!("\n  {}", code(&finding.error)) };
         writeln!(
             out,
-            "- {test}`{}`{}: **{}**{}{error}",
-            finding.command,
+            "- {test}{}{}: **{}**{}{error}",
+            code(&finding.command),
             place(finding, card),
             state_name(finding.state),
             history(finding)
@@ -114,11 +112,11 @@ fn git_state(out: &mut String, card: &Card) -> fmt::Result {
     let Some(git) = &card.git else {
         return writeln!(out, "Unknown: {}.", card.git_unknown.as_deref().unwrap_or_default());
     };
-    let branch = git.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch `{branch}`"));
+    let branch = git.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch {}", code(branch)));
     writeln!(
         out,
         "{branch}, {}.",
-        git.head.as_ref().map_or("no commits yet".to_owned(), |head| format!("at `{head}`"))
+        git.head.as_ref().map_or("no commits yet".to_owned(), |head| format!("at {}", code(head)))
     )?;
     if git.status.is_empty() {
         return writeln!(out, "The working tree is clean.");
@@ -149,7 +147,7 @@ pub fn prompt(card: &Card) -> Result<String, fmt::Error> {
         fenced(&data.join("\n"))
     )?;
     writeln!(out, "\nNext action: {}", card.resolution.next_action)?;
-    card.resolution.verify.iter().try_for_each(|command| writeln!(out, "Verify with: `{command}`"))?;
+    card.resolution.verify.iter().try_for_each(|command| writeln!(out, "Verify with: {}", code(command)))?;
     Ok(out)
 }
 
@@ -165,7 +163,7 @@ fn state_name(state: State) -> &'static str {
 
 fn place(finding: &FindingRow, card: &Card) -> String {
     let folder = crate::call::text::relative(&finding.folder, &card.incident.project);
-    if folder.is_empty() || folder == card.incident.project { String::new() } else { format!(" (in `{folder}`)") }
+    if folder.is_empty() || folder == card.incident.project { String::new() } else { format!(" (in {})", code(folder)) }
 }
 
 fn history(finding: &FindingRow) -> String {
@@ -190,6 +188,7 @@ fn describe(attempt: &Attempt) -> String {
         ("fixed", &attempt.fixed),
         ("broke", &attempt.broke),
         ("still failing:", &attempt.still_failing),
+        ("fails differently:", &attempt.changed),
         ("found failing:", &attempt.found),
     ];
     let results: Vec<String> = results
@@ -206,7 +205,7 @@ fn describe(attempt: &Attempt) -> String {
 }
 
 fn code_list(items: &[String]) -> String {
-    list(items.iter().map(|item| format!("`{item}`")))
+    list(items.iter().map(|item| code(item)))
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
@@ -218,9 +217,20 @@ fn list(items: impl Iterator<Item = String>) -> String {
     }
 }
 
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// As a code span that nothing inside it can close.
+pub fn code(text: &str) -> String {
+    match longest_backticks(text) {
+        0 => format!("`{text}`"),
+        longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
+    }
+}
+
 /// In a fence that nothing inside it can close.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
     format!("{fence}text\n{text}\n{fence}")
 }

@@ -1,6 +1,7 @@
 //! From a stuck run to a clean restart: findings, recovery cards and git.
 
 pub mod card;
+pub mod fact;
 pub mod git;
 pub mod ledger;
 pub mod markdown;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::ledger::{Finding, Ledger, State};
+use super::markdown::code;
 use crate::breaker::{Cause, Entry, Lapse};
 use crate::call::Class;
 use crate::call::shell::{Invocation, parse};
@@ -34,18 +35,20 @@ pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
         .next_back()
         .filter(|(a, b)| a.failing || b.failing || incident.rule == Cause::Loop(Rule::Oscillation));
     let open = || ledger.findings().filter(|finding| finding.failing || ledger.state(finding) == State::Flaky);
-    let own = open()
-        .filter(|finding| {
-            incident.call.contains(&finding.check.command)
-                || (!finding.error.is_empty() && finding.error == incident.last_error)
-        })
-        .last();
-    let call = &incident.call;
+    let is_own = |finding: &&Finding| {
+        incident.call.contains(&finding.check.command)
+            || (!finding.error.is_empty() && finding.error == incident.last_error)
+    };
+    let own = open().filter(is_own).last();
+    let all_fixed = ledger.findings().all(|finding| ledger.state(finding) == State::Fixed);
+    let overcome = ledger.findings().filter(is_own).last().filter(|_| all_fixed);
+    let call = code(&incident.call);
     let (verdict, reason, next_action) = match (incident.rule, incident.class) {
         (Cause::Session(Lapse::Stall), _) => (Verdict::Retry, "the run stopped showing any sign of life", "Check that the model service and the last command respond, then run it again.".to_owned()),
         (Cause::Session(Lapse::Heartbeat), _) => (Verdict::FixEnvironment, "the schedule has stopped starting runs", "Check the scheduler's own log, its PATH and its credentials.".to_owned()),
         (Cause::Session(Lapse::Budget), _) => (Verdict::Reshape, "the task did not fit its budget", "Split off what is left as a smaller task, or raise the budget.".to_owned()),
-        (Cause::Tripwire(_), _) => (Verdict::Reshape, "the agent made a move that needs a person's eye", format!("Review `{call}`, and undo it if it ran and was not wanted.")),
+        (Cause::Tripwire(_), _) => (Verdict::Reshape, "the agent made a move that needs a person's eye", format!("Review {call}, and undo it if it ran and was not wanted.")),
+        _ if overcome.is_some() => (Verdict::Retry, "every check that failed has passed since", "Confirm that with `retry-breaker verify`, and go on with what is left of the goal.".to_owned()),
         _ if pair.is_some() => (
             Verdict::Reshape,
             "two findings keep breaking each other",
@@ -56,23 +59,23 @@ pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
             "the check is flaky, so its result says little about any fix",
             "Make the flaky check reliable first: look for timing, order or shared state. `retry-breaker verify --repeat 5` shows how often it fails.".to_owned(),
         ),
-        (_, Class::Transient) => (Verdict::Retry, "the failure is of a kind that passes", format!("Wait for the service, port or lock to be free, then run `{call}` once more.")),
-        (_, Class::Environment) => (Verdict::FixEnvironment, "something is missing or not permitted, and no retry can change that", format!("Provide what the error names, then run `{call}` again.")),
-        (_, Class::Terminal) => (Verdict::Remove, "the failure is final until a person acts", format!("Take `{call}` out of the task until the credential, conflict, request or quota in the error has been dealt with.")),
-        (_, Class::Mismatch) => (Verdict::Reshape, "the plan does not fit a schema or contract", format!("Read the definition that `{call}` must satisfy, and plan again from that.")),
+        (_, Class::Transient) => (Verdict::Retry, "the failure is of a kind that passes", format!("Wait for the service, port or lock to be free, then run {call} once more.")),
+        (_, Class::Environment) => (Verdict::FixEnvironment, "something is missing or not permitted, and no retry can change that", format!("Provide what the error names, then run {call} again.")),
+        (_, Class::Terminal) => (Verdict::Remove, "the failure is final until a person acts", format!("Take {call} out of the task until the credential, conflict, request or quota in the error has been dealt with.")),
+        (_, Class::Mismatch) => (Verdict::Reshape, "the plan does not fit a schema or contract", format!("Read the definition that {call} must satisfy, and plan again from that.")),
         (Cause::Loop(Rule::Oscillation), _) => (Verdict::Reshape, "the edits keep undoing each other", "Write down what each version was meant to fix, and find one change that meets both needs.".to_owned()),
-        (Cause::Loop(Rule::Repeat), _) => (Verdict::Reshape, "the same calls kept giving the same results", format!("Take the result of `{call}` as known, and choose a different next step.")),
+        (Cause::Loop(Rule::Repeat), _) => (Verdict::Reshape, "the same calls kept giving the same results", format!("Take the result of {call} as known, and choose a different next step.")),
         (Cause::Loop(Rule::FutileFix | Rule::NoProgress), _) => (
             Verdict::Reshape,
             "the fixes tried so far did not reach the cause",
-            format!("Reproduce with `{call}`, confirm that the edited code is the code that runs, and name the cause before editing again."),
+            format!("Reproduce with {call}, confirm that the edited code is the code that runs, and name the cause before editing again."),
         ),
-        _ => (Verdict::Reshape, "the approach is a dead end", format!("Name the cause of the error, and reach the goal without repeating `{call}` as it is.")),
+        _ => (Verdict::Reshape, "the approach is a dead end", format!("Name the cause of the error, and reach the goal without repeating {call} as it is.")),
     };
     let verify = match (pair, own) {
         (Some((a, b)), _) if a.check.id == b.check.id => in_folder(a, a.check.rerun.clone(), project),
         (Some((a, b)), _) => narrow(a, project).zip(narrow(b, project)).map(|(a, b)| format!("{a} && {b}")),
-        (None, own) => own.or(open().last()).and_then(|finding| narrow(finding, project)),
+        (None, own) => own.or(open().last()).or(overcome).and_then(|finding| narrow(finding, project)),
     };
     Resolution { verdict, reason, next_action, verify }
 }

@@ -14,7 +14,8 @@ use crate::claude::reply::Reply;
 use crate::claude::transcript::{TokenMeter, layout};
 use crate::cli::effects;
 use crate::cli::place::Place;
-use crate::recover::ledger::{Fact, Ledger, Line};
+use crate::recover::fact::Fact;
+use crate::recover::ledger::{Ledger, Line};
 use crate::store::pause::Pause;
 use crate::store::{LockedSession, Notice, SessionStore, Store};
 
@@ -69,7 +70,7 @@ pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> 
     if let (Some(entry), None) = (&decision.parked, &parked) {
         decision.person.push(words::not_parked(entry));
     }
-    let told = tell(&locked, event, decision, reply).and_then(|()| record_facts(&locked, &calls));
+    let told = tell(&locked, event, decision, reply).and_then(|()| record_facts(&locked, event, &calls));
     told.unwrap_or_else(|error| store.note_error(&format!("cannot update the session's side files: {error}")));
     drop(locked);
 
@@ -159,8 +160,9 @@ fn tell(locked: &LockedSession, event: &Event, decision: Decision, reply: &mut R
     locked.leave_notice(&later)
 }
 
-fn record_facts(locked: &LockedSession, calls: &[Call]) -> std::io::Result<()> {
-    let facts: Vec<Line> = calls.iter().filter_map(Fact::of).map(Line::Fact).collect();
+fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> std::io::Result<()> {
+    let prompt = (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt()).then(Fact::prompt);
+    let facts: Vec<Line> = calls.iter().filter_map(Fact::of).chain(prompt).map(Line::Fact).collect();
     if !facts.is_empty() && locked.append_ledger(&facts)? > MAX_LEDGER_BYTES {
         locked.replace_ledger(&Line::Folded(Ledger::fold(locked.files.ledger())))?;
     }
