@@ -19,6 +19,8 @@ const FRESH_EDITS_THAT_END_IT: u32 = 2;
 pub struct Returns {
     files: Vec<File>,
     failures: Vec<Past>,
+    /// The count of changes at which all the checks concerned had passed.
+    settled: Option<u32>,
     /// The latest failure named its tests, which is surer evidence of a return than a like error line.
     named: bool,
     tally: Tally,
@@ -91,6 +93,10 @@ impl Returns {
     }
 
     fn see_failure(&mut self, run: Run, signature: Hash, at: Moment) {
+        // A failure on the very code that settled the others shows that their fix broke it.
+        if self.settled.take().is_some_and(|settled| settled != at.after.certain) {
+            (self.failures, self.tally) = Default::default();
+        }
         let is_this = |past: &Past| past.check == run.check && past.signature == signature;
         if !self.failures.iter().any(is_this) {
             // A failure never seen before is a step forward, or at least a step elsewhere.
@@ -122,14 +128,14 @@ impl Returns {
             .all(|past| past.passed == Some(at.after.certain))
             && self.failures.iter().any(|past| past.check == run.check)
         {
-            (self.failures, self.tally) = Default::default();
+            self.settled.get_or_insert(at.after.certain);
         }
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
         let limit = threshold.max(NORMAL_RETURNS + 1);
         // One failure that keeps coming back is a slip made again. It takes two to swing.
-        let swings = self.failures.iter().filter(|past| past.returned).count() >= 2;
+        let swings = self.settled.is_none() && self.failures.iter().filter(|past| past.returned).count() >= 2;
         let failures = swings.then_some(Streak {
             shape: Shape::FailureReturns,
             tally: self.tally,
