@@ -32,9 +32,14 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         sessions => sessions?.into_iter().next(),
     };
     let mut verdicts = vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
-    if let Some(silence) = args.expect_every.and_then(|interval| missed_heartbeat(latest.as_ref(), interval, place)) {
-        log_missed_heartbeat(latest.as_ref(), &silence, place)?;
-        verdicts.push((Exit::STALLED, "stale", silence));
+    if let Some(interval) = args.expect_every {
+        let pruned =
+            place.store()?.last_active_of_pruned().into_iter().filter(|(project, _)| place.project.owns(project));
+        let last_active = pruned.map(|(_, time)| time).chain(latest.as_ref().map(|session| session.active_at)).max();
+        if let Some(silence) = missed_heartbeat(last_active, interval, place) {
+            log_missed_heartbeat(latest.as_ref(), last_active, &silence, place)?;
+            verdicts.push((Exit::STALLED, "stale", silence));
+        }
     }
     let session = match &args.session {
         Some(id) => {
@@ -66,9 +71,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
     Ok(exit)
 }
 
-fn missed_heartbeat(latest: Option<&Session>, interval: Duration, place: &Place) -> Option<String> {
+fn missed_heartbeat(last_active: Option<u64>, interval: Duration, place: &Place) -> Option<String> {
     let expected = format!("a run is expected every {}", show_duration(interval.as_secs()));
-    match latest.map(|session| place.now.saturating_sub(session.active_at)) {
+    match last_active.map(|time| place.now.saturating_sub(time)) {
         None => Some(format!("this project has had no activity on record, and {expected}")),
         Some(silence) => (Duration::from_secs(silence) > interval * 2)
             .then(|| format!("this project has had no activity for {}, and {expected}", show_duration(silence))),
@@ -76,8 +81,13 @@ fn missed_heartbeat(latest: Option<&Session>, interval: Duration, place: &Place)
 }
 
 /// Once for each silence, however often the check runs.
-fn log_missed_heartbeat(latest: Option<&Session>, silence: &str, place: &Place) -> Result<()> {
-    let (store, since) = (place.store()?, latest.map_or(0, |session| session.active_at));
+fn log_missed_heartbeat(
+    latest: Option<&Session>,
+    last_active: Option<u64>,
+    silence: &str,
+    place: &Place,
+) -> Result<()> {
+    let (store, since) = (place.store()?, last_active.unwrap_or(0));
     if !store.incidents().iter().any(|entry| {
         entry.rule == Cause::Session(Lapse::Heartbeat) && entry.at > since && place.project.owns(&entry.project)
     }) {

@@ -1,14 +1,18 @@
 //! Removes old state, at most once a day.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Store, files};
+use super::session::STATE_VERSION;
+use super::{SessionStore, Store, files};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP: Duration = Duration::from_secs(7 * DAY.as_secs());
 /// A hook does this, so a backlog is worked off over several new sessions.
 const TIME_LIMIT: Duration = Duration::from_millis(100);
+const LAST_ACTIVE: &str = "last-active.json";
+const MAX_PROJECTS: usize = 200;
 
 fn older_than(time: Option<SystemTime>, age: Duration) -> bool {
     time.and_then(|time| time.elapsed().ok()).is_some_and(|elapsed| elapsed > age)
@@ -22,14 +26,8 @@ impl Store {
         if modified(&stamp).and_then(|time| time.elapsed().ok()).is_some_and(|elapsed| elapsed < DAY) {
             return;
         }
-        let started = Instant::now();
-        for session in self.sessions().filter(|session| older_than(session.written_at(), KEEP)) {
-            if started.elapsed() > TIME_LIMIT {
-                return;
-            }
-            if !self.parking_place(&session.name).exists() {
-                let _ = session.delete();
-            }
+        if !self.prune_sessions() {
+            return;
         }
         for run in fs::read_dir(self.state_dir.join("runs")).into_iter().flatten().flatten() {
             if older_than(modified(&run.path()), KEEP) {
@@ -38,5 +36,46 @@ impl Store {
         }
         let _ =
             files::create(&stamp, files::options().write(true)).and_then(|file| file.set_modified(SystemTime::now()));
+    }
+
+    /// When each project was last active, as far as its pruned sessions go. A monthly schedule's heartbeat needs that.
+    pub fn last_active_of_pruned(&self) -> BTreeMap<String, u64> {
+        let bytes = files::read(&self.state_dir.join(LAST_ACTIVE)).ok().flatten().unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    /// Says whether it got through them all.
+    fn prune_sessions(&self) -> bool {
+        let Ok(_lock) = files::lock(&self.state_dir.join("prune.lock"), Duration::ZERO) else { return false };
+        let (started, mut last_active) = (Instant::now(), self.last_active_of_pruned());
+        let mut old = self.sessions().filter(|files| older_than(files.written_at(), KEEP));
+        let finished = old.all(|files| {
+            let session = files.read();
+            if !self.parking_place(&files.name).exists() && (session.is_some() || !self.is_newer(&files)) {
+                if let Some(session) = session {
+                    let known = last_active.entry(session.project).or_default();
+                    *known = session.active_at.max(*known);
+                }
+                let _ = files.delete();
+            }
+            started.elapsed() < TIME_LIMIT
+        });
+        let mut times: Vec<u64> = last_active.values().copied().collect();
+        times.sort_unstable();
+        if let Some(oldest_kept) = times.get(times.len().saturating_sub(MAX_PROJECTS)) {
+            last_active.retain(|_, time| *time >= *oldest_kept);
+            let _ = files::replace(
+                &self.state_dir.join(LAST_ACTIVE),
+                &serde_json::to_vec(&last_active).unwrap_or_default(),
+            );
+        }
+        finished
+    }
+
+    fn is_newer(&self, session: &SessionStore) -> bool {
+        let state = files::read(&self.state_dir.join("sessions").join(&session.name).join("state.json"));
+        let state: serde_json::Value =
+            serde_json::from_slice(&state.ok().flatten().unwrap_or_default()).unwrap_or_default();
+        state["version"].as_u64().is_some_and(|version| version > STATE_VERSION.into())
     }
 }
