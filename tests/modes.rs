@@ -93,6 +93,15 @@ fn by_agent_event(event: Value) -> Value {
 }
 
 #[test]
+fn the_gate_writes_nothing_while_no_call_could_be_denied() {
+    let sandbox = Sandbox::with(&["mode block"]);
+    sandbox.step(failure());
+    let before = sandbox.read(sandbox.state_file(SESSION));
+    sandbox.hook(&Call::of(&edit()).pre_event());
+    assert_eq!(sandbox.read(sandbox.state_file(SESSION)), before);
+}
+
+#[test]
 fn waiting_for_a_subagent_does_not_lift_its_denials() {
     let sandbox = Sandbox::with(&["mode block"]);
     sandbox.step(failure());
@@ -166,6 +175,15 @@ fn pause_parks_one_session_with_its_subagents_until_resume() {
 
     assert_mentions(&sandbox.run(&["resume"]).ok(), &[sentinel.to_str().unwrap(), "fresh counts"]);
     assert_eq!(first_stop(&sandbox.times(3, &failure())), Some(3));
+}
+
+#[test]
+fn a_parked_sessions_message_suggests_a_fresh_one_after_two_failed_fixes() {
+    let told =
+        |steps| Sandbox::with(&["mode pause"]).play(json!([{"repeat": 3, "steps": steps}])).pop().unwrap().person;
+    let test = json!({"bash": "pytest", "fail": "KeyError: 'a'"});
+    assert_mentions(&told(json!([{"edit": ["a.py", "v{n}", "w{n}"]}, test])), &["parked", "fresh session", "card"]);
+    assert!(!told(json!([test])).contains("fresh session"));
 }
 
 #[test]

@@ -198,6 +198,21 @@ fn what_is_unknown_is_said_to_be() {
 }
 
 #[test]
+fn the_agents_that_wait_on_the_stuck_one_are_named_nearest_first() {
+    let sandbox = Sandbox::new();
+    let launch = |id: &str, description: &str| json!([{"tool": "Agent", "input": {"description": description, "prompt": "go"}, "response": {"agentId": id}}]);
+    let inner = sandbox.read(sandbox.write_transcript(&launch("a2", "Run the migration")));
+    let inner = inner.replace("\"cwd\"", "\"agentId\":\"a1\",\"isSidechain\":true,\"cwd\"").replace("msg_", "inner_");
+    sandbox.write(sandbox.home.join("transcript/subagents/agent-a1.jsonl"), inner);
+    sandbox.write_transcript(&launch("a1", "Upgrade the database"));
+    sandbox.times(3, &merged(failure(), &json!({"agent": "a2"})));
+    assert_eq!(
+        card(&sandbox)["waiting_agents"],
+        json!(["the subagent \"Upgrade the database\"", "Claude's main thread"])
+    );
+}
+
+#[test]
 fn the_git_state_is_shown_in_every_state() {
     let mut sandbox = stuck_after(json!([]));
     let shows = |sandbox: &Sandbox, parts: &[&str]| assert_mentions(&sandbox.run(&["card"]).ok(), parts);

@@ -11,6 +11,12 @@ const DENIALS_THAT_PARK: u32 = 3;
 /// Seconds for which a transient failure is held back, if the cool-down is not shorter.
 const BACK_OFF: u64 = 30;
 
+impl Loop {
+    fn may_deny(&self) -> bool {
+        self.incident.is_some() || self.history.retry.as_ref().is_some_and(|retry| retry.class == Class::Terminal)
+    }
+}
+
 impl Session {
     /// `batched` says whether the ends of model messages are reported, so that parallel calls can be told from retries.
     pub fn gate(&mut self, agent: Agent, call: &Call, batched: bool, context: &Context, decision: &mut Decision) {
@@ -24,7 +30,8 @@ impl Session {
         if !context.settings.ignores(call) && !self.has_change_underway(at) {
             self.deny_repetition(at, call, batched, context, decision);
         }
-        if decision.deny.is_none() {
+        // Noting it costs a write, which is spared while nothing could be denied.
+        if decision.deny.is_none() && self.loops.iter().any(Loop::may_deny) {
             self.loops[at].underway = call.effect.max(self.loops[at].underway);
         }
     }

@@ -113,7 +113,7 @@ impl Session {
             if context.settings.mode == Mode::Pause && streak.shape != Shape::Poll {
                 decision.park(&mut entry);
             } else {
-                decision.person.push(words::to_person(&entry, streak.shape, advice));
+                decision.person.push(words::to_person(&entry, advice));
             }
             decision.opened.push(entry.clone());
         }

@@ -201,7 +201,7 @@ impl Session {
     pub fn reset(&mut self, decision: &mut Decision) {
         for each in &mut self.loops {
             each.close(Ending::Lapsed, decision);
-            each.history = History::default();
+            (each.history, each.underway) = Default::default();
         }
         self.tripped.clear();
     }

@@ -1,11 +1,11 @@
 //! All that the breaker says. What goes to the model never quotes tool output, since the host gives it
 //! the authority of a system message.
 
-use super::entry::Entry;
+use super::entry::{Cause, Entry};
 use crate::call::moves::Move;
 use crate::call::text::counted;
 use crate::call::{Call, Class};
-use crate::detect::Shape;
+use crate::detect::{Rule, Shape};
 
 /// How each message starts. The breaker knows its own denials by it.
 pub const SIGNATURE: &str = "retry-breaker: ";
@@ -101,12 +101,17 @@ pub fn to_model(entry: &Entry, advice: Advice) -> String {
     signed(&format!("{}. {}", entry.summary, advice.model))
 }
 
-pub fn to_person(entry: &Entry, shape: Shape, advice: Advice) -> String {
+/// Whether at least two fixes have failed, whose clutter stays in the context.
+fn fixes_failed(entry: &Entry) -> bool {
+    match entry.rule {
+        Cause::Loop(Rule::FutileFix) => entry.count > 2,
+        rule => matches!(rule, Cause::Loop(Rule::Oscillation | Rule::NoProgress)),
+    }
+}
+
+pub fn to_person(entry: &Entry, advice: Advice) -> String {
     let error = if entry.last_error.is_empty() { String::new() } else { format!("\nLast error: {}", entry.last_error) };
-    // Each of these takes at least two fixes that failed, and their clutter stays in the context.
-    let fixes_failed = matches!(shape, Shape::FailureReturns | Shape::FileReturns | Shape::NoProgress)
-        || (shape == Shape::SameFailure && entry.count > 2);
-    let next = if fixes_failed {
+    let next = if fixes_failed(entry) {
         "A fresh session may do better: `retry-breaker card` prepares one."
     } else {
         "See `retry-breaker card`."
@@ -123,11 +128,15 @@ pub fn denial(entry: &Entry, shape: Shape, seconds: u64) -> String {
     ))
 }
 
-/// An incident in one line, as in a parked session's `PAUSED` file.
 pub fn one_line(entry: &Entry) -> String {
     let error =
         if entry.last_error.is_empty() { String::new() } else { format!(" (last error: {})", entry.last_error) };
     format!("{}: {}{error}", entry.label, entry.summary)
+}
+
+/// The line in a parked session's `PAUSED` file.
+pub fn parking_reason(entry: &Entry) -> String {
+    one_line(entry) + if fixes_failed(entry) { ". A fresh session may do better." } else { "" }
 }
 
 pub fn not_parked(entry: &Entry) -> String {

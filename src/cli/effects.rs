@@ -13,7 +13,7 @@ pub fn carry_out(store: &Store, session_id: &str, decision: &Decision, settings:
         result.unwrap_or_else(|error| store.note_error(&format!("cannot {what}: {error}")))
     };
     if let Some(entry) = &decision.parked {
-        note("park the session", store.park(session_id, &words::one_line(entry)));
+        note("park the session", store.park(session_id, &words::parking_reason(entry)));
     }
     note("write the incident log", store.log(decision.opened.iter().chain(&decision.updated)));
     if let Some((program, args)) = settings.notify.split_first() {

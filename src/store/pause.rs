@@ -10,7 +10,7 @@ use crate::call::text::{safe, shown};
 pub const NAME: &str = "PAUSED";
 const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
 const REASON_BYTES: u64 = 4096;
-const REASON_WIDTH: usize = 400;
+const REASON_WIDTH: usize = 500;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scope {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::steps::{calls, unroll};
+use super::steps::{calls, merged, unroll};
 use super::{SESSION, Sandbox};
 
 impl Sandbox {
@@ -25,7 +25,8 @@ impl Sandbox {
                 let result =
                     json!({"type": "tool_result", "tool_use_id": id, "content": call.seen, "is_error": call.is_error});
                 rows.push(row("assistant", json!({"id": format!("msg_{number}"), "content": [used]})));
-                rows.push(row("user", json!({"role": "user", "content": [result]})));
+                let structured = step.get("response").map_or(json!({}), |response| json!({"toolUseResult": response}));
+                rows.push(merged(row("user", json!({"role": "user", "content": [result]})), &structured));
             }
         }
         let text: String = rows.iter().map(|row| row.to_string() + "\n").collect();
