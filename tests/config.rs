@@ -167,7 +167,7 @@ fn each_rule_can_be_switched_off() {
 #[test]
 fn ignored_calls_are_exempt_and_others_are_not() {
     let sandbox = Sandbox::with(&["mode block"]);
-    sandbox.run(&["config", "ignore", "make flash", "mcp__browser__*"]).ok();
+    sandbox.run(&["config", "ignore", "make\u{a0} flash ", "mcp__browser__*"]).ok();
     for step in [
         json!({"bash": "make flash PORT=1", "fail": "no device"}),
         json!({"tool": "mcp__browser__click", "input": {"at": 1}, "fail": "no such element"}),

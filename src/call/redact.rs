@@ -16,6 +16,7 @@ const TOKEN_PREFIXES: &str = "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|
 const SHARED_PREFIXES: &str = "sk-|npm_|pypi-|hf_|gsk_|xai-|ntn_|secret_|r8_|pplx-|dapi|sbp_|key-|nvapi-";
 const MIN_TOKEN_BODY: usize = 10;
 const MIN_RANDOM_RUN: usize = 16;
+const MIN_SPOKEN: usize = 7;
 
 /// Endings of names whose value is a secret, in lower case without separators.
 const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey accesskey secretkey privatekey accountkey \
@@ -142,9 +143,27 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
             let found = &text[value.clone()];
             (value.start > name_end && (found.len() >= MIN_RANDOM_RUN || (found.len() >= 6 && has_digit(found))))
                 .then_some(value)
+                .or_else(|| spoken_value(text, name, name_end))
         }
-        _ => short_flag_value(text, at, name_end),
+        _ => spoken_value(text, name, name_end).or_else(|| short_flag_value(text, at, name_end)),
     }
+}
+
+/// `config set auth_token x7Kq…`, "the key is x7Kq…". Without a sign, only a value that looks random counts.
+fn spoken_value(text: &str, name: &str, name_end: usize) -> Option<Range<usize>> {
+    let lead = [" is: ", " is ", " "].into_iter().find(|lead| text[name_end..].starts_with(lead))?;
+    let value = value_at(text, name_end + lead.len());
+    let found = text[value.clone()].trim_end_matches(['.', ',']);
+    let shortest = if lead == " " { MIN_RANDOM_RUN } else { MIN_SPOKEN };
+    let random = found.len() >= shortest
+        && has_digit(found)
+        && found.bytes().any(|b| b.is_ascii_alphabetic())
+        && !found.contains(['/', '.', ':', '_']);
+    let named = || {
+        let lower = name.to_ascii_lowercase();
+        is_secret_name(name, &lower) || (lower == "key" && lead != " ")
+    };
+    (random && named()).then_some(value)
 }
 
 fn is_secret_name(name: &str, lower: &str) -> bool {
@@ -205,6 +224,8 @@ mod tests {
             ("curl -H 'Authorization: Basic dTpw' x", "curl -H 'Authorization: [redacted]' x"),
             ("curl -u me:pw https://x", "curl -u me:[redacted] https://x"),
             ("postgres://me:p@ss@db/x", "postgres://me:[redacted]@db/x"),
+            ("my password is hunter2, ok", "my password is [redacted] ok"),
+            ("config set auth_token a1b2c3d4e5f6g7h8", "config set auth_token [redacted]"),
             ("mysql -uroot -pabc!d db", "mysql -uroot -p[redacted] db"),
             ("a -----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY----- b", "a [redacted] b"),
         ] {
@@ -221,6 +242,7 @@ mod tests {
             "npm_config_cache_folder=/x max_tokens=100 mkdir -p task-management-service",
             "docker run -u 1000:1000 -p 80:80 ssh://git@example.com/x",
             "Pass: False",
+            "the token is expired, unexpected token TS1005, grep token src/v2/long_file_name.rs",
             "ASIA_PACIFIC_REGION=1",
         ] {
             assert_eq!(redact(text), text);

@@ -137,7 +137,11 @@ impl Key {
             }
             Self::BudgetCalls => settings.budget_calls = budget()?,
             Self::BudgetTokens => settings.budget_tokens = budget()?,
-            Self::Ignore => settings.ignore = list()?,
+            // A call's description has its white space folded, so a pattern must too.
+            Self::Ignore => {
+                settings.ignore =
+                    list()?.iter().map(|pattern| pattern.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+            }
             Self::Protect => settings.protect = globs(list()?)?,
             Self::Scope => settings.scope = scope(globs(list()?)?)?,
             Self::Notify if value.is_string() => {
