@@ -10,7 +10,7 @@ use crate::call::text::{safe, shown};
 pub const NAME: &str = "PAUSED";
 const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
 const REASON_BYTES: u64 = 4096;
-const REASON_WIDTH: usize = 400;
+const REASON_WIDTH: usize = 500;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scope {
@@ -103,6 +103,15 @@ pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
         in_project(project).filter(|pause| found.iter().all(|known| known.path != pause.path)).collect::<Vec<_>>(),
     );
     found
+}
+
+/// Where a project's switch can be written without touching something else of that name: a folder, a link,
+/// or on a disk that ignores case a file called `paused`.
+pub fn free_place(project: &Project) -> Option<PathBuf> {
+    PLACES.into_iter().map(|place| project.root.join(place)).find(|path| match path.symlink_metadata() {
+        Ok(found) => found.is_file() && is_spelled_exactly(path),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    })
 }
 
 pub fn write(path: &Path, reason: &str) -> io::Result<()> {
