@@ -1,5 +1,8 @@
 //! retry-breaker notices when a coding agent is going round in circles. `docs/code.md` maps the code.
 
+// On Linux with glibc the standard library's start-up is skipped: see `system::start`.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod breaker;
 mod call;
 mod claude;
@@ -13,9 +16,19 @@ mod store;
 mod system;
 mod units;
 
-use std::process::ExitCode;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> ! {
+    system::start::prepare();
+    std::process::exit(dispatch().code())
+}
 
-fn main() -> ExitCode {
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
+fn main() {
+    std::process::exit(dispatch().code())
+}
+
+fn dispatch() -> cli::Exit {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     // What the client starts all the time bypasses clap, which is slow to build, and whose usage errors
     // exit 2 and so would deny a tool.

@@ -44,8 +44,9 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
     let digits = digits.trim_end().replace(['_', ','], "");
     let plain = digits.bytes().all(|b| b.is_ascii_digit() || (b == b'.' && scale > 1.0));
     let value = digits.parse::<f64>().ok().filter(|_| grouped && plain).ok_or_else(complaint)? * scale;
-    ((1.0..=MAX_COUNT).contains(&value) && (value - value.round()).abs() < 1e-6)
-        .then_some(value.round() as u64)
+    let nearest = (value + 0.5) as u64;
+    ((1.0..=MAX_COUNT).contains(&value) && (value - nearest as f64).abs() < 1e-6)
+        .then_some(nearest)
         .ok_or_else(complaint)
 }
 

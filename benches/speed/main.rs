@@ -46,11 +46,12 @@ fn main() -> ExitCode {
     if bench.missed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-/// With the settings of the release profile in Cargo.toml.
+/// With the release profile of Cargo.toml, and the linking of build.rs.
 fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
     let (program, source) = (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
     let mut rustc = Command::new("rustc");
-    rustc.args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["-Copt-level=s", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(env!("LINK_FLAGS").split_whitespace());
     Ran::of(
         rustc
             .args(std::env::var("RUSTFLAGS").unwrap_or_default().split_whitespace())

@@ -12,6 +12,7 @@ pub const MAX_EVENT_BYTES: usize = 64 << 20;
 const LONG_STRING: usize = 128 << 10;
 const KEPT_END: usize = 32 << 10;
 const CHUNK: usize = 64 << 10;
+const USUAL_EVENT: usize = 2 << 10;
 /// Stands between the kept ends, before the hash.
 pub const CUT_MARK: &str = "\n... [truncated by retry-breaker] ";
 
@@ -22,7 +23,7 @@ pub struct Intake {
 
 /// Reads to the end, so that the host never meets a closed pipe, while holding little in memory.
 pub fn read(mut input: impl Read) -> io::Result<Intake> {
-    let mut chunk = Vec::with_capacity(CHUNK);
+    let mut chunk = Vec::with_capacity(USUAL_EVENT);
     let (mut shrinker, mut total) = (Shrinker::default(), 0_usize);
     loop {
         chunk.clear();
@@ -49,7 +50,7 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
     };
     let mut from = 0;
-    while let Some(at) = memchr::memmem::find(&text.as_bytes()[from..], b"\\u").map(|found| from + found) {
+    while let Some(at) = next_unicode_escape(text.as_bytes(), from) {
         from = at + 2;
         match surrogate(&text, at).filter(|_| !is_escaped(text.as_bytes(), at)) {
             Some(true) if surrogate(&text, at + 6) == Some(false) => from = at + 12,
@@ -58,6 +59,12 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
         }
     }
     text
+}
+
+/// An event with no backslash is spared setting up a substring search.
+fn next_unicode_escape(bytes: &[u8], from: usize) -> Option<usize> {
+    let from = from + bytes[from..].iter().position(|&b| b == b'\\')?;
+    Some(from + memchr::memmem::find(&bytes[from..], b"\\u")?)
 }
 
 fn is_escaped(bytes: &[u8], at: usize) -> bool {

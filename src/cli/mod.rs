@@ -25,7 +25,6 @@ mod verify;
 mod watch;
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -47,6 +46,10 @@ impl Exit {
     pub const LOOP: Self = Self(3);
     pub const PAUSED: Self = Self(4);
     pub const STALLED: Self = Self(5);
+
+    pub fn code(self) -> i32 {
+        self.0.into()
+    }
 }
 
 /// An error in what was typed, as opposed to one met on the way.
@@ -62,28 +65,27 @@ impl std::fmt::Display for Misuse {
 impl std::error::Error for Misuse {}
 
 /// With no arguments: the hook if an event is piped in, otherwise the status.
-pub fn bare() -> ExitCode {
+pub fn bare() -> Exit {
     if !io::stdin().is_terminal() && crate::system::stdin_is_ready(EVENT_PATIENCE) && hook::answer_stdin() {
-        return ExitCode::SUCCESS;
+        return Exit::FINE;
     }
     finish(Command::Status(status::Args::default()))
 }
 
-pub fn parse_and_run() -> ExitCode {
+pub fn parse_and_run() -> Exit {
     finish(args::parse())
 }
 
-fn finish(command: Command) -> ExitCode {
+fn finish(command: Command) -> Exit {
     let mut out = anstream::stdout();
-    let exit = Place::here().and_then(|place| run(command, &place, &mut out)).unwrap_or_else(|error| {
+    Place::here().and_then(|place| run(command, &place, &mut out)).unwrap_or_else(|error| {
         // `retry-breaker log | head` is no error.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return Exit::FINE;
         }
         output::complain(&format!("{error:#}"));
         if error.is::<Misuse>() { Exit::USAGE } else { Exit::ERROR }
-    });
-    ExitCode::from(exit.0)
+    })
 }
 
 fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {

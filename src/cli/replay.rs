@@ -1,8 +1,9 @@
 //! `replay`: what the hook would have caught in past sessions.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -10,12 +11,12 @@ use serde::Serialize;
 use super::Misuse;
 use super::output::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
 use super::place::Place;
-use crate::breaker::{Cause, Mark};
+use crate::breaker::{Cause, Mark, Settings};
 use crate::call::Hash;
 use crate::call::text::counted;
 use crate::claude::transcript::SessionFiles;
 use crate::claude::transcript::layout::{self, Format};
-use crate::replay::{Found, Recording, in_parallel};
+use crate::replay::{Found, Played, Recording, in_parallel};
 use crate::store::config::Key;
 use crate::units::show_count;
 
@@ -53,13 +54,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
     let recordings = recordings(args, place)?;
-    let progress = indicatif::ProgressBar::new(recordings.len() as u64);
-    let played = in_parallel(&recordings, |recording| {
-        let played = recording.play(&settings);
-        progress.inc(1);
-        played
-    });
-    progress.finish_and_clear();
+    let played = play_all(&recordings, &settings);
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (HashSet::new(), Vec::new(), 0_usize);
@@ -114,6 +109,18 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let total = |part: fn(&Found) -> u64| found.iter().map(|(each, _)| part(each)).fold(0, u64::saturating_add);
     writeln!(out, "; {} came after an alarm.", spent(total(|each| each.calls_after), total(|each| each.tokens_after)))?;
     Ok(writeln!(out, "{DIM}{}  [ ] the alarm{DIM:#}", Mark::LEGEND)?)
+}
+
+/// Progress is drawn by hand because the usual crate links the maths library, which every start of the hook would then load.
+fn play_all(recordings: &[Recording], settings: &Settings) -> Vec<Result<Played>> {
+    let (done, on_terminal) = (AtomicUsize::new(0), io::stderr().is_terminal());
+    let show = |text: &str| on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()));
+    let played = in_parallel(recordings, |recording| {
+        show(&format!("Reading session {} of {}", done.fetch_add(1, Ordering::Relaxed) + 1, recordings.len()));
+        recording.play(settings)
+    });
+    show("");
+    played
 }
 
 fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {

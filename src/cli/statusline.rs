@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{ExitCode, Stdio};
+use std::process::Stdio;
 
 use serde::Deserialize;
 
+use super::Exit;
 use super::hook;
 use super::output::{RED, YELLOW, fit};
 use super::place::Place;
@@ -38,14 +39,14 @@ struct Workspace {
 }
 
 /// The forms that `install` writes, without the cost of building the whole command line's grammar.
-pub fn quickly(arguments: &[std::ffi::OsString]) -> Option<ExitCode> {
+pub fn quickly(arguments: &[std::ffi::OsString]) -> Option<Exit> {
     run(&match arguments {
         [] => Args::default(),
         [flag] if flag == "--inherit" => Args { then: None, inherit: true },
         [flag, command] if flag == "--then" => Args { then: Some(command.to_str()?.to_owned()), inherit: false },
         _ => return None,
     });
-    Some(ExitCode::SUCCESS)
+    Some(Exit::FINE)
 }
 
 pub fn run(args: &Args) {

@@ -106,15 +106,13 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         return Ok(writeln!(out, "This project has no past sessions with recorded usage.")?);
     }
     let tokens = |count| format!("{} tokens", show_count(count));
+    let rate = format!("{:.1}", usage.runs_per_day);
     let rows = [
         ("Runs", usage.runs.to_string()),
         ("Median", tokens(usage.median)),
         ("Largest", tokens(usage.largest)),
         ("Latest", tokens(usage.latest)),
-        (
-            "Per day",
-            format!("{} (the median × {})", tokens(usage.projected_daily), (usage.runs_per_day * 10.0).round() / 10.0),
-        ),
+        ("Per day", format!("{} (the median × {})", tokens(usage.projected_daily), rate.trim_end_matches(".0"))),
         ("From cache", format!("{:.0}%", usage.cache_share * 100.0)),
     ];
     writeln!(out, "{}", table(&rows.map(|(name, value)| vec![name.to_owned(), value])).join("\n"))?;

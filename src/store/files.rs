@@ -67,6 +67,29 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::rename(&temporary, path)
 }
 
+/// Like [`replace`], for a file that is rewritten all the time. Creating a file and freeing the old one costs
+/// more than all the rest of the hook, so where it can, this keeps a spare and swaps the two.
+pub fn swap_in(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let spare = path.with_extension("spare");
+    let mut file = create(&spare, options().write(true))?;
+    file.write_all(bytes)?;
+    if file.metadata()?.len() > bytes.len() as u64 {
+        file.set_len(bytes.len() as u64)?;
+    }
+    drop(file);
+    if exchange(&spare, path) { Ok(()) } else { fs::rename(&spare, path) }
+}
+
+#[cfg(target_os = "linux")]
+fn exchange(a: &Path, b: &Path) -> bool {
+    rustix::fs::renameat_with(rustix::fs::CWD, a, rustix::fs::CWD, b, rustix::fs::RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
+}
+
 pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) })
 }

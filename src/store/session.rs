@@ -1,7 +1,7 @@
 //! One session's folder: its locked state, and the side files that spare the hook a rewrite.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -18,6 +18,11 @@ pub const STATE_VERSION: u32 = 1;
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 /// With this much waiting, batches are no longer coming.
 const MAX_WAITING_BYTES: u64 = 256 << 10;
+
+/// Ends the outcomes that have been judged. Appending it costs less than removing the file and creating it
+/// again, which is left until the file has reached the size below.
+const JUDGED: &[u8] = b"\n\"judged\"";
+const MAX_JUDGED_BYTES: usize = 6 << 10;
 
 const STATE: &str = "state.json";
 const WAITING: &str = "waiting";
@@ -45,8 +50,8 @@ pub struct LockedSession<'a> {
     /// What was on disk, so that nothing is written when nothing changed.
     loaded: Vec<u8>,
     was_notable: bool,
-    /// Files of waiting outcomes that the state now includes.
-    consumed: Vec<PathBuf>,
+    /// Files of waiting outcomes that the state now includes, each with its size.
+    consumed: Vec<(PathBuf, usize)>,
     _lock: File,
 }
 
@@ -75,11 +80,12 @@ impl Store {
 }
 
 impl<'a> SessionStore<'a> {
-    /// Needs no lock, since the file is only ever replaced whole.
+    /// Takes no lock. A reader that two writers overtake can catch the file half written, and so looks twice.
     pub fn read(&self) -> Option<Session> {
-        serde_json::from_slice::<Session>(&files::read(&self.folder.join(STATE)).ok()??)
-            .ok()
-            .filter(|session| session.version == STATE_VERSION)
+        let path = self.folder.join(STATE);
+        let parse = |bytes: Vec<u8>| serde_json::from_slice::<Session>(&bytes).ok();
+        let session = parse(files::read(&path).ok()??).or_else(|| parse(files::read(&path).ok()??));
+        session.filter(|session| session.version == STATE_VERSION)
     }
 
     pub fn written_at(&self) -> Option<SystemTime> {
@@ -200,8 +206,9 @@ impl LockedSession<'_> {
     pub fn take_waiting(&mut self, agent: Option<&str>) -> io::Result<Option<Vec<Call>>> {
         let path = self.files.waiting_file(agent);
         let Some(bytes) = files::read(&path)? else { return Ok(self.files.is_batched().then(Vec::new)) };
-        self.consumed.push(path);
-        Ok(Some(files::parse_lines(&bytes).collect()))
+        let unjudged = memchr::memmem::rfind(&bytes, JUDGED).map_or(&bytes[..], |at| &bytes[at + JUDGED.len()..]);
+        self.consumed.extend((!unjudged.is_empty()).then_some((path, bytes.len())));
+        Ok(Some(files::parse_lines(unjudged).collect()))
     }
 
     /// From now on outcomes wait for their batch, or no longer do.
@@ -262,12 +269,15 @@ impl LockedSession<'_> {
             files::create(&self.files.marker(), files::options().write(true))?;
         }
         if bytes != self.loaded {
-            files::replace(path, &bytes)?;
+            files::swap_in(path, &bytes)?;
         }
         if self.was_notable && !notable {
             self.files.unmark()?;
         }
         (self.loaded, self.was_notable) = (bytes, notable);
-        self.consumed.drain(..).try_for_each(|waiting| files::remove(&waiting))
+        self.consumed.drain(..).try_for_each(|(waiting, size)| match files::options().append(true).open(&waiting) {
+            Ok(mut file) if size < MAX_JUDGED_BYTES => file.write_all(JUDGED),
+            _ => files::remove(&waiting),
+        })
     }
 }

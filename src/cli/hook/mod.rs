@@ -7,8 +7,8 @@ mod track;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
+use super::Exit;
 use super::place::Place;
 use crate::claude::event::{Event, Kind};
 use crate::claude::reply::Reply;
@@ -16,9 +16,9 @@ use crate::claude::{self, intake};
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, Sighting, Store};
 
-pub fn from_stdin() -> ExitCode {
+pub fn from_stdin() -> Exit {
     answer_stdin();
-    ExitCode::SUCCESS
+    Exit::FINE
 }
 
 /// Says whether there was any input.
