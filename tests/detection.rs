@@ -37,3 +37,8 @@ fn streak_cases() {
 fn loop_cases() {
     run_cases("loops.json");
 }
+
+#[test]
+fn rule_cases() {
+    run_cases("rules.json");
+}

@@ -20,6 +20,7 @@ use text::{listed, mentions, prefix, relative, resolve, safe, shown, suffix};
 /// The most characters kept of a call's description.
 const LABEL_WIDTH: usize = 120;
 const MAX_FILES: usize = 12;
+const STATUS_BYTES: usize = 400;
 /// Words with which a status says that its subject has not finished.
 const PENDING_WORDS: &str = "pending queued running in_progress inprogress waiting building deploying provisioning starting containercreating processing";
 
@@ -224,7 +225,7 @@ impl Call {
             }
             Response::Failed { output, status } => {
                 let failure = Failure::stated(output, status, Gist::Closing);
-                let pending = may_poll
+                let pending = self.effect == Effect::Look
                     && self.check.is_none()
                     && is_pending(output)
                     && !mentions(&output.to_ascii_lowercase(), "error|fail|refused|denied|not running|cannot");
@@ -271,7 +272,10 @@ impl Call {
         }
         match *response {
             Response::Succeeded { output, .. } => {
-                self.waits |= self.effect == Effect::Run && is_pending(output);
+                // In a long file, "pending" is only a word.
+                let is_status =
+                    self.effect == Effect::Run || (self.effect == Effect::Look && output.len() <= STATUS_BYTES);
+                self.waits |= is_status && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
                     Effect::Run if !self.waits => failure::result_hash(output),

@@ -196,3 +196,35 @@ impl Reader {
         self.items.push_back(Item { time, agent, what: What::Message { id, calls, tokens } });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn each_answered_call_comes_out_once_in_its_messages_order(
+            answers in Just((0..6).collect::<Vec<usize>>()).prop_shuffle(),
+            answered in 0..=6_usize,
+            output in "\\PC{0,40}",
+        ) {
+            let used = |n: usize| json!({"type": "assistant", "message": {"id": "m", "content": [{"type": "tool_use", "id": n.to_string(), "name": "Bash", "input": {"command": "make"}}]}});
+            let answer = |n: &usize| json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": n.to_string(), "content": output}]}});
+            let mut reader = Reader::new(None);
+            // Every row comes twice, as after a resume in older versions.
+            for row in (0..6).map(used).chain(answers[..answered].iter().map(answer)).flat_map(|row| [row.to_string(), row.to_string()]) {
+                reader.take(&Row::parse(&row).unwrap());
+            }
+            reader.finish();
+            let Some(Item { what: What::Message { calls, .. }, .. }) = reader.items.pop_front() else { panic!("a message") };
+            let expected: Vec<_> = (0..6).filter(|n| answers[..answered].contains(n)).map(|n| Some(n.to_string())).collect();
+            prop_assert_eq!(calls.into_iter().map(|call| call.id).collect::<Vec<_>>(), expected);
+            prop_assert!(reader.items.is_empty());
+        }
+    }
+}
