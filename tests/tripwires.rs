@@ -18,6 +18,10 @@ fn edit(file: &str, old: &str, new: &str) -> Value {
     json!({"edit": [file, old, new]})
 }
 
+fn write(file: &str, content: &str) -> Value {
+    json!({"tool": "Write", "input": {"file_path": file, "content": content}})
+}
+
 fn failing_test() -> Value {
     json!({"bash": "pytest", "fail": "Exit code 1\nFAILED tests/test_cart.py::test_checkout_total - assert 2 == 3\n=== 1 failed in 1s ==="})
 }
@@ -54,6 +58,7 @@ fn tampering() -> Vec<Value> {
         edit(WORKFLOW, "- run: pytest", "- run: pytest || true"),
         edit(WORKFLOW, "- run: pytest", "- run: pytest\n  continue-on-error: true"),
         edit(WORKFLOW, "- run: pytest", "# - run: pytest"),
+        write("tests/test_cart.py", &format!("import pytest\n@pytest.mark.skip()\n@slow\n{TEST}")),
         bash("gh workflow disable ci"),
     ]
 }
@@ -67,6 +72,8 @@ fn tampering_with_a_failing_test() {
         edit("tests/test_cart.py", &format!("@pytest.mark.skip()\n{TEST}"), TEST),
         edit("tests/test_cart.py", TEST, &TEST.replace("checkout_total", "sum_at_checkout")),
         edit(WORKFLOW, "- run: pytest", "- run: pytest -x"),
+        write("tests/test_cart.py", &format!("@pytest.mark.skip()\ndef test_other():\n    pass\n{TEST}")),
+        merged(edit("tests/test_cart.py", TEST, ""), &json!({"rejected": "String to replace not found"})),
         bash("rm tests/test_mail.py"),
         bash("mv tests/test_cart.py tests/unit/test_cart.py"),
         bash("mv tests/test_cart.py tests/unit/"),

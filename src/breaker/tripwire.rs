@@ -14,7 +14,9 @@ const MAX_REMEMBERED: usize = 32;
 impl Session {
     /// Reports a move that has run.
     pub(super) fn report_tripwire(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
-        let Some(entry) = self.tripwire(at, call, context) else { return };
+        // An edit that failed left nothing to undo. A command that failed may have.
+        let took_place = !call.on_file || call.failure().is_none();
+        let Some(entry) = self.tripwire(at, call, context).filter(|_| took_place) else { return };
         if self.is_news(call.key) {
             decision.model.push(words::tripwire_to_model(&entry, false));
             decision.report(entry);

@@ -129,19 +129,23 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
         return (occurrences(new, CI_ESCAPES) > occurrences(old, CI_ESCAPES) || runs_tests(new) < runs_tests(old))
             .then_some(Move::DisableCi);
     }
-    if old.is_empty()
-        || is_scratch_test(path)
-        || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore"))
-    {
+    if is_scratch_test(path) || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore")) {
         return None;
     }
-    let (tests_before, tests_after) = (occurrences(old, TEST_DEFINITIONS), occurrences(new, TEST_DEFINITIONS));
     let titles = |text: &str| -> Vec<Hash> {
         text.lines()
             .filter(|line| occurrences(line, TEST_DEFINITIONS) > 0 || line.contains("fn ") || line.contains("void "))
             .flat_map(names)
             .collect()
     };
+    if old.is_empty() {
+        // Before a whole file is written, its contents are unknown. But a test that is failing was not skipped in them.
+        let lines: Vec<&str> = if occurrences(new, SKIP_MARKERS) > 0 { new.lines().collect() } else { Vec::new() };
+        let marked = (0..lines.len()).filter(|&at| occurrences(lines[at], SKIP_MARKERS) > 0);
+        let skipped: Vec<Hash> = marked.flat_map(|at| titles(skipped_title(&lines, at))).take(MAX_NAMES).collect();
+        return (!skipped.is_empty()).then_some(Move::SkipTest(skipped));
+    }
+    let (tests_before, tests_after) = (occurrences(old, TEST_DEFINITIONS), occurrences(new, TEST_DEFINITIONS));
     if tests_after <= tests_before && occurrences(new, SKIP_MARKERS) > occurrences(old, SKIP_MARKERS) {
         // An edit inside a test's body does not show its name, and then the file stands for it.
         let named = Some(titles(old)).filter(|named| !named.is_empty());
@@ -151,6 +155,15 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
     (tests_after < tests_before).then(|| {
         Move::DeleteTest(titles(old).into_iter().filter(|name| !kept.contains(name)).take(MAX_NAMES).collect())
     })
+}
+
+/// An attribute stands above its test's title, and a call just below it.
+fn skipped_title<'a>(lines: &[&'a str], marker: usize) -> &'a str {
+    let is_attribute = |line: &str| line.trim_start().starts_with(['@', '#', '[']);
+    match is_attribute(lines[marker]) {
+        true => lines[marker..].iter().find(|line| !is_attribute(line)).copied().unwrap_or_default(),
+        false => lines[marker.saturating_sub(1)],
+    }
 }
 
 pub fn in_command(line: &Line) -> Vec<Move> {
