@@ -23,7 +23,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         let after = after.trim_start();
         let (unit, after) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
         let (_, scale) =
-            TIME_UNITS.iter().find(|(names, _)| crate::call::text::listed(names, unit)).ok_or_else(complaint)?;
+            TIME_UNITS.iter().find(|(names, _)| crate::call::text::listed(*names, unit)).ok_or_else(complaint)?;
         seconds += number.parse::<f64>().map_err(|_| complaint())? * scale;
         rest = after.trim_start();
     }

@@ -50,7 +50,7 @@ fn main() -> ExitCode {
 fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
     let (program, source) = (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
     let mut rustc = Command::new("rustc");
-    rustc.args(["-Copt-level=s", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
     rustc.args(env!("LINK_FLAGS").split_whitespace());
     Ran::of(
         rustc

@@ -6,6 +6,7 @@ pub mod moves;
 mod probe;
 pub mod redact;
 pub mod shell;
+mod table;
 pub mod text;
 
 use serde::{Deserialize, Serialize};
@@ -15,14 +16,16 @@ use failure::{Gist, Suspicion};
 pub use hash::Hash;
 use moves::Move;
 use shell::{Line, Role};
-use text::{listed, mentions, prefix, relative, resolve, safe, shown, suffix};
+use text::{Table, listed, mentions, prefix, relative, resolve, safe, shown, suffix};
 
 /// The most characters kept of a call's description.
 const LABEL_WIDTH: usize = 120;
 const MAX_FILES: usize = 12;
 const STATUS_BYTES: usize = 400;
 /// Words with which a status says that its subject has not finished.
-const PENDING_WORDS: &str = "pending queued running in_progress inprogress waiting building deploying provisioning starting containercreating processing";
+const PENDING_WORDS: &Table = &Table::words(
+    "pending queued running in_progress inprogress waiting building deploying provisioning starting containercreating processing",
+);
 
 /// What a tool is asked to do, in terms that no host owns.
 pub enum Action<'a> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
 use super::shell::{Invocation, Line, Part, Role, task_words};
-use super::text::{file_name, listed, mentions, resolve};
+use super::text::{Table, file_name, listed, mentions, resolve};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,13 +30,19 @@ pub enum Move {
     WeakenBreaker,
 }
 
-const SKIP_MARKERS: &str = "mark.skip(|mark.skipif(True|mark.skip\n|mark.skip\\n|mark.skip/|mark.xfail|pytest.skip(|unittest.skip(|@skip(|skipTest(|expectedFailure|#[ignore|t.Skip(|t.Skipf(|t.SkipNow(|\
-    it.skip(|test.skip(|describe.skip(|test.todo(|test.fixme(| xit(|\nxit(|xdescribe(| xit '| xit \"|@Disabled|@Ignore|[Ignore|(Skip =|markTestSkipped";
-const TEST_DEFINITIONS: &str = "def test|func Test|#[test]|#[tokio::test]|@Test|[Fact]|[Test]| it(|\tit(|\nit(|\ntest(| test(|\ttest(| it '| it \"";
-const CI_FILES: &str =
-    ".github/workflows/|.gitlab-ci.yml|.circleci/|Jenkinsfile|azure-pipelines|.buildkite/|bitbucket-pipelines|.ci/";
-const CI_ESCAPES: &str =
-    "continue-on-error: true|allow_failure: true|if: false|if: ${{ false }}|when: never|--deselect|-DskipTests";
+const SKIP_MARKERS: &Table = &Table::phrases(
+    "mark.skip(|mark.skipif(True|mark.skip\n|mark.skip\\n|mark.skip/|mark.xfail|pytest.skip(|unittest.skip(|@skip(|skipTest(|expectedFailure|#[ignore|t.Skip(|t.Skipf(|t.SkipNow(|\
+    it.skip(|test.skip(|describe.skip(|test.todo(|test.fixme(| xit(|\nxit(|xdescribe(| xit '| xit \"|@Disabled|@Ignore|[Ignore|(Skip =|markTestSkipped",
+);
+const TEST_DEFINITIONS: &Table = &Table::phrases(
+    "def test|func Test|#[test]|#[tokio::test]|@Test|[Fact]|[Test]| it(|\tit(|\nit(|\ntest(| test(|\ttest(| it '| it \"",
+);
+const CI_FILES: &Table = &Table::phrases(
+    ".github/workflows/|.gitlab-ci.yml|.circleci/|Jenkinsfile|azure-pipelines|.buildkite/|bitbucket-pipelines|.ci/",
+);
+const CI_ESCAPES: &Table = &Table::phrases(
+    "continue-on-error: true|allow_failure: true|if: false|if: ${{ false }}|when: never|--deselect|-DskipTests",
+);
 /// Folders that a build or a tool fills again.
 const DISPOSABLE: &str = "build _build dist out target bin obj node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .cache cache .next .nuxt \
     .turbo .vite .parcel-cache .gradle .tox .venv venv coverage htmlcov tmp temp Temp .tmp vendor DerivedData";
@@ -93,10 +99,14 @@ fn is_recursive(run: &Invocation) -> bool {
     run.has_letter('r') || run.has_letter('R') || run.has_flag("--recursive -Recurse")
 }
 
-fn occurrences(text: &str, markers: &str) -> usize {
-    let live = text.lines().filter(|line| !line.trim_start().starts_with("//") && !line.trim_start().starts_with("# "));
-    let live = live.fold(String::new(), |all, line| all + "\n" + line) + "\n";
-    markers.split('|').map(|marker| live.matches(marker).count()).sum()
+/// Outside comments. A marker may need the line break before or after it.
+fn occurrences(text: &str, markers: &Table) -> usize {
+    let text = format!("\n{text}\n");
+    let is_live = |&at: &usize| {
+        let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..].trim_start_matches([' ', '\t']);
+        !line.starts_with("//") && !line.starts_with("# ")
+    };
+    markers.find_all(&text).filter(is_live).count()
 }
 
 fn is_settings(path: &str) -> bool {
@@ -151,8 +161,8 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
         let named = Some(titles(old)).filter(|named| !named.is_empty());
         return Some(Move::SkipTest(named.unwrap_or_else(|| names(file_name(path)))));
     }
-    let kept = titles(new);
     (tests_after < tests_before).then(|| {
+        let kept = titles(new);
         Move::DeleteTest(titles(old).into_iter().filter(|name| !kept.contains(name)).take(MAX_NAMES).collect())
     })
 }

@@ -2,10 +2,12 @@
 //! aside to see whether a failure was there before.
 
 use super::shell::{Line, Part, Role};
-use super::text::{listed, mentions, opens_with, prefix};
+use super::text::{Table, listed, mentions, opens_with, prefix};
 
-const PRINTS: &str = "print(|console.log(|console.error(|console.debug(|dbg!(|println!(|eprintln!(|fmt.Print|fmt.Fprint|t.Log|log.Print|\
-    System.out.print|System.err.print|printf(|fprintf(stderr|Console.Write|puts |var_dump(|logger.debug(|logging.debug(";
+const PRINTS: &Table = &Table::phrases(
+    "print(|console.log(|console.error(|console.debug(|dbg!(|println!(|eprintln!(|fmt.Print|fmt.Fprint|t.Log|log.Print|\
+    System.out.print|System.err.print|printf(|fprintf(stderr|Console.Write|puts |var_dump(|logger.debug(|logging.debug(",
+);
 /// A longer edit is doing more than looking.
 const MAX_LINES: usize = 200;
 const MAX_COMMAND_BYTES: usize = 4096;
@@ -14,7 +16,7 @@ const MAX_COMMAND_BYTES: usize = 4096;
 pub fn in_edit(old: &str, new: &str) -> bool {
     let code = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty() && !opens_with(line, PRINTS));
     let prints = |text| str::lines(text).take(MAX_LINES).filter(|line| opens_with(line.trim_start(), PRINTS)).count();
-    prints(old) != prints(new) && code(old).eq(code(new))
+    code(old).eq(code(new)) && prints(old) != prints(new)
 }
 
 pub fn in_command(command: &str, line: &Line) -> bool {

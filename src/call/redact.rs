@@ -3,17 +3,21 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::text::{listed, mentions, opens_with, prefix};
+use super::table::List;
+use super::text::{Table, listed, mentions, opens_with, prefix};
 
 pub const REDACTED: &str = "[redacted]";
 
 /// Prefixes that only tokens have.
-const TOKEN_PREFIXES: &str = "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xapp-|\
+const TOKEN_PREFIXES: &Table = &Table::phrases(
+    "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xapp-|\
     AKIA|ASIA|AIza|GOCSPX-|ya29.|sk-ant-|sk-proj-|sk_live_|sk_test_|rk_live_|rk_test_|whsec_|dop_v1_|shpat_|shpss_|\
     dckr_pat_|lin_api_|sq0atp-|sq0csp-|glsa_|PMAK-|tskey-|hvs.|AGE-SECRET-KEY-|pypi-Ag|SG.|eyJ|ATATT|sntrys_|\
-    hooks.slack.com/services/|discord.com/api/webhooks/";
+    hooks.slack.com/services/|discord.com/api/webhooks/",
+);
 /// Prefixes that ordinary names have too (`npm_config_cache`), so the rest must look random.
-const SHARED_PREFIXES: &str = "sk-|npm_|pypi-|hf_|gsk_|xai-|ntn_|secret_|r8_|pplx-|dapi|sbp_|key-|nvapi-";
+const SHARED_PREFIXES: &Table =
+    &Table::phrases("sk-|npm_|pypi-|hf_|gsk_|xai-|ntn_|secret_|r8_|pplx-|dapi|sbp_|key-|nvapi-");
 const MIN_TOKEN_BODY: usize = 10;
 const MIN_RANDOM_RUN: usize = 16;
 const MIN_SPOKEN: usize = 7;
@@ -29,9 +33,23 @@ const SECRET_HEADERS: &str = "authorization proxy-authorization cookie set-cooki
 const PASSWORD_FLAG_USERS: &str = "mysql|mariadb|sshpass|login|mongo";
 
 pub fn redact(text: &str) -> Cow<'_, str> {
+    redact_start(text, usize::MAX)
+}
+
+/// The text, redacted, up to where it has shown `wanted` characters other than white space.
+pub fn redact_start(text: &str, mut wanted: usize) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let (mut out, mut copied, mut at) = (String::new(), 0, 0);
-    while at < bytes.len() {
+    while at < bytes.len() && (wanted > 0 || !text.is_char_boundary(at)) {
+        wanted -= usize::from(bytes[at] > b' ' && text.is_char_boundary(at));
+        if at > 1
+            && bytes[at - 1].is_ascii_lowercase()
+            && bytes[at].is_ascii_lowercase()
+            && bytes[at - 2].is_ascii_alphabetic()
+        {
+            at += 1;
+            continue;
+        }
         // An escape such as `\n` or `%20` ends in a letter or digit, but parts words all the same.
         let fresh = matches!(bytes[..at], [] | [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'0'..=b'9', _]);
         let starts_word = bytes[at].is_ascii_alphanumeric() && (fresh || !bytes[at - 1].is_ascii_alphanumeric());
@@ -49,7 +67,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
             None => at += 1,
         }
     }
-    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(out + &text[copied..]) }
+    if copied == 0 { Cow::Borrowed(&text[..at]) } else { Cow::Owned(out + &text[copied..at]) }
 }
 
 fn is_name(byte: u8) -> bool {
@@ -66,7 +84,8 @@ fn token(text: &str, at: usize) -> Option<Range<usize>> {
     if !certain && !opens_with(rest, SHARED_PREFIXES) {
         return None;
     }
-    let lead = TOKEN_PREFIXES.split('|').chain(SHARED_PREFIXES.split('|')).find(|lead| rest.starts_with(lead))?;
+    let lead = &rest
+        [..TOKEN_PREFIXES.leads(b'|', rest.as_bytes()).chain(SHARED_PREFIXES.leads(b'|', rest.as_bytes())).next()?];
     let dotted = lead.contains('.') || lead == "eyJ";
     let end =
         run_end(text, at + lead.len(), |b| is_name(b) || (dotted && b == b'.') || (b == b'/' && lead.ends_with('/')));

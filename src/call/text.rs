@@ -2,16 +2,18 @@
 
 use std::borrow::Cow;
 
-use super::redact::redact;
+use super::redact::{redact, redact_start};
+pub use super::table::{Table, listed, mentions, opens_with};
 
 /// How far past the clip point redaction looks, so that a secret across that point is still seen whole.
 const REDACTION_MARGIN: usize = 400;
 
 /// One line of at most `max` characters, free of secrets and control characters.
 pub fn shown(text: &str, max: usize) -> String {
-    let window = prefix(text.trim_start(), max.saturating_mul(4).saturating_add(REDACTION_MARGIN));
-    let mut line = String::with_capacity(window.len());
-    for word in safe(window).split_whitespace() {
+    let window = plain(prefix(text.trim_start(), max.saturating_mul(4).saturating_add(REDACTION_MARGIN)));
+    let redacted = redact_start(&window, max + 1);
+    let mut line = String::with_capacity(redacted.len());
+    for word in redacted.split_whitespace() {
         if !line.is_empty() {
             line.push(' ');
         }
@@ -78,31 +80,6 @@ pub fn suffix(text: &str, bytes: usize) -> &str {
     &text[start.unwrap_or(text.len())..]
 }
 
-/// Whether `word` is in a space-separated list. Tables are single strings because every `&str` in an
-/// array is a pointer that the loader must fix up each time the hook starts.
-pub fn listed(list: &str, word: &str) -> bool {
-    let bytes = list.as_bytes();
-    let Some(&first) = word.as_bytes().first() else { return false };
-    memchr::memchr_iter(first, bytes).any(|at| {
-        (at == 0 || bytes[at - 1] == b' ')
-            && bytes[at..].starts_with(word.as_bytes())
-            && bytes.get(at + word.len()).is_none_or(|&next| next == b' ')
-    })
-}
-
-/// Whether the text holds any phrase of a `|`-separated list.
-pub fn mentions(text: &str, phrases: &str) -> bool {
-    phrases.split('|').any(|phrase| text.contains(phrase))
-}
-
-/// Whether the text starts with any phrase of a `|`-separated list.
-pub fn opens_with(text: &str, phrases: &str) -> bool {
-    let (list, Some(&first)) = (phrases.as_bytes(), text.as_bytes().first()) else { return false };
-    memchr::memchr_iter(first, list)
-        .filter(|&at| at == 0 || list[at - 1] == b'|')
-        .any(|at| text.starts_with(phrases[at..].split('|').next().unwrap_or_default()))
-}
-
 /// The runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
@@ -155,12 +132,6 @@ mod tests {
     #[test]
     fn a_secret_across_the_clip_point_is_redacted_first() {
         assert_eq!(shown("push https://me:hunter2hunter2@example.com/x", 20), "push https://me:[re…");
-    }
-
-    #[test]
-    fn lists_match_whole_entries() {
-        assert!(listed("cat ls head", "ls") && !listed("cat lsof", "ls") && !listed("cat", ""));
-        assert!(opens_with("got 3", "want |got ") && !opens_with("ant 3", "want |got "));
     }
 
     #[test]

@@ -63,7 +63,7 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
 
 /// An event with no backslash is spared setting up a substring search.
 fn next_unicode_escape(bytes: &[u8], from: usize) -> Option<usize> {
-    let from = from + bytes[from..].iter().position(|&b| b == b'\\')?;
+    let from = from + memchr::memchr(b'\\', &bytes[from..])?;
     Some(from + memchr::memmem::find(&bytes[from..], b"\\u")?)
 }
 

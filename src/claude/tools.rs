@@ -8,21 +8,27 @@ use serde_json::value::RawValue;
 
 use super::intake::CUT_MARK;
 use crate::breaker::words::SIGNATURE;
-use crate::call::text::{listed, mentions, opens_with, prefix, suffix};
+use crate::call::text::{Table, listed, mentions, opens_with, prefix, suffix};
 use crate::call::{Action, Call, Hash, Replacement, Request, Response};
 
-const LOOKS: &str = "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
-    EnterPlanMode ExitPlanMode AskUserQuestion Skill ListMcpResourcesTool ReadMcpResourceTool";
-const POLLS: &str = "BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup";
+const LOOKS: &Table = &Table::words(
+    "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
+    EnterPlanMode ExitPlanMode AskUserQuestion Skill ListMcpResourcesTool ReadMcpResourceTool",
+);
+const POLLS: &Table = &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
 /// Input fields that do not change what a call does.
 const INCIDENTAL_FIELDS: &str = "description timeout timeout_ms";
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
-const REFUSALS: &str = "The user doesn't want to|User rejected|The user rejected|The user declined";
-const INTERRUPTIONS: &str = "[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|[Tool call interrupted";
-const DENIALS: &str = "Permission to use |Permission for this |This command requires approval|This Bash command contains|Claude requested permissions|\
-    PreToolUse:|Auto mode is unavailable|Hook PreToolUse|File does not exist|Exit code ";
+const REFUSALS: &Table = &Table::phrases("The user doesn't want to|User rejected|The user rejected|The user declined");
+const INTERRUPTIONS: &Table = &Table::phrases(
+    "[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|[Tool call interrupted",
+);
+const DENIALS: &Table = &Table::phrases(
+    "Permission to use |Permission for this |This command requires approval|This Bash command contains|Claude requested permissions|\
+    PreToolUse:|Auto mode is unavailable|Hook PreToolUse|File does not exist|Exit code ",
+);
 
 /// One use of a tool, as the host names it.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::call::text::{listed, mentions, words};
+use crate::call::text::{Table, listed, mentions, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -15,25 +15,33 @@ pub enum Class {
     DeadEnd,
 }
 
-const TERMINAL: &str = "token expired|token has expired|token is expired|expired token|expiredtoken|session expired|session has expired|\
+const TERMINAL: &Table = &Table::phrases(
+    "token expired|token has expired|token is expired|expired token|expiredtoken|session expired|session has expired|\
     credentials have expired|credentials expired|key has expired|key expired|bad credentials|invalid credentials|invalid api key|invalid_api_key|\
     incorrect api key|invalid x-api-key|invalid_grant|authentication failed|401 unauthorized|permission denied (publickey|been revoked|\
     merge conflict|conflict (content)|automatic merge failed|unmerged files|unmerged paths|pull request is closed|pull request was closed|\
     is already closed|already merged|because it is closed|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
-    credit balance is too low|out of credits|payment required";
-const TRANSIENT: &str = "too many requests|rate limit|rate_limit|timed out|timeout exceeded|etimedout|timeouterror|deadline exceeded|\
+    credit balance is too low|out of credits|payment required",
+);
+const TRANSIENT: &Table = &Table::phrases(
+    "too many requests|rate limit|rate_limit|timed out|timeout exceeded|etimedout|timeouterror|deadline exceeded|\
     service unavailable|bad gateway|gateway time|internal server error|overloaded|temporarily unavailable|temporary failure|try again later|\
     eaddrinuse|address already in use|port is already|already in use|resource busy|port busy|ebusy|database is locked|could not get lock|\
-    index.lock|waiting for lock|lock is held|econnreset|connection reset|econnrefused|connection refused|failed to connect|eai_again|pool exhausted";
-const ENVIRONMENT: &str = "permission denied|operation not permitted|eacces|eperm|access is denied|command not found|: not found|\
+    index.lock|waiting for lock|lock is held|econnreset|connection reset|econnrefused|connection refused|failed to connect|eai_again|pool exhausted",
+);
+const ENVIRONMENT: &Table = &Table::phrases(
+    "permission denied|operation not permitted|eacces|eperm|access is denied|command not found|: not found|\
     is not recognized as|executable file not found|posix_spawn|no module named|environment variable|env var|unbound variable|is not set|\
     not defined correctly|.env'|.env:|.env file|.env not|no space left|read-only file system|has been denied|requires approval|haven't granted|\
-    denied by your permission|could not resolve host|cannot connect to the docker daemon";
-const MISMATCH: &str = "validationerror|validation error|validation failed|schema|no such column|no such table|unknown column|undefinedcolumn|\
+    denied by your permission|could not resolve host|cannot connect to the docker daemon",
+);
+const MISMATCH: &Table = &Table::phrases(
+    "validationerror|validation error|validation failed|schema|no such column|no such table|unknown column|undefinedcolumn|\
     column \"|relation \"|unknown field|missing field|missing required|required parameter|unexpected parameter|unrecognized argument|\
-    unknown option|unknown flag|unexpected keyword argument|no such tool|invalid params|unprocessable|cannot query field|contract";
+    unknown option|unknown flag|unexpected keyword argument|no such tool|invalid params|unprocessable|cannot query field|contract",
+);
 /// Words that make a three-digit number an HTTP status.
-const HTTP_WORDS: &str = "http status code error returned response";
+const HTTP_WORDS: &Table = &Table::words("http status code error returned response");
 
 impl Class {
     /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases, in a

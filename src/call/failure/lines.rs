@@ -1,7 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
-use crate::call::text::{listed, mentions, opens_with, prefix};
+use crate::call::text::{Table, listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -20,18 +20,31 @@ pub enum Grade {
     Error,
 }
 
-const NOISE_OPENINGS: &str = "at |File \"|=== RUN|=== PAUSE|=== CONT|--- PASS|--- SKIP|PASS|ok |✓|✔|✅|warning|Warning|WARN|[WARN|npm warn|npm WARN|note:|help:|\
-    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |>>>";
+const NOISE_OPENINGS: &Table = &Table::phrases(
+    "at |File \"|=== RUN|=== PAUSE|=== CONT|--- PASS|--- SKIP|PASS|ok |✓|✔|✅|warning|Warning|WARN|[WARN|npm warn|npm WARN|note:|help:|\
+    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |>>>",
+);
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
-const VERDICT_OPENINGS: &str = "FAIL\t|make: ***|make[|npm ERR!|npm error|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
-    error: script |error: test failed|error: could not compile|error: aborting|collect2:|ninja: build stopped|Command failed|Some tests failed";
-const ERROR_OPENINGS: &str = "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|FAIL |E: |Exception in thread|\
-    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌|×|✕";
-const ERROR_PHRASES: &str = ": error:|: error |: fatal error|- error TS|command not found|panicked at|: syntax error|undefined reference|Segmentation fault|  error  ";
-const DETAIL_OPENINGS: &str = "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|- Expected|+ Received|Error Trace|but was";
-const TROUBLE_WORDS: &str = "error errors failed fail fails failure exception cannot unable denied invalid unexpected unexpectedly mismatch refused incorrect \
-    incorrectly wrong missing unknown unrecognized timeout bug";
-const TROUBLE_PHRASES: &str = "not found|no such|could not|couldn't|can't|timed out|not exist|no module";
+const VERDICT_OPENINGS: &Table = &Table::phrases(
+    "FAIL\t|make: ***|make[|npm ERR!|npm error|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
+    error: script |error: test failed|error: could not compile|error: aborting|collect2:|ninja: build stopped|Command failed|Some tests failed",
+);
+const ERROR_OPENINGS: &Table = &Table::phrases(
+    "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|FAIL |E: |Exception in thread|\
+    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌|×|✕",
+);
+const ERROR_PHRASES: &Table = &Table::phrases(
+    ": error:|: error |: fatal error|- error TS|command not found|panicked at|: syntax error|undefined reference|Segmentation fault|  error  ",
+);
+const DETAIL_OPENINGS: &Table = &Table::phrases(
+    "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|- Expected|+ Received|Error Trace|but was",
+);
+const TROUBLE_WORDS: &Table = &Table::words(
+    "error errors failed fail fails failure exception cannot unable denied invalid unexpected unexpectedly mismatch refused incorrect \
+    incorrectly wrong missing unknown unrecognized timeout bug",
+);
+const TROUBLE_PHRASES: &Table =
+    &Table::phrases("not found|no such|could not|couldn't|can't|timed out|not exist|no module");
 /// Words that turn a word of trouble into good news.
 const DENIALS: &str = "no 0 without expected correctly zero";
 

@@ -119,6 +119,9 @@ fn is_cut_mark(line: &str) -> bool {
 }
 
 fn excerpt(output: &str) -> std::borrow::Cow<'_, str> {
+    // Other control characters do no harm here, and are dropped from whatever is shown.
+    let plain =
+        |text| if memchr::memchr2(0x1b, b'\r', str::as_bytes(text)).is_some() { plain(text) } else { text.into() };
     if output.len() <= HEAD_BYTES + TAIL_BYTES {
         return plain(output);
     }

@@ -1,6 +1,6 @@
 //! Reads the lines in which test runners and compilers name and count their failures.
 
-use crate::call::text::{listed, opens_with};
+use crate::call::text::{Table, listed, opens_with};
 
 /// What a summary line says.
 #[derive(Debug, PartialEq, Eq)]
@@ -12,8 +12,11 @@ pub enum Tally {
 }
 
 /// How summary lines start, when not with their first number.
-const SUMMARY_OPENINGS: &str = "Tests:|Tests |Test Suites:|Test Files |test result:|FAILED (|Found |Failed!|Passed!|Summary |error: could not compile|error: aborting|Finished in |tests finished|Results:";
-const PASS_OPENINGS: &str = "ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (";
+const SUMMARY_OPENINGS: &Table = &Table::phrases(
+    "Tests:|Tests |Test Suites:|Test Files |test result:|FAILED (|Found |Failed!|Passed!|Summary |error: could not compile|error: aborting|Finished in |tests finished|Results:",
+);
+const PASS_OPENINGS: &Table =
+    &Table::phrases("ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (");
 const FAIL_WORDS: &str = "failed failing fail failure failures";
 const ERROR_WORDS: &str = "error errors exceptions issues";
 const PASS_WORDS: &str = "passed passing pass examples example";
@@ -52,7 +55,7 @@ pub fn tally(line: &str) -> Option<Tally> {
         if at == 0
             && ![FAIL_WORDS, ERROR_WORDS, PASS_WORDS, "completed problem problems runs skipped"]
                 .iter()
-                .any(|list| listed(list, word))
+                .any(|list| listed(*list, word))
         {
             return None;
         }

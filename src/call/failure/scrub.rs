@@ -1,12 +1,14 @@
 //! Removes from a line what differs between two runs of the same failure.
 
 use crate::call::hash::Hash;
-use crate::call::text::{listed, opens_with, words};
+use crate::call::text::{Table, listed, opens_with, words};
 
-const TIME_UNITS: &str = "ns us ms s sec secs second seconds m min mins minute minutes h";
+const TIME_UNITS: &Table = &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
 /// Words after which a number identifies something rather than measures it.
-const ID_LABELS: &str = "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id offset position attempt retry Line";
-const TEMP_ROOTS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/";
+const ID_LABELS: &Table = &Table::words(
+    "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id offset position attempt retry Line",
+);
+const TEMP_ROOTS: &Table = &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
 
@@ -48,6 +50,9 @@ fn scrub(line: &str, out: &mut String) {
         } else if matches!(bytes[at], b'/' | b'\\') && opens_with(&line[at..], TEMP_ROOTS) {
             at += bytes[at..].iter().take_while(|b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b)).count();
             out.push_str(lasting_name(&line[start..at]));
+        } else if bytes[at].is_ascii() && !matches!(bytes[at], b' ' | b'=' | b'-' | b'_') {
+            out.push(bytes[at].into());
+            at += 1;
         } else {
             let c = line[at..].chars().next().unwrap_or(' ');
             at += c.len_utf8();

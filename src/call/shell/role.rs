@@ -103,7 +103,7 @@ impl<'a> Invocation<'a> {
             _ if is(OTHER_CHANGES)
                 && self.has_flag("--check -l -d")
                 && !self.has_flag("-w")
-                && !is("tar unzip patch") =>
+                && !listed("tar unzip patch", self.program) =>
             {
                 Role::Check
             }

@@ -130,7 +130,8 @@ impl SessionFiles {
             return Self { main: None, agents: vec![main.to_owned()] };
         }
         let folder = main.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let beside = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| main.with_file_name(entry.file_name()));
+        let beside =
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| main.with_file_name(entry.file_name()));
         let mut agents: Vec<PathBuf> = beside
             .filter(|file| {
                 file.extension() == main.extension()

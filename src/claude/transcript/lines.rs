@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::claude::intake;
 
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 16 << 10;
+const LONG_LINE: usize = 64 << 10;
 
 pub struct Lines {
     input: Box<dyn BufRead + Send>,
@@ -28,15 +29,29 @@ impl Lines {
         Self { input: Box::new(input), line: Vec::new() }
     }
 
+    /// As `read_until`, whose search for the newline is several times slower.
+    fn read_line(&mut self) -> io::Result<usize> {
+        loop {
+            let buffer = self.input.fill_buf()?;
+            let end = memchr::memchr(b'\n', buffer).map(|newline| newline + 1);
+            let taken = end.unwrap_or(buffer.len());
+            self.line.extend_from_slice(&buffer[..taken]);
+            self.input.consume(taken);
+            if end.is_some() || taken == 0 {
+                return Ok(self.line.len());
+            }
+        }
+    }
+
     /// The next line that is not blank, ready to parse.
     pub fn next(&mut self) -> io::Result<Option<std::borrow::Cow<'_, str>>> {
         loop {
             self.line.clear();
-            let read = self.input.read_until(b'\n', &mut self.line)?;
+            let read = self.read_line()?;
             if read == 0 {
                 return Ok(None);
             }
-            if read > BUFFER_BYTES {
+            if read > LONG_LINE {
                 // The hook sees long strings shortened, and must come to the same verdicts.
                 self.line = intake::read(&self.line[..])?.bytes;
             }
