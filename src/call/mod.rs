@@ -16,15 +16,15 @@ use failure::{Gist, Suspicion};
 pub use hash::Hash;
 use moves::Move;
 use shell::{Line, Role};
-use text::{Table, listed, mentions, prefix, relative, resolve, safe, shown, suffix};
+use text::{Table, mentions, prefix, relative, resolve, safe, shown, suffix};
 
 /// The most characters kept of a call's description.
 const LABEL_WIDTH: usize = 120;
 const MAX_FILES: usize = 12;
 const STATUS_BYTES: usize = 400;
 /// Words with which a status says that its subject has not finished.
-const PENDING_WORDS: &Table = &Table::words(
-    "pending queued running in_progress inprogress waiting building deploying provisioning starting containercreating processing",
+const PENDING_WORDS: &Table = &Table::phrases(
+    "pending|queued|running|in_progress|in progress|inprogress|waiting|building|deploying|provisioning|starting|containercreating|processing",
 );
 
 /// What a tool is asked to do, in terms that no host owns.
@@ -358,8 +358,9 @@ fn suspicion(line: &Line) -> Option<Suspicion> {
 }
 
 fn is_pending(output: &str) -> bool {
-    let ends =
-        [prefix(output, 512), suffix(output, 512)].join(" ").to_ascii_lowercase().replace("in progress", "in_progress");
-    ends.split(|c: char| !c.is_ascii_alphabetic() && c != '_')
-        .any(|word| word.len() >= 6 && listed(PENDING_WORDS, word))
+    let start = prefix(output, STATUS_BYTES);
+    [start, suffix(&output[start.len()..], STATUS_BYTES)].into_iter().any(|end| {
+        let (end, in_word) = (end.to_ascii_lowercase(), |c: char| c.is_ascii_alphabetic() || c == '_');
+        PENDING_WORDS.find_all(&end).any(|at| !end[..at].ends_with(in_word))
+    })
 }

@@ -42,12 +42,10 @@ pub fn redact_start(text: &str, mut wanted: usize) -> Cow<'_, str> {
     let (mut out, mut copied, mut at) = (String::new(), 0, 0);
     while at < bytes.len() && (wanted > 0 || !text.is_char_boundary(at)) {
         wanted -= usize::from(bytes[at] > b' ' && text.is_char_boundary(at));
-        if at > 1
-            && bytes[at - 1].is_ascii_lowercase()
-            && bytes[at].is_ascii_lowercase()
-            && bytes[at - 2].is_ascii_alphabetic()
-        {
-            at += 1;
+        if at > 1 && bytes[at - 2..=at].iter().all(u8::is_ascii_lowercase) {
+            // Nothing starts inside a word.
+            let skipped = bytes[at + 1..].iter().take(wanted).take_while(|b| b.is_ascii_lowercase()).count();
+            (at, wanted) = (at + 1 + skipped, wanted - skipped);
             continue;
         }
         // An escape such as `\n` or `%20` ends in a letter or digit, but parts words all the same.
@@ -125,6 +123,9 @@ fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
 fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
     let name_end = run_end(text, at, is_name);
     let name = &text[at..name_end];
+    if !may_name_a_secret(name) {
+        return None;
+    }
     let after_quote = run_end(text, name_end, |b| b"\"'\\".contains(&b));
     let sign = run_end(text, after_quote, |b| b == b' ');
     let spaces = |from| run_end(text, from, |b| b == b' ' || b == b'\t');
@@ -183,6 +184,33 @@ fn spoken_value(text: &str, name: &str, name_end: usize) -> Option<Range<usize>>
         is_secret_name(name, &lower) || (lower == "key" && lead != " ")
     };
     (random && named()).then_some(value)
+}
+
+/// Rules out most words by their last two letters, before any list is searched.
+fn may_name_a_secret(name: &str) -> bool {
+    const ENDINGS: [u32; 32] =
+        endings(&[SECRET_ENDINGS, SECRET_LAST_WORDS, SECRET_HEADERS, "key sig signature bearer"]);
+    match name.trim_end_matches(['_', '-']).as_bytes() {
+        [b'-', ..] | [.., b'A'..=b'Z' | b'0'..=b'9'] => true,
+        [.., a, b] => ENDINGS[usize::from(a % 32)] & (1 << (b % 32)) != 0,
+        _ => false,
+    }
+}
+
+/// For each letter, a bit for every letter that follows it at the end of an entry, in either case.
+const fn endings(mut lists: &[&str]) -> [u32; 32] {
+    let mut found = [0; 32];
+    while let [list, rest @ ..] = lists {
+        let mut bytes = list.as_bytes();
+        while let [a, b, after @ ..] = bytes {
+            if matches!(after, [] | [b' ', ..]) {
+                found[(*a % 32) as usize] |= 1 << (*b % 32);
+            }
+            bytes = bytes.split_at(1).1;
+        }
+        lists = rest;
+    }
+    found
 }
 
 fn is_secret_name(name: &str, lower: &str) -> bool {

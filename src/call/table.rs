@@ -90,20 +90,32 @@ impl Table {
         table
     }
 
-    fn may_lead(&self, text: &[u8], at: usize) -> usize {
-        self.first[bucket(text, at, self.key)].into()
-    }
-
     /// The positions in the text at which an entry starts.
     pub fn find_all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = usize> {
-        let (bytes, end) = (text.as_bytes(), (text.len() + 1).saturating_sub(self.key));
-        (0..end).filter(move |&at| self.may_lead(bytes, at) != 0 && self.leads(0, &bytes[at..]).next().is_some())
+        let (bytes, mut from) = (text.as_bytes(), 0);
+        std::iter::from_fn(move || {
+            loop {
+                // With the key's length a constant, the scan is a few instructions a byte.
+                from += match self.key {
+                    1 => self.next_candidate::<1>(&bytes[from..]),
+                    2 => self.next_candidate::<2>(&bytes[from..]),
+                    _ => self.next_candidate::<MAX_KEY>(&bytes[from..]),
+                }? + 1;
+                if self.leads(0, &bytes[from - 1..]).next().is_some() {
+                    return Some(from - 1);
+                }
+            }
+        })
+    }
+
+    fn next_candidate<const KEY: usize>(&self, text: &[u8]) -> Option<usize> {
+        text.windows(KEY).position(|window| self.first[bucket(window, 0, KEY)] != 0)
     }
 }
 
 impl List for &Table {
     fn leads(self, _: u8, text: &[u8]) -> impl Iterator<Item = usize> {
-        let mut candidate = if text.len() < self.key { 0 } else { self.may_lead(text, 0) };
+        let mut candidate: usize = if text.len() < self.key { 0 } else { self.first[bucket(text, 0, self.key)].into() };
         std::iter::from_fn(move || {
             while candidate != 0 {
                 let entry = &self.text[self.starts[candidate - 1].into()..usize::from(self.starts[candidate]) - 1];

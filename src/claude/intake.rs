@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// A larger event is not counted.
@@ -61,10 +63,11 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
-/// An event with no backslash is spared setting up a substring search.
+/// An event with no backslash is spared setting up the substring search.
 fn next_unicode_escape(bytes: &[u8], from: usize) -> Option<usize> {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let from = from + memchr::memchr(b'\\', &bytes[from..])?;
-    Some(from + memchr::memmem::find(&bytes[from..], b"\\u")?)
+    Some(from + FINDER.find(&bytes[from..])?)
 }
 
 fn is_escaped(bytes: &[u8], at: usize) -> bool {

@@ -7,10 +7,10 @@ use crate::call::{Call, Class, Hash};
 
 const MAX_ERRORS: usize = 5;
 const MAX_VENUES: usize = 4;
-/// An error not met again within this many calls is over.
-const STRETCH: u32 = 12;
-/// Attempts up to this many calls apart count in full.
+/// Attempts up to this many calls apart count in full, and an error not met again within twice as many is over.
 const NEAR: u32 = 4;
+/// Both distances, for an error that no investigation in between can change.
+const STUBBORN_STRETCH: u32 = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -25,11 +25,13 @@ struct Wall {
     paced: PacedTally,
     /// The one call that has met it, while that is one call and no retry can help.
     hopeless: Option<Hash>,
+    /// The call cannot work, or one file keeps refusing.
+    stubborn: bool,
 }
 
 impl Errors {
     pub fn see(&mut self, call: &Call, at: Moment) {
-        self.0.retain(|wall| at.attempt.saturating_sub(wall.paced.tally.last) <= STRETCH);
+        self.0.retain(|wall| at.attempt.saturating_sub(wall.paced.tally.last) <= wall.stretch());
         let Some(failure) = call.failure() else {
             // Silent failures have only their silence in common, which any success breaks.
             return self.0.retain(|wall| !wall.silent && !wall.venues.contains(&call.venue));
@@ -44,8 +46,8 @@ impl Errors {
         let subject = call.check.as_ref().map_or(call.key, |check| check.id);
         let same_call = wall.paced.tally.count == 0 || wall.hopeless == Some(subject);
         wall.hopeless = (same_call && failure.class == Class::Environment).then_some(subject);
-        // No investigation in between changes these: the call cannot work, or the same file refuses.
-        let near = if wall.hopeless.is_some() || call.on_file { STRETCH } else { NEAR };
+        wall.stubborn = wall.hopeless.is_some() || call.on_file;
+        let near = if wall.stubborn { STUBBORN_STRETCH } else { NEAR };
         wall.paced.add(at, near, wall.limit(at.threshold));
     }
 
@@ -59,6 +61,10 @@ impl Errors {
 }
 
 impl Wall {
+    fn stretch(&self) -> u32 {
+        if self.stubborn { STUBBORN_STRETCH } else { 2 * NEAR }
+    }
+
     /// Different calls may be exploring, and get one more attempt than a call that cannot work.
     fn limit(&self, threshold: u32) -> u32 {
         threshold + u32::from(self.hopeless.is_none())

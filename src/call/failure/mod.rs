@@ -91,7 +91,7 @@ impl Failure {
 /// A hash of a successful call's output that ids and times do not disturb.
 pub fn result_hash(output: &str) -> Hash {
     let (text, mut scratch) = (excerpt(output), String::new());
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !lines::is_debug_print(line));
+    let lines = lines_of(&text).map(str::trim).filter(|line| !line.is_empty() && !lines::is_debug_print(line));
     let shown = lines.fold(Hash::default(), |hash, line| hash.and(scrub::line_hash(line, &mut scratch)));
     // The middle of a long output was not scrubbed, but it still tells two results apart.
     shown.then(output.as_bytes().get(HEAD_BYTES..output.len().saturating_sub(TAIL_BYTES)).unwrap_or_default())
@@ -112,6 +112,14 @@ pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
     let closing = suffix(closing, LINE_BYTES).to_ascii_lowercase();
     !closing.is_empty() && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
+}
+
+/// As `str::lines`, at a fraction of its cost for each line.
+fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes())
+        .chain([text.len()])
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn is_cut_mark(line: &str) -> bool {
@@ -137,7 +145,7 @@ impl<'a> Reading<'a> {
         let (mut in_traceback, mut source_line, mut explains) = (false, "", false);
         let mut lower = String::new();
         let mut lines =
-            text.lines().map(|line| prefix(line, LINE_BYTES).trim_end()).filter(|line| !line.is_empty()).peekable();
+            lines_of(text).map(|line| prefix(line, LINE_BYTES).trim_end()).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
             // A line beside a cut is cut itself, at a place that moves from run to run.
             if lines.next_if(|next| is_cut_mark(next)).is_some() {

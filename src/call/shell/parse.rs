@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) {
         let (start, bytes) = (self.at, self.line.as_bytes());
-        let (mut value, mut quote) = (Vec::new(), None);
+        let (mut value, mut quote) = (Vec::with_capacity(48), None);
         while let Some(&byte) = bytes.get(self.at) {
             let next = bytes.get(self.at + 1).copied();
             let mut width = 1;
@@ -148,7 +148,7 @@ impl<'a> Parser<'a> {
             self.at += width;
         }
         self.current.opaque |= quote.is_some();
-        let (value, typed) = (String::from_utf8_lossy(&value).into_owned(), &self.line[start..self.at]);
+        let (value, typed) = (String::from_utf8(value).unwrap_or_default(), &self.line[start..self.at]);
         match self.redirect.take() {
             Some(Redirect::Out) if !value.starts_with("/dev/") && value != "$null" => self.current.writes.push(value),
             Some(Redirect::Out | Redirect::Descriptor) => {}

@@ -2,7 +2,7 @@
 
 use super::parse::Simple;
 use super::programs::*;
-use crate::call::text::{file_name, listed, words};
+use crate::call::text::{file_name, listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -201,17 +201,17 @@ impl<'a> Invocation<'a> {
 }
 
 /// The lower-case words of a task's or file's name, split at punctuation and camel case.
-pub fn task_words(name: &str) -> impl Iterator<Item = String> + use<> {
-    let mut spaced = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for c in name.chars() {
-        if after_lower && c.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        after_lower = c.is_ascii_lowercase();
-        spaced.push(c.to_ascii_lowercase());
-    }
-    words(&spaced).map(str::to_owned).collect::<Vec<_>>().into_iter()
+pub fn task_words(name: &str) -> impl Iterator<Item = String> {
+    let mut rest = name.as_bytes();
+    std::iter::from_fn(move || {
+        rest = &rest[rest.iter().position(u8::is_ascii_alphanumeric)?..];
+        let ends = |pair: &[u8]| {
+            !pair[1].is_ascii_alphanumeric() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        };
+        let (word, after) = rest.split_at(rest.windows(2).position(ends).map_or(rest.len(), |at| at + 1));
+        rest = after;
+        String::from_utf8(word.to_ascii_lowercase()).ok()
+    })
 }
 
 fn program_name(path: &str) -> &str {
