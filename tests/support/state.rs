@@ -53,6 +53,10 @@ impl Sandbox {
 
     /// Moves the default session's stored times into the past, or with a negative number into the future.
     pub fn let_pass(&self, seconds: i64) {
+        self.let_pass_in(SESSION, seconds);
+    }
+
+    pub fn let_pass_in(&self, session: &str, seconds: i64) {
         fn shift(value: &mut Value, seconds: i64) {
             match value {
                 Value::Array(items) => items.iter_mut().for_each(|item| shift(item, seconds)),
@@ -67,8 +71,8 @@ impl Sandbox {
                 _ => {}
             }
         }
-        let mut state = serde_json::from_str(&self.read(self.state_file(SESSION))).unwrap();
+        let mut state = serde_json::from_str(&self.read(self.state_file(session))).unwrap();
         shift(&mut state, seconds);
-        self.write(self.state_file(SESSION), state.to_string());
+        self.write(self.state_file(session), state.to_string());
     }
 }
