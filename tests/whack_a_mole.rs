@@ -99,20 +99,19 @@ fn with_two_commands_and_the_one_just_fixed_first() {
     is_caught_and_recovered_from(&[CART, SHIPPING], &[SHIPPING, CART]);
 }
 
-/// With `--nocapture`, this prints the session that the recovery walk-through shows.
 #[test]
-fn walk_through() {
+fn the_recovery_walk_through_is_real() {
     let shop = shop();
-    println!("{}\n", swing(&shop, &[CART, SHIPPING], &[CART, SHIPPING]));
-    let show = |args: &[&str], code| {
-        let ran = shop.run(args);
-        println!("$ retry-breaker {}\n{}", args.join(" "), ran.stdout.replace(shop.project.to_str().unwrap(), "/shop"));
-        assert_eq!(ran.code, code, "{ran:?}");
+    let mut printed = vec![swing(&shop, &[CART, SHIPPING], &[CART, SHIPPING])];
+    for args in ["card", "snapshot", "verify --yes"] {
+        let output = shop.run(&args.split(' ').collect::<Vec<_>>()).stdout;
+        printed.push(format!("$ retry-breaker {args}\n{}", output.replace(shop.project.to_str().unwrap(), "/shop")));
+    }
+    // Commit hashes and the snapshot's time differ from run to run.
+    let steady = |text: &String| {
+        let is_id = |word: &&str| word.len() >= 6 && word.bytes().all(|b| b.is_ascii_hexdigit());
+        text.trim_end().split([' ', '`', '(', ')', '/', '-']).filter(|word| !is_id(word)).collect::<Vec<_>>().join(" ")
     };
-    show(&["card"], 0);
-    show(&["snapshot"], 0);
-    show(&["card", "--prompt"], 0);
-    show(&["verify", "--yes"], 1);
-    shop.write("cart.sh", "cart_total() { echo $(( $(price) * 2 / 100 )); }\n");
-    show(&["verify", "--yes"], 0);
+    let samples = support::code_blocks(&support::page("docs/recovery.md"), "text");
+    assert_eq!(printed.iter().map(steady).collect::<Vec<_>>(), samples.iter().map(steady).collect::<Vec<_>>());
 }

@@ -5,7 +5,7 @@ mod mix;
 mod support;
 mod timing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ struct Bench {
 }
 
 fn main() -> ExitCode {
-    let sandbox = Sandbox::new();
+    let sandbox = sandbox();
     let mut bench = Bench { empty: compile(&sandbox, "empty", "fn main() {}"), sandbox, mix: Mix::load(), missed: 0 };
     // `cargo bench -- calls large` runs only those parts.
     let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
@@ -44,6 +44,21 @@ fn main() -> ExitCode {
         }
     }
     if bench.missed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// The programs timed are copies, as installed ones are. A file straight from the linker sits in the page
+/// cache in small pieces, and takes longer to map.
+fn installed(sandbox: &Sandbox, program: &Path) -> PathBuf {
+    let copy = sandbox.home.join(format!("installed-{}", program.file_name().unwrap().display()));
+    std::fs::write(&copy, std::fs::read(program).unwrap()).unwrap();
+    std::fs::set_permissions(&copy, program.metadata().unwrap().permissions()).unwrap();
+    copy
+}
+
+fn sandbox() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.binary = installed(&sandbox, &sandbox.binary);
+    sandbox
 }
 
 /// With the release profile of Cargo.toml, and the linking of build.rs.
@@ -61,7 +76,7 @@ fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
         b"",
     )
     .ok();
-    program
+    installed(sandbox, &program)
 }
 
 fn whole_call(command: &mut Command, events: &Events) -> Duration {
@@ -168,7 +183,7 @@ impl Bench {
     }
 
     fn growth(&mut self) {
-        let (long, crowded) = (Sandbox::new(), Sandbox::new());
+        let (long, crowded) = (sandbox(), sandbox());
         self.fill(&long, "other", LONG_SESSION);
         self.fill(&crowded, "other", FULL_HISTORY);
         for n in 0..MANY_SESSIONS {
@@ -184,7 +199,7 @@ impl Bench {
         for (name, sandbox) in
             [("a call after 10,000, to one after 200", &long), ("a call among 5,000 sessions, to one alone", &crowded)]
         {
-            let fresh = Sandbox::new();
+            let fresh = sandbox();
             self.fill(&fresh, "other", FULL_HISTORY);
             let call = |sandbox: &Sandbox, n| {
                 whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, "other", LONG_SESSION + n))

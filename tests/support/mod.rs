@@ -25,7 +25,24 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A text file of the repository, whatever line endings it was checked out with.
+pub fn page(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(repository().join(path)).unwrap().replace('\r', "")
+}
+
+/// The contents of the fenced blocks in one language.
+pub fn code_blocks(markdown: &str, language: &str) -> Vec<String> {
+    let (mut lines, mut blocks) = (markdown.lines(), Vec::new());
+    while let Some(opening) = lines.find(|line| line.starts_with("```")) {
+        let (fence, named) = opening.split_at(opening.rfind('`').unwrap() + 1);
+        let block = lines.by_ref().take_while(|line| *line != fence).collect::<Vec<_>>().join("\n");
+        blocks.extend((named == language).then_some(block));
+    }
+    blocks
+}
+
 pub struct Sandbox {
+    pub binary: PathBuf,
     _scratch: tempfile::TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
@@ -72,7 +89,8 @@ impl Sandbox {
         let (home, project, store) = (root.join("home"), root.join("project"), root.join("home").join("retry-breaker"));
         fs::create_dir_all(&home).unwrap();
         fs::create_dir_all(project.join(".git")).unwrap();
-        let mut sandbox = Self { _scratch: scratch, root, home, project, store, env: Vec::new() };
+        let mut sandbox =
+            Self { binary: BINARY.into(), _scratch: scratch, root, home, project, store, env: Vec::new() };
         // Only the system's own folders, so that no test can find a client which the developer has installed.
         let system = if cfg!(unix) {
             vec!["/usr/bin".into(), "/bin".into()]
@@ -110,7 +128,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(&self.binary);
         command.args(args);
         command
     }
