@@ -1,0 +1,79 @@
+//! Reads a shell command and its outcome into a call.
+
+use super::failure::{self, Failure, Gist, Suspicion};
+use super::pending::is_pending;
+use super::shell::{self, Line, Role};
+use super::text::{mentions, shown};
+use super::{Call, CheckKind, Effect, Hash, LABEL_WIDTH, Outcome, Response, moves, probe};
+
+const MAX_FILES: usize = 12;
+
+impl Call {
+    pub(super) fn read_command(&mut self, command: &str, cwd: &str, response: &Response) {
+        let commands = shell::parse(command);
+        let line = Line::read(&commands, cwd);
+        self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
+        self.view = line.view();
+        self.label = shown(command, LABEL_WIDTH);
+        self.effect = line.effect();
+        self.check = line.check();
+        self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
+        self.files = line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * LABEL_WIDTH)).collect();
+        self.moves = moves::in_command(&line);
+        self.probes = line.has(Role::Change) && probe::in_command(command, &line);
+        self.commits =
+            line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
+        let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
+        self.waits = may_poll && line.waits();
+        match *response {
+            Response::Succeeded { output, .. } => {
+                // A script says "running" or "building" on its way. Only its last word is a status.
+                let status = if self.check.is_some() { output.rsplit('\n').next().unwrap_or_default() } else { output };
+                self.waits |= may_poll && !line.only_reads_files() && is_pending(status);
+                self.outcome = match suspicion(&line).and_then(|suspicion| Failure::hidden(output, suspicion)) {
+                    Some(failure) => Outcome::Failed(failure),
+                    // In a look or a poll, a time or an id that moves is the news.
+                    None if self.waits || (self.effect == Effect::Look && self.check.is_none()) => {
+                        Outcome::Passed(self.view.then(output))
+                    }
+                    None => Outcome::Passed(self.view.and(failure::result_hash(output))),
+                };
+                let script = self.check.as_ref().is_some_and(|check| check.kind == CheckKind::Script);
+                self.inconclusive =
+                    script && !self.waits && self.failure().is_none() && failure::is_inconclusive(output);
+            }
+            Response::Failed { output, status } => {
+                let failure = Failure::stated(output, status, Gist::Closing);
+                let pending = self.effect == Effect::Look
+                    && self.check.is_none()
+                    && is_pending(output)
+                    && !mentions(&output.to_ascii_lowercase(), "error|fail|refused|denied|not running|cannot");
+                self.waits = pending || (self.waits && failure.silent && line.asks());
+                let answered = failure.silent && line.asks() && self.check.is_none();
+                self.outcome = if pending || answered {
+                    Outcome::Passed(self.view.then(output))
+                } else {
+                    Outcome::Failed(failure)
+                };
+                // A lone command that failed changed nothing. Of several, the first may have.
+                if self.failure().is_some() && line.work().count() <= 1 {
+                    self.effect = Effect::Look;
+                    self.files.clear();
+                }
+            }
+            Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
+            Response::NotRun | Response::RefusedByPerson => {}
+        }
+    }
+}
+
+/// How closely to read the output of a line that exited 0. Looks print other programs' errors.
+fn suspicion(line: &Line) -> Option<Suspicion> {
+    if line.has(Role::Script) || (line.has(Role::Snippet) && !line.reads_input()) {
+        Some(Suspicion::Words)
+    } else if line.hides_status() && (line.has(Role::Check) || !line.has(Role::Look)) {
+        Some(Suspicion::Errors)
+    } else {
+        line.has(Role::Check).then_some(Suspicion::Summary)
+    }
+}

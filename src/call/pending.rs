@@ -1,0 +1,18 @@
+//! Tells from an answer that what was looked at has not finished.
+
+use super::text::{Table, prefix, suffix};
+
+/// A status is found within this many bytes of either end of an answer.
+pub const STATUS_BYTES: usize = 400;
+/// Words with which a status says that its subject has not finished.
+const PENDING_WORDS: &Table = &Table::phrases(
+    "pending|queued|running|in_progress|in progress|inprogress|waiting|building|deploying|provisioning|starting|containercreating|processing",
+);
+
+pub fn is_pending(output: &str) -> bool {
+    let start = prefix(output, STATUS_BYTES);
+    [start, suffix(&output[start.len()..], STATUS_BYTES)].into_iter().any(|end| {
+        let (end, in_word) = (end.to_ascii_lowercase(), |c: char| c.is_ascii_alphabetic() || c == '_');
+        PENDING_WORDS.find_all(&end).any(|at| !end[..at].ends_with(in_word))
+    })
+}
