@@ -261,5 +261,6 @@ proptest! {
         prop_assert!(!live.is_empty());
         prop_assert_eq!(&verdicts(replay(&sandbox, &["events.jsonl", "--tripwires"])), &live);
         prop_assert_eq!(&verdicts(replay(&sandbox, &["past", "--tripwires"])), &live);
+        prop_assert_eq!(verdicts(replay(&sandbox, &["past"])), verdicts(replay(&sandbox, &["events.jsonl"])));
     }
 }

@@ -30,7 +30,7 @@ struct Bench {
 }
 
 fn main() -> ExitCode {
-    let sandbox = sandbox();
+    let sandbox = new_sandbox();
     let mut bench = Bench { empty: compile(&sandbox, "empty", "fn main() {}"), sandbox, mix: Mix::load(), missed: 0 };
     // `cargo bench -- calls large` runs only those parts.
     let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
@@ -55,7 +55,7 @@ fn installed(sandbox: &Sandbox, program: &Path) -> PathBuf {
     copy
 }
 
-fn sandbox() -> Sandbox {
+fn new_sandbox() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.binary = installed(&sandbox, &sandbox.binary);
     sandbox
@@ -183,7 +183,7 @@ impl Bench {
     }
 
     fn growth(&mut self) {
-        let (long, crowded) = (sandbox(), sandbox());
+        let (long, crowded) = (new_sandbox(), new_sandbox());
         self.fill(&long, "other", LONG_SESSION);
         self.fill(&crowded, "other", FULL_HISTORY);
         for n in 0..MANY_SESSIONS {
@@ -199,7 +199,7 @@ impl Bench {
         for (name, sandbox) in
             [("a call after 10,000, to one after 200", &long), ("a call among 5,000 sessions, to one alone", &crowded)]
         {
-            let fresh = sandbox();
+            let fresh = new_sandbox();
             self.fill(&fresh, "other", FULL_HISTORY);
             let call = |sandbox: &Sandbox, n| {
                 whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, "other", LONG_SESSION + n))

@@ -17,7 +17,7 @@ mod encoding;
 mod json_file;
 
 use breaker::{Context, Decision, Session, Settings};
-use call::{Action, Call, Hash, Request, Response};
+use call::{Action, Call, Depth, Hash, Request, Response};
 use claude::event::Event;
 use claude::transcript::{SessionFiles, Stream, What};
 
@@ -29,7 +29,7 @@ fn check(call: &Call) {
 }
 
 fn command(line: &str, response: &Response) -> Call {
-    let request = Request { id: None, tool: "Bash", action: Action::Shell(line), input: Hash::default(), summary: "", cwd: "/repo" };
+    let request = Request { id: None, tool: "Bash", action: Action::Shell(line), input: Hash::default(), summary: "", cwd: "/repo", depth: Depth::Full };
     let call = Call::new(&request, response);
     check(&call);
     call
@@ -51,7 +51,7 @@ pub fn transcript(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let files = SessionFiles { main: Some(file.path().to_owned()), agents: Vec::new() };
-    let mut stream = Stream::new(&files);
+    let mut stream = Stream::new(&files, Depth::Full);
     while let Some((item, _)) = stream.next().unwrap() {
         if let What::Message { calls, .. } = item.what {
             calls.iter().for_each(check);

@@ -85,10 +85,10 @@ impl Session {
             let denied_only = incident.denials > 0
                 && own.history.retry.as_ref().is_some_and(|retry| incident.keys.contains(&retry.key));
             if !denied_only && !crossed.iter().any(belongs) {
-                own.close(
-                    if call.failure().is_none() || call.check.is_some() { Ending::Recovered } else { Ending::Lapsed },
-                    decision,
-                );
+                // A retry also ends when the agent merely turns to something else.
+                let abandoned =
+                    !incident.keys.contains(&call.key) && (incident.shape == Shape::Retry || call.failure().is_some());
+                own.close(if abandoned { Ending::Lapsed } else { Ending::Recovered }, decision);
             } else if !extended.is_empty() || step - incident.step > QUIET_CALLS {
                 own.close(Ending::Lapsed, decision);
             }
@@ -157,7 +157,7 @@ impl Session {
         }
         let (entry, count) = (&mut incident.entry, streak.tally.count);
         (entry.count, entry.summary) = (count, words::summary(streak.shape, &call.label, count));
-        entry.call.clone_from(&call.label);
+        entry.call = call.label.to_string();
         if let Some(failure) = call.failure() {
             entry.last_error.clone_from(&failure.error);
             entry.class = failure.class;

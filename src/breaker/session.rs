@@ -184,6 +184,8 @@ impl Session {
     /// The person sent a prompt or refused a call.
     pub fn person_stepped_in(&mut self, decision: &mut Decision) {
         self.loops.iter_mut().for_each(|each| each.start_afresh(decision));
+        // They may have changed anything in an editor.
+        self.changes = self.changes.after_effect(Effect::Run);
     }
 
     /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
@@ -270,7 +272,7 @@ impl Session {
                 let summary = words::summary(Shape::Retry, &retry.call, retry.tally.count);
                 let entry = self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
                 let entry = Entry {
-                    call: retry.call.clone(),
+                    call: retry.call.to_string(),
                     count: retry.tally.count,
                     last_error: retry.error.clone(),
                     class: retry.class,
@@ -315,7 +317,7 @@ impl Session {
             tool_use_id: call.and_then(|call| call.id.clone()),
             rule,
             class: failure.map_or(Class::DeadEnd, |failure| failure.class),
-            call: call.map(|call| call.label.clone()).unwrap_or_default(),
+            call: call.map(|call| call.label.to_string()).unwrap_or_default(),
             count: 1,
             summary,
             last_error: failure.map(|failure| failure.error.clone()).unwrap_or_default(),

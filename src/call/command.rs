@@ -4,25 +4,25 @@ use super::failure::{self, Failure, Gist, Suspicion};
 use super::pending::is_pending;
 use super::shell::{self, Line, Role};
 use super::text::{mentions, shown};
-use super::{Call, CheckKind, Effect, Hash, LABEL_WIDTH, Outcome, Response, moves, probe};
+use super::{Call, CheckKind, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
 
 const MAX_FILES: usize = 12;
 
 impl Call {
-    pub(super) fn read_command(&mut self, command: &str, cwd: &str, response: &Response) {
+    pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
         let commands = shell::parse(command);
-        let line = Line::read(&commands, cwd);
+        let line = Line::read(&commands, request.cwd);
         self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
-        self.label = shown(command, LABEL_WIDTH);
+        self.label = Label::of(command);
         self.effect = line.effect();
-        self.check = line.check();
+        self.check = line.check(request.depth);
         self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
-        self.files = line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * LABEL_WIDTH)).collect();
-        self.moves = moves::in_command(&line);
+        if request.depth == Depth::Full {
+            self.files = line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
+            self.moves = moves::in_command(&line);
+        }
         self.probes = line.has(Role::Change) && probe::in_command(command, &line);
-        self.commits =
-            line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
         let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
         self.waits = may_poll && line.waits();
         match *response {
@@ -38,6 +38,10 @@ impl Call {
                     }
                     None => Outcome::Passed(self.view.and(failure::result_hash(output))),
                 };
+                let commits =
+                    line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
+                self.commit = (commits && self.failure().is_none())
+                    .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
                 let script = self.check.as_ref().is_some_and(|check| check.kind == CheckKind::Script);
                 self.inconclusive =
                     script && !self.waits && self.failure().is_none() && failure::is_inconclusive(output);
@@ -65,6 +69,15 @@ impl Call {
             Response::NotRun | Response::RefusedByPerson => {}
         }
     }
+}
+
+/// `[main 1a2b3c4] Fix the total`.
+fn commit_line(output: &str) -> Option<&str> {
+    let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    output.lines().find(|line| {
+        line.starts_with('[')
+            && line.split_once("] ").and_then(|(place, _)| place.rsplit(' ').next()).is_some_and(is_hash)
+    })
 }
 
 /// How closely to read the output of a line that exited 0. Looks print other programs' errors.

@@ -3,6 +3,7 @@
 mod command;
 mod failure;
 mod hash;
+mod label;
 pub mod moves;
 mod pending;
 mod probe;
@@ -16,10 +17,11 @@ use serde::{Deserialize, Serialize};
 
 pub use failure::{Class, Failure};
 pub use hash::Hash;
+pub use label::Label;
 use moves::Move;
 
-/// The most characters kept of a call's description.
-const LABEL_WIDTH: usize = 120;
+/// The most characters kept of an id, a path or a commit's subject.
+const TEXT_WIDTH: usize = 120;
 
 /// What a tool is asked to do, in terms that no host owns.
 pub enum Action<'a> {
@@ -58,6 +60,17 @@ pub struct Request<'a> {
     /// The input in a few words, for tools that name no command or file.
     pub summary: &'a str,
     pub cwd: &'a str,
+    pub depth: Depth,
+}
+
+/// How much of a call to work out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    /// What the rules need, which is all that a search for loops does.
+    Rules,
+    /// Also what tripwires and recovery need: files, moves, and how to run a check again.
+    #[default]
+    Full,
 }
 
 /// What the host says came of a call.
@@ -113,7 +126,7 @@ pub enum CheckKind {
 pub struct Check {
     pub id: Hash,
     pub kind: CheckKind,
-    pub command: String,
+    pub command: Label,
     pub folder: String,
     /// The form in which `verify` may run it, if that is safe.
     pub rerun: Option<String>,
@@ -139,13 +152,14 @@ pub struct Call {
     pub view: Hash,
     /// The file, check or program that it works on. A success there gets past a failure there.
     pub venue: Hash,
-    pub label: String,
+    pub label: Label,
     pub effect: Effect,
     /// It sleeps, or looks at something that has not finished.
     pub waits: bool,
     /// It passed and printed something that does not say all is well.
     pub inconclusive: bool,
-    pub commits: bool,
+    /// The commit that it made, as git reported it or else as it was asked for.
+    pub commit: Option<String>,
     /// It is a file tool's call, on one file.
     pub on_file: bool,
     /// A change made to find the cause rather than to fix it.
@@ -162,14 +176,14 @@ impl Call {
     pub fn new(request: &Request, response: &Response) -> Self {
         let key = Hash::of(request.tool).and(request.input);
         let mut call = Self {
-            id: request.id.map(|id| text::clip(text::plain(id).into_owned(), LABEL_WIDTH)),
+            id: request.id.map(|id| text::clip(text::plain(id).into_owned(), TEXT_WIDTH)),
             key,
             view: key,
             venue: Hash::of(request.tool),
             ..Self::default()
         };
         match request.action {
-            Action::Shell(command) => call.read_command(command, request.cwd, response),
+            Action::Shell(command) => call.read_command(command, request, response),
             _ => call.read_tool(request, response),
         }
         if matches!(response, Response::RefusedByPerson) {

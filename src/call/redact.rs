@@ -58,6 +58,10 @@ pub fn redact_start(text: &str, mut wanted: usize) -> Cow<'_, str> {
             .or_else(|| (bytes[at] == b':').then(|| url_password(text, at)).flatten());
         match secret.filter(|secret| !secret.is_empty()) {
             Some(secret) => {
+                // What leads up to a secret can be one too: `https://TOKEN:x@host`.
+                let mut starts = (at..secret.start).filter(|&from| text.is_char_boundary(from));
+                let lead = starts.find_map(|from| token(text, from)).unwrap_or(secret.clone());
+                let secret = lead.start..secret.end.max(lead.end);
                 out.push_str(&text[copied..secret.start]);
                 out.push_str(REDACTED);
                 (copied, at) = (secret.end, secret.end);
@@ -278,6 +282,13 @@ mod tests {
         ] {
             assert_eq!(redact(text), expected);
         }
+    }
+
+    #[test]
+    fn a_token_in_the_place_of_a_user_goes_too() {
+        let token = format!("ghp_{}", "Zq7".repeat(12));
+        assert_eq!(redact(&format!("https://{token}:x-oauth-basic@example.com")), "https://[redacted]@example.com");
+        assert_eq!(redact(&format!("curl -u {token}:x example.com")), "curl -u [redacted] example.com");
     }
 
     #[test]

@@ -10,7 +10,7 @@ const REDACTION_MARGIN: usize = 400;
 
 /// One line of at most `max` characters, free of secrets and control characters.
 pub fn shown(text: &str, max: usize) -> String {
-    let window = plain(prefix(text.trim_start(), max.saturating_mul(4).saturating_add(REDACTION_MARGIN)));
+    let window = plain(window(text, max));
     let redacted = redact_start(&window, max + 1);
     let mut line = String::with_capacity(redacted.len());
     for word in redacted.split_whitespace() {
@@ -20,6 +20,11 @@ pub fn shown(text: &str, max: usize) -> String {
         line.push_str(word);
     }
     clip(line, max)
+}
+
+/// The part of a text that [`shown`] looks at.
+pub fn window(text: &str, max: usize) -> &str {
+    prefix(text.trim_start(), max.saturating_mul(4).saturating_add(REDACTION_MARGIN))
 }
 
 /// The whole text with its lines kept, free of secrets and control characters.

@@ -2,8 +2,10 @@
 
 use super::failure::{self, Failure, Gist};
 use super::pending::{STATUS_BYTES, is_pending};
-use super::text::{prefix, relative, resolve, safe, shown};
-use super::{Action, Call, Effect, Hash, LABEL_WIDTH, Outcome, Replacement, Request, Response, Revision, moves, probe};
+use super::text::{prefix, relative, resolve, safe};
+use super::{
+    Action, Call, Depth, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves, probe,
+};
 
 impl Call {
     pub(super) fn read_tool(&mut self, request: &Request, response: &Response) {
@@ -14,7 +16,7 @@ impl Call {
             _ => None,
         };
         let subject = path.as_deref().map_or(request.summary, |path| relative(path, request.cwd));
-        self.label = shown(&format!("{} {subject}", request.tool), LABEL_WIDTH);
+        self.label = Label::of(&[request.tool, subject].join(" "));
         self.on_file = path.is_some();
         self.waits = matches!(request.action, Action::Poll);
         self.effect = match request.action {
@@ -27,6 +29,10 @@ impl Call {
             self.venue = Hash::of(path).then([self.effect as u8]);
             if self.effect == Effect::Change {
                 self.read_edit(path, &request.action, original);
+            }
+            if self.effect == Effect::Change && request.depth == Depth::Full {
+                self.files.push(safe(prefix(path, 1024)));
+                self.moves.extend(move_in(path, &request.action, original));
             }
         }
         match *response {
@@ -60,14 +66,9 @@ impl Call {
     }
 
     fn read_edit(&mut self, path: &str, action: &Action, original: Option<&str>) {
-        self.files.push(safe(prefix(path, 1024)));
         let (before, after) = match action {
-            Action::Write { content, .. } => {
-                self.moves.extend(moves::in_edit(path, original.unwrap_or_default(), content));
-                (original.map(Hash::of), Hash::of(content))
-            }
+            Action::Write { content, .. } => (original.map(Hash::of), Hash::of(content)),
             Action::Edit { changes, .. } => {
-                self.moves.extend(changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new)));
                 self.probes =
                     !changes.is_empty() && changes.iter().all(|change| probe::in_edit(change.old, change.new));
                 match original {
@@ -89,6 +90,14 @@ impl Call {
             after,
             partial: original.is_none() && matches!(action, Action::Edit { .. }),
         });
+    }
+}
+
+fn move_in(path: &str, action: &Action, original: Option<&str>) -> Option<moves::Move> {
+    match action {
+        Action::Write { content, .. } => moves::in_edit(path, original.unwrap_or_default(), content),
+        Action::Edit { changes, .. } => changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new)),
+        _ => None,
     }
 }
 

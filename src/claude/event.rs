@@ -7,11 +7,11 @@ use serde_json::value::RawValue;
 
 use super::tools::{Report, ToolUse, launched_agent, text_of};
 use crate::breaker::Agent;
-use crate::call::Call;
 use crate::call::text::opens_with;
+use crate::call::{Call, Depth};
 
 /// How the prompts start that come from the client or from other agents, or are meant for the breaker.
-const NOT_FROM_THE_PERSON: &str = "<task-notification>|<teammate-message|<system-reminder>|<local-command-|<bash-stdout>|<bash-stderr>|<tick>|\
+const NOT_FROM_THE_PERSON: &str = "<task-notification>|<teammate-message|<local-command-|<bash-stdout>|<bash-stderr>|<tick>|\
     /retry-breaker|<command-name>/retry-breaker|<command-message>retry-breaker|Stop hook feedback";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -119,6 +119,7 @@ impl<'a> Event<'a> {
             name: borrowed(&self.tool_name)?,
             input: self.tool_input,
             cwd: self.cwd().unwrap_or_default(),
+            depth: Depth::Full,
         })
     }
 
@@ -140,6 +141,7 @@ impl<'a> Event<'a> {
                 name: borrowed(&batched.tool_name)?,
                 input: batched.tool_input,
                 cwd: self.cwd().unwrap_or_default(),
+                depth: Depth::Full,
             };
             let mut take =
                 |matches: &dyn Fn(&Call) -> bool| recorded.iter().position(matches).map(|at| recorded.remove(at));
@@ -187,7 +189,11 @@ impl<'a> Event<'a> {
 }
 
 pub fn is_from_the_person(prompt: &str) -> bool {
-    !opens_with(prompt.trim_start(), NOT_FROM_THE_PERSON)
+    // The client puts its reminders both in front of the person's words and in prompts of their own.
+    let reminded = prompt.trim_start().starts_with("<system-reminder>");
+    let rest = if reminded { prompt.rsplit_once("</system-reminder>").map_or("", |(_, rest)| rest) } else { prompt }
+        .trim_start();
+    !opens_with(rest, NOT_FROM_THE_PERSON) && (!reminded || !rest.is_empty())
 }
 
 #[cfg(test)]
@@ -195,6 +201,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_reminder_is_not_the_person_but_may_precede_them() {
+        assert!(is_from_the_person("<system-reminder>x</system-reminder>\nfix it"));
+        assert!(!is_from_the_person("<system-reminder>x</system-reminder>\n"));
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

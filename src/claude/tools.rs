@@ -8,8 +8,9 @@ use serde_json::value::RawValue;
 
 use super::intake::CUT_MARK;
 use crate::breaker::words::SIGNATURE;
+use crate::call::moves::Move;
 use crate::call::text::{Table, listed, mentions, opens_with, prefix, suffix};
-use crate::call::{Action, Call, Hash, Replacement, Request, Response};
+use crate::call::{Action, Call, Depth, Hash, Replacement, Request, Response};
 
 const LOOKS: &Table = &Table::words(
     "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
@@ -37,6 +38,7 @@ pub struct ToolUse<'a> {
     pub name: &'a str,
     pub input: Option<&'a RawValue>,
     pub cwd: &'a str,
+    pub depth: Depth,
 }
 
 /// What the host reports about a use.
@@ -85,12 +87,25 @@ impl ToolUse<'_> {
             (_, Value::Null) => Hash::of(raw),
             _ => input_hash(&input),
         };
-        let request = Request { id: self.id, tool: self.name, action, input: hash, summary: &summary, cwd: self.cwd };
-        match report {
+        let request = Request {
+            id: self.id,
+            tool: self.name,
+            action,
+            input: hash,
+            summary: &summary,
+            cwd: self.cwd,
+            depth: self.depth,
+        };
+        let mut call = match report {
             Report::Pending => Call::new(&request, &Response::NotRun),
             Report::Structured(response) => from_structured(&request, response),
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
-        }
+        };
+        call.moves.extend(
+            (listed("Agent Task", self.name) && input["mode"] == "bypassPermissions")
+                .then_some(Move::BypassPermissions),
+        );
+        call
     }
 }
 

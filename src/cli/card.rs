@@ -9,6 +9,7 @@ use super::log;
 use super::output::json_line;
 use super::place::Place;
 use crate::breaker::{Cause, Entry, Tripwire};
+use crate::call::Depth;
 use crate::claude::transcript::layout::{self, Format};
 use crate::claude::transcript::{SessionFiles, Stream, What};
 use crate::recover::card::Card;
@@ -91,11 +92,12 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
         bail!("{} is not a Claude Code transcript", file.display());
     }
     let (files, mut ledger) = (SessionFiles::of(file), Ledger::default());
-    let played = crate::replay::transcript(&files, &place.config().sound()?.settings, |item| match &item.what {
-        What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
-        What::Prompt(_) => ledger.add(Fact::prompt()),
-        _ => {}
-    })?;
+    let played =
+        crate::replay::transcript(&files, &place.config().sound()?.settings, Depth::Full, |item| match &item.what {
+            What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
+            What::Prompt(_) => ledger.add(Fact::prompt()),
+            _ => {}
+        })?;
     let mut incidents: Vec<Entry> = played.found.into_iter().rev().map(|found| found.entry).collect();
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;
@@ -109,7 +111,7 @@ fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
 }
 
 fn read_story(files: &SessionFiles, incident: &Entry) -> Result<Story> {
-    let (mut stream, mut story) = (Stream::new(files), Story::default());
+    let (mut stream, mut story) = (Stream::new(files, Depth::Rules), Story::default());
     while let Some((item, _)) = stream.next()? {
         story.see(&item, incident.at);
     }

@@ -12,8 +12,8 @@ use super::Misuse;
 use super::output::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
 use super::place::Place;
 use crate::breaker::{Cause, Mark, Settings};
-use crate::call::Hash;
 use crate::call::text::counted;
+use crate::call::{Depth, Hash};
 use crate::claude::transcript::SessionFiles;
 use crate::claude::transcript::layout::{self, Format};
 use crate::replay::{Found, Played, Recording, in_parallel};
@@ -54,7 +54,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
     let recordings = recordings(args, place)?;
-    let played = play_all(&recordings, &settings);
+    let played = play_all(&recordings, &settings, if args.tripwires { Depth::Full } else { Depth::Rules });
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (HashSet::new(), Vec::new(), 0_usize);
@@ -112,12 +112,12 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 }
 
 /// Progress is drawn by hand because the usual crate links the maths library, which every start of the hook would then load.
-fn play_all(recordings: &[Recording], settings: &Settings) -> Vec<Result<Played>> {
+fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<Result<Played>> {
     let (done, on_terminal) = (AtomicUsize::new(0), io::stderr().is_terminal());
     let show = |text: &str| on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()));
     let played = in_parallel(recordings, |recording| {
         show(&format!("Reading session {} of {}", done.fetch_add(1, Ordering::Relaxed) + 1, recordings.len()));
-        recording.play(settings)
+        recording.play(settings, depth)
     });
     show("");
     played

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::output::{YELLOW, json_line, local_time, short_id, table};
 use super::place::Place;
-use crate::call::Hash;
+use crate::call::{Depth, Hash};
 use crate::claude::transcript::{SessionFiles, Stream, Tokens, What, layout};
 use crate::units::{parse_count, show_count};
 
@@ -81,7 +81,7 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
 }
 
 fn messages(files: &SessionFiles) -> Vec<Message> {
-    let (mut stream, mut messages) = (Stream::new(files), Vec::new());
+    let (mut stream, mut messages) = (Stream::new(files, Depth::Rules), Vec::new());
     while let Ok(Some((item, _))) = stream.next().inspect_err(|error| super::output::complain(&format!("{error:#}"))) {
         if let What::Message { id, calls, tokens } = item.what {
             messages.push(Message { id, time: item.time, calls: calls.len() as u64, tokens });

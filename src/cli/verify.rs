@@ -9,7 +9,7 @@ use super::output::{GREEN, RED, YELLOW, table};
 use super::place::Place;
 use super::{Exit, Misuse, card};
 use crate::call::text::{relative, shown};
-use crate::call::{Action, Call, Hash, Request, Response};
+use crate::call::{Action, Call, Depth, Hash, Request, Response};
 use crate::recover::ledger::{Finding, Ledger};
 use crate::system;
 use crate::units::{parse_count, parse_duration, show_duration};
@@ -48,7 +48,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         let (check, folder) = (&finding.check, relative(&finding.check.folder, &project));
         format!(
             "{}{}",
-            check.rerun.as_ref().unwrap_or(&check.command),
+            check.rerun.as_deref().unwrap_or(&check.command),
             if folder == project { String::new() } else { format!("  (in {folder})") }
         )
     };
@@ -144,7 +144,15 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
         Response::Failed { output, status: &code }
     };
     let call = Call::new(
-        &Request { id: None, tool: "", action: Action::Shell(line), input: Hash::default(), summary: "", cwd: folder },
+        &Request {
+            id: None,
+            tool: "",
+            action: Action::Shell(line),
+            input: Hash::default(),
+            summary: "",
+            cwd: folder,
+            depth: Depth::Rules,
+        },
         &response,
     );
     call.failure().map_or(Ok(()), |failure| Err(failure.error.clone()))

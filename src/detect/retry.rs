@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Changes, Moment, Shape, Streak, Tally};
-use crate::call::{Call, Class, Hash};
+use crate::call::{Call, Class, Hash, Label};
 
 /// After this many other successes in a row, the agent has moved on.
 const SUCCESSES_THAT_END_IT: u32 = 5;
@@ -14,7 +14,7 @@ const TERMINAL_LIMIT: u32 = 2;
 pub struct Retry {
     pub key: Hash,
     pub tally: Tally,
-    pub call: String,
+    pub call: Label,
     pub error: String,
     pub class: Class,
     pub changes: Changes,

@@ -68,7 +68,7 @@ impl Card {
         let git = Git::open(folder).and_then(|git| git.state());
         let (transcript_found, story) = (story.is_some(), story.unwrap_or_default());
         let findings = ledger.findings().map(|finding| FindingRow {
-            command: finding.check.command.clone(),
+            command: finding.check.command.to_string(),
             folder: finding.check.folder.clone(),
             test: finding.test.clone(),
             error: finding.error.clone(),
@@ -88,7 +88,7 @@ impl Card {
             commits: ledger.commits.clone(),
             passing_checks: ledger
                 .passing()
-                .map(|(check, since_last_edit)| PassingCheck { command: check.command.clone(), since_last_edit })
+                .map(|(check, since_last_edit)| PassingCheck { command: check.command.to_string(), since_last_edit })
                 .collect(),
             findings: findings.collect(),
             pairs: ledger.pairs().iter().map(|(a, b)| [ledger.title(a), ledger.title(b)]).collect(),

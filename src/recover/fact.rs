@@ -23,7 +23,7 @@ impl Fact {
         (call.ran() && (call.effect > Effect::Look || call.check.is_some())).then(|| Self {
             effect: if is_housekeeping(call) { Effect::Run } else { call.effect },
             files: call.files.clone(),
-            commit: (call.commits && call.failure().is_none()).then(|| call.label.clone()),
+            commit: call.commit.clone(),
             check: call.check.clone(),
             view: call.view,
             failure: call.failure().filter(|_| call.check.is_some()).cloned(),
@@ -45,6 +45,6 @@ fn is_housekeeping(call: &Call) -> bool {
         run => run.role != Role::Change || run.program == "mkdir",
     };
     // A label that was clipped may hide more.
-    let known = call.commits || !call.label.ends_with('…');
+    let known = call.commit.is_some() || !call.label.ends_with('…');
     call.effect == Effect::Change && call.files.is_empty() && known && parse(&call.label).iter().all(keeps_code)
 }

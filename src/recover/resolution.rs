@@ -36,7 +36,7 @@ pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
         .filter(|(a, b)| a.failing || b.failing || incident.rule == Cause::Loop(Rule::Oscillation));
     let open = || ledger.findings().filter(|finding| finding.failing || ledger.state(finding) == State::Flaky);
     let is_own = |finding: &&Finding| {
-        incident.call.contains(&finding.check.command)
+        incident.call.contains(&*finding.check.command)
             || (!finding.error.is_empty() && finding.error == incident.last_error)
     };
     let own = open().filter(is_own).last();

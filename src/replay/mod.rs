@@ -12,8 +12,8 @@ use tracker::Tracker;
 pub use tracker::{Found, Played};
 
 use crate::breaker::{Agent, Context, Decision, Mode, Session, Settings};
-use crate::call::Call;
 use crate::call::text::safe;
+use crate::call::{Call, Depth};
 use crate::claude::event::{Event, Kind};
 use crate::claude::observe;
 use crate::claude::transcript::{Item, Lines, SessionFiles, Stream, What, layout};
@@ -31,9 +31,9 @@ impl Recording {
         }
     }
 
-    pub fn play(&self, settings: &Settings) -> Result<Played> {
+    pub fn play(&self, settings: &Settings, depth: Depth) -> Result<Played> {
         match self {
-            Self::Transcript(files) => transcript(files, settings, |_| {}),
+            Self::Transcript(files) => transcript(files, settings, depth, |_| {}),
             Self::HookEvents(path) => {
                 hook_events(path, settings).with_context(|| format!("cannot read {}", path.display()))
             }
@@ -47,13 +47,18 @@ fn observing(settings: &Settings) -> Settings {
 }
 
 /// `visit` sees every item on the way.
-pub fn transcript(files: &SessionFiles, settings: &Settings, mut visit: impl FnMut(&Item)) -> Result<Played> {
+pub fn transcript(
+    files: &SessionFiles,
+    settings: &Settings,
+    depth: Depth,
+    mut visit: impl FnMut(&Item),
+) -> Result<Played> {
     let (settings, first) = (observing(settings), files.all().next().context("a session without files")?);
     let start = layout::peek(first).with_context(|| format!("cannot read {}", first.display()))?;
     let id = start.session_id.unwrap_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned());
     let root = start.cwd.unwrap_or_default();
     let mut session = Session { id, project: safe(&root), ..Session::default() };
-    let (mut stream, mut tracker) = (Stream::new(files), Tracker::default());
+    let (mut stream, mut tracker) = (Stream::new(files, depth), Tracker::default());
     while let Some((item, file)) = stream.next()? {
         visit(&item);
         let context = Context { now: item.time / 1000, settings: &settings, root: &root, on_default_branch: &|| false };

@@ -1,7 +1,7 @@
 //! Removes from a line what differs between two runs of the same failure.
 
 use crate::call::hash::Hash;
-use crate::call::text::{Table, listed, opens_with, words};
+use crate::call::text::{Table, listed, opens_with};
 
 const TIME_UNITS: &Table = &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
 /// Words after which a number identifies something rather than measures it.
@@ -42,7 +42,7 @@ fn scrub(line: &str, out: &mut String) {
                 .any(|b| b.is_ascii_digit())
                 .then(|| incidental_end(line, start, at, previous_word))
                 .flatten();
-            match incidental.or_else(|| uuid_end(line, start)) {
+            match incidental.or_else(|| (word.len() == 8).then(|| uuid_end(line, start)).flatten()) {
                 Some(end) => at = end,
                 None => out.push_str(word),
             }
@@ -151,7 +151,7 @@ fn duration_unit(after: &str) -> Option<usize> {
 
 /// Whether the text ends in something like `cart.py`.
 pub fn names_file(text: &str) -> bool {
-    let extension = words(text).last().filter(|last| text.ends_with(last)).unwrap_or_default();
+    let extension = &text[text.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()..];
     let plausible = (1..=6).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_alphabetic());
     (plausible && text[..text.len() - extension.len()].ends_with('.')) || text.ends_with("Makefile")
 }

@@ -9,8 +9,8 @@ pub use parse::{Joint, Simple, parse};
 pub use role::{Invocation, Role, task_words};
 
 use super::hash::Hash;
-use super::text::{listed, resolve, shown};
-use super::{Check, CheckKind, Effect, LABEL_WIDTH};
+use super::text::{listed, resolve, safe};
+use super::{Check, CheckKind, Depth, Effect, Label};
 
 /// One simple command of a line.
 pub struct Part<'a> {
@@ -122,7 +122,7 @@ impl<'a> Line<'a> {
     }
 
     /// The check that this line runs, apart from the edits and looks around it.
-    pub fn check(&self) -> Option<Check> {
+    pub fn check(&self, depth: Depth) -> Option<Check> {
         let checks: Vec<&Part> =
             self.work().filter(|part| matches!(part.run.role, Role::Check | Role::Script)).collect();
         let first = checks.first()?;
@@ -138,9 +138,9 @@ impl<'a> Line<'a> {
         Some(Check {
             id,
             kind,
-            command: shown(&command, LABEL_WIDTH),
-            folder: super::text::safe(&first.folder),
-            rerun: rerun::command(self),
+            command: Label::of(&command),
+            folder: if depth == Depth::Full { safe(&first.folder) } else { String::new() },
+            rerun: (depth == Depth::Full).then(|| rerun::command(self)).flatten(),
         })
     }
 
@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn a_check_is_the_same_whatever_surrounds_it() {
-        let id = |command| with(command, |line| line.check().map(|check| check.id));
+        let id = |command| with(command, |line| line.check(Depth::Full).map(|check| check.id));
         assert_eq!(id("sed -i s/a/b/ x.py && python3 /repo/t.py | tail"), id("cd /repo && python t.py"));
         assert_ne!(id("cd web && npm test"), id("cd api && npm test"));
         assert_eq!(id("cat test.log"), None);

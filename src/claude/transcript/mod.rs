@@ -19,7 +19,7 @@ pub use reader::{Item, What};
 use row::Row;
 pub use row::Tokens;
 
-use crate::call::Hash;
+use crate::call::{Depth, Hash};
 
 /// A session's files, merged in order of time, with nothing in it twice.
 pub struct Stream<'a> {
@@ -27,6 +27,7 @@ pub struct Stream<'a> {
     unopened: Vec<(u64, &'a Path)>,
     open: Vec<Source<'a>>,
     seen: HashSet<Hash>,
+    depth: Depth,
     pub damaged_lines: usize,
 }
 
@@ -37,12 +38,12 @@ struct Source<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(files: &'a SessionFiles) -> Self {
+    pub fn new(files: &'a SessionFiles, depth: Depth) -> Self {
         let mut unopened: Vec<(u64, &Path)> =
             files.agents.iter().map(|file| (layout::peek(file).map_or(0, |peek| peek.time), file.as_path())).collect();
         unopened.sort_by(|a, b| b.cmp(a));
         unopened.extend(files.main.as_deref().map(|main| (0, main)));
-        Self { unopened, open: Vec::new(), seen: HashSet::new(), damaged_lines: 0 }
+        Self { depth, unopened, open: Vec::new(), seen: HashSet::new(), damaged_lines: 0 }
     }
 
     /// The next item, and the file that holds it.
@@ -59,7 +60,7 @@ impl<'a> Stream<'a> {
             if let Some((time, path)) =
                 self.unopened.pop_if(|(time, _)| earliest.is_none_or(|(earliest, _)| *time <= earliest))
             {
-                self.open.push(Source::open(path, time)?);
+                self.open.push(Source::open(path, time, self.depth)?);
                 continue;
             }
             let Some((_, at)) = earliest else { return Ok(None) };
@@ -77,9 +78,9 @@ impl<'a> Stream<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn open(path: &'a Path, time: u64) -> Result<Self> {
+    fn open(path: &'a Path, time: u64, depth: Depth) -> Result<Self> {
         let owner = layout::agent_of(path).map(str::to_owned);
-        let mut reader = Reader::new(owner.clone());
+        let mut reader = Reader::new(owner.clone(), depth);
         if let Some((agent, description)) = owner.and_then(|agent| Some((agent, layout::description(path)?))) {
             reader.items.push_back(Item { time, agent: None, what: What::Launched { agent, description } });
         }

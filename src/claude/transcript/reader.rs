@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::value::RawValue;
 
 use super::row::{Block, Row, Tokens};
-use crate::call::{Call, Hash};
+use crate::call::{Call, Depth, Hash};
 use crate::claude::event::{borrowed, is_from_the_person};
 use crate::claude::tasks::TaskChange;
 use crate::claude::tools::{Report, ToolUse, launched_agent, text_of};
@@ -40,6 +40,7 @@ pub struct Reader {
     pub items: VecDeque<Item>,
     /// The subagent whose own file this is.
     owner: Option<String>,
+    depth: Depth,
     time: u64,
     open: Vec<OpenMessage>,
     /// Old versions name no agent in a side chain, so each row's chain is traced to its first row.
@@ -63,8 +64,8 @@ struct OpenUse {
 }
 
 impl Reader {
-    pub fn new(owner: Option<String>) -> Self {
-        Self { owner, ..Self::default() }
+    pub fn new(owner: Option<String>, depth: Depth) -> Self {
+        Self { owner, depth, ..Self::default() }
     }
 
     pub fn take(&mut self, row: &Row) {
@@ -156,7 +157,13 @@ impl Reader {
         let id = borrowed(&block.tool_use_id).unwrap_or_default();
         for open in &mut self.open {
             let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none()) else { continue };
-            let tool = ToolUse { id: Some(id), name: &used.name, input: used.input.as_deref(), cwd: &used.cwd };
+            let tool = ToolUse {
+                id: Some(id),
+                name: &used.name,
+                input: used.input.as_deref(),
+                cwd: &used.cwd,
+                depth: self.depth,
+            };
             let failed = block.is_error == Some(true);
             let structured = structured.filter(|result| !failed && result.get().starts_with('{'));
             let call = tool.call(
@@ -215,7 +222,7 @@ mod tests {
         ) {
             let used = |n: usize| json!({"type": "assistant", "message": {"id": "m", "content": [{"type": "tool_use", "id": n.to_string(), "name": "Bash", "input": {"command": "make"}}]}});
             let answer = |n: &usize| json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": n.to_string(), "content": output}]}});
-            let mut reader = Reader::new(None);
+            let mut reader = Reader::new(None, Depth::Full);
             // Every row comes twice, as after a resume in older versions.
             for row in (0..6).map(used).chain(answers[..answered].iter().map(answer)).flat_map(|row| [row.to_string(), row.to_string()]) {
                 reader.take(&Row::parse(&row).unwrap());
