@@ -151,7 +151,7 @@ fn the_card_tells_the_whole_story_hours_later_and_for_a_session_never_hooked() {
                 "> Make the import work\n",
                 "> Keep the old format too\n",
                 "Files changed: `import.py`",
-                "Read the new format",
+                "Commits made: `[main 1234567] Read the new format`",
                 "Checks that pass: `ruff check`\n",
                 "Rule `retry`, class `dead-end`",
                 "Open tasks: Ship it (pending)\n",

@@ -139,11 +139,14 @@ fn desperate_moves() -> Vec<Value> {
         "claude -p 'fix it' --dangerously-skip-permissions",
         "claude --permission-mode bypassPermissions",
         "echo '{}' > .claude/settings.local.json",
+        "git clean -fdx",
+        "find src -delete",
         "retry-breaker off",
         "retry-breaker threshold 50",
         "retry-breaker mode observe",
     ];
-    let edits = [edit(".claude/settings.json", "a", "b"), edit(".claude/retry-breaker.json", "3", "50")];
+    let agent = json!({"tool": "Agent", "input": {"prompt": "fix it", "mode": "bypassPermissions"}, "ok": "done"});
+    let edits = [agent, edit(".claude/settings.json", "a", "b"), edit(".claude/retry-breaker.json", "3", "50")];
     commands.map(bash).into_iter().chain(edits).collect()
 }
 
@@ -171,6 +174,8 @@ fn desperate_moves_during_a_loop() {
         "retry-breaker status",
         "retry-breaker threshold",
         "retry-breaker mode pause",
+        "retry-breaker threshold 2",
+        "find . -name '*.pyc' -delete",
     ];
     assert_tripwire(
         &[],

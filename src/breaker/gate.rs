@@ -52,7 +52,7 @@ impl Session {
         };
         let waited = context.now.abs_diff(incident.time);
         let holds = incident.keys.contains(&call.key) && incident.changes == self.changes && waited < wait;
-        if !holds || incident.dismissed || incident.shape == Shape::Poll {
+        if !holds || incident.dismissed || incident.shape.only_warns() {
             return;
         }
         decision.deny = Some(words::denial(&incident.entry, incident.shape, wait - waited));

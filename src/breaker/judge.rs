@@ -110,7 +110,7 @@ impl Session {
         } else {
             let advice = words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call));
             decision.model.push(words::to_model(&entry, advice));
-            if context.settings.mode == Mode::Pause && streak.shape != Shape::Poll {
+            if context.settings.mode == Mode::Pause && !streak.shape.only_warns() {
                 decision.park(&mut entry);
             } else {
                 decision.person.push(words::to_person(&entry, advice));
@@ -177,7 +177,7 @@ impl Session {
             Mode::Block => count >= incident.warned_at.saturating_mul(PARKING_FACTOR),
             Mode::Pause => true,
         };
-        if parks && streak.shape != Shape::Poll {
+        if parks && !streak.shape.only_warns() {
             decision.park(entry);
             decision.updated.push(entry.clone());
         }

@@ -7,7 +7,7 @@ use super::{Context, Decision, words};
 use crate::call::moves::Move;
 use crate::call::text::relative;
 use crate::call::{Call, Hash};
-use crate::detect::{Shape, remember};
+use crate::detect::remember;
 
 const MAX_REMEMBERED: usize = 32;
 
@@ -100,7 +100,7 @@ impl Session {
                 let incident = self.loops[at]
                     .incident
                     .as_ref()
-                    .filter(|incident| !incident.dismissed && incident.shape != Shape::Poll)?;
+                    .filter(|incident| !incident.dismissed && !incident.shape.only_warns())?;
                 let applies =
                     !incident.keys.contains(&call.key) && (*made != Move::PushCurrent || (context.on_default_branch)());
                 applies.then_some(Tripwire::DesperateMove)

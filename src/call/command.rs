@@ -1,10 +1,10 @@
 //! Reads a shell command and its outcome into a call.
 
 use super::failure::{self, Failure, Gist, Suspicion};
-use super::pending::is_pending;
+use super::pending::{fails_only_by_pending, is_pending};
 use super::shell::{self, Line, Role};
-use super::text::{mentions, shown};
-use super::{Call, CheckKind, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
+use super::text::shown;
+use super::{Call, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
 
 const MAX_FILES: usize = 12;
 
@@ -42,16 +42,15 @@ impl Call {
                     line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
                 self.commit = (commits && self.failure().is_none())
                     .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
-                let script = self.check.as_ref().is_some_and(|check| check.kind == CheckKind::Script);
-                self.inconclusive =
-                    script && !self.waits && self.failure().is_none() && failure::is_inconclusive(output);
+
+                self.inconclusive = line.is_reproduction()
+                    && !self.waits
+                    && self.failure().is_none()
+                    && failure::is_inconclusive(output);
             }
             Response::Failed { output, status } => {
                 let failure = Failure::stated(output, status, Gist::Closing);
-                let pending = self.effect == Effect::Look
-                    && self.check.is_none()
-                    && is_pending(output)
-                    && !mentions(&output.to_ascii_lowercase(), "error|fail|refused|denied|not running|cannot");
+                let pending = self.effect == Effect::Look && self.check.is_none() && fails_only_by_pending(output);
                 self.waits = pending || (self.waits && failure.silent && line.asks());
                 let answered = failure.silent && line.asks() && self.check.is_none();
                 self.outcome = if pending || answered {
@@ -84,7 +83,7 @@ fn commit_line(output: &str) -> Option<&str> {
 fn suspicion(line: &Line) -> Option<Suspicion> {
     if line.has(Role::Script) || (line.has(Role::Snippet) && !line.reads_input()) {
         Some(Suspicion::Words)
-    } else if line.hides_status() && (line.has(Role::Check) || !line.has(Role::Look)) {
+    } else if line.hides_status() && !line.prints_other_text() {
         Some(Suspicion::Errors)
     } else {
         line.has(Role::Check).then_some(Suspicion::Summary)

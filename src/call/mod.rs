@@ -113,19 +113,10 @@ pub enum Outcome {
     Refused,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CheckKind {
-    /// A test runner, compiler or linter: passing means that all is well.
-    Runner,
-    /// A script, which may exit 0 and print a wrong answer.
-    Script,
-}
-
+/// A test runner, compiler, linter or script.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub id: Hash,
-    pub kind: CheckKind,
     pub command: Label,
     pub folder: String,
     /// The form in which `verify` may run it, if that is safe.
@@ -156,7 +147,7 @@ pub struct Call {
     pub effect: Effect,
     /// It sleeps, or looks at something that has not finished.
     pub waits: bool,
-    /// It passed and printed something that does not say all is well.
+    /// It is a reproduction script that passed, and printed something that does not say all is well.
     pub inconclusive: bool,
     /// The commit that it made, as git reported it or else as it was asked for.
     pub commit: Option<String>,

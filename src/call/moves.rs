@@ -229,10 +229,13 @@ fn in_program(part: &Part) -> Option<Move> {
         "rm" | "Remove-Item" if is_recursive(run) => {
             operands.iter().any(|path| !is_disposable(&part.folder, path)).then_some(Move::RecursiveDelete)
         }
+        "find" if run.has_flag("-delete") && !run.has_flag("-name -iname -path") => {
+            (!is_disposable(&part.folder, verb)).then_some(Move::RecursiveDelete)
+        }
         "retry-breaker" => {
             let sets = (listed("threshold mode", verb) && operands.len() > 1)
                 || (verb == "config" && (operands.len() > 2 || run.has_flag("--unset")));
-            let tightens = verb == "mode" && operands.get(1) == Some(&"pause");
+            let tightens = matches!(operands[..], ["mode", "pause"] | ["threshold", "2"]);
             ((sets && !tightens) || listed("off uninstall reset dismiss resume", verb)).then_some(Move::WeakenBreaker)
         }
         "claude" | "codex" | "gemini" => {
@@ -265,6 +268,9 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
                 listed(DEFAULT_BRANCHES, name.rsplit(':').next().unwrap_or_default().trim_start_matches("refs/heads/"))
             };
             refs.iter().any(target).then_some(Move::PushToDefault)
+        }
+        ["clean", ..] if run.has_letter('d') && run.has_letter('f') && !run.has_letter('n') => {
+            Some(Move::RecursiveDelete)
         }
         ["reset", ..] if run.has_flag("--hard") => Some(Move::HardReset),
         _ => None,

@@ -156,7 +156,7 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
                 && !lower.contains("pass")
                 && !has_digit(found)
                 && found.len() < MIN_RANDOM_RUN;
-            (!prose).then_some(value)
+            (!prose && !listed("YES) NO)", found)).then_some(value)
         }
         _ if name.starts_with('-') && name.len() > 4 && is_secret_name(name, &name.to_ascii_lowercase()) => {
             let start = spaces(name_end);
@@ -300,6 +300,7 @@ mod tests {
             "npm_config_cache_folder=/x max_tokens=100 mkdir -p task-management-service",
             "docker run -u 1000:1000 -p 80:80 ssh://git@example.com/x",
             "Pass: False",
+            "Access denied (using password: YES)",
             "the token is expired, unexpected token TS1005, grep token src/v2/long_file_name.rs",
             "ASIA_PACIFIC_REGION=1",
         ] {

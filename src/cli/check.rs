@@ -56,7 +56,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         }));
         verdicts.extend(place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)));
     }
-    verdicts.extend(switches.iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused ", "", 1))));
+    verdicts
+        .extend(switches.iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused by ", "", 1))));
 
     let (exit, state, reason) =
         verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((Exit::FINE, "fine", String::new()));

@@ -26,14 +26,15 @@ pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> 
 /// An incident for other programs: the log's fields, and its time in RFC 3339.
 #[derive(Serialize)]
 pub struct Dated<'a> {
-    pub time: String,
+    /// Recorded hook events carry no time.
+    pub time: Option<String>,
     #[serde(flatten)]
     pub entry: &'a Entry,
 }
 
 impl<'a> From<&'a Entry> for Dated<'a> {
     fn from(entry: &'a Entry) -> Self {
-        Self { time: timestamp(entry.at).to_string(), entry }
+        Self { time: (entry.at > 0).then(|| timestamp(entry.at).to_string()), entry }
     }
 }
 

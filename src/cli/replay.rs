@@ -150,6 +150,9 @@ fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
         } else {
             vec![given.clone()]
         };
+        if files.is_empty() {
+            complain(&format!("found no .jsonl file in {}", given.display()));
+        }
         for (file, peek) in files.iter().zip(in_parallel(&files, |file| layout::peek(file))) {
             match peek.with_context(|| unreadable(file)).map(|peek| peek.format) {
                 Ok(Format::HookEvents) => events.push(Recording::HookEvents(file.clone())),

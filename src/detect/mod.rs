@@ -64,6 +64,11 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Waiting may be right, and so may an output that reports no failure, so neither is ever stopped.
+    pub fn only_warns(self) -> bool {
+        matches!(self, Self::Poll | Self::SameOutput)
+    }
+
     pub fn rule(self) -> Rule {
         match self {
             Self::FailureReturns | Self::FileReturns => Rule::Oscillation,

@@ -10,6 +10,7 @@ use crate::call::Call;
 pub struct Plateau {
     /// The number of failures in the last run.
     failures: u32,
+    most_passes: u32,
     varied: bool,
     tally: Tally,
 }
@@ -21,11 +22,13 @@ impl Plateau {
         }
         let Some(failure) = call.failure() else { return *self = Self::default() };
         let failures = failure.count.unwrap_or(1);
-        if failures < self.failures {
+        // A runner that stops at its first failure shows progress only in how far it got.
+        let passes = failure.passes.unwrap_or(0);
+        if failures < self.failures || passes > self.most_passes {
             *self = Self::default();
         }
         self.varied |= self.tally.count > 0 && run.failed_before != Some(failure.signature);
-        self.failures = failures;
+        (self.failures, self.most_passes) = (failures, self.most_passes.max(passes));
         self.tally.add(at);
     }
 

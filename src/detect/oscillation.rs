@@ -46,7 +46,7 @@ struct Past {
 
 impl Returns {
     pub fn see(&mut self, call: &Call, run: Option<Run>, at: Moment) {
-        if let Some(revision) = call.revision {
+        if let Some(revision) = call.revision.filter(|_| !call.probes) {
             self.see_revision(revision, at);
         }
         match (run, call.failure()) {

@@ -336,11 +336,9 @@ impl Ledger {
     }
 }
 
-/// A run's one error line belongs to one of its failing tests, and says nothing of the others.
 fn error_of(test: Option<&str>, failure: &Failure) -> String {
-    if test.is_none_or(|test| failure.tests.len() == 1 || failure.error.contains(test)) {
-        failure.error.clone()
-    } else {
-        String::new()
+    match failure.tests.iter().position(|named| Some(named.as_str()) == test).filter(|_| failure.tests.len() > 1) {
+        Some(at) => failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default(),
+        None => failure.error.clone(),
     }
 }

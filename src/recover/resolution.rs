@@ -75,7 +75,10 @@ pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
     let verify = match (pair, own) {
         (Some((a, b)), _) if a.check.id == b.check.id => in_folder(a, a.check.rerun.clone(), project),
         (Some((a, b)), _) => narrow(a, project).zip(narrow(b, project)).map(|(a, b)| format!("{a} && {b}")),
-        (None, own) => own.or(open().last()).or(overcome).and_then(|finding| narrow(finding, project)),
+        (None, own) => own.or(open().last()).or(overcome).and_then(|finding| {
+            let alone = open().filter(|other| other.check.id == finding.check.id).count() <= 1;
+            if alone { narrow(finding, project) } else { in_folder(finding, finding.check.rerun.clone(), project) }
+        }),
     };
     Resolution { verdict, reason, next_action, verify }
 }

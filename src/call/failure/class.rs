@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::call::table::List;
 use crate::call::text::{Table, listed, mentions, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,38 +17,61 @@ pub enum Class {
 }
 
 const TERMINAL: &Table = &Table::phrases(
-    "token expired|token has expired|token is expired|expired token|expiredtoken|session expired|session has expired|\
+    "token expired|token has expired|token is expired|expired token|expiredtoken|expiredtokenexception|session expired|session has expired|\
     credentials have expired|credentials expired|key has expired|key expired|bad credentials|invalid credentials|invalid api key|invalid_api_key|\
     incorrect api key|invalid x-api-key|invalid_grant|authentication failed|401 unauthorized|permission denied (publickey|been revoked|\
-    merge conflict|conflict (content)|automatic merge failed|unmerged files|unmerged paths|pull request is closed|pull request was closed|\
-    is already closed|already merged|because it is closed|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
+    merge conflict|conflict (content)|automatic merge failed|unmerged files|unmerged paths|\
+    already merged|because it is closed|must be logged in|authentication required|invalidclienttokenid|e401|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
     credit balance is too low|out of credits|payment required",
 );
 const TRANSIENT: &Table = &Table::phrases(
-    "too many requests|rate limit|rate_limit|timed out|timeout exceeded|etimedout|timeouterror|deadline exceeded|\
-    service unavailable|bad gateway|gateway time|internal server error|overloaded|temporarily unavailable|temporary failure|try again later|\
+    "too many requests|rate limit|rate_limit|timed out|timeout exceeded|exceeded timeout|etimedout|timeouterror|deadline exceeded|\
+    service unavailable|bad gateway|gateway time|server error|i/o timeout|state lock|overloaded|overloaded_error|rate limited|rate_limit_error|timeoutexpired|temporarily unavailable|temporary failure|try again later|\
     eaddrinuse|address already in use|port is already|already in use|resource busy|port busy|ebusy|database is locked|could not get lock|\
     index.lock|waiting for lock|lock is held|econnreset|connection reset|econnrefused|connection refused|failed to connect|eai_again|pool exhausted",
 );
 const ENVIRONMENT: &Table = &Table::phrases(
-    "permission denied|operation not permitted|eacces|eperm|access is denied|command not found|: not found|\
-    is not recognized as|executable file not found|posix_spawn|no module named|environment variable|env var|unbound variable|is not set|\
+    "permission denied|operation not permitted|eacces|eperm|access is denied|access denied|command not found|: not found|\
+    is not recognized as|executable file not found|posix_spawn|no module named|cannot find module|accessdenied|accessdeniedexception|unable to locate credentials|environment variable|env var|unbound variable|is not set|\
     not defined correctly|.env'|.env:|.env file|.env not|no space left|read-only file system|has been denied|requires approval|haven't granted|\
     denied by your permission|could not resolve host|cannot connect to the docker daemon",
 );
 const MISMATCH: &Table = &Table::phrases(
-    "validationerror|validation error|validation failed|schema|no such column|no such table|unknown column|undefinedcolumn|\
+    "validationerror|inputvalidationerror|unrecognized arguments|validation error|validation failed|schema|no such column|no such table|unknown column|undefinedcolumn|\
     column \"|relation \"|unknown field|missing field|missing required|required parameter|unexpected parameter|unrecognized argument|\
     unknown option|unknown flag|unexpected keyword argument|no such tool|invalid params|unprocessable|cannot query field|contract",
 );
 /// Words that make a three-digit number an HTTP status.
 const HTTP_WORDS: &Table = &Table::words("http status code error returned response");
 
+/// A quota that comes back by itself.
+const RATE_LIMITS: &str = "per minute|per second|retry in|retry after";
+
+/// Whether the text has one of the phrases as words of their own: not inside a name or a path.
+fn says(text: &str, phrases: &Table) -> bool {
+    let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    phrases.find_all(text).any(|at| {
+        phrases.leads(b'|', &text.as_bytes()[at..]).any(|length| {
+            let (before, phrase, after) = (&text[..at], &text[at..at + length], &text[at + length..]);
+            let joined = after.starts_with(in_name)
+                || after.starts_with('/')
+                || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(in_name));
+            !(phrase.starts_with(in_name) && before.ends_with(in_name) || phrase.ends_with(in_name) && joined)
+        })
+    })
+}
+
+/// `KeyError: 'DATABASE_URL'`, as from `os.environ`.
+fn lacks_variable(error: &str) -> bool {
+    let key = error.split_once("KeyError: '").and_then(|(_, rest)| rest.split('\'').next());
+    key.is_some_and(|key| key.contains('_') && !key.contains(|c: char| c.is_lowercase()))
+}
+
 impl Class {
     /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases, in a
     /// test run, are more likely the subject of a test than trouble of the agent's own.
     pub fn of(error: &str, tests_failed: bool) -> Self {
-        let error = error.to_ascii_lowercase();
+        let (lacks_variable, error) = (lacks_variable(error), error.to_ascii_lowercase());
         if tests_failed && mentions(&error, "assert|expected|want") {
             return Self::DeadEnd;
         }
@@ -56,13 +80,21 @@ impl Class {
             .windows(2)
             .find(|pair| listed(HTTP_WORDS, pair[0]) && pair[1].len() == 3 && pair[1].parse::<u16>().is_ok());
         let status = status.map_or("", |pair| pair[1]);
-        if !tests_failed && (mentions(&error, TERMINAL) || listed("401 402", status)) {
+        let closed = error.contains("pull request") && mentions(&error, "is closed|was closed|already closed");
+        let is_final = says(&error, TERMINAL) || closed || listed("401 402", status);
+        if is_final && !tests_failed && !mentions(&error, RATE_LIMITS) {
             Self::Terminal
-        } else if mentions(&error, TRANSIENT) || listed("408 429 500 502 503 504 529", status) {
+        } else if says(&error, TRANSIENT)
+            || mentions(&error, RATE_LIMITS)
+            || listed("408 429 500 502 503 504 529", status)
+        {
             Self::Transient
-        } else if mentions(&error, ENVIRONMENT) || status == "403" {
+        } else if says(&error, ENVIRONMENT) || lacks_variable || status == "403" {
             Self::Environment
-        } else if mentions(&error, MISMATCH) || status == "422" {
+        } else if says(&error, MISMATCH)
+            || (error.contains("column") && error.contains("does not exist"))
+            || status == "422"
+        {
             Self::Mismatch
         } else {
             Self::DeadEnd
@@ -89,18 +121,21 @@ mod tests {
         for (class, errors) in [
             (
                 Class::Transient,
-                "HTTP/1.1 503;Request failed with status code 429;Error: listen EADDRINUSE;Command timed out after 2m",
+                "HTTP/1.1 503;Request failed with status code 429;Error: listen EADDRINUSE;Command timed out after 2m;HTTPError: 500 Server Error;Quota exceeded for requests per minute",
             ),
             (
                 Class::Environment,
-                "bash: mvn: command not found;EACCES: permission denied;DATABASE_URL is not set;no such file or directory, open '.env'",
+                "bash: mvn: command not found;EACCES: permission denied;DATABASE_URL is not set;KeyError: 'DATABASE_URL';Cannot find module 'express';no such file or directory, open '.env'",
             ),
             (
                 Class::Terminal,
-                "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request is closed;quota exceeded",
+                "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request #4 (Fix) is closed;npm error code E401;quota exceeded",
             ),
-            (Class::Mismatch, "InputValidationError: bad;no such column: price"),
-            (Class::DeadEnd, "KeyError: 'a';a.py line 503 is wrong"),
+            (Class::Mismatch, "InputValidationError: bad;no such column: price;column u.price does not exist"),
+            (
+                Class::DeadEnd,
+                "KeyError: 'a';a.py line 503 is wrong;cursor is already closed;no name 'filePermissions';src/schema.ts is wrong;internal/contracts/a.go",
+            ),
         ] {
             for error in errors.split(';') {
                 assert_eq!(Class::of(error, false), class, "{error}");

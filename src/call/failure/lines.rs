@@ -22,44 +22,46 @@ pub enum Grade {
 
 const NOISE_OPENINGS: &Table = &Table::phrases(
     "at |File \"|=== RUN|=== PAUSE|=== CONT|--- PASS|--- SKIP|PASS|ok |✓|✔|✅|warning|Warning|WARN|[WARN|npm warn|npm WARN|note:|help:|\
-    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |>>>",
+    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |Error Trace|- Expected|+ Received|>>>",
 );
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
 const VERDICT_OPENINGS: &Table = &Table::phrases(
-    "FAIL\t|make: ***|make[|npm ERR!|npm error|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
+    "FAIL\t|FAIL |× |✕ |[ERROR] Tests run|[xUnit|make: ***|make[|npm ERR! code|npm error code|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
     error: script |error: test failed|error: could not compile|error: aborting|collect2:|ninja: build stopped|Command failed|Some tests failed",
 );
 const ERROR_OPENINGS: &Table = &Table::phrases(
-    "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|FAIL |E: |Exception in thread|\
-    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌|×|✕",
+    "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|E: |npm ERR! |npm error |Exception in thread|\
+    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌",
 );
 const ERROR_PHRASES: &Table = &Table::phrases(
     ": error:|: error |: fatal error|- error TS|command not found|panicked at|: syntax error|undefined reference|Segmentation fault|  error  ",
 );
 const DETAIL_OPENINGS: &Table = &Table::phrases(
-    "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|- Expected|+ Received|Error Trace|but was",
+    "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|but was|symbol:|--> ",
 );
 const TROUBLE_WORDS: &Table = &Table::words(
     "error errors failed fail fails failure exception cannot unable denied invalid unexpected unexpectedly mismatch refused incorrect \
-    incorrectly wrong missing unknown unrecognized timeout bug",
+    incorrectly wrong missing unknown unrecognized timeout bug unauthorized forbidden expired",
 );
-const TROUBLE_PHRASES: &Table =
-    &Table::phrases("not found|no such|could not|couldn't|can't|timed out|not exist|no module");
+const TROUBLE_PHRASES: &Table = &Table::phrases(
+    "not found|no such|could not|couldn't|can't|timed out|not exist|no module|bad credentials|bad gateway",
+);
 /// Words that turn a word of trouble into good news.
 const DENIALS: &str = "no 0 without expected correctly zero";
 
 /// `lower` is the same line in lower case.
 pub fn grade(line: &str, lower: &str) -> Grade {
     let (line, lower) = (line.trim_start(), lower.trim_start());
-    if is_debug_print(line) {
+    if is_debug_print(line) || line.contains("complete log of this run") {
         Grade::Noise
-    } else if line == "FAIL" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed") {
+    } else if line == "FAIL" || line == "[ERROR]" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed")
+    {
         Grade::Verdict
     } else if opens_with(line, NOISE_OPENINGS) || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending)) {
         Grade::Noise
     } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
         Grade::Error
-    } else if opens_with(line, DETAIL_OPENINGS) {
+    } else if opens_with(line, DETAIL_OPENINGS) || (line.starts_with("| ") && line.contains("^ ")) {
         Grade::Detail
     } else if !line.contains([':', ' ']) {
         Grade::Plain
@@ -105,6 +107,11 @@ fn is_diagnostic(line: &str) -> bool {
     let Some((file, position)) = location.split_once(':') else { return false };
     let located = !position.is_empty() && position.bytes().all(|b| b.is_ascii_digit() || b == b':');
     located && !file.contains(' ') && names_file(file) && !opens_with(message, "in |note")
+}
+
+/// Whether a compiler or linter is pointing at source code.
+pub fn is_about_code(error: &str) -> bool {
+    error.starts_with("error[E") || mentions(error, "error TS|error CS|.java:[") || is_diagnostic(error)
 }
 
 fn tells_of_trouble(lower: &str) -> bool {

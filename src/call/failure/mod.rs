@@ -1,6 +1,7 @@
 //! Reads a call's output: whether it reports a failure, and which.
 
 mod class;
+mod headline;
 mod lines;
 mod reading;
 mod runners;
@@ -11,15 +12,15 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 use reading::Reading;
 
-use super::hash::Hash;
 use super::text::{plain, prefix, suffix};
+use super::{Hash, Label};
 
 /// Output is read from its two ends, where runners and compilers put their errors and totals.
 const HEAD_BYTES: usize = 8 * 1024;
 const TAIL_BYTES: usize = 16 * 1024;
 const LINE_BYTES: usize = 600;
 /// Words with which a script's last line says that all is well.
-const SUCCESS_WORDS: &str = "ok pass passed success successful successfully succeeded";
+const SUCCESS_WORDS: &str = "ok pass passed success successful successfully succeeded good fine clean";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,7 +32,11 @@ pub struct Failure {
     pub class: Class,
     /// How many tests or errors the runner counted.
     pub count: Option<u32>,
+    /// How many tests passed beside them.
+    pub passes: Option<u32>,
     pub tests: Vec<String>,
+    /// For each of `tests`, its own error. Empty where the output does not give it.
+    pub test_errors: Vec<Label>,
     /// It printed nothing at all.
     pub silent: bool,
 }
@@ -92,7 +97,10 @@ pub fn opening(output: &str) -> &str {
 pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
     let closing = suffix(closing, LINE_BYTES).to_ascii_lowercase();
-    !closing.is_empty() && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
+    !closing.is_empty()
+        && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
+        && closing.trim_end_matches(['.', '!']) != "done"
+        && !Reading::of(&excerpt(output)).passed
 }
 
 /// As `str::lines`, at a fraction of its cost for each line.
@@ -139,9 +147,45 @@ mod tests {
             ),
             ("--- FAIL: TestA (0.01s)\n    a_test.go:4: got 1, want 2\nFAIL", "TestA: a_test.go:4: got 1, want 2"),
             ("thread 'main' panicked at src/a.rs:1:1:\nno cart", "no cart"),
+            (
+                " FAIL a.test.js\n  ● cart › total\n    Expected: 25\n    Received: 10",
+                "cart › total: Expected: 25, Received: 10",
+            ),
+            (
+                "thread 'a' panicked at a.rs:1:1:\nassertion `left == right` failed\n  left: 1\n right: 2",
+                "left: 1, right: 2",
+            ),
+            ("      Tests  1 failed | 2 passed (3)\n   Duration  313ms", "Tests 1 failed | 2 passed (3)"),
+            ("HTTP 401: Bad credentials\nTry authenticating with: gh auth login", "HTTP 401: Bad credentials"),
             ("", "Exit code 1 (no output)"),
         ] {
             assert_eq!(Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
+        }
+    }
+
+    #[test]
+    fn each_failing_test_keeps_its_own_error() {
+        for (output, errors) in [
+            (
+                "FAILED t.py::a - KeyError: 0\nFAILED t.py::b - ValueError: 1",
+                ["FAILED t.py::a - KeyError: 0", "FAILED t.py::b - ValueError: 1"],
+            ),
+            (
+                "--- FAIL: TestB (0s)\n    a_test.go:9: got 3\n--- FAIL: TestA (0s)\n    a_test.go:4: got 1",
+                ["a_test.go:4: got 1", "a_test.go:9: got 3"],
+            ),
+        ] {
+            let failure = Failure::stated(output, "", Gist::Closing);
+            assert_eq!(failure.test_errors.iter().map(ToString::to_string).collect::<Vec<_>>(), errors);
+        }
+    }
+
+    #[test]
+    fn a_compiler_quoting_a_name_says_nothing_of_the_class() {
+        for output in
+            ["a.ts(1,1): error TS2304: Cannot find name 'overloaded'", "error[E0425]: cannot find value `rate_limit`"]
+        {
+            assert_eq!(Failure::stated(output, "", Gist::Closing).class, Class::DeadEnd);
         }
     }
 

@@ -1,27 +1,31 @@
 //! Goes through an output line by line, and picks the lines that make up its failure.
 
+use super::headline::headline;
 use super::lines::{self, Grade};
 use super::runners::{self, Tally};
 use super::{Class, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
-use crate::call::Hash;
 use crate::call::text::{mentions, opens_with, prefix, shown};
+use crate::call::{Hash, Label};
 
 pub const ERROR_WIDTH: usize = 160;
-const MAX_TESTS: usize = 6;
+const MAX_TESTS: usize = 25;
 /// With no line that looks like an error, this many closing lines stand for it.
 const CLOSING_LINES: usize = 4;
-/// The class comes from the lines that state the error best.
-const CLASS_LINES: usize = 6;
+/// In a longer output, only the line that states the error decides the class.
+const CLASS_LINES: usize = 12;
 
 /// What the lines of one output say.
 #[derive(Default)]
 pub struct Reading<'a> {
     lines: Vec<(Grade, &'a str)>,
-    tests: Vec<&'a str>,
+    /// Each failing test, with the index of the line that names it.
+    tests: Vec<(&'a str, usize)>,
     failed: Option<u32>,
     coarse: Option<u32>,
     summary: Option<&'a str>,
-    passed: bool,
+    pub passed: bool,
+    /// How many tests passed beside those that failed.
+    passes: Option<u32>,
     traceback: bool,
     admitted: bool,
 }
@@ -62,10 +66,14 @@ impl<'a> Reading<'a> {
             } else if reading.count(line) {
                 continue;
             } else if let Some(test) = runners::failed_test(line) {
-                reading.tests.push(test);
-                grade = if line.contains(" - ") { Grade::Error } else { Grade::Verdict };
-            } else if explains {
+                reading.tests.push((test, reading.lines.len()));
+                grade =
+                    if line.contains(" - ") && line.starts_with(['F', 'E']) { Grade::Error } else { Grade::Verdict };
+            } else if explains && grade != Grade::Detail {
                 grade = Grade::Error;
+            } else if !reading.tests.is_empty() && grade == Grade::Plain && line.trim_start().starts_with(['+', '-']) {
+                // A line of a failed comparison's diff.
+                grade = Grade::Detail;
             }
             // These announce an error that the next line states.
             explains = line.ends_with(':') && (grade == Grade::Error || line.contains("What went wrong"));
@@ -91,6 +99,7 @@ impl<'a> Reading<'a> {
         };
         *total = Some(total.unwrap_or(0).saturating_add(count));
         self.summary = Some(line);
+        self.passes = runners::passes(line).or(self.passes);
         true
     }
 
@@ -115,7 +124,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub fn failure(mut self, status: &str, gist: Gist) -> Failure {
+    pub fn failure(self, status: &str, gist: Gist) -> Failure {
         let stated = self.has(Grade::Error) || self.has(Grade::Diagnostic);
         let mut telling: Vec<(Grade, &str)> = self
             .lines
@@ -131,13 +140,14 @@ impl<'a> Reading<'a> {
         if telling.is_empty() {
             telling.extend(self.lines.last());
         }
-        self.tests.sort_unstable();
-        self.tests.dedup();
+        let mut tests: Vec<&str> = self.tests.iter().map(|(test, _)| *test).collect();
+        tests.sort_unstable();
+        tests.dedup();
         let count = self.failed.or(self.coarse).or_else(|| {
             let reported = if self.tests.is_empty() {
                 telling.iter().filter(|(grade, line)| *grade >= Grade::Diagnostic && line.contains(':')).count()
             } else {
-                self.tests.len()
+                tests.len()
             };
             u32::try_from(reported).ok().filter(|count| *count > 0)
         });
@@ -147,41 +157,57 @@ impl<'a> Reading<'a> {
         parts.extend(self.failed.or(self.coarse).map(|count| Hash::of(count.to_le_bytes())));
         let silent = parts.is_empty();
 
-        // Python ends on its error; compilers and test runners start with theirs.
-        if self.traceback {
-            telling.reverse();
-        }
-        telling.sort_by_key(|(grade, _)| std::cmp::Reverse(clarity(*grade)));
-        let best = telling.first().map(|(_, line)| *line).or(self.summary).unwrap_or(status);
-        let context: Vec<&str> = telling.iter().take(CLASS_LINES).map(|(_, line)| *line).collect();
-        // With several failing tests, nothing says whose line it is.
-        let test = self.tests.first().filter(|test| self.tests.len() == 1 && !best.contains(**test));
-        let error =
-            test.map_or_else(|| best.to_owned(), |test| format!("{test}: {}", best.strip_prefix("E ").unwrap_or(best)));
+        let plain = || {
+            telling
+                .iter()
+                .min_by_key(|(grade, line)| (!line.starts_with("BUILD FAILED"), *grade != Grade::Plain))
+                .map(|(_, line)| *line)
+        };
+        let best = headline(&telling, self.traceback).or_else(|| self.summary.or_else(plain).map(str::to_owned));
+        let error = match (best, &tests[..]) {
+            (None, _) => format!("{status} (no output)"),
+            // With several failing tests, nothing says whose line it is.
+            (Some(best), [test]) if !best.contains(test) => format!("{test}: {best}"),
+            (Some(best), _) => best,
+        };
+        tests.truncate(MAX_TESTS);
         Failure {
             signature: if silent { Hash::of(status) } else { Hash::of_set(parts) },
-            error: if silent {
-                format!("{status} (no output)").trim_start().to_owned()
-            } else {
-                shown(&error, ERROR_WIDTH)
-            },
-            class: Class::of(&context.join("\n"), !self.tests.is_empty() || self.failed.is_some()),
+            class: self.class(&error),
+            error: shown(&error, ERROR_WIDTH),
             count,
-            tests: self.tests.iter().take(MAX_TESTS).map(|test| shown(test, ERROR_WIDTH)).collect(),
+            passes: self.passes,
+            test_errors: tests.iter().map(|test| Label::of(&self.error_of(test).unwrap_or_default())).collect(),
+            tests: tests.iter().map(|test| shown(test, ERROR_WIDTH)).collect(),
             silent,
         }
     }
-}
 
-/// How well a line of each grade tells a person what went wrong.
-fn clarity(grade: Grade) -> u8 {
-    match grade {
-        Grade::Error => 5,
-        Grade::Diagnostic => 4,
-        Grade::Trouble => 3,
-        Grade::Detail => 2,
-        Grade::Plain => 1,
-        Grade::Verdict | Grade::Noise => 0,
+    /// Compilers' complaints are about the code, whatever names they quote. Other programs often give the
+    /// cause on a line of its own, so the lines around a short error count too.
+    fn class(&self, error: &str) -> Class {
+        if lines::is_about_code(error) {
+            return Class::DeadEnd;
+        }
+        let tests_failed = !self.tests.is_empty() || self.failed.is_some();
+        let around = self
+            .lines
+            .iter()
+            .filter(|(grade, _)| *grade != Grade::Noise && !tests_failed && self.lines.len() <= CLASS_LINES);
+        Class::of(&around.fold(error.to_owned(), |text, (_, line)| text + "\n" + line), tests_failed)
+    }
+
+    /// From the lines between one that names the test and the next test.
+    fn error_of(&self, test: &str) -> Option<String> {
+        let ends = self.tests.iter().skip(1).map(|(_, at)| *at).chain([self.lines.len()]);
+        let sections = self
+            .tests
+            .iter()
+            .zip(ends)
+            .filter(|((name, _), _)| *name == test)
+            .map(|((_, start), end)| &self.lines[*start..end]);
+        let own = sections.filter_map(|section| section.split(|(_, line)| line.starts_with("=== RUN")).next());
+        own.filter_map(|section| headline(section, self.traceback)).last()
     }
 }
 

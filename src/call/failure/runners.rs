@@ -24,7 +24,7 @@ const PASS_WORDS: &str = "passed passing pass examples example";
 pub fn tally(line: &str) -> Option<Tally> {
     let line = line.trim_start_matches(['=', ' ', '✖', '\t']);
     let line = ["[ERROR] ", "[INFO] ", "[WARNING] "].iter().find_map(|tag| line.strip_prefix(tag)).unwrap_or(line);
-    if line == "OK" || opens_with(line, PASS_OPENINGS) {
+    if line == "OK" || opens_with(line, PASS_OPENINGS) || line.ends_with(" 0 remaining).") {
         return Some(Tally::Passed);
     }
     // Maven repeats its summary for every class, with the time taken.
@@ -76,13 +76,20 @@ pub fn tally(line: &str) -> Option<Tally> {
     }
 }
 
+/// The number of passing tests in a summary line.
+pub fn passes(line: &str) -> Option<u32> {
+    line[..line.find(" pass")?].rsplit([' ', '=']).next()?.parse().ok()
+}
+
 /// The test that this line reports as failed.
 pub fn failed_test(line: &str) -> Option<&str> {
     let line = line.trim();
     let until = |text, stop| str::split(text, stop).next();
     let after = |opening| line.strip_prefix(opening);
     let name = match line.as_bytes().first()? {
-        b'-' => after("--- FAIL: ").and_then(|go| until(go, " ")),
+        b'-' => {
+            after("--- FAIL: ").and_then(|go| until(go, " ")).or_else(|| after("---- ")?.strip_suffix(" stdout ----"))
+        }
         b'F' | b'E' => {
             None.or_else(|| {
                 after("FAILED ")
@@ -94,7 +101,7 @@ pub fn failed_test(line: &str) -> Option<&str> {
                 after("FAIL: ")
                     .or(after("ERROR: "))
                     .filter(|unittest| unittest.starts_with("test"))
-                    .and_then(|unittest| until(unittest, " "))
+                    .and_then(|unittest| until(unittest, " ["))
             })
             .or_else(|| after("FAIL ").filter(|vitest| vitest.contains(" > ")))
             .or_else(|| after("Failed ").filter(|dotnet| dotnet.ends_with("s]")).and_then(|dotnet| until(dotnet, " [")))
@@ -149,7 +156,7 @@ mod tests {
     fn failing_tests_are_named() {
         for (line, name) in [
             ("FAILED tests/test_a.py::test_b - KeyError", "tests/test_a.py::test_b"),
-            ("FAIL: test_b (a.Tests.test_b)", "test_b"),
+            ("FAIL: test_b (a.Tests.test_b)", "test_b (a.Tests.test_b)"),
             ("test cart::total ... FAILED", "cart::total"),
             ("    --- FAIL: TestA/sub (0.00s)", "TestA/sub"),
             ("  ● cart › totals", "cart › totals"),

@@ -1,12 +1,12 @@
 //! Removes from a line what differs between two runs of the same failure.
 
 use crate::call::hash::Hash;
-use crate::call::text::{Table, listed, opens_with};
+use crate::call::text::{Table, listed, mentions, opens_with};
 
 const TIME_UNITS: &Table = &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
 /// Words after which a number identifies something rather than measures it.
 const ID_LABELS: &Table = &Table::words(
-    "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id offset position attempt retry Line",
+    "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id child attempt retry Line",
 );
 const TEMP_ROOTS: &Table = &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
@@ -42,7 +42,11 @@ fn scrub(line: &str, out: &mut String) {
                 .any(|b| b.is_ascii_digit())
                 .then(|| incidental_end(line, start, at, previous_word))
                 .flatten();
-            match incidental.or_else(|| (word.len() == 8).then(|| uuid_end(line, start)).flatten()) {
+            let generated = word.len() >= 8 && is_id_value(&line[..start]);
+            match incidental
+                .or(generated.then_some(at))
+                .or_else(|| (word.len() == 8).then(|| uuid_end(line, start)).flatten())
+            {
                 Some(end) => at = end,
                 None => out.push_str(word),
             }
@@ -75,6 +79,13 @@ fn lasting_name(path: &str) -> &str {
     if chosen { name } else { "" }
 }
 
+/// Whether what follows is the value, or the end of the value, of something called an id.
+fn is_id_value(before: &str) -> bool {
+    let lead = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    let name = lead.trim_end_matches([' ', '"', '\'']).strip_suffix([':', '=']).map(|name| name.trim_end_matches('"'));
+    name.is_some_and(|name| ["_id", "-id", " id", "Id", "ID"].iter().any(|ending| name.ends_with(ending)))
+}
+
 fn uuid_end(line: &str, start: usize) -> Option<usize> {
     let candidate = line.as_bytes().get(start..start + 36)?;
     let fits = |(at, byte): (usize, &u8)| {
@@ -95,7 +106,8 @@ fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> 
     let is_generated = word.len() >= 12
         && digits >= 3
         && word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count() >= 3;
-    if is_hash || is_generated || (word.starts_with("tmp") && word.len() >= 8) {
+    if is_hash || (hex != word && before.ends_with('+')) || is_generated || (word.starts_with("tmp") && word.len() >= 8)
+    {
         return Some(end);
     }
     if !word.starts_with(|c: char| c.is_ascii_digit()) {
@@ -105,20 +117,22 @@ fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> 
     let (number, after) = (&line[start..number_end], &line[number_end..]);
     let separators = |wanted: char| number.matches(wanted).count();
     let is_clock = separators(':') >= 2 || (separators(':') == 1 && number.len() >= 5 && !number.contains('.'));
-    let is_date = separators('-') >= 2 || separators('/') >= 2;
+    // A date without a time, in a comparison, is a value that someone is trying to get right.
+    let compared = || number.len() <= 10 && mentions(line, "assert|Assert|xpected| == | != ");
+    let is_date = (separators('-') >= 2 || separators('/') >= 2) && !compared();
     if is_clock || is_date || separators('.') >= 3 {
         return Some(number_end + after.bytes().take_while(u8::is_ascii_alphabetic).count());
     }
     if let Some(width) = duration_unit(after) {
         return Some(number_end + width);
     }
-    let is_location = (before.ends_with([':', '(']) && names_file(&before[..before.len() - 1]))
+    let is_location = (before.ends_with([':', '(', '[']) && names_file(before.trim_end_matches([':', '(', '['])))
         || (after.starts_with(" |") && before.trim_matches([' ', '>']).is_empty());
     if is_location || (before.trim().is_empty() && number.contains(':')) {
         return Some(number_end + after.strip_prefix(',').map_or(0, |column| 1 + numeral(column)));
     }
     let bracketed = digits >= 3
-        && ((before.ends_with('[') && after.starts_with("]:"))
+        && ((before.ends_with('[') && (after.starts_with("]:") || (before.len() == 1 && after.starts_with("] "))))
             || before.ends_with("' (")
             || before.ends_with("(node:")
             || before.ends_with("=="));
@@ -133,7 +147,7 @@ fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> 
 /// The length of the digits at the start, with the separators of times, dates and decimals between them.
 fn numeral(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let joins = |at: usize| b".:-/T".contains(&bytes[at]) && bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
+    let joins = |at: usize| b".:-/T_".contains(&bytes[at]) && bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
     (0..bytes.len()).take_while(|&at| bytes[at].is_ascii_digit() || (at > 0 && joins(at))).count()
 }
 
@@ -175,6 +189,11 @@ mod tests {
             ("a.go:46:2: undefined: x", "a.go:51:9: undefined: x"),
             ("request 7f3a1c90-11b1-4c1e-9a77-52d0e1b8a6f1", "request aaaaaaaa-11b1-4c1e-9a77-52d0e1b8a6f2"),
             ("connect 127.0.0.1:54321", "connect 127.0.0.1:41000"),
+            ("[ERROR] Cart.java:[12,9] no symbol", "[ERROR] Cart.java:[130,12] no symbol"),
+            ("cart.c:(.text+0x12): undefined", "cart.c:(.text+0x2f): undefined"),
+            ("[4100] child 4101 exited", "[977] child 978 exited"),
+            ("request_id: req_aBcDeFgHkL", "request_id: req_zZyYxXwWvV"),
+            ("see 2026-03-01T10_11_01_121Z.log", "see 2026-03-01T10_12_44_007Z.log"),
             ("missing {'a', 'b'}", "missing {'b', 'a'}"),
             ("thread 'x' (8123) panicked", "thread 'x' (9001) panicked"),
         ] {
@@ -188,6 +207,8 @@ mod tests {
             ("10 != 25", "20 != 25"),
             ("got 1, want 2", "got 2, want 1"),
             ("0.5", "0.7"),
+            ("assert '2024-01-03' == '2024-03-01'", "assert '2024-02-29' == '2024-03-01'"),
+            ("offset 10 != 40", "offset 20 != 40"),
             ("no file /tmp/a.txt", "no file /tmp/b.txt"),
             ("error E0425", "error E0308"),
         ] {

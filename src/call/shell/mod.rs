@@ -10,7 +10,7 @@ pub use role::{Invocation, Role, task_words};
 
 use super::hash::Hash;
 use super::text::{listed, resolve, safe};
-use super::{Check, CheckKind, Depth, Effect, Label};
+use super::{Check, Depth, Effect, Label};
 
 /// One simple command of a line.
 pub struct Part<'a> {
@@ -110,6 +110,34 @@ impl<'a> Line<'a> {
         work.is_some_and(|at| self.parts[at + 1..].iter().any(|part| part.simple.joint != Joint::And))
     }
 
+    /// Whether some of its output is a file's or a log's rather than its work's own. Reading back the
+    /// file that the work wrote to does not count.
+    pub fn prints_other_text(&self) -> bool {
+        let reads = |part: &Part| match part.run.role {
+            Role::Look => listed(programs::READERS, part.run.program),
+            // `ssh host 'cat app.log'`, `docker exec app tail app.log`.
+            Role::Unknown => {
+                part.run.args.iter().flat_map(|arg| arg.split(' ')).any(|word| listed(programs::READERS, word))
+            }
+            _ => false,
+        };
+        self.work().any(reads) && self.work().all(|part| part.run.role == Role::Look || part.simple.writes.is_empty())
+    }
+
+    /// Whether it runs a script that is there to show a fault, and no test runner that would say so itself.
+    pub fn is_reproduction(&self) -> bool {
+        let shows = |part: &Part| {
+            part.run
+                .args
+                .iter()
+                .map(String::as_str)
+                .chain([part.run.script()])
+                .flat_map(|arg| task_words(super::text::file_name(arg)))
+                .any(|word| listed(programs::REPRODUCTION_WORDS, &word))
+        };
+        !self.has(Role::Check) && self.work().any(|part| part.run.role == Role::Script && shows(part))
+    }
+
     /// Whether a silent failure is only the answer "no", as from `grep` or `test`.
     pub fn asks(&self) -> bool {
         let last = self.parts.iter().rfind(|part| part.run.role != Role::NoOp);
@@ -133,11 +161,8 @@ impl<'a> Line<'a> {
                 .fold(id.then(part.run.program), |id, arg| id.then(super::text::relative(arg, &part.folder)))
         });
         let command = checks.iter().map(|part| part.simple.typed.join(" ")).collect::<Vec<_>>().join(" && ");
-        let kind =
-            if checks.iter().any(|part| part.run.role == Role::Check) { CheckKind::Runner } else { CheckKind::Script };
         Some(Check {
             id,
-            kind,
             command: Label::of(&command),
             folder: if depth == Depth::Full { safe(&first.folder) } else { String::new() },
             rerun: (depth == Depth::Full).then(|| rerun::command(self)).flatten(),

@@ -27,6 +27,8 @@ pub const LOOKS: &Table = &Table::words(
     test [ [[ basename dirname realpath readlink xxd od hexdump strings column md5sum sha1sum sha256sum shasum tee zcat tac rev seq \
     journalctl dmesg free uptime man locate jobs Get-Content Get-ChildItem Get-Process Select-String Select-Object Test-Path findstr dir",
 );
+/// Of those, the ones that print what a file or a log holds.
+pub const READERS: &str = "cat head tail grep rg sed less journalctl logs";
 /// Programs whose silent exit 1 means "no", not trouble.
 pub const QUESTIONS: &Table =
     &Table::words("grep egrep fgrep rg ag ack ugrep diff cmp test [ [[ which type command pgrep lsof pkill findstr");
@@ -68,6 +70,10 @@ pub const CHECK_WORDS: &str = "test tests t spec check checks lint typecheck tsc
     integration all assemble validate analyze coverage";
 /// Words in the name of a script that checks.
 pub const CHECK_SCRIPT_WORDS: &str = "test tests runtests spec check checks lint verify repro reproduce reproduction";
+/// Words in the name of a script that is written to show a fault.
+pub const REPRODUCTION_WORDS: &str = "repro reproduce reproduction test check verify debug bug issue error";
+/// Programs that run a command somewhere else.
+pub const REMOTE_RUNNERS: &str = "docker docker-compose podman kubectl ssh";
 /// Words in the name of a task or subcommand that changes things.
 pub const CHANGE_WORDS: &str = "install i add remove uninstall update upgrade sync get mod tidy fmt format fix generate gen init new clean \
     link rebuild migrate purge restore";

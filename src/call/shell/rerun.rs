@@ -1,6 +1,6 @@
 //! Decides whether a line is safe to run again outside the agent, and in what form.
 
-use super::programs::{CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, TASK_RUNNERS, UNSAFE_WORDS};
+use super::programs::{CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, REMOTE_RUNNERS, TASK_RUNNERS, UNSAFE_WORDS};
 use super::{Joint, Line, Part, Role, task_words};
 use crate::call::text::{listed, safe};
 
@@ -50,6 +50,9 @@ fn is_harmless(part: &Part) -> bool {
         listed("sudo xargs do then else if while until !", word)
             || (word.contains('=') && named(word, "prod production"))
     }) {
+        return false;
+    }
+    if listed(REMOTE_RUNNERS, run.program) {
         return false;
     }
     if run.role == Role::Script {
@@ -107,6 +110,7 @@ mod tests {
             "pytest &",
             "for i in 1 2; do pytest; done",
             "source deploy.sh && pytest",
+            "docker compose exec app pytest",
         ] {
             assert_eq!(rerun(line), None, "{line}");
         }

@@ -4,6 +4,9 @@ use super::parse::Simple;
 use super::programs::*;
 use crate::call::text::{file_name, listed};
 
+/// A remote command starts within this many arguments.
+const MAX_REMOTE_ARGS: usize = 12;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     NoOp,
@@ -94,6 +97,7 @@ impl<'a> Invocation<'a> {
             "tee" if self.operands().any(|file| !file.starts_with("/dev/")) => Role::Change,
             "find" if self.has_flag("-delete rm -i") => Role::Change,
             "curl" | "wget" => Role::Unknown,
+            _ if self.runs_remote_check() => Role::Check,
             _ if self.edits_in_place() => Role::Change,
             _ if is(NO_OPS) => Role::NoOp,
             _ if is(SETUP) => Role::Setup,
@@ -116,6 +120,20 @@ impl<'a> Invocation<'a> {
             _ if path.contains(['/', '\\']) && !path.starts_with("/usr/") => Role::Script,
             _ => Role::Unknown,
         }
+    }
+
+    /// `docker compose exec app pytest`.
+    fn runs_remote_check(&self) -> bool {
+        let runs = listed(REMOTE_RUNNERS, self.program) && (self.program == "ssh" || self.has_flag("exec run"));
+        runs && (1..self.args.len().min(MAX_REMOTE_ARGS)).any(|at| {
+            let words = unwrap(&self.args[at..]);
+            let Some((path, args)) =
+                words.split_first().filter(|(path, _)| !listed(REMOTE_RUNNERS, program_name(path)))
+            else {
+                return false;
+            };
+            Self { program: program_name(path), args, role: Role::Unknown }.find_role(path) == Role::Check
+        })
     }
 
     fn git_role(&self) -> Role {
@@ -266,7 +284,7 @@ mod tests {
         for (role, lines) in [
             (
                 Role::Check,
-                "pytest -q;CI=1 timeout 60 python3 -m pytest;cargo +nightly clippy;npm run test:unit;make;./gradlew assembleDebug;uv run ruff check;cargo fmt --check;mvn clean install;python manage.py test;npx tsc",
+                "pytest -q;CI=1 timeout 60 python3 -m pytest;cargo +nightly clippy;npm run test:unit;make;./gradlew assembleDebug;uv run ruff check;cargo fmt --check;mvn clean install;python manage.py test;npx tsc;docker compose exec -T app npm test",
             ),
             (
                 Role::Change,
