@@ -159,7 +159,7 @@ impl Session {
         (entry.count, entry.summary) = (count, words::summary(streak.shape, &call.label, count));
         entry.call = call.label.to_string();
         if let Some(failure) = call.failure() {
-            entry.last_error.clone_from(&failure.error);
+            entry.last_error = failure.error.to_string();
             entry.class = failure.class;
         }
         if incident.dismissed {

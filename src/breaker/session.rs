@@ -274,7 +274,7 @@ impl Session {
                 let entry = Entry {
                     call: retry.call.to_string(),
                     count: retry.tally.count,
-                    last_error: retry.error.clone(),
+                    last_error: retry.error.to_string(),
                     class: retry.class,
                     ..entry
                 };
@@ -320,7 +320,7 @@ impl Session {
             call: call.map(|call| call.label.to_string()).unwrap_or_default(),
             count: 1,
             summary,
-            last_error: failure.map(|failure| failure.error.clone()).unwrap_or_default(),
+            last_error: failure.map(|failure| failure.error.to_string()).unwrap_or_default(),
             ended: Ending::Open,
         }
     }

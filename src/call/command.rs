@@ -7,6 +7,7 @@ use super::text::shown;
 use super::{Call, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
 
 const MAX_FILES: usize = 12;
+const MAX_NAMES: usize = 10;
 
 impl Call {
     pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
@@ -66,6 +67,11 @@ impl Call {
             }
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
+        }
+        if let (Some(check), Outcome::Failed(failure), Depth::Full) = (&mut self.check, &self.outcome, request.depth) {
+            let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
+            check.names = moves::names(&format!("{} {arguments} {}", failure.tests.join(" "), failure.error));
+            check.names.truncate(MAX_NAMES);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A call's description, which is redacted only if someone comes to read it.
+//! A line about a call, which is redacted only if someone comes to read it.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -7,22 +7,20 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::text::{shown, window};
 
-const WIDTH: usize = 120;
-
 /// Most calls are never shown, and redaction is the dearest part of reading one. The raw text has no way out.
 #[derive(Clone, Default)]
-pub struct Label {
+pub struct Label<const WIDTH: usize = 120> {
     raw: String,
     shown: OnceLock<String>,
 }
 
-impl Label {
+impl<const WIDTH: usize> Label<WIDTH> {
     pub fn of(text: &str) -> Self {
         Self { raw: window(text, WIDTH).to_owned(), shown: OnceLock::new() }
     }
 }
 
-impl std::ops::Deref for Label {
+impl<const WIDTH: usize> std::ops::Deref for Label<WIDTH> {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -30,31 +28,31 @@ impl std::ops::Deref for Label {
     }
 }
 
-impl PartialEq for Label {
+impl<const WIDTH: usize> PartialEq for Label<WIDTH> {
     fn eq(&self, other: &Self) -> bool {
         **self == **other
     }
 }
 
-impl fmt::Display for Label {
+impl<const WIDTH: usize> fmt::Display for Label<WIDTH> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self)
     }
 }
 
-impl fmt::Debug for Label {
+impl<const WIDTH: usize> fmt::Debug for Label<WIDTH> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)
     }
 }
 
-impl Serialize for Label {
+impl<const WIDTH: usize> Serialize for Label<WIDTH> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Label {
+impl<'de, const WIDTH: usize> Deserialize<'de> for Label<WIDTH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer).map(|stored| Self { raw: String::new(), shown: stored.into() })
     }

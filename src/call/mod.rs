@@ -15,7 +15,7 @@ mod tool;
 
 use serde::{Deserialize, Serialize};
 
-pub use failure::{Class, Failure};
+pub use failure::{Class, ErrorLine, Failure};
 pub use hash::Hash;
 pub use label::Label;
 use moves::Move;
@@ -121,6 +121,9 @@ pub struct Check {
     pub folder: String,
     /// The form in which `verify` may run it, if that is safe.
     pub rerun: Option<String>,
+    /// The names in its arguments and its failure, if it failed.
+    #[serde(default)]
+    pub names: Vec<Hash>,
 }
 
 /// A file going from one content to another.

@@ -103,6 +103,10 @@ pub fn relative<'a>(path: &'a str, folder: &str) -> &'a str {
 
 /// `path` joined to `folder` with `.` and `..` worked out, using forward slashes. No file is looked at.
 pub fn resolve(folder: &str, path: &str) -> String {
+    // Nearly every path that the host gives is in that form already.
+    if path.starts_with('/') && !path.ends_with('/') && !["/.", "//", "\\"].iter().any(|odd| path.contains(odd)) {
+        return path.to_owned();
+    }
     let absolute = path.starts_with(['/', '\\', '~', '$']) || path.as_bytes().get(1) == Some(&b':');
     let joined = if absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
     let mut parts: Vec<&str> = Vec::new();

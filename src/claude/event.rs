@@ -42,9 +42,13 @@ impl Kind {
 
 /// A string that is borrowed from the input when it has no escapes.
 #[derive(Debug, Default, Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-pub fn borrowed<'a>(text: &'a Option<Text<'_>>) -> Option<&'a str> {
+fn raw(value: Option<&RawValue>) -> Option<&str> {
+    value.map(RawValue::get)
+}
+
+fn borrowed<'a>(text: &'a Option<Text<'_>>) -> Option<&'a str> {
     text.as_ref().map(|text| &*text.0).filter(|text| !text.is_empty())
 }
 
@@ -117,7 +121,7 @@ impl<'a> Event<'a> {
         Some(ToolUse {
             id: borrowed(&self.tool_use_id),
             name: borrowed(&self.tool_name)?,
-            input: self.tool_input,
+            input: raw(self.tool_input),
             cwd: self.cwd().unwrap_or_default(),
             depth: Depth::Full,
         })
@@ -126,8 +130,8 @@ impl<'a> Event<'a> {
     /// The call of a PreToolUse, PostToolUse or PostToolUseFailure event.
     pub fn call(&self) -> Option<Call> {
         Some(self.tool_use()?.call(match self.kind {
-            Kind::PostToolUse => Report::Structured(self.tool_response),
-            Kind::PostToolUseFailure if self.is_interrupt != Some(true) => Report::Seen(self.error, Some(true)),
+            Kind::PostToolUse => Report::Structured(raw(self.tool_response)),
+            Kind::PostToolUseFailure if self.is_interrupt != Some(true) => Report::Seen(raw(self.error), Some(true)),
             _ => Report::Pending,
         }))
     }
@@ -139,14 +143,14 @@ impl<'a> Event<'a> {
             let tool = ToolUse {
                 id: borrowed(&batched.tool_use_id),
                 name: borrowed(&batched.tool_name)?,
-                input: batched.tool_input,
+                input: raw(batched.tool_input),
                 cwd: self.cwd().unwrap_or_default(),
                 depth: Depth::Full,
             };
             let mut take =
                 |matches: &dyn Fn(&Call) -> bool| recorded.iter().position(matches).map(|at| recorded.remove(at));
             take(&|call| tool.id.is_some() && call.id.as_deref() == tool.id).or_else(|| {
-                let read = tool.call(Report::Seen(batched.tool_response, None));
+                let read = tool.call(Report::Seen(raw(batched.tool_response), None));
                 let same = take(&|call| {
                     call.key == read.key && (call.id.is_none() || read.id.is_none() || call.id == read.id)
                 });
@@ -157,34 +161,34 @@ impl<'a> Event<'a> {
     }
 
     pub fn launched_agent(&self) -> Option<(String, String)> {
-        launched_agent(&self.tool_use()?, self.tool_response?)
+        launched_agent(&self.tool_use()?, raw(self.tool_response)?)
     }
 
     pub fn is_persons_prompt(&self) -> bool {
-        is_from_the_person(&text_of(self.prompt))
+        is_from_the_person(&text_of(raw(self.prompt)))
     }
 
     pub fn is_task_notification(&self) -> bool {
-        text_of(self.prompt).trim_start().starts_with("<task-notification>")
+        text_of(raw(self.prompt)).trim_start().starts_with("<task-notification>")
     }
 
     /// Whether a SessionStart is a new client process, rather than a compaction in a running one.
     pub fn starts_client(&self) -> bool {
-        self.kind == Kind::SessionStart && text_of(self.source) != "compact"
+        self.kind == Kind::SessionStart && text_of(raw(self.source)) != "compact"
     }
 
     pub fn api_error(&self) -> Cow<'_, str> {
-        text_of(self.error)
+        text_of(raw(self.error))
     }
 
     /// What follows `/retry-breaker` or `/retry-breaker:`, if this is that command.
     pub fn slash_command(&self) -> Option<String> {
-        let name = text_of(self.command_name);
+        let name = text_of(raw(self.command_name));
         let verb = name
             .trim_start_matches('/')
             .strip_prefix("retry-breaker")
             .filter(|rest| rest.is_empty() || rest.starts_with(':'))?;
-        Some(format!("{} {}", verb.trim_start_matches(':'), text_of(self.command_args)))
+        Some(format!("{} {}", verb.trim_start_matches(':'), text_of(raw(self.command_args))))
     }
 }
 

@@ -52,7 +52,7 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
     };
     let mut from = 0;
-    while let Some(at) = next_unicode_escape(text.as_bytes(), from) {
+    while let Some(at) = next_surrogate_like(text.as_bytes(), from) {
         from = at + 2;
         match surrogate(&text, at).filter(|_| !is_escaped(text.as_bytes(), at)) {
             Some(true) if surrogate(&text, at + 6) == Some(false) => from = at + 12,
@@ -63,11 +63,11 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
-/// An event with no backslash is spared setting up the substring search.
-fn next_unicode_escape(bytes: &[u8], from: usize) -> Option<usize> {
+/// The next escape that starts as a surrogate does. An event with no backslash is spared setting up the search.
+fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let from = from + memchr::memchr(b'\\', &bytes[from..])?;
-    Some(from + FINDER.find(&bytes[from..])?)
+    FINDER.find_iter(&bytes[from..]).map(|at| from + at).find(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D')))
 }
 
 fn is_escaped(bytes: &[u8], at: usize) -> bool {

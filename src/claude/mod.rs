@@ -2,6 +2,7 @@
 
 pub mod event;
 pub mod intake;
+mod json;
 pub mod observe;
 mod pairing;
 pub mod reply;

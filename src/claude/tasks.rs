@@ -1,7 +1,6 @@
 //! The task list that an agent keeps through Claude Code's task tools.
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::tools::{ToolUse, text_of};
 use crate::call::text::shown;
@@ -25,8 +24,8 @@ pub enum TaskChange {
 }
 
 impl TaskChange {
-    pub fn of(tool: &ToolUse, result: Option<&RawValue>) -> Option<Self> {
-        let input = || serde_json::from_str::<Value>(tool.input?.get()).ok();
+    pub fn of(tool: &ToolUse, result: Option<&str>) -> Option<Self> {
+        let input = || serde_json::from_str::<Value>(tool.input?).ok();
         let task = |fields: &Value, title: &str| {
             let text = |name| fields[name].as_str().map(|text| shown(text, TITLE_WIDTH)).unwrap_or_default();
             Task { id: fields["taskId"].to_string().replace('"', ""), title: text(title), status: text("status") }

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::intake::CUT_MARK;
+use super::json::{Json, decode};
 use crate::breaker::words::SIGNATURE;
 use crate::call::moves::Move;
 use crate::call::text::{Table, listed, mentions, opens_with, prefix, suffix};
@@ -31,12 +31,12 @@ const DENIALS: &Table = &Table::phrases(
     PreToolUse:|Auto mode is unavailable|Hook PreToolUse|File does not exist|Exit code ",
 );
 
-/// One use of a tool, as the host names it.
+/// One use of a tool, as the host names it. Its input is JSON, and so is what a [`Report`] holds.
 #[derive(Clone, Copy)]
 pub struct ToolUse<'a> {
     pub id: Option<&'a str>,
     pub name: &'a str,
-    pub input: Option<&'a RawValue>,
+    pub input: Option<&'a str>,
     pub cwd: &'a str,
     pub depth: Depth,
 }
@@ -46,37 +46,53 @@ pub struct ToolUse<'a> {
 pub enum Report<'a> {
     Pending,
     /// The tool's own structured response.
-    Structured(Option<&'a RawValue>),
+    Structured(Option<&'a str>),
     /// What the model sees, and whether it is an error where the host says so.
-    Seen(Option<&'a RawValue>, Option<bool>),
+    Seen(Option<&'a str>, Option<bool>),
 }
 
 /// The fields of a structured response that matter. Tools differ in their types, so none is assumed.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+#[derive(Default)]
 struct Fields<'a> {
-    stdout: Option<&'a RawValue>,
-    stderr: Option<&'a RawValue>,
-    content: Option<&'a RawValue>,
-    status: Option<&'a RawValue>,
-    interrupted: Option<&'a RawValue>,
-    background_task_id: Option<&'a RawValue>,
-    original_file: Option<&'a RawValue>,
-    error: Option<&'a RawValue>,
-    success: Option<&'a RawValue>,
-    is_error: Option<&'a RawValue>,
-    #[serde(rename = "is_error")]
-    is_error_snake: Option<&'a RawValue>,
-    exit_code: Option<&'a RawValue>,
-    #[serde(rename = "exit_code")]
-    exit_code_snake: Option<&'a RawValue>,
+    stdout: Option<&'a str>,
+    stderr: Option<&'a str>,
+    content: Option<&'a str>,
+    status: Option<&'a str>,
+    interrupted: bool,
+    background_task_id: Option<&'a str>,
+    original_file: Option<&'a str>,
+    error: Option<&'a str>,
+    success: Option<&'a str>,
+    is_error: bool,
+    exit_code: Option<&'a str>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(response: &'a str) -> Option<Self> {
+        let mut fields = Self::default();
+        Json::read(response, |json, name| match name {
+            "stdout" => json.raw(&mut fields.stdout),
+            "stderr" => json.raw(&mut fields.stderr),
+            "content" => json.raw(&mut fields.content),
+            "status" => json.raw(&mut fields.status),
+            "interrupted" => json.flag(&mut fields.interrupted),
+            "backgroundTaskId" => json.raw(&mut fields.background_task_id),
+            "originalFile" => json.raw(&mut fields.original_file),
+            "error" => json.raw(&mut fields.error),
+            "success" => json.raw(&mut fields.success),
+            "isError" | "is_error" if !fields.is_error => json.flag(&mut fields.is_error),
+            "exitCode" | "exit_code" if fields.exit_code.is_none() => json.raw(&mut fields.exit_code),
+            _ => json.skip(),
+        })?;
+        Some(fields)
+    }
 }
 
 impl ToolUse<'_> {
     pub fn call(&self, report: Report) -> Call {
-        let raw = self.input.map_or("null", RawValue::get);
+        let raw = self.input.unwrap_or("null");
         let input: Value =
-            if raw.len() <= MAX_PARSED_INPUT { serde_json::from_str(raw).unwrap_or_default() } else { Value::Null };
+            if raw.len() <= MAX_PARSED_INPUT { jiter::serde::from_str(raw).unwrap_or_default() } else { Value::Null };
         let action = action(self.name, &input);
         let summary = match action {
             Action::Look | Action::Poll | Action::Other => summary(&input),
@@ -157,30 +173,20 @@ fn input_hash(input: &Value) -> Hash {
     })
 }
 
-fn from_structured(request: &Request, response: Option<&RawValue>) -> Call {
-    let raw = response.map_or("", RawValue::get);
-    let fields: Fields =
-        if raw.starts_with('{') { serde_json::from_str(raw).unwrap_or_default() } else { Fields::default() };
-    let is = |field: Option<&RawValue>, value| field.is_some_and(|field| field.get() == value);
+fn from_structured(request: &Request, response: Option<&str>) -> Call {
+    let raw = response.unwrap_or_default();
+    let fields = Fields::of(raw).unwrap_or_default();
     let printed = || [fields.stdout, fields.stderr].map(text_of).join("\n");
-    let code = fields
-        .exit_code
-        .or(fields.exit_code_snake)
-        .and_then(|code| code.get().trim_matches('"').parse::<i64>().ok())
-        .filter(|code| *code != 0);
-    let error = fields.error.filter(|error| !matches!(error.get(), "false" | "\"\"" | "{}" | "[]" | "0"));
-    let failed = is(fields.is_error, "true")
-        || is(fields.is_error_snake, "true")
-        || is(fields.success, "false")
-        || error.is_some()
-        || code.is_some();
+    let code = fields.exit_code.and_then(|code| code.trim_matches('"').parse::<i64>().ok()).filter(|code| *code != 0);
+    let error = fields.error.filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
+    let failed = fields.is_error || fields.success == Some("false") || error.is_some() || code.is_some();
 
     let (output, original): (Cow<str>, _) = match request.action {
         // The job's exit code is not the poll's, and the poll's own timestamp is no news.
         Action::Poll if fields.stdout.is_some() => {
             return succeeded(request, &(printed() + &text_of(fields.status)), None);
         }
-        _ if is(fields.interrupted, "true") => return Call::new(request, &Response::NotRun),
+        _ if fields.interrupted => return Call::new(request, &Response::NotRun),
         _ if failed => {
             let said = [text_of(error), text_of(fields.content), printed().into()].join("\n");
             let output = if said.trim().is_empty() && code.is_none() { raw } else { &said };
@@ -207,12 +213,12 @@ fn succeeded(request: &Request, output: &str, original: Option<&str>) -> Call {
     Call::new(request, &Response::Succeeded { output: output.trim(), original })
 }
 
-fn from_seen(request: &Request, content: Option<&RawValue>, is_error: Option<bool>) -> Call {
+fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -> Call {
     if is_error == Some(false)
         && matches!(request.action, Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. })
     {
         // Only the hash of these results matters, so they need no decoding.
-        return succeeded(request, content.map_or("", RawValue::get), None);
+        return succeeded(request, content.unwrap_or_default(), None);
     }
     let text = text_of(content);
     let rejected =
@@ -256,15 +262,14 @@ fn from_seen(request: &Request, content: Option<&RawValue>, is_error: Option<boo
 }
 
 /// A string, or the text of a list of content blocks, or else the JSON as it stands.
-pub fn text_of(value: Option<&RawValue>) -> Cow<'_, str> {
+pub fn text_of(value: Option<&str>) -> Cow<'_, str> {
     #[derive(Deserialize)]
     struct Block {
         text: String,
     }
-    let raw = value.map_or("", RawValue::get);
+    let raw = value.unwrap_or_default();
     match raw.as_bytes().first() {
-        Some(b'"') if !raw.contains('\\') => raw[1..raw.len() - 1].into(),
-        Some(b'"') => serde_json::from_str::<String>(raw).unwrap_or_default().into(),
+        Some(b'"') => decode(raw).unwrap_or_default(),
         Some(b'[') => serde_json::from_str::<Vec<Block>>(raw).map_or(raw.into(), |blocks| {
             blocks.into_iter().map(|block| block.text).collect::<Vec<_>>().join("\n").into()
         }),
@@ -273,7 +278,7 @@ pub fn text_of(value: Option<&RawValue>) -> Cow<'_, str> {
 }
 
 /// The id and description of the subagent that an `Agent` call started.
-pub fn launched_agent(tool: &ToolUse, response: &RawValue) -> Option<(String, String)> {
+pub fn launched_agent(tool: &ToolUse, response: &str) -> Option<(String, String)> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Launch {
@@ -284,6 +289,6 @@ pub fn launched_agent(tool: &ToolUse, response: &RawValue) -> Option<(String, St
         return None;
     }
     let (asked, started): (Launch, Launch) =
-        (serde_json::from_str(tool.input?.get()).ok()?, serde_json::from_str(response.get()).ok()?);
+        (serde_json::from_str(tool.input?).ok()?, serde_json::from_str(response).ok()?);
     Some((started.agent_id?, started.description.or(asked.description)?))
 }

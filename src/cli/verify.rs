@@ -155,5 +155,5 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
         },
         &response,
     );
-    call.failure().map_or(Ok(()), |failure| Err(failure.error.clone()))
+    call.failure().map_or(Ok(()), |failure| Err(failure.error.to_string()))
 }

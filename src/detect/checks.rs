@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::futile_fix::Sameness;
 use super::no_progress::Plateau;
 use super::{Changes, Moment, Streak, latest};
-use crate::call::{Call, Effect, Hash, moves};
+use crate::call::{Call, Effect, Hash};
 
 const MAX_CHECKS: usize = 6;
-const MAX_NAMES: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -47,7 +46,8 @@ impl Checks {
         for track in self.0.iter_mut().filter(|track| call.effect == Effect::Change && track.key != call.key) {
             track.probed = Some(call.probes && track.probed != Some(false));
         }
-        let id = call.check.as_ref()?.id;
+        let check = call.check.as_ref()?;
+        let id = check.id;
         let known = self.0.iter().any(|track| track.id == id);
         let track = latest(&mut self.0, MAX_CHECKS, |track| track.id == id, || Track { id, ..Track::default() });
         // A line may bring its own fix: `sed -i … && make test`.
@@ -67,16 +67,7 @@ impl Checks {
         let run = Run { check: id, changed, diagnostic, failed_before: track.failing, flaky: track.flaky };
         track.same.see(call, run, at);
         track.plateau.see(call, run, at);
-        track.names = call.failure().map_or_else(Vec::new, |failure| {
-            let command = call
-                .check
-                .as_ref()
-                .and_then(|check| check.command.split_once(' '))
-                .map_or("", |(_, arguments)| arguments);
-            let mut names = moves::names(&format!("{} {command} {}", failure.tests.join(" "), failure.error));
-            names.truncate(MAX_NAMES);
-            names
-        });
+        track.names.clone_from(&check.names);
         (track.key, track.view, track.changes, track.failing) = (call.key, call.view, at.after, failing);
         Some(run)
     }

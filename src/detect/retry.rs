@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Changes, Moment, Shape, Streak, Tally};
-use crate::call::{Call, Class, Hash, Label};
+use crate::call::{Call, Class, ErrorLine, Hash, Label};
 
 /// After this many other successes in a row, the agent has moved on.
 const SUCCESSES_THAT_END_IT: u32 = 5;
@@ -15,7 +15,7 @@ pub struct Retry {
     pub key: Hash,
     pub tally: Tally,
     pub call: Label,
-    pub error: String,
+    pub error: ErrorLine,
     pub class: Class,
     pub changes: Changes,
     view: Hash,

@@ -339,6 +339,6 @@ impl Ledger {
 fn error_of(test: Option<&str>, failure: &Failure) -> String {
     match failure.tests.iter().position(|named| Some(named.as_str()) == test).filter(|_| failure.tests.len() > 1) {
         Some(at) => failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default(),
-        None => failure.error.clone(),
+        None => failure.error.to_string(),
     }
 }

@@ -21,7 +21,7 @@ const TERMINAL: &Table = &Table::phrases(
     credentials have expired|credentials expired|key has expired|key expired|bad credentials|invalid credentials|invalid api key|invalid_api_key|\
     incorrect api key|invalid x-api-key|invalid_grant|authentication failed|401 unauthorized|permission denied (publickey|been revoked|\
     merge conflict|conflict (content)|automatic merge failed|unmerged files|unmerged paths|\
-    already merged|because it is closed|must be logged in|authentication required|invalidclienttokenid|e401|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
+    already merged|because it is closed|must be logged in|authentication required|invalidclienttokenid|code e401|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
     credit balance is too low|out of credits|payment required",
 );
 const TRANSIENT: &Table = &Table::phrases(
@@ -45,7 +45,7 @@ const MISMATCH: &Table = &Table::phrases(
 const HTTP_WORDS: &Table = &Table::words("http status code error returned response");
 
 /// A quota that comes back by itself.
-const RATE_LIMITS: &str = "per minute|per second|retry in|retry after";
+const RATE_LIMITS: &Table = &Table::phrases("per minute|per second|retry in|retry after");
 
 /// Whether the text has one of the phrases as words of their own: not inside a name or a path.
 fn says(text: &str, phrases: &Table) -> bool {
@@ -75,11 +75,14 @@ impl Class {
         if tests_failed && mentions(&error, "assert|expected|want") {
             return Self::DeadEnd;
         }
-        let tokens: Vec<&str> = words(&error).filter(|word| word.len() > 1).collect();
-        let status = tokens
-            .windows(2)
-            .find(|pair| listed(HTTP_WORDS, pair[0]) && pair[1].len() == 3 && pair[1].parse::<u16>().is_ok());
-        let status = status.map_or("", |pair| pair[1]);
+
+        let is_status = |word: &str| word.len() == 3 && word.bytes().all(|b| b.is_ascii_digit());
+        let mut previous = "";
+        let status = words(&error).filter(|word| word.len() > 1).find(|word| {
+            let before = std::mem::replace(&mut previous, word);
+            is_status(word) && listed(HTTP_WORDS, before)
+        });
+        let status = status.unwrap_or_default();
         let closed = error.contains("pull request") && mentions(&error, "is closed|was closed|already closed");
         let is_final = says(&error, TERMINAL) || closed || listed("401 402", status);
         if is_final && !tests_failed && !mentions(&error, RATE_LIMITS) {

@@ -51,8 +51,9 @@ const DENIALS: &str = "no 0 without expected correctly zero";
 
 /// `lower` is the same line in lower case.
 pub fn grade(line: &str, lower: &str) -> Grade {
-    let (line, lower) = (line.trim_start(), lower.trim_start());
-    if is_debug_print(line) || line.contains("complete log of this run") {
+    let line = line.trim_ascii_start();
+    let lower = &lower[lower.len() - line.len()..];
+    if is_debug_print(line) || (line.starts_with("npm") && line.contains("complete log of this run")) {
         Grade::Noise
     } else if line == "FAIL" || line == "[ERROR]" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed")
     {
@@ -63,7 +64,7 @@ pub fn grade(line: &str, lower: &str) -> Grade {
         Grade::Error
     } else if opens_with(line, DETAIL_OPENINGS) || (line.starts_with("| ") && line.contains("^ ")) {
         Grade::Detail
-    } else if !line.contains([':', ' ']) {
+    } else if first_break(line).is_none() {
         Grade::Plain
     } else if lower.contains("warning") && !lower.contains("error") {
         Grade::Noise
@@ -103,10 +104,16 @@ fn is_exception(line: &str) -> bool {
 
 /// `cart.go:12:3: message`.
 fn is_diagnostic(line: &str) -> bool {
-    let Some((location, message)) = line.split_once(": ") else { return false };
-    let Some((file, position)) = location.split_once(':') else { return false };
-    let located = !position.is_empty() && position.bytes().all(|b| b.is_ascii_digit() || b == b':');
-    located && !file.contains(' ') && names_file(file) && !opens_with(message, "in |note")
+    let Some((file, rest)) = first_break(line).and_then(|at| Some((&line[..at], line[at..].strip_prefix(':')?))) else {
+        return false;
+    };
+    let position = rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b':').count();
+    let message = rest[position..].strip_prefix(' ').filter(|_| position > 1 && rest[..position].ends_with(':'));
+    message.is_some_and(|message| names_file(file) && !opens_with(message, "in |note"))
+}
+
+fn first_break(line: &str) -> Option<usize> {
+    line.bytes().position(|b| b == b':' || b == b' ')
 }
 
 /// Whether a compiler or linter is pointing at source code.
@@ -115,15 +122,17 @@ pub fn is_about_code(error: &str) -> bool {
 }
 
 fn tells_of_trouble(lower: &str) -> bool {
-    let mut previous = "";
-    for word in lower.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
-        let named_error = word.len() > 5 && word.ends_with("error") && !word.contains('_');
-        if word.len() >= 3 && (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous) {
-            return true;
-        }
-        previous = word;
-    }
-    mentions(lower, TROUBLE_PHRASES) || (lower.ends_with(": false") && admits_failure(lower))
+    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_trouble = |at: usize| {
+        let before = lower[..at].trim_end_matches(in_word);
+        let word = &lower[before.len()..lower.len() - lower[at..].trim_start_matches(in_word).len()];
+        let previous = before.trim_end_matches(|c| !in_word(c)).rsplit(|c| !in_word(c)).next().unwrap_or_default();
+        let named_error = word.ends_with("error") && !word.contains('_');
+        (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous)
+    };
+    TROUBLE_WORDS.find_all(lower).any(is_trouble)
+        || mentions(lower, TROUBLE_PHRASES)
+        || (lower.ends_with(": false") && admits_failure(lower))
 }
 
 /// Whether a script's line of [`Grade::Trouble`] reports its own failure, as in "Failed with error: …".

@@ -19,8 +19,11 @@ use super::{Hash, Label};
 const HEAD_BYTES: usize = 8 * 1024;
 const TAIL_BYTES: usize = 16 * 1024;
 const LINE_BYTES: usize = 600;
+const ERROR_WIDTH: usize = 160;
 /// Words with which a script's last line says that all is well.
 const SUCCESS_WORDS: &str = "ok pass passed success successful successfully succeeded good fine clean";
+
+pub type ErrorLine = Label<ERROR_WIDTH>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,7 +31,7 @@ pub struct Failure {
     /// What went wrong, free of all that differs from run to run.
     pub signature: Hash,
     /// The line that states the error.
-    pub error: String,
+    pub error: ErrorLine,
     pub class: Class,
     /// How many tests or errors the runner counted.
     pub count: Option<u32>,
@@ -76,8 +79,8 @@ impl Failure {
 
 /// A hash of a successful call's output that ids and times do not disturb.
 pub fn result_hash(output: &str) -> Hash {
-    let (text, mut scratch) = (excerpt(output), String::new());
-    let lines = lines_of(&text).map(str::trim).filter(|line| !line.is_empty() && !lines::is_debug_print(line));
+    let (text, mut scratch) = (excerpt(output), Vec::with_capacity(LINE_BYTES));
+    let lines = lines_of(&text).map(str::trim_ascii).filter(|line| !line.is_empty() && !lines::is_debug_print(line));
     let shown = lines.fold(Hash::default(), |hash, line| hash.and(scrub::line_hash(line, &mut scratch)));
     // The middle of a long output was not scrubbed, but it still tells two results apart.
     shown.then(output.as_bytes().get(HEAD_BYTES..output.len().saturating_sub(TAIL_BYTES)).unwrap_or_default())
@@ -159,7 +162,7 @@ mod tests {
             ("HTTP 401: Bad credentials\nTry authenticating with: gh auth login", "HTTP 401: Bad credentials"),
             ("", "Exit code 1 (no output)"),
         ] {
-            assert_eq!(Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
+            assert_eq!(&*Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
         }
     }
 
@@ -219,7 +222,7 @@ mod tests {
         #[test]
         fn any_output_gives_one_short_clean_line(output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}") {
             let error = Failure::stated(&output, "Exit code 1", Gist::Closing).error;
-            prop_assert!(error.chars().count() <= reading::ERROR_WIDTH && !error.contains(char::is_control));
+            prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
         }
     }
 }

@@ -3,11 +3,10 @@
 use super::headline::headline;
 use super::lines::{self, Grade};
 use super::runners::{self, Tally};
-use super::{Class, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
+use super::{Class, ERROR_WIDTH, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
 use crate::call::text::{mentions, opens_with, prefix, shown};
 use crate::call::{Hash, Label};
 
-pub const ERROR_WIDTH: usize = 160;
 const MAX_TESTS: usize = 25;
 /// With no line that looks like an error, this many closing lines stand for it.
 const CLOSING_LINES: usize = 4;
@@ -34,9 +33,11 @@ impl<'a> Reading<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut reading = Self::default();
         let (mut in_traceback, mut source_line, mut explains) = (false, "", false);
-        let mut lower = String::new();
-        let mut lines =
-            lines_of(text).map(|line| prefix(line, LINE_BYTES).trim_end()).filter(|line| !line.is_empty()).peekable();
+        let mut lower = String::with_capacity(LINE_BYTES);
+        let mut lines = lines_of(text)
+            .map(|line| prefix(line, LINE_BYTES).trim_ascii_end())
+            .filter(|line| !line.is_empty())
+            .peekable();
         while let Some(line) = lines.next() {
             // A line beside a cut is cut itself, at a place that moves from run to run.
             if lines.next_if(|next| is_cut_mark(next)).is_some() {
@@ -49,7 +50,7 @@ impl<'a> Reading<'a> {
             let mut grade = lines::grade(line, &lower);
             if line.ends_with("Traceback (most recent call last):") {
                 (in_traceback, reading.traceback, grade) = (true, true, Grade::Noise);
-            } else if line.starts_with(' ') && (in_traceback || line.trim_start().starts_with("File \"")) {
+            } else if line.starts_with(' ') && (in_traceback || line.trim_ascii_start().starts_with("File \"")) {
                 in_traceback = true;
                 if line.contains(|c: char| c.is_alphanumeric()) {
                     source_line = line;
@@ -151,7 +152,7 @@ impl<'a> Reading<'a> {
             };
             u32::try_from(reported).ok().filter(|count| *count > 0)
         });
-        let mut scratch = String::new();
+        let mut scratch = Vec::with_capacity(LINE_BYTES);
         let mut parts: Vec<Hash> =
             telling.iter().map(|(_, line)| scrub::line_hash(line.trim_start(), &mut scratch)).collect();
         parts.extend(self.failed.or(self.coarse).map(|count| Hash::of(count.to_le_bytes())));
@@ -174,7 +175,7 @@ impl<'a> Reading<'a> {
         Failure {
             signature: if silent { Hash::of(status) } else { Hash::of_set(parts) },
             class: self.class(&error),
-            error: shown(&error, ERROR_WIDTH),
+            error: Label::of(&error),
             count,
             passes: self.passes,
             test_errors: tests.iter().map(|test| Label::of(&self.error_of(test).unwrap_or_default())).collect(),

@@ -83,7 +83,7 @@ pub fn passes(line: &str) -> Option<u32> {
 
 /// The test that this line reports as failed.
 pub fn failed_test(line: &str) -> Option<&str> {
-    let line = line.trim();
+    let line = line.trim_ascii();
     let until = |text, stop| str::split(text, stop).next();
     let after = |opening| line.strip_prefix(opening);
     let name = match line.as_bytes().first()? {

@@ -1,5 +1,7 @@
 //! Removes from a line what differs between two runs of the same failure.
 
+use std::ops::Range;
+
 use crate::call::hash::Hash;
 use crate::call::text::{Table, listed, mentions, opens_with};
 
@@ -11,62 +13,65 @@ const ID_LABELS: &Table = &Table::words(
 const TEMP_ROOTS: &Table = &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
+const OVERFLOW: &str = "RecursionError";
+/// All that is incidental has a digit in it, is a path, or follows a name and its sign.
+const MARKS: [bool; 256] = {
+    let (mut marks, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        marks[byte] = matches!(byte as u8, b'0'..=b'9' | b'/' | b'\\' | b':' | b'=');
+        byte += 1;
+    }
+    marks
+};
 
 /// The hash of a line without its incidental parts.
-pub fn line_hash(line: &str, scratch: &mut String) -> Hash {
-    scratch.clear();
+pub fn line_hash(line: &str, scratch: &mut Vec<u8>) -> Hash {
     // Where the stack happened to run out is chance.
-    scrub(line.find("RecursionError").map_or(line, |at| &line[..at + "RecursionError".len()]), scratch);
-    if scratch.contains('{') {
-        // Sets and maps print in any order. Outside the braces the order stands.
-        let (open, close) = (scratch.find('{').unwrap_or(0), scratch.rfind('}').unwrap_or(0));
-        if open < close {
-            let members =
-                scratch[open + 1..close].split([',', '{', '}']).map(|member| Hash::of(member.trim())).collect();
-            return Hash::of(&scratch[..open]).and(Hash::of_set(members)).then(&scratch[close..]);
-        }
-    }
-    Hash::of(&scratch)
+    let overflow = line.contains(OVERFLOW).then(|| line.find(OVERFLOW)).flatten();
+    scratch.clear();
+    scrub(overflow.map_or(line, |at| &line[..at + OVERFLOW.len()]), scratch);
+    // Padding and rules are as wide as the numbers beside them leave room for.
+    scratch.dedup_by(|byte, previous| byte == previous && matches!(byte, b' ' | b'=' | b'-' | b'_'));
+    // Sets and maps print in any order. Outside the braces the order stands.
+    let braces = memchr::memchr(b'{', scratch).and_then(|open| Some((open, memchr::memrchr(b'}', scratch)?)));
+    let Some((open, close)) = braces.filter(|(open, close)| open < close) else { return Hash::of(scratch) };
+    let members = scratch[open + 1..close].split(|b| b",{}".contains(b)).map(|member| Hash::of(member.trim_ascii()));
+    Hash::of(&scratch[..open]).and(Hash::of_set(members.collect())).then(&scratch[close..])
 }
 
-fn scrub(line: &str, out: &mut String) {
+/// Goes from one byte that may mark something incidental to the next, and copies what lies between.
+fn scrub(line: &str, out: &mut Vec<u8>) {
     let bytes = line.as_bytes();
-    let (mut at, mut previous_word) = (0, "");
-    while at < bytes.len() {
-        let start = at;
-        if bytes[at].is_ascii_alphanumeric() {
-            at += bytes[at..].iter().take_while(|b| b.is_ascii_alphanumeric()).count();
-            let word = &line[start..at];
-            let incidental = word
-                .bytes()
-                .any(|b| b.is_ascii_digit())
-                .then(|| incidental_end(line, start, at, previous_word))
-                .flatten();
-            let generated = word.len() >= 8 && is_id_value(&line[..start]);
-            match incidental
-                .or(generated.then_some(at))
-                .or_else(|| (word.len() == 8).then(|| uuid_end(line, start)).flatten())
-            {
-                Some(end) => at = end,
-                None => out.push_str(word),
+    let (mut copied, mut at) = (0, 0);
+    while let Some(skipped) = bytes[at..].iter().position(|&b| MARKS[usize::from(b)]) {
+        let mark = at + skipped;
+        at = mark + 1;
+        let (incidental, instead) = match bytes[mark] {
+            b'/' | b'\\' if opens_with(&line[mark..], TEMP_ROOTS) => {
+                let end = run_end(bytes, mark, |b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b));
+                (Some(mark..end), lasting_name(&line[mark..end]))
             }
-            previous_word = word;
-        } else if matches!(bytes[at], b'/' | b'\\') && opens_with(&line[at..], TEMP_ROOTS) {
-            at += bytes[at..].iter().take_while(|b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b)).count();
-            out.push_str(lasting_name(&line[start..at]));
-        } else if bytes[at].is_ascii() && !matches!(bytes[at], b' ' | b'=' | b'-' | b'_') {
-            out.push(bytes[at].into());
-            at += 1;
-        } else {
-            let c = line[at..].chars().next().unwrap_or(' ');
-            at += c.len_utf8();
-            // Padding and rules are as wide as the numbers beside them leave room for.
-            let repeats = matches!(c, ' ' | '=' | '-' | '_') && out.ends_with(c);
-            if !repeats {
-                out.push(c);
+            b'/' | b'\\' => continue,
+            b':' | b'=' => (id_value(line, mark), ""),
+            _ => {
+                let start = mark - bytes[copied..mark].iter().rev().take_while(|b| b.is_ascii_alphanumeric()).count();
+                at = run_end(bytes, mark, u8::is_ascii_alphanumeric);
+                // A UUID's first group may be all letters.
+                let uuid = start.checked_sub(9).and_then(|from| Some(from.max(copied)..uuid_end(line, from)?));
+                (uuid.or_else(|| Some(start..incidental_end(line, start, at)?)), "")
             }
+        };
+        if let Some(incidental) = incidental {
+            out.extend_from_slice(&bytes[copied..incidental.start]);
+            out.extend_from_slice(instead.as_bytes());
+            (copied, at) = (incidental.end, incidental.end);
         }
     }
+    out.extend_from_slice(&bytes[copied..]);
+}
+
+fn run_end(bytes: &[u8], from: usize, belongs: impl Fn(&u8) -> bool) -> usize {
+    from + bytes[from..].iter().take_while(|b| belongs(b)).count()
 }
 
 /// The file name of a temporary path, if a person rather than a generator chose it.
@@ -79,11 +84,13 @@ fn lasting_name(path: &str) -> &str {
     if chosen { name } else { "" }
 }
 
-/// Whether what follows is the value, or the end of the value, of something called an id.
-fn is_id_value(before: &str) -> bool {
-    let lead = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    let name = lead.trim_end_matches([' ', '"', '\'']).strip_suffix([':', '=']).map(|name| name.trim_end_matches('"'));
-    name.is_some_and(|name| ["_id", "-id", " id", "Id", "ID"].iter().any(|ending| name.ends_with(ending)))
+/// The generated value after the `:` or `=` at `sign`, if what stands before that is called an id.
+fn id_value(line: &str, sign: usize) -> Option<Range<usize>> {
+    let name = line[..sign].trim_end_matches('"');
+    ["_id", "-id", " id", "Id", "ID"].iter().find(|ending| name.ends_with(**ending))?;
+    let start = run_end(line.as_bytes(), sign + 1, |b| b" \"'".contains(b));
+    let end = run_end(line.as_bytes(), start, |b| b.is_ascii_alphanumeric() || b"_-".contains(b));
+    line[start..end].split(['_', '-']).any(|word| word.len() >= 8).then_some(start..end)
 }
 
 fn uuid_end(line: &str, start: usize) -> Option<usize> {
@@ -95,7 +102,7 @@ fn uuid_end(line: &str, start: usize) -> Option<usize> {
 }
 
 /// Where the incidental thing that starts with the word `start..end` ends, if it is one.
-fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> Option<usize> {
+fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let (word, before) = (&line[start..end], &line[..start]);
     if let Some(end) = uuid_end(line, start) {
         return Some(end);
@@ -115,12 +122,12 @@ fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> 
     }
     let number_end = start + numeral(&line[start..]);
     let (number, after) = (&line[start..number_end], &line[number_end..]);
-    let separators = |wanted: char| number.matches(wanted).count();
-    let is_clock = separators(':') >= 2 || (separators(':') == 1 && number.len() >= 5 && !number.contains('.'));
+    let separators = |wanted: u8| number.bytes().filter(|&b| b == wanted).count();
+    let is_clock = separators(b':') >= 2 || (separators(b':') == 1 && number.len() >= 5 && !number.contains('.'));
     // A date without a time, in a comparison, is a value that someone is trying to get right.
     let compared = || number.len() <= 10 && mentions(line, "assert|Assert|xpected| == | != ");
-    let is_date = (separators('-') >= 2 || separators('/') >= 2) && !compared();
-    if is_clock || is_date || separators('.') >= 3 {
+    let is_date = (separators(b'-') >= 2 || separators(b'/') >= 2) && !compared();
+    if is_clock || is_date || separators(b'.') >= 3 {
         return Some(number_end + after.bytes().take_while(u8::is_ascii_alphabetic).count());
     }
     if let Some(width) = duration_unit(after) {
@@ -138,8 +145,8 @@ fn incidental_end(line: &str, start: usize, end: usize, previous_word: &str) -> 
             || before.ends_with("=="));
     let ephemeral_port = before.ends_with(':') && digits == 5;
     let killed = opens_with(after.trim_start(), "Killed|Segmentation|Aborted|Terminated");
-    let labelled =
-        listed(ID_LABELS, previous_word) && before.trim_end_matches([' ', '=', ':', '#', '"']).ends_with(previous_word);
+    let label = before.trim_end_matches([' ', '=', ':', '#', '"']).rsplit(|c: char| !c.is_ascii_alphanumeric()).next();
+    let labelled = label.is_some_and(|label| listed(ID_LABELS, label));
     (labelled || bracketed || ephemeral_port || killed || (digits >= ID_DIGITS && !before.ends_with('.')))
         .then_some(number_end.max(end))
 }
@@ -175,7 +182,7 @@ mod tests {
     use super::*;
 
     fn hash(line: &str) -> Hash {
-        line_hash(line, &mut String::new())
+        line_hash(line, &mut Vec::new())
     }
 
     #[test]

@@ -166,6 +166,7 @@ impl<'a> Line<'a> {
             command: Label::of(&command),
             folder: if depth == Depth::Full { safe(&first.folder) } else { String::new() },
             rerun: (depth == Depth::Full).then(|| rerun::command(self)).flatten(),
+            names: Vec::new(),
         })
     }
 

@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use super::lines::Lines;
 use super::row::Row;
-use crate::claude::event::borrowed;
 
 /// How many lines may pass before a file must have shown what it is.
 const PEEKED_LINES: usize = 200;
@@ -41,21 +40,20 @@ pub struct Peek {
 }
 
 pub fn peek(path: &Path) -> io::Result<Peek> {
-    let (mut lines, mut found) = (Lines::open(path)?, Peek::default());
+    let (mut lines, mut found) = (Lines::glance(path)?, Peek::default());
     for _ in 0..PEEKED_LINES {
         let Some(line) = lines.next()? else { break };
         let row = Row::parse(&line).unwrap_or_default();
-        if row.hook_event.is_some() {
+        if !row.hook_event.is_empty() {
             return Ok(Peek { format: Format::HookEvents, ..found });
         }
-        let known = row.kind.is_some()
-            && (row.session_id.is_some()
+        let known = !row.kind.is_empty()
+            && (!row.session_id.is_empty()
                 || row.message.is_some()
-                || row.is("summary")
-                || row.is("file-history-snapshot"));
+                || matches!(&*row.kind, "summary" | "file-history-snapshot"));
         found.format = if known || found.format == Format::Transcript { Format::Transcript } else { Format::Other };
         if known && row.message.is_some() {
-            let owned = |text| borrowed(text).map(str::to_owned);
+            let owned = |text: &str| (!text.is_empty()).then(|| text.to_owned());
             return Ok(Peek {
                 session_id: owned(&row.session_id),
                 cwd: owned(&row.cwd),

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use crate::claude::intake;
 
-const BUFFER_BYTES: usize = 16 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
+const GLANCE_BYTES: usize = 2 << 10;
 const LONG_LINE: usize = 64 << 10;
 
 pub struct Lines {
@@ -16,7 +17,16 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let mut input = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
+        Self::buffered(path, BUFFER_BYTES)
+    }
+
+    /// For reading only the first few lines.
+    pub fn glance(path: &Path) -> io::Result<Self> {
+        Self::buffered(path, GLANCE_BYTES)
+    }
+
+    fn buffered(path: &Path, bytes: usize) -> io::Result<Self> {
+        let mut input = BufReader::with_capacity(bytes, File::open(path)?);
         if crate::encoding::is_utf16(input.fill_buf()?) {
             let mut bytes = Vec::new();
             input.read_to_end(&mut bytes)?;

@@ -8,9 +8,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::layout::subagent_files;
-use super::row::{Row, Tokens};
+use super::row::Row;
 use crate::call::Hash;
-use crate::claude::event::borrowed;
+
 use crate::claude::intake::repair;
 use crate::detect::remember;
 
@@ -64,13 +64,11 @@ impl Cursor {
     }
 
     fn count(&mut self, line: &str) {
-        let Some(message) = Row::parse(line).filter(|row| row.is("assistant")).and_then(|row| row.message) else {
+        let Some(message) = Row::parse(line).filter(|row| row.kind == "assistant").and_then(|row| row.message) else {
             return;
         };
-        let (id, tokens) = (
-            Hash::of(borrowed(&message.id).unwrap_or(line)),
-            message.usage.map_or(0, |usage| Tokens::from(usage).total),
-        );
+        let id = Hash::of(if message.id.is_empty() { line } else { &message.id });
+        let tokens = message.usage.map_or(0, |usage| usage.total);
         let counted = self.recent.iter().position(|(known, _)| *known == id).map_or(0, |at| self.recent.remove(at).1);
         self.tokens = self.tokens.saturating_add(tokens.saturating_sub(counted));
         remember(&mut self.recent, RECENT_MESSAGES, (id, tokens.max(counted)));

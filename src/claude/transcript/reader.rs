@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use serde_json::value::RawValue;
-
 use super::row::{Block, Row, Tokens};
 use crate::call::{Call, Depth, Hash};
-use crate::claude::event::{borrowed, is_from_the_person};
+use crate::claude::event::is_from_the_person;
+use crate::claude::json::decode;
 use crate::claude::tasks::TaskChange;
 use crate::claude::tools::{Report, ToolUse, launched_agent, text_of};
 
@@ -58,7 +57,7 @@ struct OpenMessage {
 struct OpenUse {
     id: String,
     name: String,
-    input: Option<Box<RawValue>>,
+    input: Option<String>,
     cwd: String,
     call: Option<Call>,
 }
@@ -70,20 +69,16 @@ impl Reader {
 
     pub fn take(&mut self, row: &Row) {
         self.time = row.time().unwrap_or(self.time);
-        if row.is("progress") {
-            let Some(progress) = &row.data else { return };
-            if let (Some(agent), Some(inner)) =
-                (borrowed(&progress.agent_id), progress.message.and_then(|inner| Row::parse(inner.get())))
-            {
-                self.take_message(&inner, Some(agent.to_owned()), borrowed(&row.cwd));
+        if row.kind == "progress" {
+            let (agent, inner) = &row.progress;
+            if let Some(inner) = inner.filter(|_| !agent.is_empty()).and_then(Row::parse) {
+                self.take_message(&inner, Some(agent.to_string()), &row.cwd);
             }
-        } else if let Some(queued) =
-            row.attachment.as_ref().filter(|attachment| borrowed(&attachment.kind) == Some("queued_command"))
-        {
-            self.take_prompt(&text_of(queued.prompt), self.owner.clone());
+        } else if row.attachment.0 == "queued_command" {
+            self.take_prompt(&text_of(row.attachment.1), self.owner.clone());
         } else {
             let agent = self.agent_of(row);
-            self.take_message(row, agent, borrowed(&row.cwd));
+            self.take_message(row, agent, &row.cwd);
         }
     }
 
@@ -94,53 +89,50 @@ impl Reader {
     }
 
     fn agent_of(&mut self, row: &Row) -> Option<String> {
-        if self.owner.is_some() || row.is_sidechain != Some(true) {
+        if self.owner.is_some() || !row.is_sidechain {
             return self.owner.clone();
         }
-        borrowed(&row.agent_id).map(str::to_owned).or_else(|| {
-            let own = Hash::of(borrowed(&row.uuid).unwrap_or_default());
-            let root = borrowed(&row.parent_uuid)
-                .and_then(|parent| self.chains.get(&Hash::of(parent)).copied())
-                .unwrap_or(own);
-            self.chains.insert(own, root);
-            Some(root.to_string())
-        })
+        if !row.agent_id.is_empty() {
+            return Some(row.agent_id.to_string());
+        }
+        let own = Hash::of(&*row.uuid);
+        let root = self.chains.get(&Hash::of(&*row.parent_uuid)).copied().unwrap_or(own);
+        self.chains.insert(own, root);
+        Some(root.to_string())
     }
 
-    fn take_message(&mut self, row: &Row, agent: Option<String>, cwd: Option<&str>) {
+    fn take_message(&mut self, row: &Row, agent: Option<String>, cwd: &str) {
         let Some(message) = &row.message else { return };
-        let blocks = &message.content.0;
-        let of_kind = |kind| blocks.iter().filter(move |block| borrowed(&block.kind) == Some(kind));
-        if row.is("assistant") {
-            let at = self.open_message(agent, borrowed(&message.id), borrowed(&row.uuid));
+        let of_kind = |kind| message.content.iter().filter(move |block| block.kind == kind);
+        if row.kind == "assistant" {
+            let at = self.open_message(agent, Some(&*message.id).filter(|id| !id.is_empty()), &row.uuid);
             let open = &mut self.open[at];
             // Every row of a message repeats its usage, and the last has the final count.
-            open.tokens = message.usage.map_or(open.tokens, Tokens::from);
+            open.tokens = message.usage.unwrap_or(open.tokens);
             for block in of_kind("tool_use") {
-                let (id, name) = (borrowed(&block.id).unwrap_or_default(), borrowed(&block.name).unwrap_or_default());
-                if !open.uses.iter().any(|known| known.id == id) {
+                if !open.uses.iter().any(|known| known.id == block.id) {
+                    // Most messages make one call, and room for a call is large.
+                    open.uses.reserve_exact(1);
                     open.uses.push(OpenUse {
-                        id: id.to_owned(),
-                        name: name.to_owned(),
-                        input: block.input.map(ToOwned::to_owned),
-                        cwd: cwd.unwrap_or_default().to_owned(),
+                        id: block.id.to_string(),
+                        name: block.name.to_string(),
+                        input: block.input.map(str::to_owned),
+                        cwd: cwd.to_owned(),
                         call: None,
                     });
                 }
             }
-        } else if row.is("user") && of_kind("tool_result").next().is_some() {
+        } else if row.kind == "user" && of_kind("tool_result").next().is_some() {
             let structured = row.tool_use_result.filter(|_| of_kind("tool_result").count() == 1);
             of_kind("tool_result").for_each(|block| self.take_result(block, structured));
-        } else if row.is("user") && row.is_meta != Some(true) && row.is_compact_summary != Some(true) {
-            self.take_prompt(
-                &blocks.iter().filter_map(|block| borrowed(&block.text)).collect::<Vec<_>>().join("\n"),
-                agent,
-            );
+        } else if row.kind == "user" && !row.is_meta && !row.is_compact_summary {
+            let texts: Vec<_> = message.content.iter().filter_map(|block| decode(block.text?)).collect();
+            self.take_prompt(&texts.join("\n"), agent);
         }
     }
 
     /// The index of the agent's open message with this id, after closing any other.
-    fn open_message(&mut self, agent: Option<String>, id: Option<&str>, row_id: Option<&str>) -> usize {
+    fn open_message(&mut self, agent: Option<String>, id: Option<&str>, row_id: &str) -> usize {
         if let Some(at) = self.open.iter().position(|open| open.agent == agent) {
             let open = &self.open[at];
             if id.map_or_else(|| open.uses.iter().all(|used| used.call.is_none()), |id| Hash::of(id) == open.id) {
@@ -148,13 +140,13 @@ impl Reader {
             }
             self.close(at);
         }
-        let id = Hash::of(id.or(row_id).unwrap_or_default());
+        let id = Hash::of(id.unwrap_or(row_id));
         self.open.push(OpenMessage { agent, id, time: self.time, tokens: Tokens::default(), uses: Vec::new() });
         self.open.len() - 1
     }
 
-    fn take_result(&mut self, block: &Block, structured: Option<&RawValue>) {
-        let id = borrowed(&block.tool_use_id).unwrap_or_default();
+    fn take_result(&mut self, block: &Block, structured: Option<&str>) {
+        let id = &*block.id;
         for open in &mut self.open {
             let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none()) else { continue };
             let tool = ToolUse {
@@ -164,8 +156,8 @@ impl Reader {
                 cwd: &used.cwd,
                 depth: self.depth,
             };
-            let failed = block.is_error == Some(true);
-            let structured = structured.filter(|result| !failed && result.get().starts_with('{'));
+            let failed = block.is_error;
+            let structured = structured.filter(|result| !failed && result.starts_with('{'));
             let call = tool.call(
                 structured.map_or(Report::Seen(block.content, Some(failed)), |result| Report::Structured(Some(result))),
             );

@@ -1,69 +1,38 @@
 //! One line of a transcript, in the shapes that the client's versions have written.
 
-use std::fmt;
-use std::marker::PhantomData;
+use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde::de::{Deserializer, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use crate::claude::json::Json;
 
-use crate::claude::event::{Text, borrowed};
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+/// A text that the row lacks is empty, and a `&str` is a value's own JSON.
+#[derive(Default)]
 pub struct Row<'a> {
-    #[serde(rename = "type")]
-    pub kind: Option<Text<'a>>,
-    pub uuid: Option<Text<'a>>,
-    pub parent_uuid: Option<Text<'a>>,
-    pub session_id: Option<Text<'a>>,
-    pub agent_id: Option<Text<'a>>,
-    pub cwd: Option<Text<'a>>,
-    pub timestamp: Option<Text<'a>>,
-    pub is_sidechain: Option<bool>,
-    pub is_meta: Option<bool>,
-    pub is_compact_summary: Option<bool>,
+    pub kind: Cow<'a, str>,
+    pub uuid: Cow<'a, str>,
+    pub parent_uuid: Cow<'a, str>,
+    pub session_id: Cow<'a, str>,
+    pub agent_id: Cow<'a, str>,
+    pub cwd: Cow<'a, str>,
+    timestamp: Cow<'a, str>,
+    pub is_sidechain: bool,
+    pub is_meta: bool,
+    pub is_compact_summary: bool,
     pub message: Option<Message<'a>>,
-    pub tool_use_result: Option<&'a RawValue>,
-    /// In a `progress` row, a subagent's own row.
-    pub data: Option<Progress<'a>>,
-    /// A prompt typed while the agent was working.
-    pub attachment: Option<Attachment<'a>>,
-    /// Present when the line is a recorded hook event instead.
-    #[serde(rename = "hook_event_name")]
-    pub hook_event: Option<Text<'a>>,
+    pub tool_use_result: Option<&'a str>,
+    /// In a `progress` row, a subagent's id and its own row.
+    pub progress: (Cow<'a, str>, Option<&'a str>),
+    /// An attachment's type and its prompt.
+    pub attachment: (Cow<'a, str>, Option<&'a str>),
+    /// Set when the line is a recorded hook event instead.
+    pub hook_event: Cow<'a, str>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Progress<'a> {
-    pub agent_id: Option<Text<'a>>,
-    pub message: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Attachment<'a> {
-    #[serde(rename = "type")]
-    pub kind: Option<Text<'a>>,
-    pub prompt: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[derive(Default)]
 pub struct Message<'a> {
-    pub id: Option<Text<'a>>,
-    pub content: Content<'a>,
-    pub usage: Option<Usage>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
+    pub id: Cow<'a, str>,
+    /// A bare string is read as one text block.
+    pub content: Vec<Block<'a>>,
+    pub usage: Option<Tokens>,
 }
 
 /// Tokens of every kind, and how many of them were read from the cache.
@@ -73,82 +42,104 @@ pub struct Tokens {
     pub cached: u64,
 }
 
-impl From<Usage> for Tokens {
-    fn from(usage: Usage) -> Self {
-        let kinds =
-            [usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
-        Self {
-            total: kinds.into_iter().flatten().fold(0, u64::saturating_add),
-            cached: usage.cache_read_input_tokens.unwrap_or(0),
-        }
-    }
-}
-
-/// A message's blocks. A bare string is read as one text block.
 #[derive(Default)]
-pub struct Content<'a>(pub Vec<Block<'a>>);
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Block<'a> {
-    #[serde(rename = "type")]
-    pub kind: Option<Text<'a>>,
-    pub text: Option<Text<'a>>,
-    pub id: Option<Text<'a>>,
-    pub name: Option<Text<'a>>,
-    pub input: Option<&'a RawValue>,
-    pub tool_use_id: Option<Text<'a>>,
-    pub content: Option<&'a RawValue>,
-    pub is_error: Option<bool>,
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
-    // An untagged enum would buffer the message first, which is slow and cannot hold raw values.
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either<'a>(PhantomData<Content<'a>>);
-        impl<'de: 'a, 'a> Visitor<'de> for Either<'a> {
-            type Value = Content<'a>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("text or a list of blocks")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Content(vec![Block { text: Some(Text(text.to_owned().into())), ..Block::default() }]))
-            }
-
-            fn visit_seq<S: SeqAccess<'de>>(self, blocks: S) -> Result<Self::Value, S::Error> {
-                Vec::deserialize(serde::de::value::SeqAccessDeserializer::new(blocks)).map(Content)
-            }
-        }
-        deserializer.deserialize_any(Either(PhantomData))
-    }
+    pub kind: Cow<'a, str>,
+    pub text: Option<&'a str>,
+    /// The id of the call that it makes or answers.
+    pub id: Cow<'a, str>,
+    pub name: Cow<'a, str>,
+    pub input: Option<&'a str>,
+    pub content: Option<&'a str>,
+    pub is_error: bool,
 }
 
 impl<'a> Row<'a> {
-    /// `None` for a damaged line. Rows of other types may reuse a field's name in any way, and come back empty.
+    /// `None` for a damaged line.
     pub fn parse(line: &'a str) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Typed {
-            r#type: String,
-        }
         if !line.trim_start().starts_with('{') {
             return None;
         }
-        serde_json::from_str(line).ok().or_else(|| {
-            let other = serde_json::from_str::<Typed>(line)
-                .ok()
-                .filter(|typed| typed.r#type != "user" && typed.r#type != "assistant")?;
-            Some(Self { kind: Some(Text(other.r#type.into())), ..Self::default() })
-        })
-    }
-
-    pub fn is(&self, kind: &str) -> bool {
-        borrowed(&self.kind) == Some(kind)
+        let mut row = Self::default();
+        Json::read(line, |json, name| match name {
+            "type" => json.string(&mut row.kind),
+            "uuid" => json.string(&mut row.uuid),
+            "parentUuid" => json.string(&mut row.parent_uuid),
+            "sessionId" => json.string(&mut row.session_id),
+            "agentId" => json.string(&mut row.agent_id),
+            "cwd" => json.string(&mut row.cwd),
+            "timestamp" => json.string(&mut row.timestamp),
+            "isSidechain" => json.flag(&mut row.is_sidechain),
+            "isMeta" => json.flag(&mut row.is_meta),
+            "isCompactSummary" => json.flag(&mut row.is_compact_summary),
+            "message" => row.message.insert(Message::default()).fill(json),
+            "toolUseResult" => json.raw(&mut row.tool_use_result),
+            "data" => json.fields(|json, name| match name {
+                "agentId" => json.string(&mut row.progress.0),
+                "message" => json.raw(&mut row.progress.1),
+                _ => json.skip(),
+            }),
+            "attachment" => json.fields(|json, name| match name {
+                "type" => json.string(&mut row.attachment.0),
+                "prompt" => json.raw(&mut row.attachment.1),
+                _ => json.skip(),
+            }),
+            "hook_event_name" => json.string(&mut row.hook_event),
+            _ => json.skip(),
+        })?;
+        Some(row)
     }
 
     /// Milliseconds since 1970.
     pub fn time(&self) -> Option<u64> {
-        borrowed(&self.timestamp)?.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()
+        self.timestamp.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()
+    }
+}
+
+impl<'a> Message<'a> {
+    fn fill(&mut self, json: &mut Json<'a>) -> Option<()> {
+        json.fields(|json, name| match name {
+            "id" => json.string(&mut self.id),
+            "content" if json.is_list() => json.items(|json| self.new_block().fill(json)),
+            "content" => json.raw(&mut self.new_block().text),
+            "usage" => self.usage.insert(Tokens::default()).fill(json),
+            _ => json.skip(),
+        })
+    }
+
+    fn new_block(&mut self) -> &mut Block<'a> {
+        let last = self.content.len();
+        self.content.push(Block::default());
+        &mut self.content[last]
+    }
+}
+
+impl Tokens {
+    fn fill(&mut self, json: &mut Json) -> Option<()> {
+        json.fields(|json, name| {
+            let count = json.count()?;
+            if name == "cache_read_input_tokens" {
+                self.cached = count;
+            } else if !matches!(name, "input_tokens" | "output_tokens" | "cache_creation_input_tokens") {
+                return Some(());
+            }
+            self.total = self.total.saturating_add(count);
+            Some(())
+        })
+    }
+}
+
+impl<'a> Block<'a> {
+    fn fill(&mut self, json: &mut Json<'a>) -> Option<()> {
+        json.fields(|json, name| match name {
+            "type" => json.string(&mut self.kind),
+            "text" => json.raw(&mut self.text),
+            "id" | "tool_use_id" => json.string(&mut self.id),
+            "name" => json.string(&mut self.name),
+            "input" => json.raw(&mut self.input),
+            "content" => json.raw(&mut self.content),
+            "is_error" => json.flag(&mut self.is_error),
+            _ => json.skip(),
+        })
     }
 }
