@@ -52,7 +52,7 @@ pub fn peek(path: &Path) -> io::Result<Peek> {
                 || row.message.is_some()
                 || matches!(&*row.kind, "summary" | "file-history-snapshot"));
         found.format = if known || found.format == Format::Transcript { Format::Transcript } else { Format::Other };
-        if known && row.message.is_some() {
+        if known && matches!(&*row.kind, "user" | "assistant") {
             let owned = |text: &str| (!text.is_empty()).then(|| text.to_owned());
             return Ok(Peek {
                 session_id: owned(&row.session_id),
