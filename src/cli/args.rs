@@ -26,7 +26,8 @@ pub const EXAMPLES: &str = "  retry-breaker replay                       what it
   retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
   claude \"$(retry-breaker card --prompt)\"    restart a stuck task in a fresh session";
 
-pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 a loop is open, 4 paused or parked, 5 stalled or stale";
+pub const EXIT_CODES: &str =
+    "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 paused or parked, 5 stalled or stale";
 
 #[derive(Parser)]
 #[command(name = "retry-breaker", version, about)]
@@ -78,6 +79,7 @@ pub enum Command {
     Verify(verify::Args),
     /// Guard a scheduled `claude -p` against loops and stalls
     #[command(
+        override_usage = "retry-breaker run [OPTIONS] -- <COMMAND>...",
         after_help = "Example:\n  retry-breaker run --stall 10m --require gh -- claude -p \"triage the new issues\""
     )]
     Run(run::Args),

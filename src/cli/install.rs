@@ -82,8 +82,15 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
         let written =
             command.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&command, slash_command()));
         written.with_context(|| format!("cannot write {}", command.display()))?;
+        writeln!(out, "Added the /retry-breaker command as {}", path(&command))?;
     }
-    writeln!(out, "{} {}", if changed { "Wired into" } else { "Already wired into" }, path(&file.path))?;
+    writeln!(
+        out,
+        "{} {}{}",
+        if changed { "Wired into" } else { "Already wired into" },
+        path(&file.path),
+        if args.statusline { ", with the status line" } else { "" }
+    )?;
     advise(&file.path, place, out)
 }
 

@@ -26,11 +26,10 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     for entry in &entries {
         writeln!(
             out,
-            "{BOLD}{}  {}{BOLD:#}  {} ({})  {}  {DIM}session {}{DIM:#}",
+            "{BOLD}{}  {}{BOLD:#}  {}  {}  {DIM}session {}{DIM:#}",
             local_time(entry.at),
             entry.ended.name(),
-            entry.rule.name(),
-            entry.class.name(),
+            entry.kind(),
             entry.project,
             short_id(&entry.session_id)
         )?;

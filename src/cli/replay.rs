@@ -189,10 +189,9 @@ fn draw(found: &Found, with_words: bool, out: &mut dyn Write) -> std::io::Result
     let more = if found.calls_after > found.after.len() as u64 { "…" } else { "" };
     writeln!(
         out,
-        "{DIM}{}{DIM:#}\n  {BOLD}{}{BOLD:#} ({})  {}: {}",
+        "{DIM}{}{DIM:#}\n  {BOLD}{}{BOLD:#}  {}: {}",
         path(&found.file),
-        entry.rule.name(),
-        entry.class.name(),
+        entry.kind(),
         entry.label,
         entry.summary
     )?;

@@ -141,12 +141,7 @@ impl Status {
             let rows = projects.entry(&entry.project).or_default();
             rows.push(format!("{tag} {}: {}", entry.label, entry.summary));
             rows.extend((!entry.last_error.is_empty()).then(|| format!("  last error: {}", entry.last_error)));
-            rows.push(format!(
-                "  {DIM}{}, {}, session {}{DIM:#}",
-                entry.rule.name(),
-                entry.class.name(),
-                short_id(&entry.session_id)
-            ));
+            rows.push(format!("  {DIM}{}, session {}{DIM:#}", entry.kind(), short_id(&entry.session_id)));
         }
         for entry in &self.alerts {
             let row = format!(
