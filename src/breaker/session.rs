@@ -151,15 +151,19 @@ impl Session {
             }
         }
         let id = agent.id.map(shown_id);
-        let known = self.loops.iter().position(|other| other.agent_id == id);
-        let mut entered = known.map_or_else(|| Loop { agent_id: id, ..Loop::default() }, |at| self.loops.remove(at));
-        entered.kind = entered.kind.or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
-        entered.active_at = now;
-        if self.loops.len() >= MAX_LOOPS {
-            self.loops[0].close(Ending::Lapsed, decision);
+        if let Some(at) = self.loops.iter().position(|other| other.agent_id == id) {
+            self.loops[at..].rotate_left(1);
+        } else {
+            if self.loops.len() >= MAX_LOOPS {
+                self.loops[0].close(Ending::Lapsed, decision);
+            }
+            remember(&mut self.loops, MAX_LOOPS, Loop { agent_id: id, ..Loop::default() });
         }
-        remember(&mut self.loops, MAX_LOOPS, entered);
-        self.loops.len() - 1
+        let at = self.loops.len() - 1;
+        let entered = &mut self.loops[at];
+        entered.kind = entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
+        entered.active_at = now;
+        at
     }
 
     pub fn find(&self, agent_id: Option<&str>) -> Option<&Loop> {

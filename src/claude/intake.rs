@@ -46,7 +46,7 @@ pub fn read(mut input: impl Read) -> io::Result<Intake> {
 /// One JSON document as text that serde accepts.
 pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let mut text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let mut text = simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let surrogate = |text: &str, at: usize| {
         let unit = u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()?;
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
@@ -68,6 +68,11 @@ fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let from = from + memchr::memchr(b'\\', &bytes[from..])?;
     FINDER.find_iter(&bytes[from..]).map(|at| from + at).find(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D')))
+}
+
+/// Where a string ends, in bytes that start inside it.
+pub fn closing_quote(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'"', bytes).find(|&at| !is_escaped(bytes, at))
 }
 
 fn is_escaped(bytes: &[u8], at: usize) -> bool {
@@ -93,7 +98,7 @@ impl Shrinker {
                 chunk = &chunk[1..];
                 continue;
             }
-            let quote = memchr::memchr_iter(b'"', chunk).find(|&at| self.string.is_none() || !is_escaped(chunk, at));
+            let quote = if self.string.is_some() { closing_quote(chunk) } else { memchr::memchr(b'"', chunk) };
             self.out.extend_from_slice(&chunk[..quote.unwrap_or(chunk.len())]);
             self.drop_middle();
             let Some(quote) = quote else {

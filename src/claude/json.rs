@@ -5,9 +5,12 @@ use std::borrow::Cow;
 
 use jiter::{Jiter, Peek};
 
+use super::intake::closing_quote;
+
 /// A position in a document. Each method takes one value, and gives `None` only if the document is broken.
 /// A value of another type than the one asked for is taken as absent, as versions and tools differ in them.
 pub struct Json<'a> {
+    /// From where the parser started to the end.
     text: &'a str,
     parser: Jiter<'a>,
 }
@@ -15,9 +18,17 @@ pub struct Json<'a> {
 impl<'a> Json<'a> {
     /// Hands each field of a whole document to `take`, which must take its value.
     pub fn read(text: &'a str, take: impl FnMut(&mut Self, &str) -> Option<()>) -> Option<()> {
-        let mut json = Self { text, parser: Jiter::new(text.as_bytes()) };
+        let mut json = Self::at(text);
         json.fields(take)?;
         json.parser.finish().ok()
+    }
+
+    fn at(text: &'a str) -> Self {
+        Self { text, parser: Jiter::new(text.as_bytes()) }
+    }
+
+    fn rest(&self) -> Option<&'a str> {
+        self.text.get(self.parser.current_index()..)
     }
 
     pub fn fields(&mut self, mut take: impl FnMut(&mut Self, &str) -> Option<()>) -> Option<()> {
@@ -50,15 +61,25 @@ impl<'a> Json<'a> {
     }
 
     pub fn skip(&mut self) -> Option<()> {
-        self.parser.next_skip().ok()
+        match self.parser.peek().ok()? {
+            Peek::String => self.quoted().map(drop),
+            kind => self.parser.known_skip(kind).ok(),
+        }
+    }
+
+    /// The string that comes next, as written. Output is full of escapes, at each of which the parser would stop.
+    fn quoted(&mut self) -> Option<&'a str> {
+        let rest = self.rest()?;
+        let (string, after) = rest.split_at(closing_quote(&rest.as_bytes()[1..])? + 2);
+        *self = Self::at(after);
+        Some(string)
     }
 
     /// The value's own JSON, unless it is null.
     pub fn raw(&mut self, into: &mut Option<&'a str>) -> Option<()> {
-        let kind = self.parser.peek().ok()?;
-        let start = self.parser.current_index();
-        self.parser.known_skip(kind).ok()?;
-        *into = self.text.get(start..self.parser.current_index()).filter(|_| kind != Peek::Null);
+        let (kind, from) = (self.parser.peek().ok()?, self.rest()?);
+        self.fields(|json, _| json.skip())?;
+        *into = from.get(..from.len() - self.rest()?.len()).filter(|_| kind != Peek::Null);
         Some(())
     }
 
@@ -66,10 +87,7 @@ impl<'a> Json<'a> {
         if self.parser.peek().ok()? != Peek::String {
             return self.skip();
         }
-        let start = self.parser.current_index() + 1;
-        let decoded = self.parser.known_str().ok()?;
-        let unescaped = self.text.get(start..start + decoded.len()).filter(|same| std::ptr::eq(*same, decoded));
-        *into = unescaped.map_or_else(|| decoded.to_owned().into(), Cow::Borrowed);
+        *into = decode(self.quoted()?)?;
         Some(())
     }
 

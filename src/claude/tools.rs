@@ -18,7 +18,7 @@ const LOOKS: &Table = &Table::words(
 );
 const POLLS: &Table = &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
 /// Input fields that do not change what a call does.
-const INCIDENTAL_FIELDS: &str = "description timeout timeout_ms";
+const INCIDENTAL_FIELDS: &Table = &Table::words("description timeout timeout_ms");
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
@@ -91,9 +91,12 @@ impl<'a> Fields<'a> {
 impl ToolUse<'_> {
     pub fn call(&self, report: Report) -> Call {
         let raw = self.input.unwrap_or("null");
-        let input: Value =
-            if raw.len() <= MAX_PARSED_INPUT { jiter::serde::from_str(raw).unwrap_or_default() } else { Value::Null };
-        let action = action(self.name, &input);
+        let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
+        let input: Value = match command {
+            None if raw.len() <= MAX_PARSED_INPUT => jiter::serde::from_str(raw).unwrap_or_default(),
+            _ => Value::Null,
+        };
+        let action = command.as_deref().map_or_else(|| action(self.name, &input), Action::Shell);
         let summary = match action {
             Action::Look | Action::Poll | Action::Other => summary(&input),
             _ => Cow::Borrowed(""),
@@ -118,11 +121,17 @@ impl ToolUse<'_> {
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
         };
         call.moves.extend(
-            (listed("Agent Task", self.name) && input["mode"] == "bypassPermissions")
+            (matches!(self.name, "Agent" | "Task") && input["mode"] == "bypassPermissions")
                 .then_some(Move::BypassPermissions),
         );
         call
     }
+}
+
+fn command_in(input: &str) -> Option<Cow<'_, str>> {
+    let mut command = None;
+    Json::read(input, |json, name| if name == "command" { json.raw(&mut command) } else { json.skip() })?;
+    decode(command?)
 }
 
 fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
@@ -135,7 +144,6 @@ fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
     };
     let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
     match (tool, path) {
-        ("Bash" | "PowerShell", _) => input["command"].as_str().map_or(Action::Other, Action::Shell),
         ("Edit", Some(path)) => Action::Edit { path, changes: replacement(input).into_iter().collect() },
         ("MultiEdit", Some(path)) => Action::Edit {
             path,
@@ -225,11 +233,12 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         text.trim().strip_prefix("<tool_use_error>").map(|inner| inner.trim_end_matches("</tool_use_error>"));
     let body = rejected.unwrap_or(text.trim());
     let opening = prefix(body, 120);
-    let own_denial = opening.starts_with(SIGNATURE) || (opening.contains("PreToolUse") && opening.contains(SIGNATURE));
+    let own_denial =
+        || opening.starts_with(SIGNATURE) || (opening.contains("PreToolUse") && opening.contains(SIGNATURE));
     let response = match request.action {
         _ if is_error != Some(false) && opens_with(body, REFUSALS) => Response::RefusedByPerson,
         _ if is_error != Some(false)
-            && (own_denial
+            && (own_denial()
                 || opens_with(body, INTERRUPTIONS)
                 || mentions(suffix(body, 80), "[Request interrupted by user")) =>
         {

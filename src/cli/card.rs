@@ -93,7 +93,9 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
     }
     let (files, mut ledger) = (SessionFiles::of(file), Ledger::default());
     let played =
-        crate::replay::transcript(&files, &place.config().sound()?.settings, Depth::Full, |item| match &item.what {
+        crate::replay::transcript(&files, &start, &place.config().sound()?.settings, Depth::Full, |item| match &item
+            .what
+        {
             What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
             What::Prompt(_) => ledger.add(Fact::prompt()),
             _ => {}

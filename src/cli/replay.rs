@@ -1,11 +1,11 @@
 //! `replay`: what the hook would have caught in past sessions.
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Misuse;
@@ -57,7 +57,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let played = play_all(&recordings, &settings, if args.tripwires { Depth::Full } else { Depth::Rules });
 
     // A fork copies its parent's rows into another file of the same folder.
-    let (mut seen, mut found, mut calls) = (HashSet::new(), Vec::new(), 0_usize);
+    let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
     for (recording, played) in recordings.iter().zip(played) {
         let file = recording.file();
         let Ok(played) = played.inspect_err(|error| complain(&format!("{error:#}"))) else { continue };
@@ -124,7 +124,7 @@ fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<
 }
 
 fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
-    let (mut transcripts, mut events) = (Vec::new(), Vec::new());
+    let (mut transcripts, mut starts, mut events) = (Vec::new(), FxHashMap::default(), Vec::new());
     if args.paths.is_empty() {
         let config = crate::claude::config_dir()
             .context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR, or name a file")?;
@@ -140,7 +140,7 @@ fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
                 if args.all { "" } else { " for this project; --all reads every project's" }
             ));
         }
-        return Ok(sessions.into_iter().map(Recording::Transcript).collect());
+        return Ok(sessions.into_iter().map(|files| Recording::Transcript(files, None)).collect());
     }
     let unreadable = |path: &Path| format!("cannot read {}", path.display());
     for given in &args.paths {
@@ -154,7 +154,9 @@ fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
             complain(&format!("found no .jsonl file in {}", given.display()));
         }
         for (file, peek) in files.iter().zip(in_parallel(&files, |file| layout::peek(file))) {
-            match peek.with_context(|| unreadable(file)).map(|peek| peek.format) {
+            let format =
+                peek.with_context(|| unreadable(file)).map(|peek| starts.entry(file.clone()).or_insert(peek).format);
+            match format {
                 Ok(Format::HookEvents) => events.push(Recording::HookEvents(file.clone())),
                 Ok(Format::Transcript) if !is_folder => transcripts.extend(SessionFiles::of(file).all().cloned()),
                 Ok(Format::Transcript) => transcripts.push(file.clone()),
@@ -171,7 +173,11 @@ fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
             }
         }
     }
-    Ok(layout::group(transcripts).into_iter().map(Recording::Transcript).chain(events).collect())
+    let sessions = layout::group(transcripts).into_iter().map(|files| {
+        let start = files.all().next().and_then(|first| starts.remove(first));
+        Recording::Transcript(files, start)
+    });
+    Ok(sessions.chain(events).collect())
 }
 
 /// Recorded hook events also show what the hook would have said.

@@ -246,8 +246,10 @@ impl History {
 
 /// Moves the entry that `matches`, or a new one, to the end of a list that keeps its latest `capacity`.
 fn latest<T>(list: &mut Vec<T>, capacity: usize, matches: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
-    let entry = list.iter().position(matches).map_or_else(new, |at| list.remove(at));
-    remember(list, capacity, entry);
+    match list.iter().position(matches) {
+        Some(at) => list[at..].rotate_left(1),
+        None => remember(list, capacity, new()),
+    }
     let last = list.len() - 1;
     &mut list[last]
 }

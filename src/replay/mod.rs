@@ -16,27 +16,31 @@ use crate::call::text::safe;
 use crate::call::{Call, Depth};
 use crate::claude::event::{Event, Kind};
 use crate::claude::observe;
+use crate::claude::transcript::layout::Peek;
 use crate::claude::transcript::{Item, Lines, SessionFiles, Stream, What, layout};
 
 pub enum Recording {
-    Transcript(SessionFiles),
+    /// With the start of its first file, where that has been read.
+    Transcript(SessionFiles, Option<Peek>),
     HookEvents(PathBuf),
 }
 
 impl Recording {
     pub fn file(&self) -> &Path {
         match self {
-            Self::Transcript(files) => files.all().next().map_or(Path::new(""), PathBuf::as_path),
+            Self::Transcript(files, _) => files.all().next().map_or(Path::new(""), PathBuf::as_path),
             Self::HookEvents(path) => path,
         }
     }
 
     pub fn play(&self, settings: &Settings, depth: Depth) -> Result<Played> {
+        let unreadable = || format!("cannot read {}", self.file().display());
         match self {
-            Self::Transcript(files) => transcript(files, settings, depth, |_| {}),
-            Self::HookEvents(path) => {
-                hook_events(path, settings).with_context(|| format!("cannot read {}", path.display()))
+            Self::Transcript(files, Some(start)) => transcript(files, start, settings, depth, |_| {}),
+            Self::Transcript(files, None) => {
+                transcript(files, &layout::peek(self.file()).with_context(unreadable)?, settings, depth, |_| {})
             }
+            Self::HookEvents(path) => hook_events(path, settings).with_context(unreadable),
         }
     }
 }
@@ -49,19 +53,22 @@ fn observing(settings: &Settings) -> Settings {
 /// `visit` sees every item on the way.
 pub fn transcript(
     files: &SessionFiles,
+    start: &Peek,
     settings: &Settings,
     depth: Depth,
     mut visit: impl FnMut(&Item),
 ) -> Result<Played> {
     let (settings, first) = (observing(settings), files.all().next().context("a session without files")?);
-    let start = layout::peek(first).with_context(|| format!("cannot read {}", first.display()))?;
-    let id = start.session_id.unwrap_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-    let root = start.cwd.unwrap_or_default();
-    let mut session = Session { id, project: safe(&root), ..Session::default() };
+    let id = start
+        .session_id
+        .clone()
+        .unwrap_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    let root = start.cwd.as_deref().unwrap_or_default();
+    let mut session = Session { id, project: safe(root), ..Session::default() };
     let (mut stream, mut tracker) = (Stream::new(files, depth), Tracker::default());
     while let Some((item, file)) = stream.next()? {
         visit(&item);
-        let context = Context { now: item.time / 1000, settings: &settings, root: &root, on_default_branch: &|| false };
+        let context = Context { now: item.time / 1000, settings: &settings, root, on_default_branch: &|| false };
         let (agent, mut decision) = (Agent { id: item.agent.as_deref(), kind: None }, Decision::default());
         let (calls, tokens) = match &item.what {
             What::Message { calls, tokens, .. } => (&calls[..], tokens.total),

@@ -1,7 +1,8 @@
 //! Follows a replay's incidents: the calls around each alarm, and what was spent after it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
 
 use crate::breaker::{Agent, Decision, Entry, Mark, Session};
 use crate::call::{Call, Hash};
@@ -37,7 +38,7 @@ pub struct Played {
 #[derive(Default)]
 pub struct Tracker {
     played: Played,
-    trails: HashMap<Hash, Trail>,
+    trails: FxHashMap<Hash, Trail>,
 }
 
 /// The recent past of one loop.

@@ -15,7 +15,7 @@ fn clarity(grade: Grade) -> Option<u8> {
         Grade::Diagnostic => Some(3),
         Grade::Trouble => Some(2),
         Grade::Detail => Some(1),
-        Grade::Plain | Grade::Verdict | Grade::Noise => None,
+        Grade::Plain | Grade::Prose | Grade::Verdict | Grade::Noise => None,
     }
 }
 

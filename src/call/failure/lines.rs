@@ -8,6 +8,8 @@ pub enum Grade {
     /// Debug prints, warnings, stack frames and passing tests.
     Noise,
     Plain,
+    /// Words that [`grade_prose`] has yet to read. Most output is no failure, and then nobody needs it to.
+    Prose,
     /// A compared value: part of a failure, but no sign of one.
     Detail,
     /// Prose with a word of trouble in it.
@@ -49,10 +51,8 @@ const TROUBLE_PHRASES: &Table = &Table::phrases(
 /// Words that turn a word of trouble into good news.
 const DENIALS: &str = "no 0 without expected correctly zero";
 
-/// `lower` is the same line in lower case.
-pub fn grade(line: &str, lower: &str) -> Grade {
+pub fn grade(line: &str) -> Grade {
     let line = line.trim_ascii_start();
-    let lower = &lower[lower.len() - line.len()..];
     if is_debug_print(line) || (line.starts_with("npm") && line.contains("complete log of this run")) {
         Grade::Noise
     } else if line == "FAIL" || line == "[ERROR]" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed")
@@ -66,17 +66,32 @@ pub fn grade(line: &str, lower: &str) -> Grade {
         Grade::Detail
     } else if first_break(line).is_none() {
         Grade::Plain
-    } else if lower.contains("warning") && !lower.contains("error") {
-        Grade::Noise
     } else if mentions(line, ERROR_PHRASES) {
-        Grade::Error
+        unless_warning(line, Grade::Error)
     } else if is_diagnostic(line) {
-        Grade::Diagnostic
+        unless_warning(line, Grade::Diagnostic)
+    } else {
+        Grade::Prose
+    }
+}
+
+/// The grade of a line of [`Grade::Prose`], given in lower case.
+pub fn grade_prose(lower: &str) -> Grade {
+    if is_warning(lower) {
+        Grade::Noise
     } else if tells_of_trouble(lower) {
         Grade::Trouble
     } else {
         Grade::Plain
     }
+}
+
+fn unless_warning(line: &str, grade: Grade) -> Grade {
+    if is_warning(&line.to_ascii_lowercase()) { Grade::Noise } else { grade }
+}
+
+fn is_warning(lower: &str) -> bool {
+    lower.contains("warning") && !lower.contains("error")
 }
 
 pub fn is_debug_print(line: &str) -> bool {
@@ -133,6 +148,11 @@ fn tells_of_trouble(lower: &str) -> bool {
     TROUBLE_WORDS.find_all(lower).any(is_trouble)
         || mentions(lower, TROUBLE_PHRASES)
         || (lower.ends_with(": false") && admits_failure(lower))
+}
+
+/// Whether a line has the form of one that [`admits_failure`], which is quick to tell.
+pub fn may_admit_failure(line: &str) -> bool {
+    line.contains(':') || line.trim_end_matches(['!', '.']).ends_with(['d', 'D'])
 }
 
 /// Whether a script's line of [`Grade::Trouble`] reports its own failure, as in "Failed with error: …".

@@ -72,7 +72,7 @@ impl Failure {
     /// The failure, if any, that a call reports although it exited 0.
     pub fn hidden(output: &str, suspicion: Suspicion) -> Option<Self> {
         let text = excerpt(output);
-        let reading = Reading::of(&text);
+        let mut reading = Reading::of(&text);
         reading.reports_failure(suspicion).then(|| reading.failure("", Gist::Closing))
     }
 }
@@ -103,7 +103,7 @@ pub fn is_inconclusive(output: &str) -> bool {
     !closing.is_empty()
         && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
-        && !Reading::of(&excerpt(output)).passed
+        && !lines_of(&excerpt(output)).any(|line| runners::tally(line.trim_ascii_end()) == Some(runners::Tally::Passed))
 }
 
 /// As `str::lines`, at a fraction of its cost for each line.

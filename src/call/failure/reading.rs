@@ -8,6 +8,7 @@ use crate::call::text::{mentions, opens_with, prefix, shown};
 use crate::call::{Hash, Label};
 
 const MAX_TESTS: usize = 25;
+const USUAL_LINES: usize = 40;
 /// With no line that looks like an error, this many closing lines stand for it.
 const CLOSING_LINES: usize = 4;
 /// In a longer output, only the line that states the error decides the class.
@@ -22,7 +23,7 @@ pub struct Reading<'a> {
     failed: Option<u32>,
     coarse: Option<u32>,
     summary: Option<&'a str>,
-    pub passed: bool,
+    passed: bool,
     /// How many tests passed beside those that failed.
     passes: Option<u32>,
     traceback: bool,
@@ -31,9 +32,8 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut reading = Self::default();
+        let mut reading = Self { lines: Vec::with_capacity(USUAL_LINES), ..Self::default() };
         let (mut in_traceback, mut source_line, mut explains) = (false, "", false);
-        let mut lower = String::with_capacity(LINE_BYTES);
         let mut lines = lines_of(text)
             .map(|line| prefix(line, LINE_BYTES).trim_ascii_end())
             .filter(|line| !line.is_empty())
@@ -44,10 +44,7 @@ impl<'a> Reading<'a> {
                 lines.next();
                 continue;
             }
-            lower.clear();
-            lower.push_str(line);
-            lower.make_ascii_lowercase();
-            let mut grade = lines::grade(line, &lower);
+            let mut grade = lines::grade(line);
             if line.ends_with("Traceback (most recent call last):") {
                 (in_traceback, reading.traceback, grade) = (true, true, Grade::Noise);
             } else if line.starts_with(' ') && (in_traceback || line.trim_ascii_start().starts_with("File \"")) {
@@ -72,7 +69,7 @@ impl<'a> Reading<'a> {
                     if line.contains(" - ") && line.starts_with(['F', 'E']) { Grade::Error } else { Grade::Verdict };
             } else if explains && grade != Grade::Detail {
                 grade = Grade::Error;
-            } else if !reading.tests.is_empty() && grade == Grade::Plain && line.trim_start().starts_with(['+', '-']) {
+            } else if !reading.tests.is_empty() && line.trim_start().starts_with(['+', '-']) && is_plain(grade, line) {
                 // A line of a failed comparison's diff.
                 grade = Grade::Detail;
             }
@@ -81,7 +78,6 @@ impl<'a> Reading<'a> {
             if explains {
                 grade = Grade::Verdict;
             }
-            reading.admitted |= grade == Grade::Trouble && lines::admits_failure(&lower);
             reading.lines.push((grade, line));
         }
         reading
@@ -104,11 +100,27 @@ impl<'a> Reading<'a> {
         true
     }
 
+    /// Grades those lines of prose that are `wanted`.
+    fn read_prose(&mut self, wanted: fn(&str) -> bool) {
+        let mut lower = String::with_capacity(LINE_BYTES);
+        for (grade, line) in self.lines.iter_mut().filter(|(grade, line)| *grade == Grade::Prose && wanted(line)) {
+            (*line).clone_into(&mut lower);
+            lower.make_ascii_lowercase();
+            *grade = lines::grade_prose(&lower);
+            self.admitted |= *grade == Grade::Trouble && lines::admits_failure(&lower);
+        }
+    }
+
+    fn is_admitted(&mut self) -> bool {
+        self.read_prose(lines::may_admit_failure);
+        self.admitted
+    }
+
     fn has(&self, wanted: Grade) -> bool {
         self.lines.iter().any(|(grade, _)| *grade == wanted)
     }
 
-    pub fn reports_failure(&self, suspicion: Suspicion) -> bool {
+    pub fn reports_failure(&mut self, suspicion: Suspicion) -> bool {
         if self.summary.is_some() || !self.tests.is_empty() {
             return true;
         }
@@ -121,11 +133,12 @@ impl<'a> Reading<'a> {
                     || (!self.passed
                         && self.lines.iter().any(|(grade, line)| *grade == Grade::Diagnostic && !line.starts_with(' ')))
             }
-            Suspicion::Words => errors || (!self.passed && self.admitted),
+            Suspicion::Words => errors || (!self.passed && self.is_admitted()),
         }
     }
 
-    pub fn failure(self, status: &str, gist: Gist) -> Failure {
+    pub fn failure(mut self, status: &str, gist: Gist) -> Failure {
+        self.read_prose(|_| true);
         let stated = self.has(Grade::Error) || self.has(Grade::Diagnostic);
         let mut telling: Vec<(Grade, &str)> = self
             .lines
@@ -210,6 +223,10 @@ impl<'a> Reading<'a> {
         let own = sections.filter_map(|section| section.split(|(_, line)| line.starts_with("=== RUN")).next());
         own.filter_map(|section| headline(section, self.traceback)).last()
     }
+}
+
+fn is_plain(grade: Grade, line: &str) -> bool {
+    grade == Grade::Plain || (grade == Grade::Prose && lines::grade_prose(&line.to_ascii_lowercase()) == Grade::Plain)
 }
 
 fn is_cut_mark(line: &str) -> bool {

@@ -29,8 +29,8 @@ pub fn tally(line: &str) -> Option<Tally> {
     }
     // Maven repeats its summary for every class, with the time taken.
     if line.len() > 200
-        || line.contains("Time elapsed")
         || !(line.starts_with(|c: char| c.is_ascii_digit()) || opens_with(line, SUMMARY_OPENINGS))
+        || line.contains("Time elapsed")
     {
         return None;
     }

@@ -121,7 +121,12 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) {
         let (start, bytes) = (self.at, self.line.as_bytes());
-        let (mut value, mut quote) = (Vec::with_capacity(48), None);
+        // Most words are ordinary bytes from end to end.
+        self.at += bytes[start..]
+            .iter()
+            .take_while(|b| matches!(b, b'*'..=b':' | b'=' | b'@'..=b'Z' | b'_' | b'a'..=b'z'))
+            .count();
+        let (mut value, mut quote) = (bytes[start..self.at].to_vec(), None);
         while let Some(&byte) = bytes.get(self.at) {
             let next = bytes.get(self.at + 1).copied();
             let mut width = 1;

@@ -1,5 +1,6 @@
 //! Reads a file of JSON lines one at a time, in the encodings in which people save them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
@@ -12,6 +13,8 @@ const LONG_LINE: usize = 64 << 10;
 
 pub struct Lines {
     input: Box<dyn BufRead + Send>,
+    /// How much of the input's buffer the last line took up.
+    lent: usize,
     line: Vec<u8>,
 }
 
@@ -36,28 +39,23 @@ impl Lines {
     }
 
     pub fn over(input: impl BufRead + Send + 'static) -> Self {
-        Self { input: Box::new(input), line: Vec::new() }
-    }
-
-    /// As `read_until`, whose search for the newline is several times slower.
-    fn read_line(&mut self) -> io::Result<usize> {
-        loop {
-            let buffer = self.input.fill_buf()?;
-            let end = memchr::memchr(b'\n', buffer).map(|newline| newline + 1);
-            let taken = end.unwrap_or(buffer.len());
-            self.line.extend_from_slice(&buffer[..taken]);
-            self.input.consume(taken);
-            if end.is_some() || taken == 0 {
-                return Ok(self.line.len());
-            }
-        }
+        Self { input: Box::new(input), lent: 0, line: Vec::new() }
     }
 
     /// The next line that is not blank, ready to parse.
-    pub fn next(&mut self) -> io::Result<Option<std::borrow::Cow<'_, str>>> {
+    pub fn next(&mut self) -> io::Result<Option<Cow<'_, str>>> {
+        self.input.consume(std::mem::take(&mut self.lent));
         loop {
+            // A line that lies whole in the buffer is parsed where it is.
+            let buffer = self.input.fill_buf()?;
+            if let Some(end) =
+                memchr::memchr(b'\n', buffer).filter(|end| *end < LONG_LINE && !is_blank(&buffer[..*end]))
+            {
+                self.lent = end + 1;
+                return Ok(Some(intake::repair(&self.input.fill_buf()?[..end])));
+            }
             self.line.clear();
-            let read = self.read_line()?;
+            let read = self.input.read_until(b'\n', &mut self.line)?;
             if read == 0 {
                 return Ok(None);
             }
@@ -65,9 +63,13 @@ impl Lines {
                 // The hook sees long strings shortened, and must come to the same verdicts.
                 self.line = intake::read(&self.line[..])?.bytes;
             }
-            if !self.line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.line).trim_ascii().is_empty() {
+            if !is_blank(&self.line) {
                 return Ok(Some(intake::repair(&self.line)));
             }
         }
     }
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii_start().is_empty()
 }

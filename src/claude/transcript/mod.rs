@@ -6,10 +6,10 @@ mod meter;
 mod reader;
 mod row;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
 
 pub use layout::SessionFiles;
 pub use lines::Lines;
@@ -26,7 +26,7 @@ pub struct Stream<'a> {
     /// Files not yet opened, each with its first time, the earliest last.
     unopened: Vec<(u64, &'a Path)>,
     open: Vec<Source<'a>>,
-    seen: HashSet<Hash>,
+    seen: FxHashSet<Hash>,
     depth: Depth,
     pub damaged_lines: usize,
 }
@@ -43,7 +43,7 @@ impl<'a> Stream<'a> {
             files.agents.iter().map(|file| (layout::peek(file).map_or(0, |peek| peek.time), file.as_path())).collect();
         unopened.sort_by(|a, b| b.cmp(a));
         unopened.extend(files.main.as_deref().map(|main| (0, main)));
-        Self { depth, unopened, open: Vec::new(), seen: HashSet::new(), damaged_lines: 0 }
+        Self { depth, unopened, open: Vec::new(), seen: FxHashSet::default(), damaged_lines: 0 }
     }
 
     /// The next item, and the file that holds it.
