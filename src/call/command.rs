@@ -70,7 +70,8 @@ impl Call {
         }
         if let (Some(check), Outcome::Failed(failure), Depth::Full) = (&mut self.check, &self.outcome, request.depth) {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
-            check.names = moves::names(&format!("{} {arguments} {}", failure.tests.join(" "), failure.error));
+            let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
+            check.names = moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
             check.names.truncate(MAX_NAMES);
         }
     }

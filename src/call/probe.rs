@@ -16,7 +16,7 @@ const MAX_COMMAND_BYTES: usize = 4096;
 pub fn in_edit(old: &str, new: &str) -> bool {
     let code = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty() && !opens_with(line, PRINTS));
     let prints = |text| str::lines(text).take(MAX_LINES).filter(|line| opens_with(line.trim_start(), PRINTS)).count();
-    (mentions(old, PRINTS) || mentions(new, PRINTS)) && code(old).eq(code(new)) && prints(old) != prints(new)
+    code(old).eq(code(new)) && prints(old) != prints(new)
 }
 
 pub fn in_command(command: &str, line: &Line) -> bool {

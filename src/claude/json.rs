@@ -87,7 +87,10 @@ impl<'a> Json<'a> {
         if self.parser.peek().ok()? != Peek::String {
             return self.skip();
         }
-        *into = decode(self.quoted()?)?;
+        let start = self.parser.current_index() + 1;
+        let decoded = self.parser.known_str().ok()?;
+        let unescaped = self.text.get(start..start + decoded.len()).filter(|same| std::ptr::eq(*same, decoded));
+        *into = unescaped.map_or_else(|| decoded.to_owned().into(), Cow::Borrowed);
         Some(())
     }
 

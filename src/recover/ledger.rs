@@ -111,7 +111,7 @@ pub struct Ledger {
 impl Finding {
     fn is_in(&self, failure: &Failure) -> bool {
         self.test.as_ref().map_or(failure.tests.is_empty() && self.signature == failure.signature, |test| {
-            failure.tests.contains(test)
+            failure.tests.iter().any(|named| **named == **test)
         })
     }
 
@@ -220,20 +220,23 @@ impl Ledger {
 
     fn add_new(&mut self, check: &Check, failure: &Failure, since: Since) {
         let (Since { last_at, unchanged, had_error }, now) = (since, self.changes.certain);
-        let tests: Vec<Option<&String>> =
-            if failure.tests.is_empty() { vec![None] } else { failure.tests.iter().map(Some).collect() };
+        let tests: Vec<Option<&str>> = if failure.tests.is_empty() {
+            vec![None]
+        } else {
+            failure.tests.iter().map(|test| Some(&**test)).collect()
+        };
         for test in tests {
             if self
                 .findings
                 .iter()
-                .any(|known| known.check.id == check.id && known.test.as_ref() == test && known.is_in(failure))
+                .any(|known| known.check.id == check.id && known.test.as_deref() == test && known.is_in(failure))
             {
                 continue;
             }
             let finding = Finding {
                 check: check.clone(),
-                test: test.cloned(),
-                error: error_of(test.map(String::as_str), failure),
+                test: test.map(str::to_owned),
+                error: error_of(test, failure),
                 class: failure.class,
                 failing: true,
                 failed_fixes: 0,
@@ -337,7 +340,7 @@ impl Ledger {
 }
 
 fn error_of(test: Option<&str>, failure: &Failure) -> String {
-    match failure.tests.iter().position(|named| Some(named.as_str()) == test).filter(|_| failure.tests.len() > 1) {
+    match failure.tests.iter().position(|named| Some(&**named) == test).filter(|_| failure.tests.len() > 1) {
         Some(at) => failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default(),
         None => failure.error.to_string(),
     }

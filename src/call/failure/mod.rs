@@ -37,7 +37,7 @@ pub struct Failure {
     pub count: Option<u32>,
     /// How many tests passed beside them.
     pub passes: Option<u32>,
-    pub tests: Vec<String>,
+    pub tests: Vec<ErrorLine>,
     /// For each of `tests`, its own error. Empty where the output does not give it.
     pub test_errors: Vec<Label>,
     /// It printed nothing at all.

@@ -3,8 +3,8 @@
 use super::headline::headline;
 use super::lines::{self, Grade};
 use super::runners::{self, Tally};
-use super::{Class, ERROR_WIDTH, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
-use crate::call::text::{mentions, opens_with, prefix, shown};
+use super::{Class, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
+use crate::call::text::{mentions, opens_with, prefix};
 use crate::call::{Hash, Label};
 
 const MAX_TESTS: usize = 25;
@@ -192,7 +192,7 @@ impl<'a> Reading<'a> {
             count,
             passes: self.passes,
             test_errors: tests.iter().map(|test| Label::of(&self.error_of(test).unwrap_or_default())).collect(),
-            tests: tests.iter().map(|test| shown(test, ERROR_WIDTH)).collect(),
+            tests: tests.iter().copied().map(Label::of).collect(),
             silent,
         }
     }

@@ -27,16 +27,24 @@ const MARKS: [bool; 256] = {
 /// The hash of a line without its incidental parts.
 pub fn line_hash(line: &str, scratch: &mut Vec<u8>) -> Hash {
     // Where the stack happened to run out is chance.
-    let overflow = line.contains(OVERFLOW).then(|| line.find(OVERFLOW)).flatten();
+    let overflow = memchr::memchr_iter(b'R', line.as_bytes()).find(|&at| line[at..].starts_with(OVERFLOW));
     scratch.clear();
     scrub(overflow.map_or(line, |at| &line[..at + OVERFLOW.len()]), scratch);
-    // Padding and rules are as wide as the numbers beside them leave room for.
-    scratch.dedup_by(|byte, previous| byte == previous && matches!(byte, b' ' | b'=' | b'-' | b'_'));
+    squeeze(scratch);
     // Sets and maps print in any order. Outside the braces the order stands.
     let braces = memchr::memchr(b'{', scratch).and_then(|open| Some((open, memchr::memrchr(b'}', scratch)?)));
     let Some((open, close)) = braces.filter(|(open, close)| open < close) else { return Hash::of(scratch) };
     let members = scratch[open + 1..close].split(|b| b",{}".contains(b)).map(|member| Hash::of(member.trim_ascii()));
     Hash::of(&scratch[..open]).and(Hash::of_set(members.collect())).then(&scratch[close..])
+}
+
+/// Padding and rules are as wide as the numbers beside them leave room for, so each becomes one byte.
+fn squeeze(line: &mut Vec<u8>) {
+    let repeats = |a: u8, b: u8| (a == b) & ((a == b' ') | (a == b'=') | (a == b'-') | (a == b'_'));
+    // Most lines have none, and a search that never stops early takes many bytes at a time.
+    if line.iter().zip(line.iter().skip(1)).fold(false, |any, (a, b)| any | repeats(*a, *b)) {
+        line.dedup_by(|a, b| repeats(*a, *b));
+    }
 }
 
 /// Goes from one byte that may mark something incidental to the next, and copies what lies between.

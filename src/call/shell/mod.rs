@@ -190,14 +190,9 @@ impl<'a> Line<'a> {
 
 impl Part<'_> {
     fn extend(&self, key: Hash) -> Hash {
-        let pieces = self
-            .simple
-            .typed
-            .iter()
-            .copied()
-            .chain(self.simple.writes.iter().map(String::as_str))
-            .chain(self.simple.input);
-        pieces.flat_map(str::split_ascii_whitespace).fold(key, Hash::then)
+        let pieces = self.simple.typed.iter().copied().chain(self.simple.writes.iter().map(String::as_str));
+        // In a here-document, spacing is content: it may be all that a fix changes.
+        pieces.flat_map(str::split_ascii_whitespace).chain(self.simple.input).fold(key, Hash::then)
     }
 
     pub fn written(&self) -> Vec<String> {
@@ -242,6 +237,7 @@ mod tests {
         }
         assert_ne!(key("cat a | grep x"), key("cat a | grep y"));
         assert_ne!(key("go test > a"), key("go test > b"));
+        assert_ne!(key("python <<E\nif a:\nb()\nE"), key("python <<E\nif a:\n  b()\nE"));
     }
 
     #[test]
