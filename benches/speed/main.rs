@@ -13,7 +13,7 @@ use mix::{Events, Mix};
 use serde_json::json;
 use support::steps::{Call, merged};
 use support::{Ran, Sandbox};
-use timing::{peak_memory, race, time};
+use timing::{Comparison, peak_memory, race, time};
 
 const ROUNDS: usize = 1000;
 /// Enough calls to fill every list in a loop's history.
@@ -90,8 +90,8 @@ impl Bench {
         }
     }
 
-    fn row(&mut self, name: &str, measured: f64, baseline: f64, unit: &str, limit: Option<f64>) {
-        let ratio = measured / baseline;
+    fn row(&mut self, name: &str, figures: Comparison, unit: &str, limit: Option<f64>) {
+        let Comparison { measured, baseline, ratio } = figures;
         let missed = limit.is_some_and(|limit| ratio > limit);
         self.missed += usize::from(missed);
         let limit = limit.map(|limit| limit.to_string()).unwrap_or_default();
@@ -101,19 +101,22 @@ impl Bench {
         );
     }
 
-    fn timed_row(&mut self, name: &str, [measured, baseline]: [Duration; 2], limit: Option<f64>) {
-        self.row(name, measured.as_secs_f64() * 1e3, baseline.as_secs_f64() * 1e3, "ms", limit);
+    fn timed_row(&mut self, name: &str, times: Comparison, limit: Option<f64>) {
+        self.row(name, times, "ms", limit);
     }
 
     fn memory_row(&mut self, name: &str, event: &[u8], baseline: f64, limit: f64) {
         match peak_memory(&self.sandbox.hook_command(), self.sandbox.write("event.json", event)) {
-            Some(bytes) => self.row(name, bytes as f64 / MEGABYTE, baseline / MEGABYTE, "MB", Some(limit)),
+            Some(bytes) => {
+                let (measured, baseline) = (bytes as f64 / MEGABYTE, baseline / MEGABYTE);
+                self.row(name, Comparison { measured, baseline, ratio: measured / baseline }, "MB", Some(limit));
+            }
             None => println!("{name:44} not measured: it needs GNU time"),
         }
     }
 
     /// `command` beside the empty program, each given the same input.
-    fn beside_empty(&self, rounds: usize, mut command: Command, input: impl Fn(usize) -> Vec<u8>) -> [Duration; 2] {
+    fn beside_empty(&self, rounds: usize, mut command: Command, input: impl Fn(usize) -> Vec<u8>) -> Comparison {
         let mut empty = self.sandbox.program(&self.empty);
         race(rounds, [&mut |n| time(&mut command, &input(n)), &mut |n| time(&mut empty, &input(n))])
     }
@@ -199,7 +202,9 @@ impl Bench {
         for (name, sandbox) in
             [("a call after 10,000, to one after 200", &long), ("a call among 5,000 sessions, to one alone", &crowded)]
         {
-            let fresh = new_sandbox();
+            // Two copies of one program can differ by a few percent, so both stores get the same one.
+            let mut fresh = Sandbox::new();
+            fresh.binary.clone_from(&sandbox.binary);
             self.fill(&fresh, "other", FULL_HISTORY);
             let call = |sandbox: &Sandbox, n| {
                 whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, "other", LONG_SESSION + n))

@@ -16,22 +16,33 @@ pub fn time(command: &mut Command, input: &[u8]) -> Duration {
     started.elapsed()
 }
 
-pub fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times[times.len() / 2]
+/// A figure beside its baseline.
+pub struct Comparison {
+    pub measured: f64,
+    pub baseline: f64,
+    pub ratio: f64,
 }
 
-/// The median time of each contestant over `rounds` turns. Each is told the number of the round.
-pub fn race<const N: usize>(rounds: usize, contestants: [&mut dyn FnMut(usize) -> Duration; N]) -> [Duration; N] {
-    let mut times = [const { Vec::new() }; N];
-    for round in 0..rounds {
-        // The order rotates, so that none always runs in another's wake.
-        for turn in 0..N {
-            let at = (round + turn) % N;
-            times[at].push(contestants[at](round));
+/// Median times in milliseconds over `rounds` turns, and the median of each round's own ratio, which a
+/// machine that changes speed during the race does not disturb. Each contestant is told the round's number.
+pub fn race(rounds: usize, contestants: [&mut dyn FnMut(usize) -> Duration; 2]) -> Comparison {
+    let mut times = vec![[0.0; 2]; rounds];
+    for (round, pair) in times.iter_mut().enumerate() {
+        // The order alternates, so that neither always runs in the other's wake.
+        for at in [round % 2, 1 - round % 2] {
+            pair[at] = contestants[at](round).as_secs_f64() * 1e3;
         }
     }
-    times.map(median)
+    let median = |of: fn(&[f64; 2]) -> f64| {
+        let mut values: Vec<f64> = times.iter().map(of).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        values[rounds / 2]
+    };
+    Comparison {
+        measured: median(|pair| pair[0]),
+        baseline: median(|pair| pair[1]),
+        ratio: median(|pair| pair[0] / pair[1]),
+    }
 }
 
 /// Peak resident memory in bytes, from GNU time, whose own small size is all that the child inherits.
