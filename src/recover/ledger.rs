@@ -23,7 +23,7 @@ const MAX_SPANS: usize = 4;
 pub enum Line {
     /// All the facts before this line, folded.
     Folded(Ledger),
-    Fact(Fact),
+    Fact(Box<Fact>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -130,7 +130,7 @@ impl Ledger {
         lines.into_iter().fold(Self::default(), |mut ledger, line| match line {
             Line::Folded(folded) => folded,
             Line::Fact(fact) => {
-                ledger.add(fact);
+                ledger.add(*fact);
                 ledger
             }
         })

@@ -162,7 +162,7 @@ fn tell(locked: &LockedSession, event: &Event, decision: Decision, reply: &mut R
 
 fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> std::io::Result<()> {
     let prompt = (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt()).then(Fact::prompt);
-    let facts: Vec<Line> = calls.iter().filter_map(Fact::of).chain(prompt).map(Line::Fact).collect();
+    let facts: Vec<Line> = calls.iter().filter_map(Fact::of).chain(prompt).map(Box::new).map(Line::Fact).collect();
     if !facts.is_empty() && locked.append_ledger(&facts)? > MAX_LEDGER_BYTES {
         locked.replace_ledger(&Line::Folded(Ledger::fold(locked.files.ledger())))?;
     }
