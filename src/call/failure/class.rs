@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::call::table::List;
-use crate::call::text::{Table, listed, mentions, words};
+use crate::call::text::{Table, listed, mentions, opens_with, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,7 +20,7 @@ const TERMINAL: &Table = &Table::phrases(
     "token expired|token has expired|token is expired|expired token|expiredtoken|expiredtokenexception|session expired|session has expired|\
     credentials have expired|credentials expired|key has expired|key expired|bad credentials|invalid credentials|invalid api key|invalid_api_key|\
     incorrect api key|invalid x-api-key|invalid_grant|authentication failed|401 unauthorized|permission denied (publickey|been revoked|\
-    merge conflict|conflict (content)|automatic merge failed|unmerged files|unmerged paths|\
+    merge conflict|conflict (content)|automatic merge failed|cannot be cleanly created|unmerged files|unmerged paths|\
     already merged|because it is closed|must be logged in|authentication required|invalidclienttokenid|code e401|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
     credit balance is too low|out of credits|payment required",
 );
@@ -67,6 +67,16 @@ fn lacks_variable(error: &str) -> bool {
     key.is_some_and(|key| key.contains('_') && !key.contains(|c: char| c.is_lowercase()))
 }
 
+/// How make, env and Node say that a program is missing: `make: gcc: no such file or directory`.
+fn lacks_program(lower: &str) -> bool {
+    lower.lines().any(|line| {
+        let launcher_and_name = line.strip_suffix(": no such file or directory").and_then(|rest| rest.split_once(": "));
+        launcher_and_name
+            .is_some_and(|(launcher, name)| opens_with(launcher, "make|env|/usr/bin/env") && !name.contains('.'))
+            || (line.ends_with(" enoent") && line.contains("spawn "))
+    })
+}
+
 impl Class {
     /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases, in a
     /// test run, are more likely the subject of a test than trouble of the agent's own.
@@ -92,7 +102,7 @@ impl Class {
             || listed("408 429 500 502 503 504 529", status)
         {
             Self::Transient
-        } else if says(&error, ENVIRONMENT) || lacks_variable || status == "403" {
+        } else if says(&error, ENVIRONMENT) || lacks_variable || lacks_program(&error) || status == "403" {
             Self::Environment
         } else if says(&error, MISMATCH)
             || (error.contains("column") && error.contains("does not exist"))
@@ -128,16 +138,19 @@ mod tests {
             ),
             (
                 Class::Environment,
-                "bash: mvn: command not found;EACCES: permission denied;DATABASE_URL is not set;KeyError: 'DATABASE_URL';Cannot find module 'express';no such file or directory, open '.env'",
+                "bash: mvn: command not found;EACCES: permission denied;DATABASE_URL is not set;KeyError: 'DATABASE_URL';Cannot find module 'express';no such file or directory, open '.env';\
+                make[1]: gcc: No such file or directory;/usr/bin/env: 'node': No such file or directory;Error: spawn git ENOENT",
             ),
             (
                 Class::Terminal,
-                "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request #4 (Fix) is closed;npm error code E401;quota exceeded",
+                "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request #4 (Fix) is closed;npm error code E401;quota exceeded;\
+                X Pull request #4 is not mergeable: the merge commit cannot be cleanly created.",
             ),
             (Class::Mismatch, "InputValidationError: bad;no such column: price;column u.price does not exist"),
             (
                 Class::DeadEnd,
-                "KeyError: 'a';a.py line 503 is wrong;cursor is already closed;no name 'filePermissions';src/schema.ts is wrong;internal/contracts/a.go",
+                "KeyError: 'a';a.py line 503 is wrong;cursor is already closed;no name 'filePermissions';src/schema.ts is wrong;internal/contracts/a.go;\
+                make: rules.mk: No such file or directory;cat: notes: No such file or directory",
             ),
         ] {
             for error in errors.split(';') {
