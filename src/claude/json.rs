@@ -75,7 +75,7 @@ impl<'a> Json<'a> {
         Some(string)
     }
 
-    /// The value's own JSON, unless it is null.
+    /// The value's own JSON, unless it is null. An object is walked, so that its strings are passed over quickly too.
     pub fn raw(&mut self, into: &mut Option<&'a str>) -> Option<()> {
         let (kind, from) = (self.parser.peek().ok()?, self.rest()?);
         self.fields(|json, _| json.skip())?;
@@ -139,7 +139,9 @@ mod tests {
             });
             prop_assert_eq!((read, &*string, &*mistyped, count, null), (Some(()), &*text, "", number, None));
             prop_assert_eq!(raw.and_then(decode), Some(Cow::from(&text)));
-            prop_assert_eq!(Json::read(&written[..written.len() - 1], |json, _| json.skip()), None);
+            for (cut, _) in written.char_indices() {
+                prop_assert_eq!(Json::read(&written[..cut], |json, _| json.raw(&mut None)), None);
+            }
         }
     }
 }
