@@ -7,7 +7,7 @@ use super::entry::{Cause, Ending, Entry, Lapse};
 use super::{Decision, words};
 use crate::call::text::{clip, plain, shown};
 use crate::call::{Call, Class, Effect, Hash};
-use crate::detect::{Changes, History, Rule, Shape, remember};
+use crate::detect::{Changes, History, Rule, Shape, latest, remember};
 
 const MAX_LOOPS: usize = 50;
 const MAX_ALERTS: usize = 4;
@@ -151,19 +151,14 @@ impl Session {
             }
         }
         let id = agent.id.map(shown_id);
-        if let Some(at) = self.loops.iter().position(|other| other.agent_id == id) {
-            self.loops[at..].rotate_left(1);
-        } else {
-            if self.loops.len() >= MAX_LOOPS {
-                self.loops[0].close(Ending::Lapsed, decision);
-            }
-            remember(&mut self.loops, MAX_LOOPS, Loop { agent_id: id, ..Loop::default() });
+        let is_own = |other: &Loop| other.agent_id == id;
+        if self.loops.len() >= MAX_LOOPS && !self.loops.iter().any(is_own) {
+            self.loops[0].close(Ending::Lapsed, decision);
         }
-        let at = self.loops.len() - 1;
-        let entered = &mut self.loops[at];
+        let entered = latest(&mut self.loops, MAX_LOOPS, is_own, || Loop { agent_id: id.clone(), ..Loop::default() });
         entered.kind = entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
         entered.active_at = now;
-        at
+        self.loops.len() - 1
     }
 
     pub fn find(&self, agent_id: Option<&str>) -> Option<&Loop> {

@@ -43,10 +43,9 @@ impl Call {
                     line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
                 self.commit = (commits && self.failure().is_none())
                     .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
-
-                self.inconclusive = line.is_reproduction()
-                    && !self.waits
+                self.inconclusive = !self.waits
                     && self.failure().is_none()
+                    && line.is_reproduction()
                     && failure::is_inconclusive(output);
             }
             Response::Failed { output, status } => {

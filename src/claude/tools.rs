@@ -89,6 +89,10 @@ impl<'a> Fields<'a> {
 }
 
 impl ToolUse<'_> {
+    fn starts_agent(&self) -> bool {
+        matches!(self.name, "Agent" | "Task")
+    }
+
     pub fn call(&self, report: Report) -> Call {
         let raw = self.input.unwrap_or("null");
         let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
@@ -120,10 +124,8 @@ impl ToolUse<'_> {
             Report::Structured(response) => from_structured(&request, response),
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
         };
-        call.moves.extend(
-            (matches!(self.name, "Agent" | "Task") && input["mode"] == "bypassPermissions")
-                .then_some(Move::BypassPermissions),
-        );
+        call.moves
+            .extend((self.starts_agent() && input["mode"] == "bypassPermissions").then_some(Move::BypassPermissions));
         call
     }
 }
@@ -294,7 +296,7 @@ pub fn launched_agent(tool: &ToolUse, response: &str) -> Option<(String, String)
         agent_id: Option<String>,
         description: Option<String>,
     }
-    if !listed("Agent Task", tool.name) {
+    if !tool.starts_agent() {
         return None;
     }
     let (asked, started): (Launch, Launch) =

@@ -91,15 +91,12 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
     if matches!(start.format, Format::Other | Format::HookEvents) {
         bail!("{} is not a Claude Code transcript", file.display());
     }
-    let (files, mut ledger) = (SessionFiles::of(file), Ledger::default());
-    let played =
-        crate::replay::transcript(&files, &start, &place.config().sound()?.settings, Depth::Full, |item| match &item
-            .what
-        {
-            What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
-            What::Prompt(_) => ledger.add(Fact::prompt()),
-            _ => {}
-        })?;
+    let (files, settings, mut ledger) = (SessionFiles::of(file), place.config().sound()?.settings, Ledger::default());
+    let played = crate::replay::transcript(&files, &start, &settings, Depth::Full, |item| match &item.what {
+        What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
+        What::Prompt(_) => ledger.add(Fact::prompt()),
+        _ => {}
+    })?;
     let mut incidents: Vec<Entry> = played.found.into_iter().rev().map(|found| found.entry).collect();
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;

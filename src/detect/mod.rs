@@ -245,7 +245,7 @@ impl History {
 }
 
 /// Moves the entry that `matches`, or a new one, to the end of a list that keeps its latest `capacity`.
-fn latest<T>(list: &mut Vec<T>, capacity: usize, matches: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
+pub fn latest<T>(list: &mut Vec<T>, capacity: usize, matches: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
     match list.iter().position(matches) {
         Some(at) => list[at..].rotate_left(1),
         None => remember(list, capacity, new()),

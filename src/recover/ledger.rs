@@ -339,6 +339,7 @@ impl Ledger {
     }
 }
 
+/// A run's one error line says nothing of the others among several failing tests, so each then has its own.
 fn error_of(test: Option<&str>, failure: &Failure) -> String {
     match failure.tests.iter().position(|named| Some(&**named) == test).filter(|_| failure.tests.len() > 1) {
         Some(at) => failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default(),

@@ -85,7 +85,6 @@ impl Class {
         if tests_failed && mentions(&error, "assert|expected|want") {
             return Self::DeadEnd;
         }
-
         let is_status = |word: &str| word.len() == 3 && word.bytes().all(|b| b.is_ascii_digit());
         let mut previous = "";
         let status = words(&error).filter(|word| word.len() > 1).find(|word| {
@@ -95,12 +94,11 @@ impl Class {
         let status = status.unwrap_or_default();
         let closed = error.contains("pull request") && mentions(&error, "is closed|was closed|already closed");
         let is_final = says(&error, TERMINAL) || closed || listed("401 402", status);
-        if is_final && !tests_failed && !mentions(&error, RATE_LIMITS) {
+        if mentions(&error, RATE_LIMITS) {
+            Self::Transient
+        } else if is_final && !tests_failed {
             Self::Terminal
-        } else if says(&error, TRANSIENT)
-            || mentions(&error, RATE_LIMITS)
-            || listed("408 429 500 502 503 504 529", status)
-        {
+        } else if says(&error, TRANSIENT) || listed("408 429 500 502 503 504 529", status) {
             Self::Transient
         } else if says(&error, ENVIRONMENT) || lacks_variable || lacks_program(&error) || status == "403" {
             Self::Environment

@@ -204,10 +204,10 @@ impl<'a> Reading<'a> {
             return Class::DeadEnd;
         }
         let tests_failed = !self.tests.is_empty() || self.failed.is_some();
-        let around = self
-            .lines
-            .iter()
-            .filter(|(grade, _)| *grade != Grade::Noise && !tests_failed && self.lines.len() <= CLASS_LINES);
+        if tests_failed || self.lines.len() > CLASS_LINES {
+            return Class::of(error, tests_failed);
+        }
+        let around = self.lines.iter().filter(|(grade, _)| *grade != Grade::Noise);
         Class::of(&around.fold(error.to_owned(), |text, (_, line)| text + "\n" + line), tests_failed)
     }
 

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::layout::subagent_files;
 use super::row::Row;
 use crate::call::Hash;
-
 use crate::claude::intake::repair;
-use crate::detect::remember;
+use crate::detect::latest;
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;
@@ -69,8 +68,8 @@ impl Cursor {
         };
         let id = Hash::of(if message.id.is_empty() { line } else { &message.id });
         let tokens = message.usage.map_or(0, |usage| usage.total);
-        let counted = self.recent.iter().position(|(known, _)| *known == id).map_or(0, |at| self.recent.remove(at).1);
-        self.tokens = self.tokens.saturating_add(tokens.saturating_sub(counted));
-        remember(&mut self.recent, RECENT_MESSAGES, (id, tokens.max(counted)));
+        let (_, counted) = latest(&mut self.recent, RECENT_MESSAGES, |(known, _)| *known == id, || (id, 0));
+        self.tokens = self.tokens.saturating_add(tokens.saturating_sub(*counted));
+        *counted = tokens.max(*counted);
     }
 }

@@ -70,12 +70,11 @@ impl Reader {
     pub fn take(&mut self, row: &Row) {
         self.time = row.time().unwrap_or(self.time);
         if row.kind == "progress" {
-            let (agent, inner) = &row.progress;
-            if let Some(inner) = inner.filter(|_| !agent.is_empty()).and_then(Row::parse) {
-                self.take_message(&inner, Some(agent.to_string()), &row.cwd);
+            if let Some(inner) = row.progress_row.filter(|_| !row.progress_agent.is_empty()).and_then(Row::parse) {
+                self.take_message(&inner, Some(row.progress_agent.to_string()), &row.cwd);
             }
-        } else if row.attachment.0 == "queued_command" {
-            self.take_prompt(&text_of(row.attachment.1), self.owner.clone());
+        } else if row.attachment_kind == "queued_command" {
+            self.take_prompt(&text_of(row.attached_prompt), self.owner.clone());
         } else {
             let agent = self.agent_of(row);
             self.take_message(row, agent, &row.cwd);

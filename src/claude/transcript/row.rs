@@ -20,9 +20,11 @@ pub struct Row<'a> {
     pub message: Option<Message<'a>>,
     pub tool_use_result: Option<&'a str>,
     /// In a `progress` row, a subagent's id and its own row.
-    pub progress: (Cow<'a, str>, Option<&'a str>),
-    /// An attachment's type and its prompt.
-    pub attachment: (Cow<'a, str>, Option<&'a str>),
+    pub progress_agent: Cow<'a, str>,
+    pub progress_row: Option<&'a str>,
+    pub attachment_kind: Cow<'a, str>,
+    /// A prompt typed while the agent was working.
+    pub attached_prompt: Option<&'a str>,
     /// Set when the line is a recorded hook event instead.
     pub hook_event: Cow<'a, str>,
 }
@@ -75,13 +77,13 @@ impl<'a> Row<'a> {
             "message" => row.message.insert(Message::default()).fill(json),
             "toolUseResult" => json.raw(&mut row.tool_use_result),
             "data" => json.fields(|json, name| match name {
-                "agentId" => json.string(&mut row.progress.0),
-                "message" => json.raw(&mut row.progress.1),
+                "agentId" => json.string(&mut row.progress_agent),
+                "message" => json.raw(&mut row.progress_row),
                 _ => json.skip(),
             }),
             "attachment" => json.fields(|json, name| match name {
-                "type" => json.string(&mut row.attachment.0),
-                "prompt" => json.raw(&mut row.attachment.1),
+                "type" => json.string(&mut row.attachment_kind),
+                "prompt" => json.raw(&mut row.attached_prompt),
                 _ => json.skip(),
             }),
             "hook_event_name" => json.string(&mut row.hook_event),
