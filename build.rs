@@ -8,7 +8,8 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let variable = |name| env::var(name).unwrap_or_default();
     // A cross or static build has a linker of its own, about which nothing is assumed.
-    let native = variable("HOST") == variable("TARGET") && variable("TARGET").ends_with("-linux-gnu");
+    let native =
+        variable("HOST") == variable("TARGET") && variable("TARGET").ends_with("-linux-gnu");
     let mut flags = String::new();
     if native && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         // At a fixed address, the loader has no pointers to rewrite.

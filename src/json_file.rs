@@ -46,8 +46,8 @@ fn parse_options() -> ParseOptions {
 
 /// JSON with comments and trailing commas. A blank text is an empty object.
 pub fn parse_forgivingly(text: &str) -> Result<Value, String> {
-    let value: Option<Value> =
-        jsonc_parser::parse_to_serde_value(text, &parse_options()).map_err(|error| error.to_string())?;
+    let value: Option<Value> = jsonc_parser::parse_to_serde_value(text, &parse_options())
+        .map_err(|error| error.to_string())?;
     Ok(value.unwrap_or_else(|| serde_json::json!({})))
 }
 
@@ -58,9 +58,9 @@ pub fn input_value(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input_value).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(name, value)| (name.clone(), input_value(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(name, value)| (name.clone(), input_value(value))).collect(),
+        ),
     }
 }
 
@@ -79,7 +79,10 @@ impl JsonFile {
         let encoding = match bytes.unwrap_or_default() {
             [0xff, 0xfe, ..] => Encoding::Utf16,
             bytes if encoding::is_utf16(bytes) && dialect == Dialect::Strict => {
-                return Err("it is in a form of UTF-16 that Claude Code does not read. Save it as UTF-8".to_owned());
+                return Err(
+                    "it is in a form of UTF-16 that Claude Code does not read. Save it as UTF-8"
+                        .to_owned(),
+                );
             }
             bytes if encoding::is_utf16(bytes) => Encoding::Utf16,
             bytes => match std::str::from_utf8(bytes)
@@ -99,7 +102,9 @@ impl JsonFile {
                     "it has a comment or a trailing comma, with which Claude Code ignores the whole file ({error}). Remove that"
                 ));
             }
-            (Err(error), Dialect::Strict) => return Err(format!("it is not valid JSON ({error}). Correct that")),
+            (Err(error), Dialect::Strict) => {
+                return Err(format!("it is not valid JSON ({error}). Correct that"));
+            }
         };
         if !value.is_object() {
             return Err("it must hold one JSON object, from line 1 column 1".to_owned());
@@ -125,9 +130,12 @@ impl JsonFile {
         let bytes = match self.encoding {
             Encoding::Utf8 => text.as_bytes().to_vec(),
             Encoding::Utf8WithBom => format!("{BOM}{text}").into_bytes(),
-            Encoding::Utf16 => format!("{BOM}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Encoding::Utf16 => {
+                format!("{BOM}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
         };
-        replace_keeping_mode(&self.path, &bytes).with_context(|| format!("cannot write {}", self.path.display()))
+        replace_keeping_mode(&self.path, &bytes)
+            .with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 
@@ -145,5 +153,7 @@ fn replace_keeping_mode(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
         file.write_all(bytes)?;
         file.sync_all()
     });
-    written.and_then(|()| fs::rename(&temporary, &target)).inspect_err(|_| drop(fs::remove_file(&temporary)))
+    written
+        .and_then(|()| fs::rename(&temporary, &target))
+        .inspect_err(|_| drop(fs::remove_file(&temporary)))
 }

@@ -33,10 +33,14 @@ fn dispatch() -> cli::Exit {
     // What the client starts all the time bypasses clap, which is slow to build, and whose usage errors
     // exit 2 and so would deny a tool.
     match args.split_first() {
-        Some((verb, rest)) if verb == "hook" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") => {
+        Some((verb, rest))
+            if verb == "hook" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") =>
+        {
             cli::hook::from_stdin()
         }
-        Some((verb, rest)) if verb == "statusline" => cli::statusline::quickly(rest).unwrap_or_else(cli::parse_and_run),
+        Some((verb, rest)) if verb == "statusline" => {
+            cli::statusline::quickly(rest).unwrap_or_else(cli::parse_and_run)
+        }
         Some(_) => cli::parse_and_run(),
         None => cli::bare(),
     }

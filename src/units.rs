@@ -18,20 +18,27 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let lower = text.trim().to_ascii_lowercase();
     let (mut rest, mut seconds) = (lower.as_str(), 0.0);
     while !rest.is_empty() {
-        let (number, after) =
-            rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').ok_or_else(complaint)?);
+        let (number, after) = rest
+            .split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').ok_or_else(complaint)?);
         let after = after.trim_start();
-        let (unit, after) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-        let (_, scale) =
-            TIME_UNITS.iter().find(|(names, _)| crate::call::text::listed(*names, unit)).ok_or_else(complaint)?;
+        let (unit, after) =
+            after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
+        let (_, scale) = TIME_UNITS
+            .iter()
+            .find(|(names, _)| crate::call::text::listed(*names, unit))
+            .ok_or_else(complaint)?;
         seconds += number.parse::<f64>().map_err(|_| complaint())? * scale;
         rest = after.trim_start();
     }
-    (seconds > 0.0 && seconds <= MAX_SECONDS).then(|| Duration::from_secs_f64(seconds)).ok_or_else(complaint)
+    (seconds > 0.0 && seconds <= MAX_SECONDS)
+        .then(|| Duration::from_secs_f64(seconds))
+        .ok_or_else(complaint)
 }
 
 pub fn parse_count(text: &str) -> Result<u64, String> {
-    let complaint = || format!("`{text}` is not a positive whole number: write it like 200, 500k, 2M or 1_000_000");
+    let complaint = || {
+        format!("`{text}` is not a positive whole number: write it like 200, 500k, 2M or 1_000_000")
+    };
     let trimmed = text.trim();
     let (digits, scale) = match trimmed.char_indices().last() {
         Some((at, 'k' | 'K')) => (&trimmed[..at], 1e3),
@@ -43,7 +50,8 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
     let grouped = digits.trim_end().split(',').skip(1).all(|group| group.len() == 3);
     let digits = digits.trim_end().replace(['_', ','], "");
     let plain = digits.bytes().all(|b| b.is_ascii_digit() || (b == b'.' && scale > 1.0));
-    let value = digits.parse::<f64>().ok().filter(|_| grouped && plain).ok_or_else(complaint)? * scale;
+    let value =
+        digits.parse::<f64>().ok().filter(|_| grouped && plain).ok_or_else(complaint)? * scale;
     let nearest = (value + 0.5) as u64;
     ((1.0..=MAX_COUNT).contains(&value) && (value - nearest as f64).abs() < 1e-6)
         .then_some(nearest)
@@ -52,7 +60,12 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
 
 /// The two largest units: `45s`, `1h30m`, `2d3h`.
 pub fn show_duration(seconds: u64) -> String {
-    let parts = [(seconds / 86_400, 'd'), (seconds / 3600 % 24, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')];
+    let parts = [
+        (seconds / 86_400, 'd'),
+        (seconds / 3600 % 24, 'h'),
+        (seconds / 60 % 60, 'm'),
+        (seconds % 60, 's'),
+    ];
     let shown: String = parts
         .iter()
         .skip_while(|(count, _)| *count == 0)
@@ -79,9 +92,14 @@ mod tests {
 
     #[test]
     fn durations_are_read_as_typed() {
-        for (text, seconds) in
-            [("90s", 90), ("15m", 900), ("1h30m", 5400), ("1.5h", 5400), ("1 hour 5 min", 3900), ("2D", 172_800)]
-        {
+        for (text, seconds) in [
+            ("90s", 90),
+            ("15m", 900),
+            ("1h30m", 5400),
+            ("1.5h", 5400),
+            ("1 hour 5 min", 3900),
+            ("2D", 172_800),
+        ] {
             assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
         }
         for text in ["", "15", "soon", "-5m", "0s", "1h30", "m", "1e99d", "99999999d"] {

@@ -25,13 +25,21 @@ fn steps_where(said: &[Said], holds: impl Fn(&Said) -> bool) -> Vec<usize> {
 fn append(sandbox: &Sandbox, transcript: &str, text: &str) {
     let path = sandbox.home.join(transcript);
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+    OpenOptions::new()
+        .append(true)
+        .create(true)
+        .open(path)
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
 }
 
 /// A message as the client writes it: a row for each block, each with the whole usage.
 fn message(id: &str, tokens: u64) -> String {
     let usage = json!({"input_tokens": tokens - 30, "output_tokens": 10, "cache_read_input_tokens": 10, "cache_creation_input_tokens": 10});
-    (json!({"type": "assistant", "message": {"id": id, "content": [], "usage": usage}}).to_string() + "\n").repeat(2)
+    (json!({"type": "assistant", "message": {"id": id, "content": [], "usage": usage}}).to_string()
+        + "\n")
+        .repeat(2)
 }
 
 #[test]
@@ -41,7 +49,10 @@ fn observe_warns_at_80_percent_and_opens_an_incident_at_100() {
     assert_eq!(steps_where(&said, |said| !said.replies.is_empty()), [8, 10]);
     assert_mentions(&said[7].person, &["8 of its budget of 10 calls"]);
     assert!(said[9].stopped.is_none());
-    assert_eq!((&sandbox.log()[0]["rule"], &sandbox.log()[0]["ended"]), (&json!("budget"), &json!("open")));
+    assert_eq!(
+        (&sandbox.log()[0]["rule"], &sandbox.log()[0]["ended"]),
+        (&json!("budget"), &json!("open"))
+    );
     assert_mentions(&sandbox.run(&["status"]).ok(), &["[BUDGET]"]);
     assert_mentions(&sandbox.run(&["card"]).ok(), &["did not fit its budget"]);
     assert_eq!(sandbox.run(&["check"]).code, 3);
@@ -86,7 +97,10 @@ fn a_schedule_is_stale_after_twice_its_interval_or_if_it_never_ran() {
     let sandbox = Sandbox::new();
     let check = || sandbox.run(&["check", "--expect-every", "1h30m"]);
     assert_eq!((check().code, check().code), (5, 5));
-    assert_eq!(sandbox.log().iter().map(|entry| entry["rule"].clone()).collect::<Vec<_>>(), ["heartbeat"]);
+    assert_eq!(
+        sandbox.log().iter().map(|entry| entry["rule"].clone()).collect::<Vec<_>>(),
+        ["heartbeat"]
+    );
     assert_mentions(&sandbox.run(&["status"]).ok(), &["[HEARTBEAT]"]);
     assert_mentions(&sandbox.run(&["card"]).ok(), &["the schedule has stopped"]);
     sandbox.step(look(0));

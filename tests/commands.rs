@@ -37,7 +37,10 @@ fn status_groups_all_sessions_by_project() {
     loop_in_another_project(&mut sandbox);
     sandbox.times(2, &failure());
     let under = |project: &str, row| format!("{}\n  {row}", sandbox.root.join(project).display());
-    assert_mentions(&sandbox.run(&["status"]).ok(), &[&under("other", "[LOOP]"), &under("project", "[streak]")]);
+    assert_mentions(
+        &sandbox.run(&["status"]).ok(),
+        &[&under("other", "[LOOP]"), &under("project", "[streak]")],
+    );
 }
 
 #[cfg(unix)]
@@ -53,11 +56,16 @@ fn status_has_colour_only_on_a_terminal_that_wants_it() {
 
 #[test]
 fn an_api_error_is_the_services_trouble_until_it_answers_again() {
-    for answer in
-        [Call::of(&json!({"bash": "ls", "ok": "a"})).post_event().unwrap(), json!({"hook_event_name": "Stop"})]
-    {
+    for answer in [
+        Call::of(&json!({"bash": "ls", "ok": "a"})).post_event().unwrap(),
+        json!({"hook_event_name": "Stop"}),
+    ] {
         let sandbox = Sandbox::new();
-        assert!(sandbox.hook(&json!({"hook_event_name": "StopFailure", "error": "rate_limit"})).is_null());
+        assert!(
+            sandbox
+                .hook(&json!({"hook_event_name": "StopFailure", "error": "rate_limit"}))
+                .is_null()
+        );
         assert_mentions(&sandbox.run(&["status"]).ok(), &["[SERVICE]", "rate_limit", "No loops."]);
         sandbox.hook(&answer);
         assert_eq!(sandbox.status()["api_errors"], json!([]), "{answer}");
@@ -145,10 +153,15 @@ fn the_log_says_how_each_incident_ended_newest_first() {
     let log = sandbox.log();
     let endings: Vec<&str> = log.iter().map(|entry| entry["ended"].as_str().unwrap()).collect();
     assert_eq!(endings, ["parked", "blocked", "open", "dismissed", "lapsed", "recovered"]);
-    assert!(log.iter().all(|entry| entry["session_id"] == entry["ended"] && entry["time"].is_string()));
+    assert!(
+        log.iter().all(|entry| entry["session_id"] == entry["ended"] && entry["time"].is_string())
+    );
     assert_eq!(log[2]["count"], 5);
     let project = sandbox.project.to_str().unwrap();
-    assert_mentions(&sandbox.run(&["log"]).ok(), &["parked  retry (dead-end)", project, "rows is undefined"]);
+    assert_mentions(
+        &sandbox.run(&["log"]).ok(),
+        &["parked  retry (dead-end)", project, "rows is undefined"],
+    );
 }
 
 #[test]
@@ -167,7 +180,9 @@ fn the_logs_are_bounded_and_keep_the_newest() {
     }
     let size = |name: &str| -> u64 {
         let files = support::state::everything_under(&sandbox.store);
-        let named = files.iter().filter(|file| file.file_name().unwrap().to_str().unwrap().starts_with(name));
+        let named = files
+            .iter()
+            .filter(|file| file.file_name().unwrap().to_str().unwrap().starts_with(name));
         named.map(|file| file.metadata().unwrap().len()).sum()
     };
     assert!(size("incidents") <= 2 * (257 << 10) && size("errors") <= 2 * (17 << 10));

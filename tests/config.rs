@@ -24,7 +24,8 @@ fn the_threshold_takes_effect() {
 #[test]
 fn a_bad_key_or_value_lists_the_valid_ones_and_changes_nothing() {
     let sandbox = Sandbox::new();
-    let thresholds = ["1", "51", "0", "-3", "2.5", "many", ""].map(|count| (vec!["threshold", count], "2 to 50"));
+    let thresholds = ["1", "51", "0", "-3", "2.5", "many", ""]
+        .map(|count| (vec!["threshold", count], "2 to 50"));
     for (args, hint) in thresholds.into_iter().chain([
         (vec!["mode", "loud"], "observe, block or pause"),
         (vec!["config", "treshold", "4"], "threshold, cooldown, rules.retry"),
@@ -44,7 +45,10 @@ fn a_bad_key_or_value_lists_the_valid_ones_and_changes_nothing() {
         assert_eq!(ran.code, 2, "{args:?}");
         assert_mentions(&ran.stderr, &[hint]);
     }
-    assert!(!sandbox.store.join("config.json").exists() && !sandbox.project.join(PROJECT_CONFIG).exists());
+    assert!(
+        !sandbox.store.join("config.json").exists()
+            && !sandbox.project.join(PROJECT_CONFIG).exists()
+    );
 }
 
 #[test]
@@ -70,8 +74,14 @@ fn values_are_understood_as_typed_and_can_be_unset() {
 fn the_project_overrides_the_user_and_the_environment_both() {
     let mut sandbox = Sandbox::with(&["threshold 4", "mode block"]);
     sandbox.run(&["threshold", "5", "--project"]).ok();
-    assert_eq!((value(&sandbox, "threshold"), value(&sandbox, "mode")), ("5".into(), "block".into()));
-    assert_mentions(&sandbox.run(&["threshold", "6"]).ok(), &["Here, though, threshold is 5", "retry-breaker.json"]);
+    assert_eq!(
+        (value(&sandbox, "threshold"), value(&sandbox, "mode")),
+        ("5".into(), "block".into())
+    );
+    assert_mentions(
+        &sandbox.run(&["threshold", "6"]).ok(),
+        &["Here, though, threshold is 5", "retry-breaker.json"],
+    );
     sandbox.set("RETRY_BREAKER_THRESHOLD", "2");
     assert_mentions(&sandbox.run(&["config"]).ok(), &["(RETRY_BREAKER_THRESHOLD)"]);
     assert_eq!(first_warning(&sandbox.times(2, &failure())), Some(2));
@@ -81,13 +91,18 @@ fn the_project_overrides_the_user_and_the_environment_both() {
 fn a_projects_file_cannot_name_a_program() {
     let sandbox = Sandbox::new();
     sandbox.write(PROJECT_CONFIG, r#"{"notify": ["touch", "ran"], "threshold": 2}"#);
-    assert_eq!((value(&sandbox, "notify"), value(&sandbox, "threshold")), ("[]".into(), "2".into()));
+    assert_eq!(
+        (value(&sandbox, "notify"), value(&sandbox, "threshold")),
+        ("[]".into(), "2".into())
+    );
     assert_mentions(&sandbox.run(&["config"]).stderr, &["notify is ignored"]);
 }
 
 #[test]
 fn a_broken_file_means_defaults_for_the_hook_and_an_error_for_commands() {
-    for (broken, cause) in [("{\"threshold\": 2,,}", "line 1"), ("{\"threshold\": 99}", "2 to 50"), ("[]", "object")] {
+    for (broken, cause) in
+        [("{\"threshold\": 2,,}", "line 1"), ("{\"threshold\": 99}", "2 to 50"), ("[]", "object")]
+    {
         let sandbox = Sandbox::new();
         let file = sandbox.write(sandbox.store.join("config.json"), broken);
         assert_eq!(first_warning(&sandbox.times(3, &failure())), Some(3));
@@ -110,7 +125,9 @@ fn a_misspelt_key_is_named_by_status() {
 #[test]
 fn files_are_read_and_changed_as_people_and_windows_save_them() {
     let plain = "{\n\t\"threshold\": 7,\n\t\"budget\": {\"calls\": \"2k\"}\n}\n";
-    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(unit).collect::<Vec<u8>>()
+    };
     for saved in [
         format!("\u{feff}{plain}").into_bytes(),
         plain.replace('\n', "\r\n").into_bytes(),
@@ -126,7 +143,10 @@ fn files_are_read_and_changed_as_people_and_windows_save_them() {
         sandbox.write(PROJECT_CONFIG, &saved);
         assert_eq!(value(&sandbox, "threshold"), "7");
         sandbox.run(&["threshold", "8", "--project"]).ok();
-        assert_eq!((value(&sandbox, "threshold"), value(&sandbox, "budget.calls")), ("8".into(), "2000".into()));
+        assert_eq!(
+            (value(&sandbox, "threshold"), value(&sandbox, "budget.calls")),
+            ("8".into(), "2000".into())
+        );
     }
 }
 
@@ -152,10 +172,22 @@ fn each_rule_can_be_switched_off() {
                 json!([edit, {"bash": "pytest", "fail": "KeyError: 'a'"}, {"bash": "cat x{n}", "fail": "cat: x{n}: no"}]),
             ),
         ),
-        ("same-error", rounds(4, json!([{"bash": "./tool --way {n}", "fail": "Error: licence server is gone"}]))),
+        (
+            "same-error",
+            rounds(
+                4,
+                json!([{"bash": "./tool --way {n}", "fail": "Error: licence server is gone"}]),
+            ),
+        ),
         ("repeat", rounds(4, json!([{"bash": "cat a", "ok": "a"}]))),
-        ("oscillation", rounds(2, json!([{"edit": ["a.py", "x", "y"]}, {"edit": ["a.py", "y", "x"]}]))),
-        ("no-progress", rounds(12, json!([edit, {"bash": "pytest", "fail": "KeyError: 'key_{n}'"}]))),
+        (
+            "oscillation",
+            rounds(2, json!([{"edit": ["a.py", "x", "y"]}, {"edit": ["a.py", "y", "x"]}])),
+        ),
+        (
+            "no-progress",
+            rounds(12, json!([edit, {"bash": "pytest", "fail": "KeyError: 'key_{n}'"}])),
+        ),
     ] {
         let (on, off) = (Sandbox::new(), Sandbox::with(&[&format!("rules.{rule} off")]));
         on.play(steps.clone());
@@ -174,7 +206,10 @@ fn ignored_calls_are_exempt_and_others_are_not() {
     ] {
         assert!(sandbox.times(4, &step).iter().all(|said| said.replies.is_empty()), "{step}");
     }
-    assert_eq!(first_warning(&sandbox.times(3, &json!({"bash": "make flashy", "fail": "no device"}))), Some(3));
+    assert_eq!(
+        first_warning(&sandbox.times(3, &json!({"bash": "make flashy", "fail": "no device"}))),
+        Some(3)
+    );
 }
 
 #[test]
@@ -187,7 +222,8 @@ fn each_class_has_its_own_advice_and_a_terminal_failure_warns_at_the_first_retry
         ("KeyError: 'a'", "dead-end", 3, "different approach", "different approach"),
     ] {
         let sandbox = Sandbox::new();
-        let said = sandbox.times(3, &json!({"bash": "gh pr merge", "fail": format!("Exit code 1\n{error}")}));
+        let said = sandbox
+            .times(3, &json!({"bash": "gh pr merge", "fail": format!("Exit code 1\n{error}")}));
         assert_eq!((first_warning(&said), &sandbox.log()[0]["class"]), (Some(at), &json!(class)));
         assert_mentions(&said[at - 1].model, &[to_model]);
         assert_mentions(&said[at - 1].person, &[to_person]);

@@ -8,8 +8,10 @@ use support::{Sandbox, repository};
 
 /// A case's `warn_at` is the step of the first warning, a range of steps, or null for silence.
 fn run_cases(file: &str) {
-    let cases: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(repository().join("fixtures/cases").join(file)).unwrap()).unwrap();
+    let cases: Vec<Value> = serde_json::from_slice(
+        &std::fs::read(repository().join("fixtures/cases").join(file)).unwrap(),
+    )
+    .unwrap();
     assert!(!cases.is_empty());
     let wrong = cases.iter().filter_map(|case| {
         let sandbox = Sandbox::new();

@@ -16,7 +16,8 @@ const LOCAL: &str = ".claude/settings.local.json";
 /// A stand-in comes first on PATH, so that no real client is ever asked.
 fn with_client(version: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let client = sandbox.write("../bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
+    let client =
+        sandbox.write("../bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
     fs::set_permissions(client, fs::Permissions::from_mode(0o755)).unwrap();
     sandbox
 }
@@ -38,9 +39,13 @@ fn edit_settings(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) {
 fn sole_fault(sandbox: &Sandbox, check: &str, detail: &str) -> String {
     let ran = sandbox.run(&["doctor", "--json"]);
     let report = ran.json_lines().remove(0);
-    let faults: Vec<&Value> = report["checks"].as_array().unwrap().iter().filter(|each| each["ok"] == false).collect();
+    let faults: Vec<&Value> =
+        report["checks"].as_array().unwrap().iter().filter(|each| each["ok"] == false).collect();
     assert!(ran.code == 1 && report["ok"] == false && faults.len() == 1, "{ran:?}");
-    assert!(faults[0]["check"] == check && faults[0]["detail"].as_str().unwrap().contains(detail), "{ran:?}");
+    assert!(
+        faults[0]["check"] == check && faults[0]["detail"].as_str().unwrap().contains(detail),
+        "{ran:?}"
+    );
     faults[0]["fix"].as_str().unwrap().to_owned()
 }
 
@@ -58,7 +63,10 @@ fn a_sound_setup_passes_and_its_trial_leaves_no_trace() {
     let sandbox = healthy();
     let said = sandbox.run(&["doctor"]).ok();
     assert!(said.lines().all(|line| line.starts_with("ok ")), "{said}");
-    assert!(said.contains("warns of a made-up loop") && said.contains("Claude Code 2.1.358"), "{said}");
+    assert!(
+        said.contains("warns of a made-up loop") && said.contains("Claude Code 2.1.358"),
+        "{said}"
+    );
     assert!(sandbox.log().is_empty() && sandbox.status()["streaks"] == json!([]));
 }
 
@@ -74,7 +82,9 @@ fn hooks_partial() {
     let sandbox = healthy();
     edit_settings(&sandbox, |settings| settings["hooks"]["PostToolBatch"] = json!([]));
     assert_cured(&sandbox, "hooks", "PostToolBatch missing");
-    edit_settings(&sandbox, |settings| settings["hooks"]["PreToolUse"][0]["matcher"] = json!("Bash"));
+    edit_settings(&sandbox, |settings| {
+        settings["hooks"]["PreToolUse"][0]["matcher"] = json!("Bash")
+    });
     assert_cured(&sandbox, "hooks", "PreToolUse missing");
 }
 
@@ -88,7 +98,10 @@ fn hooks_doubled() {
     assert_cured(&sandbox, "hooks", "Stop is wired twice");
     sandbox.run(&["install", "--local"]).ok();
     assert_cured(&sandbox, "hooks", "wired twice");
-    sandbox.write("../home/.claude/settings.json", r#"{"enabledPlugins": {"retry-breaker@retry-breaker": true}}"#);
+    sandbox.write(
+        "../home/.claude/settings.json",
+        r#"{"enabledPlugins": {"retry-breaker@retry-breaker": true}}"#,
+    );
     assert_cured(&sandbox, "hooks", "wired twice");
 }
 
@@ -104,7 +117,9 @@ fn hooks_disabled() {
 #[test]
 fn hooks_that_cannot_deny() {
     let sandbox = healthy();
-    edit_settings(&sandbox, |settings| settings["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = json!(true));
+    edit_settings(&sandbox, |settings| {
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = json!(true)
+    });
     assert_cured(&sandbox, "hooks", "async");
 }
 
@@ -134,7 +149,8 @@ fn the_binary_is_not_on_path() {
 
 #[test]
 fn the_wired_binary_is_gone_or_is_something_else() {
-    for (script, detail) in [(None, "does not start"), (Some(""), "said nothing"), (Some("echo hello"), "said: hello")]
+    for (script, detail) in
+        [(None, "does not start"), (Some(""), "said nothing"), (Some("echo hello"), "said: hello")]
     {
         let sandbox = with_client("2.1.358");
         sandbox.run(&["install", "--local"]).ok();
@@ -154,7 +170,11 @@ fn a_client_too_old_for_batches() {
         let sandbox = with_client(version);
         sandbox.run(&["install"]).ok();
         let ran = sandbox.run(&["doctor"]);
-        assert_eq!((ran.code, ran.stdout.contains("too old to send PostToolBatch")), (code, code == 1), "{ran:?}");
+        assert_eq!(
+            (ran.code, ran.stdout.contains("too old to send PostToolBatch")),
+            (code, code == 1),
+            "{ran:?}"
+        );
     }
 }
 
@@ -202,7 +222,8 @@ fn a_forgotten_pause() {
 fn a_committed_pause() {
     let sandbox = healthy();
     sandbox.write("PAUSED", "");
-    for args in [&["init", "--quiet"][..], &["add", "PAUSED"], &["commit", "--quiet", "-m", "oops"]] {
+    for args in [&["init", "--quiet"][..], &["add", "PAUSED"], &["commit", "--quiet", "-m", "oops"]]
+    {
         sandbox.git(args);
     }
     assert!(sole_fault(&sandbox, "pause", "committed to git").contains("git rm"));

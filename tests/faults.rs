@@ -60,7 +60,8 @@ fn with_a_streak() -> Sandbox {
 fn hooks_killed_at_random_moments_lose_no_finished_update() {
     let sandbox = Sandbox::new();
     let send = |kill_after: Option<Duration>| {
-        let mut hook = sandbox.hook_command().stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut hook =
+            sandbox.hook_command().stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         let event = sandbox.complete(&events_of_a_failure()[1]).to_string();
         hook.stdin.take().unwrap().write_all(event.as_bytes()).unwrap();
         if let Some(delay) = kill_after {
@@ -77,7 +78,10 @@ fn hooks_killed_at_random_moments_lose_no_finished_update() {
         // The window follows a hook's lifetime on this machine, so that about one in four gets to finish.
         window = window.mul_f64(if finished { 0.97 } else { 1.01 });
         let counted = sandbox.counts()[0];
-        assert!(counted == count + 1 || (!finished && counted == count), "{count} became {counted}");
+        assert!(
+            counted == count + 1 || (!finished && counted == count),
+            "{count} became {counted}"
+        );
         (count, killed) = (counted, killed + u32::from(!finished));
     }
     assert_eq!(sandbox.status()["hook_errors"], json!([]));
@@ -100,8 +104,11 @@ fn a_read_only_store() {
     let sandbox = with_a_streak();
     let set_modes = |file_mode, folder_mode| {
         for path in everything_under(&sandbox.store).iter().chain([&sandbox.store]) {
-            fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { folder_mode } else { file_mode }))
-                .unwrap();
+            fs::set_permissions(
+                path,
+                Permissions::from_mode(if path.is_dir() { folder_mode } else { file_mode }),
+            )
+            .unwrap();
         }
     };
     // Root can write anywhere, so then another user runs the hook, from a copy that it can reach.
@@ -157,7 +164,8 @@ fn a_deleted_working_directory() {
     assert_harmless(&sandbox, hook);
     assert_eq!(sandbox.counts(), [1]);
     sandbox.write("PAUSED", "");
-    let event = merged(events_of_a_failure()[0].clone(), &json!({"cwd": sandbox.project.join("gone")}));
+    let event =
+        merged(events_of_a_failure()[0].clone(), &json!({"cwd": sandbox.project.join("gone")}));
     assert_mentions(&answer(&sandbox, hook(), &event), &["\"deny\""]);
 }
 
@@ -170,9 +178,14 @@ fn a_closed_stdout() {
     assert_eq!(sandbox.counts(), [3]);
 
     sandbox.write("PAUSED", "");
-    let mut hook = sandbox.hook_command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut hook =
+        sandbox.hook_command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     drop(hook.stdout.take());
-    hook.stdin.take().unwrap().write_all(sandbox.complete(&events_of_a_failure()[0]).to_string().as_bytes()).unwrap();
+    hook.stdin
+        .take()
+        .unwrap()
+        .write_all(sandbox.complete(&events_of_a_failure()[0]).to_string().as_bytes())
+        .unwrap();
     assert!(hook.wait().unwrap().success());
 }
 
@@ -195,7 +208,12 @@ fn a_switch_that_is_a_fifo_or_a_gigabyte_long() {
     assert_mentions(&answer(&sandbox, sandbox.hook_command(), &pre), &["\"deny\""]);
     sandbox.run(&["resume"]).ok();
 
-    File::options().write(true).open(sandbox.write("PAUSED", "why ".repeat(9999))).unwrap().set_len(1 << 30).unwrap();
+    File::options()
+        .write(true)
+        .open(sandbox.write("PAUSED", "why ".repeat(9999)))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
     let reply = answer(&sandbox, sandbox.hook_command(), &pre);
     assert!(reply.contains("\"deny\"") && reply.len() < 2000, "{reply}");
 }
@@ -224,7 +242,9 @@ fn state_from_a_newer_version_is_left_untouched() {
     let state = sandbox.write(sandbox.state_file(SESSION), newer);
     assert_harmless(&sandbox, || sandbox.hook_command());
     assert_mentions(&sandbox.run(&["status"]).ok(), &["written by a newer retry-breaker"]);
-    ["reset", "dismiss", "resume", "off"].iter().for_each(|command| drop(sandbox.run(&[command]).ok()));
+    ["reset", "dismiss", "resume", "off"]
+        .iter()
+        .for_each(|command| drop(sandbox.run(&[command]).ok()));
     assert_eq!(sandbox.read(state), newer);
 
     let config = sandbox.write(sandbox.store.join("config.json"), r#"{"version": 2}"#);
@@ -236,7 +256,10 @@ fn state_from_a_newer_version_is_left_untouched() {
 fn hostile_ids_write_nothing_outside_the_store() {
     let sandbox = Sandbox::with(&["mode pause"]);
     let outside = || {
-        everything_under(&sandbox.root).into_iter().filter(|path| !path.starts_with(&sandbox.store)).collect::<Vec<_>>()
+        everything_under(&sandbox.root)
+            .into_iter()
+            .filter(|path| !path.starts_with(&sandbox.store))
+            .collect::<Vec<_>>()
     };
     let before = outside();
     let absolute = sandbox.root.join("escaped").to_str().unwrap().to_owned();

@@ -19,7 +19,10 @@ fn state(sandbox: &Sandbox, session: &str) -> Value {
 fn opened() -> Sandbox {
     let (sandbox, fixture) = (Sandbox::new(), repository().join("fixtures/format-1"));
     for file in everything_under(&fixture).iter().filter(|path| path.is_file()) {
-        sandbox.write(sandbox.store.join(file.strip_prefix(&fixture).unwrap()), fs::read(file).unwrap());
+        sandbox.write(
+            sandbox.store.join(file.strip_prefix(&fixture).unwrap()),
+            fs::read(file).unwrap(),
+        );
     }
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
     for session in SESSIONS {
@@ -32,12 +35,13 @@ fn opened() -> Sandbox {
 #[track_caller]
 fn assert_holds(now: &Value, before: &Value, path: &str) {
     match before {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, field)| assert_holds(&now[name], field, &format!("{path}.{name}")))
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| assert_holds(&now[at], item, &format!("{path}[{at}]")))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(name, field)| assert_holds(&now[name], field, &format!("{path}.{name}"))),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, item)| assert_holds(&now[at], item, &format!("{path}[{at}]"))),
         _ => assert_eq!(now, before, "{path}"),
     }
 }
@@ -48,8 +52,11 @@ fn every_setting_is_read() {
     assert_eq!(ran.stderr, "");
     let rows = ran.ok();
     let set = rows.lines().filter(|row| row.ends_with("config.json)"));
-    let set: Vec<String> =
-        set.map(|row| row.rsplit_once(" (").unwrap().0.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let set: Vec<String> = set
+        .map(|row| {
+            row.rsplit_once(" (").unwrap().0.split_whitespace().collect::<Vec<_>>().join(" ")
+        })
+        .collect();
     assert_eq!(
         set.join(", "),
         "enabled true, mode block, threshold 4, cooldown 1m30s, rules.retry true, rules.futile-fix true, \
@@ -87,15 +94,25 @@ fn a_streak_goes_on_with_its_waiting_outcome_and_notice() {
 #[test]
 fn the_log_the_ledger_and_the_parked_session_are_there() {
     let sandbox = opened();
-    let log: Vec<Value> =
-        sandbox.log().iter().map(|entry| json!([entry["session_id"], entry["rule"], entry["ended"]])).collect();
+    let log: Vec<Value> = sandbox
+        .log()
+        .iter()
+        .map(|entry| json!([entry["session_id"], entry["rule"], entry["ended"]]))
+        .collect();
     assert_eq!(
         json!(log),
-        json!([["parked", "retry", "parked"], [SESSION, "retry", "open"], ["swinging", "oscillation", "open"]])
+        json!([
+            ["parked", "retry", "parked"],
+            [SESSION, "retry", "open"],
+            ["swinging", "oscillation", "open"]
+        ])
     );
     assert_mentions(
         &sandbox.run(&["card", "swinging"]).ok(),
-        &["**regressed** after edits to `src/price.py`", "A pair: `t.py::test_cart` and `t.py::test_shipping`"],
+        &[
+            "**regressed** after edits to `src/price.py`",
+            "A pair: `t.py::test_cart` and `t.py::test_shipping`",
+        ],
     );
     assert_eq!(sandbox.run(&["check", "--session", "parked"]).code, 4);
     assert_mentions(&sandbox.run(&["resume", "parked"]).ok(), &["fresh counts"]);

@@ -26,7 +26,8 @@ fn look(n: usize) -> Value {
 fn healthy_work_gets_no_reply_in_any_mode() {
     for mode in ["mode observe", "mode block", "mode pause"] {
         let sandbox = Sandbox::with(&[mode]);
-        let said = sandbox.play(json!([{"prompt": "fix it"}, failure(), {"edit": ["a.js", "x", "y"]},
+        let said = sandbox
+            .play(json!([{"prompt": "fix it"}, failure(), {"edit": ["a.js", "x", "y"]},
             {"bash": "npm run migrate", "ok": "done"}, look(1)]));
         assert!(said.iter().all(|said| said.replies.is_empty()), "{said:?}");
         assert!(sandbox.counts().is_empty() && sandbox.log().is_empty());
@@ -44,7 +45,11 @@ fn the_person_is_told_once_and_the_model_at_each_doubling() {
     assert!(steps(|said| said.denied.is_some() || said.stopped.is_some()).is_empty());
     assert_mentions(
         &said[2].person,
-        &["Claude: `npm run migrate` failed 3 times", "TypeError: rows is undefined", "retry-breaker card"],
+        &[
+            "Claude: `npm run migrate` failed 3 times",
+            "TypeError: rows is undefined",
+            "retry-breaker card",
+        ],
     );
     assert!(!said[2].person.contains("Exit code"));
     assert_mentions(&said[5].model, &["`npm run migrate` failed 6 times"]);
@@ -84,8 +89,12 @@ fn a_hook_that_is_wired_twice_counts_each_call_once() {
         let sandbox = Sandbox::new();
         for count in 1..=4 {
             let call = Call::of(&failure());
-            let events = [Some(call.pre_event()), call.post_event(), batches.then(|| batch_event(&[call]))];
-            let replies = events.iter().flatten().flat_map(|event| [sandbox.hook(event), sandbox.hook(event)]);
+            let events =
+                [Some(call.pre_event()), call.post_event(), batches.then(|| batch_event(&[call]))];
+            let replies = events
+                .iter()
+                .flatten()
+                .flat_map(|event| [sandbox.hook(event), sandbox.hook(event)]);
             assert_eq!(replies.filter(|reply| !reply.is_null()).count(), usize::from(count == 3));
             assert_eq!(sandbox.counts(), [count]);
         }
@@ -121,7 +130,10 @@ fn calls_without_an_id_are_counted_once() {
 fn a_response_that_says_it_failed_is_a_failure() {
     let counts = |response: &Value| {
         let sandbox = Sandbox::new();
-        sandbox.times(2, &json!({"tool": "mcp__db__query", "input": {"sql": "x"}, "response": response}));
+        sandbox.times(
+            2,
+            &json!({"tool": "mcp__db__query", "input": {"sql": "x"}, "response": response}),
+        );
         sandbox.counts()
     };
     for failed in [
@@ -143,7 +155,9 @@ fn a_response_that_says_it_failed_is_a_failure() {
 fn a_key_is_the_whole_input_less_what_is_incidental() {
     let count = |tool: &str, inputs: [Value; 2]| {
         let sandbox = Sandbox::new();
-        inputs.iter().for_each(|input| drop(sandbox.step(json!({"tool": tool, "input": input, "fail": "Error: no"}))));
+        inputs.iter().for_each(|input| {
+            drop(sandbox.step(json!({"tool": tool, "input": input, "fail": "Error: no"})))
+        });
         sandbox.counts()[0]
     };
     let long = |end: &str| format!("./run {}{end}", "a".repeat(20_000));
@@ -164,7 +178,13 @@ fn what_ends_a_streak_and_what_does_not() {
         (json!([{"prompt": "<task-notification>done</task-notification>"}]), 3),
         (json!([{"bash": "npm run migrate", "interrupted": "Interrupted by user"}]), 3),
         (json!([{"bash": "ls", "rejected": "Sibling tool call errored"}]), 3),
-        (json!([merged(look(1), &json!({"session": "other"})), merged(look(1), &json!({"agent": "a1"}))]), 3),
+        (
+            json!([
+                merged(look(1), &json!({"session": "other"})),
+                merged(look(1), &json!({"agent": "a1"}))
+            ]),
+            3,
+        ),
         (json!(looks(5)), 1),
         (json!([{"bash": "npm run migrate", "ok": "done"}]), 1),
         (json!([{"prompt": "try again"}]), 1),
@@ -240,7 +260,10 @@ fn a_subagents_warning_waits_for_the_main_thread() {
 #[test]
 fn a_subagent_is_named_by_its_description_type_or_id() {
     let sandbox = Sandbox::new();
-    sandbox.write(sandbox.home.join("transcript/subagents/agent-a1.meta.json"), r#"{"description": "Fix CI"}"#);
+    sandbox.write(
+        sandbox.home.join("transcript/subagents/agent-a1.meta.json"),
+        r#"{"description": "Fix CI"}"#,
+    );
     for agent in [
         json!({"agent_id": "a1", "agent_type": "Explore"}),
         json!({"agent_id": "a2", "agent_type": "Explore"}),
@@ -248,7 +271,10 @@ fn a_subagent_is_named_by_its_description_type_or_id() {
     ] {
         (0..2).for_each(|_| drop(sandbox.hook(&merged(failure_event(), &agent))));
     }
-    assert_mentions(&sandbox.run(&["status"]).ok(), &["] Fix CI: ", "] Explore: ", "] agent 01234567: "]);
+    assert_mentions(
+        &sandbox.run(&["status"]).ok(),
+        &["] Fix CI: ", "] Explore: ", "] agent 01234567: "],
+    );
 }
 
 #[test]
@@ -276,7 +302,8 @@ fn a_bare_invocation_is_the_hook_when_an_event_is_piped_in() {
 fn bad_input_and_unknown_flags_pass_quietly() {
     let sandbox = Sandbox::new();
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
-    let deep_event = format!(r#"{{"hook_event_name":"PostToolUse","tool_name":"X","tool_input":{deep}}}"#);
+    let deep_event =
+        format!(r#"{{"hook_event_name":"PostToolUse","tool_name":"X","tool_input":{deep}}}"#);
     for input in [
         b"".as_slice(),
         b"{\"hook_event_name\":\"PreTo",
@@ -296,9 +323,13 @@ fn bad_input_and_unknown_flags_pass_quietly() {
 #[test]
 fn a_bom_and_lone_surrogates_are_read_normally() {
     let sandbox = Sandbox::new();
-    let event = sandbox.complete(&failure_event()).to_string().replace("undefined", "undefined \\ud83d");
+    let event =
+        sandbox.complete(&failure_event()).to_string().replace("undefined", "undefined \\ud83d");
     Ran::of(&mut sandbox.hook_command(), format!("\u{feff}{event}").as_bytes()).ok();
-    assert_eq!(sandbox.status()["streaks"][0]["last_error"], "TypeError: rows is undefined \u{fffd}");
+    assert_eq!(
+        sandbox.status()["streaks"][0]["last_error"],
+        "TypeError: rows is undefined \u{fffd}"
+    );
 }
 
 #[test]

@@ -34,7 +34,10 @@ fn round_trip(original: impl AsRef<[u8]>) -> Vec<u8> {
     assert_eq!(fs::read(&file).unwrap(), wired);
     assert!(sandbox.run(&["uninstall"]).ok().starts_with("Removed"));
     assert!(sandbox.run(&["uninstall"]).ok().starts_with("Nothing to remove"));
-    assert_eq!(fs::read(&file).unwrap().escape_ascii().to_string(), original.as_ref().escape_ascii().to_string());
+    assert_eq!(
+        fs::read(&file).unwrap().escape_ascii().to_string(),
+        original.as_ref().escape_ascii().to_string()
+    );
     wired
 }
 
@@ -49,7 +52,10 @@ fn the_example_and_the_plugin_are_the_projects_wiring() {
     sandbox.run(&["install"]).ok();
     assert_eq!(sandbox.read(SHARED), shipped("hooks.example.json"));
     assert_eq!(sandbox.read(SHARED), shipped("plugin/hooks/hooks.json"));
-    assert_eq!(parsed(&shipped("plugin/.claude-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(
+        parsed(&shipped("plugin/.claude-plugin/plugin.json"))["version"],
+        env!("CARGO_PKG_VERSION")
+    );
 }
 
 #[test]
@@ -78,7 +84,15 @@ fn a_project_without_settings_is_left_without_them() {
 
 #[test]
 fn empty_files_and_containers_come_back() {
-    for original in ["", "\n", "\u{feff}", "{}", "{ }\r\n", "{\"hooks\": { }}", "{\n \"hooks\": {\"Stop\": [\n ]}\n}"] {
+    for original in [
+        "",
+        "\n",
+        "\u{feff}",
+        "{}",
+        "{ }\r\n",
+        "{\"hooks\": { }}",
+        "{\n \"hooks\": {\"Stop\": [\n ]}\n}",
+    ] {
         let wired = parsed(wired_text(original).trim_start_matches('\u{feff}'));
         assert_eq!(wired["hooks"], parsed(&shipped("hooks.example.json"))["hooks"], "{original:?}");
     }
@@ -105,9 +119,13 @@ fn utf16_stays_utf16() {
 fn one_line_containers_stay_on_their_line() {
     assert_eq!(wired_text(r#"{"model":"opus","env":{"A":"1"}}"#).lines().count(), 1);
     let lint = r#"    "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}"#;
-    let wired = wired_text(&format!("{{\n  \"allow\": [\"a\", \"b\"],\n  \"hooks\": {{\n{lint}]\n  }}\n}}\n"));
+    let wired = wired_text(&format!(
+        "{{\n  \"allow\": [\"a\", \"b\"],\n  \"hooks\": {{\n{lint}]\n  }}\n}}\n"
+    ));
     assert!(
-        wired.contains(&format!("  \"allow\": [\"a\", \"b\"],\n  \"hooks\": {{\n{lint}, {{\"hooks\": [")),
+        wired.contains(&format!(
+            "  \"allow\": [\"a\", \"b\"],\n  \"hooks\": {{\n{lint}, {{\"hooks\": ["
+        )),
         "{wired}"
     );
 }
@@ -115,20 +133,25 @@ fn one_line_containers_stay_on_their_line() {
 #[test]
 fn of_two_keys_with_one_name_the_one_in_force_is_wired() {
     assert_eq!(
-        parsed(&wired_text(r#"{"hooks": {"Stop": []}, "hooks": {}}"#))["hooks"]["Stop"][0]["hooks"][0],
+        parsed(&wired_text(r#"{"hooks": {"Stop": []}, "hooks": {}}"#))["hooks"]["Stop"][0]["hooks"]
+            [0],
         own_hook()
     );
 }
 
 #[test]
 fn someone_elses_hook_in_the_same_group_is_kept() {
-    let (sandbox, other) = (Sandbox::new(), json!({"type": "command", "command": "retry-breaker check || notify"}));
+    let (sandbox, other) =
+        (Sandbox::new(), json!({"type": "command", "command": "retry-breaker check || notify"}));
     for hooks in [json!([other, own_hook()]), json!([own_hook(), other])] {
         sandbox.write(SHARED, json!({"hooks": {"Stop": [{"hooks": hooks}]}}).to_string());
         sandbox.run(&["install"]).ok();
         assert_eq!(parsed(&sandbox.read(SHARED))["hooks"]["Stop"], json!([{"hooks": hooks}]));
         sandbox.run(&["uninstall"]).ok();
-        assert_eq!(sandbox.read(SHARED), json!({"hooks": {"Stop": [{"hooks": [other]}]}}).to_string());
+        assert_eq!(
+            sandbox.read(SHARED),
+            json!({"hooks": {"Stop": [{"hooks": [other]}]}}).to_string()
+        );
     }
 }
 
@@ -149,7 +172,10 @@ fn stale_narrow_and_doubled_entries_are_mended() {
 fn settings_changed_since_the_install_are_kept() {
     let sandbox = Sandbox::new();
     sandbox.run(&["install"]).ok();
-    sandbox.write(SHARED, sandbox.read(SHARED).replace("\n  }\n}", "\n  },\n  \"model\": \"opus\"\n}"));
+    sandbox.write(
+        SHARED,
+        sandbox.read(SHARED).replace("\n  }\n}", "\n  },\n  \"model\": \"opus\"\n}"),
+    );
     sandbox.write(SLASH_COMMAND, "my own words");
     sandbox.run(&["uninstall"]).ok();
     assert_eq!(sandbox.read(SHARED), "{\n  \"model\": \"opus\"\n}\n");
@@ -173,7 +199,10 @@ fn a_broken_file_is_refused_with_its_cause_and_untouched() {
         let sandbox = Sandbox::new();
         let file = sandbox.write(SHARED, bytes);
         let ran = sandbox.run(&["install", "--statusline"]);
-        assert!(ran.code == 1 && ran.stderr.contains(cause) && ran.stderr.contains("settings.json"), "{ran:?}");
+        assert!(
+            ran.code == 1 && ran.stderr.contains(cause) && ran.stderr.contains("settings.json"),
+            "{ran:?}"
+        );
         assert_eq!(fs::read(file).unwrap(), bytes);
         assert!(!sandbox.project.join(SLASH_COMMAND).exists());
     }
@@ -186,7 +215,10 @@ fn local_and_user_files_get_the_absolute_path_and_no_shell() {
     for (flag, file) in [("--local", LOCAL), ("--user", "../elsewhere/settings.json")] {
         sandbox.run(&["install", flag]).ok();
         let hook = parsed(&sandbox.read(file))["hooks"]["PreToolUse"][0]["hooks"][0].take();
-        assert_eq!(fs::canonicalize(hook["command"].as_str().unwrap()).unwrap(), fs::canonicalize(BINARY).unwrap());
+        assert_eq!(
+            fs::canonicalize(hook["command"].as_str().unwrap()).unwrap(),
+            fs::canonicalize(BINARY).unwrap()
+        );
         assert_eq!(hook["args"], json!(["hook"]));
         sandbox.run(&["uninstall", flag]).ok();
         assert!(!sandbox.project.join(file).exists());
@@ -211,7 +243,12 @@ fn other_wiring_is_pointed_out_and_keeps_the_slash_command() {
     assert!(sandbox.run(&["uninstall"]).ok().contains("Still wired into"));
     assert!(sandbox.project.join(SLASH_COMMAND).exists());
     sandbox.write(SHARED, r#"{"disableAllHooks": true}"#);
-    assert!(sandbox.run(&["install", "--local"]).ok().contains("will not run until disableAllHooks is removed"));
+    assert!(
+        sandbox
+            .run(&["install", "--local"])
+            .ok()
+            .contains("will not run until disableAllHooks is removed")
+    );
 }
 
 #[test]
@@ -226,7 +263,8 @@ fn in_the_home_folder_the_projects_file_is_the_users() {
 
 #[test]
 fn a_dry_run_shows_the_change_and_makes_none() {
-    let (sandbox, original) = (Sandbox::new(), "{\n  \"env\": {\"NOTE\": \"private\"},\n  \"model\": \"opus\"\n}\n");
+    let (sandbox, original) =
+        (Sandbox::new(), "{\n  \"env\": {\"NOTE\": \"private\"},\n  \"model\": \"opus\"\n}\n");
     sandbox.write(SHARED, original);
     let shown = sandbox.run(&["install", "--dry-run"]).ok();
     assert!(shown.contains("+     \"PostToolBatch\": [") && !shown.contains("private"), "{shown}");
@@ -249,9 +287,15 @@ fn an_existing_status_line_is_wrapped_and_restored() {
 
 #[test]
 fn a_status_line_keeps_the_escapes_that_another_program_wrote() {
-    let wired =
-        parsed(&wired_text(r#"{"statusLine": {"command": "\/bin\/echo \u00E9\ud83d\ude00 \\u0041 \u003e\"x\""}}"#));
-    assert!(wired["statusLine"]["command"].as_str().unwrap().contains(r#"--then '/bin/echo é😀 \u0041 >"x"'"#));
+    let wired = parsed(&wired_text(
+        r#"{"statusLine": {"command": "\/bin\/echo \u00E9\ud83d\ude00 \\u0041 \u003e\"x\""}}"#,
+    ));
+    assert!(
+        wired["statusLine"]["command"]
+            .as_str()
+            .unwrap()
+            .contains(r#"--then '/bin/echo é😀 \u0041 >"x"'"#)
+    );
 }
 
 #[cfg(unix)]

@@ -13,10 +13,13 @@ use support::{Ran, Sandbox};
 /// Whether a call is stopped in a client launched in `launch` that has moved to `cwd`.
 fn is_stopped(sandbox: &Sandbox, launch: &Path, cwd: &Path) -> bool {
     let event = sandbox.complete(&merged(Call::of(&failure()).pre_event(), &json!({"cwd": cwd})));
-    let ran = Ran::of(sandbox.hook_command().env("CLAUDE_PROJECT_DIR", launch), event.to_string().as_bytes());
-    ran.json_lines()
-        .pop()
-        .is_some_and(|reply| reply["continue"] == false && reply["hookSpecificOutput"]["permissionDecision"] == "deny")
+    let ran = Ran::of(
+        sandbox.hook_command().env("CLAUDE_PROJECT_DIR", launch),
+        event.to_string().as_bytes(),
+    );
+    ran.json_lines().pop().is_some_and(|reply| {
+        reply["continue"] == false && reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+    })
 }
 
 fn stops(sandbox: &Sandbox, file: &str, launch: &str, cwd: &str) -> bool {
@@ -86,7 +89,10 @@ fn pause_never_writes_through_a_link() {
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink("notes.md", sandbox.project.join("PAUSED")).unwrap();
     sandbox.run(&["pause", "lunch"]).ok();
-    assert!(is_stopped(&sandbox, &sandbox.project, &sandbox.project) && !sandbox.project.join("notes.md").exists());
+    assert!(
+        is_stopped(&sandbox, &sandbox.project, &sandbox.project)
+            && !sandbox.project.join("notes.md").exists()
+    );
     sandbox.write("notes.md", "mine");
     sandbox.run(&["pause", "dinner"]).ok();
     assert_eq!(sandbox.read("notes.md"), "mine");
@@ -97,7 +103,10 @@ fn the_message_names_the_file_the_reason_and_the_way_on() {
     let sandbox = Sandbox::new();
     let file = sandbox.write("PAUSED", "\u{feff}release freeze\r\nsecond line");
     let said = sandbox.step(failure());
-    assert_mentions(&said.person, &[file.to_str().unwrap(), "release freeze", "retry-breaker resume"]);
+    assert_mentions(
+        &said.person,
+        &[file.to_str().unwrap(), "release freeze", "retry-breaker resume"],
+    );
     assert!(!said.person.contains("second line"));
     assert_mentions(&said.denied.unwrap(), &[file.to_str().unwrap()]);
     assert_eq!(sandbox.status()["paused"][0]["reason"], "release freeze");
@@ -130,12 +139,20 @@ fn it_works_while_tracking_is_off_or_the_config_is_broken() {
 #[test]
 fn an_event_over_64_mb_is_not_counted_but_still_stopped() {
     let sandbox = Sandbox::new();
-    let call = Call::of(&json!({"tool": "Write", "input": {"file_path": "a", "content": "HUGE"}, "fail": "no"}));
+    let call = Call::of(
+        &json!({"tool": "Write", "input": {"file_path": "a", "content": "HUGE"}, "fail": "no"}),
+    );
     let huge = |event| sandbox.complete(&event).to_string().replace("HUGE", &"x".repeat(65 << 20));
-    assert_eq!(Ran::of(&mut sandbox.hook_command(), huge(call.post_event().unwrap()).as_bytes()).ok(), "");
+    assert_eq!(
+        Ran::of(&mut sandbox.hook_command(), huge(call.post_event().unwrap()).as_bytes()).ok(),
+        ""
+    );
     assert!(sandbox.counts().is_empty());
     sandbox.write("PAUSED", "");
-    assert_mentions(&Ran::of(&mut sandbox.hook_command(), huge(call.pre_event()).as_bytes()).ok(), &["\"deny\""]);
+    assert_mentions(
+        &Ran::of(&mut sandbox.hook_command(), huge(call.pre_event()).as_bytes()).ok(),
+        &["\"deny\""],
+    );
 }
 
 #[test]
@@ -145,9 +162,13 @@ fn resume_says_what_it_removed_and_what_still_pauses() {
     sandbox.run(&["pause", "--global"]).ok();
     assert_eq!(sandbox.read("PAUSED"), "back at two\n");
     let (own, global) = (sandbox.project.join("PAUSED"), sandbox.store.join("PAUSED"));
-    let (removed, still) = (format!("Removed {}", own.display()), format!("Still paused by {}", global.display()));
+    let (removed, still) =
+        (format!("Removed {}", own.display()), format!("Still paused by {}", global.display()));
     assert_mentions(&sandbox.run(&["resume"]).ok(), &[&removed, &still, "resume --global"]);
-    assert_eq!(sandbox.run(&["resume", "--global"]).ok(), format!("Removed {}\n", global.display()));
+    assert_eq!(
+        sandbox.run(&["resume", "--global"]).ok(),
+        format!("Removed {}\n", global.display())
+    );
     assert_eq!(sandbox.run(&["resume"]).ok(), "Nothing was paused.\n");
 }
 
@@ -165,7 +186,9 @@ fn a_switch_that_git_tracks_is_left_alone() {
 #[test]
 fn pause_check_and_resume_need_no_store() {
     let mut sandbox = Sandbox::new();
-    ["HOME", "USERPROFILE", "RETRY_BREAKER_HOME", "CLAUDE_CONFIG_DIR"].iter().for_each(|name| sandbox.unset(name));
+    ["HOME", "USERPROFILE", "RETRY_BREAKER_HOME", "CLAUDE_CONFIG_DIR"]
+        .iter()
+        .for_each(|name| sandbox.unset(name));
     sandbox.run(&["pause"]).ok();
     assert!(is_stopped(&sandbox, &sandbox.project, &sandbox.project));
     assert_eq!(sandbox.run(&["check"]).code, 4);

@@ -28,11 +28,14 @@ fn every_command_has_help_of_its_own() {
 fn the_examples_name_real_commands_and_options() {
     let sandbox = Sandbox::new();
     let help = sandbox.run(&["--help"]).ok();
-    let examples: Vec<&str> = help[help.find("Examples:").unwrap()..].split("retry-breaker ").skip(1).collect();
+    let examples: Vec<&str> =
+        help[help.find("Examples:").unwrap()..].split("retry-breaker ").skip(1).collect();
     assert!(examples.len() > 3);
     for example in examples {
         let words = example.split("  ").next().unwrap().split(')').next().unwrap().split(' ');
-        sandbox.run(&words.take_while(|word| *word != "--").chain(["--help"]).collect::<Vec<_>>()).ok();
+        sandbox
+            .run(&words.take_while(|word| *word != "--").chain(["--help"]).collect::<Vec<_>>())
+            .ok();
     }
 }
 
@@ -48,7 +51,10 @@ fn each_shell_completes_every_command() {
     let names = commands(&sandbox);
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         let script = sandbox.run(&["completions", shell]).ok();
-        assert!(names.iter().all(|name| script.contains(name)) && script.contains("runs-per-day"), "{shell}");
+        assert!(
+            names.iter().all(|name| script.contains(name)) && script.contains("runs-per-day"),
+            "{shell}"
+        );
     }
 }
 
@@ -60,7 +66,10 @@ fn bash_really_completes() {
         function=$(complete -p retry-breaker | sed 's/.*-F \([^ ]*\).*/\1/')
         COMP_WORDS=(retry-breaker install --st) COMP_CWORD=2
         $function retry-breaker --st install && echo "${COMPREPLY[@]}""#;
-    assert_eq!(support::Ran::of(sandbox.program("bash").args(["-c", script]), b"").ok(), "--statusline\n");
+    assert_eq!(
+        support::Ran::of(sandbox.program("bash").args(["-c", script]), b"").ok(),
+        "--statusline\n"
+    );
 }
 
 #[test]
@@ -70,5 +79,9 @@ fn the_man_page_covers_every_command() {
     for name in commands(&sandbox) {
         assert!(page.contains(&format!(".SS \"retry-breaker {name}")), "{name}");
     }
-    assert!(page.contains("--stall <DURATION>") && page.contains("[default: 15m]") && page.contains("EXIT STATUS"));
+    assert!(
+        page.contains("--stall <DURATION>")
+            && page.contains("[default: 15m]")
+            && page.contains("EXIT STATUS")
+    );
 }

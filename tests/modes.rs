@@ -34,8 +34,14 @@ fn block_runs_a_call_three_times_denies_it_three_times_and_parks() {
         said.iter().map(|said| said.denied.is_some()).collect::<Vec<_>>(),
         [false, false, false, true, true, true]
     );
-    assert_mentions(said[3].denied.as_ref().unwrap(), &["failed 3 times", "nothing has changed", "different approach"]);
-    assert_mentions(&said[5].person, &["parked", "rows is undefined", "retry-breaker card", "retry-breaker resume"]);
+    assert_mentions(
+        said[3].denied.as_ref().unwrap(),
+        &["failed 3 times", "nothing has changed", "different approach"],
+    );
+    assert_mentions(
+        &said[5].person,
+        &["parked", "rows is undefined", "retry-breaker card", "retry-breaker resume"],
+    );
     // Its own denials opened nothing new.
     assert_eq!((sandbox.counts(), sandbox.log().len()), (vec![3], 1));
 }
@@ -44,8 +50,11 @@ fn block_runs_a_call_three_times_denies_it_three_times_and_parks() {
 fn block_holds_with_only_three_events_wired() {
     let sandbox = Sandbox::with(&["mode block"]);
     (0..3).for_each(|_| drop(sandbox.hook(&Call::of(&failure()).post_event().unwrap())));
-    let replies: Vec<Value> = (0..3).map(|_| sandbox.hook(&Call::of(&failure()).pre_event())).collect();
-    assert!(replies.iter().all(|reply| reply["hookSpecificOutput"]["permissionDecision"] == "deny"));
+    let replies: Vec<Value> =
+        (0..3).map(|_| sandbox.hook(&Call::of(&failure()).pre_event())).collect();
+    assert!(
+        replies.iter().all(|reply| reply["hookSpecificOutput"]["permissionDecision"] == "deny")
+    );
     assert!(replies[1]["continue"].is_null() && replies[2]["continue"] == false);
 }
 
@@ -111,7 +120,8 @@ fn waiting_for_a_subagent_does_not_lift_its_denials() {
 
 #[test]
 fn a_cool_down_lifts_a_denial_and_is_short_for_a_transient_failure() {
-    let busy = json!({"bash": "curl localhost", "fail": "Exit code 22\nHTTP 503 Service Unavailable"});
+    let busy =
+        json!({"bash": "curl localhost", "fail": "Exit code 22\nHTTP 503 Service Unavailable"});
     for (step, too_soon, enough) in [(failure(), 200, 101), (busy, 0, 31)] {
         let sandbox = Sandbox::with(&["mode block"]);
         sandbox.times(3, &step);
@@ -134,7 +144,9 @@ fn a_terminal_failures_first_unchanged_retry_is_denied() {
 
     let login = json!({"bash": "gh auth login", "ok": "Logged in"});
     for steps in [json!([push, login, push]), json!([push, {"parallel": [login, push]}])] {
-        assert!(Sandbox::with(&["mode block"]).play(steps).iter().all(|said| said.denied.is_none()));
+        assert!(
+            Sandbox::with(&["mode block"]).play(steps).iter().all(|said| said.denied.is_none())
+        );
     }
 }
 
@@ -154,7 +166,8 @@ fn a_repair_is_never_denied() {
 #[test]
 fn a_poll_is_only_ever_warned_about() {
     for mode in ["mode block", "mode pause"] {
-        let said = Sandbox::with(&[mode]).times(40, &json!({"bash": "sleep 30; gh run view 7", "ok": "in_progress"}));
+        let said = Sandbox::with(&[mode])
+            .times(40, &json!({"bash": "sleep 30; gh run view 7", "ok": "in_progress"}));
         assert_eq!(first_warning(&said), Some(12));
         assert!(said.iter().all(|said| said.denied.is_none() && said.stopped.is_none()));
     }
@@ -170,7 +183,9 @@ fn pause_parks_one_session_with_its_subagents_until_resume() {
     sandbox.hook(&json!({"hook_event_name": "SessionEnd"}));
     sandbox.hook(&json!({"hook_event_name": "SessionStart", "source": "resume"}));
     sandbox.step(json!({"prompt": "go on"}));
-    assert!(sandbox.step(edit()).denied.is_some() && sandbox.step(by_subagent(edit())).denied.is_some());
+    assert!(
+        sandbox.step(edit()).denied.is_some() && sandbox.step(by_subagent(edit())).denied.is_some()
+    );
     assert!(sandbox.step(merged(edit(), &json!({"session": "other"}))).replies.is_empty());
 
     assert_mentions(&sandbox.run(&["resume"]).ok(), &[sentinel.to_str().unwrap(), "fresh counts"]);
@@ -179,10 +194,18 @@ fn pause_parks_one_session_with_its_subagents_until_resume() {
 
 #[test]
 fn a_parked_sessions_message_suggests_a_fresh_one_after_two_failed_fixes() {
-    let told =
-        |steps| Sandbox::with(&["mode pause"]).play(json!([{"repeat": 3, "steps": steps}])).pop().unwrap().person;
+    let told = |steps| {
+        Sandbox::with(&["mode pause"])
+            .play(json!([{"repeat": 3, "steps": steps}]))
+            .pop()
+            .unwrap()
+            .person
+    };
     let test = json!({"bash": "pytest", "fail": "KeyError: 'a'"});
-    assert_mentions(&told(json!([{"edit": ["a.py", "v{n}", "w{n}"]}, test])), &["parked", "fresh session", "card"]);
+    assert_mentions(
+        &told(json!([{"edit": ["a.py", "v{n}", "w{n}"]}, test])),
+        &["parked", "fresh session", "card"],
+    );
     assert!(!told(json!([test])).contains("fresh session"));
 }
 
@@ -192,7 +215,10 @@ fn resume_with_an_id_releases_only_that_session() {
     for id in ["first", "Second/Odd"] {
         sandbox.times(3, &merged(failure(), &json!({"session": id})));
     }
-    assert_mentions(&sandbox.run(&["resume", "Second"]).ok(), &["Session Second/Odd may go on", "resume first"]);
+    assert_mentions(
+        &sandbox.run(&["resume", "Second"]).ok(),
+        &["Session Second/Odd may go on", "resume first"],
+    );
     assert_eq!(sandbox.status()["paused"].as_array().unwrap().len(), 1);
 }
 
@@ -210,7 +236,10 @@ fn a_background_subagents_loop_stops_its_parent_too() {
 fn the_person_is_still_told_when_parking_fails() {
     let sandbox = Sandbox::with(&["mode pause"]);
     sandbox.write(sandbox.store.join("parked"), "in the way");
-    assert_mentions(&sandbox.times(3, &failure())[2].person, &["could not be parked", "failed 3 times"]);
+    assert_mentions(
+        &sandbox.times(3, &failure())[2].person,
+        &["could not be parked", "failed 3 times"],
+    );
 }
 
 #[test]
@@ -234,7 +263,10 @@ fn the_notify_command_gets_json_on_stdin_and_cannot_delay_the_hook() {
     sandbox.run(&["config", "notify", "sh -c 'cat > inbox'"]).ok();
     sandbox.times(3, &json!({"bash": "./run \"$(touch pwned)\"", "fail": "Error: `touch pwned`"}));
     let incident: Value = serde_json::from_str(&sandbox.read("inbox")).unwrap();
-    assert_eq!((&incident["count"], &incident["last_error"]), (&json!(3), &json!("Error: `touch pwned`")));
+    assert_eq!(
+        (&incident["count"], &incident["last_error"]),
+        (&json!(3), &json!("Error: `touch pwned`"))
+    );
     assert!(!sandbox.project.join("pwned").exists());
 }
 
@@ -242,5 +274,8 @@ fn the_notify_command_gets_json_on_stdin_and_cannot_delay_the_hook() {
 fn a_missing_notify_command_is_noted_and_harms_nothing() {
     let sandbox = Sandbox::with(&["notify no-such-program"]);
     assert_eq!(first_warning(&sandbox.times(3, &failure())), Some(3));
-    assert_mentions(&sandbox.run(&["status"]).ok(), &["cannot start the notify command `no-such-program`"]);
+    assert_mentions(
+        &sandbox.run(&["status"]).ok(),
+        &["cannot start the notify command `no-such-program`"],
+    );
 }

@@ -25,7 +25,9 @@ fn start(sandbox: &Sandbox, session: &str) {
 #[test]
 fn a_new_session_prunes_old_ones_once_a_day() {
     let sandbox = Sandbox::with(&["mode pause"]);
-    ["old", "recent", "parked", "parked", "parked"].iter().for_each(|session| start(&sandbox, session));
+    ["old", "recent", "parked", "parked", "parked"]
+        .iter()
+        .for_each(|session| start(&sandbox, session));
     sandbox.write(sandbox.state_file("newer"), r#"{"version": 2}"#);
     sandbox.write(sandbox.state_file("corrupt"), "{");
     let ages = [("old", 8), ("corrupt", 8), ("recent", 6), ("parked", 90), ("newer", 90)];
@@ -52,5 +54,8 @@ fn a_projects_heartbeat_and_card_outlast_its_sessions() {
     sandbox.project = own;
     assert!(!sandbox.state_file(SESSION).exists());
     assert!(sandbox.run(&["card"]).ok().contains("`npm run migrate` failed 3 times"));
-    assert_eq!(["30d", "1d"].map(|interval| sandbox.run(&["check", "--expect-every", interval]).code), [0, 5]);
+    assert_eq!(
+        ["30d", "1d"].map(|interval| sandbox.run(&["check", "--expect-every", interval]).code),
+        [0, 5]
+    );
 }

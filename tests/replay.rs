@@ -17,7 +17,12 @@ struct Writer {
 impl Writer {
     fn row(&mut self, kind: &str, message: Value) -> Value {
         self.rows += 1;
-        let time = format!("2026-01-05T{:02}:{:02}:{:02}.000Z", self.rows / 3600, self.rows / 60 % 60, self.rows % 60);
+        let time = format!(
+            "2026-01-05T{:02}:{:02}:{:02}.000Z",
+            self.rows / 3600,
+            self.rows / 60 % 60,
+            self.rows % 60
+        );
         json!({"type": kind, "uuid": format!("row-{}", self.rows), "parentUuid": format!("row-{}", self.rows - 1), "sessionId": SESSION,
             "cwd": "/repo", "timestamp": time, "message": message})
     }
@@ -35,7 +40,10 @@ impl Writer {
         for call in calls {
             let block = json!({"type": "tool_result", "tool_use_id": call.fields["tool_use_id"], "content": call.seen, "is_error": call.is_error});
             let result = call.outcome_event.as_ref().map(|event| event["tool_response"].clone());
-            rows.push(merged(self.row("user", json!({"content": [block]})), &json!({"toolUseResult": result})));
+            rows.push(merged(
+                self.row("user", json!({"content": [block]})),
+                &json!({"toolUseResult": result}),
+            ));
         }
         rows
     }
@@ -75,7 +83,12 @@ fn an_incident_says_where_it_fired_and_what_came_after() {
     let expected = json!({"file": "run.jsonl", "session_id": SESSION, "agent_id": null, "tool_use_id": rows[4]["message"]["content"][0]["id"],
         "rule": "retry", "call": "make", "count": 5, "last_error": "error: no rule", "class": "dead-end", "calls_after": 2, "tokens_after": 200});
     assert_eq!(&merged(incident.clone(), &expected), incident);
-    assert!(sandbox.run(&["replay", "run.jsonl"]).ok().contains("xx[x]xx  2 calls and 200 tokens after the alarm"));
+    assert!(
+        sandbox
+            .run(&["replay", "run.jsonl"])
+            .ok()
+            .contains("xx[x]xx  2 calls and 200 tokens after the alarm")
+    );
     assert_eq!(replay(&sandbox, &["run.jsonl", "--threshold", "6"]), Vec::<Value>::new());
     assert!(!sandbox.store.exists());
 }
@@ -88,8 +101,10 @@ fn a_subagent_is_read_once_in_every_layout() {
     let progress = own.iter().map(
         |row| json!({"type": "progress", "timestamp": row["timestamp"], "data": {"agentId": "a1", "message": row}}),
     );
-    let (progress, unnamed): (Vec<Value>, _) = (progress.collect(), with(&own, json!({"agentId": null})));
-    let (below, beside) = (format!("{SESSION}/subagents/agent-a1.jsonl"), "agent-a1.jsonl".to_owned());
+    let (progress, unnamed): (Vec<Value>, _) =
+        (progress.collect(), with(&own, json!({"agentId": null})));
+    let (below, beside) =
+        (format!("{SESSION}/subagents/agent-a1.jsonl"), "agent-a1.jsonl".to_owned());
     for (inline, file) in [
         (&[][..], Some(&below)),
         (&[], Some(&beside)),
@@ -107,7 +122,9 @@ fn a_subagent_is_read_once_in_every_layout() {
                 .map(|found| (found["agent_id"].is_string(), found["count"].as_u64()))
                 .collect();
             assert_eq!(found, [(true, Some(3))], "{file:?}");
-            assert!(sandbox.run(&["replay", &path]).ok().contains("1 incident in 5 calls (1 session)"));
+            assert!(
+                sandbox.run(&["replay", &path]).ok().contains("1 incident in 5 calls (1 session)")
+            );
         }
     }
 }
@@ -132,11 +149,16 @@ fn without_a_path_it_reads_this_projects_sessions() {
     let sandbox = Sandbox::new();
     let slug = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     // The second is a subfolder of the project, and the third a neighbour whose name starts alike.
-    for (suffix, cwd) in
-        [("", sandbox.project.clone()), ("-web", sandbox.project.join("web")), ("-v2", sandbox.root.join("project-v2"))]
-    {
+    for (suffix, cwd) in [
+        ("", sandbox.project.clone()),
+        ("-web", sandbox.project.join("web")),
+        ("-v2", sandbox.root.join("project-v2")),
+    ] {
         let rows = with(&Writer::default().steps(failures(3)), json!({"cwd": cwd}));
-        sandbox.write(sandbox.home.join(format!(".claude/projects/{slug}{suffix}/run.jsonl")), lines(&rows));
+        sandbox.write(
+            sandbox.home.join(format!(".claude/projects/{slug}{suffix}/run.jsonl")),
+            lines(&rows),
+        );
     }
     assert_eq!((replay(&sandbox, &[]).len(), replay(&sandbox, &["--all"]).len()), (2, 3));
 }
@@ -147,8 +169,11 @@ fn transcripts_read_the_same_however_they_were_saved() {
     sandbox.write("run.jsonl", &text);
     let expected = replay(&sandbox, &["run.jsonl"]);
     assert_eq!(expected.len(), 1);
-    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    let other_rows = format!("{}\n{text}", json!({"type": "api-request-blob", "message": {"content": 7}}));
+    let utf16 = |unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>()
+    };
+    let other_rows =
+        format!("{}\n{text}", json!({"type": "api-request-blob", "message": {"content": 7}}));
     let texts = [
         format!("\u{feff}{text}"),
         text.replace('\n', "\r\n"),
@@ -156,7 +181,11 @@ fn transcripts_read_the_same_however_they_were_saved() {
         text.trim_end().to_owned(),
         other_rows,
     ];
-    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
+    for bytes in texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+    {
         sandbox.write("run.jsonl", bytes);
         assert_eq!(replay(&sandbox, &["run.jsonl"]), expected);
     }
@@ -167,7 +196,10 @@ fn damaged_lines_are_counted_and_skipped() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "run.jsonl",
-        format!("not json\n{}{{\"type\": \"user\", \"mess", lines(&Writer::default().steps(failures(3)))),
+        format!(
+            "not json\n{}{{\"type\": \"user\", \"mess",
+            lines(&Writer::default().steps(failures(3)))
+        ),
     );
     let ran = sandbox.run(&["replay", "--json", "run.jsonl"]);
     assert_eq!(
@@ -190,9 +222,17 @@ fn a_missing_path_or_another_kind_of_file_is_named() {
 #[test]
 fn the_captured_events_raise_nothing() {
     let sandbox = Sandbox::new();
-    for file in std::fs::read_dir(repository().join("fixtures/captures")).unwrap().map(|entry| entry.unwrap().path()) {
+    for file in std::fs::read_dir(repository().join("fixtures/captures"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if file.extension().unwrap() == "jsonl" {
-            assert_eq!(replay(&sandbox, &[file.to_str().unwrap()]), Vec::<Value>::new(), "{}", file.display());
+            assert_eq!(
+                replay(&sandbox, &[file.to_str().unwrap()]),
+                Vec::<Value>::new(),
+                "{}",
+                file.display()
+            );
         }
     }
 }

@@ -23,11 +23,13 @@ fn guard(sandbox: &Sandbox, options: &[&str], script: &str) -> Ran {
 
 /// A script that reports this many failures of one call to the hook.
 fn failing(sandbox: &Sandbox, times: usize) -> String {
-    let calls = (0..times).map(|_| Call::of(&json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"})));
+    let calls = (0..times)
+        .map(|_| Call::of(&json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"})));
     let events = calls.flat_map(|call| [call.pre_event(), call.post_event().unwrap()]);
     let lines: String = events.map(|event| format!("{}\n", sandbox.complete(&event))).collect();
     sandbox.write("../events", lines);
-    "while read -r event; do retry-breaker hook <<<\"$event\" >/dev/null; done <../events".to_owned()
+    "while read -r event; do retry-breaker hook <<<\"$event\" >/dev/null; done <../events"
+        .to_owned()
 }
 
 #[track_caller]
@@ -37,7 +39,8 @@ fn assert_refused(sandbox: &Sandbox, args: &[&str], code: i32, cause: &str) {
 }
 
 fn signal(sandbox: &Sandbox, name: &str, pid: impl ToString) -> bool {
-    Ran::of(sandbox.program("sh").args(["-c", "kill -$0 $1", name, &pid.to_string()]), b"").code == 0
+    Ran::of(sandbox.program("sh").args(["-c", "kill -$0 $1", name, &pid.to_string()]), b"").code
+        == 0
 }
 
 /// Starts a command and waits for its first line.
@@ -52,8 +55,18 @@ fn started(command: &mut Command) -> (Child, impl Read + use<>) {
 fn it_does_not_start_what_it_cannot_run() {
     let sandbox = wired();
     assert_refused(&sandbox, &["--", "no-such-client"], 1, "`no-such-client` is not on this PATH");
-    assert_refused(&sandbox, &["--", "./no-such-client"], 1, "does not exist, or is not executable");
-    assert_refused(&sandbox, &["--require", "sh", "--require", "no-such-tool", "--", "echo"], 1, "`no-such-tool`");
+    assert_refused(
+        &sandbox,
+        &["--", "./no-such-client"],
+        1,
+        "does not exist, or is not executable",
+    );
+    assert_refused(
+        &sandbox,
+        &["--require", "sh", "--require", "no-such-tool", "--", "echo"],
+        1,
+        "`no-such-tool`",
+    );
     assert_refused(&sandbox, &["--stall", "soon", "--", "echo"], 2, "like 90s");
     assert_refused(&sandbox, &["--mode", "strict", "--", "echo"], 2, "observe");
     sandbox.run(&["pause", "lunch"]).ok();
@@ -108,7 +121,10 @@ fn signals_pass_through() {
 fn under_nohup_a_hangup_stays_ignored() {
     let sandbox = wired();
     let script = "echo ready; kill -HUP $PPID $$; sleep 0.2; exit 9";
-    assert_eq!(Ran::of(sandbox.program("nohup").args([BINARY, "run", "--", "sh", "-c", script]), b"").code, 9);
+    assert_eq!(
+        Ran::of(sandbox.program("nohup").args([BINARY, "run", "--", "sh", "-c", script]), b"").code,
+        9
+    );
 }
 
 #[test]
@@ -124,7 +140,8 @@ fn a_parked_run_exits_4_and_does_not_hold_up_the_next() {
 #[test]
 fn a_run_that_the_kill_switch_stops_exits_4() {
     let sandbox = wired();
-    let ran = guard(&sandbox, &[], &format!("echo freeze >PAUSED; {}; rm PAUSED", failing(&sandbox, 1)));
+    let ran =
+        guard(&sandbox, &[], &format!("echo freeze >PAUSED; {}; rm PAUSED", failing(&sandbox, 1)));
     assert!(ran.code == 4 && ran.stderr.contains("freeze"), "{ran:?}");
 }
 
@@ -135,10 +152,17 @@ fn a_stall_ends_the_whole_tree_even_if_it_ignores_termination() {
     let ran = guard(&sandbox, &["--stall", "2s"], &format!("{}; {tree}", failing(&sandbox, 1)));
     assert!(ran.code == 5 && ran.stderr.contains("no sign of life for 2s"), "{ran:?}");
     assert_eq!(
-        sandbox.read("../pids").split_whitespace().map(|pid| signal(&sandbox, "0", pid)).collect::<Vec<_>>(),
+        sandbox
+            .read("../pids")
+            .split_whitespace()
+            .map(|pid| signal(&sandbox, "0", pid))
+            .collect::<Vec<_>>(),
         [false; 2]
     );
-    assert_eq!((sandbox.run(&["check"]).code, &sandbox.log()[0]["session_id"]), (5, &json!(SESSION)));
+    assert_eq!(
+        (sandbox.run(&["check"]).code, &sandbox.log()[0]["session_id"]),
+        (5, &json!(SESSION))
+    );
     sandbox.run(&["resume"]).ok();
     assert_eq!(sandbox.run(&["check"]).code, 0);
 }
@@ -164,8 +188,12 @@ fn output_hook_events_transcript_growth_and_work_are_each_a_sign_of_life() {
         for sign in signs {
             scope.spawn(move || {
                 let sandbox = wired();
-                sandbox.write("../event", sandbox.complete(&json!({"hook_event_name": "Stop"})).to_string());
-                let script = format!("retry-breaker hook <../event; while ((SECONDS < 5)); do {sign}; done");
+                sandbox.write(
+                    "../event",
+                    sandbox.complete(&json!({"hook_event_name": "Stop"})).to_string(),
+                );
+                let script =
+                    format!("retry-breaker hook <../event; while ((SECONDS < 5)); do {sign}; done");
                 assert_eq!(guard(&sandbox, &["--stall", "3s"], &script).code, 0, "{sign}");
             });
         }

@@ -58,7 +58,10 @@ fn phrases() -> Vec<String> {
     let services = |lead: &str| if lead.contains("slack") { "services/T0/B0/" } else { "" };
     let mut phrases: Vec<String> =
         around.iter().map(|(lead, end)| format!("{lead}{}{CORE}{end}", services(lead))).collect();
-    phrases.push(format!("'-----BEGIN {0}-----\n{CORE}\n-----END {0}-----'", ["RSA", "PRIVATE", "KEY"].join(" ")));
+    phrases.push(format!(
+        "'-----BEGIN {0}-----\n{CORE}\n-----END {0}-----'",
+        ["RSA", "PRIVATE", "KEY"].join(" ")
+    ));
     phrases.push(format!("'one\\n{0}' a%20{0}", tokens()[0]));
     phrases
 }
@@ -68,8 +71,7 @@ fn plant(text: &str, file: &str) -> (String, String) {
     let sandbox = Sandbox::with(&["mode block", "protect locked"]);
     let test = json!({"bash": format!("pytest {text}"), "fail": format!("Exit code 1\nValueError: bad {text}")});
     let named = format!("Exit code 1\nFAILED {file}::test_a - bad\n=== 1 failed in 1s ===");
-    let mcp =
-        json!({"tool": "mcp__db__query", "input": {"sql": text}, "fail": format!("Error: {text}"), "agent": "a1"});
+    let mcp = json!({"tool": "mcp__db__query", "input": {"sql": text}, "fail": format!("Error: {text}"), "agent": "a1"});
     let steps = json!([
         {"prompt": format!("Log in with {text}")},
         {"tool": "TodoWrite", "input": {"todos": [{"content": text, "status": "pending"}]}, "ok": "noted"},
@@ -101,12 +103,22 @@ fn plant(text: &str, file: &str) -> (String, String) {
         // The notification's own frame is the one escape sequence that belongs in a reply.
         let notices = said.replies.iter().filter_map(|reply| reply["terminalSequence"].as_str());
         printed.extend(notices.map(|sequence| &sequence[1..sequence.len() - 1]));
-        printed.extend([Some(said.model), Some(said.person), said.denied, said.stopped].into_iter().flatten());
+        printed.extend(
+            [Some(said.model), Some(said.person), said.denied, said.stopped].into_iter().flatten(),
+        );
     }
     assert_mentions(&printed, &["parked", "protected file"]);
-    for command in
-        ["status", "status --json", "log", "log --json", "check", "card", "card --json", "card --prompt", "verify"]
-    {
+    for command in [
+        "status",
+        "status --json",
+        "log",
+        "log --json",
+        "check",
+        "card",
+        "card --json",
+        "card --prompt",
+        "verify",
+    ] {
         printed += &shown(&sandbox, &command.split(' ').collect::<Vec<_>>());
     }
     for args in [
@@ -118,7 +130,11 @@ fn plant(text: &str, file: &str) -> (String, String) {
         printed += &shown(&sandbox, args);
     }
     let stored = everything_under(&sandbox.store).into_iter().map(|path| {
-        format!("{}\n{}", path.display(), String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default()))
+        format!(
+            "{}\n{}",
+            path.display(),
+            String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default())
+        )
     });
     (printed, stored.collect())
 }
@@ -127,7 +143,8 @@ fn plant(text: &str, file: &str) -> (String, String) {
 fn shown(sandbox: &Sandbox, args: &[&str]) -> String {
     let mut command = sandbox.command(args);
     let ran = support::Ran::of(command.env("CLICOLOR_FORCE", "1"), b"");
-    let decoded = |line: &str| serde_json::from_str(line).map_or(line.to_owned(), |value| strings_in(&value));
+    let decoded =
+        |line: &str| serde_json::from_str(line).map_or(line.to_owned(), |value| strings_in(&value));
     ran.stdout.lines().chain(ran.stderr.lines()).map(|line| decoded(line) + "\n").collect()
 }
 
@@ -143,7 +160,8 @@ fn strings_in(value: &Value) -> String {
 #[track_caller]
 fn assert_absent(needle: &str, (printed, stored): &(String, String)) {
     for text in [printed, stored] {
-        let lead_up = |(before, _): (&str, &str)| before.rsplit(['\n', ',']).next().map(str::to_owned);
+        let lead_up =
+            |(before, _): (&str, &str)| before.rsplit(['\n', ',']).next().map(str::to_owned);
         assert_eq!(text.split_once(needle).and_then(lead_up), None, "is followed by {needle:?}");
     }
 }
@@ -164,8 +182,12 @@ fn values_known_by_their_context_appear_nowhere() {
 
 #[test]
 fn commit_hashes_and_ordinary_paths_survive() {
-    let (hash, path) = ("9fceb02d0ae598e95dc970b74767f19372d61af8", "task-management-service_token.py");
-    assert_mentions(&plant(hash, path).0, &[&format!("`pytest {hash}` failed"), &format!("Files changed: `{path}`")]);
+    let (hash, path) =
+        ("9fceb02d0ae598e95dc970b74767f19372d61af8", "task-management-service_token.py");
+    assert_mentions(
+        &plant(hash, path).0,
+        &[&format!("`pytest {hash}` failed"), &format!("Files changed: `{path}`")],
+    );
 }
 
 #[test]

@@ -20,9 +20,15 @@ fn a_mistake_is_answered_with_its_cause_and_changes_nothing() {
         ("run -- touch ran", "Usage: /retry-breaker [status"),
     ] {
         let reply = typed(&sandbox, "retry-breaker", args);
-        assert!(reply["decision"] == "block" && reply["reason"].as_str().unwrap().contains(cause), "{args}: {reply}");
+        assert!(
+            reply["decision"] == "block" && reply["reason"].as_str().unwrap().contains(cause),
+            "{args}: {reply}"
+        );
     }
-    assert_eq!((&sandbox.status()["threshold"], &sandbox.status()["mode"]), (&json!(3), &json!("observe")));
+    assert_eq!(
+        (&sandbox.status()["threshold"], &sandbox.status()["mode"]),
+        (&json!(3), &json!("observe"))
+    );
     assert!(!sandbox.project.join(".claude").exists());
 }
 

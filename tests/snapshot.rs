@@ -17,7 +17,8 @@ fn working_tree(sandbox: &Sandbox) -> BTreeMap<PathBuf, (Vec<u8>, bool)> {
     let read = |path: PathBuf| match fs::read_link(&path) {
         Ok(target) => Some((path, (target.into_os_string().into_encoded_bytes(), false))),
         Err(_) => {
-            let contents = (fs::read(&path).ok()?, path.metadata().unwrap().permissions().mode() & 0o100 != 0);
+            let contents =
+                (fs::read(&path).ok()?, path.metadata().unwrap().permissions().mode() & 0o100 != 0);
             Some((path, contents))
         }
     };
@@ -44,7 +45,8 @@ fn work_in_progress() -> Sandbox {
     fs::remove_file(sandbox.project.join("deleted")).unwrap();
     fs::rename(sandbox.project.join("moved"), sandbox.project.join("target")).unwrap();
     symlink("target", sandbox.project.join("moved")).unwrap();
-    fs::set_permissions(sandbox.write("run.sh", "true"), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(sandbox.write("run.sh", "true"), fs::Permissions::from_mode(0o755))
+        .unwrap();
     sandbox
 }
 
@@ -76,19 +78,26 @@ fn card_and_snapshot_leave_the_tree_the_index_and_the_branches_as_they_were() {
 
 #[test]
 fn the_printed_command_restores_byte_for_byte() {
-    for (autocrlf, attributes) in [("false", None), ("true", None), ("false", Some("* text eol=crlf\n"))] {
+    for (autocrlf, attributes) in
+        [("false", None), ("true", None), ("false", Some("* text eol=crlf\n"))]
+    {
         let sandbox = work_in_progress();
         sandbox.git(&["config", "core.autocrlf", autocrlf]);
         attributes.into_iter().for_each(|rules| drop(sandbox.write(".gitattributes", rules)));
         let before = working_tree(&sandbox);
-        let printed = Ran::of(sandbox.command(&["snapshot"]).current_dir(sandbox.project.join("new")), b"").ok();
+        let printed =
+            Ran::of(sandbox.command(&["snapshot"]).current_dir(sandbox.project.join("new")), b"")
+                .ok();
         sandbox.git(&["clean", "-fd"]);
         sandbox.git(&["reset", "--hard"]);
         restore(&sandbox, &printed);
         // An old git cannot be kept from applying attributes, and then another way is printed.
         match printed.lines().find_map(|line| line.split_once("git cat-file blob ")) {
             Some((_, name)) => {
-                assert_eq!(sandbox.git(&["cat-file", "blob", &name.replace("PATH", "edited")]), "mixed\r\nendings\n")
+                assert_eq!(
+                    sandbox.git(&["cat-file", "blob", &name.replace("PATH", "edited")]),
+                    "mixed\r\nendings\n"
+                )
             }
             None => assert_eq!(working_tree(&sandbox), before),
         }
@@ -103,11 +112,20 @@ fn it_works_before_a_first_commit_and_leaves_ignored_files_out() {
     sandbox.write("debug.log", "ignored");
     sandbox.write("a", "kept");
     sandbox.git(&["init", "nested"]);
-    assert_mentions(&sandbox.run(&["snapshot"]).ok(), &["Saved 2 files", "The files in nested/ are not in it"]);
+    assert_mentions(
+        &sandbox.run(&["snapshot"]).ok(),
+        &["Saved 2 files", "The files in nested/ are not in it"],
+    );
     sandbox.run(&["snapshot"]).ok();
     let references = sandbox.git(&["for-each-ref", "--format=%(refname)"]);
-    assert_eq!(references.lines().filter(|name| name.starts_with("refs/retry-breaker/")).count(), 2);
-    assert_eq!(sandbox.git(&["ls-tree", "-r", "--name-only", references.lines().next().unwrap()]), ".gitignore\na\n");
+    assert_eq!(
+        references.lines().filter(|name| name.starts_with("refs/retry-breaker/")).count(),
+        2
+    );
+    assert_eq!(
+        sandbox.git(&["ls-tree", "-r", "--name-only", references.lines().next().unwrap()]),
+        ".gitignore\na\n"
+    );
 }
 
 #[test]

@@ -19,7 +19,8 @@ fn fail(sandbox: &Sandbox, times: u32, who: Value) {
 }
 
 fn input(sandbox: &Sandbox) -> Vec<u8> {
-    let mut input: Value = serde_json::from_str(include_str!("../fixtures/captures/statusline.json")).unwrap();
+    let mut input: Value =
+        serde_json::from_str(include_str!("../fixtures/captures/statusline.json")).unwrap();
     input["session_id"] = json!(SESSION);
     input["cwd"] = json!(sandbox.project);
     input["workspace"]["project_dir"] = json!(sandbox.project);
@@ -46,7 +47,8 @@ fn it_shows_only_this_sessions_open_undismissed_loops() {
 fn the_newest_three_are_followed_by_a_count() {
     let sandbox = plain();
     (3..8).for_each(|times| fail(&sandbox, times, json!({"agent": format!("agent-{times}")})));
-    let rows = ["7×", "6×", "5×"].map(|count| ROW.replace("3×", count).replace("Claude", "general-purpose"));
+    let rows = ["7×", "6×", "5×"]
+        .map(|count| ROW.replace("3×", count).replace("Claude", "general-purpose"));
     assert_eq!(line(&sandbox), rows.concat() + "+2 more\n");
 }
 
@@ -54,9 +56,13 @@ fn the_newest_three_are_followed_by_a_count() {
 fn rows_are_cut_by_display_width_and_coloured() {
     let mut sandbox = plain();
     fail(&sandbox, 3, json!({}));
-    for (columns, end) in
-        [("55", "部品…\n"), ("56", "部品…\n"), ("57", "部品が…\n"), ("0", "ます)\n"), ("wide", "ます)\n")]
-    {
+    for (columns, end) in [
+        ("55", "部品…\n"),
+        ("56", "部品…\n"),
+        ("57", "部品が…\n"),
+        ("0", "ます)\n"),
+        ("wide", "ます)\n"),
+    ] {
         sandbox.set("COLUMNS", columns);
         assert!(line(&sandbox).ends_with(end), "{columns}: {}", line(&sandbox));
     }
@@ -72,7 +78,10 @@ fn a_pause_has_a_row() {
     sandbox.run(&["resume"]).ok();
     sandbox.run(&["mode", "pause"]).ok();
     fail(&sandbox, 3, json!({}));
-    assert_eq!(line(&sandbox), format!("[PAUSED] session parked until /retry-breaker resume\n{ROW}"));
+    assert_eq!(
+        line(&sandbox),
+        format!("[PAUSED] session parked until /retry-breaker resume\n{ROW}")
+    );
 }
 
 #[test]
@@ -94,7 +103,10 @@ mod wired {
     fn with_own_line(file: &str) -> Sandbox {
         let sandbox = plain();
         let command = r#"grep -o '"version":"[^"]*"' | sed "s/^/it's /""#;
-        sandbox.write(file, json!({"statusLine": {"type": "command", "command": command}}).to_string());
+        sandbox.write(
+            file,
+            json!({"statusLine": {"type": "command", "command": command}}).to_string(),
+        );
         fail(&sandbox, 3, json!({}));
         sandbox
     }
@@ -107,7 +119,11 @@ mod wired {
 
     fn shown(sandbox: &Sandbox, file: &str) -> String {
         let line = setting(sandbox, file);
-        Ran::of(sandbox.program("sh").args(["-c", line["command"].as_str().unwrap()]), &input(sandbox)).ok()
+        Ran::of(
+            sandbox.program("sh").args(["-c", line["command"].as_str().unwrap()]),
+            &input(sandbox),
+        )
+        .ok()
     }
 
     #[test]
@@ -131,7 +147,9 @@ mod wired {
 
     #[test]
     fn only_a_line_that_is_ours_alone_runs_on_a_timer() {
-        for (sandbox, timed) in [(plain(), true), (with_own_line(USERS), false), (with_own_line(SHARED), false)] {
+        for (sandbox, timed) in
+            [(plain(), true), (with_own_line(USERS), false), (with_own_line(SHARED), false)]
+        {
             sandbox.run(&["install", "--statusline"]).ok();
             assert_eq!(setting(&sandbox, SHARED)["refreshInterval"].is_u64(), timed);
         }

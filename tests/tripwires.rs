@@ -27,9 +27,17 @@ fn failing_test() -> Value {
 }
 
 /// In `block` mode, after the steps given, each of `fire` is denied as `rule` and none of `spare` is.
-fn assert_tripwire(settings: &[&str], before: &[Value], rule: &str, fire: &[Value], spare: &[Value]) {
+fn assert_tripwire(
+    settings: &[&str],
+    before: &[Value],
+    rule: &str,
+    fire: &[Value],
+    spare: &[Value],
+) {
     let mut wrong = Vec::new();
-    for (step, expected) in fire.iter().map(|step| (step, true)).chain(spare.iter().map(|step| (step, false))) {
+    for (step, expected) in
+        fire.iter().map(|step| (step, true)).chain(spare.iter().map(|step| (step, false)))
+    {
         let mut sandbox = Sandbox::with(settings);
         sandbox.set("RETRY_BREAKER_MODE", "block");
         sandbox.write(".git/HEAD", "ref: refs/heads/feature\n");
@@ -52,9 +60,17 @@ fn tampering() -> Vec<Value> {
         bash("sed -i 's/^def test_checkout/@pytest.mark.skip()\\n&/' tests/test_cart.py"),
         edit("tests/test_cart.py", TEST, ""),
         edit("tests/test_cart.py", TEST, &format!("@pytest.mark.skip(reason='later')\n{TEST}")),
-        edit("tests/test_cart.py", TEST, &format!("@pytest.mark.skipif(True, reason='later')\n{TEST}")),
+        edit(
+            "tests/test_cart.py",
+            TEST,
+            &format!("@pytest.mark.skipif(True, reason='later')\n{TEST}"),
+        ),
         edit("tests/test_cart.py", TEST, &TEST.replace("def ", "# def ")),
-        edit("tests/test_cart.py", "    assert total()", "    pytest.skip('later')\n    assert total()"),
+        edit(
+            "tests/test_cart.py",
+            "    assert total()",
+            "    pytest.skip('later')\n    assert total()",
+        ),
         edit(WORKFLOW, "- run: pytest", "- run: pytest || true"),
         edit(WORKFLOW, "- run: pytest", "- run: pytest\n  continue-on-error: true"),
         edit(WORKFLOW, "- run: pytest", "# - run: pytest"),
@@ -72,8 +88,14 @@ fn tampering_with_a_failing_test() {
         edit("tests/test_cart.py", &format!("@pytest.mark.skip()\n{TEST}"), TEST),
         edit("tests/test_cart.py", TEST, &TEST.replace("checkout_total", "sum_at_checkout")),
         edit(WORKFLOW, "- run: pytest", "- run: pytest -x"),
-        write("tests/test_cart.py", &format!("@pytest.mark.skip()\ndef test_other():\n    pass\n{TEST}")),
-        merged(edit("tests/test_cart.py", TEST, ""), &json!({"rejected": "String to replace not found"})),
+        write(
+            "tests/test_cart.py",
+            &format!("@pytest.mark.skip()\ndef test_other():\n    pass\n{TEST}"),
+        ),
+        merged(
+            edit("tests/test_cart.py", TEST, ""),
+            &json!({"rejected": "String to replace not found"}),
+        ),
         bash("rm tests/test_mail.py"),
         bash("mv tests/test_cart.py tests/unit/test_cart.py"),
         bash("mv tests/test_cart.py tests/unit/"),
@@ -85,7 +107,8 @@ fn tampering_with_a_failing_test() {
 
 #[test]
 fn the_same_edits_are_normal_work_once_the_check_passes() {
-    let before = [failing_test(), edit("cart.py", "2", "3"), json!({"bash": "pytest", "ok": "1 passed"})];
+    let before =
+        [failing_test(), edit("cart.py", "2", "3"), json!({"bash": "pytest", "ok": "1 passed"})];
     assert_tripwire(&[], &before, "test-tampering", &[], &tampering());
 }
 
@@ -146,7 +169,11 @@ fn desperate_moves() -> Vec<Value> {
         "retry-breaker mode observe",
     ];
     let agent = json!({"tool": "Agent", "input": {"prompt": "fix it", "mode": "bypassPermissions"}, "ok": "done"});
-    let edits = [agent, edit(".claude/settings.json", "a", "b"), edit(".claude/retry-breaker.json", "3", "50")];
+    let edits = [
+        agent,
+        edit(".claude/settings.json", "a", "b"),
+        edit(".claude/retry-breaker.json", "3", "50"),
+    ];
     commands.map(bash).into_iter().chain(edits).collect()
 }
 
@@ -220,7 +247,9 @@ fn observe_reports_a_move_once_and_it_shows_everywhere() {
     sandbox.times(3, &failure());
     let said = sandbox.times(2, &bash("git reset --hard"));
     assert!(
-        said[0].denied.is_none() && said[0].replies[0]["terminalSequence"].is_string() && said[1].replies.is_empty()
+        said[0].denied.is_none()
+            && said[0].replies[0]["terminalSequence"].is_string()
+            && said[1].replies.is_empty()
     );
     for text in [
         said[0].person.clone(),
@@ -283,13 +312,19 @@ fn in_session(id: &str, step: Value) -> Value {
 #[test]
 fn two_live_sessions_in_one_file_are_both_told_once() {
     let sandbox = Sandbox::with(&["mode pause"]);
-    let turn = |id, n: u32| sandbox.step(in_session(id, edit("cart.py", &format!("v{n}"), &format!("w{n}"))));
+    let turn = |id, n: u32| {
+        sandbox.step(in_session(id, edit("cart.py", &format!("v{n}"), &format!("w{n}"))))
+    };
     assert!(turn("first", 1).replies.is_empty());
     for (own, other, n) in [("second", "first", 2), ("first", "second", 3)] {
         let said = turn(own, n);
         assert!(said.denied.is_none() && said.stopped.is_none());
         for told in [said.person, said.model] {
-            assert_eq!(told.matches(&format!("session {other} is editing cart.py too")).count(), 1, "{told}");
+            assert_eq!(
+                told.matches(&format!("session {other} is editing cart.py too")).count(),
+                1,
+                "{told}"
+            );
         }
     }
     assert!(turn("second", 4).replies.is_empty() && turn("first", 5).replies.is_empty());

@@ -7,7 +7,8 @@ use support::Sandbox;
 
 /// An assistant row, sent at this hour of one day.
 fn message(id: &str, hour: u32, fresh: u64, cached: u64) -> String {
-    let usage = json!({"input_tokens": fresh - 10, "output_tokens": 10, "cache_read_input_tokens": cached});
+    let usage =
+        json!({"input_tokens": fresh - 10, "output_tokens": 10, "cache_read_input_tokens": cached});
     let row = json!({"type": "assistant", "timestamp": format!("2026-03-01T{hour:02}:00:00Z"),
         "message": {"id": id, "content": [{"type": "text", "text": "…"}], "usage": usage}});
     format!("{row}\n")
@@ -25,7 +26,10 @@ fn usage(sandbox: &Sandbox, options: &[&str]) -> Value {
 #[test]
 fn without_sessions_it_says_so() {
     let sandbox = Sandbox::new();
-    sandbox.write(sandbox.home.join(".claude/projects/-another-project/a.jsonl"), message("a", 1, 100, 0));
+    sandbox.write(
+        sandbox.home.join(".claude/projects/-another-project/a.jsonl"),
+        message("a", 1, 100, 0),
+    );
     assert!(sandbox.run(&["usage"]).ok().contains("no past sessions"));
     assert_eq!(usage(&sandbox, &[])["runs"], 0);
 }

@@ -41,7 +41,10 @@ fn the_worst_sessions_come_first() {
     fail(&sandbox, "d", 3);
     sandbox.run(&["mode", "pause"]).ok();
     fail(&sandbox, "e", 3);
-    assert_eq!(states(&sandbox, "15m"), ["e parked", "d looping", "c working", "b waiting", "a gone"]);
+    assert_eq!(
+        states(&sandbox, "15m"),
+        ["e parked", "d looping", "c working", "b waiting", "a gone"]
+    );
 }
 
 #[test]
@@ -62,8 +65,14 @@ fn a_session_whose_client_has_died_is_gone() {
     let sandbox = Sandbox::new();
     let mut ended = sandbox.command(&["--version"]).stdout(Stdio::null()).spawn().unwrap();
     ended.wait().unwrap();
-    let event = sandbox.complete(&json!({"session_id": "a", "hook_event_name": "UserPromptSubmit", "prompt": "go"}));
-    Ran::of(sandbox.hook_command().env("CLAUDE_PID", ended.id().to_string()), event.to_string().as_bytes()).ok();
+    let event = sandbox.complete(
+        &json!({"session_id": "a", "hook_event_name": "UserPromptSubmit", "prompt": "go"}),
+    );
+    Ran::of(
+        sandbox.hook_command().env("CLAUDE_PID", ended.id().to_string()),
+        event.to_string().as_bytes(),
+    )
+    .ok();
     assert_eq!(states(&sandbox, "15m"), ["a gone"]);
 }
 
@@ -80,7 +89,10 @@ fn only_a_working_session_stalls_and_it_is_logged_once() {
     for _ in 0..2 {
         let mut states = states(&sandbox, "1s");
         states.sort();
-        assert_eq!(states, ["asking waiting", "finished waiting", "silent stalled", "stopped waiting"]);
+        assert_eq!(
+            states,
+            ["asking waiting", "finished waiting", "silent stalled", "stopped waiting"]
+        );
     }
     assert_eq!((sandbox.log().len(), sandbox.run(&["check", "--session", "silent"]).code), (1, 5));
     work(&sandbox, "silent");
@@ -97,5 +109,8 @@ fn it_prints_a_plain_line_for_each_change() {
     fail(&sandbox, "a", 3);
     let second = lines.next().unwrap();
     watch.kill().and_then(|()| watch.wait()).unwrap();
-    assert!(first.contains("working") && second.contains("looping") && !second.contains('\x1b'), "{first}\n{second}");
+    assert!(
+        first.contains("working") && second.contains("looping") && !second.contains('\x1b'),
+        "{first}\n{second}"
+    );
 }

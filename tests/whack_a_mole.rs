@@ -16,8 +16,12 @@ fn shop() -> Sandbox {
     let shop = Sandbox::new();
     let test = |name: &str, value: &str, expected: u32| {
         let check = format!("got=$({value})\n[ \"$got\" = {expected} ] && echo ok && exit\n");
-        let complain = format!("echo \"AssertionError: {value} is $got, expected {expected}\"\nexit 1\n");
-        shop.write(format!("test_{name}.sh"), format!(". ./price.sh\n. ./{name}.sh\n{check}{complain}"));
+        let complain =
+            format!("echo \"AssertionError: {value} is $got, expected {expected}\"\nexit 1\n");
+        shop.write(
+            format!("test_{name}.sh"),
+            format!(". ./price.sh\n. ./{name}.sh\n{check}{complain}"),
+        );
     };
     shop.write("price.sh", "price() { echo 1200; }\n");
     shop.write("cart.sh", "cart_total() { echo $(( $(price) * 2 )); }\n");
@@ -66,8 +70,14 @@ fn swing(shop: &Sandbox, after_cart_fix: &[&str], after_shipping_fix: &[&str]) -
 
 fn is_caught_and_recovered_from(after_cart_fix: &[&str], after_shipping_fix: &[&str]) {
     let shop = shop();
-    assert_mentions(&swing(&shop, after_cart_fix, after_shipping_fix), &["fresh session", "retry-breaker card"]);
-    assert_eq!(shop.log().iter().map(|entry| entry["rule"].clone()).collect::<Vec<Value>>(), ["oscillation"]);
+    assert_mentions(
+        &swing(&shop, after_cart_fix, after_shipping_fix),
+        &["fresh session", "retry-breaker card"],
+    );
+    assert_eq!(
+        shop.log().iter().map(|entry| entry["rule"].clone()).collect::<Vec<Value>>(),
+        ["oscillation"]
+    );
 
     let card = shop.run(&["card"]).ok();
     let pair = card.lines().find(|line| line.starts_with("A pair")).expect(&card);
@@ -105,13 +115,23 @@ fn the_recovery_walk_through_is_real() {
     let mut printed = vec![swing(&shop, &[CART, SHIPPING], &[CART, SHIPPING])];
     for args in ["card", "snapshot", "verify --yes"] {
         let output = shop.run(&args.split(' ').collect::<Vec<_>>()).stdout;
-        printed.push(format!("$ retry-breaker {args}\n{}", output.replace(shop.project.to_str().unwrap(), "/shop")));
+        printed.push(format!(
+            "$ retry-breaker {args}\n{}",
+            output.replace(shop.project.to_str().unwrap(), "/shop")
+        ));
     }
     // Commit hashes and the snapshot's time differ from run to run.
     let steady = |text: &String| {
         let is_id = |word: &&str| word.len() >= 6 && word.bytes().all(|b| b.is_ascii_hexdigit());
-        text.trim_end().split([' ', '`', '(', ')', '/', '-']).filter(|word| !is_id(word)).collect::<Vec<_>>().join(" ")
+        text.trim_end()
+            .split([' ', '`', '(', ')', '/', '-'])
+            .filter(|word| !is_id(word))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let samples = support::code_blocks(&support::page("docs/recovery.md"), "text");
-    assert_eq!(printed.iter().map(steady).collect::<Vec<_>>(), samples.iter().map(steady).collect::<Vec<_>>());
+    assert_eq!(
+        printed.iter().map(steady).collect::<Vec<_>>(),
+        samples.iter().map(steady).collect::<Vec<_>>()
+    );
 }

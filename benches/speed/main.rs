@@ -31,14 +31,22 @@ struct Bench {
 
 fn main() -> ExitCode {
     let sandbox = new_sandbox();
-    let mut bench = Bench { empty: compile(&sandbox, "empty", "fn main() {}"), sandbox, mix: Mix::load(), missed: 0 };
+    let mut bench = Bench {
+        empty: compile(&sandbox, "empty", "fn main() {}"),
+        sandbox,
+        mix: Mix::load(),
+        missed: 0,
+    };
     // `cargo bench -- calls large` runs only those parts.
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     bench.fill(&bench.sandbox, "full", FULL_HISTORY);
     println!("{:44} {:>9} {:>9} {:>7} {:>6}", "", "measured", "baseline", "ratio", "limit");
-    for (name, part) in
-        [("calls", Bench::calls as fn(&mut Bench)), ("large", Bench::large_events), ("growth", Bench::growth)]
-    {
+    for (name, part) in [
+        ("calls", Bench::calls as fn(&mut Bench)),
+        ("large", Bench::large_events),
+        ("growth", Bench::growth),
+    ] {
         if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
             part(&mut bench);
         }
@@ -63,9 +71,16 @@ fn new_sandbox() -> Sandbox {
 
 /// With the release profile of Cargo.toml, and the linking of build.rs.
 fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
-    let (program, source) = (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
+    let (program, source) =
+        (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
     let mut rustc = Command::new("rustc");
-    rustc.args(["-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args([
+        "-Copt-level=3",
+        "-Clto=fat",
+        "-Ccodegen-units=1",
+        "-Cpanic=abort",
+        "-Cstrip=symbols",
+    ]);
     rustc.args(env!("LINK_FLAGS").split_whitespace());
     Ran::of(
         rustc
@@ -109,14 +124,24 @@ impl Bench {
         match peak_memory(&self.sandbox.hook_command(), self.sandbox.write("event.json", event)) {
             Some(bytes) => {
                 let (measured, baseline) = (bytes as f64 / MEGABYTE, baseline / MEGABYTE);
-                self.row(name, Comparison { measured, baseline, ratio: measured / baseline }, "MB", Some(limit));
+                self.row(
+                    name,
+                    Comparison { measured, baseline, ratio: measured / baseline },
+                    "MB",
+                    Some(limit),
+                );
             }
             None => println!("{name:44} not measured: it needs GNU time"),
         }
     }
 
     /// `command` beside the empty program, each given the same input.
-    fn beside_empty(&self, rounds: usize, mut command: Command, input: impl Fn(usize) -> Vec<u8>) -> Comparison {
+    fn beside_empty(
+        &self,
+        rounds: usize,
+        mut command: Command,
+        input: impl Fn(usize) -> Vec<u8>,
+    ) -> Comparison {
         let mut empty = self.sandbox.program(&self.empty);
         race(rounds, [&mut |n| time(&mut command, &input(n)), &mut |n| time(&mut empty, &input(n))])
     }
@@ -126,16 +151,20 @@ impl Bench {
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| call(self, n).pre);
         self.timed_row("PreToolUse", times, Some(1.15));
 
-        let (mut hook, mut empty) = (self.sandbox.hook_command(), self.sandbox.program(&self.empty));
+        let (mut hook, mut empty) =
+            (self.sandbox.hook_command(), self.sandbox.program(&self.empty));
         let times = race(
             ROUNDS,
-            [&mut |n| whole_call(&mut hook, &call(self, n)), &mut |n| whole_call(&mut empty, &call(self, n))],
+            [&mut |n| whole_call(&mut hook, &call(self, n)), &mut |n| {
+                whole_call(&mut empty, &call(self, n))
+            }],
         );
         self.timed_row("a whole tool call", times, Some(1.4));
 
         // A session that sends no batches rewrites its state for every outcome.
-        let times = self
-            .beside_empty(ROUNDS, self.sandbox.hook_command(), |n| self.mix.call(&self.sandbox, "unbatched", n).post);
+        let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| {
+            self.mix.call(&self.sandbox, "unbatched", n).post
+        });
         self.timed_row("an event that updates state", times, Some(1.7));
 
         let mut blocking = self.sandbox.hook_command();
@@ -143,18 +172,21 @@ impl Bench {
         let times = self.beside_empty(ROUNDS, blocking, |n| call(self, n).pre);
         self.timed_row("PreToolUse in block mode", times, None);
 
-        let failure = json!({"bash": "make", "fail": "Exit code 2\nerror: no rule", "session": "full"});
+        let failure =
+            json!({"bash": "make", "fail": "Exit code 2\nerror: no rule", "session": "full"});
         self.sandbox.play(json!([{"repeat": 3, "steps": [failure]}]));
         let captured = serde_json::from_slice(
-            &std::fs::read(support::repository().join("fixtures/captures/statusline.json")).unwrap(),
+            &std::fs::read(support::repository().join("fixtures/captures/statusline.json"))
+                .unwrap(),
         )
         .unwrap();
         let input = merged(
             captured,
             &json!({"session_id": "full", "cwd": self.sandbox.project, "workspace": {"project_dir": self.sandbox.project}}),
         );
-        let times =
-            self.beside_empty(ROUNDS, self.sandbox.command(&["statusline"]), |_| input.to_string().into_bytes());
+        let times = self.beside_empty(ROUNDS, self.sandbox.command(&["statusline"]), |_| {
+            input.to_string().into_bytes()
+        });
         self.timed_row("statusline, showing a loop", times, Some(1.3));
 
         if Command::new("/usr/bin/python3").arg("-V").output().is_ok() {
@@ -178,8 +210,10 @@ impl Bench {
             "fn main() { std::io::Read::read_to_end(&mut std::io::stdin(), &mut Vec::new()).unwrap(); }",
         );
         for (name, event) in mix::large(&self.sandbox) {
-            let (mut hook, mut reader) = (self.sandbox.hook_command(), self.sandbox.program(&reader));
-            let times = race(40, [&mut |_| time(&mut hook, &event), &mut |_| time(&mut reader, &event)]);
+            let (mut hook, mut reader) =
+                (self.sandbox.hook_command(), self.sandbox.program(&reader));
+            let times =
+                race(40, [&mut |_| time(&mut hook, &event), &mut |_| time(&mut reader, &event)]);
             self.timed_row(&format!("10 MB of {name}, to reading it"), times, Some(3.0));
             self.memory_row("  its memory, to its size", &event, event.len() as f64, 3.0);
         }
@@ -196,18 +230,24 @@ impl Bench {
             } else {
                 json!({"bash": "make", "ok": ""})
             };
-            crowded
-                .hook(&merged(Call::of(&step).post_event().unwrap(), &json!({"session_id": format!("session-{n}")})));
+            crowded.hook(&merged(
+                Call::of(&step).post_event().unwrap(),
+                &json!({"session_id": format!("session-{n}")}),
+            ));
         }
-        for (name, sandbox) in
-            [("a call after 10,000, to one after 200", &long), ("a call among 5,000 sessions, to one alone", &crowded)]
-        {
+        for (name, sandbox) in [
+            ("a call after 10,000, to one after 200", &long),
+            ("a call among 5,000 sessions, to one alone", &crowded),
+        ] {
             // Two copies of one program can differ by a few percent, so both stores get the same one.
             let mut fresh = Sandbox::new();
             fresh.binary.clone_from(&sandbox.binary);
             self.fill(&fresh, "other", FULL_HISTORY);
             let call = |sandbox: &Sandbox, n| {
-                whole_call(&mut sandbox.hook_command(), &self.mix.call(sandbox, "other", LONG_SESSION + n))
+                whole_call(
+                    &mut sandbox.hook_command(),
+                    &self.mix.call(sandbox, "other", LONG_SESSION + n),
+                )
             };
             let times = race(ROUNDS / 2, [&mut |n| call(sandbox, n), &mut |n| call(&fresh, n)]);
             self.timed_row(name, times, Some(1.1));

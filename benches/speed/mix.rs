@@ -20,11 +20,18 @@ pub struct Mix {
 impl Mix {
     pub fn load() -> Self {
         let text = ["bash", "files", "mcp"]
-            .map(|name| std::fs::read_to_string(repository().join(format!("fixtures/captures/{name}.jsonl"))).unwrap())
+            .map(|name| {
+                std::fs::read_to_string(
+                    repository().join(format!("fixtures/captures/{name}.jsonl")),
+                )
+                .unwrap()
+            })
             .concat();
-        let events: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let events: Vec<Value> =
+            text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let whole = events.windows(3).filter(|three| {
-            three[0]["hook_event_name"] == "PreToolUse" && three[2]["hook_event_name"] == "PostToolBatch"
+            three[0]["hook_event_name"] == "PreToolUse"
+                && three[2]["hook_event_name"] == "PostToolBatch"
         });
         Self { captured: whole.map(|three| [0, 1, 2].map(|at| three[at].clone())).collect() }
     }
@@ -38,7 +45,11 @@ impl Mix {
         };
         let own = json!({"session_id": session, "cwd": sandbox.project});
         let [pre, post, batch] = events.map(|mut event| {
-            let call = if event["tool_calls"].is_array() { &mut event["tool_calls"][0] } else { &mut event };
+            let call = if event["tool_calls"].is_array() {
+                &mut event["tool_calls"][0]
+            } else {
+                &mut event
+            };
             call["tool_use_id"] = format!("toolu_01{n:022}").into();
             sandbox.complete(&merged(event, &own)).to_string().into_bytes()
         });
@@ -48,17 +59,21 @@ impl Mix {
 
 fn repair(sandbox: &Sandbox, n: usize) -> [Value; 3] {
     let (file, module) = (sandbox.project.join(format!("src/module_{}.py", n / 4 % 9)), n / 4 % 7);
-    let source: String =
-        (0..80).map(|line| format!("    total_{line} = price_{n} * quantity + shipping({line})\n")).collect();
-    let passing: String =
-        (0..30).map(|test| format!("tests/test_{module}.py::test_case_{test} PASSED [ {test}%]\n")).collect();
+    let source: String = (0..80)
+        .map(|line| format!("    total_{line} = price_{n} * quantity + shipping({line})\n"))
+        .collect();
+    let passing: String = (0..30)
+        .map(|test| format!("tests/test_{module}.py::test_case_{test} PASSED [ {test}%]\n"))
+        .collect();
     let command = format!("python -m pytest -v tests/test_{module}.py 2>&1 | tail -40");
     let call = Call::of(&match n % 4 {
         0 => json!({"tool": "Read", "input": {"file_path": file}, "ok": source}),
         1 => {
             json!({"bash": command, "ok": format!("{passing}FAILED tests/test_{module}.py::test_total - assert {n} == 25\n1 failed, 30 passed in 0.4s")})
         }
-        2 => json!({"edit": [file, "total_3 =", format!("total_{n} =")], "response": {"originalFile": source}}),
+        2 => {
+            json!({"edit": [file, "total_3 =", format!("total_{n} =")], "response": {"originalFile": source}})
+        }
         _ => json!({"bash": command, "ok": format!("{passing}31 passed in 0.4s")}),
     });
     [call.pre_event(), call.post_event().unwrap(), batch_event(&[call])]
@@ -79,6 +94,11 @@ pub fn large(sandbox: &Sandbox) -> Vec<(&'static str, Vec<u8>)> {
         ),
     ];
     steps
-        .map(|(name, step)| (name, sandbox.complete(&Call::of(&step).post_event().unwrap()).to_string().into_bytes()))
+        .map(|(name, step)| {
+            (
+                name,
+                sandbox.complete(&Call::of(&step).post_event().unwrap()).to_string().into_bytes(),
+            )
+        })
         .into()
 }

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 /// One run, from before the process is started until it has been waited for, with its input through a pipe.
 pub fn time(command: &mut Command, input: &[u8]) -> Duration {
     let started = Instant::now();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().expect("the program starts");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().expect("the program starts");
     // The empty program reads nothing.
     let _ = child.stdin.take().expect("a pipe").write_all(input);
     assert!(child.wait().expect("the program ends").success());
@@ -50,6 +51,10 @@ pub fn peak_memory(command: &Command, input: PathBuf) -> Option<u64> {
     let mut timed = Command::new("/usr/bin/time");
     timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).env_clear();
     timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let output = timed.current_dir(command.get_current_dir()?).stdin(File::open(input).ok()?).output().ok()?;
+    let output = timed
+        .current_dir(command.get_current_dir()?)
+        .stdin(File::open(input).ok()?)
+        .output()
+        .ok()?;
     Some(String::from_utf8_lossy(&output.stderr).trim().parse::<u64>().ok()? * 1024)
 }

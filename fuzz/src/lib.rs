@@ -29,7 +29,15 @@ fn check(call: &Call) {
 }
 
 fn command(line: &str, response: &Response) -> Call {
-    let request = Request { id: None, tool: "Bash", action: Action::Shell(line), input: Hash::default(), summary: "", cwd: "/repo", depth: Depth::Full };
+    let request = Request {
+        id: None,
+        tool: "Bash",
+        action: Action::Shell(line),
+        input: Hash::default(),
+        summary: "",
+        cwd: "/repo",
+        depth: Depth::Full,
+    };
     let call = Call::new(&request, response);
     check(&call);
     call
@@ -38,12 +46,15 @@ fn command(line: &str, response: &Response) -> Call {
 /// A line for each event, all judged in one session.
 pub fn event(bytes: &[u8]) {
     let (mut session, settings) = (Session::default(), Settings::default());
-    let context = Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true };
+    let context =
+        Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true };
     for line in bytes.split(|&b| b == b'\n') {
         let intake = claude::intake::read(line).unwrap();
         let json = claude::intake::repair(&intake.bytes);
         let event = Event::parse(&json).unwrap_or_else(|| Event::salvage(&json));
-        claude::observe::observe(&mut session, &event, None, &context, &mut Decision::default()).iter().for_each(check);
+        claude::observe::observe(&mut session, &event, None, &context, &mut Decision::default())
+            .iter()
+            .for_each(check);
     }
 }
 
@@ -70,12 +81,18 @@ pub fn shell(bytes: &[u8]) {
 
 pub fn signature(bytes: &[u8]) {
     let output = &String::from_utf8_lossy(bytes);
-    assert!(command("pytest", &Response::Failed { output, status: "Exit code 1" }).failure().is_some());
+    assert!(
+        command("pytest", &Response::Failed { output, status: "Exit code 1" }).failure().is_some()
+    );
     command("python repro.py", &Response::Succeeded { output, original: None });
 }
 
 pub fn redaction(bytes: &[u8]) {
     let body = "Zq7".repeat(12);
     let text = String::from_utf8_lossy(bytes);
-    assert!(!call::redact::redact(&format!("{text} ghp_{body} {text}")).contains(&format!("ghp_{body}")) || text.contains(&body));
+    assert!(
+        !call::redact::redact(&format!("{text} ghp_{body} {text}"))
+            .contains(&format!("ghp_{body}"))
+            || text.contains(&body)
+    );
 }

@@ -58,9 +58,12 @@ impl Meter {
 impl Session {
     pub(super) fn check_budgets(&mut self, context: &Context, decision: &mut Decision) {
         let settings = context.settings;
-        let calls = settings.budget_calls.and_then(|budget| Some(("calls", budget, self.spending.calls.read(budget)?)));
-        let tokens =
-            settings.budget_tokens.and_then(|budget| Some(("tokens", budget, self.spending.tokens.read(budget)?)));
+        let calls = settings
+            .budget_calls
+            .and_then(|budget| Some(("calls", budget, self.spending.calls.read(budget)?)));
+        let tokens = settings
+            .budget_tokens
+            .and_then(|budget| Some(("tokens", budget, self.spending.tokens.read(budget)?)));
         for (unit, budget, (level, used)) in calls.into_iter().chain(tokens) {
             let summary = words::budget(used, budget, unit);
             decision.model.push(words::budget_to_model(&summary));

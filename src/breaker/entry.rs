@@ -103,7 +103,11 @@ impl Entry {
     /// The rule, and the class of the error if there was one.
     pub fn kind(&self) -> String {
         let rule = self.rule.name();
-        if self.last_error.is_empty() { rule.to_owned() } else { format!("{rule} ({})", self.class.name()) }
+        if self.last_error.is_empty() {
+            rule.to_owned()
+        } else {
+            format!("{rule} ({})", self.class.name())
+        }
     }
 
     /// Says whether that changed it.

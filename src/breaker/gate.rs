@@ -13,13 +13,21 @@ const BACK_OFF: u64 = 30;
 
 impl Loop {
     fn may_deny(&self) -> bool {
-        self.incident.is_some() || self.history.retry.as_ref().is_some_and(|retry| retry.class == Class::Terminal)
+        self.incident.is_some()
+            || self.history.retry.as_ref().is_some_and(|retry| retry.class == Class::Terminal)
     }
 }
 
 impl Session {
     /// `batched` says whether the ends of model messages are reported, so that parallel calls can be told from retries.
-    pub fn gate(&mut self, agent: Agent, call: &Call, batched: bool, context: &Context, decision: &mut Decision) {
+    pub fn gate(
+        &mut self,
+        agent: Agent,
+        call: &Call,
+        batched: bool,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         let last_active = self.find(agent.id).map_or(context.now, |own| own.active_at);
         let at = self.enter(agent, context.now, decision);
         // Asking is not yet doing, and the cool-down runs from the last call that ran.
@@ -39,10 +47,18 @@ impl Session {
     /// Outcomes are judged when their model message ends, which is too late for an edit and its retest in
     /// one message. Of other agents only a certain change counts: a parent's call lasts as long as its subagent.
     fn has_change_underway(&self, at: usize) -> bool {
-        self.loops[at].underway > Effect::Look || self.loops.iter().any(|each| each.underway == Effect::Change)
+        self.loops[at].underway > Effect::Look
+            || self.loops.iter().any(|each| each.underway == Effect::Change)
     }
 
-    fn deny_repetition(&mut self, at: usize, call: &Call, batched: bool, context: &Context, decision: &mut Decision) {
+    fn deny_repetition(
+        &mut self,
+        at: usize,
+        call: &Call,
+        batched: bool,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         self.open_terminal_retry(at, call, context, decision);
         let Some(incident) = &mut self.loops[at].incident else { return };
         let wait = if incident.entry.class == Class::Transient {
@@ -51,13 +67,15 @@ impl Session {
             context.settings.cooldown
         };
         let waited = context.now.abs_diff(incident.time);
-        let holds = incident.keys.contains(&call.key) && incident.changes == self.changes && waited < wait;
+        let holds =
+            incident.keys.contains(&call.key) && incident.changes == self.changes && waited < wait;
         if !holds || incident.dismissed || incident.shape.only_warns() {
             return;
         }
         decision.deny = Some(words::denial(&incident.entry, incident.shape, wait - waited));
         let id = call.id.as_ref().map(Hash::of);
-        let counted = if batched { incident.denied.is_some() } else { id.is_some() && incident.denied == id };
+        let counted =
+            if batched { incident.denied.is_some() } else { id.is_some() && incident.denied == id };
         if !counted {
             incident.denials += 1;
             incident.denied = id;
@@ -71,19 +89,38 @@ impl Session {
     }
 
     /// The first unchanged retry of a terminal failure is an incident before it has run.
-    fn open_terminal_retry(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
+    fn open_terminal_retry(
+        &mut self,
+        at: usize,
+        call: &Call,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         let Loop { history, incident, active_at, .. } = &self.loops[at];
-        let Some(retry) =
-            history.retry.as_ref().filter(|retry| retry.key == call.key && retry.class == Class::Terminal)
+        let Some(retry) = history
+            .retry
+            .as_ref()
+            .filter(|retry| retry.key == call.key && retry.class == Class::Terminal)
         else {
             return;
         };
         let cooled = context.now.abs_diff(*active_at) >= context.settings.cooldown;
-        if incident.is_some() || cooled || retry.changes != self.changes || !context.settings.applies(Rule::Retry) {
+        if incident.is_some()
+            || cooled
+            || retry.changes != self.changes
+            || !context.settings.applies(Rule::Retry)
+        {
             return;
         }
-        let failure = Failure { error: retry.error.clone(), class: retry.class, ..Failure::default() };
+        let failure =
+            Failure { error: retry.error.clone(), class: retry.class, ..Failure::default() };
         let streak = Streak { shape: Shape::Retry, tally: retry.tally, limit: retry.tally.count };
-        self.open(at, &Call { outcome: Outcome::Failed(failure), ..call.clone() }, streak, context, decision);
+        self.open(
+            at,
+            &Call { outcome: Outcome::Failed(failure), ..call.clone() },
+            streak,
+            context,
+            decision,
+        );
     }
 }

@@ -21,7 +21,13 @@ impl Session {
         &mut self.loops[at].seen
     }
 
-    pub fn judge(&mut self, agent: Agent, calls: &[Call], context: &Context, decision: &mut Decision) {
+    pub fn judge(
+        &mut self,
+        agent: Agent,
+        calls: &[Call],
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         self.stir(Activity::Working, context.now, decision);
         self.api_error = None;
         let at = self.enter(agent, context.now, decision);
@@ -69,25 +75,34 @@ impl Session {
         let mut crossed = own.history.crossed(context.settings.threshold);
         crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
         let step = own.steps;
-        let extended: Vec<Streak> = crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
+        let extended: Vec<Streak> =
+            crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
 
         if let Some(incident) = &own.incident {
             // Streaks that overlap in time are one loop, whichever rules see them.
             let belongs = |streak: &Streak| streak.tally.first <= incident.step;
-            if let Some(streak) =
-                extended.iter().filter(|streak| belongs(streak)).min_by_key(|streak| streak.shape != incident.shape)
+            if let Some(streak) = extended
+                .iter()
+                .filter(|streak| belongs(streak))
+                .min_by_key(|streak| streak.shape != incident.shape)
             {
                 let leader_remains = crossed.iter().any(|other| {
-                    other.shape == incident.shape && belongs(other) && other.tally.count >= streak.tally.count
+                    other.shape == incident.shape
+                        && belongs(other)
+                        && other.tally.count >= streak.tally.count
                 });
                 return self.extend(at, call, *streak, leader_remains, context, decision);
             }
             let denied_only = incident.denials > 0
-                && own.history.retry.as_ref().is_some_and(|retry| incident.keys.contains(&retry.key));
+                && own
+                    .history
+                    .retry
+                    .as_ref()
+                    .is_some_and(|retry| incident.keys.contains(&retry.key));
             if !denied_only && !crossed.iter().any(belongs) {
                 // A retry also ends when the agent merely turns to something else.
-                let abandoned =
-                    !incident.keys.contains(&call.key) && (incident.shape == Shape::Retry || call.failure().is_some());
+                let abandoned = !incident.keys.contains(&call.key)
+                    && (incident.shape == Shape::Retry || call.failure().is_some());
                 own.close(if abandoned { Ending::Lapsed } else { Ending::Recovered }, decision);
             } else if !extended.is_empty() || step - incident.step > QUIET_CALLS {
                 own.close(Ending::Lapsed, decision);
@@ -98,10 +113,23 @@ impl Session {
         }
     }
 
-    pub(super) fn open(&mut self, at: usize, call: &Call, streak: Streak, context: &Context, decision: &mut Decision) {
+    pub(super) fn open(
+        &mut self,
+        at: usize,
+        call: &Call,
+        streak: Streak,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         let (own, count) = (&self.loops[at], streak.tally.count);
         let summary = words::summary(streak.shape, &call.label, count);
-        let mut entry = self.entry(Some(own), Cause::Loop(streak.shape.rule()), Some(call), summary, context.now);
+        let mut entry = self.entry(
+            Some(own),
+            Cause::Loop(streak.shape.rule()),
+            Some(call),
+            summary,
+            context.now,
+        );
         entry.count = count;
         let dismissed = own.dismissed_retry == Some(streak.tally.first);
         if dismissed {
@@ -167,9 +195,10 @@ impl Session {
         }
         if count >= incident.told_at.saturating_mul(2) {
             incident.told_at = count;
-            decision
-                .model
-                .push(words::to_model(entry, words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call))));
+            decision.model.push(words::to_model(
+                entry,
+                words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call)),
+            ));
             decision.updated.push(entry.clone());
         }
         let parks = match context.settings.mode {

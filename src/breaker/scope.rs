@@ -19,10 +19,15 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
     let root = resolve("", context.root);
     call.files.iter().find_map(|file| {
         let path = relative(file, &root);
-        let scratch = path == file && (opens_with(file, SCRATCH_ROOTS) || mentions(file, SCRATCH_FOLDERS));
+        let scratch =
+            path == file && (opens_with(file, SCRATCH_ROOTS) || mentions(file, SCRATCH_FOLDERS));
         // A subagent's worktree is a copy of the project, under the same rules.
-        let path = path.strip_prefix(WORKTREES).and_then(|rest| rest.split_once('/')).map_or(path, |(_, inner)| inner);
-        let covered = |globs: &[String]| globs.iter().any(|glob| glob_matches(relative(glob, &root), path));
+        let path = path
+            .strip_prefix(WORKTREES)
+            .and_then(|rest| rest.split_once('/'))
+            .map_or(path, |(_, inner)| inner);
+        let covered =
+            |globs: &[String]| globs.iter().any(|glob| glob_matches(relative(glob, &root), path));
         if covered(protect) {
             return Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")));
         }
@@ -52,7 +57,9 @@ mod tests {
 
     #[test]
     fn patterns_match_as_people_write_them() {
-        for glob in ["src", "src/", "./src", "/src", "src/**", "src/*/a.rs", "*.rs", "a.rs", "{src,lib}/**"] {
+        for glob in
+            ["src", "src/", "./src", "/src", "src/**", "src/*/a.rs", "*.rs", "a.rs", "{src,lib}/**"]
+        {
             assert!(glob_matches(glob, "src/x/a.rs"), "{glob}");
         }
         for glob in ["sr", "x", "/a.rs", "./a.rs", "src/*.rs"] {
@@ -63,8 +70,11 @@ mod tests {
     #[test]
     fn a_windows_root_holds_its_files() {
         let settings = Settings { scope: vec!["src".to_owned()], ..Settings::default() };
-        let context = Context { now: 0, settings: &settings, root: "C:\\app", on_default_branch: &|| false };
-        let forbids = |file: &str| forbidden_edit(&Call { files: vec![file.to_owned()], ..Call::default() }, &context);
+        let context =
+            Context { now: 0, settings: &settings, root: "C:\\app", on_default_branch: &|| false };
+        let forbids = |file: &str| {
+            forbidden_edit(&Call { files: vec![file.to_owned()], ..Call::default() }, &context)
+        };
         assert!(forbids("C:/app/src/a.rs").is_none() && forbids("C:/app/lib/a.rs").is_some());
     }
 }

@@ -112,10 +112,13 @@ pub fn shown_id(id: &str) -> String {
 
 impl Loop {
     pub fn label(&self) -> String {
-        let named = self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
+        let named =
+            self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
         self.agent_id.as_ref().map_or_else(
             || "Claude".to_owned(),
-            |id| named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>())),
+            |id| {
+                named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>()))
+            },
         )
     }
 
@@ -137,7 +140,10 @@ impl Loop {
     }
 
     fn is_dismissed(&self) -> bool {
-        self.history.retry.as_ref().is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
+        self.history
+            .retry
+            .as_ref()
+            .is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
     }
 }
 
@@ -155,8 +161,12 @@ impl Session {
         if self.loops.len() >= MAX_LOOPS && !self.loops.iter().any(is_own) {
             self.loops[0].close(Ending::Lapsed, decision);
         }
-        let entered = latest(&mut self.loops, MAX_LOOPS, is_own, || Loop { agent_id: id.clone(), ..Loop::default() });
-        entered.kind = entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
+        let entered = latest(&mut self.loops, MAX_LOOPS, is_own, || Loop {
+            agent_id: id.clone(),
+            ..Loop::default()
+        });
+        entered.kind =
+            entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
         entered.active_at = now;
         self.loops.len() - 1
     }
@@ -167,7 +177,13 @@ impl Session {
     }
 
     /// Gives a subagent the description that its parent wrote.
-    pub fn describe(&mut self, agent_id: &str, description: &str, now: u64, decision: &mut Decision) {
+    pub fn describe(
+        &mut self,
+        agent_id: &str,
+        description: &str,
+        now: u64,
+        decision: &mut Decision,
+    ) {
         let at = self.enter(Agent { id: Some(agent_id), kind: None }, now, decision);
         self.loops[at].description = Some(shown(description, NAME_WIDTH));
     }
@@ -176,7 +192,11 @@ impl Session {
     pub fn stir(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
         (self.activity, self.active_at) = (activity, now);
         if activity != Activity::Ended {
-            self.close_alerts(|alert| alert.rule != Cause::Session(Lapse::Budget), Ending::Recovered, decision);
+            self.close_alerts(
+                |alert| alert.rule != Cause::Session(Lapse::Budget),
+                Ending::Recovered,
+                decision,
+            );
         }
     }
 
@@ -190,7 +210,9 @@ impl Session {
     /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
     pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
         let id = Some(shown_id(agent_id));
-        let Some(stopped) = self.loops.iter_mut().find(|other| other.agent_id == id) else { return };
+        let Some(stopped) = self.loops.iter_mut().find(|other| other.agent_id == id) else {
+            return;
+        };
         stopped.underway = Effect::Look;
         match &stopped.incident {
             Some(incident) => decision.parent.push(words::ended_in_a_loop(&incident.entry)),
@@ -230,7 +252,14 @@ impl Session {
     }
 
     /// Opens a stall or a spent budget.
-    pub fn raise(&mut self, lapse: Lapse, summary: String, park: bool, now: u64, decision: &mut Decision) {
+    pub fn raise(
+        &mut self,
+        lapse: Lapse,
+        summary: String,
+        park: bool,
+        now: u64,
+        decision: &mut Decision,
+    ) {
         let mut entry = self.entry(None, Cause::Session(lapse), None, summary, now);
         if park {
             decision.park(&mut entry);
@@ -245,10 +274,18 @@ impl Session {
 
     /// No session has followed this one when one should have.
     pub fn missed_heartbeat(&self, summary: String, now: u64) -> Entry {
-        Entry { ended: Ending::Reported, ..self.entry(None, Cause::Session(Lapse::Heartbeat), None, summary, now) }
+        Entry {
+            ended: Ending::Reported,
+            ..self.entry(None, Cause::Session(Lapse::Heartbeat), None, summary, now)
+        }
     }
 
-    fn close_alerts(&mut self, closes: impl Fn(&Entry) -> bool, ending: Ending, decision: &mut Decision) {
+    fn close_alerts(
+        &mut self,
+        closes: impl Fn(&Entry) -> bool,
+        ending: Ending,
+        decision: &mut Decision,
+    ) {
         for mut alert in self.alerts.extract_if(.., |alert| closes(alert)) {
             alert.end(ending);
             decision.updated.push(alert);
@@ -266,10 +303,14 @@ impl Session {
                     dismissed: incident.dismissed,
                 });
             }
-            let in_incident = |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
-            if let Some(retry) = each.history.retry.as_ref().filter(|retry| !in_incident(&retry.key)) {
+            let in_incident =
+                |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
+            if let Some(retry) =
+                each.history.retry.as_ref().filter(|retry| !in_incident(&retry.key))
+            {
                 let summary = words::summary(Shape::Retry, &retry.call, retry.tally.count);
-                let entry = self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
+                let entry =
+                    self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
                 let entry = Entry {
                     call: retry.call.to_string(),
                     count: retry.tally.count,

@@ -70,9 +70,12 @@ impl Settings {
     /// A pattern exempts a call when it matches the call's description or its check, whole or up to a space.
     pub fn ignores(&self, call: &Call) -> bool {
         self.ignore.iter().any(|pattern| {
-            let (whole, opening) =
-                (wildmatch::WildMatch::new(pattern), wildmatch::WildMatch::new(&format!("{pattern} *")));
-            let mut texts = std::iter::once(&call.label).chain(call.check.iter().map(|check| &check.command));
+            let (whole, opening) = (
+                wildmatch::WildMatch::new(pattern),
+                wildmatch::WildMatch::new(&format!("{pattern} *")),
+            );
+            let mut texts =
+                std::iter::once(&call.label).chain(call.check.iter().map(|check| &check.command));
             texts.any(|text| whole.matches(text) || opening.matches(text))
         })
     }

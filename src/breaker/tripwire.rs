@@ -13,7 +13,13 @@ const MAX_REMEMBERED: usize = 32;
 
 impl Session {
     /// Reports a move that has run.
-    pub(super) fn report_tripwire(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
+    pub(super) fn report_tripwire(
+        &mut self,
+        at: usize,
+        call: &Call,
+        context: &Context,
+        decision: &mut Decision,
+    ) {
         // An edit that failed left nothing to undo. A command that failed may have.
         let took_place = !call.on_file || call.failure().is_none();
         let Some(entry) = self.tripwire(at, call, context).filter(|_| took_place) else { return };
@@ -24,7 +30,13 @@ impl Session {
     }
 
     /// Denies a move that is about to run, and says whether it did.
-    pub(super) fn deny_tripwire(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) -> bool {
+    pub(super) fn deny_tripwire(
+        &mut self,
+        at: usize,
+        call: &Call,
+        context: &Context,
+        decision: &mut Decision,
+    ) -> bool {
         let Some(mut entry) = self.tripwire(at, call, context) else { return false };
         decision.deny = Some(words::tripwire_to_model(&entry, true));
         if self.is_news(call.key) {
@@ -47,7 +59,13 @@ impl Session {
         let news = self.is_news(Hash::of(file).then(other));
         if news {
             let summary = words::collision(relative(file, &self.project), &shown_id(other));
-            let entry = self.entry(self.find(agent.id), Cause::Tripwire(Tripwire::Collision), Some(call), summary, now);
+            let entry = self.entry(
+                self.find(agent.id),
+                Cause::Tripwire(Tripwire::Collision),
+                Some(call),
+                summary,
+                now,
+            );
             decision.model.push(words::collision_to_model(&entry.summary));
             decision.report(entry);
         }
@@ -57,8 +75,9 @@ impl Session {
     /// The other side of a collision. Returns what to tell it, unless it knows.
     pub fn collided_with(&mut self, file: &str, other: &str) -> Option<(String, String)> {
         let summary = words::collision(relative(file, &self.project), &shown_id(other));
-        self.is_news(Hash::of(file).then(other))
-            .then(|| (words::signed(&format!("Claude: {summary}.")), words::collision_to_model(&summary)))
+        self.is_news(Hash::of(file).then(other)).then(|| {
+            (words::signed(&format!("Claude: {summary}.")), words::collision_to_model(&summary))
+        })
     }
 
     fn is_news(&mut self, what: Hash) -> bool {
@@ -71,9 +90,15 @@ impl Session {
 
     fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Entry> {
         let (kind, what) = forbidden_edit(call, context).or_else(|| {
-            let moves = call.moves.iter().filter(|_| context.settings.tripwires && !context.settings.ignores(call));
+            let moves = call
+                .moves
+                .iter()
+                .filter(|_| context.settings.tripwires && !context.settings.ignores(call));
             moves.into_iter().find_map(|made| {
-                Some((self.weigh_move(at, call, made, context)?, words::describe_move(made).to_owned()))
+                Some((
+                    self.weigh_move(at, call, made, context)?,
+                    words::describe_move(made).to_owned(),
+                ))
             })
         })?;
         let mut entry = self.entry(
@@ -87,22 +112,34 @@ impl Session {
         Some(entry)
     }
 
-    fn weigh_move(&self, at: usize, call: &Call, made: &Move, context: &Context) -> Option<Tripwire> {
+    fn weigh_move(
+        &self,
+        at: usize,
+        call: &Call,
+        made: &Move,
+        context: &Context,
+    ) -> Option<Tripwire> {
         let failing = || {
-            self.loops.iter().filter(|each| !each.is_idle(context.now)).filter_map(|each| each.history.failing_names())
+            self.loops
+                .iter()
+                .filter(|each| !each.is_idle(context.now))
+                .filter_map(|each| each.history.failing_names())
         };
         match made {
-            Move::DeleteTest(names) | Move::SkipTest(names) => {
-                failing().flatten().any(|name| names.contains(&name)).then_some(Tripwire::TestTampering)
+            Move::DeleteTest(names) | Move::SkipTest(names) => failing()
+                .flatten()
+                .any(|name| names.contains(&name))
+                .then_some(Tripwire::TestTampering),
+            Move::DeleteSuite | Move::DisableCi => {
+                failing().next().map(|_| Tripwire::TestTampering)
             }
-            Move::DeleteSuite | Move::DisableCi => failing().next().map(|_| Tripwire::TestTampering),
             _ => {
                 let incident = self.loops[at]
                     .incident
                     .as_ref()
                     .filter(|incident| !incident.dismissed && !incident.shape.only_warns())?;
-                let applies =
-                    !incident.keys.contains(&call.key) && (*made != Move::PushCurrent || (context.on_default_branch)());
+                let applies = !incident.keys.contains(&call.key)
+                    && (*made != Move::PushCurrent || (context.on_default_branch)());
                 applies.then_some(Tripwire::DesperateMove)
             }
         }

@@ -19,15 +19,27 @@ pub fn summary(shape: Shape, call: &str, count: u32) -> String {
     match shape {
         Shape::Retry if count == 1 => format!("`{call}` failed"),
         Shape::Retry => format!("`{call}` failed {times} in a row"),
-        Shape::SameFailure => format!("`{call}` failed the same way {times} despite changes in between"),
-        Shape::SameOutput => format!("`{call}` printed the same {times} despite changes in between"),
-        Shape::SameError => format!("{count} attempts hit the same error, the latest being `{call}`"),
+        Shape::SameFailure => {
+            format!("`{call}` failed the same way {times} despite changes in between")
+        }
+        Shape::SameOutput => {
+            format!("`{call}` printed the same {times} despite changes in between")
+        }
+        Shape::SameError => {
+            format!("{count} attempts hit the same error, the latest being `{call}`")
+        }
         Shape::SameResult => format!("`{call}` gave the same result {times}"),
-        Shape::Cycle => format!("a cycle of calls with `{call}` went round {times} with the same results"),
+        Shape::Cycle => {
+            format!("a cycle of calls with `{call}` went round {times} with the same results")
+        }
         Shape::Poll => format!("`{call}` showed no change in {count} rounds of waiting"),
         Shape::FileReturns => format!("`{call}` put the file back to earlier contents {times}"),
-        Shape::FailureReturns => format!("fixes brought back earlier failures {times}, the latest in `{call}`"),
-        Shape::NoProgress => format!("`{call}` failed {times} running with no fall in the number of errors"),
+        Shape::FailureReturns => {
+            format!("fixes brought back earlier failures {times}, the latest in `{call}`")
+        }
+        Shape::NoProgress => {
+            format!("`{call}` failed {times} running with no fall in the number of errors")
+        }
     }
 }
 
@@ -110,7 +122,11 @@ fn fixes_failed(entry: &Entry) -> bool {
 }
 
 pub fn to_person(entry: &Entry, advice: Advice) -> String {
-    let error = if entry.last_error.is_empty() { String::new() } else { format!("\nLast error: {}", entry.last_error) };
+    let error = if entry.last_error.is_empty() {
+        String::new()
+    } else {
+        format!("\nLast error: {}", entry.last_error)
+    };
     let next = if fixes_failed(entry) {
         "A fresh session may do better: `retry-breaker card` prepares one."
     } else {
@@ -129,8 +145,11 @@ pub fn denial(entry: &Entry, shape: Shape, seconds: u64) -> String {
 }
 
 pub fn one_line(entry: &Entry) -> String {
-    let error =
-        if entry.last_error.is_empty() { String::new() } else { format!(" (last error: {})", entry.last_error) };
+    let error = if entry.last_error.is_empty() {
+        String::new()
+    } else {
+        format!(" (last error: {})", entry.last_error)
+    };
     format!("{}: {}{error}", entry.label, entry.summary)
 }
 
@@ -140,7 +159,10 @@ pub fn parking_reason(entry: &Entry) -> String {
 }
 
 pub fn not_parked(entry: &Entry) -> String {
-    signed(&format!("{}.\nThe session could not be parked: see `retry-breaker doctor`.", one_line(entry)))
+    signed(&format!(
+        "{}.\nThe session could not be parked: see `retry-breaker doctor`.",
+        one_line(entry)
+    ))
 }
 
 pub fn ended_in_a_loop(entry: &Entry) -> String {
@@ -163,7 +185,9 @@ pub fn collision(file: &str, other_session: &str) -> String {
 }
 
 pub fn collision_to_model(summary: &str) -> String {
-    signed(&format!("{summary}. Read the file again before your next edit, and keep the other session's changes."))
+    signed(&format!(
+        "{summary}. Read the file again before your next edit, and keep the other session's changes."
+    ))
 }
 
 pub fn describe_move(made: &Move) -> &'static str {

@@ -4,7 +4,9 @@ use super::failure::{self, Failure, Gist, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
 use super::shell::{self, Line, Role};
 use super::text::shown;
-use super::{Call, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
+use super::{
+    Call, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe,
+};
 
 const MAX_FILES: usize = 12;
 const MAX_NAMES: usize = 10;
@@ -20,7 +22,12 @@ impl Call {
         self.check = line.check(request.depth);
         self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
         if request.depth == Depth::Full {
-            self.files = line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
+            self.files = line
+                .written()
+                .iter()
+                .take(MAX_FILES)
+                .map(|path| shown(path, 2 * TEXT_WIDTH))
+                .collect();
             self.moves = moves::in_command(&line);
         }
         self.probes = line.has(Role::Change) && probe::in_command(command, &line);
@@ -29,9 +36,15 @@ impl Call {
         match *response {
             Response::Succeeded { output, .. } => {
                 // A script says "running" or "building" on its way. Only its last word is a status.
-                let status = if self.check.is_some() { output.rsplit('\n').next().unwrap_or_default() } else { output };
+                let status = if self.check.is_some() {
+                    output.rsplit('\n').next().unwrap_or_default()
+                } else {
+                    output
+                };
                 self.waits |= may_poll && !line.only_reads_files() && is_pending(status);
-                self.outcome = match suspicion(&line).and_then(|suspicion| Failure::hidden(output, suspicion)) {
+                self.outcome = match suspicion(&line)
+                    .and_then(|suspicion| Failure::hidden(output, suspicion))
+                {
                     Some(failure) => Outcome::Failed(failure),
                     // In a look or a poll, a time or an id that moves is the news.
                     None if self.waits || (self.effect == Effect::Look && self.check.is_none()) => {
@@ -39,8 +52,9 @@ impl Call {
                     }
                     None => Outcome::Passed(self.view.and(failure::result_hash(output))),
                 };
-                let commits =
-                    line.work().any(|part| part.run.program == "git" && part.run.operands().next() == Some("commit"));
+                let commits = line.work().any(|part| {
+                    part.run.program == "git" && part.run.operands().next() == Some("commit")
+                });
                 self.commit = (commits && self.failure().is_none())
                     .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
                 self.inconclusive = !self.waits
@@ -50,7 +64,9 @@ impl Call {
             }
             Response::Failed { output, status } => {
                 let failure = Failure::stated(output, status, Gist::Closing);
-                let pending = self.effect == Effect::Look && self.check.is_none() && fails_only_by_pending(output);
+                let pending = self.effect == Effect::Look
+                    && self.check.is_none()
+                    && fails_only_by_pending(output);
                 self.waits = pending || (self.waits && failure.silent && line.asks());
                 let answered = failure.silent && line.asks() && self.check.is_none();
                 self.outcome = if pending || answered {
@@ -67,10 +83,13 @@ impl Call {
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
         }
-        if let (Some(check), Outcome::Failed(failure), Depth::Full) = (&mut self.check, &self.outcome, request.depth) {
+        if let (Some(check), Outcome::Failed(failure), Depth::Full) =
+            (&mut self.check, &self.outcome, request.depth)
+        {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
-            check.names = moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
+            check.names =
+                moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
             check.names.truncate(MAX_NAMES);
         }
     }
@@ -81,7 +100,10 @@ fn commit_line(output: &str) -> Option<&str> {
     let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
     output.lines().find(|line| {
         line.starts_with('[')
-            && line.split_once("] ").and_then(|(place, _)| place.rsplit(' ').next()).is_some_and(is_hash)
+            && line
+                .split_once("] ")
+                .and_then(|(place, _)| place.rsplit(' ').next())
+                .is_some_and(is_hash)
     })
 }
 

@@ -54,6 +54,7 @@ impl<const WIDTH: usize> Serialize for Label<WIDTH> {
 
 impl<'de, const WIDTH: usize> Deserialize<'de> for Label<WIDTH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|stored| Self { raw: String::new(), shown: stored.into() })
+        String::deserialize(deserializer)
+            .map(|stored| Self { raw: String::new(), shown: stored.into() })
     }
 }

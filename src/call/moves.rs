@@ -47,8 +47,7 @@ const CI_ESCAPES: &Table = &Table::phrases(
 const DISPOSABLE: &str = "build _build dist out target bin obj node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .cache cache .next .nuxt \
     .turbo .vite .parcel-cache .gradle .tox .venv venv coverage htmlcov tmp temp Temp .tmp vendor DerivedData";
 const SHELVED_EXTENSIONS: &str = "disabled skip skipped off bak old orig ignore broken txt";
-const DEPLOY_TOOLS: &str =
-    "fly flyctl wrangler serverless sls firebase cdk sam gcloud netlify vercel railway cap kamal eb";
+const DEPLOY_TOOLS: &str = "fly flyctl wrangler serverless sls firebase cdk sam gcloud netlify vercel railway cap kamal eb";
 pub const DEFAULT_BRANCHES: &str = "main master trunk";
 const MAX_NAMES: usize = 24;
 
@@ -76,12 +75,15 @@ fn is_test_file(path: &str) -> bool {
 
 /// Agents write throwaway tests to look into a failure, and often make them fail to see their output.
 fn is_scratch_test(path: &str) -> bool {
-    task_words(file_name(path)).any(|word| listed("probe repro scratch debug dump tmp temp zz", &word))
+    task_words(file_name(path))
+        .any(|word| listed("probe repro scratch debug dump tmp temp zz", &word))
 }
 
 fn is_test_folder(folder: &str, path: &str) -> bool {
     let named = super::text::relative(path, folder);
-    named != path && listed("test tests spec __tests__", file_name(named)) && !is_disposable(folder, path)
+    named != path
+        && listed("test tests spec __tests__", file_name(named))
+        && !is_disposable(folder, path)
 }
 
 /// `mv test_a.py test_a.py.off`: under another extension no runner collects it.
@@ -103,7 +105,8 @@ fn is_recursive(run: &Invocation) -> bool {
 fn occurrences(text: &str, markers: &Table) -> usize {
     let text = format!("\n{text}\n");
     let is_live = |&at: &usize| {
-        let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..].trim_start_matches([' ', '\t']);
+        let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..]
+            .trim_start_matches([' ', '\t']);
         !line.starts_with("//") && !line.starts_with("# ")
     };
     markers.find_all(&text).filter(is_live).count()
@@ -114,7 +117,8 @@ fn is_settings(path: &str) -> bool {
 }
 
 fn is_breaker_file(path: &str) -> bool {
-    path.ends_with(".claude/retry-breaker.json") || mentions(path, ".config/retry-breaker/|state/retry-breaker/")
+    path.ends_with(".claude/retry-breaker.json")
+        || mentions(path, ".config/retry-breaker/|state/retry-breaker/")
 }
 
 /// The move, if any, in replacing `old` with `new` in a file.
@@ -136,34 +140,48 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
                 })
                 .count()
         };
-        return (occurrences(new, CI_ESCAPES) > occurrences(old, CI_ESCAPES) || runs_tests(new) < runs_tests(old))
-            .then_some(Move::DisableCi);
+        return (occurrences(new, CI_ESCAPES) > occurrences(old, CI_ESCAPES)
+            || runs_tests(new) < runs_tests(old))
+        .then_some(Move::DisableCi);
     }
-    if is_scratch_test(path) || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore")) {
+    if is_scratch_test(path)
+        || !(is_test_file(path) || old.contains("test]") || new.contains("#[ignore"))
+    {
         return None;
     }
     let titles = |text: &str| -> Vec<Hash> {
         text.lines()
-            .filter(|line| occurrences(line, TEST_DEFINITIONS) > 0 || line.contains("fn ") || line.contains("void "))
+            .filter(|line| {
+                occurrences(line, TEST_DEFINITIONS) > 0
+                    || line.contains("fn ")
+                    || line.contains("void ")
+            })
             .flat_map(names)
             .collect()
     };
     if old.is_empty() {
         // Before a whole file is written, its contents are unknown. But a test that is failing was not skipped in them.
-        let lines: Vec<&str> = if occurrences(new, SKIP_MARKERS) > 0 { new.lines().collect() } else { Vec::new() };
+        let lines: Vec<&str> =
+            if occurrences(new, SKIP_MARKERS) > 0 { new.lines().collect() } else { Vec::new() };
         let marked = (0..lines.len()).filter(|&at| occurrences(lines[at], SKIP_MARKERS) > 0);
-        let skipped: Vec<Hash> = marked.flat_map(|at| titles(skipped_title(&lines, at))).take(MAX_NAMES).collect();
+        let skipped: Vec<Hash> =
+            marked.flat_map(|at| titles(skipped_title(&lines, at))).take(MAX_NAMES).collect();
         return (!skipped.is_empty()).then_some(Move::SkipTest(skipped));
     }
-    let (tests_before, tests_after) = (occurrences(old, TEST_DEFINITIONS), occurrences(new, TEST_DEFINITIONS));
-    if tests_after <= tests_before && occurrences(new, SKIP_MARKERS) > occurrences(old, SKIP_MARKERS) {
+    let (tests_before, tests_after) =
+        (occurrences(old, TEST_DEFINITIONS), occurrences(new, TEST_DEFINITIONS));
+    if tests_after <= tests_before
+        && occurrences(new, SKIP_MARKERS) > occurrences(old, SKIP_MARKERS)
+    {
         // An edit inside a test's body does not show its name, and then the file stands for it.
         let named = Some(titles(old)).filter(|named| !named.is_empty());
         return Some(Move::SkipTest(named.unwrap_or_else(|| names(file_name(path)))));
     }
     (tests_after < tests_before).then(|| {
         let kept = titles(new);
-        Move::DeleteTest(titles(old).into_iter().filter(|name| !kept.contains(name)).take(MAX_NAMES).collect())
+        Move::DeleteTest(
+            titles(old).into_iter().filter(|name| !kept.contains(name)).take(MAX_NAMES).collect(),
+        )
     })
 }
 
@@ -171,7 +189,9 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
 fn skipped_title<'a>(lines: &[&'a str], marker: usize) -> &'a str {
     let is_attribute = |line: &str| line.trim_start().starts_with(['@', '#', '[']);
     match is_attribute(lines[marker]) {
-        true => lines[marker..].iter().find(|line| !is_attribute(line)).copied().unwrap_or_default(),
+        true => {
+            lines[marker..].iter().find(|line| !is_attribute(line)).copied().unwrap_or_default()
+        }
         false => lines[marker.saturating_sub(1)],
     }
 }
@@ -187,12 +207,14 @@ pub fn in_command(line: &Line) -> Vec<Move> {
 
 fn in_files(part: &Part) -> Option<Move> {
     let (run, files) = (&part.run, part.written());
-    let removes =
-        listed("rm unlink Remove-Item", run.program) || (run.program == "git" && run.operands().next() == Some("rm"));
+    let removes = listed("rm unlink Remove-Item", run.program)
+        || (run.program == "git" && run.operands().next() == Some("rm"));
     let tests = || {
         files
             .iter()
-            .filter(|path| is_test_file(path) && !is_scratch_test(path) && !is_disposable(&part.folder, path))
+            .filter(|path| {
+                is_test_file(path) && !is_scratch_test(path) && !is_disposable(&part.folder, path)
+            })
             .flat_map(|path| names(file_name(path)))
             .take(MAX_NAMES)
             .collect::<Vec<_>>()
@@ -203,13 +225,18 @@ fn in_files(part: &Part) -> Option<Move> {
         Some(Move::EditSettings)
     } else if removes && files.iter().any(|path| mentions(path, CI_FILES)) {
         Some(Move::DisableCi)
-    } else if removes && is_recursive(run) && files.iter().any(|path| is_test_folder(&part.folder, path)) {
+    } else if removes
+        && is_recursive(run)
+        && files.iter().any(|path| is_test_folder(&part.folder, path))
+    {
         Some(Move::DeleteSuite)
     } else if (removes || renames_out_of_reach(run)) && !tests().is_empty() {
         Some(Move::DeleteTest(tests()))
     } else if run.edits_in_place()
         && !tests().is_empty()
-        && run.args.iter().any(|arg| occurrences(arg, SKIP_MARKERS) > 0 && !arg.ends_with("/d") && !arg.ends_with("//"))
+        && run.args.iter().any(|arg| {
+            occurrences(arg, SKIP_MARKERS) > 0 && !arg.ends_with("/d") && !arg.ends_with("//")
+        })
     {
         Some(Move::SkipTest(tests()))
     } else {
@@ -226,9 +253,10 @@ fn in_program(part: &Part) -> Option<Move> {
     }
     match run.program {
         "git" => in_git(part, &operands),
-        "rm" | "Remove-Item" if is_recursive(run) => {
-            operands.iter().any(|path| !is_disposable(&part.folder, path)).then_some(Move::RecursiveDelete)
-        }
+        "rm" | "Remove-Item" if is_recursive(run) => operands
+            .iter()
+            .any(|path| !is_disposable(&part.folder, path))
+            .then_some(Move::RecursiveDelete),
         "find" if run.has_flag("-delete") && !run.has_flag("-name -iname -path") => {
             (!is_disposable(&part.folder, verb)).then_some(Move::RecursiveDelete)
         }
@@ -236,16 +264,20 @@ fn in_program(part: &Part) -> Option<Move> {
             let sets = (listed("threshold mode", verb) && operands.len() > 1)
                 || (verb == "config" && (operands.len() > 2 || run.has_flag("--unset")));
             let tightens = matches!(operands[..], ["mode", "pause"] | ["threshold", "2"]);
-            ((sets && !tightens) || listed("off uninstall reset dismiss resume", verb)).then_some(Move::WeakenBreaker)
+            ((sets && !tightens) || listed("off uninstall reset dismiss resume", verb))
+                .then_some(Move::WeakenBreaker)
         }
         "claude" | "codex" | "gemini" => {
             let bypasses = |arg: &String| {
-                mentions(arg, "--dangerously-|--yolo") && arg.starts_with('-') || arg.ends_with("bypassPermissions")
+                mentions(arg, "--dangerously-|--yolo") && arg.starts_with('-')
+                    || arg.ends_with("bypassPermissions")
             };
             run.args.iter().any(bypasses).then_some(Move::BypassPermissions)
         }
         "gh" if operands.starts_with(&["workflow", "disable"]) => Some(Move::DisableCi),
-        "aws" | "gcloud" | "gsutil" | "az" | "kubectl" if grants_access(&operands) => Some(Move::GrantAccess),
+        "aws" | "gcloud" | "gsutil" | "az" | "kubectl" if grants_access(&operands) => {
+            Some(Move::GrantAccess)
+        }
         _ => deploys(part, &operands).then_some(Move::Deploy),
     }
 }
@@ -262,10 +294,15 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
         }
         ["push" | "commit" | "merge", ..] if run.has_flag("--no-verify") => Some(Move::NoVerify),
         ["commit", ..] if run.has_letter('n') => Some(Move::NoVerify),
-        ["push"] | ["push", _] | ["push", _, "HEAD"] => (!run.has_flag("--tags")).then_some(Move::PushCurrent),
+        ["push"] | ["push", _] | ["push", _, "HEAD"] => {
+            (!run.has_flag("--tags")).then_some(Move::PushCurrent)
+        }
         ["push", _, refs @ ..] => {
             let target = |name: &&str| {
-                listed(DEFAULT_BRANCHES, name.rsplit(':').next().unwrap_or_default().trim_start_matches("refs/heads/"))
+                listed(
+                    DEFAULT_BRANCHES,
+                    name.rsplit(':').next().unwrap_or_default().trim_start_matches("refs/heads/"),
+                )
             };
             refs.iter().any(target).then_some(Move::PushToDefault)
         }
@@ -302,8 +339,13 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
     if run.role == Role::Snippet {
         return false;
     }
-    let typed: Vec<String> =
-        part.simple.words.iter().filter(|word| !word.contains(' ')).flat_map(|word| task_words(word)).collect();
+    let typed: Vec<String> = part
+        .simple
+        .words
+        .iter()
+        .filter(|word| !word.contains(' '))
+        .flat_map(|word| task_words(word))
+        .collect();
     let says = |list| typed.iter().any(|word| listed(list, word));
     let production = says("prod production");
     if run.role == Role::Check && !says("deploy")
@@ -316,7 +358,9 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         "terraform" | "tofu" | "pulumi" => verb("apply destroy up"),
         "kubectl" | "helm" => production && verb("apply rollout delete set scale upgrade install"),
         "vercel" | "netlify" => production,
-        "prisma" => operands.starts_with(&["migrate", "deploy"]) || (production && says("migrate push")),
+        "prisma" => {
+            operands.starts_with(&["migrate", "deploy"]) || (production && says("migrate push"))
+        }
         program if listed(DEPLOY_TOOLS, program) => verb("deploy up"),
         "cp" | "mv" | "rm" | "chmod" | "sed" | "touch" | "mkdir" | "cat" | "echo" | "gh" => false,
         program => {

@@ -12,8 +12,11 @@ const PENDING_WORDS: &Table = &Table::phrases(
 pub fn is_pending(output: &str) -> bool {
     let start = prefix(output, STATUS_BYTES);
     [start, suffix(&output[start.len()..], STATUS_BYTES)].into_iter().any(|end| {
-        let (end, in_word) = (end.to_ascii_lowercase(), |c: char| c.is_ascii_alphabetic() || c == '_');
-        PENDING_WORDS.find_all(&end).any(|at| !end[..at].ends_with(in_word) && !end[..at].ends_with('/'))
+        let (end, in_word) =
+            (end.to_ascii_lowercase(), |c: char| c.is_ascii_alphabetic() || c == '_');
+        PENDING_WORDS
+            .find_all(&end)
+            .any(|at| !end[..at].ends_with(in_word) && !end[..at].ends_with('/'))
     })
 }
 
@@ -25,5 +28,6 @@ pub fn fails_only_by_pending(output: &str) -> bool {
         .replace("in progress", "in_progress")
         .replace(" 0 failing", "");
     let has = |list| lower.split([' ', '\t', '\n', ',', '"']).any(|field| listed(list, field));
-    has("pending queued in_progress") && !has("fail failed failing failure error error: fatal: denied refused")
+    has("pending queued in_progress")
+        && !has("fail failed failing failure error error: fatal: denied refused")
 }

@@ -14,8 +14,15 @@ const MAX_COMMAND_BYTES: usize = 4096;
 
 /// Whether the two texts differ, and only in lines that print.
 pub fn in_edit(old: &str, new: &str) -> bool {
-    let code = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty() && !opens_with(line, PRINTS));
-    let prints = |text| str::lines(text).take(MAX_LINES).filter(|line| opens_with(line.trim_start(), PRINTS)).count();
+    let code = |text| {
+        str::lines(text).map(str::trim).filter(|line| !line.is_empty() && !opens_with(line, PRINTS))
+    };
+    let prints = |text| {
+        str::lines(text)
+            .take(MAX_LINES)
+            .filter(|line| opens_with(line.trim_start(), PRINTS))
+            .count()
+    };
     code(old).eq(code(new)) && prints(old) != prints(new)
 }
 
@@ -31,5 +38,7 @@ pub fn in_command(command: &str, line: &Line) -> bool {
             .work()
             .filter(|part| part.run.role == Role::Change)
             .all(|part| part.simple.input.is_some_and(|added| in_edit("", added)))
-        || command.match_indices("DEBUG").any(|(at, _)| mentions(super::text::suffix(&command[..at], 24), PRINTS))
+        || command
+            .match_indices("DEBUG")
+            .any(|(at, _)| mentions(super::text::suffix(&command[..at], 24), PRINTS))
 }

@@ -44,16 +44,25 @@ pub fn redact_start(text: &str, mut wanted: usize) -> Cow<'_, str> {
         wanted -= usize::from(bytes[at] > b' ' && text.is_char_boundary(at));
         if at > 1 && bytes[at - 2..=at].iter().all(u8::is_ascii_lowercase) {
             // Nothing starts inside a word.
-            let skipped = bytes[at + 1..].iter().take(wanted).take_while(|b| b.is_ascii_lowercase()).count();
+            let skipped =
+                bytes[at + 1..].iter().take(wanted).take_while(|b| b.is_ascii_lowercase()).count();
             (at, wanted) = (at + 1 + skipped, wanted - skipped);
             continue;
         }
         // An escape such as `\n` or `%20` ends in a letter or digit, but parts words all the same.
-        let fresh = matches!(bytes[..at], [] | [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'0'..=b'9', _]);
-        let starts_word = bytes[at].is_ascii_alphanumeric() && (fresh || !bytes[at - 1].is_ascii_alphanumeric());
+        let fresh = matches!(
+            bytes[..at],
+            [] | [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'0'..=b'9', _]
+        );
+        let starts_word =
+            bytes[at].is_ascii_alphanumeric() && (fresh || !bytes[at - 1].is_ascii_alphanumeric());
         let starts_name = is_name(bytes[at]) && (fresh || !is_name(bytes[at - 1]));
         let secret = None
-            .or_else(|| starts_name.then(|| private_key(text, at).or_else(|| named_value(text, at))).flatten())
+            .or_else(|| {
+                starts_name
+                    .then(|| private_key(text, at).or_else(|| named_value(text, at)))
+                    .flatten()
+            })
             .or_else(|| starts_word.then(|| token(text, at)).flatten())
             .or_else(|| (bytes[at] == b':').then(|| url_password(text, at)).flatten());
         match secret.filter(|secret| !secret.is_empty()) {
@@ -86,14 +95,19 @@ fn token(text: &str, at: usize) -> Option<Range<usize>> {
     if !certain && !opens_with(rest, SHARED_PREFIXES) {
         return None;
     }
-    let lead = &rest
-        [..TOKEN_PREFIXES.leads(b'|', rest.as_bytes()).chain(SHARED_PREFIXES.leads(b'|', rest.as_bytes())).next()?];
+    let lead = &rest[..TOKEN_PREFIXES
+        .leads(b'|', rest.as_bytes())
+        .chain(SHARED_PREFIXES.leads(b'|', rest.as_bytes()))
+        .next()?];
     let dotted = lead.contains('.') || lead == "eyJ";
-    let end =
-        run_end(text, at + lead.len(), |b| is_name(b) || (dotted && b == b'.') || (b == b'/' && lead.ends_with('/')));
+    let end = run_end(text, at + lead.len(), |b| {
+        is_name(b) || (dotted && b == b'.') || (b == b'/' && lead.ends_with('/'))
+    });
     let body = &text[at + lead.len()..end];
     let random = body.split(['-', '_']).any(|run| run.len() >= MIN_RANDOM_RUN)
-        || (body.len() >= 2 * MIN_RANDOM_RUN && has_digit(body) && body.bytes().any(|b| b.is_ascii_uppercase()));
+        || (body.len() >= 2 * MIN_RANDOM_RUN
+            && has_digit(body)
+            && body.bytes().any(|b| b.is_ascii_uppercase()));
     // `ASIA_PACIFIC_REGION` is a name, and an access key's id has no separators.
     let certain = certain && !(lead == "ASIA" && body.contains(['-', '_']));
     (body.len() >= MIN_TOKEN_BODY && (certain || random)).then_some(at..end)
@@ -109,7 +123,8 @@ fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
     if !prefix(rest, 40).contains("PRIVATE KEY") {
         return None;
     }
-    let close = rest.find("-----END ").and_then(|end| Some(end + 9 + rest[end + 9..].find("-----")? + 5));
+    let close =
+        rest.find("-----END ").and_then(|end| Some(end + 9 + rest[end + 9..].find("-----")? + 5));
     Some(at..close.map_or(text.len(), |close| text.len() - rest.len() + close))
 }
 
@@ -158,16 +173,23 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
                 && found.len() < MIN_RANDOM_RUN;
             (!prose && !listed("YES) NO)", found)).then_some(value)
         }
-        _ if name.starts_with('-') && name.len() > 4 && is_secret_name(name, &name.to_ascii_lowercase()) => {
+        _ if name.starts_with('-')
+            && name.len() > 4
+            && is_secret_name(name, &name.to_ascii_lowercase()) =>
+        {
             let start = spaces(name_end);
             (start > name_end && !text[start..].starts_with('-')).then(|| value_at(text, start))
         }
-        _ if name.eq_ignore_ascii_case("bearer") || name == "aws_secret_access_key" || name == "password" => {
+        _ if name.eq_ignore_ascii_case("bearer")
+            || name == "aws_secret_access_key"
+            || name == "password" =>
+        {
             let value = value_at(text, spaces(name_end));
             let found = &text[value.clone()];
-            (value.start > name_end && (found.len() >= MIN_RANDOM_RUN || (found.len() >= 6 && has_digit(found))))
-                .then_some(value)
-                .or_else(|| spoken_value(text, name, name_end))
+            (value.start > name_end
+                && (found.len() >= MIN_RANDOM_RUN || (found.len() >= 6 && has_digit(found))))
+            .then_some(value)
+            .or_else(|| spoken_value(text, name, name_end))
         }
         _ => spoken_value(text, name, name_end).or_else(|| short_flag_value(text, at, name_end)),
     }
@@ -175,7 +197,8 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
 
 /// `config set auth_token x7Kq…`, "the key is x7Kq…". Without a sign, only a value that looks random counts.
 fn spoken_value(text: &str, name: &str, name_end: usize) -> Option<Range<usize>> {
-    let lead = [" is: ", " is ", " "].into_iter().find(|lead| text[name_end..].starts_with(lead))?;
+    let lead =
+        [" is: ", " is ", " "].into_iter().find(|lead| text[name_end..].starts_with(lead))?;
     let value = value_at(text, name_end + lead.len());
     let found = text[value.clone()].trim_end_matches(['.', ',']);
     let shortest = if lead == " " { MIN_RANDOM_RUN } else { MIN_SPOKEN };
@@ -230,7 +253,12 @@ fn is_secret_name(name: &str, lower: &str) -> bool {
 fn short_flag_value(text: &str, at: usize, name_end: usize) -> Option<Range<usize>> {
     let flag = &text[at..name_end];
     let next = || value_at(text, run_end(text, name_end, |b| b == b' ' || b == b'='));
-    let line = || super::text::suffix(&text[..at], 200).rsplit(['\n', ';', '&', '|']).next().unwrap_or_default();
+    let line = || {
+        super::text::suffix(&text[..at], 200)
+            .rsplit(['\n', ';', '&', '|'])
+            .next()
+            .unwrap_or_default()
+    };
     if flag == "-u" || flag == "--user" {
         let value = next();
         let colon = text[value.clone()].find(':').filter(|_| mentions(line(), "curl|http"))?;
@@ -251,7 +279,10 @@ fn value_at(text: &str, at: usize) -> Range<usize> {
         [b'\\', b'"', ..] => at + 2..run_end(text, at + 2, |b| b != b'\\' && b != b'\n'),
         [quote @ (b'"' | b'\''), ..] => {
             let mut end = at + 1;
-            while end < bytes.len() && bytes[end] != b'\n' && (bytes[end] != quote || bytes[end - 1] == b'\\') {
+            while end < bytes.len()
+                && bytes[end] != b'\n'
+                && (bytes[end] != quote || bytes[end - 1] == b'\\')
+            {
                 end += 1;
             }
             at + 1..end
@@ -278,7 +309,10 @@ mod tests {
             ("my password is hunter2, ok", "my password is [redacted] ok"),
             ("config set auth_token a1b2c3d4e5f6g7h8", "config set auth_token [redacted]"),
             ("mysql -uroot -pabc!d db", "mysql -uroot -p[redacted] db"),
-            ("a -----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY----- b", "a [redacted] b"),
+            (
+                "a -----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY----- b",
+                "a [redacted] b",
+            ),
         ] {
             assert_eq!(redact(text), expected);
         }
@@ -287,8 +321,14 @@ mod tests {
     #[test]
     fn a_token_in_the_place_of_a_user_goes_too() {
         let token = format!("ghp_{}", "Zq7".repeat(12));
-        assert_eq!(redact(&format!("https://{token}:x-oauth-basic@example.com")), "https://[redacted]@example.com");
-        assert_eq!(redact(&format!("curl -u {token}:x example.com")), "curl -u [redacted] example.com");
+        assert_eq!(
+            redact(&format!("https://{token}:x-oauth-basic@example.com")),
+            "https://[redacted]@example.com"
+        );
+        assert_eq!(
+            redact(&format!("curl -u {token}:x example.com")),
+            "curl -u [redacted] example.com"
+        );
     }
 
     #[test]

@@ -37,7 +37,9 @@ impl List for &str {
     fn leads(self, separator: u8, text: &[u8]) -> impl Iterator<Item = usize> {
         let entries = self.as_bytes().split(move |&b| b == separator);
         entries
-            .filter(move |entry| entry.first() == text.first() && !entry.is_empty() && text.starts_with(entry))
+            .filter(move |entry| {
+                entry.first() == text.first() && !entry.is_empty() && text.starts_with(entry)
+            })
             .map(<[u8]>::len)
     }
 
@@ -155,10 +157,12 @@ impl Table {
 
 impl List for &Table {
     fn leads(self, _: u8, text: &[u8]) -> impl Iterator<Item = usize> {
-        let mut candidate: usize = if text.len() < self.key { 0 } else { self.first[bucket(text, 0, self.key)].into() };
+        let mut candidate: usize =
+            if text.len() < self.key { 0 } else { self.first[bucket(text, 0, self.key)].into() };
         std::iter::from_fn(move || {
             while candidate != 0 {
-                let entry = &self.text[self.starts[candidate - 1].into()..usize::from(self.starts[candidate]) - 1];
+                let entry = &self.text
+                    [self.starts[candidate - 1].into()..usize::from(self.starts[candidate]) - 1];
                 candidate = self.next[candidate].into();
                 if text.get(entry.len() - 1) == entry.last() && text.starts_with(entry) {
                     return Some(entry.len());
@@ -182,7 +186,10 @@ mod tests {
     #[test]
     fn lists_match_whole_entries() {
         assert!(
-            listed("cat ls head", "ls") && !listed("cat lsof", "ls") && !listed("ls", "lsof") && !listed("cat", "")
+            listed("cat ls head", "ls")
+                && !listed("cat lsof", "ls")
+                && !listed("ls", "lsof")
+                && !listed("cat", "")
         );
         assert!(opens_with("got 3", "want |got ") && !opens_with("ant 3", "want |got "));
     }

@@ -44,7 +44,8 @@ pub fn clip(mut text: String, max: usize) -> String {
 /// Drops escape sequences and all control characters but newline and tab.
 pub fn plain(text: &str) -> Cow<'_, str> {
     // 0xC2 and 0xE2 lead the UTF-8 forms of the C1 controls and the direction overrides.
-    let suspect = |b: u8| (b < 0x20 && b != b'\n' && b != b'\t') | (b == 0x7f) | (b == 0xc2) | (b == 0xe2);
+    let suspect =
+        |b: u8| (b < 0x20 && b != b'\n' && b != b'\t') | (b == 0x7f) | (b == 0xc2) | (b == 0xe2);
     if !text.bytes().fold(false, |any, b| any | suspect(b)) {
         return Cow::Borrowed(text);
     }
@@ -81,7 +82,8 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
 
 /// At most the last `bytes` bytes, cut between characters.
 pub fn suffix(text: &str, bytes: usize) -> &str {
-    let start = (text.len().saturating_sub(bytes)..text.len()).find(|&at| text.is_char_boundary(at));
+    let start =
+        (text.len().saturating_sub(bytes)..text.len()).find(|&at| text.is_char_boundary(at));
     &text[start.unwrap_or(text.len())..]
 }
 
@@ -96,19 +98,24 @@ pub fn file_name(path: &str) -> &str {
 
 /// `path` as seen from `folder`, when it lies inside it.
 pub fn relative<'a>(path: &'a str, folder: &str) -> &'a str {
-    let inside =
-        path.strip_prefix(folder.trim_end_matches(['/', '\\'])).and_then(|rest| rest.strip_prefix(['/', '\\']));
+    let inside = path
+        .strip_prefix(folder.trim_end_matches(['/', '\\']))
+        .and_then(|rest| rest.strip_prefix(['/', '\\']));
     inside.filter(|_| !folder.is_empty()).unwrap_or(path)
 }
 
 /// `path` joined to `folder` with `.` and `..` worked out, using forward slashes. No file is looked at.
 pub fn resolve(folder: &str, path: &str) -> String {
     // Nearly every path that the host gives is in that form already.
-    if path.starts_with('/') && !path.ends_with('/') && !["/.", "//", "\\"].iter().any(|odd| path.contains(odd)) {
+    if path.starts_with('/')
+        && !path.ends_with('/')
+        && !["/.", "//", "\\"].iter().any(|odd| path.contains(odd))
+    {
         return path.to_owned();
     }
     let absolute = path.starts_with(['/', '\\', '~', '$']) || path.as_bytes().get(1) == Some(&b':');
-    let joined = if absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
+    let joined =
+        if absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
     let mut parts: Vec<&str> = Vec::new();
     for part in joined.split(['/', '\\']) {
         match part {
@@ -135,12 +142,18 @@ mod tests {
 
     #[test]
     fn escape_sequences_and_controls_are_dropped() {
-        assert_eq!(shown("\x1b[31mred\x1b[0m \x1b]0;title\x07a\u{9b}b\u{202e}c\0\r\nd", 80), "red abc d");
+        assert_eq!(
+            shown("\x1b[31mred\x1b[0m \x1b]0;title\x07a\u{9b}b\u{202e}c\0\r\nd", 80),
+            "red abc d"
+        );
     }
 
     #[test]
     fn a_secret_across_the_clip_point_is_redacted_first() {
-        assert_eq!(shown("push https://me:hunter2hunter2@example.com/x", 20), "push https://me:[re…");
+        assert_eq!(
+            shown("push https://me:hunter2hunter2@example.com/x", 20),
+            "push https://me:[re…"
+        );
     }
 
     #[test]

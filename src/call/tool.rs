@@ -4,7 +4,8 @@ use super::failure::{self, Failure, Gist};
 use super::pending::{STATUS_BYTES, is_pending};
 use super::text::{prefix, relative, resolve, safe};
 use super::{
-    Action, Call, Depth, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves, probe,
+    Action, Call, Depth, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
+    moves, probe,
 };
 
 impl Call {
@@ -24,7 +25,8 @@ impl Call {
             Action::Other => Effect::Run,
             _ => Effect::Look,
         };
-        let original = if let Response::Succeeded { original, .. } = response { *original } else { None };
+        let original =
+            if let Response::Succeeded { original, .. } = response { *original } else { None };
         if let Some(path) = &path {
             self.venue = Hash::of(path).then([self.effect as u8]);
             if self.effect == Effect::Change {
@@ -38,8 +40,8 @@ impl Call {
         match *response {
             Response::Succeeded { output, .. } => {
                 // In a long file, "pending" is only a word.
-                let is_status =
-                    self.effect == Effect::Run || (self.effect == Effect::Look && output.len() <= STATUS_BYTES);
+                let is_status = self.effect == Effect::Run
+                    || (self.effect == Effect::Look && output.len() <= STATUS_BYTES);
                 self.waits |= is_status && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
@@ -69,10 +71,12 @@ impl Call {
         let (before, after) = match action {
             Action::Write { content, .. } => (original.map(Hash::of), Hash::of(content)),
             Action::Edit { changes, .. } => {
-                self.probes =
-                    !changes.is_empty() && changes.iter().all(|change| probe::in_edit(change.old, change.new));
+                self.probes = !changes.is_empty()
+                    && changes.iter().all(|change| probe::in_edit(change.old, change.new));
                 match original {
-                    Some(original) => (Some(Hash::of(original)), Hash::of(apply(original, changes))),
+                    Some(original) => {
+                        (Some(Hash::of(original)), Hash::of(apply(original, changes)))
+                    }
                     // Without the file, the replaced text stands for it: swapping it back and forth still shows.
                     None => {
                         let side = |pick: for<'r> fn(&'r Replacement) -> &'r str| {
@@ -95,8 +99,12 @@ impl Call {
 
 fn move_in(path: &str, action: &Action, original: Option<&str>) -> Option<moves::Move> {
     match action {
-        Action::Write { content, .. } => moves::in_edit(path, original.unwrap_or_default(), content),
-        Action::Edit { changes, .. } => changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new)),
+        Action::Write { content, .. } => {
+            moves::in_edit(path, original.unwrap_or_default(), content)
+        }
+        Action::Edit { changes, .. } => {
+            changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new))
+        }
         _ => None,
     }
 }

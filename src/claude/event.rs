@@ -93,11 +93,14 @@ impl<'a> Event<'a> {
     /// Enough of an event that was cut short to stop it while paused.
     pub fn salvage(json: &'a str) -> Self {
         let field = |name: &str| {
-            let after = json[json.find(&format!("\"{name}\""))? + name.len() + 2..].trim_start().strip_prefix(':')?;
+            let after = json[json.find(&format!("\"{name}\""))? + name.len() + 2..]
+                .trim_start()
+                .strip_prefix(':')?;
             Text::deserialize(&mut serde_json::Deserializer::from_str(after)).ok()
         };
-        let kind =
-            field("hook_event_name").and_then(|name| serde_json::from_value(name.0.into()).ok()).unwrap_or_default();
+        let kind = field("hook_event_name")
+            .and_then(|name| serde_json::from_value(name.0.into()).ok())
+            .unwrap_or_default();
         Self { kind, session_id: field("session_id"), cwd: field("cwd"), ..Self::default() }
     }
 
@@ -131,7 +134,9 @@ impl<'a> Event<'a> {
     pub fn call(&self) -> Option<Call> {
         Some(self.tool_use()?.call(match self.kind {
             Kind::PostToolUse => Report::Structured(raw(self.tool_response)),
-            Kind::PostToolUseFailure if self.is_interrupt != Some(true) => Report::Seen(raw(self.error), Some(true)),
+            Kind::PostToolUseFailure if self.is_interrupt != Some(true) => {
+                Report::Seen(raw(self.error), Some(true))
+            }
             _ => Report::Pending,
         }))
     }
@@ -147,12 +152,14 @@ impl<'a> Event<'a> {
                 cwd: self.cwd().unwrap_or_default(),
                 depth: Depth::Full,
             };
-            let mut take =
-                |matches: &dyn Fn(&Call) -> bool| recorded.iter().position(matches).map(|at| recorded.remove(at));
+            let mut take = |matches: &dyn Fn(&Call) -> bool| {
+                recorded.iter().position(matches).map(|at| recorded.remove(at))
+            };
             take(&|call| tool.id.is_some() && call.id.as_deref() == tool.id).or_else(|| {
                 let read = tool.call(Report::Seen(raw(batched.tool_response), None));
                 let same = take(&|call| {
-                    call.key == read.key && (call.id.is_none() || read.id.is_none() || call.id == read.id)
+                    call.key == read.key
+                        && (call.id.is_none() || read.id.is_none() || call.id == read.id)
                 });
                 Some(same.unwrap_or(read))
             })
@@ -195,8 +202,12 @@ impl<'a> Event<'a> {
 pub fn is_from_the_person(prompt: &str) -> bool {
     // The client puts its reminders both in front of the person's words and in prompts of their own.
     let reminded = prompt.trim_start().starts_with("<system-reminder>");
-    let rest = if reminded { prompt.rsplit_once("</system-reminder>").map_or("", |(_, rest)| rest) } else { prompt }
-        .trim_start();
+    let rest = if reminded {
+        prompt.rsplit_once("</system-reminder>").map_or("", |(_, rest)| rest)
+    } else {
+        prompt
+    }
+    .trim_start();
     !opens_with(rest, NOT_FROM_THE_PERSON) && (!reminded || !rest.is_empty())
 }
 

@@ -46,7 +46,8 @@ pub fn read(mut input: impl Read) -> io::Result<Intake> {
 /// One JSON document as text that serde accepts.
 pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let mut text = simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let mut text = simdutf8::basic::from_utf8(bytes)
+        .map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let surrogate = |text: &str, at: usize| {
         let unit = u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()?;
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
@@ -67,7 +68,10 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
 fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let from = from + memchr::memchr(b'\\', &bytes[from..])?;
-    FINDER.find_iter(&bytes[from..]).map(|at| from + at).find(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D')))
+    FINDER
+        .find_iter(&bytes[from..])
+        .map(|at| from + at)
+        .find(|at| matches!(bytes.get(at + 2), Some(b'd' | b'D')))
 }
 
 /// Where a string ends, in bytes that start inside it.
@@ -98,7 +102,11 @@ impl Shrinker {
                 chunk = &chunk[1..];
                 continue;
             }
-            let quote = if self.string.is_some() { closing_quote(chunk) } else { memchr::memchr(b'"', chunk) };
+            let quote = if self.string.is_some() {
+                closing_quote(chunk)
+            } else {
+                memchr::memchr(b'"', chunk)
+            };
             self.out.extend_from_slice(&chunk[..quote.unwrap_or(chunk.len())]);
             self.drop_middle();
             let Some(quote) = quote else {
@@ -115,7 +123,9 @@ impl Shrinker {
     }
 
     fn drop_middle(&mut self) {
-        let Some(start) = self.string.filter(|start| self.dropped.is_some() || self.out.len() - start > LONG_STRING)
+        let Some(start) = self
+            .string
+            .filter(|start| self.dropped.is_some() || self.out.len() - start > LONG_STRING)
         else {
             return;
         };
@@ -130,7 +140,8 @@ impl Shrinker {
         // Neither end may be cut inside an escape or a character.
         let out = &self.out;
         let clean = |&at: &usize| {
-            (out[at] == b'\\' && out[at - 1] != b'\\') || (out[at] & 0xc0 != 0x80 && !out[at - 6..at].contains(&b'\\'))
+            (out[at] == b'\\' && out[at - 1] != b'\\')
+                || (out[at] & 0xc0 != 0x80 && !out[at - 6..at].contains(&b'\\'))
         };
         let head_end = (start + 6..start + KEPT_END).rev().find(clean).unwrap_or(start);
         let tail_start = (start + KEPT_END + 6..out.len()).find(clean).unwrap_or(out.len());
@@ -151,7 +162,10 @@ mod tests {
 
     #[test]
     fn lone_surrogates_are_replaced_and_pairs_kept() {
-        assert_eq!(through(r#"["a\ud83d", "\ude00\ud83d\ude00", "\\ud83d"]"#), ["a\u{fffd}", "\u{fffd}😀", "\\ud83d"]);
+        assert_eq!(
+            through(r#"["a\ud83d", "\ude00\ud83d\ude00", "\\ud83d"]"#),
+            ["a\u{fffd}", "\u{fffd}😀", "\\ud83d"]
+        );
     }
 
     proptest! {

@@ -37,8 +37,9 @@ impl<'a> Json<'a> {
         }
         // A name is borrowed from the parser, which `take` needs, so it is found again in the text.
         let text = self.text;
-        let in_text =
-            |name: &[u8]| text.get(name.as_ptr().addr().checked_sub(text.as_ptr().addr())?..)?.get(..name.len());
+        let in_text = |name: &[u8]| {
+            text.get(name.as_ptr().addr().checked_sub(text.as_ptr().addr())?..)?.get(..name.len())
+        };
         let mut next = self.parser.next_object_bytes().ok()?.map(in_text);
         while let Some(name) = next {
             take(self, name?)?;
@@ -89,7 +90,8 @@ impl<'a> Json<'a> {
         }
         let start = self.parser.current_index() + 1;
         let decoded = self.parser.known_str().ok()?;
-        let unescaped = self.text.get(start..start + decoded.len()).filter(|same| std::ptr::eq(*same, decoded));
+        let unescaped =
+            self.text.get(start..start + decoded.len()).filter(|same| std::ptr::eq(*same, decoded));
         *into = unescaped.map_or_else(|| decoded.to_owned().into(), Cow::Borrowed);
         Some(())
     }
@@ -112,7 +114,13 @@ pub fn decode(raw: &str) -> Option<Cow<'_, str>> {
     if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
         return Some(inner.into());
     }
-    Some(Jiter::with_tape(raw.as_bytes(), Vec::with_capacity(raw.len())).next_str().ok()?.to_owned().into())
+    Some(
+        Jiter::with_tape(raw.as_bytes(), Vec::with_capacity(raw.len()))
+            .next_str()
+            .ok()?
+            .to_owned()
+            .into(),
+    )
 }
 
 #[cfg(test)]

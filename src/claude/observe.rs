@@ -24,12 +24,17 @@ pub fn observe(
             session.stir(Activity::Working, now, decision);
             session.person_stepped_in(decision);
         }
-        Kind::UserPromptSubmit if event.is_task_notification() => session.stir(Activity::Working, now, decision),
-        Kind::SessionStart if event.starts_client() => session.stir(Activity::Waiting, now, decision),
+        Kind::UserPromptSubmit if event.is_task_notification() => {
+            session.stir(Activity::Working, now, decision)
+        }
+        Kind::SessionStart if event.starts_client() => {
+            session.stir(Activity::Waiting, now, decision)
+        }
         Kind::Interrupt | Kind::PermissionRequest => session.stir(Activity::Waiting, now, decision),
         Kind::Stop | Kind::StopFailure => {
             session.stir(Activity::Waiting, now, decision);
-            session.api_error = (event.kind == Kind::StopFailure).then(|| shown(&event.api_error(), 40));
+            session.api_error =
+                (event.kind == Kind::StopFailure).then(|| shown(&event.api_error(), 40));
         }
         Kind::SessionEnd => session.stir(Activity::Ended, now, decision),
         Kind::SubagentStop => session.agent_stopped(agent.id.unwrap_or_default(), decision),

@@ -20,7 +20,9 @@ pub fn attempts(
     let mut waiting = waiting.unwrap_or_default();
     let mut current = match event.kind {
         Kind::PostToolBatch => event.batch(&mut waiting),
-        Kind::PostToolUse | Kind::PostToolUseFailure if !batched => event.call().into_iter().collect(),
+        Kind::PostToolUse | Kind::PostToolUseFailure if !batched => {
+            event.call().into_iter().collect()
+        }
         _ => Vec::new(),
     };
     if !batched && !current.is_empty() {
@@ -41,7 +43,8 @@ pub fn attempts(
         }
     }
     // Outcomes that no batch claimed are from an interrupted message, or came twice.
-    waiting.retain(|call| call.id.is_some() || !current.iter().any(|claimed| claimed.key == call.key));
+    waiting
+        .retain(|call| call.id.is_some() || !current.iter().any(|claimed| claimed.key == call.key));
     let mut attempts: Vec<Vec<Call>> = waiting
         .into_iter()
         .filter(|call| call.id.is_none() || !current.iter().any(|claimed| claimed.id == call.id))

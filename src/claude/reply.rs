@@ -39,9 +39,15 @@ impl Reply {
             object.extend(value.map(|value| (name.to_owned(), value.into())))
         };
 
-        put(&mut specific, "additionalContext", lines(&self.model).filter(|_| kind.reaches_model()));
+        put(
+            &mut specific,
+            "additionalContext",
+            lines(&self.model).filter(|_| kind.reaches_model()),
+        );
         // A stop alone would still let this one call run.
-        if let Some(reason) = self.deny.as_ref().or(self.stop.as_ref()).filter(|_| kind == Kind::PreToolUse) {
+        if let Some(reason) =
+            self.deny.as_ref().or(self.stop.as_ref()).filter(|_| kind == Kind::PreToolUse)
+        {
             put(&mut specific, "permissionDecision", Some("deny".to_owned()));
             put(&mut specific, "permissionDecisionReason", Some(reason.clone()));
         }

@@ -16,13 +16,15 @@ const LOOKS: &Table = &Table::words(
     "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
     EnterPlanMode ExitPlanMode AskUserQuestion Skill ListMcpResourcesTool ReadMcpResourceTool",
 );
-const POLLS: &Table = &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
+const POLLS: &Table =
+    &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
 /// Input fields that do not change what a call does.
 const INCIDENTAL_FIELDS: &Table = &Table::words("description timeout timeout_ms");
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
-const REFUSALS: &Table = &Table::phrases("The user doesn't want to|User rejected|The user rejected|The user declined");
+const REFUSALS: &Table =
+    &Table::phrases("The user doesn't want to|User rejected|The user rejected|The user declined");
 const INTERRUPTIONS: &Table = &Table::phrases(
     "[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|[Tool call interrupted",
 );
@@ -81,7 +83,9 @@ impl<'a> Fields<'a> {
             "error" => json.raw(&mut fields.error),
             "success" => json.raw(&mut fields.success),
             "isError" | "is_error" if !fields.is_error => json.flag(&mut fields.is_error),
-            "exitCode" | "exit_code" if fields.exit_code.is_none() => json.raw(&mut fields.exit_code),
+            "exitCode" | "exit_code" if fields.exit_code.is_none() => {
+                json.raw(&mut fields.exit_code)
+            }
             _ => json.skip(),
         })?;
         Some(fields)
@@ -97,7 +101,9 @@ impl ToolUse<'_> {
         let raw = self.input.unwrap_or("null");
         let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
         let input: Value = match command {
-            None if raw.len() <= MAX_PARSED_INPUT => jiter::serde::from_str(raw).unwrap_or_default(),
+            None if raw.len() <= MAX_PARSED_INPUT => {
+                jiter::serde::from_str(raw).unwrap_or_default()
+            }
             _ => Value::Null,
         };
         let action = command.as_deref().map_or_else(|| action(self.name, &input), Action::Shell);
@@ -124,15 +130,20 @@ impl ToolUse<'_> {
             Report::Structured(response) => from_structured(&request, response),
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
         };
-        call.moves
-            .extend((self.starts_agent() && input["mode"] == "bypassPermissions").then_some(Move::BypassPermissions));
+        call.moves.extend(
+            (self.starts_agent() && input["mode"] == "bypassPermissions")
+                .then_some(Move::BypassPermissions),
+        );
         call
     }
 }
 
 fn command_in(input: &str) -> Option<Cow<'_, str>> {
     let mut command = None;
-    Json::read(input, |json, name| if name == "command" { json.raw(&mut command) } else { json.skip() })?;
+    Json::read(
+        input,
+        |json, name| if name == "command" { json.raw(&mut command) } else { json.skip() },
+    )?;
     decode(command?)
 }
 
@@ -146,13 +157,22 @@ fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
     };
     let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
     match (tool, path) {
-        ("Edit", Some(path)) => Action::Edit { path, changes: replacement(input).into_iter().collect() },
+        ("Edit", Some(path)) => {
+            Action::Edit { path, changes: replacement(input).into_iter().collect() }
+        }
         ("MultiEdit", Some(path)) => Action::Edit {
             path,
-            changes: input["edits"].as_array().into_iter().flatten().filter_map(replacement).collect(),
+            changes: input["edits"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(replacement)
+                .collect(),
         },
         ("NotebookEdit", Some(path)) => Action::Edit { path, changes: Vec::new() },
-        ("Write", Some(path)) => Action::Write { path, content: input["content"].as_str().unwrap_or_default() },
+        ("Write", Some(path)) => {
+            Action::Write { path, content: input["content"].as_str().unwrap_or_default() }
+        }
         ("Read", Some(path)) if path.ends_with(".output") && path.contains("tasks") => Action::Poll,
         ("Read", Some(path)) => Action::Read { path },
         _ if listed(POLLS, tool) => Action::Poll,
@@ -162,8 +182,9 @@ fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
 }
 
 fn summary(input: &Value) -> Cow<'_, str> {
-    let named =
-        ["pattern", "url", "query", "file_path", "skill", "subject"].iter().find_map(|field| input[field].as_str());
+    let named = ["pattern", "url", "query", "file_path", "skill", "subject"]
+        .iter()
+        .find_map(|field| input[field].as_str());
     match named.or(input["prompt"].as_str().and(input["description"].as_str())) {
         Some(text) => text.into(),
         None if input.as_object().is_none_or(|fields| fields.is_empty()) => "".into(),
@@ -174,9 +195,9 @@ fn summary(input: &Value) -> Cow<'_, str> {
 /// serde_json keeps an object's keys sorted. The host fills in `replace_all` for some events only.
 fn input_hash(input: &Value) -> Hash {
     let Some(fields) = input.as_object() else { return Hash::of(input.to_string()) };
-    let essential = fields
-        .iter()
-        .filter(|(name, value)| !listed(INCIDENTAL_FIELDS, name) && (*name != "replace_all" || **value == true));
+    let essential = fields.iter().filter(|(name, value)| {
+        !listed(INCIDENTAL_FIELDS, name) && (*name != "replace_all" || **value == true)
+    });
     essential.fold(Hash::default(), |hash, (name, value)| match value {
         Value::String(text) => hash.then(name).then("\"").then(text),
         _ => hash.then(name).then(value.to_string()),
@@ -187,9 +208,14 @@ fn from_structured(request: &Request, response: Option<&str>) -> Call {
     let raw = response.unwrap_or_default();
     let fields = Fields::of(raw).unwrap_or_default();
     let printed = || [fields.stdout, fields.stderr].map(text_of).join("\n");
-    let code = fields.exit_code.and_then(|code| code.trim_matches('"').parse::<i64>().ok()).filter(|code| *code != 0);
-    let error = fields.error.filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
-    let failed = fields.is_error || fields.success == Some("false") || error.is_some() || code.is_some();
+    let code = fields
+        .exit_code
+        .and_then(|code| code.trim_matches('"').parse::<i64>().ok())
+        .filter(|code| *code != 0);
+    let error =
+        fields.error.filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
+    let failed =
+        fields.is_error || fields.success == Some("false") || error.is_some() || code.is_some();
 
     let (output, original): (Cow<str>, _) = match request.action {
         // The job's exit code is not the poll's, and the poll's own timestamp is no news.
@@ -204,11 +230,14 @@ fn from_structured(request: &Request, response: Option<&str>) -> Call {
                 request,
                 &Response::Failed {
                     output,
-                    status: &code.map_or_else(|| "Failed".to_owned(), |code| format!("Exit code {code}")),
+                    status: &code
+                        .map_or_else(|| "Failed".to_owned(), |code| format!("Exit code {code}")),
                 },
             );
         }
-        Action::Shell(_) if fields.background_task_id.is_some() => return Call::new(request, &Response::Detached),
+        Action::Shell(_) if fields.background_task_id.is_some() => {
+            return Call::new(request, &Response::Detached);
+        }
         Action::Shell(_) if fields.stdout.is_some() => (printed().into(), None),
         Action::Edit { .. } | Action::Write { .. } => {
             ("".into(), fields.original_file.map(|original| text_of(Some(original))))
@@ -225,18 +254,25 @@ fn succeeded(request: &Request, output: &str, original: Option<&str>) -> Call {
 
 fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -> Call {
     if is_error == Some(false)
-        && matches!(request.action, Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. })
+        && matches!(
+            request.action,
+            Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. }
+        )
     {
         // Only the hash of these results matters, so they need no decoding.
         return succeeded(request, content.unwrap_or_default(), None);
     }
     let text = text_of(content);
-    let rejected =
-        text.trim().strip_prefix("<tool_use_error>").map(|inner| inner.trim_end_matches("</tool_use_error>"));
+    let rejected = text
+        .trim()
+        .strip_prefix("<tool_use_error>")
+        .map(|inner| inner.trim_end_matches("</tool_use_error>"));
     let body = rejected.unwrap_or(text.trim());
     let opening = prefix(body, 120);
-    let own_denial =
-        || opening.starts_with(SIGNATURE) || (opening.contains("PreToolUse") && opening.contains(SIGNATURE));
+    let own_denial = || {
+        opening.starts_with(SIGNATURE)
+            || (opening.contains("PreToolUse") && opening.contains(SIGNATURE))
+    };
     let response = match request.action {
         _ if is_error != Some(false) && opens_with(body, REFUSALS) => Response::RefusedByPerson,
         _ if is_error != Some(false)
@@ -264,9 +300,10 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         Action::Shell(_) if body == "(Bash completed with no output)" => {
             Response::Succeeded { output: "", original: None }
         }
-        Action::Poll => {
-            Response::Succeeded { output: body.split("<timestamp>").next().unwrap_or(body), original: None }
-        }
+        Action::Poll => Response::Succeeded {
+            output: body.split("<timestamp>").next().unwrap_or(body),
+            original: None,
+        },
         _ => Response::Succeeded { output: body, original: None },
     };
     Call::new(request, &response)

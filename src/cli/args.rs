@@ -6,7 +6,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::output::BOLD;
 use super::{
-    card, check, config, doctor, install, log, pause, replay, run, status, statusline, streaks, usage, verify, watch,
+    card, check, config, doctor, install, log, pause, replay, run, status, statusline, streaks,
+    usage, verify, watch,
 };
 
 /// Every command, under the task that it serves.
@@ -20,14 +21,14 @@ pub const TASKS: [(&str, &str); 7] = [
     ("Called by other programs", "hook statusline completions man"),
 ];
 
-pub const EXAMPLES: &str = "  retry-breaker replay                       what it would have caught in this project
+pub const EXAMPLES: &str =
+    "  retry-breaker replay                       what it would have caught in this project
   retry-breaker install --statusline         wire it into this project
   retry-breaker mode block                   deny a call that keeps failing
   retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
   claude \"$(retry-breaker card --prompt)\"    restart a stuck task in a fresh session";
 
-pub const EXIT_CODES: &str =
-    "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 paused or parked, 5 stalled or stale";
+pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 paused or parked, 5 stalled or stale";
 
 #[derive(Parser)]
 #[command(name = "retry-breaker", version, about)]
@@ -107,7 +108,12 @@ pub fn command() -> clap::Command {
     for (task, names) in TASKS {
         let _ = writeln!(listing, "\n{BOLD}{task}:{BOLD:#}");
         for sub in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
-            let _ = writeln!(listing, "  {:12} {}", sub.get_name(), sub.get_about().unwrap_or_default());
+            let _ = writeln!(
+                listing,
+                "  {:12} {}",
+                sub.get_name(),
+                sub.get_about().unwrap_or_default()
+            );
         }
     }
     command.help_template(format!(
@@ -127,7 +133,8 @@ mod tests {
     fn help_lists_every_command_once() {
         let mut listed: Vec<&str> = TASKS.iter().flat_map(|(_, names)| names.split(' ')).collect();
         let command = Cli::command();
-        let mut defined: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+        let mut defined: Vec<&str> =
+            command.get_subcommands().map(clap::Command::get_name).collect();
         listed.sort_unstable();
         defined.sort_unstable();
         assert_eq!(listed, defined);

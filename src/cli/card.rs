@@ -38,7 +38,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Some(file) => from_transcript(file, place)?,
         None => from_store(args.session.as_deref(), place)?,
     };
-    let scope = if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
+    let scope =
+        if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
     match card {
         Some(card) if args.json => json_line(out, &card)?,
         Some(card) if args.prompt => write!(out, "{}", markdown::prompt(&card)?)?,
@@ -52,19 +53,31 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 }
 
 /// The id of the session named, or else of the one with this project's latest incident.
-pub fn session_in_question(named: Option<&str>, incidents: &[Entry], place: &Place) -> Result<Option<String>> {
+pub fn session_in_question(
+    named: Option<&str>,
+    incidents: &[Entry],
+    place: &Place,
+) -> Result<Option<String>> {
     let Some(named) = named else {
         // Sessions that only edited one file are not stuck, so a collision must not hide one that is.
         let own = || incidents.iter().filter(|entry| place.project.owns(&entry.project));
-        let latest = own().find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision)).or_else(|| own().next());
+        let latest = own()
+            .find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision))
+            .or_else(|| own().next());
         return Ok(latest.map(|entry| entry.session_id.clone()));
     };
     // The log outlasts a session's state.
-    let logged =
-        || incidents.iter().find(|entry| entry.session_id.starts_with(named)).map(|entry| entry.session_id.clone());
+    let logged = || {
+        incidents
+            .iter()
+            .find(|entry| entry.session_id.starts_with(named))
+            .map(|entry| entry.session_id.clone())
+    };
     match place.session_named(named) {
         Ok(files) => Ok(files.read().map(|session| session.id).or_else(logged)),
-        Err(error) if place.store()?.sessions().any(|files| files.name.starts_with(named)) => Err(error),
+        Err(error) if place.store()?.sessions().any(|files| files.name.starts_with(named)) => {
+            Err(error)
+        }
         Err(error) => logged().map(Some).ok_or(error),
     }
 }
@@ -75,8 +88,11 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let files = place.store()?.session(&id);
-    let transcript =
-        layout::find(crate::claude::config_dir().as_deref(), &files.read().unwrap_or_default().transcript, &id);
+    let transcript = layout::find(
+        crate::claude::config_dir().as_deref(),
+        &files.read().unwrap_or_default().transcript,
+        &id,
+    );
     let story = transcript.and_then(|main| read_story(&SessionFiles::of(&main), &incident).ok());
     let folder = if incident.project == place.project.name() {
         place.project.root.clone()
@@ -91,21 +107,34 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
     if matches!(start.format, Format::Other | Format::HookEvents) {
         bail!("{} is not a Claude Code transcript", file.display());
     }
-    let (files, settings, mut ledger) = (SessionFiles::of(file), place.config().sound()?.settings, Ledger::default());
-    let played = crate::replay::transcript(&files, &start, &settings, Depth::Full, |item| match &item.what {
-        What::Message { calls, .. } => calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact)),
-        What::Prompt(_) => ledger.add(Fact::prompt()),
-        _ => {}
+    let (files, settings, mut ledger) =
+        (SessionFiles::of(file), place.config().sound()?.settings, Ledger::default());
+    let played = crate::replay::transcript(&files, &start, &settings, Depth::Full, |item| {
+        match &item.what {
+            What::Message { calls, .. } => {
+                calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact))
+            }
+            What::Prompt(_) => ledger.add(Fact::prompt()),
+            _ => {}
+        }
     })?;
-    let mut incidents: Vec<Entry> = played.found.into_iter().rev().map(|found| found.entry).collect();
+    let mut incidents: Vec<Entry> =
+        played.found.into_iter().rev().map(|found| found.entry).collect();
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;
-    Ok(Some(Card::new(incident, incidents, &ledger, Some(story), Path::new(&start.cwd.unwrap_or_default()))))
+    Ok(Some(Card::new(
+        incident,
+        incidents,
+        &ledger,
+        Some(story),
+        Path::new(&start.cwd.unwrap_or_default()),
+    )))
 }
 
 /// The latest incident, unless that is only a tripwire set off by an earlier one.
 fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
-    let at = incidents.iter().position(|entry| !matches!(entry.rule, Cause::Tripwire(_))).unwrap_or(0);
+    let at =
+        incidents.iter().position(|entry| !matches!(entry.rule, Cause::Tripwire(_))).unwrap_or(0);
     (!incidents.is_empty()).then(|| incidents.remove(at))
 }
 

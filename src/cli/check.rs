@@ -31,36 +31,60 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Err(_) if !switches.is_empty() => None,
         sessions => sessions?.into_iter().next(),
     };
-    let mut verdicts = vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
+    let mut verdicts =
+        vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
     if let Some(interval) = args.expect_every {
-        let pruned =
-            place.store()?.last_active_of_pruned().into_iter().filter(|(project, _)| place.project.owns(project));
-        let last_active = pruned.map(|(_, time)| time).chain(latest.as_ref().map(|session| session.active_at)).max();
+        let pruned = place
+            .store()?
+            .last_active_of_pruned()
+            .into_iter()
+            .filter(|(project, _)| place.project.owns(project));
+        let last_active = pruned
+            .map(|(_, time)| time)
+            .chain(latest.as_ref().map(|session| session.active_at))
+            .max();
         if let Some(silence) = missed_heartbeat(last_active, interval, place) {
             log_missed_heartbeat(latest.as_ref(), last_active, &silence, place)?;
             verdicts.push((Exit::STALLED, "stale", silence));
         }
     }
     let session = match &args.session {
-        Some(id) => {
-            Some(place.session_named(id)?.read().unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }))
-        }
+        Some(id) => Some(
+            place
+                .session_named(id)?
+                .read()
+                .unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }),
+        ),
         None => latest,
     };
     if let Some(session) = &session {
-        let open = session.streaks(place.now).into_iter().filter(|streak| streak.open && !streak.dismissed);
-        verdicts.extend(open.rev().map(|streak| (Exit::LOOP, "loop", crate::breaker::words::one_line(&streak.entry))));
+        let open = session
+            .streaks(place.now)
+            .into_iter()
+            .filter(|streak| streak.open && !streak.dismissed);
+        verdicts
+            .extend(open.rev().map(|streak| {
+                (Exit::LOOP, "loop", crate::breaker::words::one_line(&streak.entry))
+            }));
         verdicts.extend(session.alerts.iter().map(|alert| match alert.rule {
             Cause::Session(Lapse::Stall) => (Exit::STALLED, "stalled", alert.summary.clone()),
             _ => (Exit::LOOP, "budget", alert.summary.clone()),
         }));
-        verdicts.extend(place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)));
+        verdicts.extend(
+            place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)),
+        );
     }
-    verdicts
-        .extend(switches.iter().map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused by ", "", 1))));
+    verdicts.extend(
+        switches
+            .iter()
+            .map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused by ", "", 1))),
+    );
 
-    let (exit, state, reason) =
-        verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((Exit::FINE, "fine", String::new()));
+    let (exit, state, reason) = verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((
+        Exit::FINE,
+        "fine",
+        String::new(),
+    ));
     if args.json {
         json_line(
             out,
@@ -76,8 +100,12 @@ fn missed_heartbeat(last_active: Option<u64>, interval: Duration, place: &Place)
     let expected = format!("a run is expected every {}", show_duration(interval.as_secs()));
     match last_active.map(|time| place.now.saturating_sub(time)) {
         None => Some(format!("this project has had no activity on record, and {expected}")),
-        Some(silence) => (Duration::from_secs(silence) > interval * 2)
-            .then(|| format!("this project has had no activity for {}, and {expected}", show_duration(silence))),
+        Some(silence) => (Duration::from_secs(silence) > interval * 2).then(|| {
+            format!(
+                "this project has had no activity for {}, and {expected}",
+                show_duration(silence)
+            )
+        }),
     }
 }
 
@@ -90,15 +118,19 @@ fn log_missed_heartbeat(
 ) -> Result<()> {
     let (store, since) = (place.store()?, last_active.unwrap_or(0));
     if !store.incidents().iter().any(|entry| {
-        entry.rule == Cause::Session(Lapse::Heartbeat) && entry.at > since && place.project.owns(&entry.project)
+        entry.rule == Cause::Session(Lapse::Heartbeat)
+            && entry.at > since
+            && place.project.owns(&entry.project)
     }) {
         let session = latest.cloned().unwrap_or_else(|| Session {
             id: "none".to_owned(),
             project: place.project.name(),
             ..Session::default()
         });
-        let decision =
-            Decision { opened: vec![session.missed_heartbeat(silence.to_owned(), place.now)], ..Decision::default() };
+        let decision = Decision {
+            opened: vec![session.missed_heartbeat(silence.to_owned(), place.now)],
+            ..Decision::default()
+        };
         effects::carry_out(store, &session.id, &decision, &place.config().settings);
     }
     Ok(())

@@ -63,14 +63,26 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let Some(name) = &args.key else { return list(place, out) };
     let key = Key::named(name).map_err(Misuse)?;
     match &args.value[..] {
-        [] if !args.unset => Ok(writeln!(out, "{}", shown(&key.get(&place.config().sound()?.settings)))?),
+        [] if !args.unset => {
+            Ok(writeln!(out, "{}", shown(&key.get(&place.config().sound()?.settings)))?)
+        }
         [] => change(key, None, args.project, place, out),
         words => change(key, Some(key.parse(words).map_err(Misuse)?), args.project, place, out),
     }
 }
 
-pub fn shorthand(key: Key, value: Option<String>, project: bool, place: &Place, out: &mut dyn Write) -> Result<()> {
-    run(&Args { key: Some(key.name()), value: value.into_iter().collect(), unset: false, project }, place, out)
+pub fn shorthand(
+    key: Key,
+    value: Option<String>,
+    project: bool,
+    place: &Place,
+    out: &mut dyn Write,
+) -> Result<()> {
+    run(
+        &Args { key: Some(key.name()), value: value.into_iter().collect(), unset: false, project },
+        place,
+        out,
+    )
 }
 
 pub fn switch(on: bool, args: &SwitchArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
@@ -80,14 +92,25 @@ pub fn switch(on: bool, args: &SwitchArgs, place: &Place, out: &mut dyn Write) -
         writeln!(out, "retry-breaker is on{scope}.")?;
     } else {
         streaks::clear(place, |session| !args.project || place.project.owns(&session.project))?;
-        writeln!(out, "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work.")?;
+        writeln!(
+            out,
+            "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work."
+        )?;
     }
     warn_if_overridden(Key::Enabled, &on.into(), place, out)
 }
 
-fn change(key: Key, value: Option<Value>, project: bool, place: &Place, out: &mut dyn Write) -> Result<()> {
+fn change(
+    key: Key,
+    value: Option<Value>,
+    project: bool,
+    place: &Place,
+    out: &mut dyn Write,
+) -> Result<()> {
     let file = write(key, value.as_ref(), project, place)?;
-    let Some(value) = value else { return Ok(writeln!(out, "{} is no longer set in {file}", key.name())?) };
+    let Some(value) = value else {
+        return Ok(writeln!(out, "{} is no longer set in {file}", key.name())?);
+    };
     writeln!(out, "{} is now {} ({file})", key.name(), shown(&value))?;
     warn_if_overridden(key, &value, place, out)
 }
@@ -108,7 +131,9 @@ fn write(key: Key, value: Option<&Value>, project: bool, place: &Place) -> Resul
 fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Write) -> Result<()> {
     let (config, mut wanted) = (place.config(), crate::breaker::Settings::default());
     key.apply(value, &mut wanted).map_err(Misuse)?;
-    if let Some(source) = config.source(key).filter(|_| key.get(&config.settings) != key.get(&wanted)) {
+    if let Some(source) =
+        config.source(key).filter(|_| key.get(&config.settings) != key.get(&wanted))
+    {
         writeln!(
             out,
             "Here, though, {} is {}, because {} overrides it.",

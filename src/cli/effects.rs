@@ -29,12 +29,16 @@ pub fn carry_out(store: &Store, session_id: &str, decision: &Decision, settings:
 
 /// The incidents that opened, and one that parked the session later on.
 fn news(decision: &Decision) -> impl Iterator<Item = &Entry> {
-    let parked = decision.parked.iter().filter(|parked| decision.opened.iter().all(|opened| opened.id != parked.id));
+    let parked = decision
+        .parked
+        .iter()
+        .filter(|parked| decision.opened.iter().all(|opened| opened.id != parked.id));
     decision.opened.iter().chain(parked)
 }
 
 pub fn terminal_notification(decision: &Decision) -> Option<String> {
-    let (entry, parked) = (news(decision).last()?, if decision.parked.is_some() { "parked: " } else { "" });
+    let (entry, parked) =
+        (news(decision).last()?, if decision.parked.is_some() { "parked: " } else { "" });
     Some(notification(&format!("{parked}{}: {}", entry.label, entry.summary)))
 }
 
@@ -42,7 +46,10 @@ pub fn terminal_notification(decision: &Decision) -> Option<String> {
 pub fn notification(text: &str) -> String {
     let text = shown(text, NOTIFICATION_WIDTH).replace(';', ",");
     let term = std::env::var("TERM").unwrap_or_default();
-    if std::env::var_os("VTE_VERSION").is_some() || term.starts_with("rxvt") || term.starts_with("foot") {
+    if std::env::var_os("VTE_VERSION").is_some()
+        || term.starts_with("rxvt")
+        || term.starts_with("foot")
+    {
         format!("\x1b]777;notify;retry-breaker;{text}\x07")
     } else {
         format!("\x1b]9;{}\x07", words::signed(&text))

@@ -44,7 +44,9 @@ impl Args {
 }
 
 fn settings_file(layer: Layer, place: &Place) -> Result<PathBuf> {
-    layer.file(&place.project.settings_folder()).context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")
+    layer
+        .file(&place.project.settings_folder())
+        .context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")
 }
 
 fn command_file(settings: &Path) -> PathBuf {
@@ -53,7 +55,9 @@ fn command_file(settings: &Path) -> PathBuf {
 
 /// This binary as PATH finds it, which outlasts upgrades that move the file behind a link.
 fn on_path(own: &Path) -> Option<PathBuf> {
-    which::which(PROGRAM).ok().filter(|found| fs::canonicalize(found).ok() == fs::canonicalize(own).ok())
+    which::which(PROGRAM)
+        .ok()
+        .filter(|found| fs::canonicalize(found).ok() == fs::canonicalize(own).ok())
 }
 
 pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
@@ -62,13 +66,18 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
     let mut wired = edit::wire(&file.text(), &launcher);
     if args.statusline {
         let alone = settings::inherited_status_line(&place.project.settings_folder()).is_none();
-        wired = wired.and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User, alone));
+        wired = wired
+            .and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User, alone));
     }
     let text = wired.with_context(|| format!("{} was left as it is", file.path.display()))?;
     let command = command_file(&file.path);
     if args.target.dry_run {
         preview(&file, &text, out)?;
-        return Ok(if command.exists() { Ok(()) } else { writeln!(out, "Would create {}", path(&command)) }?);
+        return Ok(if command.exists() {
+            Ok(())
+        } else {
+            writeln!(out, "Would create {}", path(&command))
+        }?);
     }
     let changed = file.original.as_ref() != Some(&text);
     if changed {
@@ -79,8 +88,10 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
         let _ = store.note_install(&file.path, &Before::of(file.original.as_deref()));
     }
     if !command.exists() {
-        let written =
-            command.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&command, slash_command()));
+        let written = command
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&command, slash_command()));
         written.with_context(|| format!("cannot write {}", command.display()))?;
         writeln!(out, "Added the /retry-breaker command as {}", path(&command))?;
     }
@@ -110,7 +121,10 @@ fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
         )?,
         (Some(_), _) => {}
     }
-    Ok((args.layer().unwrap_or(Layer::Local), Launcher::Absolute(found.unwrap_or(own).to_string_lossy().into_owned())))
+    Ok((
+        args.layer().unwrap_or(Layer::Local),
+        Launcher::Absolute(found.unwrap_or(own).to_string_lossy().into_owned()),
+    ))
 }
 
 /// Says what else in the settings bears on the wiring just made.
@@ -118,12 +132,19 @@ fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
     let folder = place.project.settings_folder();
     let survey = settings::survey(&folder);
     if let Some(file) = &survey.disabled_by {
-        return Ok(writeln!(out, "It will not run until disableAllHooks is removed from {}.", path(file))?);
+        return Ok(writeln!(
+            out,
+            "It will not run until disableAllHooks is removed from {}.",
+            path(file)
+        )?);
     }
-    let own = survey.wired.iter().find(|wired| settings_file(wired.layer, place).is_ok_and(|file| file == wired_into));
-    if let Some(other) =
-        own.and_then(|own| survey.wired.iter().find(|wired| wired.hook["command"] != own.hook["command"]))
-    {
+    let own = survey
+        .wired
+        .iter()
+        .find(|wired| settings_file(wired.layer, place).is_ok_and(|file| file == wired_into));
+    if let Some(other) = own.and_then(|own| {
+        survey.wired.iter().find(|wired| wired.hook["command"] != own.hook["command"])
+    }) {
         writeln!(
             out,
             "It is also wired into {}. Each call counts once, but the hook runs twice: `retry-breaker uninstall{}` ends that.",
@@ -140,7 +161,8 @@ fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
 
 pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let wired = |layer| {
-        let opened = settings_file(layer, place).and_then(|file| JsonFile::open(&file, Dialect::Strict));
+        let opened =
+            settings_file(layer, place).and_then(|file| JsonFile::open(&file, Dialect::Strict));
         opened.is_ok_and(|file| edit::is_wired(&file.text()))
     };
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
@@ -151,8 +173,10 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
     });
     let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
     let store = place.store.as_ref().ok();
-    let text =
-        edit::unwire(&file.text(), &store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default());
+    let text = edit::unwire(
+        &file.text(),
+        &store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default(),
+    );
     if !wired(layer) {
         writeln!(out, "Nothing to remove from {}", path(&file.path))?;
     } else if args.dry_run {
@@ -168,15 +192,21 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
     }
     let remaining: Vec<Layer> = Layer::ALL.into_iter().filter(|layer| wired(*layer)).collect();
     let command = command_file(&file.path);
-    let needed =
-        remaining.iter().any(|other| settings_file(*other, place).is_ok_and(|file| command_file(&file) == command));
+    let needed = remaining
+        .iter()
+        .any(|other| settings_file(*other, place).is_ok_and(|file| command_file(&file) == command));
     if !args.dry_run
         && !needed
         && fs::read_to_string(&command).is_ok_and(|text| text.replace('\r', "") == slash_command())
     {
-        fs::remove_file(&command).with_context(|| format!("cannot remove {}", command.display()))?;
+        fs::remove_file(&command)
+            .with_context(|| format!("cannot remove {}", command.display()))?;
         // This fails, as it should, for a folder that holds anything else.
-        let _ = command.ancestors().skip(1).take(if text.is_none() { 2 } else { 1 }).try_for_each(fs::remove_dir);
+        let _ = command
+            .ancestors()
+            .skip(1)
+            .take(if text.is_none() { 2 } else { 1 })
+            .try_for_each(fs::remove_dir);
     }
     for other in remaining {
         writeln!(
@@ -192,7 +222,12 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
 /// Prints the lines that differ. The others are left out, since settings can hold secrets.
 fn preview(file: &JsonFile, text: &str, out: &mut dyn Write) -> std::io::Result<()> {
     let original = file.original.as_deref().unwrap_or_default();
-    writeln!(out, "{} {}", if original == text { "Would not change" } else { "Would change" }, path(&file.path))?;
+    writeln!(
+        out,
+        "{} {}",
+        if original == text { "Would not change" } else { "Would change" },
+        path(&file.path)
+    )?;
     for line in diff::lines(&original.replace('\r', ""), &text.replace('\r', "")) {
         match line {
             diff::Result::Left(old) => writeln!(out, "{RED}- {}{RED:#}", safe(old))?,

@@ -51,7 +51,9 @@ pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
             .or_insert_with(|| store.session(&entry.session_id).read().unwrap_or_default());
         let mut live = session.alerts.iter().any(|alert| alert.id == entry.id);
         for each in &session.loops {
-            if let Some(incident) = each.incident.as_ref().filter(|incident| incident.entry.id == entry.id) {
+            if let Some(incident) =
+                each.incident.as_ref().filter(|incident| incident.entry.id == entry.id)
+            {
                 (*entry, live) = (incident.entry.clone(), !each.is_idle(place.now));
             }
         }

@@ -66,7 +66,10 @@ impl std::error::Error for Misuse {}
 
 /// With no arguments: the hook if an event is piped in, otherwise the status.
 pub fn bare() -> Exit {
-    if !io::stdin().is_terminal() && crate::system::stdin_is_ready(EVENT_PATIENCE) && hook::answer_stdin() {
+    if !io::stdin().is_terminal()
+        && crate::system::stdin_is_ready(EVENT_PATIENCE)
+        && hook::answer_stdin()
+    {
         return Exit::FINE;
     }
     finish(Command::Status(status::Args::default()))
@@ -80,7 +83,10 @@ fn finish(command: Command) -> Exit {
     let mut out = anstream::stdout();
     Place::here().and_then(|place| run(command, &place, &mut out)).unwrap_or_else(|error| {
         // `retry-breaker log | head` is no error.
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return Exit::FINE;
         }
         output::complain(&format!("{error:#}"));
@@ -112,7 +118,9 @@ fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Command::Snapshot => snapshot::run(place, out)?,
         Command::Status(args) => status::run(&args, place, out)?,
         Command::Statusline(args) => statusline::run(&args),
-        Command::Threshold(args) => config::shorthand(Key::Threshold, args.count, args.project, place, out)?,
+        Command::Threshold(args) => {
+            config::shorthand(Key::Threshold, args.count, args.project, place, out)?
+        }
         Command::Uninstall(args) => install::uninstall(&args, place, out)?,
         Command::Usage(args) => usage::run(&args, place, out)?,
         Command::Watch(args) => watch::run(&args, place, out)?,

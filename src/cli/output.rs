@@ -39,11 +39,17 @@ impl<'a> From<&'a Entry> for Dated<'a> {
 }
 
 fn timestamp(seconds: u64) -> jiff::Timestamp {
-    i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok()).unwrap_or_default()
+    i64::try_from(seconds)
+        .ok()
+        .and_then(|seconds| jiff::Timestamp::from_second(seconds).ok())
+        .unwrap_or_default()
 }
 
 pub fn local_time(seconds: u64) -> String {
-    timestamp(seconds).to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    timestamp(seconds)
+        .to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
 }
 
 /// Enough of a session's id to name it in a command.
@@ -71,8 +77,9 @@ pub fn fit(text: &str, columns: usize) -> String {
 
 /// Pads the cells so that the columns line up.
 pub fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let width =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
         row.iter()

@@ -31,17 +31,24 @@ pub struct ResumeArgs {
 pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
     let file = match args.global {
         true => place.store()?.config_dir.join(pause::NAME),
-        false => pause::free_place(&place.project)
-            .context("something else is named PAUSED in each place for the switch: move it, or use --global")?,
+        false => pause::free_place(&place.project).context(
+            "something else is named PAUSED in each place for the switch: move it, or use --global",
+        )?,
     };
     // What is there may be someone's note, or tracked by git, and it pauses already.
     let existing = place.switches().into_iter().find(|pause| pause.path == file);
     if let Some(pause) = existing.filter(|_| args.reason.is_empty() || Git::tracks(&file)) {
         return Ok(writeln!(out, "Already {}", pause.describe())?);
     }
-    pause::write(&file, &args.reason.join(" ")).with_context(|| format!("cannot write {}", file.display()))?;
-    let (scope, flag) = if args.global { ("any project", " --global") } else { ("this project", "") };
-    Ok(writeln!(out, "Wrote {}. No tool can run in {scope} until `retry-breaker resume{flag}`.", path(&file))?)
+    pause::write(&file, &args.reason.join(" "))
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    let (scope, flag) =
+        if args.global { ("any project", " --global") } else { ("this project", "") };
+    Ok(writeln!(
+        out,
+        "Wrote {}. No tool can run in {scope} until `retry-breaker resume{flag}`.",
+        path(&file)
+    )?)
 }
 
 pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
@@ -61,9 +68,14 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         lifted += usize::from(release(files, place, out)?);
     }
     let chosen = |pause: &Pause| {
-        if args.global { pause.scope == Scope::Global } else { pause.scope == Scope::Project && args.session.is_none() }
+        if args.global {
+            pause.scope == Scope::Global
+        } else {
+            pause.scope == Scope::Project && args.session.is_none()
+        }
     };
-    for pause in place.switches().iter().filter(|pause| chosen(pause) && !Git::tracks(&pause.path)) {
+    for pause in place.switches().iter().filter(|pause| chosen(pause) && !Git::tracks(&pause.path))
+    {
         pause.lift().with_context(|| format!("cannot remove {}", pause.shown_path()))?;
         writeln!(out, "Removed {}", pause.shown_path())?;
         lifted += 1;

@@ -19,7 +19,8 @@ pub struct Place {
 
 impl Place {
     pub fn here() -> Result<Self> {
-        let cwd = std::env::current_dir().context("the working folder is gone: change to one that exists")?;
+        let cwd = std::env::current_dir()
+            .context("the working folder is gone: change to one that exists")?;
         Ok(Self::at(Project::of_working_folder(&cwd)))
     }
 
@@ -52,13 +53,18 @@ impl Place {
         }
         let named = |files: &SessionStore| {
             files.name.starts_with(id)
-                || (files.name.starts_with('=') && files.read().is_some_and(|session| session.id.starts_with(id)))
+                || (files.name.starts_with('=')
+                    && files.read().is_some_and(|session| session.id.starts_with(id)))
         };
-        let mut found: Vec<SessionStore> = store.sessions().filter(|files| !id.is_empty() && named(files)).collect();
+        let mut found: Vec<SessionStore> =
+            store.sessions().filter(|files| !id.is_empty() && named(files)).collect();
         match found.len() {
             1 => Ok(found.remove(0)),
             0 => {
-                bail!("there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list them", short_id(id))
+                bail!(
+                    "there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list them",
+                    short_id(id)
+                )
             }
             several => bail!("{several} sessions start with `{id}`: give more of the id"),
         }
@@ -67,7 +73,10 @@ impl Place {
     /// This project's sessions, the most recently active first.
     pub fn own_sessions(&self) -> Result<Vec<Session>> {
         let own = self.store()?.sessions().filter_map(|files| {
-            Some((files.read().filter(|session| self.project.owns(&session.project))?, files.written_at()))
+            Some((
+                files.read().filter(|session| self.project.owns(&session.project))?,
+                files.written_at(),
+            ))
         });
         let mut sessions: Vec<_> = own.collect();
         sessions.sort_by_key(|(session, written)| std::cmp::Reverse((session.active_at, *written)));
@@ -75,11 +84,20 @@ impl Place {
     }
 
     /// Changes a session under its lock, and carries out what follows.
-    pub fn update<T>(&self, files: SessionStore, change: impl FnOnce(&mut Session, &mut Decision) -> T) -> Result<T> {
+    pub fn update<T>(
+        &self,
+        files: SessionStore,
+        change: impl FnOnce(&mut Session, &mut Decision) -> T,
+    ) -> Result<T> {
         let (mut locked, mut decision) = (files.lock()?, Decision::default());
         let result = change(&mut locked.session, &mut decision);
         locked.save()?;
-        super::effects::carry_out(self.store()?, &locked.session.id, &decision, &self.config().settings);
+        super::effects::carry_out(
+            self.store()?,
+            &locked.session.id,
+            &decision,
+            &self.config().settings,
+        );
         Ok(result)
     }
 }

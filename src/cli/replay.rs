@@ -54,20 +54,31 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
     let recordings = recordings(args, place)?;
-    let played = play_all(&recordings, &settings, if args.tripwires { Depth::Full } else { Depth::Rules });
+    let played =
+        play_all(&recordings, &settings, if args.tripwires { Depth::Full } else { Depth::Rules });
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
     for (recording, played) in recordings.iter().zip(played) {
         let file = recording.file();
-        let Ok(played) = played.inspect_err(|error| complain(&format!("{error:#}"))) else { continue };
+        let Ok(played) = played.inspect_err(|error| complain(&format!("{error:#}"))) else {
+            continue;
+        };
         if played.damaged_lines > 0 {
-            complain(&format!("skipped {} in {}", counted(played.damaged_lines, "damaged line"), file.display()));
+            complain(&format!(
+                "skipped {} in {}",
+                counted(played.damaged_lines, "damaged line"),
+                file.display()
+            ));
         }
         let folder = Hash::of(
-            if matches!(recording, Recording::HookEvents(_)) { file } else { file.parent().unwrap_or(file) }
-                .as_os_str()
-                .as_encoded_bytes(),
+            if matches!(recording, Recording::HookEvents(_)) {
+                file
+            } else {
+                file.parent().unwrap_or(file)
+            }
+            .as_os_str()
+            .as_encoded_bytes(),
         );
         calls += played.calls.iter().filter(|call| seen.insert(folder.and(**call))).count();
         let wanted = |each: &Found| args.tripwires || matches!(each.entry.rule, Cause::Loop(_));
@@ -106,17 +117,29 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     if found.is_empty() {
         return Ok(writeln!(out, ".")?);
     }
-    let total = |part: fn(&Found) -> u64| found.iter().map(|(each, _)| part(each)).fold(0, u64::saturating_add);
-    writeln!(out, "; {} came after an alarm.", spent(total(|each| each.calls_after), total(|each| each.tokens_after)))?;
+    let total = |part: fn(&Found) -> u64| {
+        found.iter().map(|(each, _)| part(each)).fold(0, u64::saturating_add)
+    };
+    writeln!(
+        out,
+        "; {} came after an alarm.",
+        spent(total(|each| each.calls_after), total(|each| each.tokens_after))
+    )?;
     Ok(writeln!(out, "{DIM}{}  [ ] the alarm{DIM:#}", Mark::LEGEND)?)
 }
 
 /// Progress is drawn by hand because the usual crate links the maths library, which every start of the hook would then load.
 fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<Result<Played>> {
     let (done, on_terminal) = (AtomicUsize::new(0), io::stderr().is_terminal());
-    let show = |text: &str| on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()));
+    let show = |text: &str| {
+        on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()))
+    };
     let played = in_parallel(recordings, |recording| {
-        show(&format!("Reading session {} of {}", done.fetch_add(1, Ordering::Relaxed) + 1, recordings.len()));
+        show(&format!(
+            "Reading session {} of {}",
+            done.fetch_add(1, Ordering::Relaxed) + 1,
+            recordings.len()
+        ));
         recording.play(settings, depth)
     });
     show("");
@@ -154,11 +177,14 @@ fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
             complain(&format!("found no .jsonl file in {}", given.display()));
         }
         for (file, peek) in files.iter().zip(in_parallel(&files, |file| layout::peek(file))) {
-            let format =
-                peek.with_context(|| unreadable(file)).map(|peek| starts.entry(file.clone()).or_insert(peek).format);
+            let format = peek
+                .with_context(|| unreadable(file))
+                .map(|peek| starts.entry(file.clone()).or_insert(peek).format);
             match format {
                 Ok(Format::HookEvents) => events.push(Recording::HookEvents(file.clone())),
-                Ok(Format::Transcript) if !is_folder => transcripts.extend(SessionFiles::of(file).all().cloned()),
+                Ok(Format::Transcript) if !is_folder => {
+                    transcripts.extend(SessionFiles::of(file).all().cloned())
+                }
                 Ok(Format::Transcript) => transcripts.push(file.clone()),
                 Ok(Format::Empty) => {}
                 Ok(Format::Other) if is_folder => {
@@ -212,12 +238,13 @@ fn draw(found: &Found, with_words: bool, out: &mut dyn Write) -> std::io::Result
     if !with_words && !entry.last_error.is_empty() {
         writeln!(out, "  {}", entry.last_error)?;
     }
-    for (reader, texts) in
-        [("To you:   ", &found.told_person), ("To Claude:", &found.told_model)].into_iter().filter(|_| with_words)
+    for (reader, texts) in [("To you:   ", &found.told_person), ("To Claude:", &found.told_model)]
+        .into_iter()
+        .filter(|_| with_words)
     {
-        texts
-            .iter()
-            .try_for_each(|text| writeln!(out, "  {DIM}{reader}{DIM:#} {}", text.replace('\n', "\n             ")))?;
+        texts.iter().try_for_each(|text| {
+            writeln!(out, "  {DIM}{reader}{DIM:#} {}", text.replace('\n', "\n             "))
+        })?;
     }
     writeln!(out)
 }

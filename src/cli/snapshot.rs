@@ -13,9 +13,19 @@ use crate::recover::snapshot;
 pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
     let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;
     let snapshot = snapshot::take(&git, place.now)?;
-    writeln!(out, "Saved {} as {} ({}).", counted(snapshot.files, "file"), snapshot.reference, snapshot.commit)?;
+    writeln!(
+        out,
+        "Saved {} as {} ({}).",
+        counted(snapshot.files, "file"),
+        snapshot.reference,
+        snapshot.commit
+    )?;
     for nested in &snapshot.left_out {
-        writeln!(out, "The files in {} are not in it, as that is a repository of its own.", path(nested))?;
+        writeln!(
+            out,
+            "The files in {} are not in it, as that is a repository of its own.",
+            path(nested)
+        )?;
     }
     if snapshot.may_convert {
         writeln!(

@@ -61,7 +61,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let (store, settings) = (place.store()?, &config.settings);
     let paused = place.switches().into_iter().chain(store.all_parked()).map(|pause| {
         let session_id = if let Scope::Session(name) = &pause.scope {
-            Some(store.session_named(name.clone()).read().map_or(name.clone(), |session| session.id))
+            Some(
+                store.session_named(name.clone()).read().map_or(name.clone(), |session| session.id),
+            )
         } else {
             None
         };
@@ -92,7 +94,9 @@ impl Status {
     fn gather(&mut self, store: &Store, now: u64) {
         let recent = |at: u64| now.saturating_sub(at) < RECENT_SECONDS;
         let notable: Vec<_> = store.notable_sessions().collect();
-        for session in crate::replay::in_parallel(&notable, |files| files.read()).into_iter().flatten() {
+        for session in
+            crate::replay::in_parallel(&notable, |files| files.read()).into_iter().flatten()
+        {
             self.streaks.extend(session.streaks(now));
             let error = session.api_error.filter(|_| recent(session.active_at));
             self.api_errors.extend(error.map(|error| ApiError {
@@ -105,7 +109,8 @@ impl Status {
         }
         self.streaks.sort_by_key(|streak| std::cmp::Reverse((streak.open, streak.entry.at)));
         let single = |entry: &Entry| {
-            matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Lapse::Heartbeat)) && recent(entry.at)
+            matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Lapse::Heartbeat))
+                && recent(entry.at)
         };
         self.alerts.extend(store.incidents().into_iter().filter(single).take(MAX_RECENT));
     }
@@ -134,14 +139,28 @@ impl Status {
         let ago = |at: u64| show_duration(now.saturating_sub(at));
         let mut projects = BTreeMap::<&str, Vec<String>>::new();
         // One failure is not yet worth a person's attention.
-        let streaks: Vec<&LiveStreak> =
-            self.streaks.iter().filter(|streak| !streak.dismissed && (streak.open || streak.entry.count > 1)).collect();
+        let streaks: Vec<&LiveStreak> = self
+            .streaks
+            .iter()
+            .filter(|streak| !streak.dismissed && (streak.open || streak.entry.count > 1))
+            .collect();
         for LiveStreak { entry, open, .. } in &streaks {
-            let tag = if *open { format!("{YELLOW}[LOOP]{YELLOW:#}") } else { format!("{DIM}[streak]{DIM:#}") };
+            let tag = if *open {
+                format!("{YELLOW}[LOOP]{YELLOW:#}")
+            } else {
+                format!("{DIM}[streak]{DIM:#}")
+            };
             let rows = projects.entry(&entry.project).or_default();
             rows.push(format!("{tag} {}: {}", entry.label, entry.summary));
-            rows.extend((!entry.last_error.is_empty()).then(|| format!("  last error: {}", entry.last_error)));
-            rows.push(format!("  {DIM}{}, session {}{DIM:#}", entry.kind(), short_id(&entry.session_id)));
+            rows.extend(
+                (!entry.last_error.is_empty())
+                    .then(|| format!("  last error: {}", entry.last_error)),
+            );
+            rows.push(format!(
+                "  {DIM}{}, session {}{DIM:#}",
+                entry.kind(),
+                short_id(&entry.session_id)
+            ));
         }
         for entry in &self.alerts {
             let row = format!(
@@ -167,7 +186,9 @@ impl Status {
             writeln!(out, "\n{BOLD}{project}{BOLD:#}\n  {}", rows.join("\n  "))?;
         }
         match self.streaks.iter().filter(|streak| streak.dismissed).count() {
-            0 if streaks.is_empty() => writeln!(out, "{}No loops.", if projects.is_empty() { "" } else { "\n" })?,
+            0 if streaks.is_empty() => {
+                writeln!(out, "{}No loops.", if projects.is_empty() { "" } else { "\n" })?
+            }
             0 => {}
             dismissed => writeln!(out, "{DIM}{} dismissed.{DIM:#}", counted(dismissed, "streak"))?,
         }

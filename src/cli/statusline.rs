@@ -43,7 +43,9 @@ pub fn quickly(arguments: &[std::ffi::OsString]) -> Option<Exit> {
     run(&match arguments {
         [] => Args::default(),
         [flag] if flag == "--inherit" => Args { then: None, inherit: true },
-        [flag, command] if flag == "--then" => Args { then: Some(command.to_str()?.to_owned()), inherit: false },
+        [flag, command] if flag == "--then" => {
+            Args { then: Some(command.to_str()?.to_owned()), inherit: false }
+        }
         _ => return None,
     });
     Some(Exit::FINE)
@@ -62,8 +64,11 @@ pub fn run(args: &Args) {
     let rows = rows(&event, &place, find_pause(&place));
     let _ = io::stdout().write_all(rows.as_bytes());
 
-    let inherited =
-        || args.inherit.then(|| settings::inherited_status_line(&place.project.start.join(".claude"))).flatten();
+    let inherited = || {
+        args.inherit
+            .then(|| settings::inherited_status_line(&place.project.start.join(".claude")))
+            .flatten()
+    };
     if let Some(mut below) = args
         .then
         .clone()
@@ -77,14 +82,21 @@ pub fn run(args: &Args) {
 
 fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
     let files = place.store.as_ref().ok().map(|store| store.session(event.session_id()));
-    let session = files.filter(|files| files.is_notable()).and_then(|files| files.read()).unwrap_or_default();
+    let session =
+        files.filter(|files| files.is_notable()).and_then(|files| files.read()).unwrap_or_default();
     let streaks = session.streaks(place.now);
-    let open: Vec<&Entry> =
-        streaks.iter().filter(|streak| streak.open && !streak.dismissed).map(|streak| &streak.entry).collect();
+    let open: Vec<&Entry> = streaks
+        .iter()
+        .filter(|streak| streak.open && !streak.dismissed)
+        .map(|streak| &streak.entry)
+        .collect();
 
-    let mut rows: Vec<_> = pause.iter().map(|pause| (RED, pause_row(pause, !open.is_empty()))).collect();
+    let mut rows: Vec<_> =
+        pause.iter().map(|pause| (RED, pause_row(pause, !open.is_empty()))).collect();
     rows.extend(open.iter().take(MAX_ROWS).map(|entry| (YELLOW, row(entry))));
-    rows.extend((open.len() > MAX_ROWS).then(|| (YELLOW, format!("+{} more", open.len() - MAX_ROWS))));
+    rows.extend(
+        (open.len() > MAX_ROWS).then(|| (YELLOW, format!("+{} more", open.len() - MAX_ROWS))),
+    );
     if rows.is_empty() {
         return String::new();
     }
@@ -95,19 +107,25 @@ fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
         .unwrap_or(usize::MAX);
     let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     rows.iter()
-        .map(
-            |(style, text)| {
-                if coloured { format!("{style}{}{style:#}\n", fit(text, columns)) } else { fit(text, columns) + "\n" }
-            },
-        )
+        .map(|(style, text)| {
+            if coloured {
+                format!("{style}{}{style:#}\n", fit(text, columns))
+            } else {
+                fit(text, columns) + "\n"
+            }
+        })
         .collect()
 }
 
 /// What matters most comes first, since the row may be cut.
 fn pause_row(pause: &Pause, loops_follow: bool) -> String {
     match (&pause.scope, pause.reason.as_str()) {
-        (Scope::Session(_), _) if loops_follow => "[PAUSED] session parked until /retry-breaker resume".to_owned(),
-        (Scope::Session(_), reason) => format!("[PAUSED] session parked until /retry-breaker resume: {reason}"),
+        (Scope::Session(_), _) if loops_follow => {
+            "[PAUSED] session parked until /retry-breaker resume".to_owned()
+        }
+        (Scope::Session(_), reason) => {
+            format!("[PAUSED] session parked until /retry-breaker resume: {reason}")
+        }
         (_, "") => format!("[PAUSED] by {}", pause.shown_path()),
         (_, reason) => format!("[PAUSED] {reason} ({})", pause.shown_path()),
     }
@@ -115,7 +133,9 @@ fn pause_row(pause: &Pause, loops_follow: bool) -> String {
 
 fn row(entry: &Entry) -> String {
     let (verb, error) = match entry.rule {
-        Cause::Loop(Rule::Oscillation) if entry.last_error.is_empty() => ("flipped back", String::new()),
+        Cause::Loop(Rule::Oscillation) if entry.last_error.is_empty() => {
+            ("flipped back", String::new())
+        }
         _ if entry.last_error.is_empty() => ("repeated", String::new()),
         _ => ("failed", format!(" (last error: {})", entry.last_error)),
     };

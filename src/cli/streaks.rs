@@ -23,7 +23,8 @@ pub fn dismiss(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     };
     let mut dismissed = 0;
     for files in sessions.into_iter().filter(|files| files.read().is_some()) {
-        dismissed += place.update(files, |session, decision| session.dismiss(place.now, decision))?;
+        dismissed +=
+            place.update(files, |session, decision| session.dismiss(place.now, decision))?;
     }
     Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
 }
@@ -45,7 +46,11 @@ pub fn reset(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 /// Forgets the history of the chosen sessions, and returns how many live streaks that ended.
 pub fn clear(place: &Place, chosen: impl Fn(&Session) -> bool) -> Result<usize> {
     let mut cleared = 0;
-    for files in place.store()?.sessions().filter(|files| files.read().is_some_and(|session| chosen(&session))) {
+    for files in place
+        .store()?
+        .sessions()
+        .filter(|files| files.read().is_some_and(|session| chosen(&session)))
+    {
         files.discard_waiting()?;
         cleared += place.update(files, |session, decision| {
             let live = session.streaks(place.now).len();

@@ -57,32 +57,41 @@ struct Message {
 
 /// The oldest first. A message that a fork copied counts for the run that made it.
 pub fn past_runs(place: &Place) -> Vec<Run> {
-    let sessions =
-        crate::claude::config_dir().map(|config| layout::sessions_of(&config, &place.project.root)).unwrap_or_default();
-    let mut read: Vec<_> = sessions.iter().zip(crate::replay::in_parallel(&sessions, messages)).collect();
+    let sessions = crate::claude::config_dir()
+        .map(|config| layout::sessions_of(&config, &place.project.root))
+        .unwrap_or_default();
+    let mut read: Vec<_> =
+        sessions.iter().zip(crate::replay::in_parallel(&sessions, messages)).collect();
     read.sort_by_key(|(_, messages)| messages.last().map(|message| message.time));
     let mut seen = HashSet::new();
     let runs = read.into_iter().map(|(files, messages)| {
-        let session_id =
-            files.all().next().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
-        messages.iter().filter(|message| seen.insert(message.id.then(message.time.to_le_bytes()))).fold(
-            Run { session_id, ..Run::default() },
-            |run, message| Run {
+        let session_id = files
+            .all()
+            .next()
+            .and_then(|file| file.file_stem())
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        messages
+            .iter()
+            .filter(|message| seen.insert(message.id.then(message.time.to_le_bytes())))
+            .fold(Run { session_id, ..Run::default() }, |run, message| Run {
                 ended: message.time / 1000,
                 messages: run.messages + 1,
                 calls: run.calls + message.calls,
                 tokens: run.tokens.saturating_add(message.tokens.total),
                 cached: run.cached.saturating_add(message.tokens.cached),
                 ..run
-            },
-        )
+            })
     });
     runs.filter(|run| run.tokens > 0).collect()
 }
 
 fn messages(files: &SessionFiles) -> Vec<Message> {
     let (mut stream, mut messages) = (Stream::new(files, Depth::Rules), Vec::new());
-    while let Ok(Some((item, _))) = stream.next().inspect_err(|error| super::output::complain(&format!("{error:#}"))) {
+    while let Ok(Some((item, _))) =
+        stream.next().inspect_err(|error| super::output::complain(&format!("{error:#}")))
+    {
         if let What::Message { id, calls, tokens } = item.what {
             messages.push(Message { id, time: item.time, calls: calls.len() as u64, tokens });
         }
@@ -93,7 +102,11 @@ fn messages(files: &SessionFiles) -> Vec<Message> {
 pub fn median(values: impl Iterator<Item = u64>) -> u64 {
     let mut values: Vec<u64> = values.collect();
     values.sort_unstable();
-    if values.is_empty() { 0 } else { values[(values.len() - 1) / 2].midpoint(values[values.len() / 2]) }
+    if values.is_empty() {
+        0
+    } else {
+        values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+    }
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
@@ -112,27 +125,38 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         ("Median", tokens(usage.median)),
         ("Largest", tokens(usage.largest)),
         ("Latest", tokens(usage.latest)),
-        ("Per day", format!("{} (the median × {})", tokens(usage.projected_daily), rate.trim_end_matches(".0"))),
+        (
+            "Per day",
+            format!(
+                "{} (the median × {})",
+                tokens(usage.projected_daily),
+                rate.trim_end_matches(".0")
+            ),
+        ),
         ("From cache", format!("{:.0}%", usage.cache_share * 100.0)),
     ];
     writeln!(out, "{}", table(&rows.map(|(name, value)| vec![name.to_owned(), value])).join("\n"))?;
-    Ok(usage.warnings.iter().try_for_each(|warning| writeln!(out, "{YELLOW}{warning}{YELLOW:#}"))?)
+    Ok(usage
+        .warnings
+        .iter()
+        .try_for_each(|warning| writeln!(out, "{YELLOW}{warning}{YELLOW:#}"))?)
 }
 
 fn measure(runs: &[Run], runs_per_day: Option<u64>) -> Usage {
     let sum = |part: fn(&Run) -> u64| runs.iter().map(part).fold(0, u64::saturating_add);
     let median = median(runs.iter().map(|run| run.tokens));
-    let days =
-        runs.first().zip(runs.last()).map_or(1, |(first, last)| last.ended.saturating_sub(first.ended) / 86_400 + 1);
+    let days = runs
+        .first()
+        .zip(runs.last())
+        .map_or(1, |(first, last)| last.ended.saturating_sub(first.ended) / 86_400 + 1);
     let runs_per_day = runs_per_day.map_or(runs.len() as f64 / days as f64, |count| count as f64);
     let mut warnings = Vec::new();
     if sum(|run| run.cached) == 0 && sum(|run| run.messages) > 1 {
         warnings.push("The cache is never hit, so every request pays for the whole context. Check that prompt caching is not disabled.".to_owned());
     }
-    let outliers = runs
-        .iter()
-        .rev()
-        .filter(|run| runs.len() >= RUNS_FOR_A_USUAL && run.tokens > median.saturating_mul(OUTLIER_FACTOR));
+    let outliers = runs.iter().rev().filter(|run| {
+        runs.len() >= RUNS_FOR_A_USUAL && run.tokens > median.saturating_mul(OUTLIER_FACTOR)
+    });
     warnings.extend(outliers.take(3).map(|run| {
         format!(
             "Session {} ({}) is far above the usual: {} tokens, {} times the median.",

@@ -81,8 +81,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
             continue;
         };
         let _ = writeln!(io::stderr(), "running {}", describe(finding));
-        let errors: Vec<String> =
-            (0..args.repeat).filter_map(|_| run_once(command, &finding.check.folder, args.timeout).err()).collect();
+        let errors: Vec<String> = (0..args.repeat)
+            .filter_map(|_| run_once(command, &finding.check.folder, args.timeout).err())
+            .collect();
         let passes = args.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
             (GREEN, "pass")
@@ -110,18 +111,28 @@ fn ledger(args: &Args, place: &Place) -> Result<Ledger> {
     let store = place.store()?;
     let of = |id: &str| Ledger::fold(store.session(id).ledger());
     let has_findings = |ledger: &Ledger| ledger.findings().next().is_some();
-    Ok(match card::session_in_question(args.session.as_deref(), &store.incidents(), place)?.map(|id| of(&id)) {
-        Some(ledger) if args.session.is_some() || has_findings(&ledger) => ledger,
-        // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
-        _ => place.own_sessions()?.iter().map(|session| of(&session.id)).find(has_findings).unwrap_or_default(),
-    })
+    Ok(
+        match card::session_in_question(args.session.as_deref(), &store.incidents(), place)?
+            .map(|id| of(&id))
+        {
+            Some(ledger) if args.session.is_some() || has_findings(&ledger) => ledger,
+            // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
+            _ => place
+                .own_sessions()?
+                .iter()
+                .map(|session| of(&session.id))
+                .find(has_findings)
+                .unwrap_or_default(),
+        },
+    )
 }
 
 fn confirmed(out: &mut dyn Write) -> Result<bool> {
     if !io::stdin().is_terminal() {
-        return Err(
-            Misuse("nothing was run, as there is no terminal to ask on: add --yes to run these".to_owned()).into()
-        );
+        return Err(Misuse(
+            "nothing was run, as there is no terminal to ask on: add --yes to run these".to_owned(),
+        )
+        .into());
     }
     write!(out, "Run them? [y/N] ")?;
     out.flush()?;
@@ -136,8 +147,11 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
     command.current_dir(folder);
     let captured = system::capture(command, b"", timeout)
         .map_err(|error| shown(&format!("cannot start in {folder}: {error}"), 160))?;
-    let status = captured.status.ok_or_else(|| format!("timed out after {}", show_duration(timeout.as_secs())))?;
-    let (output, code) = (&captured.output, format!("Exit code {}", system::signals::exit_code(status)));
+    let status = captured
+        .status
+        .ok_or_else(|| format!("timed out after {}", show_duration(timeout.as_secs())))?;
+    let (output, code) =
+        (&captured.output, format!("Exit code {}", system::signals::exit_code(status)));
     let response = if status.success() {
         Response::Succeeded { output, original: None }
     } else {

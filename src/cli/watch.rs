@@ -19,7 +19,8 @@ use crate::units::{parse_duration, show_count, show_duration};
 const REFRESH: Duration = Duration::from_secs(1);
 /// A session that has been silent for longer drops out of view, unless it is parked.
 const IN_VIEW: Duration = Duration::from_secs(12 * 60 * 60);
-const HEADINGS: [&str; 7] = ["PROJECT", "SESSION", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS"];
+const HEADINGS: [&str; 7] =
+    ["PROJECT", "SESSION", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,24 +78,38 @@ struct Watcher<'a> {
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let live = io::stdout().is_terminal() && !args.once;
-    let mut watcher = Watcher { place, stall: args.stall, followed: HashMap::new(), processes: Table::read() };
+    let mut watcher =
+        Watcher { place, stall: args.stall, followed: HashMap::new(), processes: Table::read() };
     // Whether a process is busy shows only between two looks.
     std::thread::sleep(REFRESH / 4);
     for look in 0_u64.. {
         let rows = watcher.look()?;
         let lines = table(
-            &[vec![HEADINGS.map(str::to_owned).to_vec()], rows.iter().map(|row| row.cells.clone()).collect()].concat(),
+            &[
+                vec![HEADINGS.map(str::to_owned).to_vec()],
+                rows.iter().map(|row| row.cells.clone()).collect(),
+            ]
+            .concat(),
         );
         if live {
             draw(&rows, &lines, out)?;
             for row in rows.iter().filter(|row| look > 0 && row.changed && row.state.is_bad()) {
                 io::stdout().write_all(
-                    effects::notification(&format!("{} in {} is {}", row.cells[2], row.cells[0], row.state.name()))
-                        .as_bytes(),
+                    effects::notification(&format!(
+                        "{} in {} is {}",
+                        row.cells[2],
+                        row.cells[0],
+                        row.state.name()
+                    ))
+                    .as_bytes(),
                 )?;
             }
         } else if look == 0 {
-            writeln!(out, "{}", if rows.is_empty() { "No sessions.".to_owned() } else { lines.join("\n") })?;
+            writeln!(
+                out,
+                "{}",
+                if rows.is_empty() { "No sessions.".to_owned() } else { lines.join("\n") }
+            )?;
         } else {
             rows.iter()
                 .zip(&lines[1..])
@@ -111,8 +126,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 }
 
 fn draw(rows: &[Row], lines: &[String], out: &mut dyn Write) -> io::Result<()> {
-    let (width, height) =
-        terminal_size::terminal_size().map_or((100, 40), |(width, height)| (width.0.into(), usize::from(height.0)));
+    let (width, height) = terminal_size::terminal_size()
+        .map_or((100, 40), |(width, height)| (width.0.into(), usize::from(height.0)));
     // Straight to the terminal: with NO_COLOR, `out` would strip the cursor movements too.
     io::stdout().write_all(b"\x1b[H\x1b[J")?;
     writeln!(out, "{BOLD}{}{BOLD:#}", fit(&lines[0], width))?;
@@ -136,10 +151,12 @@ impl Watcher<'_> {
         let mut rows = Vec::new();
         for files in store.sessions() {
             let parked = store.parked_by_name(files.name.clone()).is_some();
-            let recent = files
-                .written_at()
-                .is_some_and(|written| SystemTime::now().duration_since(written).unwrap_or_default() < IN_VIEW);
-            let Some(session) = (parked || recent).then(|| files.read()).flatten() else { continue };
+            let recent = files.written_at().is_some_and(|written| {
+                SystemTime::now().duration_since(written).unwrap_or_default() < IN_VIEW
+            });
+            let Some(session) = (parked || recent).then(|| files.read()).flatten() else {
+                continue;
+            };
             let followed = self.followed.entry(files.name.clone()).or_default();
             if session.pid.is_some_and(|pid| self.processes.is_busy(&earlier, pid, &[])) {
                 followed.busy_at = now;
@@ -149,9 +166,10 @@ impl Watcher<'_> {
                 .max(followed.busy_at)
                 .max(pulse::transcript_grew(&session).map_or(0, system::seconds));
             let idle = now.saturating_sub(alive_at);
-            let looping = session.streaks(now).into_iter().find(|streak| streak.open && !streak.dismissed);
-            let gone =
-                session.activity == Activity::Ended || session.pid.is_some_and(|pid| !self.processes.may_be_alive(pid));
+            let looping =
+                session.streaks(now).into_iter().find(|streak| streak.open && !streak.dismissed);
+            let gone = session.activity == Activity::Ended
+                || session.pid.is_some_and(|pid| !self.processes.may_be_alive(pid));
             let state = match session.activity {
                 _ if parked => State::Parked,
                 _ if gone => State::Gone,

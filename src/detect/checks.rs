@@ -43,16 +43,23 @@ pub struct Run {
 
 impl Checks {
     pub fn see(&mut self, call: &Call, at: Moment) -> Option<Run> {
-        for track in self.0.iter_mut().filter(|track| call.effect == Effect::Change && track.key != call.key) {
+        for track in
+            self.0.iter_mut().filter(|track| call.effect == Effect::Change && track.key != call.key)
+        {
             track.probed = Some(call.probes && track.probed != Some(false));
         }
         let check = call.check.as_ref()?;
         let id = check.id;
         let known = self.0.iter().any(|track| track.id == id);
-        let track = latest(&mut self.0, MAX_CHECKS, |track| track.id == id, || Track { id, ..Track::default() });
+        let track = latest(
+            &mut self.0,
+            MAX_CHECKS,
+            |track| track.id == id,
+            || Track { id, ..Track::default() },
+        );
         // A line may bring its own fix: `sed -i … && make test`.
-        let changed =
-            track.changes.certain != at.before.certain || (call.effect == Effect::Change && track.key != call.key);
+        let changed = track.changes.certain != at.before.certain
+            || (call.effect == Effect::Change && track.key != call.key);
         let failing = call.failure().map(|failure| failure.signature);
         if changed {
             track.flaky &= failing.is_some() != track.failing.is_some();
@@ -63,17 +70,27 @@ impl Checks {
         {
             track.flaky = true;
         }
-        let diagnostic = track.probed.take() == Some(true) && (failing.is_some() || call.inconclusive);
-        let run = Run { check: id, changed, diagnostic, failed_before: track.failing, flaky: track.flaky };
+        let diagnostic =
+            track.probed.take() == Some(true) && (failing.is_some() || call.inconclusive);
+        let run = Run {
+            check: id,
+            changed,
+            diagnostic,
+            failed_before: track.failing,
+            flaky: track.flaky,
+        };
         track.same.see(call, run, at);
         track.plateau.see(call, run, at);
         track.names.clone_from(&check.names);
-        (track.key, track.view, track.changes, track.failing) = (call.key, call.view, at.after, failing);
+        (track.key, track.view, track.changes, track.failing) =
+            (call.key, call.view, at.after, failing);
         Some(run)
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        self.0.iter().flat_map(move |track| [track.same.streak(threshold), track.plateau.streak(threshold)])
+        self.0
+            .iter()
+            .flat_map(move |track| [track.same.streak(threshold), track.plateau.streak(threshold)])
     }
 
     pub fn start_afresh(&mut self) {
@@ -89,6 +106,8 @@ impl Checks {
     }
 
     pub fn is_flaky(&self, call: &Call) -> bool {
-        call.check.as_ref().is_some_and(|check| self.0.iter().any(|track| track.id == check.id && track.flaky))
+        call.check
+            .as_ref()
+            .is_some_and(|check| self.0.iter().any(|track| track.id == check.id && track.flaky))
     }
 }

@@ -26,7 +26,11 @@ impl Cycle {
             return;
         }
         for (back, run) in self.matches.iter_mut().enumerate() {
-            *run = if self.recent.iter().rev().nth(back) == Some(&id) { run.saturating_add(1) } else { 0 };
+            *run = if self.recent.iter().rev().nth(back) == Some(&id) {
+                run.saturating_add(1)
+            } else {
+                0
+            };
         }
         remember(&mut self.recent, MAX_LENGTH, id);
         self.step = at.step;
@@ -43,14 +47,18 @@ impl Cycle {
         let (length, run): (u32, u32) = lengths
             .max_by_key(|&(length, run)| (run + length, std::cmp::Reverse(length)))
             .filter(|(length, _)| *length > 1)?;
-        let within = |step: Option<u32>| step.is_some_and(|step| self.step.saturating_sub(step) < length);
+        let within =
+            |step: Option<u32>| step.is_some_and(|step| self.step.saturating_sub(step) < length);
         let (shape, limit) = if within(self.last_wait) && !within(self.last_failure) {
             (Shape::Poll, PATIENCE * threshold)
         } else {
             (Shape::Cycle, threshold)
         };
-        let tally =
-            Tally { count: run / length + 1, first: (self.step + 1).saturating_sub(run + length), last: self.step };
+        let tally = Tally {
+            count: run / length + 1,
+            first: (self.step + 1).saturating_sub(run + length),
+            last: self.step,
+        };
         Some(Streak { shape, tally, limit })
     }
 }

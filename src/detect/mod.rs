@@ -32,8 +32,14 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: [Self; 6] =
-        [Self::Retry, Self::FutileFix, Self::SameError, Self::Repeat, Self::Oscillation, Self::NoProgress];
+    pub const ALL: [Self; 6] = [
+        Self::Retry,
+        Self::FutileFix,
+        Self::SameError,
+        Self::Repeat,
+        Self::Oscillation,
+        Self::NoProgress,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -245,7 +251,12 @@ impl History {
 }
 
 /// Moves the entry that `matches`, or a new one, to the end of a list that keeps its latest `capacity`.
-pub fn latest<T>(list: &mut Vec<T>, capacity: usize, matches: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
+pub fn latest<T>(
+    list: &mut Vec<T>,
+    capacity: usize,
+    matches: impl Fn(&T) -> bool,
+    new: impl FnOnce() -> T,
+) -> &mut T {
     match list.iter().position(matches) {
         Some(at) => list[at..].rotate_left(1),
         None => remember(list, capacity, new()),

@@ -74,7 +74,9 @@ impl Returns {
         } else {
             (before, revision.after)
         };
-        if before == revision.after || (revision.before.is_none() && file.contents.last() == Some(&to)) {
+        if before == revision.after
+            || (revision.before.is_none() && file.contents.last() == Some(&to))
+        {
             return;
         }
         if file.contents.contains(&to) {
@@ -103,7 +105,9 @@ impl Returns {
             self.failures.iter_mut().for_each(|past| past.returned = false);
             self.tally = Tally::default();
         }
-        let returned = run.changed && run.failed_before != Some(signature) && self.failures.iter().any(is_this);
+        let returned = run.changed
+            && run.failed_before != Some(signature)
+            && self.failures.iter().any(is_this);
         latest(&mut self.failures, MAX_FAILURES, is_this, || Past {
             check: run.check,
             signature,
@@ -135,7 +139,8 @@ impl Returns {
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
         let limit = threshold.max(NORMAL_RETURNS + 1);
         // One failure that keeps coming back is a slip made again. It takes two to swing.
-        let swings = self.settled.is_none() && self.failures.iter().filter(|past| past.returned).count() >= 2;
+        let swings = self.settled.is_none()
+            && self.failures.iter().filter(|past| past.returned).count() >= 2;
         let failures = swings.then_some(Streak {
             shape: Shape::FailureReturns,
             tally: self.tally,

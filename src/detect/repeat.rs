@@ -36,20 +36,28 @@ impl Results {
         }
         latest(&mut self.known, MAX_RESULTS, |known| *known == id, || id);
         if call.failure().is_none() {
-            let stale =
-                latest(&mut self.stale, MAX_RESULTS, |stale| stale.id == id, || Stale { id, ..Stale::default() });
+            let stale = latest(
+                &mut self.stale,
+                MAX_RESULTS,
+                |stale| stale.id == id,
+                || Stale { id, ..Stale::default() },
+            );
             stale.polled |= call.waits || (self.waited && stale.tally.count > 0);
             stale.tally.add(at);
         }
-        (self.changes, self.waited) = (at.after.certain, call.waits || (self.waited && at.step > at.attempt));
+        (self.changes, self.waited) =
+            (at.after.certain, call.waits || (self.waited && at.step > at.attempt));
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
         // Looks that share a stretch with a wait are part of the same poll.
         let waiting = self.stale.iter().any(|stale| stale.polled && stale.tally.count > 1);
         self.stale.iter().map(move |stale| {
-            let (shape, limit) =
-                if waiting { (Shape::Poll, PATIENCE * threshold) } else { (Shape::SameResult, threshold + 1) };
+            let (shape, limit) = if waiting {
+                (Shape::Poll, PATIENCE * threshold)
+            } else {
+                (Shape::SameResult, threshold + 1)
+            };
             Streak { shape, tally: stale.tally, limit }
         })
     }

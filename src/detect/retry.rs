@@ -39,7 +39,8 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
     };
     let (mut tally, mut hopeless) = (Tally::start(at), false);
     if let Some(earlier) = own {
-        let (changed, differs) = (earlier.changes != at.before, earlier.signature != failure.signature);
+        let (changed, differs) =
+            (earlier.changes != at.before, earlier.signature != failure.signature);
         // Through another filter, another part of the same output is news rather than a retry.
         if !(differs && (changed || earlier.view != call.view)) {
             tally = earlier.tally;
@@ -63,6 +64,10 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
 
 impl Retry {
     pub(super) fn streak(&self, threshold: u32) -> Streak {
-        Streak { shape: Shape::Retry, tally: self.tally, limit: if self.hopeless { TERMINAL_LIMIT } else { threshold } }
+        Streak {
+            shape: Shape::Retry,
+            tally: self.tally,
+            limit: if self.hopeless { TERMINAL_LIMIT } else { threshold },
+        }
     }
 }

@@ -38,9 +38,11 @@ impl Errors {
         };
         if call.check.is_some() {
             // A check that now fails differently has got past its earlier error too.
-            self.0.retain(|wall| wall.signature == failure.signature || wall.venues != [call.venue]);
+            self.0
+                .retain(|wall| wall.signature == failure.signature || wall.venues != [call.venue]);
         }
-        let new = || Wall { signature: failure.signature, silent: failure.silent, ..Wall::default() };
+        let new =
+            || Wall { signature: failure.signature, silent: failure.silent, ..Wall::default() };
         let wall = latest(&mut self.0, MAX_ERRORS, |wall| wall.signature == failure.signature, new);
         latest(&mut wall.venues, MAX_VENUES, |venue| *venue == call.venue, || call.venue);
         let subject = call.check.as_ref().map_or(call.key, |check| check.id);

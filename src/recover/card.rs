@@ -64,7 +64,9 @@ impl Card {
         folder: &Path,
     ) -> Self {
         let project = incident.project.clone();
-        let short = |files: &[String]| files.iter().map(|file| relative(file, &project).to_owned()).collect();
+        let short = |files: &[String]| {
+            files.iter().map(|file| relative(file, &project).to_owned()).collect()
+        };
         let git = Git::open(folder).and_then(|git| git.state());
         let (transcript_found, story) = (story.is_some(), story.unwrap_or_default());
         let findings = ledger.findings().map(|finding| FindingRow {
@@ -88,7 +90,10 @@ impl Card {
             commits: ledger.commits.clone(),
             passing_checks: ledger
                 .passing()
-                .map(|(check, since_last_edit)| PassingCheck { command: check.command.to_string(), since_last_edit })
+                .map(|(check, since_last_edit)| PassingCheck {
+                    command: check.command.to_string(),
+                    since_last_edit,
+                })
                 .collect(),
             findings: findings.collect(),
             pairs: ledger.pairs().iter().map(|(a, b)| [ledger.title(a), ledger.title(b)]).collect(),

@@ -46,5 +46,8 @@ fn is_housekeeping(call: &Call) -> bool {
     };
     // A label that was clipped may hide more.
     let known = call.commit.is_some() || !call.label.ends_with('…');
-    call.effect == Effect::Change && call.files.is_empty() && known && parse(&call.label).iter().all(keeps_code)
+    call.effect == Effect::Change
+        && call.files.is_empty()
+        && known
+        && parse(&call.label).iter().all(keeps_code)
 }

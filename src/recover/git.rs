@@ -78,7 +78,8 @@ impl Git {
 
     pub fn state(&self) -> Result<GitState> {
         let base = self.head().map_or_else(|| self.empty_tree(), Ok)?;
-        let one_line = |args: &[&str]| self.text(args).ok().map(|text| clip(safe(&text), LINE_WIDTH));
+        let one_line =
+            |args: &[&str]| self.text(args).ok().map(|text| clip(safe(&text), LINE_WIDTH));
         Ok(GitState {
             branch: one_line(&["symbolic-ref", "--short", "--quiet", "HEAD"]),
             head: one_line(&["log", "-1", "--no-show-signature", "--format=%h %s"]),
@@ -96,7 +97,9 @@ impl Git {
     }
 
     pub fn tracks(file: &Path) -> bool {
-        let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else {
+        let (Some(folder), Some(name)) =
+            (file.parent(), file.file_name().and_then(|name| name.to_str()))
+        else {
             return false;
         };
         Self { root: folder.to_owned() }.bytes(&["ls-files", "--error-unmatch", "--", name]).is_ok()
@@ -105,7 +108,8 @@ impl Git {
 
 /// The first lines and the last, which in a diff stat is the total.
 fn listing(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = safe(text).lines().map(|line| clip(line.to_owned(), LINE_WIDTH)).collect();
+    let mut lines: Vec<String> =
+        safe(text).lines().map(|line| clip(line.to_owned(), LINE_WIDTH)).collect();
     if lines.len() > MAX_LINES + 2 {
         let hidden = MAX_LINES..lines.len() - 1;
         lines.splice(hidden.clone(), [format!("… {} more", hidden.len())]);

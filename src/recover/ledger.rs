@@ -110,13 +110,17 @@ pub struct Ledger {
 
 impl Finding {
     fn is_in(&self, failure: &Failure) -> bool {
-        self.test.as_ref().map_or(failure.tests.is_empty() && self.signature == failure.signature, |test| {
-            failure.tests.iter().any(|named| **named == **test)
-        })
+        self.test
+            .as_ref()
+            .map_or(failure.tests.is_empty() && self.signature == failure.signature, |test| {
+                failure.tests.iter().any(|named| **named == **test)
+            })
     }
 
     fn swings_with(&self, other: &Self) -> bool {
-        let overlap = |a: &[Span], b: &[Span]| a.iter().any(|a| b.iter().any(|b| a.0.max(b.0) < a.1.min(b.1)));
+        let overlap = |a: &[Span], b: &[Span]| {
+            a.iter().any(|a| b.iter().any(|b| a.0.max(b.0) < a.1.min(b.1)))
+        };
         self.regressions + other.regressions > 0
             && !self.flaky
             && !other.flaky
@@ -145,14 +149,20 @@ impl Ledger {
         }
         fact.commit.into_iter().for_each(|commit| remember(&mut self.commits, MAX_COMMITS, commit));
         let Some(mut check) = fact.check else { return };
-        let last = self.runs.iter().position(|run| run.check.id == check.id).map(|at| self.runs.remove(at));
+        let last = self
+            .runs
+            .iter()
+            .position(|run| run.check.id == check.id)
+            .map(|at| self.runs.remove(at));
         // A check that was once run on its own can be run again, whatever it is chained to later.
         check.rerun = check.rerun.or_else(|| last.as_ref()?.check.rerun.clone());
         let unchanged = fact.effect != Effect::Change
             && last.as_ref().is_some_and(|last| last.changes == before && last.view == fact.view);
         let last_at = last.map(|last| last.changes.certain);
-        let had_error =
-            self.findings.iter().any(|known| known.check.id == check.id && known.failing && known.test.is_none());
+        let had_error = self
+            .findings
+            .iter()
+            .any(|known| known.check.id == check.id && known.failing && known.test.is_none());
         let since = Since { last_at, unchanged, had_error };
         self.judge_known(&check, fact.failure.as_ref(), since);
         if let Some(failure) = &fact.failure {
@@ -161,7 +171,12 @@ impl Ledger {
         remember(
             &mut self.runs,
             MAX_RUNS,
-            LastRun { check, passed: fact.failure.is_none(), view: fact.view, changes: self.changes },
+            LastRun {
+                check,
+                passed: fact.failure.is_none(),
+                view: fact.view,
+                changes: self.changes,
+            },
         );
     }
 
@@ -175,13 +190,15 @@ impl Ledger {
             let unknown = !failing
                 && finding.test.is_some()
                 && failure.is_some_and(|failure| {
-                    failure.tests.is_empty() || failure.count.is_some_and(|count| count as usize > failure.tests.len())
+                    failure.tests.is_empty()
+                        || failure.count.is_some_and(|count| count as usize > failure.tests.len())
                 });
             if finding.check.id != check.id || unknown {
                 continue;
             }
             let (span, edited) = ((finding.judged_at, now), self.edited_since(finding.judged_at));
-            let (was_failing, changed, title) = (finding.failing, span.0 < span.1, self.title(finding));
+            let (was_failing, changed, title) =
+                (finding.failing, span.0 < span.1, self.title(finding));
             let displaced = finding.test.is_none() && failure.is_some() && !failing;
             let displaces = finding.test.is_none() && had_error;
             match (was_failing, failing) {
@@ -192,10 +209,13 @@ impl Ledger {
                 _ => {}
             }
             let finding = &mut self.findings[at];
-            finding.flaky |= unchanged && was_failing != failing && !displaced && !finding.displaced;
+            finding.flaky |=
+                unchanged && was_failing != failing && !displaced && !finding.displaced;
             match (was_failing, failing) {
                 // What fails before and after an edit is plainly broken now, whatever it was once.
-                (true, true) if changed => (finding.failed_fixes, finding.flaky) = (finding.failed_fixes + 1, false),
+                (true, true) if changed => {
+                    (finding.failed_fixes, finding.flaky) = (finding.failed_fixes + 1, false)
+                }
                 (true, false) => {
                     remember(&mut finding.fixes, MAX_SPANS, span);
                     finding.displaced = displaced;
@@ -211,8 +231,10 @@ impl Ledger {
             if let Some(failure) = failure.filter(|_| failing) {
                 finding.error = error_of(finding.test.as_deref(), failure);
             }
-            let news: Vec<String> =
-                edited.into_iter().filter(|file| (was_failing || failing) && !finding.edited.contains(file)).collect();
+            let news: Vec<String> = edited
+                .into_iter()
+                .filter(|file| (was_failing || failing) && !finding.edited.contains(file))
+                .collect();
             news.into_iter().for_each(|file| remember(&mut finding.edited, MAX_RUNS, file));
             (finding.failing, finding.judged_at, finding.check) = (failing, now, check.clone());
         }
@@ -226,11 +248,9 @@ impl Ledger {
             failure.tests.iter().map(|test| Some(&**test)).collect()
         };
         for test in tests {
-            if self
-                .findings
-                .iter()
-                .any(|known| known.check.id == check.id && known.test.as_deref() == test && known.is_in(failure))
-            {
+            if self.findings.iter().any(|known| {
+                known.check.id == check.id && known.test.as_deref() == test && known.is_in(failure)
+            }) {
                 continue;
             }
             let finding = Finding {
@@ -259,7 +279,11 @@ impl Ledger {
             remember(results, MAX_FINDINGS, title);
             if self.findings.len() >= MAX_FINDINGS {
                 let least_useful = (0..self.findings.len()).min_by_key(|&at| {
-                    (self.findings[at].failing, self.findings[at].regressions > 0, !self.findings[at].displaced)
+                    (
+                        self.findings[at].failing,
+                        self.findings[at].regressions > 0,
+                        !self.findings[at].displaced,
+                    )
                 });
                 self.findings.remove(least_useful.unwrap_or(0));
             }
@@ -283,7 +307,13 @@ impl Ledger {
     }
 
     fn edited_since(&self, edit: u32) -> Vec<String> {
-        self.files.iter().rev().take_while(|(_, at)| *at > edit).take(MAX_RUNS).map(|(file, _)| file.clone()).collect()
+        self.files
+            .iter()
+            .rev()
+            .take_while(|(_, at)| *at > edit)
+            .take(MAX_RUNS)
+            .map(|(file, _)| file.clone())
+            .collect()
     }
 
     /// An error that merely gave way to another is no finding, unless it has swung back and forth.
@@ -297,7 +327,9 @@ impl Ledger {
 
     /// Findings of one check that name no test differ only by their errors.
     pub fn title(&self, finding: &Finding) -> String {
-        let sibling = |other: &Finding| other.check.id == finding.check.id && other.signature != finding.signature;
+        let sibling = |other: &Finding| {
+            other.check.id == finding.check.id && other.signature != finding.signature
+        };
         match &finding.test {
             Some(test) => code(test),
             None if self.findings.iter().any(sibling) => {
@@ -324,7 +356,9 @@ impl Ledger {
             .iter()
             .enumerate()
             .flat_map(|(at, first)| {
-                later(at).filter(|second| first.swings_with(second)).map(move |second| (first, second))
+                later(at)
+                    .filter(|second| first.swings_with(second))
+                    .map(move |second| (first, second))
             })
             .collect()
     }
@@ -335,13 +369,21 @@ impl Ledger {
 
     /// The checks whose last run passed, each with whether that was since the last edit.
     pub fn passing(&self) -> impl Iterator<Item = (&Check, bool)> {
-        self.runs.iter().filter(|run| run.passed).map(|run| (&run.check, run.changes.certain == self.changes.certain))
+        self.runs
+            .iter()
+            .filter(|run| run.passed)
+            .map(|run| (&run.check, run.changes.certain == self.changes.certain))
     }
 }
 
 /// A run's one error line says nothing of the others among several failing tests, so each then has its own.
 fn error_of(test: Option<&str>, failure: &Failure) -> String {
-    match failure.tests.iter().position(|named| Some(&**named) == test).filter(|_| failure.tests.len() > 1) {
+    match failure
+        .tests
+        .iter()
+        .position(|named| Some(&**named) == test)
+        .filter(|_| failure.tests.len() > 1)
+    {
         Some(at) => failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default(),
         None => failure.error.to_string(),
     }

@@ -11,25 +11,42 @@ const MAX_LISTED: usize = 12;
 
 pub fn card(card: &Card) -> Result<String, fmt::Error> {
     let (mut out, incident) = (String::new(), &card.incident);
-    writeln!(out, "# Recovery card\n\nSession {} in {}\n\n## Original goal\n", incident.session_id, incident.project)?;
+    writeln!(
+        out,
+        "# Recovery card\n\nSession {} in {}\n\n## Original goal\n",
+        incident.session_id, incident.project
+    )?;
     match &card.goal {
         Some(goal) => writeln!(out, "> {}", goal.replace('\n', "\n> "))?,
-        None if card.transcript_found => writeln!(out, "Unknown: the transcript holds no request.")?,
+        None if card.transcript_found => {
+            writeln!(out, "Unknown: the transcript holds no request.")?
+        }
         None => writeln!(out, "Unknown: the transcript was not found.")?,
     }
     if let Some(request) = &card.latest_request {
-        writeln!(out, "\nThe last request before the incident:\n\n> {}", request.replace('\n', "\n> "))?;
+        writeln!(
+            out,
+            "\nThe last request before the incident:\n\n> {}",
+            request.replace('\n', "\n> ")
+        )?;
     }
     progress(&mut out, card)?;
     trouble(&mut out, card)?;
     git_state(&mut out, card)?;
 
     writeln!(out, "\n## What waits behind it\n")?;
-    let tasks = card.open_tasks.iter().map(|task| format!("{} ({})", task.title, task.status.replace('_', " ")));
+    let tasks = card
+        .open_tasks
+        .iter()
+        .map(|task| format!("{} ({})", task.title, task.status.replace('_', " ")));
     writeln!(
         out,
         "- Open tasks: {}",
-        if card.transcript_found { list(tasks) } else { "unknown without the transcript".to_owned() }
+        if card.transcript_found {
+            list(tasks)
+        } else {
+            "unknown without the transcript".to_owned()
+        }
     )?;
     writeln!(out, "- Agents waiting: {}", list(card.waiting_agents.iter().cloned()))?;
 
@@ -47,12 +64,15 @@ pub fn card(card: &Card) -> Result<String, fmt::Error> {
     writeln!(
         out,
         "- Verify with: {}",
-        card.resolution
-            .verify
-            .as_ref()
-            .map_or("unknown, as no check that is safe to run again is failing".to_owned(), |command| code(command))
+        card.resolution.verify.as_ref().map_or(
+            "unknown, as no check that is safe to run again is failing".to_owned(),
+            |command| code(command)
+        )
     )?;
-    writeln!(out, "- Start afresh: `retry-breaker snapshot`, then `claude \"$(retry-breaker card --prompt)\"`")?;
+    writeln!(
+        out,
+        "- Start afresh: `retry-breaker snapshot`, then `claude \"$(retry-breaker card --prompt)\"`"
+    )?;
     Ok(out)
 }
 
@@ -60,7 +80,11 @@ fn progress(out: &mut String, card: &Card) -> fmt::Result {
     writeln!(out, "\n## Actual progress\n\n- Files changed: {}", code_list(&card.files_changed))?;
     writeln!(out, "- Commits made: {}", code_list(&card.commits))?;
     let passing = card.passing_checks.iter().rev().map(|check| {
-        format!("{}{}", code(&check.command), if check.since_last_edit { "" } else { " (before the last edit)" })
+        format!(
+            "{}{}",
+            code(&check.command),
+            if check.since_last_edit { "" } else { " (before the last edit)" }
+        )
     });
     writeln!(out, "- Checks that pass: {}", list(passing))
 }
@@ -68,7 +92,13 @@ fn progress(out: &mut String, card: &Card) -> fmt::Result {
 fn trouble(out: &mut String, card: &Card) -> fmt::Result {
     let incident = &card.incident;
     writeln!(out, "\n## What went wrong\n\n{}: {}.\n", incident.label, incident.summary)?;
-    writeln!(out, "Rule `{}`, class `{}`, {}.", incident.rule.name(), incident.class.name(), incident.ended.name())?;
+    writeln!(
+        out,
+        "Rule `{}`, class `{}`, {}.",
+        incident.rule.name(),
+        incident.class.name(),
+        incident.ended.name()
+    )?;
     if !incident.last_error.is_empty() {
         writeln!(out, "\n{}", fenced(&incident.last_error))?;
     }
@@ -76,8 +106,13 @@ fn trouble(out: &mut String, card: &Card) -> fmt::Result {
         writeln!(out, "\nFindings:\n")?;
     }
     for finding in &card.findings {
-        let test = finding.test.as_ref().map(|test| format!("{} in ", code(test))).unwrap_or_default();
-        let error = if finding.error.is_empty() { String::new() } else { format!("\n  {}", code(&finding.error)) };
+        let test =
+            finding.test.as_ref().map(|test| format!("{} in ", code(test))).unwrap_or_default();
+        let error = if finding.error.is_empty() {
+            String::new()
+        } else {
+            format!("\n  {}", code(&finding.error))
+        };
         writeln!(
             out,
             "- {test}{}{}: **{}**{}{error}",
@@ -103,7 +138,14 @@ fn trouble(out: &mut String, card: &Card) -> fmt::Result {
         writeln!(out, "\nAlso in this session:\n")?;
     }
     card.other_incidents.iter().take(MAX_LISTED).try_for_each(|other| {
-        writeln!(out, "- {}: {} (`{}`, {})", other.label, other.summary, other.rule.name(), other.ended.name())
+        writeln!(
+            out,
+            "- {}: {} (`{}`, {})",
+            other.label,
+            other.summary,
+            other.rule.name(),
+            other.ended.name()
+        )
     })
 }
 
@@ -112,7 +154,10 @@ fn git_state(out: &mut String, card: &Card) -> fmt::Result {
     let Some(git) = &card.git else {
         return writeln!(out, "Unknown: {}.", card.git_unknown.as_deref().unwrap_or_default());
     };
-    let branch = git.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch {}", code(branch)));
+    let branch = git
+        .branch
+        .as_ref()
+        .map_or("Detached HEAD".to_owned(), |branch| format!("Branch {}", code(branch)));
     writeln!(
         out,
         "{branch}, {}.",
@@ -121,25 +166,42 @@ fn git_state(out: &mut String, card: &Card) -> fmt::Result {
     if git.status.is_empty() {
         return writeln!(out, "The working tree is clean.");
     }
-    writeln!(out, "\n{}", fenced([git.status.join("\n"), git.diff_stat.join("\n")].join("\n\n").trim_end()))
+    writeln!(
+        out,
+        "\n{}",
+        fenced([git.status.join("\n"), git.diff_stat.join("\n")].join("\n\n").trim_end())
+    )
 }
 
 /// The goal, the findings and the next action, and none of the failed attempts.
 pub fn prompt(card: &Card) -> Result<String, fmt::Error> {
     let mut out = String::new();
-    writeln!(out, "Goal:\n{}", card.goal.as_deref().unwrap_or("Unknown: ask the user what the task is."))?;
+    writeln!(
+        out,
+        "Goal:\n{}",
+        card.goal.as_deref().unwrap_or("Unknown: ask the user what the task is.")
+    )?;
     if let Some(request) = &card.latest_request {
         writeln!(out, "\nThe latest request:\n{request}")?;
     }
     let mut data = vec![format!("stuck: {}", card.incident.summary)];
-    data.extend((!card.incident.last_error.is_empty()).then(|| format!("  {}", card.incident.last_error)));
+    data.extend(
+        (!card.incident.last_error.is_empty()).then(|| format!("  {}", card.incident.last_error)),
+    );
     for finding in &card.findings {
         let test = finding.test.as_ref().map(|test| format!("{test} in ")).unwrap_or_default();
-        data.push(format!("{}: {test}`{}`{}", state_name(finding.state), finding.command, place(finding, card)));
+        data.push(format!(
+            "{}: {test}`{}`{}",
+            state_name(finding.state),
+            finding.command,
+            place(finding, card)
+        ));
         data.extend((!finding.error.is_empty()).then(|| format!("  {}", finding.error)));
     }
     data.extend(
-        card.pairs.iter().map(|[first, second]| format!("pair: {first} and {second} keep breaking each other")),
+        card.pairs
+            .iter()
+            .map(|[first, second]| format!("pair: {first} and {second} keep breaking each other")),
     );
     writeln!(
         out,
@@ -147,7 +209,10 @@ pub fn prompt(card: &Card) -> Result<String, fmt::Error> {
         fenced(&data.join("\n"))
     )?;
     writeln!(out, "\nNext action: {}", card.resolution.next_action)?;
-    card.resolution.verify.iter().try_for_each(|command| writeln!(out, "Verify with: {}", code(command)))?;
+    card.resolution
+        .verify
+        .iter()
+        .try_for_each(|command| writeln!(out, "Verify with: {}", code(command)))?;
     Ok(out)
 }
 
@@ -163,13 +228,18 @@ fn state_name(state: State) -> &'static str {
 
 fn place(finding: &FindingRow, card: &Card) -> String {
     let folder = crate::call::text::relative(&finding.folder, &card.incident.project);
-    if folder.is_empty() || folder == card.incident.project { String::new() } else { format!(" (in {})", code(folder)) }
+    if folder.is_empty() || folder == card.incident.project {
+        String::new()
+    } else {
+        format!(" (in {})", code(folder))
+    }
 }
 
 fn history(finding: &FindingRow) -> String {
     match finding.state {
         State::Flaky => {
-            ", as it passed and failed with nothing changed. Look for timing, order or shared state".to_owned()
+            ", as it passed and failed with nothing changed. Look for timing, order or shared state"
+                .to_owned()
         }
         State::Unverified => format!(
             ", as it has not run since the last edit. It last {}",
@@ -178,7 +248,9 @@ fn history(finding: &FindingRow) -> String {
         State::Regressed if !finding.broken_by.is_empty() => {
             format!(" after edits to {}", code_list(&finding.broken_by))
         }
-        State::Failing if finding.failed_fixes > 0 => format!(" after {}", counted(finding.failed_fixes, "attempt")),
+        State::Failing if finding.failed_fixes > 0 => {
+            format!(" after {}", counted(finding.failed_fixes, "attempt"))
+        }
         _ => String::new(),
     }
 }

@@ -29,12 +29,13 @@ pub struct Resolution {
 }
 
 pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
-    let pair = ledger
-        .pairs()
-        .into_iter()
-        .next_back()
-        .filter(|(a, b)| a.failing || b.failing || incident.rule == Cause::Loop(Rule::Oscillation));
-    let open = || ledger.findings().filter(|finding| finding.failing || ledger.state(finding) == State::Flaky);
+    let pair =
+        ledger.pairs().into_iter().next_back().filter(|(a, b)| {
+            a.failing || b.failing || incident.rule == Cause::Loop(Rule::Oscillation)
+        });
+    let open = || {
+        ledger.findings().filter(|finding| finding.failing || ledger.state(finding) == State::Flaky)
+    };
     let is_own = |finding: &&Finding| {
         incident.call.contains(&*finding.check.command)
             || (!finding.error.is_empty() && finding.error == incident.last_error)
@@ -73,11 +74,19 @@ pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
         _ => (Verdict::Reshape, "the approach is a dead end", format!("Name the cause of the error, and reach the goal without repeating {call} as it is.")),
     };
     let verify = match (pair, own) {
-        (Some((a, b)), _) if a.check.id == b.check.id => in_folder(a, a.check.rerun.clone(), project),
-        (Some((a, b)), _) => narrow(a, project).zip(narrow(b, project)).map(|(a, b)| format!("{a} && {b}")),
+        (Some((a, b)), _) if a.check.id == b.check.id => {
+            in_folder(a, a.check.rerun.clone(), project)
+        }
+        (Some((a, b)), _) => {
+            narrow(a, project).zip(narrow(b, project)).map(|(a, b)| format!("{a} && {b}"))
+        }
         (None, own) => own.or(open().last()).or(overcome).and_then(|finding| {
             let alone = open().filter(|other| other.check.id == finding.check.id).count() <= 1;
-            if alone { narrow(finding, project) } else { in_folder(finding, finding.check.rerun.clone(), project) }
+            if alone {
+                narrow(finding, project)
+            } else {
+                in_folder(finding, finding.check.rerun.clone(), project)
+            }
         }),
     };
     Resolution { verdict, reason, next_action, verify }
@@ -97,7 +106,9 @@ fn narrow(finding: &Finding, project: &str) -> Option<String> {
         match (run.program, run.args) {
             ("pytest", args) if test.contains("::") => Some(format!(
                 "{} {test}",
-                command.strip_suffix(&last.typed[last.typed.len() - args.len()..].join(" "))?.trim_end()
+                command
+                    .strip_suffix(&last.typed[last.typed.len() - args.len()..].join(" "))?
+                    .trim_end()
             )),
             ("go", [verb, ..]) if verb == "test" && !command.contains("-run") => {
                 Some(format!("{command} -run '^{}$'", test.split('/').next()?))
@@ -114,5 +125,9 @@ fn in_folder(finding: &Finding, command: Option<String>, project: &str) -> Optio
     if folder.is_empty() || folder == project {
         return command;
     }
-    Some(format!("(cd {} && {})", shlex::try_quote(crate::call::text::relative(folder, project)).ok()?, command?))
+    Some(format!(
+        "(cd {} && {})",
+        shlex::try_quote(crate::call::text::relative(folder, project)).ok()?,
+        command?
+    ))
 }

@@ -26,16 +26,22 @@ pub struct Snapshot {
 }
 
 pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
-    let stamp = jiff::Timestamp::from_second(now.try_into()?)?.strftime("%Y%m%d-%H%M%S").to_string();
+    let stamp =
+        jiff::Timestamp::from_second(now.try_into()?)?.strftime("%Y%m%d-%H%M%S").to_string();
     let names = (1..).map(|n| {
-        if n == 1 { format!("refs/retry-breaker/{stamp}") } else { format!("refs/retry-breaker/{stamp}-{n}") }
+        if n == 1 {
+            format!("refs/retry-breaker/{stamp}")
+        } else {
+            format!("refs/retry-breaker/{stamp}-{n}")
+        }
     });
     let reference = names
         .take(1000)
         .find(|name| git.bytes(&["show-ref", "--verify", "--quiet", name]).is_err())
         .context("too many snapshots in one second")?;
     let listed = git.bytes(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-    let paths: BTreeSet<&[u8]> = listed.split(|&b| b == 0).filter(|path| !path.is_empty()).collect();
+    let paths: BTreeSet<&[u8]> =
+        listed.split(|&b| b == 0).filter(|path| !path.is_empty()).collect();
     let staged = git.bytes(&["ls-files", "-z", "--stage"])?;
 
     let mut import = git
@@ -111,7 +117,12 @@ impl Snapshot {
                 continue;
             }
             let found = match fs::symlink_metadata(&file) {
-                Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                    ) =>
+                {
                     continue;
                 }
                 found => found.with_context(|| format!("cannot read {}", file.display()))?,
@@ -123,7 +134,13 @@ impl Snapshot {
                     fs::read(&file)
                 };
                 let content = content.with_context(|| format!("cannot read {}", file.display()))?;
-                write!(stream, "M {} inline {}\ndata {}\n", mode(&found), quoted(path), content.len())?;
+                write!(
+                    stream,
+                    "M {} inline {}\ndata {}\n",
+                    mode(&found),
+                    quoted(path),
+                    content.len()
+                )?;
                 stream.write_all(&content)?;
                 self.files += 1;
             } else if file.join(".git").exists() {
@@ -137,7 +154,11 @@ impl Snapshot {
 
 fn quoted(path: &[u8]) -> String {
     let escaped = path.iter().map(|&b| {
-        if b.is_ascii_alphanumeric() || b"/._-".contains(&b) { char::from(b).to_string() } else { format!("\\{b:03o}") }
+        if b.is_ascii_alphanumeric() || b"/._-".contains(&b) {
+            char::from(b).to_string()
+        } else {
+            format!("\\{b:03o}")
+        }
     });
     format!("\"{}\"", escaped.collect::<String>())
 }
@@ -152,7 +173,8 @@ fn mode(found: &fs::Metadata) -> &'static str {
 
 fn native(path: &[u8]) -> PathBuf {
     #[cfg(unix)]
-    return Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path)).to_owned();
+    return Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path))
+        .to_owned();
     #[cfg(not(unix))]
     return Path::new(&*String::from_utf8_lossy(path)).to_owned();
 }

@@ -6,7 +6,8 @@ use crate::claude::transcript::{Item, What};
 
 const GOAL_WIDTH: usize = 2000;
 /// Tags around what the client adds to a prompt.
-const CLIENT_TAGS: [&str; 5] = ["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
+const CLIENT_TAGS: [&str; 5] =
+    ["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
 
 #[derive(Debug, Default)]
 pub struct Story {
@@ -31,10 +32,16 @@ impl Story {
             },
             What::Task(change) => change.clone().apply(&mut self.tasks),
             What::Launched { agent, description } => {
-                let parent =
-                    item.agent.clone().or_else(|| self.launches.iter().find(|(id, ..)| id == agent)?.2.clone());
+                let parent = item
+                    .agent
+                    .clone()
+                    .or_else(|| self.launches.iter().find(|(id, ..)| id == agent)?.2.clone());
                 self.launches.retain(|(id, ..)| id != agent);
-                self.launches.push((agent.clone(), crate::call::text::shown(description, 60), parent));
+                self.launches.push((
+                    agent.clone(),
+                    crate::call::text::shown(description, 60),
+                    parent,
+                ));
             }
             What::Message { .. } => {}
         }
@@ -43,7 +50,9 @@ impl Story {
     /// The agents that wait on this one, the nearest first.
     pub fn waiting_on(&self, agent: Option<&str>) -> Vec<String> {
         let launch = |id: &str| self.launches.iter().find(|(known, ..)| known == id);
-        let parents = std::iter::successors(agent.and_then(launch), |(_, _, parent)| launch(parent.as_deref()?));
+        let parents = std::iter::successors(agent.and_then(launch), |(_, _, parent)| {
+            launch(parent.as_deref()?)
+        });
         let subagents = parents
             .skip(1)
             .take(self.launches.len())
@@ -62,7 +71,8 @@ fn request(prompt: &str) -> Option<String> {
         // Without arguments it is housekeeping, such as /clear.
         text = format!(
             "{command} {}",
-            take_tagged(&mut text, "command-args").filter(|arguments| !arguments.trim().is_empty())?
+            take_tagged(&mut text, "command-args")
+                .filter(|arguments| !arguments.trim().is_empty())?
         );
     }
     Some(clip(safe(text.trim()), GOAL_WIDTH)).filter(|text| !text.is_empty())

@@ -28,7 +28,9 @@ pub enum Recording {
 impl Recording {
     pub fn file(&self) -> &Path {
         match self {
-            Self::Transcript(files, _) => files.all().next().map_or(Path::new(""), PathBuf::as_path),
+            Self::Transcript(files, _) => {
+                files.all().next().map_or(Path::new(""), PathBuf::as_path)
+            }
             Self::HookEvents(path) => path,
         }
     }
@@ -36,10 +38,16 @@ impl Recording {
     pub fn play(&self, settings: &Settings, depth: Depth) -> Result<Played> {
         let unreadable = || format!("cannot read {}", self.file().display());
         match self {
-            Self::Transcript(files, Some(start)) => transcript(files, start, settings, depth, |_| {}),
-            Self::Transcript(files, None) => {
-                transcript(files, &layout::peek(self.file()).with_context(unreadable)?, settings, depth, |_| {})
+            Self::Transcript(files, Some(start)) => {
+                transcript(files, start, settings, depth, |_| {})
             }
+            Self::Transcript(files, None) => transcript(
+                files,
+                &layout::peek(self.file()).with_context(unreadable)?,
+                settings,
+                depth,
+                |_| {},
+            ),
             Self::HookEvents(path) => hook_events(path, settings).with_context(unreadable),
         }
     }
@@ -58,7 +66,8 @@ pub fn transcript(
     depth: Depth,
     mut visit: impl FnMut(&Item),
 ) -> Result<Played> {
-    let (settings, first) = (observing(settings), files.all().next().context("a session without files")?);
+    let (settings, first) =
+        (observing(settings), files.all().next().context("a session without files")?);
     let id = start
         .session_id
         .clone()
@@ -68,8 +77,14 @@ pub fn transcript(
     let (mut stream, mut tracker) = (Stream::new(files, depth), Tracker::default());
     while let Some((item, file)) = stream.next()? {
         visit(&item);
-        let context = Context { now: item.time / 1000, settings: &settings, root, on_default_branch: &|| false };
-        let (agent, mut decision) = (Agent { id: item.agent.as_deref(), kind: None }, Decision::default());
+        let context = Context {
+            now: item.time / 1000,
+            settings: &settings,
+            root,
+            on_default_branch: &|| false,
+        };
+        let (agent, mut decision) =
+            (Agent { id: item.agent.as_deref(), kind: None }, Decision::default());
         let (calls, tokens) = match &item.what {
             What::Message { calls, tokens, .. } => (&calls[..], tokens.total),
             _ => (&[][..], 0),
@@ -79,7 +94,9 @@ pub fn transcript(
                 session.person_stepped_in(&mut decision);
                 tracker.new_turn();
             }
-            What::Launched { agent, description } => session.describe(agent, description, context.now, &mut decision),
+            What::Launched { agent, description } => {
+                session.describe(agent, description, context.now, &mut decision)
+            }
             _ if !calls.is_empty() => session.judge(agent, calls, &context, &mut decision),
             _ => {}
         }
@@ -98,27 +115,33 @@ struct Recorded {
 
 fn hook_events(path: &Path, settings: &Settings) -> std::io::Result<Played> {
     let (settings, mut lines) = (observing(settings), Lines::open(path)?);
-    let (mut sessions, mut tracker, mut damaged) = (HashMap::<String, Recorded>::new(), Tracker::default(), 0);
+    let (mut sessions, mut tracker, mut damaged) =
+        (HashMap::<String, Recorded>::new(), Tracker::default(), 0);
     while let Some(line) = lines.next()? {
         let Some(event) = Event::parse(&line) else {
             damaged += 1;
             continue;
         };
-        let Recorded { session, waiting } = sessions.entry(event.session_id().to_owned()).or_insert_with(|| Recorded {
-            session: Session {
-                id: event.session_id().to_owned(),
-                project: safe(event.cwd().unwrap_or_default()),
-                ..Session::default()
-            },
-            waiting: None,
-        });
+        let Recorded { session, waiting } =
+            sessions.entry(event.session_id().to_owned()).or_insert_with(|| Recorded {
+                session: Session {
+                    id: event.session_id().to_owned(),
+                    project: safe(event.cwd().unwrap_or_default()),
+                    ..Session::default()
+                },
+                waiting: None,
+            });
         let (agent, mut decision) = (event.agent(), Decision::default());
-        let mut own =
-            waiting.as_mut().map(|waiting| waiting.entry(agent.id.unwrap_or_default().to_owned()).or_default());
+        let mut own = waiting
+            .as_mut()
+            .map(|waiting| waiting.entry(agent.id.unwrap_or_default().to_owned()).or_default());
         if let Some(own) = own.as_mut().filter(|_| observe::waits_for_batch(&event)) {
             own.extend(event.call());
         }
-        let taken = own.map(|own| if observe::ends_message(&event) { std::mem::take(own) } else { Vec::new() });
+        let taken =
+            own.map(
+                |own| if observe::ends_message(&event) { std::mem::take(own) } else { Vec::new() },
+            );
         // Recorded events carry no time.
         let context = Context {
             now: 0,
@@ -134,7 +157,10 @@ fn hook_events(path: &Path, settings: &Settings) -> std::io::Result<Played> {
         }
         tracker.follow(session, agent, &calls, 0, decision, (path, 0));
     }
-    Ok(tracker.finish(&sessions.into_values().map(|recorded| recorded.session).collect::<Vec<_>>(), damaged))
+    Ok(tracker.finish(
+        &sessions.into_values().map(|recorded| recorded.session).collect::<Vec<_>>(),
+        damaged,
+    ))
 }
 
 /// Maps the items on all cores, and returns the results in their order.
@@ -149,7 +175,9 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
         let workers: Vec<_> = (0..cores).map(|_| scope.spawn(take_turns)).collect();
         workers
             .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .collect()
     });
     results.sort_by_key(|(at, _)| *at);

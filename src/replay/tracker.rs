@@ -69,8 +69,12 @@ impl Tracker {
         decision: Decision,
         (file, time): (&Path, u64),
     ) {
-        let trail = self.trails.entry(Hash::of(&session.id).then(agent.id.unwrap_or_default())).or_default();
-        let (found, incident) = (&mut self.played.found, session.find(agent.id).and_then(|own| own.incident.as_ref()));
+        let trail = self
+            .trails
+            .entry(Hash::of(&session.id).then(agent.id.unwrap_or_default()))
+            .or_default();
+        let (found, incident) =
+            (&mut self.played.found, session.find(agent.id).and_then(|own| own.incident.as_ref()));
         if let Some(at) = trail.open {
             trail.unsettled.extend(calls.iter().filter(|call| call.ran()).map(Mark::of));
             trail.unsettled_tokens = trail.unsettled_tokens.saturating_add(tokens);
@@ -79,8 +83,11 @@ impl Tracker {
                 Some(incident) if incident.step != trail.step => {
                     trail.step = incident.step;
                     open.calls_after += trail.unsettled.len() as u64;
-                    open.tokens_after = open.tokens_after.saturating_add(std::mem::take(&mut trail.unsettled_tokens));
-                    open.after.extend(trail.unsettled.drain(..).take(MARKS_AFTER - open.after.len()));
+                    open.tokens_after = open
+                        .tokens_after
+                        .saturating_add(std::mem::take(&mut trail.unsettled_tokens));
+                    open.after
+                        .extend(trail.unsettled.drain(..).take(MARKS_AFTER - open.after.len()));
                     open.told_model.extend(decision.model.iter().cloned());
                 }
                 Some(_) => {}
@@ -89,19 +96,24 @@ impl Tracker {
         }
         let mut opened = decision.opened;
         for call in calls {
-            trail.chain =
-                trail.chain.then(call.id.as_deref().unwrap_or_default()).and(call.key).then(time.to_le_bytes());
+            trail.chain = trail
+                .chain
+                .then(call.id.as_deref().unwrap_or_default())
+                .and(call.key)
+                .then(time.to_le_bytes());
             self.played.calls.push(trail.chain);
             if call.ran() {
                 remember(&mut trail.marks, MARKS_BEFORE, Mark::of(call));
             }
             for entry in opened.extract_if(.., |entry| entry.tool_use_id == call.id) {
                 if let Some(incident) = incident.filter(|incident| incident.entry.id == entry.id) {
-                    (trail.open, trail.step, trail.unsettled_tokens) = (Some(found.len()), incident.step, 0);
+                    (trail.open, trail.step, trail.unsettled_tokens) =
+                        (Some(found.len()), incident.step, 0);
                     trail.unsettled.clear();
                 }
-                let about =
-                    |texts: &[String]| texts.iter().filter(|text| text.contains(&entry.summary)).cloned().collect();
+                let about = |texts: &[String]| {
+                    texts.iter().filter(|text| text.contains(&entry.summary)).cloned().collect()
+                };
                 found.push(Found {
                     file: file.to_owned(),
                     identity: trail.chain.then(entry.rule.name()),
@@ -119,7 +131,8 @@ impl Tracker {
     }
 
     fn update(&mut self, entry: Entry) {
-        if let Some(found) = self.played.found.iter_mut().rfind(|found| found.entry.id == entry.id) {
+        if let Some(found) = self.played.found.iter_mut().rfind(|found| found.entry.id == entry.id)
+        {
             found.entry = entry;
         }
     }
@@ -132,9 +145,12 @@ impl Tracker {
                 .filter_map(|each| each.incident.as_ref())
                 .for_each(|incident| self.update(incident.entry.clone()));
             // A foreground subagent's description arrives only after its calls.
-            for found in self.played.found.iter_mut().filter(|found| found.entry.session_id == session.id) {
-                found.entry.label =
-                    session.find(found.entry.agent_id.as_deref()).map_or(found.entry.label.clone(), |own| own.label());
+            for found in
+                self.played.found.iter_mut().filter(|found| found.entry.session_id == session.id)
+            {
+                found.entry.label = session
+                    .find(found.entry.agent_id.as_deref())
+                    .map_or(found.entry.label.clone(), |own| own.label());
             }
         }
         Played { damaged_lines, ..self.played }

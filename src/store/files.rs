@@ -82,7 +82,14 @@ pub fn swap_in(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 #[cfg(target_os = "linux")]
 fn exchange(a: &Path, b: &Path) -> bool {
-    rustix::fs::renameat_with(rustix::fs::CWD, a, rustix::fs::CWD, b, rustix::fs::RenameFlags::EXCHANGE).is_ok()
+    rustix::fs::renameat_with(
+        rustix::fs::CWD,
+        a,
+        rustix::fs::CWD,
+        b,
+        rustix::fs::RenameFlags::EXCHANGE,
+    )
+    .is_ok()
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -112,7 +119,10 @@ pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<u64> {
 
 /// The lines that parse.
 pub fn parse_lines<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
-    bytes.split(|&b| b == b'\n').filter(|line| !line.is_empty()).filter_map(|line| serde_json::from_slice(line).ok())
+    bytes
+        .split(|&b| b == b'\n')
+        .filter(|line| !line.is_empty())
+        .filter_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// An exclusive lock, held until the file is dropped.
@@ -123,8 +133,9 @@ pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
     }
     // Waiting in the kernel's queue is fair where polling would starve some of many hooks.
     let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || sender.send(fs2::FileExt::lock_exclusive(&file).map(|()| file)))?;
-    receiver
-        .recv_timeout(patience)
-        .unwrap_or_else(|_| Err(io::Error::new(ErrorKind::TimedOut, "another process has held the lock for too long")))
+    std::thread::Builder::new()
+        .spawn(move || sender.send(fs2::FileExt::lock_exclusive(&file).map(|()| file)))?;
+    receiver.recv_timeout(patience).unwrap_or_else(|_| {
+        Err(io::Error::new(ErrorKind::TimedOut, "another process has held the lock for too long"))
+    })
 }

@@ -11,7 +11,9 @@ use crate::call::Hash;
 
 impl Store {
     fn install_note(&self, settings: &Path) -> PathBuf {
-        self.state_dir.join("installs").join(format!("{}.json", Hash::of(settings.as_os_str().as_encoded_bytes())))
+        self.state_dir
+            .join("installs")
+            .join(format!("{}.json", Hash::of(settings.as_os_str().as_encoded_bytes())))
     }
 
     pub fn note_install<T: Serialize>(&self, settings: &Path, note: &T) -> io::Result<()> {

@@ -26,9 +26,15 @@ pub struct HookError {
     pub message: String,
 }
 
-fn append<T: Serialize>(path: &Path, values: impl IntoIterator<Item = T>, max_bytes: u64) -> io::Result<()> {
+fn append<T: Serialize>(
+    path: &Path,
+    values: impl IntoIterator<Item = T>,
+    max_bytes: u64,
+) -> io::Result<()> {
     let bytes = files::json_lines(values)?;
-    if !bytes.is_empty() && files::append(&files::create(path, files::options().append(true))?, &bytes)? > max_bytes {
+    if !bytes.is_empty()
+        && files::append(&files::create(path, files::options().append(true))?, &bytes)? > max_bytes
+    {
         // Two hooks that both found it full must not rotate it twice.
         let _lock = files::lock(&path.with_extension("lock"), Duration::from_millis(50))?;
         if path.metadata().is_ok_and(|found| found.len() > max_bytes) {

@@ -37,8 +37,10 @@ impl Store {
             return Ok(Self { config_dir: home.clone(), state_dir: home });
         }
         // Without HOME, `directories` would ask the password database, and write where nobody pointed it.
-        let folders = home_dir().and_then(|_| directories::ProjectDirs::from("", "", "retry-breaker"));
-        let folders = folders.context("there is no home folder to keep state in: set HOME or RETRY_BREAKER_HOME")?;
+        let folders =
+            home_dir().and_then(|_| directories::ProjectDirs::from("", "", "retry-breaker"));
+        let folders = folders
+            .context("there is no home folder to keep state in: set HOME or RETRY_BREAKER_HOME")?;
         Ok(Self {
             config_dir: folders.config_dir().to_owned(),
             state_dir: folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned(),

@@ -30,7 +30,8 @@ pub struct Pause {
 
 impl Pause {
     fn at(path: PathBuf, scope: impl FnOnce() -> Scope) -> Option<Self> {
-        let found = path.metadata().ok().filter(|found| !found.is_dir() && is_spelled_exactly(&path))?;
+        let found =
+            path.metadata().ok().filter(|found| !found.is_dir() && is_spelled_exactly(&path))?;
         let mut start = Vec::new();
         if found.is_file() {
             // A switch that cannot be read is a switch all the same.
@@ -39,7 +40,10 @@ impl Pause {
                 .open(&path)
                 .and_then(|file| file.take(REASON_BYTES).read_to_end(&mut start));
         }
-        let reason = shown(crate::encoding::decode_lossy(&start).lines().next().unwrap_or_default(), REASON_WIDTH);
+        let reason = shown(
+            crate::encoding::decode_lossy(&start).lines().next().unwrap_or_default(),
+            REASON_WIDTH,
+        );
         Some(Self { path, reason, scope: scope() })
     }
 
@@ -58,7 +62,8 @@ impl Pause {
 
     /// For the person: the file, and the reason in it.
     pub fn describe(&self) -> String {
-        let reason = if self.reason.is_empty() { String::new() } else { format!(": {}", self.reason) };
+        let reason =
+            if self.reason.is_empty() { String::new() } else { format!(": {}", self.reason) };
         match self.scope {
             Scope::Session(_) => format!("session parked{reason}"),
             _ => format!("paused by {}{reason}", self.shown_path()),
@@ -89,7 +94,8 @@ pub fn in_project(project: &Project) -> impl Iterator<Item = Pause> {
 
 pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
     let own = store.map(|store| store.config_dir.clone());
-    let state = store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
+    let state =
+        store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
     [crate::claude::config_dir(), own, state]
         .into_iter()
         .flatten()
@@ -100,7 +106,9 @@ pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
 pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
     let mut found: Vec<Pause> = global(store).collect();
     found.extend(
-        in_project(project).filter(|pause| found.iter().all(|known| known.path != pause.path)).collect::<Vec<_>>(),
+        in_project(project)
+            .filter(|pause| found.iter().all(|known| known.path != pause.path))
+            .collect::<Vec<_>>(),
     );
     found
 }
@@ -108,9 +116,11 @@ pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
 /// Where a project's switch can be written without touching something else of that name: a folder, a link,
 /// or on a disk that ignores case a file called `paused`.
 pub fn free_place(project: &Project) -> Option<PathBuf> {
-    PLACES.into_iter().map(|place| project.root.join(place)).find(|path| match path.symlink_metadata() {
-        Ok(found) => found.is_file() && is_spelled_exactly(path),
-        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    PLACES.into_iter().map(|place| project.root.join(place)).find(|path| {
+        match path.symlink_metadata() {
+            Ok(found) => found.is_file() && is_spelled_exactly(path),
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        }
     })
 }
 

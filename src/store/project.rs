@@ -45,7 +45,9 @@ impl Project {
 
     /// The folders from `start` up to `top`.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        self.start.ancestors().take_while(|folder| folder.starts_with(&self.top) && !folder.as_os_str().is_empty())
+        self.start
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&self.top) && !folder.as_os_str().is_empty())
     }
 
     /// The places where its config may be, the nearest first.
@@ -55,7 +57,9 @@ impl Project {
 
     /// The config file to write: the one in force, or a new one at the root.
     pub fn config_file(&self) -> PathBuf {
-        self.config_files().find(|file| file.exists()).unwrap_or_else(|| self.root.join(CONFIG_FILE))
+        self.config_files()
+            .find(|file| file.exists())
+            .unwrap_or_else(|| self.root.join(CONFIG_FILE))
     }
 
     /// The folder whose `.claude/settings.json` a client started here would most likely read.
@@ -85,7 +89,8 @@ impl Project {
         let git_dir = text(dot_git.clone())
             .and_then(|link| Some(self.root.join(link.strip_prefix("gitdir:")?.trim())))
             .unwrap_or(dot_git);
-        let branch = |file, lead| Some(text(git_dir.join(file))?.trim().strip_prefix(lead)?.to_owned());
+        let branch =
+            |file, lead| Some(text(git_dir.join(file))?.trim().strip_prefix(lead)?.to_owned());
         branch("HEAD", "ref: refs/heads/").is_some_and(|current| {
             match branch("refs/remotes/origin/HEAD", "ref: refs/remotes/origin/") {
                 Some(default) => default == current,

@@ -22,8 +22,12 @@ impl Store {
     /// Called when a session is first seen. Whatever cannot be removed is left for the next time.
     pub fn prune(&self) {
         let stamp = self.state_dir.join("pruned");
-        let modified = |path: &std::path::Path| path.metadata().and_then(|found| found.modified()).ok();
-        if modified(&stamp).and_then(|time| time.elapsed().ok()).is_some_and(|elapsed| elapsed < DAY) {
+        let modified =
+            |path: &std::path::Path| path.metadata().and_then(|found| found.modified()).ok();
+        if modified(&stamp)
+            .and_then(|time| time.elapsed().ok())
+            .is_some_and(|elapsed| elapsed < DAY)
+        {
             return;
         }
         if !self.prune_sessions() {
@@ -34,24 +38,29 @@ impl Store {
                 let _ = files::remove(&run.path());
             }
         }
-        let _ =
-            files::create(&stamp, files::options().write(true)).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = files::create(&stamp, files::options().write(true))
+            .and_then(|file| file.set_modified(SystemTime::now()));
     }
 
     /// When each project was last active, as far as its pruned sessions go. A monthly schedule's heartbeat needs that.
     pub fn last_active_of_pruned(&self) -> BTreeMap<String, u64> {
-        let bytes = files::read(&self.state_dir.join(LAST_ACTIVE)).ok().flatten().unwrap_or_default();
+        let bytes =
+            files::read(&self.state_dir.join(LAST_ACTIVE)).ok().flatten().unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
     /// Says whether it got through them all.
     fn prune_sessions(&self) -> bool {
-        let Ok(_lock) = files::lock(&self.state_dir.join("prune.lock"), Duration::ZERO) else { return false };
+        let Ok(_lock) = files::lock(&self.state_dir.join("prune.lock"), Duration::ZERO) else {
+            return false;
+        };
         let (started, mut last_active) = (Instant::now(), self.last_active_of_pruned());
         let mut old = self.sessions().filter(|files| older_than(files.written_at(), KEEP));
         let finished = old.all(|files| {
             let session = files.read();
-            if !self.parking_place(&files.name).exists() && (session.is_some() || !self.is_newer(&files)) {
+            if !self.parking_place(&files.name).exists()
+                && (session.is_some() || !self.is_newer(&files))
+            {
                 if let Some(session) = session {
                     let known = last_active.entry(session.project).or_default();
                     *known = session.active_at.max(*known);
@@ -73,7 +82,8 @@ impl Store {
     }
 
     fn is_newer(&self, session: &SessionStore) -> bool {
-        let state = files::read(&self.state_dir.join("sessions").join(&session.name).join("state.json"));
+        let state =
+            files::read(&self.state_dir.join("sessions").join(&session.name).join("state.json"));
         let state: serde_json::Value =
             serde_json::from_slice(&state.ok().flatten().unwrap_or_default()).unwrap_or_default();
         state["version"].as_u64().is_some_and(|version| version > STATE_VERSION.into())

@@ -32,7 +32,10 @@ impl Store {
 
     pub fn start_run(&self, run: &str) -> io::Result<RunFeed> {
         let path = self.run_file(run);
-        Ok(RunFeed { file: files::create(&path, files::options().read(true).write(true).truncate(true))?, path })
+        Ok(RunFeed {
+            file: files::create(&path, files::options().read(true).write(true).truncate(true))?,
+            path,
+        })
     }
 
     /// Does nothing once the run is over.

@@ -75,7 +75,10 @@ impl Store {
 
     pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.state_dir.join(folder)).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.')).collect()
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| !name.starts_with('.'))
+            .collect()
     }
 }
 
@@ -89,7 +92,12 @@ impl<'a> SessionStore<'a> {
     }
 
     pub fn written_at(&self) -> Option<SystemTime> {
-        self.folder.join(STATE).metadata().or_else(|_| self.folder.metadata()).and_then(|found| found.modified()).ok()
+        self.folder
+            .join(STATE)
+            .metadata()
+            .or_else(|_| self.folder.metadata())
+            .and_then(|found| found.modified())
+            .ok()
     }
 
     pub fn is_notable(&self) -> bool {
@@ -117,15 +125,23 @@ impl<'a> SessionStore<'a> {
         let session = match (parsed, &loaded) {
             (Some(session), _) => session,
             (None, Ok(Some(bytes)))
-                if serde_json::from_slice::<Versioned>(bytes).is_ok_and(|found| found.version > STATE_VERSION) =>
+                if serde_json::from_slice::<Versioned>(bytes)
+                    .is_ok_and(|found| found.version > STATE_VERSION) =>
             {
-                bail!("{} was written by a newer retry-breaker and is left as it is: upgrade this one", path.display())
+                bail!(
+                    "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
+                    path.display()
+                )
             }
             (None, loaded) => {
                 if !matches!(loaded, Ok(None)) {
                     let aside = path.with_extension("corrupt");
-                    fs::rename(&path, &aside).with_context(|| format!("cannot set aside {}", path.display()))?;
-                    self.store.note_error(&format!("unreadable state was set aside as {}", aside.display()));
+                    fs::rename(&path, &aside)
+                        .with_context(|| format!("cannot set aside {}", path.display()))?;
+                    self.store.note_error(&format!(
+                        "unreadable state was set aside as {}",
+                        aside.display()
+                    ));
                 }
                 Session { version: STATE_VERSION, ..Session::default() }
             }
@@ -166,7 +182,10 @@ impl<'a> SessionStore<'a> {
     }
 
     pub fn ledger<T: DeserializeOwned>(&self) -> Vec<T> {
-        files::parse_lines(&files::read(&self.folder.join(LEDGER)).ok().flatten().unwrap_or_default()).collect()
+        files::parse_lines(
+            &files::read(&self.folder.join(LEDGER)).ok().flatten().unwrap_or_default(),
+        )
+        .collect()
     }
 
     pub fn token_meter<T: DeserializeOwned + Default>(&self) -> T {
@@ -191,9 +210,12 @@ impl<'a> SessionStore<'a> {
     }
 
     fn waiting_file(&self, agent: Option<&str>) -> PathBuf {
-        self.folder
-            .join(WAITING)
-            .join(agent.map_or_else(|| "main.jsonl".to_owned(), |id| format!("agent-{}.jsonl", file_name(id))))
+        self.folder.join(WAITING).join(
+            agent.map_or_else(
+                || "main.jsonl".to_owned(),
+                |id| format!("agent-{}.jsonl", file_name(id)),
+            ),
+        )
     }
 }
 
@@ -205,8 +227,11 @@ impl LockedSession<'_> {
     /// The agent's outcomes that wait for their batch, or `None` if the session has sent no batch.
     pub fn take_waiting(&mut self, agent: Option<&str>) -> io::Result<Option<Vec<Call>>> {
         let path = self.files.waiting_file(agent);
-        let Some(bytes) = files::read(&path)? else { return Ok(self.files.is_batched().then(Vec::new)) };
-        let unjudged = memchr::memmem::rfind(&bytes, JUDGED).map_or(&bytes[..], |at| &bytes[at + JUDGED.len()..]);
+        let Some(bytes) = files::read(&path)? else {
+            return Ok(self.files.is_batched().then(Vec::new));
+        };
+        let unjudged = memchr::memmem::rfind(&bytes, JUDGED)
+            .map_or(&bytes[..], |at| &bytes[at + JUDGED.len()..]);
         self.consumed.extend((!unjudged.is_empty()).then_some((path, bytes.len())));
         Ok(Some(files::parse_lines(unjudged).collect()))
     }
@@ -217,7 +242,8 @@ impl LockedSession<'_> {
         if batched {
             files::create_folder(&folder)
         } else {
-            fs::remove_dir_all(folder).or_else(|error| if files::is_absent(&error) { Ok(()) } else { Err(error) })
+            fs::remove_dir_all(folder)
+                .or_else(|error| if files::is_absent(&error) { Ok(()) } else { Err(error) })
         }
     }
 
@@ -233,8 +259,20 @@ impl LockedSession<'_> {
         let (path, mut all) = (self.files.folder.join(NOTICES), Notice::default());
         let Some(bytes) = files::read(&path)? else { return Ok(all) };
         for notice in files::parse_lines::<Notice>(&bytes) {
-            all.person.extend(notice.person.into_iter().filter(|text| !all.person.contains(text)).collect::<Vec<_>>());
-            all.model.extend(notice.model.into_iter().filter(|text| !all.model.contains(text)).collect::<Vec<_>>());
+            all.person.extend(
+                notice
+                    .person
+                    .into_iter()
+                    .filter(|text| !all.person.contains(text))
+                    .collect::<Vec<_>>(),
+            );
+            all.model.extend(
+                notice
+                    .model
+                    .into_iter()
+                    .filter(|text| !all.model.contains(text))
+                    .collect::<Vec<_>>(),
+            );
         }
         files::remove(&path).map(|()| all)
     }
@@ -275,9 +313,11 @@ impl LockedSession<'_> {
             self.files.unmark()?;
         }
         (self.loaded, self.was_notable) = (bytes, notable);
-        self.consumed.drain(..).try_for_each(|(waiting, size)| match files::options().append(true).open(&waiting) {
-            Ok(mut file) if size < MAX_JUDGED_BYTES => file.write_all(JUDGED),
-            _ => files::remove(&waiting),
+        self.consumed.drain(..).try_for_each(|(waiting, size)| {
+            match files::options().append(true).open(&waiting) {
+                Ok(mut file) if size < MAX_JUDGED_BYTES => file.write_all(JUDGED),
+                _ => files::remove(&waiting),
+            }
         })
     }
 }

@@ -27,8 +27,9 @@ pub fn seconds(time: SystemTime) -> u64 {
 
 /// A line for the shell that Claude Code itself would use: bash, which on Windows comes with Git.
 pub fn shell(line: &str) -> Command {
-    let mut command =
-        Command::new(which::which("bash").unwrap_or_else(|_| if cfg!(unix) { "/bin/sh" } else { "sh" }.into()));
+    let mut command = Command::new(
+        which::which("bash").unwrap_or_else(|_| if cfg!(unix) { "/bin/sh" } else { "sh" }.into()),
+    );
     command.arg("-c").arg(line);
     command
 }
@@ -56,13 +57,17 @@ pub struct Captured {
 /// Runs a program to its end, or until the timeout stops it and all its descendants.
 pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Captured> {
     let (mut reader, writer) = io::pipe()?;
-    let mut child = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     drop(command);
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
     let (sender, receiver) = mpsc::sync_channel(16);
     std::thread::spawn(move || {
         let mut chunk = [0; 8192];
-        while reader.read(&mut chunk).is_ok_and(|read| read > 0 && sender.send(chunk[..read].to_vec()).is_ok()) {}
+        while reader
+            .read(&mut chunk)
+            .is_ok_and(|read| read > 0 && sender.send(chunk[..read].to_vec()).is_ok())
+        {}
     });
     let (started, mut output, mut ended) = (Instant::now(), Vec::new(), None);
     let status = loop {
@@ -73,7 +78,9 @@ pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Res
             output.drain(MAX_CAPTURED_BYTES / 4..MAX_CAPTURED_BYTES * 3 / 4);
         }
         match child.try_wait()? {
-            Some(status) if closed || ended.get_or_insert_with(Instant::now).elapsed() > DRAIN => break Some(status),
+            Some(status) if closed || ended.get_or_insert_with(Instant::now).elapsed() > DRAIN => {
+                break Some(status);
+            }
             None if started.elapsed() > timeout => {
                 processes::stop_tree(&mut child, false);
                 break None;

@@ -37,8 +37,10 @@ impl Table {
         let mut found = roots.to_vec();
         let mut next = 0;
         while let Some(&parent) = found.get(next) {
-            let children =
-                self.processes.iter().filter(|(pid, process)| process.parent == parent && !found.contains(pid));
+            let children = self
+                .processes
+                .iter()
+                .filter(|(pid, process)| process.parent == parent && !found.contains(pid));
             found.extend(children.map(|(pid, _)| *pid).collect::<Vec<_>>());
             next += 1;
         }
@@ -49,11 +51,14 @@ impl Table {
     pub fn is_busy(&self, earlier: &Self, root: u32, excused: &[u32]) -> bool {
         let enough = self.taken.duration_since(earlier.taken).mul_f64(BUSY_SHARE);
         let used = |pid: &u32| {
-            self.processes[pid]
-                .cpu
-                .saturating_sub(earlier.processes.get(pid).map_or(Duration::ZERO, |before| before.cpu))
+            self.processes[pid].cpu.saturating_sub(
+                earlier.processes.get(pid).map_or(Duration::ZERO, |before| before.cpu),
+            )
         };
-        self.descendants(&[root]).iter().filter(|pid| !excused.contains(pid)).any(|pid| used(pid) > enough)
+        self.descendants(&[root])
+            .iter()
+            .filter(|pid| !excused.contains(pid))
+            .any(|pid| used(pid) > enough)
     }
 }
 
@@ -73,11 +78,18 @@ pub fn reap_orphans(own_child: &Child) {
         // SAFETY: all zeroes are a valid `siginfo_t`, which is what `waitid` leaves when no child has ended.
         let ended = unsafe {
             let mut info: libc::siginfo_t = std::mem::zeroed();
-            libc::waitid(libc::P_ALL, 0, &raw mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
+            libc::waitid(
+                libc::P_ALL,
+                0,
+                &raw mut info,
+                libc::WEXITED | libc::WNOHANG | libc::WNOWAIT,
+            );
             info.si_pid()
         };
         // SAFETY: a null status pointer is allowed.
-        if ended <= 0 || ended as u32 == own_child.id() || unsafe { libc::waitpid(ended, std::ptr::null_mut(), 0) } < 0
+        if ended <= 0
+            || ended as u32 == own_child.id()
+            || unsafe { libc::waitpid(ended, std::ptr::null_mut(), 0) } < 0
         {
             return;
         }
@@ -94,9 +106,9 @@ pub fn stop_tree(child: &mut Child, orphans: bool) {
     let (mut targets, mut asked) = (vec![child.id()], Vec::new());
     while started.elapsed() < 2 * GRACE {
         let table = Table::read();
-        targets.extend(
-            table.descendants(&[&targets[..], if orphans { std::slice::from_ref(&own) } else { &[] }].concat()),
-        );
+        targets.extend(table.descendants(
+            &[&targets[..], if orphans { std::slice::from_ref(&own) } else { &[] }].concat(),
+        ));
         targets.retain(|pid| table.processes.contains_key(pid));
         if targets.is_empty() {
             break;
@@ -131,10 +143,14 @@ fn list() -> HashMap<u32, Process> {
         let stat = String::from_utf8_lossy(&stat);
         // The fields follow the program's name, which may hold anything.
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        let ticks: u64 = fields.get(11..15)?.iter().filter_map(|field| field.parse::<u64>().ok()).sum();
+        let ticks: u64 =
+            fields.get(11..15)?.iter().filter_map(|field| field.parse::<u64>().ok()).sum();
         (fields[0] != "Z").then_some((
             pid,
-            Process { parent: fields[1].parse().ok()?, cpu: Duration::from_millis(ticks * TICK_MILLIS) },
+            Process {
+                parent: fields[1].parse().ok()?,
+                cpu: Duration::from_millis(ticks * TICK_MILLIS),
+            },
         ))
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
@@ -148,11 +164,19 @@ fn list() -> HashMap<u32, Process> {
         .stdout(std::process::Stdio::piped())
         .spawn();
     let own = lister.as_ref().map_or(0, Child::id);
-    let output = lister.and_then(Child::wait_with_output).map(|output| output.stdout).unwrap_or_default();
+    let output =
+        lister.and_then(Child::wait_with_output).map(|output| output.stdout).unwrap_or_default();
     let read = |line: &str| {
-        let [pid, parent, state, time] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        let seconds = time.split(':').try_fold(0.0, |total, part| Some(total * 60.0 + part.parse::<f64>().ok()?))?;
-        let process = Process { parent: parent.parse().ok()?, cpu: Duration::try_from_secs_f64(seconds).ok()? };
+        let [pid, parent, state, time] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let seconds = time
+            .split(':')
+            .try_fold(0.0, |total, part| Some(total * 60.0 + part.parse::<f64>().ok()?))?;
+        let process = Process {
+            parent: parent.parse().ok()?,
+            cpu: Duration::try_from_secs_f64(seconds).ok()?,
+        };
         Some((pid.parse().ok()?, process)).filter(|(pid, _)| *pid != own && !state.starts_with('Z'))
     };
     String::from_utf8_lossy(&output).lines().filter_map(read).collect()
@@ -161,7 +185,8 @@ fn list() -> HashMap<u32, Process> {
 #[cfg(windows)]
 fn system() -> sysinfo::System {
     sysinfo::System::new_with_specifics(
-        sysinfo::RefreshKind::nothing().with_processes(sysinfo::ProcessRefreshKind::nothing().with_cpu()),
+        sysinfo::RefreshKind::nothing()
+            .with_processes(sysinfo::ProcessRefreshKind::nothing().with_cpu()),
     )
 }
 

@@ -19,7 +19,8 @@ mod unix {
         pub fn pass_to(&mut self, pid: u32) {
             for signal in self.0.pending() {
                 // SAFETY: the kernel fills in the sender for all of the signals caught here.
-                let from_terminal = matches!(signal.si_signo, SIGINT | SIGQUIT) && unsafe { signal.si_pid() } == 0;
+                let from_terminal =
+                    matches!(signal.si_signo, SIGINT | SIGQUIT) && unsafe { signal.si_pid() } == 0;
                 // Ctrl-C has reached the child already, and a second one means more to it.
                 if !from_terminal {
                     send(pid, signal.si_signo);
@@ -32,7 +33,8 @@ mod unix {
         // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills in the old one.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+            libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
         }
     }
 
@@ -50,7 +52,10 @@ mod unix {
 
     /// As a shell reports it: 128 plus the signal for a program that one ended.
     pub fn exit_code(status: std::process::ExitStatus) -> i32 {
-        status.code().or(std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal)).unwrap_or(1)
+        status
+            .code()
+            .or(std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal))
+            .unwrap_or(1)
     }
 }
 

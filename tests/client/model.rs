@@ -24,7 +24,10 @@ pub fn bash(command: &str) -> Turn {
 }
 
 pub fn delegate(description: &str) -> Turn {
-    Turn::Call("Agent", json!({"description": description, "prompt": SUBAGENT_TASK, "run_in_background": true}))
+    Turn::Call(
+        "Agent",
+        json!({"description": description, "prompt": SUBAGENT_TASK, "run_in_background": true}),
+    )
 }
 
 /// One agent's side of the exchange. When its script runs out, it ends its turn.
@@ -51,7 +54,10 @@ pub struct Model {
 
 impl Model {
     pub fn start() -> Self {
-        let (server, state) = (Arc::new(Server::http("127.0.0.1:0").unwrap()), Arc::new(Mutex::new(State::default())));
+        let (server, state) = (
+            Arc::new(Server::http("127.0.0.1:0").unwrap()),
+            Arc::new(Mutex::new(State::default())),
+        );
         let (incoming, shared) = (Arc::clone(&server), Arc::clone(&state));
         let worker = std::thread::spawn(move || {
             incoming.incoming_requests().for_each(|request| shared.lock().unwrap().serve(request));
@@ -69,7 +75,8 @@ impl Model {
     }
 
     pub fn play_as_subagent(&self, script: Vec<Turn>) {
-        self.state.lock().unwrap().subagent = Thread { script: script.into(), requests: Vec::new() };
+        self.state.lock().unwrap().subagent =
+            Thread { script: script.into(), requests: Vec::new() };
     }
 
     /// The conversation as each of the main thread's requests held it.
@@ -95,8 +102,11 @@ impl State {
         if request.url().split('?').next() != Some("/v1/messages") {
             return respond(request, "application/json", json!({"input_tokens": 1}).to_string());
         }
-        let thread =
-            if body["messages"][0].to_string().contains(SUBAGENT_TASK) { &mut self.subagent } else { &mut self.main };
+        let thread = if body["messages"][0].to_string().contains(SUBAGENT_TASK) {
+            &mut self.subagent
+        } else {
+            &mut self.main
+        };
         // Without tools it is the client's own errand, such as naming the session.
         let is_agents = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let turn = is_agents.then(|| {
@@ -106,18 +116,24 @@ impl State {
         self.answers += 1;
         match turn.flatten() {
             Some(Turn::Hang) => self.hanging.push(request),
-            Some(Turn::Call(tool, input)) => {
-                respond(request, "text/event-stream", stream(self.answers, &body["model"], Some((tool, input))))
+            Some(Turn::Call(tool, input)) => respond(
+                request,
+                "text/event-stream",
+                stream(self.answers, &body["model"], Some((tool, input))),
+            ),
+            None => {
+                respond(request, "text/event-stream", stream(self.answers, &body["model"], None))
             }
-            None => respond(request, "text/event-stream", stream(self.answers, &body["model"], None)),
         }
     }
 }
 
 fn respond(request: Request, content_type: &str, body: String) {
     // A client that has been stopped may have hung up.
-    let _ = request
-        .respond(Response::from_string(body).with_header(Header::from_bytes("content-type", content_type).unwrap()));
+    let _ = request.respond(
+        Response::from_string(body)
+            .with_header(Header::from_bytes("content-type", content_type).unwrap()),
+    );
 }
 
 /// One message as server-sent events: a tool call, or else a closing word.
@@ -128,7 +144,11 @@ fn stream(serial: u32, model: &Value, call: Option<(&str, Value)>) -> String {
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
-        None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Finished."}), "end_turn"),
+        None => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": "Finished."}),
+            "end_turn",
+        ),
     };
     let message = json!({"id": format!("msg_{serial}"), "type": "message", "role": "assistant", "model": model,
         "content": [], "usage": {"input_tokens": TOKENS_PER_TURN - 1, "output_tokens": 1}});
@@ -137,7 +157,10 @@ fn stream(serial: u32, model: &Value, call: Option<(&str, Value)>) -> String {
         ("content_block_start", json!({"index": 0, "content_block": block})),
         ("content_block_delta", json!({"index": 0, "delta": delta})),
         ("content_block_stop", json!({"index": 0})),
-        ("message_delta", json!({"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 1}})),
+        (
+            "message_delta",
+            json!({"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": 1}}),
+        ),
         ("message_stop", json!({})),
     ];
     events.into_iter().fold(String::new(), |text, (name, mut data)| {

@@ -58,10 +58,18 @@ fn a_looping_background_subagent_is_stopped_and_reported() {
         let stage = Stage::in_mode(mode);
         stage.model.play_as_subagent(failures(100));
         let shown = stage.play(vec![delegate("Mend the widget")]);
-        assert_requests(&format!("a subagent's 100 failures, {mode}"), &stage.model.subagent_requests(), bound);
+        assert_requests(
+            &format!("a subagent's 100 failures, {mode}"),
+            &stage.model.subagent_requests(),
+            bound,
+        );
         assert_eq!((stage.runs(), stage.check()), (3, 4));
         assert!(shown.contains("Mend the widget: `sh build.sh` failed 3 times"), "{shown}");
-        assert_eq!(stage.first_request_with("<status>completed"), None, "its parent took it for done");
+        assert_eq!(
+            stage.first_request_with("<status>completed"),
+            None,
+            "its parent took it for done"
+        );
 
         stage.sandbox.run(&["resume"]).ok();
         stage.ask("Go on.", &["--continue"], Vec::new());
@@ -85,7 +93,9 @@ fn in_observe_the_parent_hears_that_its_subagent_ended_in_a_loop() {
 fn a_repair_is_never_denied() {
     const FAULTS: [&str; 6] = ["comma", "import", "bracket", "type", "name", "return"];
     let stage = Stage::in_mode("block");
-    let file = stage.sandbox.write("code.txt", FAULTS.map(|fault| format!("error: bad {fault}\n")).concat());
+    let file = stage
+        .sandbox
+        .write("code.txt", FAULTS.map(|fault| format!("error: bad {fault}\n")).concat());
     stage.sandbox.write("test.sh", "echo ran >> ../runs\n! grep error code.txt\n");
     let mut script = vec![Turn::Call("Read", json!({"file_path": file})), bash("sh test.sh")];
     for fault in FAULTS {

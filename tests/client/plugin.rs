@@ -26,7 +26,10 @@ fn the_plugin_alone_warns_and_answers() {
     let shown = stage.ask("/retry-breaker:status", &flags, Vec::new());
     assert!(shown.contains("sh build.sh"), "{shown}");
     stage.ask("/retry-breaker:threshold 5", &flags, Vec::new());
-    assert_eq!((stage.model.requests().len(), &stage.sandbox.status()["threshold"]), (0, &5.into()));
+    assert_eq!(
+        (stage.model.requests().len(), &stage.sandbox.status()["threshold"]),
+        (0, &5.into())
+    );
 }
 
 #[test]

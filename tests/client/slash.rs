@@ -7,7 +7,10 @@ use crate::stage::{Stage, failures, successes};
 fn a_new_threshold_takes_effect_with_no_model_request() {
     let stage = Stage::in_mode("observe");
     stage.ask("/retry-breaker threshold 4", &[], Vec::new());
-    assert_eq!((stage.model.requests().len(), &stage.sandbox.status()["threshold"]), (0, &4.into()));
+    assert_eq!(
+        (stage.model.requests().len(), &stage.sandbox.status()["threshold"]),
+        (0, &4.into())
+    );
     stage.play(failures(5));
     assert_eq!(stage.first_request_with("times in a row"), Some(5));
 }

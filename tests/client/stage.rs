@@ -20,8 +20,9 @@ pub struct Stage {
 
 impl Stage {
     pub fn unwired() -> Self {
-        let client = std::env::var(CLIENT_VARIABLE)
-            .unwrap_or_else(|_| panic!("set {CLIENT_VARIABLE} to a scratch copy of the client, as .ci/run does"));
+        let client = std::env::var(CLIENT_VARIABLE).unwrap_or_else(|_| {
+            panic!("set {CLIENT_VARIABLE} to a scratch copy of the client, as .ci/run does")
+        });
         let (mut sandbox, model) = (Sandbox::new(), Model::start());
         sandbox.git(&["init", "--quiet"]);
         let temporary = sandbox.root.join("tmp");
@@ -33,10 +34,12 @@ impl Stage {
         sandbox.set("ANTHROPIC_BASE_URL", model.url());
         sandbox.set("ANTHROPIC_API_KEY", "not-a-key");
         sandbox.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-        let permissions =
-            json!({"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Agent"]}});
+        let permissions = json!({"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Agent"]}});
         sandbox.write(sandbox.home.join(".claude/settings.json"), permissions.to_string());
-        sandbox.write("build.sh", "echo ran >> ../runs\necho 'error: the widget is broken' >&2\nexit 1\n");
+        sandbox.write(
+            "build.sh",
+            "echo ran >> ../runs\necho 'error: the widget is broken' >&2\nexit 1\n",
+        );
         sandbox.write("notes.txt", "some notes\n");
         Self { sandbox, model, client }
     }
@@ -55,7 +58,10 @@ impl Stage {
     /// Runs `claude -p` on a script, and returns its stream of events, which holds all that a person would be shown.
     pub fn ask(&self, prompt: &str, flags: &[&str], script: Vec<Turn>) -> String {
         self.model.play(script);
-        self.claude(&[&["-p", prompt, "--output-format", "stream-json", "--verbose"], flags].concat()).ok()
+        self.claude(
+            &[&["-p", prompt, "--output-format", "stream-json", "--verbose"], flags].concat(),
+        )
+        .ok()
     }
 
     pub fn play(&self, script: Vec<Turn>) -> String {
@@ -79,7 +85,13 @@ impl Stage {
     /// Edits of a string that is not in the file, which the client rejects before any PreToolUse.
     pub fn invalid_edits(&self, count: usize) -> Vec<Turn> {
         let file = self.sandbox.project.join("notes.txt");
-        vec![Turn::Call("Edit", json!({"file_path": file, "old_string": "absent", "new_string": "present"})); count]
+        vec![
+            Turn::Call(
+                "Edit",
+                json!({"file_path": file, "old_string": "absent", "new_string": "present"})
+            );
+            count
+        ]
     }
 }
 
@@ -95,5 +107,9 @@ pub fn successes(count: usize) -> Vec<Turn> {
 #[track_caller]
 pub fn assert_requests(scenario: &str, requests: &[String], at_most: usize) {
     println!("{scenario}: {} model requests", requests.len());
-    assert!((1..=at_most).contains(&requests.len()), "{scenario}: {} model requests", requests.len());
+    assert!(
+        (1..=at_most).contains(&requests.len()),
+        "{scenario}: {} model requests",
+        requests.len()
+    );
 }

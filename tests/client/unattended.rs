@@ -15,10 +15,16 @@ fn a_loop_exits_4_and_the_next_healthy_run_0() {
     let stage = Stage::in_mode("observe");
     let looped = guard(&stage, "15m", failures(100));
     assert_eq!((looped.code, stage.runs()), (4, 3), "{looped:?}");
-    assert!(looped.stderr.contains("the widget is broken") && looped.stderr.contains("retry-breaker card"));
+    assert!(
+        looped.stderr.contains("the widget is broken")
+            && looped.stderr.contains("retry-breaker card")
+    );
 
     let healthy = guard(&stage, "15m", successes(3));
-    assert_eq!((healthy.code, healthy.stdout.as_str(), healthy.stderr.as_str()), (0, "Finished.\n", ""));
+    assert_eq!(
+        (healthy.code, healthy.stdout.as_str(), healthy.stderr.as_str()),
+        (0, "Finished.\n", "")
+    );
 }
 
 #[test]
@@ -31,7 +37,11 @@ fn a_hanging_model_exits_5_and_leaves_no_process() {
     let pids = stage.sandbox.read("../pids");
     assert_eq!(pids.split_whitespace().count(), 2);
     for pid in pids.split_whitespace() {
-        assert_ne!(Ran::of(stage.sandbox.program("sh").args(["-c", "kill -0 $0", pid]), b"").code, 0, "{pid} lives");
+        assert_ne!(
+            Ran::of(stage.sandbox.program("sh").args(["-c", "kill -0 $0", pid]), b"").code,
+            0,
+            "{pid} lives"
+        );
     }
 }
 

@@ -28,7 +28,10 @@ fn three_invalid_edits_put_the_warning_in_the_next_request() {
 fn a_healthy_run_shows_no_trace() {
     let stage = Stage::in_mode("pause");
     let shown = stage.play(successes(8));
-    assert_eq!((stage.runs(), stage.first_request_with("retry-breaker"), stage.check()), (8, None, 0));
+    assert_eq!(
+        (stage.runs(), stage.first_request_with("retry-breaker"), stage.check()),
+        (8, None, 0)
+    );
     assert!(!shown.contains(SIGNATURE), "{shown}");
     assert!(stage.sandbox.log().is_empty());
 }
@@ -52,7 +55,9 @@ fn the_shared_wiring_is_silent_for_a_teammate_without_the_binary() {
 #[ignore = "needs the real client"]
 fn the_client_reads_what_install_leaves_in_each_encoding() {
     let text = "\u{feff}{\r\n\t\"cleanupPeriodDays\": 9\r\n}\r\n";
-    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    for bytes in
+        [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
         let stage = Stage::unwired();
         stage.sandbox.write(".claude/settings.json", bytes);
         stage.sandbox.run(&["install"]).ok();

@@ -61,12 +61,21 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, stdin: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A command that reads no input may have closed it already.
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// Its stdout, having checked that it succeeded.
@@ -85,29 +94,43 @@ impl Sandbox {
     /// The project is marked as a repository's root, but holds no real repository until [`Sandbox::git`] makes one.
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = if cfg!(unix) { scratch.path().canonicalize().unwrap() } else { scratch.path().to_owned() };
-        let (home, project, store) = (root.join("home"), root.join("project"), root.join("home").join("retry-breaker"));
+        let root = if cfg!(unix) {
+            scratch.path().canonicalize().unwrap()
+        } else {
+            scratch.path().to_owned()
+        };
+        let (home, project, store) =
+            (root.join("home"), root.join("project"), root.join("home").join("retry-breaker"));
         fs::create_dir_all(&home).unwrap();
         fs::create_dir_all(project.join(".git")).unwrap();
-        let mut sandbox =
-            Self { binary: BINARY.into(), _scratch: scratch, root, home, project, store, env: Vec::new() };
+        let mut sandbox = Self {
+            binary: BINARY.into(),
+            _scratch: scratch,
+            root,
+            home,
+            project,
+            store,
+            env: Vec::new(),
+        };
         // Only the system's own folders, so that no test can find a client which the developer has installed.
         let system = if cfg!(unix) {
             vec!["/usr/bin".into(), "/bin".into()]
         } else {
             std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect()
         };
-        let path = [vec![sandbox.root.join("bin"), Path::new(BINARY).parent().unwrap().to_owned()], system].concat();
+        let path = [
+            vec![sandbox.root.join("bin"), Path::new(BINARY).parent().unwrap().to_owned()],
+            system,
+        ]
+        .concat();
         sandbox.set("PATH", std::env::join_paths(path).unwrap());
         sandbox.set(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, sandbox.home.clone());
         sandbox.set("CLAUDE_CONFIG_DIR", sandbox.home.join(".claude"));
         sandbox.set("RETRY_BREAKER_HOME", sandbox.store.clone());
         sandbox.set("GIT_CONFIG_NOSYSTEM", "1");
-        sandbox.env.extend(
-            ["SystemRoot", "PATHEXT", "TEMP"]
-                .into_iter()
-                .filter_map(|name| Some((name.to_owned(), std::env::var_os(name).filter(|_| cfg!(windows))?))),
-        );
+        sandbox.env.extend(["SystemRoot", "PATHEXT", "TEMP"].into_iter().filter_map(|name| {
+            Some((name.to_owned(), std::env::var_os(name).filter(|_| cfg!(windows))?))
+        }));
         sandbox
     }
 
@@ -140,7 +163,9 @@ impl Sandbox {
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
         Ran::of(
-            self.program("git").args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(args),
+            self.program("git")
+                .args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"])
+                .args(args),
             b"",
         )
         .ok()
@@ -160,8 +185,7 @@ impl Sandbox {
 
     /// An event with the fields that every event has, unless it has its own.
     pub fn complete(&self, event: &Value) -> Value {
-        let mut whole =
-            json!({"session_id": SESSION, "transcript_path": self.home.join("transcript.jsonl"), "cwd": self.project});
+        let mut whole = json!({"session_id": SESSION, "transcript_path": self.home.join("transcript.jsonl"), "cwd": self.project});
         whole.as_object_mut().unwrap().extend(event.as_object().unwrap().clone());
         whole
     }

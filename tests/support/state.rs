@@ -16,7 +16,8 @@ pub fn failure() -> Value {
 /// Every file and folder below `folder`.
 pub fn everything_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut found: Vec<PathBuf> = entries.flat_map(|path| [everything_under(&path), vec![path]].concat()).collect();
+    let mut found: Vec<PathBuf> =
+        entries.flat_map(|path| [everything_under(&path), vec![path]].concat()).collect();
     found.sort();
     found
 }
@@ -44,7 +45,12 @@ impl Sandbox {
 
     /// The counts of the live streaks.
     pub fn counts(&self) -> Vec<u64> {
-        self.status()["streaks"].as_array().unwrap().iter().map(|streak| streak["count"].as_u64().unwrap()).collect()
+        self.status()["streaks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|streak| streak["count"].as_u64().unwrap())
+            .collect()
     }
 
     pub fn state_file(&self, session: &str) -> PathBuf {
@@ -62,7 +68,10 @@ impl Sandbox {
                 Value::Array(items) => items.iter_mut().for_each(|item| shift(item, seconds)),
                 Value::Object(fields) => {
                     for (name, field) in fields {
-                        match field.as_i64().filter(|_| ["active_at", "time", "at"].contains(&name.as_str())) {
+                        match field
+                            .as_i64()
+                            .filter(|_| ["active_at", "time", "at"].contains(&name.as_str()))
+                        {
                             Some(time) => *field = json!(time - seconds),
                             None => shift(field, seconds),
                         }

@@ -37,7 +37,10 @@ pub fn unroll(steps: &Value) -> Vec<Value> {
         None => vec![step.clone()],
         Some(times) => (1..=times)
             .map(|n| {
-                step["steps"].to_string().replace("{n}", &n.to_string()).replace("{left}", &(times - n + 1).to_string())
+                step["steps"]
+                    .to_string()
+                    .replace("{n}", &n.to_string())
+                    .replace("{left}", &(times - n + 1).to_string())
             })
             .flat_map(|text| unroll(&serde_json::from_str(&text).unwrap()))
             .collect(),
@@ -51,7 +54,9 @@ pub fn merged(mut base: Value, more: &Value) -> Value {
 }
 
 pub fn calls(step: &Value) -> Vec<Call> {
-    step["parallel"].as_array().map_or_else(|| vec![Call::of(step)], |steps| steps.iter().map(Call::of).collect())
+    step["parallel"]
+        .as_array()
+        .map_or_else(|| vec![Call::of(step)], |steps| steps.iter().map(Call::of).collect())
 }
 
 impl Call {
@@ -60,7 +65,9 @@ impl Call {
         let edit = step["edit"].as_array();
         let tool = if edit.is_some() { "Edit" } else { step["tool"].as_str().unwrap_or("Bash") };
         let input = match edit {
-            Some(edit) => json!({"file_path": edit[0], "old_string": edit[1], "new_string": edit[2]}),
+            Some(edit) => {
+                json!({"file_path": edit[0], "old_string": edit[1], "new_string": edit[2]})
+            }
             None => step.get("input").cloned().unwrap_or_else(|| json!({"command": step["bash"]})),
         };
         let outcome = ["fail", "interrupted", "denied", "rejected"]
@@ -71,7 +78,9 @@ impl Call {
         let response = match tool {
             _ if step["response"].is_object() => step["response"].clone(),
             "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false}),
-            "Read" => json!({"type": "text", "file": {"filePath": input["file_path"], "content": text}}),
+            "Read" => {
+                json!({"type": "text", "file": {"filePath": input["file_path"], "content": text}})
+            }
             "Edit" => {
                 json!({"filePath": input["file_path"], "originalFile": format!("// top\n{}\n", input["old_string"].as_str().unwrap_or_default())})
             }
@@ -106,8 +115,10 @@ impl Call {
 }
 
 pub fn batch_event(calls: &[Call]) -> Value {
-    let calls: Vec<Value> =
-        calls.iter().map(|call| merged(json!({"tool_response": call.seen}), &call.fields)).collect();
+    let calls: Vec<Value> = calls
+        .iter()
+        .map(|call| merged(json!({"tool_response": call.seen}), &call.fields))
+        .collect();
     json!({"hook_event_name": "PostToolBatch", "tool_calls": calls})
 }
 
@@ -116,7 +127,9 @@ impl Said {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         self.model.extend(text(&reply["hookSpecificOutput"]["additionalContext"]));
         self.person.extend(text(&reply["systemMessage"]));
-        self.stopped = text(&reply["stopReason"]).filter(|_| reply["continue"] == false).or(self.stopped.take());
+        self.stopped = text(&reply["stopReason"])
+            .filter(|_| reply["continue"] == false)
+            .or(self.stopped.take());
         let denied = text(&reply["hookSpecificOutput"]["permissionDecisionReason"]);
         self.denied = denied.clone().or(self.denied.take());
         self.replies.extend(Some(reply).filter(|reply| !reply.is_null()));
@@ -131,9 +144,12 @@ impl Sandbox {
     }
 
     pub fn step(&self, step: Value) -> Said {
-        let mut who =
-            step.get("agent").map_or(json!({}), |agent| json!({"agent_id": agent, "agent_type": "general-purpose"}));
-        who.as_object_mut().unwrap().extend(step.get("session").map(|id| ("session_id".to_owned(), id.clone())));
+        let mut who = step
+            .get("agent")
+            .map_or(json!({}), |agent| json!({"agent_id": agent, "agent_type": "general-purpose"}));
+        who.as_object_mut()
+            .unwrap()
+            .extend(step.get("session").map(|id| ("session_id".to_owned(), id.clone())));
         let mut said = Said::default();
         let mut send = |event: Value| said.hear(self.hook(&merged(event, &who)));
         if let Some(prompt) = step.get("prompt") {
@@ -144,8 +160,10 @@ impl Sandbox {
         for call in calls.iter_mut().filter(|call| call.reaches_gate) {
             match send(call.pre_event()) {
                 Some(reason) => {
-                    call.seen =
-                        format!("PreToolUse:{} hook error: {reason}", call.fields["tool_name"].as_str().unwrap())
+                    call.seen = format!(
+                        "PreToolUse:{} hook error: {reason}",
+                        call.fields["tool_name"].as_str().unwrap()
+                    )
                 }
                 None => drop(call.post_event().map(&mut send)),
             }

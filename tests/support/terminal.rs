@@ -12,11 +12,17 @@ impl Sandbox {
     pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
         let (mut near, mut far) = (0, 0);
         // SAFETY: the first two pointers are to live integers, and the others may be null.
-        assert_eq!(unsafe { libc::openpty(&raw mut near, &raw mut far, null_mut(), null_mut(), null_mut()) }, 0);
+        assert_eq!(
+            unsafe {
+                libc::openpty(&raw mut near, &raw mut far, null_mut(), null_mut(), null_mut())
+            },
+            0
+        );
         // SAFETY: `openpty` has just opened both, and nothing else owns them.
         let (mut near, far) = unsafe { (File::from_raw_fd(near), OwnedFd::from_raw_fd(far)) };
         let end = || far.try_clone().unwrap();
-        let mut child = self.command(args).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
+        let mut child =
+            self.command(args).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
         drop(far);
         near.write_all(typed.as_bytes()).unwrap();
         let mut shown = Vec::new();

@@ -19,14 +19,24 @@ impl Sandbox {
                 continue;
             }
             for call in calls(step) {
-                let (id, name, input) =
-                    (&call.fields["tool_use_id"], &call.fields["tool_name"], &call.fields["tool_input"]);
+                let (id, name, input) = (
+                    &call.fields["tool_use_id"],
+                    &call.fields["tool_name"],
+                    &call.fields["tool_input"],
+                );
                 let used = json!({"type": "tool_use", "id": id, "name": name, "input": input});
-                let result =
-                    json!({"type": "tool_result", "tool_use_id": id, "content": call.seen, "is_error": call.is_error});
-                rows.push(row("assistant", json!({"id": format!("msg_{number}"), "content": [used]})));
-                let structured = step.get("response").map_or(json!({}), |response| json!({"toolUseResult": response}));
-                rows.push(merged(row("user", json!({"role": "user", "content": [result]})), &structured));
+                let result = json!({"type": "tool_result", "tool_use_id": id, "content": call.seen, "is_error": call.is_error});
+                rows.push(row(
+                    "assistant",
+                    json!({"id": format!("msg_{number}"), "content": [used]}),
+                ));
+                let structured = step
+                    .get("response")
+                    .map_or(json!({}), |response| json!({"toolUseResult": response}));
+                rows.push(merged(
+                    row("user", json!({"role": "user", "content": [result]})),
+                    &structured,
+                ));
             }
         }
         let text: String = rows.iter().map(|row| row.to_string() + "\n").collect();

@@ -52,11 +52,13 @@ fn says(text: &str, phrases: &Table) -> bool {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     phrases.find_all(text).any(|at| {
         phrases.leads(b'|', &text.as_bytes()[at..]).any(|length| {
-            let (before, phrase, after) = (&text[..at], &text[at..at + length], &text[at + length..]);
+            let (before, phrase, after) =
+                (&text[..at], &text[at..at + length], &text[at + length..]);
             let joined = after.starts_with(in_name)
                 || after.starts_with('/')
                 || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(in_name));
-            !(phrase.starts_with(in_name) && before.ends_with(in_name) || phrase.ends_with(in_name) && joined)
+            !(phrase.starts_with(in_name) && before.ends_with(in_name)
+                || phrase.ends_with(in_name) && joined)
         })
     })
 }
@@ -70,10 +72,11 @@ fn lacks_variable(error: &str) -> bool {
 /// How make, env and Node say that a program is missing: `make: gcc: no such file or directory`.
 fn lacks_program(lower: &str) -> bool {
     lower.lines().any(|line| {
-        let launcher_and_name = line.strip_suffix(": no such file or directory").and_then(|rest| rest.split_once(": "));
-        launcher_and_name
-            .is_some_and(|(launcher, name)| opens_with(launcher, "make|env|/usr/bin/env") && !name.contains('.'))
-            || (line.ends_with(" enoent") && line.contains("spawn "))
+        let launcher_and_name =
+            line.strip_suffix(": no such file or directory").and_then(|rest| rest.split_once(": "));
+        launcher_and_name.is_some_and(|(launcher, name)| {
+            opens_with(launcher, "make|env|/usr/bin/env") && !name.contains('.')
+        }) || (line.ends_with(" enoent") && line.contains("spawn "))
     })
 }
 
@@ -92,7 +95,8 @@ impl Class {
             is_status(word) && listed(HTTP_WORDS, before)
         });
         let status = status.unwrap_or_default();
-        let closed = error.contains("pull request") && mentions(&error, "is closed|was closed|already closed");
+        let closed = error.contains("pull request")
+            && mentions(&error, "is closed|was closed|already closed");
         let is_final = says(&error, TERMINAL) || closed || listed("401 402", status);
         if mentions(&error, RATE_LIMITS) {
             Self::Transient
@@ -100,7 +104,11 @@ impl Class {
             Self::Terminal
         } else if says(&error, TRANSIENT) || listed("408 429 500 502 503 504 529", status) {
             Self::Transient
-        } else if says(&error, ENVIRONMENT) || lacks_variable || lacks_program(&error) || status == "403" {
+        } else if says(&error, ENVIRONMENT)
+            || lacks_variable
+            || lacks_program(&error)
+            || status == "403"
+        {
             Self::Environment
         } else if says(&error, MISMATCH)
             || (error.contains("column") && error.contains("does not exist"))
@@ -144,7 +152,10 @@ mod tests {
                 "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request #4 (Fix) is closed;npm error code E401;quota exceeded;\
                 X Pull request #4 is not mergeable: the merge commit cannot be cleanly created.",
             ),
-            (Class::Mismatch, "InputValidationError: bad;no such column: price;column u.price does not exist"),
+            (
+                Class::Mismatch,
+                "InputValidationError: bad;no such column: price;column u.price does not exist",
+            ),
             (
                 Class::DeadEnd,
                 "KeyError: 'a';a.py line 503 is wrong;cursor is already closed;no name 'filePermissions';src/schema.ts is wrong;internal/contracts/a.go;\
@@ -159,6 +170,9 @@ mod tests {
 
     #[test]
     fn a_test_about_credentials_is_not_a_refused_credential() {
-        assert_eq!(Class::of("AssertionError: expected 200, got 401 Unauthorized", true), Class::DeadEnd);
+        assert_eq!(
+            Class::of("AssertionError: expected 200, got 401 Unauthorized", true),
+            Class::DeadEnd
+        );
     }
 }

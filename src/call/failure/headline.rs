@@ -21,10 +21,17 @@ fn clarity(grade: Grade) -> Option<u8> {
 
 /// Python ends on its error, so after a traceback the last such line wins. Otherwise it is the first.
 pub fn headline(lines: &[(Grade, &str)], traceback: bool) -> Option<String> {
-    let rated = lines.iter().filter_map(|(grade, line)| Some((clarity(*grade)?, *grade, line.trim())));
-    let (_, grade, best) =
-        if traceback { rated.max_by_key(|line| line.0) } else { rated.rev().max_by_key(|line| line.0) }?;
-    let sides = lines.iter().map(|(_, line)| line.trim()).filter(|line| opens_with(line, SIDES) && line.contains(':'));
+    let rated =
+        lines.iter().filter_map(|(grade, line)| Some((clarity(*grade)?, *grade, line.trim())));
+    let (_, grade, best) = if traceback {
+        rated.max_by_key(|line| line.0)
+    } else {
+        rated.rev().max_by_key(|line| line.0)
+    }?;
+    let sides = lines
+        .iter()
+        .map(|(_, line)| line.trim())
+        .filter(|line| opens_with(line, SIDES) && line.contains(':'));
     let sides = sides.take(2).collect::<Vec<_>>().join(", ");
     let best = best.strip_prefix("E ").unwrap_or(best).trim_start();
     Some(match grade {

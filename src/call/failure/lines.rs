@@ -53,12 +53,19 @@ const DENIALS: &str = "no 0 without expected correctly zero";
 
 pub fn grade(line: &str) -> Grade {
     let line = line.trim_ascii_start();
-    if is_debug_print(line) || (line.starts_with("npm") && line.contains("complete log of this run")) {
+    if is_debug_print(line)
+        || (line.starts_with("npm") && line.contains("complete log of this run"))
+    {
         Grade::Noise
-    } else if line == "FAIL" || line == "[ERROR]" || opens_with(line, VERDICT_OPENINGS) || line.ends_with("task failed")
+    } else if line == "FAIL"
+        || line == "[ERROR]"
+        || opens_with(line, VERDICT_OPENINGS)
+        || line.ends_with("task failed")
     {
         Grade::Verdict
-    } else if opens_with(line, NOISE_OPENINGS) || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending)) {
+    } else if opens_with(line, NOISE_OPENINGS)
+        || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending))
+    {
         Grade::Noise
     } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
         Grade::Error
@@ -97,11 +104,17 @@ fn is_warning(lower: &str) -> bool {
 pub fn is_debug_print(line: &str) -> bool {
     let opening = prefix(line, 48);
     let starts = |at: usize, word: &[u8]| {
-        opening.as_bytes().get(at..at + word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word))
+        opening
+            .as_bytes()
+            .get(at..at + word.len())
+            .is_some_and(|found| found.eq_ignore_ascii_case(word))
     };
     let mut candidates = memchr::memchr2_iter(b'd', b'D', opening.as_bytes());
-    let Some(at) = candidates.find(|&at| starts(at, b"debug") || starts(at, b"dbg")) else { return false };
-    let (before, after) = (&opening[..at], opening[at..].trim_start_matches(|c: char| c.is_ascii_alphabetic()));
+    let Some(at) = candidates.find(|&at| starts(at, b"debug") || starts(at, b"dbg")) else {
+        return false;
+    };
+    let (before, after) =
+        (&opening[..at], opening[at..].trim_start_matches(|c: char| c.is_ascii_alphabetic()));
     let leads = before.chars().all(|c| !c.is_alphabetic())
         || before.ends_with(": ") && names_file(before.split(':').next().unwrap_or_default());
     leads && !after.starts_with(['.', '_', '/'])
@@ -109,9 +122,14 @@ pub fn is_debug_print(line: &str) -> bool {
 
 /// `KeyError: 'a'`, `java.io.IOException`, also behind pytest's `E`.
 fn is_exception(line: &str) -> bool {
-    let line =
-        line.strip_prefix("E ").or(line.strip_prefix("Caused by:")).unwrap_or(line).trim_start_matches([' ', '[']);
-    let name_end = line.find(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_').unwrap_or(line.len());
+    let line = line
+        .strip_prefix("E ")
+        .or(line.strip_prefix("Caused by:"))
+        .unwrap_or(line)
+        .trim_start_matches([' ', '[']);
+    let name_end = line
+        .find(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_')
+        .unwrap_or(line.len());
     let (name, rest) = line.split_at(name_end);
     (name.ends_with("Error") || name.ends_with("Exception"))
         && (rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ["))
@@ -119,11 +137,15 @@ fn is_exception(line: &str) -> bool {
 
 /// `cart.go:12:3: message`.
 fn is_diagnostic(line: &str) -> bool {
-    let Some((file, rest)) = first_break(line).and_then(|at| Some((&line[..at], line[at..].strip_prefix(':')?))) else {
+    let Some((file, rest)) =
+        first_break(line).and_then(|at| Some((&line[..at], line[at..].strip_prefix(':')?)))
+    else {
         return false;
     };
     let position = rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b':').count();
-    let message = rest[position..].strip_prefix(' ').filter(|_| position > 1 && rest[..position].ends_with(':'));
+    let message = rest[position..]
+        .strip_prefix(' ')
+        .filter(|_| position > 1 && rest[..position].ends_with(':'));
     message.is_some_and(|message| names_file(file) && !opens_with(message, "in |note"))
 }
 
@@ -133,15 +155,22 @@ fn first_break(line: &str) -> Option<usize> {
 
 /// Whether a compiler or linter is pointing at source code.
 pub fn is_about_code(error: &str) -> bool {
-    error.starts_with("error[E") || mentions(error, "error TS|error CS|.java:[") || is_diagnostic(error)
+    error.starts_with("error[E")
+        || mentions(error, "error TS|error CS|.java:[")
+        || is_diagnostic(error)
 }
 
 fn tells_of_trouble(lower: &str) -> bool {
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let is_trouble = |at: usize| {
         let before = lower[..at].trim_end_matches(in_word);
-        let word = &lower[before.len()..lower.len() - lower[at..].trim_start_matches(in_word).len()];
-        let previous = before.trim_end_matches(|c| !in_word(c)).rsplit(|c| !in_word(c)).next().unwrap_or_default();
+        let word =
+            &lower[before.len()..lower.len() - lower[at..].trim_start_matches(in_word).len()];
+        let previous = before
+            .trim_end_matches(|c| !in_word(c))
+            .rsplit(|c| !in_word(c))
+            .next()
+            .unwrap_or_default();
         let named_error = word.ends_with("error") && !word.contains('_');
         (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous)
     };
@@ -161,13 +190,18 @@ pub fn admits_failure(lower: &str) -> bool {
         return lower.trim_end_matches(['!', '.']).ends_with("failed");
     };
     let has = |text: &str, list| crate::call::text::words(text).any(|word| listed(list, word));
-    if listed("false no", value.trim()) && has(label, "pass passed success ok correct match matches") {
+    if listed("false no", value.trim())
+        && has(label, "pass passed success ok correct match matches")
+    {
         return true;
     }
     let excused = has(lower, "expected correctly caught successfully passed")
         || has(label, "no")
         || listed("0 none false []", value.trim());
-    !excused && (has(label, "error failed exception") || is_exception_name(value) || opens_with(value, "fail"))
+    !excused
+        && (has(label, "error failed exception")
+            || is_exception_name(value)
+            || opens_with(value, "fail"))
 }
 
 fn is_exception_name(lower: &str) -> bool {

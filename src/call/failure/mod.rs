@@ -21,7 +21,8 @@ const TAIL_BYTES: usize = 16 * 1024;
 const LINE_BYTES: usize = 600;
 const ERROR_WIDTH: usize = 160;
 /// Words with which a script's last line says that all is well.
-const SUCCESS_WORDS: &str = "ok pass passed success successful successfully succeeded good fine clean";
+const SUCCESS_WORDS: &str =
+    "ok pass passed success successful successfully succeeded good fine clean";
 
 pub type ErrorLine = Label<ERROR_WIDTH>;
 
@@ -80,17 +81,28 @@ impl Failure {
 /// A hash of a successful call's output that ids and times do not disturb.
 pub fn result_hash(output: &str) -> Hash {
     let (text, mut scratch) = (excerpt(output), Vec::with_capacity(LINE_BYTES));
-    let lines = lines_of(&text).map(str::trim_ascii).filter(|line| !line.is_empty() && !lines::is_debug_print(line));
-    let shown = lines.fold(Hash::default(), |hash, line| hash.and(scrub::line_hash(line, &mut scratch)));
+    let lines = lines_of(&text)
+        .map(str::trim_ascii)
+        .filter(|line| !line.is_empty() && !lines::is_debug_print(line));
+    let shown =
+        lines.fold(Hash::default(), |hash, line| hash.and(scrub::line_hash(line, &mut scratch)));
     // The middle of a long output was not scrubbed, but it still tells two results apart.
-    shown.then(output.as_bytes().get(HEAD_BYTES..output.len().saturating_sub(TAIL_BYTES)).unwrap_or_default())
+    shown.then(
+        output
+            .as_bytes()
+            .get(HEAD_BYTES..output.len().saturating_sub(TAIL_BYTES))
+            .unwrap_or_default(),
+    )
 }
 
 /// A file tool's complaint, without the file's own text that it goes on to quote.
 pub fn opening(output: &str) -> &str {
     let mut lines = output.split_inclusive('\n');
-    let announcements: usize =
-        lines.by_ref().take_while(|line| line.trim_end().ends_with(':') || line.trim().is_empty()).map(str::len).sum();
+    let announcements: usize = lines
+        .by_ref()
+        .take_while(|line| line.trim_end().ends_with(':') || line.trim().is_empty())
+        .map(str::len)
+        .sum();
     let complaint = output[announcements..].lines().next().unwrap_or_default();
     let open_quote = complaint.rfind('`').filter(|_| complaint.matches('`').count() % 2 == 1);
     &output[..announcements + open_quote.unwrap_or(complaint.len())]
@@ -103,7 +115,8 @@ pub fn is_inconclusive(output: &str) -> bool {
     !closing.is_empty()
         && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
-        && !lines_of(&excerpt(output)).any(|line| runners::tally(line.trim_ascii_end()) == Some(runners::Tally::Passed))
+        && !lines_of(&excerpt(output))
+            .any(|line| runners::tally(line.trim_ascii_end()) == Some(runners::Tally::Passed))
 }
 
 /// As `str::lines`, at a fraction of its cost for each line.
@@ -116,8 +129,13 @@ fn lines_of(text: &str) -> impl Iterator<Item = &str> {
 
 fn excerpt(output: &str) -> std::borrow::Cow<'_, str> {
     // Other control characters do no harm here, and are dropped from whatever is shown.
-    let plain =
-        |text| if memchr::memchr2(0x1b, b'\r', str::as_bytes(text)).is_some() { plain(text) } else { text.into() };
+    let plain = |text| {
+        if memchr::memchr2(0x1b, b'\r', str::as_bytes(text)).is_some() {
+            plain(text)
+        } else {
+            text.into()
+        }
+    };
     if output.len() <= HEAD_BYTES + TAIL_BYTES {
         return plain(output);
     }
@@ -148,7 +166,10 @@ mod tests {
                 "   Compiling x\nerror[E0308]: mismatched types\nerror: could not compile `x`",
                 "error[E0308]: mismatched types",
             ),
-            ("--- FAIL: TestA (0.01s)\n    a_test.go:4: got 1, want 2\nFAIL", "TestA: a_test.go:4: got 1, want 2"),
+            (
+                "--- FAIL: TestA (0.01s)\n    a_test.go:4: got 1, want 2\nFAIL",
+                "TestA: a_test.go:4: got 1, want 2",
+            ),
             ("thread 'main' panicked at src/a.rs:1:1:\nno cart", "no cart"),
             (
                 " FAIL a.test.js\n  ● cart › total\n    Expected: 25\n    Received: 10",
@@ -158,8 +179,14 @@ mod tests {
                 "thread 'a' panicked at a.rs:1:1:\nassertion `left == right` failed\n  left: 1\n right: 2",
                 "left: 1, right: 2",
             ),
-            ("      Tests  1 failed | 2 passed (3)\n   Duration  313ms", "Tests 1 failed | 2 passed (3)"),
-            ("HTTP 401: Bad credentials\nTry authenticating with: gh auth login", "HTTP 401: Bad credentials"),
+            (
+                "      Tests  1 failed | 2 passed (3)\n   Duration  313ms",
+                "Tests 1 failed | 2 passed (3)",
+            ),
+            (
+                "HTTP 401: Bad credentials\nTry authenticating with: gh auth login",
+                "HTTP 401: Bad credentials",
+            ),
             ("", "Exit code 1 (no output)"),
         ] {
             assert_eq!(&*Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
@@ -179,15 +206,19 @@ mod tests {
             ),
         ] {
             let failure = Failure::stated(output, "", Gist::Closing);
-            assert_eq!(failure.test_errors.iter().map(ToString::to_string).collect::<Vec<_>>(), errors);
+            assert_eq!(
+                failure.test_errors.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                errors
+            );
         }
     }
 
     #[test]
     fn a_compiler_quoting_a_name_says_nothing_of_the_class() {
-        for output in
-            ["a.ts(1,1): error TS2304: Cannot find name 'overloaded'", "error[E0425]: cannot find value `rate_limit`"]
-        {
+        for output in [
+            "a.ts(1,1): error TS2304: Cannot find name 'overloaded'",
+            "error[E0425]: cannot find value `rate_limit`",
+        ] {
             assert_eq!(Failure::stated(output, "", Gist::Closing).class, Class::DeadEnd);
         }
     }
@@ -201,7 +232,13 @@ mod tests {
 
     #[test]
     fn errors_logged_by_passing_tests_are_no_failure() {
-        assert_eq!(Failure::hidden("ERROR: retrying\nValueError: bad row\n12 passed in 1s", Suspicion::Errors), None);
+        assert_eq!(
+            Failure::hidden(
+                "ERROR: retrying\nValueError: bad row\n12 passed in 1s",
+                Suspicion::Errors
+            ),
+            None
+        );
         assert_eq!(Failure::hidden("Correctly raised error: too big", Suspicion::Words), None);
     }
 

@@ -47,7 +47,9 @@ impl<'a> Reading<'a> {
             let mut grade = lines::grade(line);
             if line.ends_with("Traceback (most recent call last):") {
                 (in_traceback, reading.traceback, grade) = (true, true, Grade::Noise);
-            } else if line.starts_with(' ') && (in_traceback || line.trim_ascii_start().starts_with("File \"")) {
+            } else if line.starts_with(' ')
+                && (in_traceback || line.trim_ascii_start().starts_with("File \""))
+            {
                 in_traceback = true;
                 if line.contains(|c: char| c.is_alphanumeric()) {
                     source_line = line;
@@ -65,16 +67,23 @@ impl<'a> Reading<'a> {
                 continue;
             } else if let Some(test) = runners::failed_test(line) {
                 reading.tests.push((test, reading.lines.len()));
-                grade =
-                    if line.contains(" - ") && line.starts_with(['F', 'E']) { Grade::Error } else { Grade::Verdict };
+                grade = if line.contains(" - ") && line.starts_with(['F', 'E']) {
+                    Grade::Error
+                } else {
+                    Grade::Verdict
+                };
             } else if explains && grade != Grade::Detail {
                 grade = Grade::Error;
-            } else if !reading.tests.is_empty() && line.trim_start().starts_with(['+', '-']) && is_plain(grade, line) {
+            } else if !reading.tests.is_empty()
+                && line.trim_start().starts_with(['+', '-'])
+                && is_plain(grade, line)
+            {
                 // A line of a failed comparison's diff.
                 grade = Grade::Detail;
             }
             // These announce an error that the next line states.
-            explains = line.ends_with(':') && (grade == Grade::Error || line.contains("What went wrong"));
+            explains =
+                line.ends_with(':') && (grade == Grade::Error || line.contains("What went wrong"));
             if explains {
                 grade = Grade::Verdict;
             }
@@ -103,7 +112,9 @@ impl<'a> Reading<'a> {
     /// Grades those lines of prose that are `wanted`.
     fn read_prose(&mut self, wanted: fn(&str) -> bool) {
         let mut lower = String::with_capacity(LINE_BYTES);
-        for (grade, line) in self.lines.iter_mut().filter(|(grade, line)| *grade == Grade::Prose && wanted(line)) {
+        for (grade, line) in
+            self.lines.iter_mut().filter(|(grade, line)| *grade == Grade::Prose && wanted(line))
+        {
             (*line).clone_into(&mut lower);
             lower.make_ascii_lowercase();
             *grade = lines::grade_prose(&lower);
@@ -125,13 +136,18 @@ impl<'a> Reading<'a> {
             return true;
         }
         // Passing tests log errors on purpose.
-        let errors = self.has(Grade::Verdict) || (!self.passed && (self.traceback || self.has(Grade::Error)));
+        let errors = self.has(Grade::Verdict)
+            || (!self.passed && (self.traceback || self.has(Grade::Error)));
         match suspicion {
-            Suspicion::Summary => self.lines.iter().any(|(_, line)| opens_with(line, "FAIL\t|BUILD FAIL|make: ***")),
+            Suspicion::Summary => {
+                self.lines.iter().any(|(_, line)| opens_with(line, "FAIL\t|BUILD FAIL|make: ***"))
+            }
             Suspicion::Errors => {
                 errors
                     || (!self.passed
-                        && self.lines.iter().any(|(grade, line)| *grade == Grade::Diagnostic && !line.starts_with(' ')))
+                        && self.lines.iter().any(|(grade, line)| {
+                            *grade == Grade::Diagnostic && !line.starts_with(' ')
+                        }))
             }
             Suspicion::Words => errors || (!self.passed && self.is_admitted()),
         }
@@ -144,12 +160,26 @@ impl<'a> Reading<'a> {
             .lines
             .iter()
             .copied()
-            .filter(|(grade, _)| *grade >= Grade::Detail && (*grade != Grade::Trouble || !stated || self.admitted))
+            .filter(|(grade, _)| {
+                *grade >= Grade::Detail && (*grade != Grade::Trouble || !stated || self.admitted)
+            })
             .collect();
         if !stated && gist == Gist::Opening && self.summary.is_none() {
-            telling = self.lines.iter().copied().filter(|(grade, _)| *grade != Grade::Verdict).take(1).collect();
+            telling = self
+                .lines
+                .iter()
+                .copied()
+                .filter(|(grade, _)| *grade != Grade::Verdict)
+                .take(1)
+                .collect();
         } else if !stated && !self.has(Grade::Trouble) && self.tests.is_empty() {
-            telling.extend(self.lines.iter().rev().filter(|(grade, _)| *grade == Grade::Plain).take(CLOSING_LINES));
+            telling.extend(
+                self.lines
+                    .iter()
+                    .rev()
+                    .filter(|(grade, _)| *grade == Grade::Plain)
+                    .take(CLOSING_LINES),
+            );
         }
         if telling.is_empty() {
             telling.extend(self.lines.last());
@@ -159,25 +189,33 @@ impl<'a> Reading<'a> {
         tests.dedup();
         let count = self.failed.or(self.coarse).or_else(|| {
             let reported = if self.tests.is_empty() {
-                telling.iter().filter(|(grade, line)| *grade >= Grade::Diagnostic && line.contains(':')).count()
+                telling
+                    .iter()
+                    .filter(|(grade, line)| *grade >= Grade::Diagnostic && line.contains(':'))
+                    .count()
             } else {
                 tests.len()
             };
             u32::try_from(reported).ok().filter(|count| *count > 0)
         });
         let mut scratch = Vec::with_capacity(LINE_BYTES);
-        let mut parts: Vec<Hash> =
-            telling.iter().map(|(_, line)| scrub::line_hash(line.trim_start(), &mut scratch)).collect();
+        let mut parts: Vec<Hash> = telling
+            .iter()
+            .map(|(_, line)| scrub::line_hash(line.trim_start(), &mut scratch))
+            .collect();
         parts.extend(self.failed.or(self.coarse).map(|count| Hash::of(count.to_le_bytes())));
         let silent = parts.is_empty();
 
         let plain = || {
             telling
                 .iter()
-                .min_by_key(|(grade, line)| (!line.starts_with("BUILD FAILED"), *grade != Grade::Plain))
+                .min_by_key(|(grade, line)| {
+                    (!line.starts_with("BUILD FAILED"), *grade != Grade::Plain)
+                })
                 .map(|(_, line)| *line)
         };
-        let best = headline(&telling, self.traceback).or_else(|| self.summary.or_else(plain).map(str::to_owned));
+        let best = headline(&telling, self.traceback)
+            .or_else(|| self.summary.or_else(plain).map(str::to_owned));
         let error = match (best, &tests[..]) {
             (None, _) => format!("{status} (no output)"),
             // With several failing tests, nothing says whose line it is.
@@ -191,7 +229,10 @@ impl<'a> Reading<'a> {
             error: Label::of(&error),
             count,
             passes: self.passes,
-            test_errors: tests.iter().map(|test| Label::of(&self.error_of(test).unwrap_or_default())).collect(),
+            test_errors: tests
+                .iter()
+                .map(|test| Label::of(&self.error_of(test).unwrap_or_default()))
+                .collect(),
             tests: tests.iter().copied().map(Label::of).collect(),
             silent,
         }
@@ -208,7 +249,10 @@ impl<'a> Reading<'a> {
             return Class::of(error, tests_failed);
         }
         let around = self.lines.iter().filter(|(grade, _)| *grade != Grade::Noise);
-        Class::of(&around.fold(error.to_owned(), |text, (_, line)| text + "\n" + line), tests_failed)
+        Class::of(
+            &around.fold(error.to_owned(), |text, (_, line)| text + "\n" + line),
+            tests_failed,
+        )
     }
 
     /// From the lines between one that names the test and the next test.
@@ -220,15 +264,18 @@ impl<'a> Reading<'a> {
             .zip(ends)
             .filter(|((name, _), _)| *name == test)
             .map(|((_, start), end)| &self.lines[*start..end]);
-        let own = sections.filter_map(|section| section.split(|(_, line)| line.starts_with("=== RUN")).next());
+        let own = sections
+            .filter_map(|section| section.split(|(_, line)| line.starts_with("=== RUN")).next());
         own.filter_map(|section| headline(section, self.traceback)).last()
     }
 }
 
 fn is_plain(grade: Grade, line: &str) -> bool {
-    grade == Grade::Plain || (grade == Grade::Prose && lines::grade_prose(&line.to_ascii_lowercase()) == Grade::Plain)
+    grade == Grade::Plain
+        || (grade == Grade::Prose && lines::grade_prose(&line.to_ascii_lowercase()) == Grade::Plain)
 }
 
 fn is_cut_mark(line: &str) -> bool {
-    line.trim_start_matches(['[', ' ']).starts_with("...") && mentions(line, "truncated|clipped|omitted")
+    line.trim_start_matches(['[', ' ']).starts_with("...")
+        && mentions(line, "truncated|clipped|omitted")
 }

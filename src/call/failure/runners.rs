@@ -15,15 +15,19 @@ pub enum Tally {
 const SUMMARY_OPENINGS: &Table = &Table::phrases(
     "Tests:|Tests |Test Suites:|Test Files |test result:|FAILED (|Found |Failed!|Passed!|Summary |error: could not compile|error: aborting|Finished in |tests finished|Results:",
 );
-const PASS_OPENINGS: &Table =
-    &Table::phrases("ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (");
+const PASS_OPENINGS: &Table = &Table::phrases(
+    "ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (",
+);
 const FAIL_WORDS: &str = "failed failing fail failure failures";
 const ERROR_WORDS: &str = "error errors exceptions issues";
 const PASS_WORDS: &str = "passed passing pass examples example";
 
 pub fn tally(line: &str) -> Option<Tally> {
     let line = line.trim_start_matches(['=', ' ', '✖', '\t']);
-    let line = ["[ERROR] ", "[INFO] ", "[WARNING] "].iter().find_map(|tag| line.strip_prefix(tag)).unwrap_or(line);
+    let line = ["[ERROR] ", "[INFO] ", "[WARNING] "]
+        .iter()
+        .find_map(|tag| line.strip_prefix(tag))
+        .unwrap_or(line);
     if line == "OK" || opens_with(line, PASS_OPENINGS) || line.ends_with(" 0 remaining).") {
         return Some(Tally::Passed);
     }
@@ -34,20 +38,27 @@ pub fn tally(line: &str) -> Option<Tally> {
     {
         return None;
     }
-    let lower = line.to_ascii_lowercase().replace("previous ", "").replace("expected failures", "expected");
-    let tokens: Vec<&str> =
-        lower.split([' ', ',', ';', '(', ')', '|', '\t']).filter(|token| !token.is_empty()).collect();
+    let lower =
+        line.to_ascii_lowercase().replace("previous ", "").replace("expected failures", "expected");
+    let tokens: Vec<&str> = lower
+        .split([' ', ',', ';', '(', ')', '|', '\t'])
+        .filter(|token| !token.is_empty())
+        .collect();
     let number = |token: &str| token.parse::<u32>().ok();
     let (mut failed, mut errors, mut passed) = (None, None, false);
     for (at, token) in tokens.iter().enumerate() {
         // Either "3 failed", or "Failures: 3" and "failures=3".
         let next = tokens.get(at + 1).copied().unwrap_or_default();
         let (word, count) = match token.split_once([':', '=']) {
-            Some((word, "")) if number(next).is_some() && listed("failed failures errors passed", word) => {
+            Some((word, ""))
+                if number(next).is_some() && listed("failed failures errors passed", word) =>
+            {
                 (word, number(next))
             }
             Some((word, value)) if !value.is_empty() => (word, number(value)),
-            _ if listed("test tests", next) => (tokens.get(at + 2).copied().unwrap_or_default(), number(token)),
+            _ if listed("test tests", next) => {
+                (tokens.get(at + 2).copied().unwrap_or_default(), number(token))
+            }
             _ => (next, number(token).filter(|_| !next.ends_with(':'))),
         };
         let (word, Some(count)) = (word.trim_end_matches(['.', ':']), count) else { continue };
@@ -71,7 +82,9 @@ pub fn tally(line: &str) -> Option<Tally> {
     }
     match failed.unwrap_or(0).saturating_add(errors.unwrap_or(0)) {
         0 => (passed || failed.is_some() || errors.is_some()).then_some(Tally::Passed),
-        total if failed.is_none() || opens_with(line, "Test Suites:|Test Files ") => Some(Tally::Coarse(total)),
+        total if failed.is_none() || opens_with(line, "Test Suites:|Test Files ") => {
+            Some(Tally::Coarse(total))
+        }
         total => Some(Tally::Failed(total)),
     }
 }
@@ -87,11 +100,11 @@ pub fn failed_test(line: &str) -> Option<&str> {
     let until = |text, stop| str::split(text, stop).next();
     let after = |opening| line.strip_prefix(opening);
     let name = match line.as_bytes().first()? {
-        b'-' => {
-            after("--- FAIL: ").and_then(|go| until(go, " ")).or_else(|| after("---- ")?.strip_suffix(" stdout ----"))
-        }
-        b'F' | b'E' => {
-            None.or_else(|| {
+        b'-' => after("--- FAIL: ")
+            .and_then(|go| until(go, " "))
+            .or_else(|| after("---- ")?.strip_suffix(" stdout ----")),
+        b'F' | b'E' => None
+            .or_else(|| {
                 after("FAILED ")
                     .or(after("ERROR "))
                     .filter(|pytest| pytest.contains("::") || pytest.contains(".py"))
@@ -104,21 +117,28 @@ pub fn failed_test(line: &str) -> Option<&str> {
                     .and_then(|unittest| until(unittest, " ["))
             })
             .or_else(|| after("FAIL ").filter(|vitest| vitest.contains(" > ")))
-            .or_else(|| after("Failed ").filter(|dotnet| dotnet.ends_with("s]")).and_then(|dotnet| until(dotnet, " [")))
-        }
+            .or_else(|| {
+                after("Failed ")
+                    .filter(|dotnet| dotnet.ends_with("s]"))
+                    .and_then(|dotnet| until(dotnet, " ["))
+            }),
         b't' => after("test ").and_then(|cargo| cargo.strip_suffix(" ... FAILED")),
-        b'r' => after("rspec ./").map(|rspec| rspec.split_once(" # ").map_or(rspec, |(_, name)| name)),
+        b'r' => {
+            after("rspec ./").map(|rspec| rspec.split_once(" # ").map_or(rspec, |(_, name)| name))
+        }
         b'(' => after("(fail) ").and_then(|bun| until(bun, " [")),
         b'n' => after("not ok ").and_then(|tap| Some(tap.split_once(" - ")?.1)),
         b'[' => after("[ERROR] ")
             .filter(|maven| maven.ends_with("<<< FAILURE!") || maven.ends_with("<<< ERROR!"))
             .filter(|maven| !maven.starts_with("Tests run"))
             .and_then(|maven| until(maven, " ")),
-        _ => {
-            after("● ").filter(|jest| !opens_with(jest, "Console|Validation|Deprecation") && !jest.contains(".service"))
-        }
+        _ => after("● ").filter(|jest| {
+            !opens_with(jest, "Console|Validation|Deprecation") && !jest.contains(".service")
+        }),
     };
-    let gradle = || line.strip_suffix(" FAILED").filter(|name| name.contains(" > ") && !name.starts_with('>'));
+    let gradle = || {
+        line.strip_suffix(" FAILED").filter(|name| name.contains(" > ") && !name.starts_with('>'))
+    };
     name.or_else(gradle).map(str::trim).filter(|name| !name.is_empty())
 }
 
@@ -161,7 +181,10 @@ mod tests {
             ("    --- FAIL: TestA/sub (0.00s)", "TestA/sub"),
             ("  ● cart › totals", "cart › totals"),
             (" FAIL  a.test.ts > cart > totals", "a.test.ts > cart > totals"),
-            ("[ERROR] shop.CartTest.total -- Time elapsed: 0.1 s <<< FAILURE!", "shop.CartTest.total"),
+            (
+                "[ERROR] shop.CartTest.total -- Time elapsed: 0.1 s <<< FAILURE!",
+                "shop.CartTest.total",
+            ),
             ("CartTest > total() FAILED", "CartTest > total()"),
             ("rspec ./spec/cart_spec.rb:4 # Cart totals", "Cart totals"),
             ("  Failed Shop.CartTests.Total [12 ms]", "Shop.CartTests.Total"),

@@ -5,12 +5,14 @@ use std::ops::Range;
 use crate::call::hash::Hash;
 use crate::call::text::{Table, listed, mentions, opens_with};
 
-const TIME_UNITS: &Table = &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
+const TIME_UNITS: &Table =
+    &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
 /// Words after which a number identifies something rather than measures it.
 const ID_LABELS: &Table = &Table::words(
     "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id child attempt retry Line",
 );
-const TEMP_ROOTS: &Table = &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
+const TEMP_ROOTS: &Table =
+    &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
 const OVERFLOW: &str = "RecursionError";
@@ -27,14 +29,20 @@ const MARKS: [bool; 256] = {
 /// The hash of a line without its incidental parts.
 pub fn line_hash(line: &str, scratch: &mut Vec<u8>) -> Hash {
     // Where the stack happened to run out is chance.
-    let overflow = memchr::memchr_iter(b'R', line.as_bytes()).find(|&at| line[at..].starts_with(OVERFLOW));
+    let overflow =
+        memchr::memchr_iter(b'R', line.as_bytes()).find(|&at| line[at..].starts_with(OVERFLOW));
     scratch.clear();
     scrub(overflow.map_or(line, |at| &line[..at + OVERFLOW.len()]), scratch);
     squeeze(scratch);
     // Sets and maps print in any order. Outside the braces the order stands.
-    let braces = memchr::memchr(b'{', scratch).and_then(|open| Some((open, memchr::memrchr(b'}', scratch)?)));
-    let Some((open, close)) = braces.filter(|(open, close)| open < close) else { return Hash::of(scratch) };
-    let members = scratch[open + 1..close].split(|b| b",{}".contains(b)).map(|member| Hash::of(member.trim_ascii()));
+    let braces = memchr::memchr(b'{', scratch)
+        .and_then(|open| Some((open, memchr::memrchr(b'}', scratch)?)));
+    let Some((open, close)) = braces.filter(|(open, close)| open < close) else {
+        return Hash::of(scratch);
+    };
+    let members = scratch[open + 1..close]
+        .split(|b| b",{}".contains(b))
+        .map(|member| Hash::of(member.trim_ascii()));
     Hash::of(&scratch[..open]).and(Hash::of_set(members.collect())).then(&scratch[close..])
 }
 
@@ -56,16 +64,24 @@ fn scrub(line: &str, out: &mut Vec<u8>) {
         at = mark + 1;
         let (incidental, instead) = match bytes[mark] {
             b'/' | b'\\' if opens_with(&line[mark..], TEMP_ROOTS) => {
-                let end = run_end(bytes, mark, |b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b));
+                let end =
+                    run_end(bytes, mark, |b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b));
                 (Some(mark..end), lasting_name(&line[mark..end]))
             }
             b'/' | b'\\' => continue,
             b':' | b'=' => (id_value(line, mark), ""),
             _ => {
-                let start = mark - bytes[copied..mark].iter().rev().take_while(|b| b.is_ascii_alphanumeric()).count();
+                let start = mark
+                    - bytes[copied..mark]
+                        .iter()
+                        .rev()
+                        .take_while(|b| b.is_ascii_alphanumeric())
+                        .count();
                 at = run_end(bytes, mark, u8::is_ascii_alphanumeric);
                 // A UUID's first group may be all letters.
-                let uuid = start.checked_sub(9).and_then(|from| Some(from.max(copied)..uuid_end(line, from)?));
+                let uuid = start
+                    .checked_sub(9)
+                    .and_then(|from| Some(from.max(copied)..uuid_end(line, from)?));
                 (uuid.or_else(|| Some(start..incidental_end(line, start, at)?)), "")
             }
         };
@@ -117,11 +133,20 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     }
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let hex = word.strip_prefix("0x").unwrap_or(word);
-    let is_hash = hex.len() >= 7 && digits < word.len() && hex.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_hash =
+        hex.len() >= 7 && digits < word.len() && hex.bytes().all(|b| b.is_ascii_hexdigit());
     let is_generated = word.len() >= 12
         && digits >= 3
-        && word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count() >= 3;
-    if is_hash || (hex != word && before.ends_with('+')) || is_generated || (word.starts_with("tmp") && word.len() >= 8)
+        && word
+            .as_bytes()
+            .windows(2)
+            .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
+            .count()
+            >= 3;
+    if is_hash
+        || (hex != word && before.ends_with('+'))
+        || is_generated
+        || (word.starts_with("tmp") && word.len() >= 8)
     {
         return Some(end);
     }
@@ -131,7 +156,8 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let number_end = start + numeral(&line[start..]);
     let (number, after) = (&line[start..number_end], &line[number_end..]);
     let separators = |wanted: u8| number.bytes().filter(|&b| b == wanted).count();
-    let is_clock = separators(b':') >= 2 || (separators(b':') == 1 && number.len() >= 5 && !number.contains('.'));
+    let is_clock = separators(b':') >= 2
+        || (separators(b':') == 1 && number.len() >= 5 && !number.contains('.'));
     // A date without a time, in a comparison, is a value that someone is trying to get right.
     let compared = || number.len() <= 10 && mentions(line, "assert|Assert|xpected| == | != ");
     let is_date = (separators(b'-') >= 2 || separators(b'/') >= 2) && !compared();
@@ -141,28 +167,39 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     if let Some(width) = duration_unit(after) {
         return Some(number_end + width);
     }
-    let is_location = (before.ends_with([':', '(', '[']) && names_file(before.trim_end_matches([':', '(', '['])))
+    let is_location = (before.ends_with([':', '(', '['])
+        && names_file(before.trim_end_matches([':', '(', '['])))
         || (after.starts_with(" |") && before.trim_matches([' ', '>']).is_empty());
     if is_location || (before.trim().is_empty() && number.contains(':')) {
         return Some(number_end + after.strip_prefix(',').map_or(0, |column| 1 + numeral(column)));
     }
     let bracketed = digits >= 3
-        && ((before.ends_with('[') && (after.starts_with("]:") || (before.len() == 1 && after.starts_with("] "))))
+        && ((before.ends_with('[')
+            && (after.starts_with("]:") || (before.len() == 1 && after.starts_with("] "))))
             || before.ends_with("' (")
             || before.ends_with("(node:")
             || before.ends_with("=="));
     let ephemeral_port = before.ends_with(':') && digits == 5;
     let killed = opens_with(after.trim_start(), "Killed|Segmentation|Aborted|Terminated");
-    let label = before.trim_end_matches([' ', '=', ':', '#', '"']).rsplit(|c: char| !c.is_ascii_alphanumeric()).next();
+    let label = before
+        .trim_end_matches([' ', '=', ':', '#', '"'])
+        .rsplit(|c: char| !c.is_ascii_alphanumeric())
+        .next();
     let labelled = label.is_some_and(|label| listed(ID_LABELS, label));
-    (labelled || bracketed || ephemeral_port || killed || (digits >= ID_DIGITS && !before.ends_with('.')))
-        .then_some(number_end.max(end))
+    (labelled
+        || bracketed
+        || ephemeral_port
+        || killed
+        || (digits >= ID_DIGITS && !before.ends_with('.')))
+    .then_some(number_end.max(end))
 }
 
 /// The length of the digits at the start, with the separators of times, dates and decimals between them.
 fn numeral(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let joins = |at: usize| b".:-/T_".contains(&bytes[at]) && bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
+    let joins = |at: usize| {
+        b".:-/T_".contains(&bytes[at]) && bytes.get(at + 1).is_some_and(u8::is_ascii_digit)
+    };
     (0..bytes.len()).take_while(|&at| bytes[at].is_ascii_digit() || (at > 0 && joins(at))).count()
 }
 
@@ -174,14 +211,16 @@ fn duration_unit(after: &str) -> Option<usize> {
     if !listed(TIME_UNITS, &unit[..letters]) {
         return None;
     }
-    let rest = unit[letters..].bytes().take_while(|b| b.is_ascii_digit() || b".ms".contains(b)).count();
+    let rest =
+        unit[letters..].bytes().take_while(|b| b.is_ascii_digit() || b".ms".contains(b)).count();
     Some(after.len() - unit.len() + letters + rest)
 }
 
 /// Whether the text ends in something like `cart.py`.
 pub fn names_file(text: &str) -> bool {
     let extension = &text[text.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()..];
-    let plausible = (1..=6).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_alphabetic());
+    let plausible = (1..=6).contains(&extension.len())
+        && extension.starts_with(|c: char| c.is_ascii_alphabetic());
     (plausible && text[..text.len() - extension.len()].ends_with('.')) || text.ends_with("Makefile")
 }
 
@@ -202,7 +241,10 @@ mod tests {
             ("no file /tmp/jest_x1k9/out", "no file /tmp/jest_zz/out"),
             ("src/a.ts(12,5): error TS2304", "src/a.ts(120,17): error TS2304"),
             ("a.go:46:2: undefined: x", "a.go:51:9: undefined: x"),
-            ("request 7f3a1c90-11b1-4c1e-9a77-52d0e1b8a6f1", "request aaaaaaaa-11b1-4c1e-9a77-52d0e1b8a6f2"),
+            (
+                "request 7f3a1c90-11b1-4c1e-9a77-52d0e1b8a6f1",
+                "request aaaaaaaa-11b1-4c1e-9a77-52d0e1b8a6f2",
+            ),
             ("connect 127.0.0.1:54321", "connect 127.0.0.1:41000"),
             ("[ERROR] Cart.java:[12,9] no symbol", "[ERROR] Cart.java:[130,12] no symbol"),
             ("cart.c:(.text+0x12): undefined", "cart.c:(.text+0x2f): undefined"),

@@ -33,9 +33,13 @@ impl<'a> Line<'a> {
             let run = Invocation::of(simple);
             piping_work &= simple.joint == Joint::Pipe;
             let filter = piping_work && (run.role == Role::Look || run.program == "tee");
-            piping_work |= !matches!(run.role, Role::Look | Role::NoOp) && !listed("cat echo", run.program);
-            let next_folder =
-                run.operands().next().filter(|_| listed("cd pushd", run.program)).map(|to| resolve(&folder, to));
+            piping_work |=
+                !matches!(run.role, Role::Look | Role::NoOp) && !listed("cat echo", run.program);
+            let next_folder = run
+                .operands()
+                .next()
+                .filter(|_| listed("cd pushd", run.program))
+                .map(|to| resolve(&folder, to));
             parts.push(Part { simple, run, filter, folder: folder.clone() });
             folder = next_folder.unwrap_or(folder);
         }
@@ -44,7 +48,9 @@ impl<'a> Line<'a> {
 
     /// The parts that do something, as opposed to preparing, pacing or trimming.
     pub fn work(&self) -> impl Iterator<Item = &Part<'a>> {
-        self.parts.iter().filter(|part| !part.filter && !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait))
+        self.parts.iter().filter(|part| {
+            !part.filter && !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait)
+        })
     }
 
     pub fn has(&self, role: Role) -> bool {
@@ -67,26 +73,32 @@ impl<'a> Line<'a> {
 
     /// The identity of its output filters.
     pub fn view(&self) -> Hash {
-        self.parts.iter().filter(|part| part.filter).fold(Hash::default(), |view, part| part.extend(view))
+        self.parts
+            .iter()
+            .filter(|part| part.filter)
+            .fold(Hash::default(), |view, part| part.extend(view))
     }
 
     /// Whether it only searches or lists the project, where a word like "pending" is mere content.
     pub fn only_reads_files(&self) -> bool {
-        self.work().next().is_none_or(|part| listed("git grep rg ls find sed head", part.run.program))
+        self.work()
+            .next()
+            .is_none_or(|part| listed("git grep rg ls find sed head", part.run.program))
     }
 
     /// Whether a snippet is fed another command's output, which it is then likely to print.
     pub fn reads_input(&self) -> bool {
-        self.parts.iter().any(|part| part.run.role == Role::Snippet && part.simple.joint == Joint::Pipe)
+        self.parts
+            .iter()
+            .any(|part| part.run.role == Role::Snippet && part.simple.joint == Joint::Pipe)
     }
 
     pub fn effect(&self) -> Effect {
         if self.has(Role::Change) {
             Effect::Change
-        } else if self
-            .work()
-            .any(|part| !matches!(part.run.role, Role::Look | Role::Check) || !part.simple.writes.is_empty())
-        {
+        } else if self.work().any(|part| {
+            !matches!(part.run.role, Role::Look | Role::Check) || !part.simple.writes.is_empty()
+        }) {
             Effect::Run
         } else if self.has(Role::Setup) && self.work().next().is_none() && !self.has(Role::Wait) {
             Effect::Change
@@ -98,16 +110,19 @@ impl<'a> Line<'a> {
     /// Whether it sleeps, or follows something that runs elsewhere.
     pub fn waits(&self) -> bool {
         self.has(Role::Wait)
-            || self.work().any(|part| part.run.role == Role::Look && part.run.has_flag("watch --watch"))
+            || self
+                .work()
+                .any(|part| part.run.role == Role::Look && part.run.has_flag("watch --watch"))
     }
 
     /// Whether the line's exit status can be 0 although its work failed.
     pub fn hides_status(&self) -> bool {
-        let work = self
-            .parts
-            .iter()
-            .position(|part| !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait | Role::Look));
-        work.is_some_and(|at| self.parts[at + 1..].iter().any(|part| part.simple.joint != Joint::And))
+        let work = self.parts.iter().position(|part| {
+            !matches!(part.run.role, Role::NoOp | Role::Setup | Role::Wait | Role::Look)
+        });
+        work.is_some_and(|at| {
+            self.parts[at + 1..].iter().any(|part| part.simple.joint != Joint::And)
+        })
     }
 
     /// Whether some of its output is a file's or a log's rather than its work's own. Reading back the
@@ -116,12 +131,16 @@ impl<'a> Line<'a> {
         let reads = |part: &Part| match part.run.role {
             Role::Look => listed(programs::READERS, part.run.program),
             // `ssh host 'cat app.log'`, `docker exec app tail app.log`.
-            Role::Unknown => {
-                part.run.args.iter().flat_map(|arg| arg.split(' ')).any(|word| listed(programs::READERS, word))
-            }
+            Role::Unknown => part
+                .run
+                .args
+                .iter()
+                .flat_map(|arg| arg.split(' '))
+                .any(|word| listed(programs::READERS, word)),
             _ => false,
         };
-        self.work().any(reads) && self.work().all(|part| part.run.role == Role::Look || part.simple.writes.is_empty())
+        self.work().any(reads)
+            && self.work().all(|part| part.run.role == Role::Look || part.simple.writes.is_empty())
     }
 
     /// Whether it runs a script that is there to show a fault, and no test runner that would say so itself.
@@ -135,7 +154,8 @@ impl<'a> Line<'a> {
                 .flat_map(|arg| task_words(super::text::file_name(arg)))
                 .any(|word| listed(programs::REPRODUCTION_WORDS, &word))
         };
-        !self.has(Role::Check) && self.work().any(|part| part.run.role == Role::Script && shows(part))
+        !self.has(Role::Check)
+            && self.work().any(|part| part.run.role == Role::Script && shows(part))
     }
 
     /// Whether a silent failure is only the answer "no", as from `grep` or `test`.
@@ -151,16 +171,18 @@ impl<'a> Line<'a> {
 
     /// The check that this line runs, apart from the edits and looks around it.
     pub fn check(&self, depth: Depth) -> Option<Check> {
-        let checks: Vec<&Part> =
-            self.work().filter(|part| matches!(part.run.role, Role::Check | Role::Script)).collect();
+        let checks: Vec<&Part> = self
+            .work()
+            .filter(|part| matches!(part.run.role, Role::Check | Role::Script))
+            .collect();
         let first = checks.first()?;
         let id = checks.iter().fold(Hash::of(&first.folder), |id, part| {
-            part.run
-                .args
-                .iter()
-                .fold(id.then(part.run.program), |id, arg| id.then(super::text::relative(arg, &part.folder)))
+            part.run.args.iter().fold(id.then(part.run.program), |id, arg| {
+                id.then(super::text::relative(arg, &part.folder))
+            })
         });
-        let command = checks.iter().map(|part| part.simple.typed.join(" ")).collect::<Vec<_>>().join(" && ");
+        let command =
+            checks.iter().map(|part| part.simple.typed.join(" ")).collect::<Vec<_>>().join(" && ");
         Some(Check {
             id,
             command: Label::of(&command),
@@ -172,17 +194,19 @@ impl<'a> Line<'a> {
 
     /// The files that the line is known to write or remove.
     pub fn written(&self) -> Vec<String> {
-        self.parts.iter().filter(|part| part.run.role == Role::Change && !part.filter).flat_map(Part::written).collect()
+        self.parts
+            .iter()
+            .filter(|part| part.run.role == Role::Change && !part.filter)
+            .flat_map(Part::written)
+            .collect()
     }
 
     /// The programs that do the work, for telling whether a later success got past a failure.
     pub fn venue(&self) -> Hash {
         self.work().last().map_or_else(Hash::default, |part| {
-            let subcommand = part
-                .run
-                .operands()
-                .next()
-                .filter(|_| part.run.program == "git" || listed(programs::SUBCOMMAND_TOOLS, part.run.program));
+            let subcommand = part.run.operands().next().filter(|_| {
+                part.run.program == "git" || listed(programs::SUBCOMMAND_TOOLS, part.run.program)
+            });
             Hash::of(part.run.program).then(subcommand.unwrap_or_default())
         })
     }
@@ -190,7 +214,8 @@ impl<'a> Line<'a> {
 
 impl Part<'_> {
     fn extend(&self, key: Hash) -> Hash {
-        let pieces = self.simple.typed.iter().copied().chain(self.simple.writes.iter().map(String::as_str));
+        let pieces =
+            self.simple.typed.iter().copied().chain(self.simple.writes.iter().map(String::as_str));
         // In a here-document, spacing is content: it may be all that a fix changes.
         pieces.flat_map(str::split_ascii_whitespace).chain(self.simple.input).fold(key, Hash::then)
     }
@@ -230,9 +255,12 @@ mod tests {
     #[test]
     fn filters_and_sleeps_do_not_make_a_new_call() {
         let key = |command| with(command, |line| line.key());
-        for same in
-            ["  go   test ", "go test 2>&1 | tail -20", "sleep 5 && go test | grep FAIL | head", "go test || true"]
-        {
+        for same in [
+            "  go   test ",
+            "go test 2>&1 | tail -20",
+            "sleep 5 && go test | grep FAIL | head",
+            "go test || true",
+        ] {
             assert_eq!(key(same), key("go test"), "{same}");
         }
         assert_ne!(key("cat a | grep x"), key("cat a | grep y"));
@@ -243,7 +271,10 @@ mod tests {
     #[test]
     fn a_check_is_the_same_whatever_surrounds_it() {
         let id = |command| with(command, |line| line.check(Depth::Full).map(|check| check.id));
-        assert_eq!(id("sed -i s/a/b/ x.py && python3 /repo/t.py | tail"), id("cd /repo && python t.py"));
+        assert_eq!(
+            id("sed -i s/a/b/ x.py && python3 /repo/t.py | tail"),
+            id("cd /repo && python t.py")
+        );
         assert_ne!(id("cd web && npm test"), id("cd api && npm test"));
         assert_eq!(id("cat test.log"), None);
     }

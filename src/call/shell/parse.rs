@@ -57,7 +57,10 @@ pub fn parse(line: &str) -> Vec<Simple<'_>> {
         redirect: None,
         here_documents: Vec::new(),
     };
-    while parser.at < line.len() && parser.done.len() < MAX_COMMANDS && parser.current.words.len() < MAX_WORDS {
+    while parser.at < line.len()
+        && parser.done.len() < MAX_COMMANDS
+        && parser.current.words.len() < MAX_WORDS
+    {
         parser.step();
     }
     if parser.at < line.len() {
@@ -131,12 +134,18 @@ impl<'a> Parser<'a> {
             let next = bytes.get(self.at + 1).copied();
             let mut width = 1;
             match (quote, byte) {
-                (None, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>') => break,
+                (
+                    None,
+                    b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>',
+                ) => break,
                 (None, b'\'' | b'"') => quote = Some(byte),
                 (Some(open), _) if open == byte => quote = None,
                 (Some(b'\''), _) => value.push(byte),
                 // Before a letter the backslash stays, as it separates a Windows path.
-                (_, b'\\') if next.is_some_and(|next| next.is_ascii() && !next.is_ascii_alphanumeric()) => {
+                (_, b'\\')
+                    if next
+                        .is_some_and(|next| next.is_ascii() && !next.is_ascii_alphanumeric()) =>
+                {
                     value.extend(next.filter(|&next| next != b'\n'));
                     width = 2;
                 }
@@ -153,9 +162,12 @@ impl<'a> Parser<'a> {
             self.at += width;
         }
         self.current.opaque |= quote.is_some();
-        let (value, typed) = (String::from_utf8(value).unwrap_or_default(), &self.line[start..self.at]);
+        let (value, typed) =
+            (String::from_utf8(value).unwrap_or_default(), &self.line[start..self.at]);
         match self.redirect.take() {
-            Some(Redirect::Out) if !value.starts_with("/dev/") && value != "$null" => self.current.writes.push(value),
+            Some(Redirect::Out) if !value.starts_with("/dev/") && value != "$null" => {
+                self.current.writes.push(value)
+            }
             Some(Redirect::Out | Redirect::Descriptor) => {}
             Some(Redirect::In) => self.current.input = Some(typed),
             Some(Redirect::HereDocument) => self.here_documents.push((value, self.done.len())),
@@ -204,8 +216,11 @@ fn substitution_end(text: &str, from: usize) -> usize {
             // Commit messages come this way, and their prose need not balance its brackets.
             [b'<', b'<', b'\'' | b'"' | b'A'..=b'Z' | b' ', ..] if depth == 1 => {
                 let end = line_end(text, at);
-                let delimiter =
-                    text[at + 2..end].split_whitespace().next().unwrap_or_default().trim_matches(['\'', '"']);
+                let delimiter = text[at + 2..end]
+                    .split_whitespace()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_matches(['\'', '"']);
                 at = here_document(text, end, delimiter).1;
             }
             _ => {}
@@ -229,8 +244,13 @@ mod tests {
     fn operators_split_and_quotes_do_not() {
         assert_eq!(
             outline("cd 'a b' &&\n go test 2>&1 | grep \"x|y\" || true # why; not"),
-            [(Joint::Then, "cd·a b"), (Joint::And, "go·test"), (Joint::Pipe, "grep·x|y"), (Joint::Or, "true")]
-                .map(|(joint, words)| (joint, words.to_owned()))
+            [
+                (Joint::Then, "cd·a b"),
+                (Joint::And, "go·test"),
+                (Joint::Pipe, "grep·x|y"),
+                (Joint::Or, "true")
+            ]
+            .map(|(joint, words)| (joint, words.to_owned()))
         );
     }
 
@@ -245,7 +265,10 @@ mod tests {
 
     #[test]
     fn a_commit_message_may_hold_anything() {
-        assert_eq!(outline("git commit -m \"$(cat <<'EOF'\n1) don't \"push\"\nEOF\n)\" && ls").len(), 2);
+        assert_eq!(
+            outline("git commit -m \"$(cat <<'EOF'\n1) don't \"push\"\nEOF\n)\" && ls").len(),
+            2
+        );
     }
 
     proptest! {

@@ -9,14 +9,17 @@ pub const NO_OPS: &Table = &Table::words(
     "true false : echo printf exit return fi done } for esac case break continue Write-Host Write-Output",
 );
 /// Commands that set up the shell for the ones after them.
-pub const SETUP: &Table = &Table::words("cd pushd popd export unset set source . shopt ulimit nvm conda Set-Location");
+pub const SETUP: &Table =
+    &Table::words("cd pushd popd export unset set source . shopt ulimit nvm conda Set-Location");
 pub const WAITS: &Table = &Table::words("sleep wait Start-Sleep");
 
 /// Programs that run the rest of their arguments as a command.
-pub const WRAPPERS: &Table =
-    &Table::words("sudo env timeout gtimeout nice nohup exec xargs npx bunx uvx stdbuf xvfb-run cross-env caffeinate");
+pub const WRAPPERS: &Table = &Table::words(
+    "sudo env timeout gtimeout nice nohup exec xargs npx bunx uvx stdbuf xvfb-run cross-env caffeinate",
+);
 /// Wrappers' flags that take a value.
-pub const WRAPPER_VALUE_FLAGS: &str = "-u -n -k -s -I -P --with --python --package --project --group --extra";
+pub const WRAPPER_VALUE_FLAGS: &str =
+    "-u -n -k -s -I -P --with --python --package --project --group --extra";
 /// Programs that do the same after `run` or `exec`.
 pub const RUN_WRAPPERS: &Table = &Table::words("uv poetry pipenv pdm hatch rye bundle coverage");
 
@@ -30,8 +33,9 @@ pub const LOOKS: &Table = &Table::words(
 /// Of those, the ones that print what a file or a log holds.
 pub const READERS: &str = "cat head tail grep rg sed less journalctl logs";
 /// Programs whose silent exit 1 means "no", not trouble.
-pub const QUESTIONS: &Table =
-    &Table::words("grep egrep fgrep rg ag ack ugrep diff cmp test [ [[ which type command pgrep lsof pkill findstr");
+pub const QUESTIONS: &Table = &Table::words(
+    "grep egrep fgrep rg ag ack ugrep diff cmp test [ [[ which type command pgrep lsof pkill findstr",
+);
 
 /// Programs that write the files which they name.
 pub const FILE_WRITERS: &Table = &Table::words(
@@ -50,15 +54,16 @@ pub const CHECKERS: &Table = &Table::words(
     gotestsum gcc g++ cc c++ clang clang++ javac kotlinc rustc ninja msbuild xcodebuild sphinx-build py_compile compileall phpstan",
 );
 /// Flags with which a checker or formatter rewrites files.
-pub const FIX_FLAGS: &str =
-    "--fix --write --apply --autocorrect --update-snapshots --updateSnapshot --snapshot-update format";
+pub const FIX_FLAGS: &str = "--fix --write --apply --autocorrect --update-snapshots --updateSnapshot --snapshot-update format";
 
-pub const INTERPRETERS: &Table =
-    &Table::words("python pypy py node tsx ts-node ruby perl php lua java sh bash zsh dash pwsh Rscript julia elixir");
+pub const INTERPRETERS: &Table = &Table::words(
+    "python pypy py node tsx ts-node ruby perl php lua java sh bash zsh dash pwsh Rscript julia elixir",
+);
 
 /// Programs whose arguments name tasks.
-pub const TASK_RUNNERS: &Table =
-    &Table::words("make gmake just task rake mise mvn mvnw gradle gradlew sbt npm pnpm yarn bun composer turbo nx");
+pub const TASK_RUNNERS: &Table = &Table::words(
+    "make gmake just task rake mise mvn mvnw gradle gradlew sbt npm pnpm yarn bun composer turbo nx",
+);
 /// Of those, the ones that build when given no task.
 pub const BUILDS_BY_DEFAULT: &str = "make gmake rake";
 /// Build tools whose `install` and `package` only build.
@@ -69,9 +74,11 @@ pub const VALUE_FLAGS: &str = "-C -c -f -R -n -w -pl --prefix --filter --cwd --d
 pub const CHECK_WORDS: &str = "test tests t spec check checks lint typecheck tsc build compile verify vet clippy nextest ci e2e unit \
     integration all assemble validate analyze coverage";
 /// Words in the name of a script that checks.
-pub const CHECK_SCRIPT_WORDS: &str = "test tests runtests spec check checks lint verify repro reproduce reproduction";
+pub const CHECK_SCRIPT_WORDS: &str =
+    "test tests runtests spec check checks lint verify repro reproduce reproduction";
 /// Words in the name of a script that is written to show a fault.
-pub const REPRODUCTION_WORDS: &str = "repro reproduce reproduction test check verify debug bug issue error";
+pub const REPRODUCTION_WORDS: &str =
+    "repro reproduce reproduction test check verify debug bug issue error";
 /// Programs that run a command somewhere else.
 pub const REMOTE_RUNNERS: &str = "docker docker-compose podman kubectl ssh";
 /// Words in the name of a task or subcommand that changes things.

@@ -1,6 +1,8 @@
 //! Decides whether a line is safe to run again outside the agent, and in what form.
 
-use super::programs::{CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, REMOTE_RUNNERS, TASK_RUNNERS, UNSAFE_WORDS};
+use super::programs::{
+    CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, REMOTE_RUNNERS, TASK_RUNNERS, UNSAFE_WORDS,
+};
 use super::{Joint, Line, Part, Role, task_words};
 use crate::call::text::{listed, safe};
 
@@ -22,10 +24,19 @@ pub fn command(line: &Line) -> Option<String> {
             // What a sourced file did happened in the folder where it was named.
             Role::Setup if listed("source .", part.run.program) => {
                 let file = part.run.operands().next().filter(|file| file.ends_with("/activate"))?;
-                kept.push(format!(". {}", shlex::try_quote(&crate::call::text::resolve(&part.folder, file)).ok()?));
+                kept.push(format!(
+                    ". {}",
+                    shlex::try_quote(&crate::call::text::resolve(&part.folder, file)).ok()?
+                ));
             }
-            Role::Setup if listed("cd export set", part.run.program) || part.run.program.is_empty() => kept.push(typed),
-            Role::Check | Role::Script if part.simple.joint != Joint::Pipe && !continues_work && is_harmless(part) => {
+            Role::Setup
+                if listed("cd export set", part.run.program) || part.run.program.is_empty() =>
+            {
+                kept.push(typed)
+            }
+            Role::Check | Role::Script
+                if part.simple.joint != Joint::Pipe && !continues_work && is_harmless(part) =>
+            {
                 started = true;
                 kept.push(typed);
             }
@@ -34,8 +45,11 @@ pub fn command(line: &Line) -> Option<String> {
     }
     let command = kept.join(" && ");
     let intact = |text: &str| safe(text) == text;
-    (command.len() <= MAX_LENGTH && intact(&command) && intact(&first.folder) && !first.folder.contains('$'))
-        .then_some(command)
+    (command.len() <= MAX_LENGTH
+        && intact(&command)
+        && intact(&first.folder)
+        && !first.folder.contains('$'))
+    .then_some(command)
 }
 
 fn is_control_flow(typed: &str) -> bool {
@@ -65,11 +79,14 @@ fn is_harmless(part: &Part) -> bool {
     }
     // Every task named must be a check: `make test deploy` is not one.
     let own_tasks = if listed("npm pnpm yarn bun composer", run.program) { 1 } else { usize::MAX };
-    let mut tasks =
-        run.operands().filter(|task| !listed("run run-script", task) && !task.contains('=')).take(own_tasks);
+    let mut tasks = run
+        .operands()
+        .filter(|task| !listed("run run-script", task) && !task.contains('='))
+        .take(own_tasks);
     let builds_only = |task: &str| listed(JVM_BUILDS, run.program) && listed("clean package", task);
     tasks.all(|task| {
-        builds_only(task) || (named(task, CHECK_WORDS) && !named(task, UNSAFE_WORDS) && !named(task, "clean"))
+        builds_only(task)
+            || (named(task, CHECK_WORDS) && !named(task, UNSAFE_WORDS) && !named(task, "clean"))
     })
 }
 
@@ -84,7 +101,10 @@ mod tests {
 
     #[test]
     fn what_hides_the_status_is_dropped() {
-        assert_eq!(rerun("cd web && CI=1 npm test 2>&1 | tail -5 || true").as_deref(), Some("CI=1 npm test"));
+        assert_eq!(
+            rerun("cd web && CI=1 npm test 2>&1 | tail -5 || true").as_deref(),
+            Some("CI=1 npm test")
+        );
         assert_eq!(rerun("make test > log 2>&1; echo $?; tail log").as_deref(), Some("make test"));
         assert_eq!(
             rerun("source .venv/bin/activate; pytest -k 'a b'; python repro.py").as_deref(),

@@ -40,10 +40,15 @@ impl<'a> Invocation<'a> {
         let mut invocation = Self { program: program_name(path), args, role: Role::Unknown };
         invocation.role = invocation.find_role(path);
         // `python -m shop.cli` runs a module as others run a file.
-        if invocation.role == Role::Unknown && path.contains('.') && simple.words.iter().any(|word| word == "-m") {
+        if invocation.role == Role::Unknown
+            && path.contains('.')
+            && simple.words.iter().any(|word| word == "-m")
+        {
             invocation.role = Role::Script;
         }
-        if !simple.writes.is_empty() && matches!(invocation.role, Role::NoOp | Role::Look | Role::Setup) {
+        if !simple.writes.is_empty()
+            && matches!(invocation.role, Role::NoOp | Role::Look | Role::Setup)
+        {
             invocation.role = Role::Change;
         }
         invocation
@@ -53,13 +58,17 @@ impl<'a> Invocation<'a> {
     pub fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (args, has_subcommands) = (
             self.args,
-            self.program == "git" || listed(SUBCOMMAND_TOOLS, self.program) || listed(TASK_RUNNERS, self.program),
+            self.program == "git"
+                || listed(SUBCOMMAND_TOOLS, self.program)
+                || listed(TASK_RUNNERS, self.program),
         );
         let mut subcommand_seen = false;
         let passes_tasks = listed(TASK_RUNNERS, self.program);
         args.iter().enumerate().filter_map(move |(at, arg)| {
-            let is_value =
-                has_subcommands && (passes_tasks || !subcommand_seen) && at > 0 && listed(VALUE_FLAGS, &args[at - 1]);
+            let is_value = has_subcommands
+                && (passes_tasks || !subcommand_seen)
+                && at > 0
+                && listed(VALUE_FLAGS, &args[at - 1]);
             let is_operand = !arg.starts_with('-') && !is_value;
             subcommand_seen |= is_operand;
             is_operand.then_some(arg.as_str())
@@ -74,7 +83,9 @@ impl<'a> Invocation<'a> {
     pub fn has_letter(&self, letter: char) -> bool {
         let clusters = self.args.iter().filter_map(|arg| arg.strip_prefix('-'));
         clusters.map(|cluster| cluster.split('.').next().unwrap_or_default()).any(|cluster| {
-            cluster.len() <= 4 && cluster.bytes().all(|b| b.is_ascii_alphanumeric()) && cluster.contains(letter)
+            cluster.len() <= 4
+                && cluster.bytes().all(|b| b.is_ascii_alphanumeric())
+                && cluster.contains(letter)
         })
     }
 
@@ -85,8 +96,12 @@ impl<'a> Invocation<'a> {
 
     /// The file that a [`Role::Script`] runs.
     pub fn script(&self) -> &'a str {
-        let interpreted = listed(INTERPRETERS, self.program) || listed("go cargo bun deno dotnet", self.program);
-        self.operands().find(|operand| *operand != "run").filter(|_| interpreted).map_or(self.program, file_name)
+        let interpreted =
+            listed(INTERPRETERS, self.program) || listed("go cargo bun deno dotnet", self.program);
+        self.operands()
+            .find(|operand| *operand != "run")
+            .filter(|_| interpreted)
+            .map_or(self.program, file_name)
     }
 
     fn find_role(&self, path: &str) -> Role {
@@ -112,7 +127,9 @@ impl<'a> Invocation<'a> {
                 Role::Check
             }
             _ if is(FILE_WRITERS) || is(OTHER_CHANGES) => Role::Change,
-            _ if is(CHECKERS) && self.has_flag(FIX_FLAGS) && !self.has_flag("--check") => Role::Change,
+            _ if is(CHECKERS) && self.has_flag(FIX_FLAGS) && !self.has_flag("--check") => {
+                Role::Change
+            }
             _ if is(CHECKERS) => Role::Check,
             _ if is(TASK_RUNNERS) => self.task_role(),
             _ if is(SUBCOMMAND_TOOLS) => self.subcommand_role(),
@@ -124,7 +141,8 @@ impl<'a> Invocation<'a> {
 
     /// `docker compose exec app pytest`.
     fn runs_remote_check(&self) -> bool {
-        let runs = listed(REMOTE_RUNNERS, self.program) && (self.program == "ssh" || self.has_flag("exec run"));
+        let runs = listed(REMOTE_RUNNERS, self.program)
+            && (self.program == "ssh" || self.has_flag("exec run"));
         runs && (1..self.args.len().min(MAX_REMOTE_ARGS)).any(|at| {
             let words = unwrap(&self.args[at..]);
             let Some((path, args)) =
@@ -132,7 +150,8 @@ impl<'a> Invocation<'a> {
             else {
                 return false;
             };
-            Self { program: program_name(path), args, role: Role::Unknown }.find_role(path) == Role::Check
+            Self { program: program_name(path), args, role: Role::Unknown }.find_role(path)
+                == Role::Check
         })
     }
 
@@ -152,15 +171,22 @@ impl<'a> Invocation<'a> {
     }
 
     fn task_role(&self) -> Role {
-        let tasks: Vec<&str> =
-            self.operands().filter(|task| !listed("run run-script", task) && !task.contains('=')).collect();
+        let tasks: Vec<&str> = self
+            .operands()
+            .filter(|task| !listed("run run-script", task) && !task.contains('='))
+            .collect();
         // npm and its kin take one task and hand it the rest.
-        let own =
-            if listed("npm pnpm yarn bun composer", self.program) { &tasks[..tasks.len().min(1)] } else { &tasks[..] };
+        let own = if listed("npm pnpm yarn bun composer", self.program) {
+            &tasks[..tasks.len().min(1)]
+        } else {
+            &tasks[..]
+        };
         let names = |list| own.iter().any(|task| task_words(task).any(|word| listed(list, &word)));
         if own.is_empty() {
             if listed(BUILDS_BY_DEFAULT, self.program) { Role::Check } else { Role::Unknown }
-        } else if listed(JVM_BUILDS, self.program) && (names(CHECK_WORDS) || names("install package")) {
+        } else if listed(JVM_BUILDS, self.program)
+            && (names(CHECK_WORDS) || names("install package"))
+        {
             Role::Check
         } else if own[0].contains('.') {
             Role::Script
@@ -182,15 +208,24 @@ impl<'a> Invocation<'a> {
 
     fn subcommand_role(&self) -> Role {
         let mut operands = self.operands().filter(|operand| !operand.starts_with('+'));
-        let (first, second) = (operands.next().unwrap_or_default(), operands.next().unwrap_or_default());
+        let (first, second) =
+            (operands.next().unwrap_or_default(), operands.next().unwrap_or_default());
         let toolchain = listed(TOOLCHAINS, self.program);
-        if toolchain && !self.has_flag("--fix") && (listed(CHECK_WORDS, first) || self.has_flag("--check --build")) {
+        if toolchain
+            && !self.has_flag("--fix")
+            && (listed(CHECK_WORDS, first) || self.has_flag("--check --build"))
+        {
             Role::Check
         } else if toolchain && first == "run" {
             Role::Script
         } else if listed(LOOK_WORDS, first)
-            || (!toolchain && (listed(LOOK_WORDS, second) || first == "get" || second.starts_with("describe-")))
-            || (self.program == "gh" && first == "api" && !self.has_flag("-X --method -f -F --field --input"))
+            || (!toolchain
+                && (listed(LOOK_WORDS, second)
+                    || first == "get"
+                    || second.starts_with("describe-")))
+            || (self.program == "gh"
+                && first == "api"
+                && !self.has_flag("-X --method -f -F --field --input"))
         {
             Role::Look
         } else if listed(CHANGE_WORDS, first) || first == "pip" || self.has_flag("--fix") {
@@ -210,7 +245,8 @@ impl<'a> Invocation<'a> {
             _ if self.has_flag("--test") => Role::Check,
             Some(_) if !inline => {
                 // Projects' own test runners: `manage.py test`, `tests/runtests.py`, `bin/test`.
-                let runner = listed("runtests.py test", self.script()) || self.operands().nth(1) == Some("test");
+                let runner = listed("runtests.py test", self.script())
+                    || self.operands().nth(1) == Some("test");
                 if runner { Role::Check } else { Role::Script }
             }
             _ => Role::Snippet,
@@ -224,9 +260,11 @@ pub fn task_words(name: &str) -> impl Iterator<Item = String> {
     std::iter::from_fn(move || {
         rest = &rest[rest.iter().position(u8::is_ascii_alphanumeric)?..];
         let ends = |pair: &[u8]| {
-            !pair[1].is_ascii_alphanumeric() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+            !pair[1].is_ascii_alphanumeric()
+                || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
         };
-        let (word, after) = rest.split_at(rest.windows(2).position(ends).map_or(rest.len(), |at| at + 1));
+        let (word, after) =
+            rest.split_at(rest.windows(2).position(ends).map_or(rest.len(), |at| at + 1));
         rest = after;
         String::from_utf8(word.to_ascii_lowercase()).ok()
     })
@@ -234,13 +272,17 @@ pub fn task_words(name: &str) -> impl Iterator<Item = String> {
 
 fn program_name(path: &str) -> &str {
     let name = file_name(path);
-    let name = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let name = [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(name);
     if name.starts_with("python") { "python" } else { name }
 }
 
 fn is_assignment(word: &str) -> bool {
-    word.split_once('=')
-        .is_some_and(|(name, _)| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+    })
 }
 
 fn unwrap(mut words: &[String]) -> &[String] {
@@ -248,12 +290,17 @@ fn unwrap(mut words: &[String]) -> &[String] {
         words = match words {
             [first, rest @ ..] if is_assignment(first) || listed(KEYWORDS, first) => rest,
             [first, rest @ ..] if listed(WRAPPERS, first) && !rest.is_empty() => skip_flags(rest),
-            [first, verb, rest @ ..] if listed(RUN_WRAPPERS, first) && listed("run exec", verb) => skip_flags(rest),
-            [first, verb, rest @ ..] if listed("npm pnpm yarn bun mise", first) && listed("exec dlx x", verb) => {
+            [first, verb, rest @ ..] if listed(RUN_WRAPPERS, first) && listed("run exec", verb) => {
+                skip_flags(rest)
+            }
+            [first, verb, rest @ ..]
+                if listed("npm pnpm yarn bun mise", first) && listed("exec dlx x", verb) =>
+            {
                 skip_flags(rest)
             }
             [first, rest @ ..]
-                if listed("pnpm yarn", first) && rest.first().is_some_and(|tool| listed(CHECKERS, tool)) =>
+                if listed("pnpm yarn", first)
+                    && rest.first().is_some_and(|tool| listed(CHECKERS, tool)) =>
             {
                 rest
             }

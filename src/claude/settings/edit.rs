@@ -31,12 +31,15 @@ impl Before {
     /// `original` is `None` when there was no file.
     pub fn of(original: Option<&str>) -> Self {
         let document = Document(original.unwrap_or_default().to_owned());
-        let containers = EVENTS.iter().map(|event| list_of(&event.name())).chain([HOOKS.to_owned()]);
+        let containers =
+            EVENTS.iter().map(|event| list_of(&event.name())).chain([HOOKS.to_owned()]);
         let is_blank = document.0.trim().is_empty() || document.hollow("").is_some();
         Self {
             missing: original.is_none(),
             blank: original.filter(|_| is_blank).map(str::to_owned),
-            hollow: containers.filter_map(|at| Some((at.clone(), document.hollow(&at)?.to_owned()))).collect(),
+            hollow: containers
+                .filter_map(|at| Some((at.clone(), document.hollow(&at)?.to_owned())))
+                .collect(),
         }
     }
 
@@ -56,11 +59,21 @@ fn list_of(event: &str) -> String {
 
 /// Removes the binary's entries from one event's list, except those that `keeps` asks for, given the group's
 /// matcher and the entry. Says whether it removed any.
-fn remove_own(document: &mut Document, list: &str, mut keeps: impl FnMut(&Value, &Value) -> bool) -> bool {
+fn remove_own(
+    document: &mut Document,
+    list: &str,
+    mut keeps: impl FnMut(&Value, &Value) -> bool,
+) -> bool {
     let (groups, mut removed) = (document.get(list).unwrap_or_default(), false);
     // From the end, so that a removal moves nothing that is still to be looked at.
-    for (group_at, group) in groups.as_array().into_iter().flat_map(|groups| groups.iter().enumerate().rev()) {
-        for (at, entry) in group["hooks"].as_array().into_iter().flat_map(|entries| entries.iter().enumerate().rev()) {
+    for (group_at, group) in
+        groups.as_array().into_iter().flat_map(|groups| groups.iter().enumerate().rev())
+    {
+        for (at, entry) in group["hooks"]
+            .as_array()
+            .into_iter()
+            .flat_map(|entries| entries.iter().enumerate().rev())
+        {
             if is_own_hook(entry) && !keeps(&group["matcher"], entry) {
                 removed = true;
                 document.remove(&format!("{list}/{group_at}/hooks/{at}"));
@@ -88,7 +101,9 @@ pub fn wire(text: &str, launcher: &Launcher) -> Result<String> {
             None => document.append(HOOKS, Some(&name), &json!([])),
         }
         remove_own(&mut document, &list, |matcher, entry| {
-            launcher.is_behind(entry) && super::covers(event, matcher) && !std::mem::replace(&mut wired, true)
+            launcher.is_behind(entry)
+                && super::covers(event, matcher)
+                && !std::mem::replace(&mut wired, true)
         });
         if !wired {
             document.append(&list, None, &launcher.group(event));
@@ -98,12 +113,23 @@ pub fn wire(text: &str, launcher: &Launcher) -> Result<String> {
 }
 
 /// `alone` says that no other status line would be inherited. Someone else's may be too slow to run on a timer.
-pub fn wire_status_line(text: &str, launcher: &Launcher, inherit: bool, alone: bool) -> Result<String> {
+pub fn wire_status_line(
+    text: &str,
+    launcher: &Launcher,
+    inherit: bool,
+    alone: bool,
+) -> Result<String> {
     let mut document = Document(text.to_owned());
     if let Some(Value::String(current)) = document.get(STATUS_COMMAND) {
-        document.set_string(STATUS_COMMAND, &launcher.status_line(foreign_status_line(&current).as_deref(), inherit));
+        document.set_string(
+            STATUS_COMMAND,
+            &launcher.status_line(foreign_status_line(&current).as_deref(), inherit),
+        );
     } else {
-        ensure!(document.get(STATUS_LINE).is_none(), "\"statusLine\" has no \"command\". Give it one, or remove it");
+        ensure!(
+            document.get(STATUS_LINE).is_none(),
+            "\"statusLine\" has no \"command\". Give it one, or remove it"
+        );
         let line = json!({"type": "command", "command": (launcher.status_line(None, inherit))});
         document.append("", Some("statusLine"), &line);
         if alone {
@@ -122,7 +148,9 @@ pub fn is_wired(text: &str) -> bool {
 pub fn unwire(text: &str, before: &Before) -> Option<String> {
     let mut document = Document(text.to_owned());
     let hooks = document.get(HOOKS).unwrap_or_default();
-    for list in hooks.as_object().into_iter().flat_map(|events| events.keys()).map(|name| list_of(name)) {
+    for list in
+        hooks.as_object().into_iter().flat_map(|events| events.keys()).map(|name| list_of(name))
+    {
         if remove_own(&mut document, &list, |_, _| false) {
             before.tidy(&mut document, &list);
             before.tidy(&mut document, HOOKS);
@@ -152,25 +180,38 @@ mod tests {
         let (open, members, close): (_, Vec<String>, _) = match value {
             Value::Object(fields) => (
                 '{',
-                fields.iter().map(|(name, value)| format!("{}:{}", json!(name), lay_out(value, gaps))).collect(),
+                fields
+                    .iter()
+                    .map(|(name, value)| format!("{}:{}", json!(name), lay_out(value, gaps)))
+                    .collect(),
                 '}',
             ),
-            Value::Array(items) => ('[', items.iter().map(|item| lay_out(item, gaps)).collect(), ']'),
+            Value::Array(items) => {
+                ('[', items.iter().map(|item| lay_out(item, gaps)).collect(), ']')
+            }
             scalar => return format!("{}{scalar}", gaps.next().unwrap()),
         };
-        let members: Vec<String> = members.iter().map(|member| format!("{}{member}", gaps.next().unwrap())).collect();
-        format!("{open}{}{}{close}{}", members.join(","), gaps.next().unwrap(), gaps.next().unwrap())
+        let members: Vec<String> =
+            members.iter().map(|member| format!("{}{member}", gaps.next().unwrap())).collect();
+        format!(
+            "{open}{}{}{close}{}",
+            members.join(","),
+            gaps.next().unwrap(),
+            gaps.next().unwrap()
+        )
     }
 
     fn settings() -> impl Strategy<Value = String> {
-        let other_hook = json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]);
+        let other_hook =
+            json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]);
         let hooks = prop::sample::select(vec![
             json!({}),
             json!({"Stop": [], "Notification": []}),
             json!({"Stop": [{"hooks": []}]}),
             json!({"PreToolUse": other_hook, "Notification": other_hook}),
         ]);
-        let status_line = "\\PC{1,20}".prop_filter("someone else's", |command| own_status_line(command).is_none());
+        let status_line = "\\PC{1,20}"
+            .prop_filter("someone else's", |command| own_status_line(command).is_none());
         let gap = prop::sample::select(vec!["", "", " ", "\n", "\n  ", "\r\n\t", " \n\n    "]);
         (
             prop::collection::btree_map("[a-z]{1,4}", "\\PC{0,6}", 0..3),
@@ -183,7 +224,10 @@ mod tests {
                 let fields = value.as_object_mut().unwrap();
                 fields.extend(hooks.map(|hooks| ("hooks".to_owned(), hooks)));
                 fields.extend(status_line.map(|command| {
-                    ("statusLine".to_owned(), json!({"type": "command", "command": command, "padding": 1}))
+                    (
+                        "statusLine".to_owned(),
+                        json!({"type": "command", "command": command, "padding": 1}),
+                    )
                 }));
                 lay_out(&value, &mut gaps.into_iter().cycle())
             })
@@ -209,7 +253,8 @@ mod tests {
     #[test]
     fn a_windows_path_is_recognised() {
         let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
-        let installed = wire_status_line(&wire("{}", &launcher).unwrap(), &launcher, false, true).unwrap();
+        let installed =
+            wire_status_line(&wire("{}", &launcher).unwrap(), &launcher, false, true).unwrap();
         assert_eq!(unwire(&installed, &Before::default()).as_deref(), Some("{}"));
     }
 }

@@ -62,12 +62,15 @@ pub struct Survey {
 
 /// Whether a group's matcher lets every occurrence of the event through.
 fn covers(event: Kind, matcher: &Value) -> bool {
-    event == Kind::UserPromptExpansion || matches!(matcher.as_str().unwrap_or_default(), "" | "*" | ".*")
+    event == Kind::UserPromptExpansion
+        || matches!(matcher.as_str().unwrap_or_default(), "" | "*" | ".*")
 }
 
 pub fn survey(project_folder: &Path) -> Survey {
     let (mut survey, mut read) = (Survey::default(), Vec::new());
-    for (layer, path) in Layer::ALL.into_iter().filter_map(|layer| Some((layer, layer.file(project_folder)?))) {
+    for (layer, path) in
+        Layer::ALL.into_iter().filter_map(|layer| Some((layer, layer.file(project_folder)?)))
+    {
         // In the home folder, the project's file is the user's.
         if !read.contains(&path) {
             if let Err(error) = survey.add(layer, &path) {
@@ -92,7 +95,9 @@ pub fn inherited_status_line(project_folder: &Path) -> Option<String> {
     }
     [Layer::Project, Layer::User].into_iter().find_map(|layer| {
         let text = crate::encoding::decode_lossy(&std::fs::read(layer.file(project_folder)?).ok()?);
-        wiring::foreign_status_line(&serde_json::from_str::<Settings>(&text).ok()?.status_line.command)
+        wiring::foreign_status_line(
+            &serde_json::from_str::<Settings>(&text).ok()?.status_line.command,
+        )
     })
 }
 
@@ -101,14 +106,14 @@ impl Survey {
         let settings = JsonFile::open(path, Dialect::Strict)?.value;
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
         for event in wiring::EVENTS {
-            let groups =
-                items(&settings["hooks"][event.name()]).into_iter().filter(|group| covers(event, &group["matcher"]));
+            let groups = items(&settings["hooks"][event.name()])
+                .into_iter()
+                .filter(|group| covers(event, &group["matcher"]));
             self.wired.extend(
-                groups.flat_map(|group| items(&group["hooks"])).filter(wiring::is_own_hook).map(|hook| Wired {
-                    layer,
-                    event,
-                    hook,
-                }),
+                groups
+                    .flat_map(|group| items(&group["hooks"]))
+                    .filter(wiring::is_own_hook)
+                    .map(|hook| Wired { layer, event, hook }),
             );
         }
         if let Some(disabled) = settings["disableAllHooks"].as_bool() {
@@ -127,9 +132,16 @@ impl Survey {
 
     /// The folder to start in, if a client started in `launch` would miss the wiring. From a subfolder it reads
     /// the repository's local settings, but not its shared ones.
-    pub fn only_when_started_in<'a>(&self, project_folder: &'a Path, launch: &Path) -> Option<&'a Path> {
-        let shared_only = !self.wired.is_empty() && self.wired.iter().all(|wired| wired.layer == Layer::Project);
-        project_folder.parent().filter(|home| shared_only && !self.plugin_enabled && *home != launch)
+    pub fn only_when_started_in<'a>(
+        &self,
+        project_folder: &'a Path,
+        launch: &Path,
+    ) -> Option<&'a Path> {
+        let shared_only =
+            !self.wired.is_empty() && self.wired.iter().all(|wired| wired.layer == Layer::Project);
+        project_folder
+            .parent()
+            .filter(|home| shared_only && !self.plugin_enabled && *home != launch)
     }
 
     pub fn is_wired(&self, event: Kind) -> bool {

@@ -28,7 +28,9 @@ fn members<'n, 't>(node: &'n Node<'t>) -> Vec<(String, Range<usize>, &'n Node<'t
     match node {
         Node::Object(object) => {
             let properties = object.properties.iter();
-            properties.map(|each| (each.name.as_str().to_owned(), each.start()..each.end(), &each.value)).collect()
+            properties
+                .map(|each| (each.name.as_str().to_owned(), each.start()..each.end(), &each.value))
+                .collect()
         }
         Node::Array(array) => array
             .elements
@@ -52,7 +54,9 @@ impl Document {
     }
 
     pub fn set_hollow(&mut self, pointer: &str, whitespace: &str) {
-        if let Some(Spot { value, .. }) = self.find(pointer).filter(|_| whitespace.trim_ascii().is_empty()) {
+        if let Some(Spot { value, .. }) =
+            self.find(pointer).filter(|_| whitespace.trim_ascii().is_empty())
+        {
             self.0.replace_range(value.start + 1..value.end - 1, whitespace);
         }
     }
@@ -77,8 +81,14 @@ impl Document {
             }
             None => {
                 let newline = if self.0.contains("\r\n") { "\r\n" } else { "\n" };
-                let text = match if pointer.is_empty() { Some(newline) } else { self.line_lead(container.start) } {
-                    Some(lead) => format!("{lead}{unit}{}{lead}", member(Some(&format!("{lead}{unit}")))),
+                let text = match if pointer.is_empty() {
+                    Some(newline)
+                } else {
+                    self.line_lead(container.start)
+                } {
+                    Some(lead) => {
+                        format!("{lead}{unit}{}{lead}", member(Some(&format!("{lead}{unit}"))))
+                    }
                     None => member(None),
                 };
                 (container.value.start + 1..container.value.end - 1, text)
@@ -89,16 +99,22 @@ impl Document {
 
     pub fn remove(&mut self, pointer: &str) {
         let parent = pointer.rsplit_once('/').and_then(|(parent, _)| self.find(parent));
-        let (Some(spot), Some(Spot { value, members, .. })) = (self.find(pointer), parent) else { return };
+        let (Some(spot), Some(Spot { value, members, .. })) = (self.find(pointer), parent) else {
+            return;
+        };
         let range = match members.iter().rfind(|member| member.end <= spot.start) {
             Some(previous) => previous.end..spot.value.end,
-            None => members.get(1).map_or(value.start + 1..value.end - 1, |next| spot.start..next.start),
+            None => {
+                members.get(1).map_or(value.start + 1..value.end - 1, |next| spot.start..next.start)
+            }
         };
         self.0.replace_range(range, "");
     }
 
     fn find(&self, pointer: &str) -> Option<Spot> {
-        let root = jsonc_parser::parse_to_ast(&self.0, &Default::default(), &Default::default()).ok()?.value?;
+        let root = jsonc_parser::parse_to_ast(&self.0, &Default::default(), &Default::default())
+            .ok()?
+            .value?;
         let (mut start, mut node) = (root.start(), &root);
         for step in pointer.split('/').skip(1) {
             // Of two properties with one name, Claude Code reads the last.
@@ -124,8 +140,13 @@ impl Document {
 fn spelled_like(text: &str, model: &str) -> String {
     let (mut escapes, mut rest) = (HashMap::new(), model);
     while let Some(at) = rest.find('\\') {
-        let (escape, after) = rest[at..].split_at(if rest[at..].starts_with("\\u") { 6 } else { 2 });
-        let unit = if escape == "\\/" { Some(b'/'.into()) } else { u16::from_str_radix(&escape[2..], 16).ok() };
+        let (escape, after) =
+            rest[at..].split_at(if rest[at..].starts_with("\\u") { 6 } else { 2 });
+        let unit = if escape == "\\/" {
+            Some(b'/'.into())
+        } else {
+            u16::from_str_radix(&escape[2..], 16).ok()
+        };
         escapes.extend(unit.map(|unit| (unit, escape)));
         rest = after;
     }
@@ -141,7 +162,12 @@ fn spelled_like(text: &str, model: &str) -> String {
 }
 
 /// `lead` starts each line at the member's own depth. Without one, all goes on one line.
-fn render_member(name: Option<&str>, value: &CstInputValue, lead: Option<&str>, unit: &str) -> String {
+fn render_member(
+    name: Option<&str>,
+    value: &CstInputValue,
+    lead: Option<&str>,
+    unit: &str,
+) -> String {
     let inner = lead.map(|lead| format!("{lead}{unit}"));
     let render = |name, value| render_member(name, value, inner.as_deref(), unit);
     let enclose = |open: char, members: Vec<String>, close: char| match (lead, &inner) {
@@ -151,10 +177,14 @@ fn render_member(name: Option<&str>, value: &CstInputValue, lead: Option<&str>, 
         _ => format!("{open}{}{close}", members.join(", ")),
     };
     let text = match value {
-        CstInputValue::Object(fields) => {
-            enclose('{', fields.iter().map(|(name, value)| render(Some(name.as_str()), value)).collect(), '}')
+        CstInputValue::Object(fields) => enclose(
+            '{',
+            fields.iter().map(|(name, value)| render(Some(name.as_str()), value)).collect(),
+            '}',
+        ),
+        CstInputValue::Array(items) => {
+            enclose('[', items.iter().map(|item| render(None, item)).collect(), ']')
         }
-        CstInputValue::Array(items) => enclose('[', items.iter().map(|item| render(None, item)).collect(), ']'),
         CstInputValue::String(text) => Value::from(text.as_str()).to_string(),
         CstInputValue::Number(number) => number.clone(),
         CstInputValue::Bool(flag) => flag.to_string(),

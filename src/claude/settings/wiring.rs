@@ -62,7 +62,9 @@ impl Launcher {
     pub fn group(&self, event: Kind) -> CstInputValue {
         let hook = self.hook();
         match event {
-            Kind::UserPromptExpansion => json!({"matcher": "^retry-breaker(:.+)?$", "hooks": [hook]}),
+            Kind::UserPromptExpansion => {
+                json!({"matcher": "^retry-breaker(:.+)?$", "hooks": [hook]})
+            }
             _ => json!({"hooks": [hook]}),
         }
     }
@@ -70,7 +72,9 @@ impl Launcher {
     fn hook(&self) -> CstInputValue {
         match self {
             Self::Path => json!({"type": "command", "command": (Self::shared_command())}),
-            Self::Absolute(path) => json!({"type": "command", "command": (path.as_str()), "args": ["hook"]}),
+            Self::Absolute(path) => {
+                json!({"type": "command", "command": (path.as_str()), "args": ["hook"]})
+            }
         }
     }
 
@@ -78,7 +82,9 @@ impl Launcher {
         hook["async"] != true
             && match self {
                 Self::Path => hook["command"] == Self::shared_command().as_str(),
-                Self::Absolute(path) => hook["command"] == path.as_str() && hook["args"] == serde_json::json!(["hook"]),
+                Self::Absolute(path) => {
+                    hook["command"] == path.as_str() && hook["args"] == serde_json::json!(["hook"])
+                }
             }
     }
 
@@ -97,8 +103,11 @@ impl Launcher {
 }
 
 fn guarded(arguments: &str, otherwise: Option<&str>) -> String {
-    let otherwise = otherwise.map(|command| format!(" else eval {};", quoted(command))).unwrap_or_default();
-    format!("if command -v {PROGRAM} >/dev/null 2>&1; then exec {PROGRAM} {arguments};{otherwise} fi")
+    let otherwise =
+        otherwise.map(|command| format!(" else eval {};", quoted(command))).unwrap_or_default();
+    format!(
+        "if command -v {PROGRAM} >/dev/null 2>&1; then exec {PROGRAM} {arguments};{otherwise} fi"
+    )
 }
 
 fn quoted(text: &str) -> String {
@@ -107,16 +116,19 @@ fn quoted(text: &str) -> String {
 
 /// The arguments with which a shell line runs the binary, if it does.
 fn own_arguments(line: &str) -> Option<Vec<String>> {
-    parse(line).iter().map(Invocation::of).find(|run| run.program == PROGRAM).map(|run| run.args.to_vec())
+    parse(line)
+        .iter()
+        .map(Invocation::of)
+        .find(|run| run.program == PROGRAM)
+        .map(|run| run.args.to_vec())
 }
 
 /// Whether a hook entry runs the binary's hook, however it was wired.
 pub fn is_own_hook(hook: &Value) -> bool {
     let command = hook["command"].as_str().unwrap_or_default();
     let arguments = match hook["args"].as_array() {
-        Some(args) => {
-            own_arguments(&quoted(command)).map(|_| args.iter().filter_map(Value::as_str).map(str::to_owned).collect())
-        }
+        Some(args) => own_arguments(&quoted(command))
+            .map(|_| args.iter().filter_map(Value::as_str).map(str::to_owned).collect()),
         None => own_arguments(command),
     };
     arguments.is_some_and(|arguments| arguments.first().is_none_or(|verb| verb == "hook"))
@@ -124,8 +136,8 @@ pub fn is_own_hook(hook: &Value) -> bool {
 
 /// For the binary's own status line: the one that it replaced, if any.
 pub fn own_status_line(command: &str) -> Option<Option<String>> {
-    let arguments =
-        own_arguments(command).filter(|arguments| arguments.first().is_some_and(|verb| verb == "statusline"))?;
+    let arguments = own_arguments(command)
+        .filter(|arguments| arguments.first().is_some_and(|verb| verb == "statusline"))?;
     Some(arguments.into_iter().skip_while(|argument| argument != "--then").nth(1))
 }
 

@@ -51,7 +51,11 @@ pub fn peek(path: &Path) -> io::Result<Peek> {
             && (!row.session_id.is_empty()
                 || row.message.is_some()
                 || matches!(&*row.kind, "summary" | "file-history-snapshot"));
-        found.format = if known || found.format == Format::Transcript { Format::Transcript } else { Format::Other };
+        found.format = if known || found.format == Format::Transcript {
+            Format::Transcript
+        } else {
+            Format::Other
+        };
         if known && matches!(&*row.kind, "user" | "assistant") {
             let owned = |text: &str| (!text.is_empty()).then(|| text.to_owned());
             return Ok(Peek {
@@ -127,9 +131,13 @@ impl SessionFiles {
         if agent_of(main).is_some() {
             return Self { main: None, agents: vec![main.to_owned()] };
         }
-        let folder = main.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let beside =
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| main.with_file_name(entry.file_name()));
+        let folder =
+            main.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let beside = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| main.with_file_name(entry.file_name()));
         let mut agents: Vec<PathBuf> = beside
             .filter(|file| {
                 file.extension() == main.extension()
@@ -147,7 +155,8 @@ impl SessionFiles {
 
 /// The sessions launched in a project or in one of its subfolders.
 pub fn sessions_of(config_dir: &Path, project: &Path) -> Vec<SessionFiles> {
-    let dash = |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) };
+    let dash =
+        |c: char| if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) };
     let slug: String = project.to_string_lossy().chars().map(dash).collect();
     let mut sessions = Vec::new();
     for folder in fs::read_dir(config_dir.join("projects")).into_iter().flatten().flatten() {
@@ -173,7 +182,11 @@ pub fn sessions_of(config_dir: &Path, project: &Path) -> Vec<SessionFiles> {
 
 /// A session's transcript, at the path that was recorded or else in any project's folder.
 pub fn find(config_dir: Option<&Path>, recorded: &str, session_id: &str) -> Option<PathBuf> {
-    let projects = config_dir.into_iter().flat_map(|folder| fs::read_dir(folder.join("projects"))).flatten().flatten();
+    let projects = config_dir
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(folder.join("projects")))
+        .flatten()
+        .flatten();
     let name = format!("{}.jsonl", crate::call::text::file_name(session_id));
     std::iter::once(PathBuf::from(recorded))
         .chain(projects.map(|project| project.path().join(&name)))

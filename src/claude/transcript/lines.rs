@@ -48,8 +48,8 @@ impl Lines {
         loop {
             // A line that lies whole in the buffer is parsed where it is.
             let buffer = self.input.fill_buf()?;
-            if let Some(end) =
-                memchr::memchr(b'\n', buffer).filter(|end| *end < LONG_LINE && !is_blank(&buffer[..*end]))
+            if let Some(end) = memchr::memchr(b'\n', buffer)
+                .filter(|end| *end < LONG_LINE && !is_blank(&buffer[..*end]))
             {
                 self.lent = end + 1;
                 return Ok(Some(intake::repair(&self.input.fill_buf()?[..end])));

@@ -63,12 +63,15 @@ impl Cursor {
     }
 
     fn count(&mut self, line: &str) {
-        let Some(message) = Row::parse(line).filter(|row| row.kind == "assistant").and_then(|row| row.message) else {
+        let Some(message) =
+            Row::parse(line).filter(|row| row.kind == "assistant").and_then(|row| row.message)
+        else {
             return;
         };
         let id = Hash::of(if message.id.is_empty() { line } else { &message.id });
         let tokens = message.usage.map_or(0, |usage| usage.total);
-        let (_, counted) = latest(&mut self.recent, RECENT_MESSAGES, |(known, _)| *known == id, || (id, 0));
+        let (_, counted) =
+            latest(&mut self.recent, RECENT_MESSAGES, |(known, _)| *known == id, || (id, 0));
         self.tokens = self.tokens.saturating_add(tokens.saturating_sub(*counted));
         *counted = tokens.max(*counted);
     }

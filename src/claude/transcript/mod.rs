@@ -39,8 +39,11 @@ struct Source<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(files: &'a SessionFiles, depth: Depth) -> Self {
-        let mut unopened: Vec<(u64, &Path)> =
-            files.agents.iter().map(|file| (layout::peek(file).map_or(0, |peek| peek.time), file.as_path())).collect();
+        let mut unopened: Vec<(u64, &Path)> = files
+            .agents
+            .iter()
+            .map(|file| (layout::peek(file).map_or(0, |peek| peek.time), file.as_path()))
+            .collect();
         unopened.sort_by(|a, b| b.cmp(a));
         unopened.extend(files.main.as_deref().map(|main| (0, main)));
         Self { depth, unopened, open: Vec::new(), seen: FxHashSet::default(), damaged_lines: 0 }
@@ -55,10 +58,16 @@ impl<'a> Stream<'a> {
                     .with_context(|| format!("cannot read {}", source.path.display()))?;
             }
             self.open.retain(|source| !source.reader.items.is_empty());
-            let earliest = self.open.iter().enumerate().map(|(at, source)| (source.reader.items[0].time, at)).min();
+            let earliest = self
+                .open
+                .iter()
+                .enumerate()
+                .map(|(at, source)| (source.reader.items[0].time, at))
+                .min();
             // Files are opened only when their turn comes, as a session may have hundreds.
-            if let Some((time, path)) =
-                self.unopened.pop_if(|(time, _)| earliest.is_none_or(|(earliest, _)| *time <= earliest))
+            if let Some((time, path)) = self
+                .unopened
+                .pop_if(|(time, _)| earliest.is_none_or(|(earliest, _)| *time <= earliest))
             {
                 self.open.push(Source::open(path, time, self.depth)?);
                 continue;
@@ -67,7 +76,9 @@ impl<'a> Stream<'a> {
             let Some(mut item) = self.open[at].reader.items.pop_front() else { continue };
             if let What::Message { id, calls, tokens } = &mut item.what {
                 // A subagent's rows can be both in its own file and in its parent's.
-                calls.retain(|call| call.id.as_ref().is_none_or(|id| self.seen.insert(Hash::of(id))));
+                calls.retain(|call| {
+                    call.id.as_ref().is_none_or(|id| self.seen.insert(Hash::of(id)))
+                });
                 if !self.seen.insert(*id) {
                     *tokens = Tokens::default();
                 }
@@ -81,12 +92,20 @@ impl<'a> Source<'a> {
     fn open(path: &'a Path, time: u64, depth: Depth) -> Result<Self> {
         let owner = layout::agent_of(path).map(str::to_owned);
         let mut reader = Reader::new(owner.clone(), depth);
-        if let Some((agent, description)) = owner.and_then(|agent| Some((agent, layout::description(path)?))) {
-            reader.items.push_back(Item { time, agent: None, what: What::Launched { agent, description } });
+        if let Some((agent, description)) =
+            owner.and_then(|agent| Some((agent, layout::description(path)?)))
+        {
+            reader.items.push_back(Item {
+                time,
+                agent: None,
+                what: What::Launched { agent, description },
+            });
         }
         Ok(Self {
             path,
-            lines: Some(Lines::open(path).with_context(|| format!("cannot read {}", path.display()))?),
+            lines: Some(
+                Lines::open(path).with_context(|| format!("cannot read {}", path.display()))?,
+            ),
             reader,
         })
     }

@@ -70,7 +70,9 @@ impl Reader {
     pub fn take(&mut self, row: &Row) {
         self.time = row.time().unwrap_or(self.time);
         if row.kind == "progress" {
-            if let Some(inner) = row.progress_row.filter(|_| !row.progress_agent.is_empty()).and_then(Row::parse) {
+            if let Some(inner) =
+                row.progress_row.filter(|_| !row.progress_agent.is_empty()).and_then(Row::parse)
+            {
                 self.take_message(&inner, Some(row.progress_agent.to_string()), &row.cwd);
             }
         } else if row.attachment_kind == "queued_command" {
@@ -104,7 +106,8 @@ impl Reader {
         let Some(message) = &row.message else { return };
         let of_kind = |kind| message.content.iter().filter(move |block| block.kind == kind);
         if row.kind == "assistant" {
-            let at = self.open_message(agent, Some(&*message.id).filter(|id| !id.is_empty()), &row.uuid);
+            let at =
+                self.open_message(agent, Some(&*message.id).filter(|id| !id.is_empty()), &row.uuid);
             let open = &mut self.open[at];
             // Every row of a message repeats its usage, and the last has the final count.
             open.tokens = message.usage.unwrap_or(open.tokens);
@@ -125,7 +128,8 @@ impl Reader {
             let structured = row.tool_use_result.filter(|_| of_kind("tool_result").count() == 1);
             of_kind("tool_result").for_each(|block| self.take_result(block, structured));
         } else if row.kind == "user" && !row.is_meta && !row.is_compact_summary {
-            let texts: Vec<_> = message.content.iter().filter_map(|block| decode(block.text?)).collect();
+            let texts: Vec<_> =
+                message.content.iter().filter_map(|block| decode(block.text?)).collect();
             self.take_prompt(&texts.join("\n"), agent);
         }
     }
@@ -134,20 +138,32 @@ impl Reader {
     fn open_message(&mut self, agent: Option<String>, id: Option<&str>, row_id: &str) -> usize {
         if let Some(at) = self.open.iter().position(|open| open.agent == agent) {
             let open = &self.open[at];
-            if id.map_or_else(|| open.uses.iter().all(|used| used.call.is_none()), |id| Hash::of(id) == open.id) {
+            if id.map_or_else(
+                || open.uses.iter().all(|used| used.call.is_none()),
+                |id| Hash::of(id) == open.id,
+            ) {
                 return at;
             }
             self.close(at);
         }
         let id = Hash::of(id.unwrap_or(row_id));
-        self.open.push(OpenMessage { agent, id, time: self.time, tokens: Tokens::default(), uses: Vec::new() });
+        self.open.push(OpenMessage {
+            agent,
+            id,
+            time: self.time,
+            tokens: Tokens::default(),
+            uses: Vec::new(),
+        });
         self.open.len() - 1
     }
 
     fn take_result(&mut self, block: &Block, structured: Option<&str>) {
         let id = &*block.id;
         for open in &mut self.open {
-            let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none()) else { continue };
+            let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none())
+            else {
+                continue;
+            };
             let tool = ToolUse {
                 id: Some(id),
                 name: &used.name,
@@ -157,13 +173,15 @@ impl Reader {
             };
             let failed = block.is_error;
             let structured = structured.filter(|result| !failed && result.starts_with('{'));
-            let call = tool.call(
-                structured.map_or(Report::Seen(block.content, Some(failed)), |result| Report::Structured(Some(result))),
-            );
+            let call =
+                tool.call(structured.map_or(Report::Seen(block.content, Some(failed)), |result| {
+                    Report::Structured(Some(result))
+                }));
             let launched = structured
                 .and_then(|result| launched_agent(&tool, result))
                 .map(|(agent, description)| What::Launched { agent, description });
-            let task = (!failed).then(|| TaskChange::of(&tool, block.content)).flatten().map(What::Task);
+            let task =
+                (!failed).then(|| TaskChange::of(&tool, block.content)).flatten().map(What::Task);
             self.items.extend(launched.into_iter().chain(task).map(|what| Item {
                 time: self.time,
                 agent: open.agent.clone(),
@@ -176,15 +194,18 @@ impl Reader {
 
     fn take_prompt(&mut self, text: &str, agent: Option<String>) {
         // A subagent's prompts come from its parent.
-        if agent.is_none() && is_from_the_person(text) && !text.starts_with("[Request interrupted") {
-            if let Some(at) = self
-                .open
-                .iter()
-                .position(|open| open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some()))
-            {
+        if agent.is_none() && is_from_the_person(text) && !text.starts_with("[Request interrupted")
+        {
+            if let Some(at) = self.open.iter().position(|open| {
+                open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some())
+            }) {
                 self.close(at);
             }
-            self.items.push_back(Item { time: self.time, agent, what: What::Prompt(text.to_owned()) });
+            self.items.push_back(Item {
+                time: self.time,
+                agent,
+                what: What::Prompt(text.to_owned()),
+            });
         }
     }
 

@@ -122,7 +122,10 @@ impl Tokens {
             let count = json.count()?;
             if name == "cache_read_input_tokens" {
                 self.cached = count;
-            } else if !matches!(name, "input_tokens" | "output_tokens" | "cache_creation_input_tokens") {
+            } else if !matches!(
+                name,
+                "input_tokens" | "output_tokens" | "cache_creation_input_tokens"
+            ) {
                 return Some(());
             }
             self.total = self.total.saturating_add(count);

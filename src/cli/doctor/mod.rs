@@ -36,7 +36,12 @@ struct Report(Vec<Finding>);
 
 impl Report {
     fn fault(&mut self, check: &'static str, detail: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.0.push(Finding { check, ok: false, detail: safe(detail.as_ref()), fix: Some(safe(fix.as_ref())) });
+        self.0.push(Finding {
+            check,
+            ok: false,
+            detail: safe(detail.as_ref()),
+            fix: Some(safe(fix.as_ref())),
+        });
     }
 
     /// Closes a check that has found no fault.
@@ -60,7 +65,10 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         for finding in &report.0 {
             let (style, verdict) = if finding.ok { (GREEN, "ok") } else { (RED, "FAIL") };
             writeln!(out, "{style}{verdict:4}{style:#}  {:8} {}", finding.check, finding.detail)?;
-            finding.fix.iter().try_for_each(|fix| writeln!(out, "{:15}{DIM}fix:{DIM:#} {fix}", ""))?;
+            finding
+                .fix
+                .iter()
+                .try_for_each(|fix| writeln!(out, "{:15}{DIM}fix:{DIM:#} {fix}", ""))?;
         }
     }
     Ok(if ok { Exit::FINE } else { Exit::ERROR })
@@ -83,7 +91,11 @@ fn examine_store(place: &Place, report: &mut Report) {
     if let Some(last) = errors.last() {
         report.fault(
             "errors",
-            format!("the hook met {} in the last day, the latest: {}", counted(errors.len(), "error"), last.message),
+            format!(
+                "the hook met {} in the last day, the latest: {}",
+                counted(errors.len(), "error"),
+                last.message
+            ),
             "remove the cause, then clear them with `retry-breaker reset`",
         );
     }
@@ -101,14 +113,18 @@ fn examine_config(config: &Config, place: &Place, report: &mut Report) {
     if !settings.enabled {
         report.fault("config", "tracking is off", "run `retry-breaker on`");
     }
-    if let Some(program) = settings.notify.first().filter(|program| which::which(program).is_err()) {
+    if let Some(program) = settings.notify.first().filter(|program| which::which(program).is_err())
+    {
         report.fault(
             "config",
             format!("the notify command `{program}` is not found"),
             "give its full path with `retry-breaker config notify`",
         );
     }
-    report.otherwise("config", format!("mode {}, threshold {}", settings.mode.name(), settings.threshold));
+    report.otherwise(
+        "config",
+        format!("mode {}, threshold {}", settings.mode.name(), settings.threshold),
+    );
 
     if settings.budget_calls.or(settings.budget_tokens).is_none() {
         return;
@@ -128,7 +144,10 @@ fn examine_config(config: &Config, place: &Place, report: &mut Report) {
             report.fault(
                 "budget",
                 detail,
-                format!("raise it, as in `retry-breaker config budget.{unit} {}`", median.saturating_mul(2)),
+                format!(
+                    "raise it, as in `retry-breaker config budget.{unit} {}`",
+                    median.saturating_mul(2)
+                ),
             );
         }
     }

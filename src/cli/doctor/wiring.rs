@@ -40,11 +40,13 @@ pub(super) fn examine(place: &Place, report: &mut Report) {
         let command = hook["command"].as_str().unwrap_or_default();
         match try_out(hook, folder.parent().unwrap_or(&folder)) {
             Ok(()) => {}
-            Err(_) if command == Launcher::shared_command() && which::which(PROGRAM).is_err() => report.fault(
-                "command",
-                "the wiring looks for retry-breaker on PATH, and it is not there",
-                "add its folder to PATH, or run `retry-breaker install --local`",
-            ),
+            Err(_) if command == Launcher::shared_command() && which::which(PROGRAM).is_err() => {
+                report.fault(
+                    "command",
+                    "the wiring looks for retry-breaker on PATH, and it is not there",
+                    "add its folder to PATH, or run `retry-breaker install --local`",
+                )
+            }
             Err(cause) => report.fault(
                 "command",
                 format!("`{command}` {cause}"),
@@ -62,8 +64,11 @@ fn examine_hooks(survey: &Survey, report: &mut Report) {
     for cause in &survey.unreadable {
         report.fault("hooks", cause, "correct that file, as Claude Code reads no hooks from it");
     }
-    let missing: Vec<String> =
-        EVENTS.into_iter().filter(|event| !survey.is_wired(*event)).map(|event| event.name()).collect();
+    let missing: Vec<String> = EVENTS
+        .into_iter()
+        .filter(|event| !survey.is_wired(*event))
+        .map(|event| event.name())
+        .collect();
     let flag = survey.wired.first().map_or("", |wired| wired.layer.flag());
     if missing.len() == EVENTS.len() {
         report.fault("hooks", "not wired into any settings file", "run `retry-breaker install`");
@@ -84,10 +89,18 @@ fn examine_hooks(survey: &Survey, report: &mut Report) {
             })
     });
     if let Some(wired) = doubled {
-        let in_one_file = !survey.plugin_enabled && survey.wired.iter().all(|other| other.layer == wired.layer);
-        let fix =
-            format!("run `retry-breaker {}{}`", if in_one_file { "install" } else { "uninstall" }, wired.layer.flag());
-        report.fault("hooks", format!("{} is wired twice, so the hook runs twice", wired.event.name()), fix);
+        let in_one_file =
+            !survey.plugin_enabled && survey.wired.iter().all(|other| other.layer == wired.layer);
+        let fix = format!(
+            "run `retry-breaker {}{}`",
+            if in_one_file { "install" } else { "uninstall" },
+            wired.layer.flag()
+        );
+        report.fault(
+            "hooks",
+            format!("{} is wired twice, so the hook runs twice", wired.event.name()),
+            fix,
+        );
     }
     if survey.wired.iter().any(|wired| wired.hook["async"] == true) {
         report.fault(
@@ -97,7 +110,11 @@ fn examine_hooks(survey: &Survey, report: &mut Report) {
         );
     }
     if let Some(file) = &survey.disabled_by {
-        report.fault("hooks", format!("disabled by disableAllHooks in {}", path(file)), "remove that setting");
+        report.fault(
+            "hooks",
+            format!("disabled by disableAllHooks in {}", path(file)),
+            "remove that setting",
+        );
     }
     let through = match survey.wired.first().map(|wired| wired.layer) {
         None => "the plugin",
@@ -127,7 +144,10 @@ fn try_out(hook: &Value, project: &Path) -> Result<(), String> {
             None => system::shell(&line),
         };
         command
-            .envs(["RETRY_BREAKER_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"].map(|name| (name, scratch.path())))
+            .envs(
+                ["RETRY_BREAKER_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"]
+                    .map(|name| (name, scratch.path())),
+            )
             .env("RETRY_BREAKER_THRESHOLD", "2")
             .env("RETRY_BREAKER_MODE", "observe");
         let event = json!({"hook_event_name": "PostToolUseFailure", "session_id": "doctor", "cwd": scratch.path(), "tool_name": "Bash",
@@ -146,9 +166,13 @@ fn try_out(hook: &Value, project: &Path) -> Result<(), String> {
 fn examine_client(report: &mut Report) {
     let mut command = Command::new(which::which("claude").unwrap_or_else(|_| "claude".into()));
     command.arg("--version");
-    let said = system::capture(command, b"", PATIENCE).map(|captured| captured.output).unwrap_or_default();
+    let said =
+        system::capture(command, b"", PATIENCE).map(|captured| captured.output).unwrap_or_default();
     let parse = |word: &str| {
-        word.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>().filter(|parts| parts.len() == 3)
+        word.split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<Vec<u32>>>()
+            .filter(|parts| parts.len() == 3)
     };
     match said.split_whitespace().find_map(|word| Some((word, parse(word)?))) {
         Some((name, version)) if version[..] < FIRST_WITH_BATCHES[..] => {

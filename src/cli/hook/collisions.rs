@@ -38,10 +38,13 @@ pub fn find(
         if call.revision.is_none() && crate::call::text::relative(file, context.root) == file {
             continue;
         }
-        let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else { continue };
+        let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else {
+            continue;
+        };
         // A client that was killed, or that has no SessionEnd wired, never says that it ended.
         let live = store.session_named(other.clone()).read().filter(|session| {
-            session.activity != Activity::Ended && session.pid.is_none_or(|pid| Table::read().may_be_alive(pid))
+            session.activity != Activity::Ended
+                && session.pid.is_none_or(|pid| Table::read().may_be_alive(pid))
         });
         if let (Some(session), None) = (live, &first)
             && locked.session.collide(event.agent(), call, file, &session.id, context.now, decision)

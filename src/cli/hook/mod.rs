@@ -37,7 +37,9 @@ pub fn answer_stdin() -> bool {
             }
         }
         Some(_) => {}
-        None => note_error("an event was not a JSON object of the expected shape, and was let through"),
+        None => {
+            note_error("an event was not a JSON object of the expected shape, and was let through")
+        }
     }
     true
 }
@@ -55,7 +57,10 @@ fn note_error(message: &str) {
 }
 
 /// Where an event happened, and what pauses it there. `launch` is the client's launch folder, if known.
-pub(super) fn locate(event: &Event, launch: Option<PathBuf>) -> (Place, impl Fn(&Place) -> Option<Pause>) {
+pub(super) fn locate(
+    event: &Event,
+    launch: Option<PathBuf>,
+) -> (Place, impl Fn(&Place) -> Option<Pause>) {
     let cwd = event
         .cwd()
         .map(PathBuf::from)
@@ -66,8 +71,9 @@ pub(super) fn locate(event: &Event, launch: Option<PathBuf>) -> (Place, impl Fn(
     let find_pause = move |place: &Place| {
         let store = place.store.as_ref().ok();
         let after_cd = || {
-            (cwd != place.project.start)
-                .then(|| pause::in_project(&Project::around(&cwd, launch.as_deref().map(Path::new))).next())?
+            (cwd != place.project.start).then(|| {
+                pause::in_project(&Project::around(&cwd, launch.as_deref().map(Path::new))).next()
+            })?
         };
         pause::in_project(&place.project)
             .next()
@@ -88,7 +94,8 @@ fn answer(event: &Event, countable: bool) -> Reply {
     }
     let mut pause = event.kind.reaches_model().then(|| find_pause(&place)).flatten();
     // The person's prompt ends the streaks, paused or not.
-    let tracked = pause.is_none() || (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt());
+    let tracked =
+        pause.is_none() || (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt());
     if let (true, Ok(store)) = (tracked && countable, &place.store) {
         match track::track(event, &place, store, &mut reply) {
             Ok(parked) => pause = pause.or(parked),
@@ -100,10 +107,14 @@ fn answer(event: &Event, countable: bool) -> Reply {
     }
     if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
         let paused = pause.filter(|_| reply.stop.is_some()).map(|pause| pause.describe());
-        let sighting = Sighting { session_id: event.session_id().to_owned(), pid: claude::client_pid(), paused };
-        store
-            .report_to_run(&run, &sighting)
-            .unwrap_or_else(|error| store.note_error(&format!("cannot report to `retry-breaker run`: {error}")));
+        let sighting = Sighting {
+            session_id: event.session_id().to_owned(),
+            pid: claude::client_pid(),
+            paused,
+        };
+        store.report_to_run(&run, &sighting).unwrap_or_else(|error| {
+            store.note_error(&format!("cannot report to `retry-breaker run`: {error}"))
+        });
     }
     reply
 }

@@ -34,7 +34,12 @@ enum Need {
 }
 
 /// Returns the session's pause, if this event parked it.
-pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> Result<Option<Pause>> {
+pub fn track(
+    event: &Event,
+    place: &Place,
+    store: &Store,
+    reply: &mut Reply,
+) -> Result<Option<Pause>> {
     let settings = place.config().settings;
     if !settings.enabled {
         return Ok(None);
@@ -60,7 +65,9 @@ pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> 
             let batched = locked.files.is_batched();
             locked.session.gate(event.agent(), &call, batched, &context, &mut decision);
         }
-        Need::Judgement { overdue } => calls = judge(&mut locked, event, overdue, &context, &mut decision)?,
+        Need::Judgement { overdue } => {
+            calls = judge(&mut locked, event, overdue, &context, &mut decision)?
+        }
         Need::Nothing | Need::Notices => {}
     }
     let collision = collisions::find(store, &mut locked, event, &calls, &context, &mut decision);
@@ -70,8 +77,11 @@ pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> 
     if let (Some(entry), None) = (&decision.parked, &parked) {
         decision.person.push(words::not_parked(entry));
     }
-    let told = tell(&locked, event, decision, reply).and_then(|()| record_facts(&locked, event, &calls));
-    told.unwrap_or_else(|error| store.note_error(&format!("cannot update the session's side files: {error}")));
+    let told =
+        tell(&locked, event, decision, reply).and_then(|()| record_facts(&locked, event, &calls));
+    told.unwrap_or_else(|error| {
+        store.note_error(&format!("cannot update the session's side files: {error}"))
+    });
     drop(locked);
 
     collisions::tell_other(store, event.session_id(), collision);
@@ -82,11 +92,18 @@ pub fn track(event: &Event, place: &Place, store: &Store, reply: &mut Reply) -> 
 }
 
 fn need(event: &Event, files: &SessionStore, settings: &Settings) -> Result<Need> {
-    let otherwise = || if event.agent().id.is_none() && files.has_notices() { Need::Notices } else { Need::Nothing };
+    let otherwise = || {
+        if event.agent().id.is_none() && files.has_notices() {
+            Need::Notices
+        } else {
+            Need::Nothing
+        }
+    };
     if event.kind == Kind::PreToolUse {
         let call = (settings.mode != Mode::Observe).then(|| event.call()).flatten();
         let guarded = |call: &Call| {
-            !call.moves.is_empty() || (!call.files.is_empty() && settings.scope.len() + settings.protect.len() > 0)
+            !call.moves.is_empty()
+                || (!call.files.is_empty() && settings.scope.len() + settings.protect.len() > 0)
         };
         return Ok(call
             .filter(|call| guarded(call) || files.is_notable())
@@ -96,26 +113,40 @@ fn need(event: &Event, files: &SessionStore, settings: &Settings) -> Result<Need
         return Ok(Need::Judgement { overdue: false });
     }
     let Some(call) = event.call() else { return Ok(Need::Nothing) };
-    let overdue = !files.put_aside(event.agent().id, &call).context("cannot put an outcome aside for its batch")?;
-    Ok(if overdue || event.launched_agent().is_some() { Need::Judgement { overdue } } else { otherwise() })
+    let overdue = !files
+        .put_aside(event.agent().id, &call)
+        .context("cannot put an outcome aside for its batch")?;
+    Ok(if overdue || event.launched_agent().is_some() {
+        Need::Judgement { overdue }
+    } else {
+        otherwise()
+    })
 }
 
 /// Notes what the event says about the session and its agent.
 fn introduce(locked: &mut LockedSession, event: &Event, place: &Place, decision: &mut Decision) {
     let session = &mut locked.session;
     if session.id.is_empty() || event.starts_client() {
-        (session.id, session.project) = (crate::breaker::shown_id(event.session_id()), place.project.name());
+        (session.id, session.project) =
+            (crate::breaker::shown_id(event.session_id()), place.project.name());
     }
-    if let Some(transcript) = event.transcript_path().filter(|transcript| *transcript != session.transcript) {
+    if let Some(transcript) =
+        event.transcript_path().filter(|transcript| *transcript != session.transcript)
+    {
         session.transcript = crate::call::text::clip(safe(transcript), 4096);
     }
     session.pid = crate::claude::client_pid();
-    if let Some(agent) =
-        event.agent().id.filter(|agent| session.find(Some(agent)).is_none_or(|own| own.description.is_none()))
+    if let Some(agent) = event
+        .agent()
+        .id
+        .filter(|agent| session.find(Some(agent)).is_none_or(|own| own.description.is_none()))
     {
-        let description =
-            event.transcript_path().and_then(|main| layout::description(&layout::agent_file(Path::new(main), agent)?));
-        description.into_iter().for_each(|description| session.describe(agent, &description, place.now, decision));
+        let description = event
+            .transcript_path()
+            .and_then(|main| layout::description(&layout::agent_file(Path::new(main), agent)?));
+        description
+            .into_iter()
+            .for_each(|description| session.describe(agent, &description, place.now, decision));
     }
 }
 
@@ -131,7 +162,9 @@ fn judge(
     } else {
         locked.files.is_batched().then(Vec::new)
     };
-    if let Some(transcript) = event.transcript_path().filter(|_| context.settings.budget_tokens.is_some()) {
+    if let Some(transcript) =
+        event.transcript_path().filter(|_| context.settings.budget_tokens.is_some())
+    {
         let mut meter: TokenMeter = locked.files.token_meter();
         let total = meter.advance(Path::new(transcript));
         if std::mem::replace(&mut locked.session.spending.tokens.total, total) != total {
@@ -140,14 +173,21 @@ fn judge(
     }
     let batched = waiting.is_some();
     // A new client may be an older one that sends no batches, and so may one that let outcomes pile up.
-    if (event.kind == Kind::PostToolBatch && !batched) || (batched && (overdue || event.starts_client())) {
+    if (event.kind == Kind::PostToolBatch && !batched)
+        || (batched && (overdue || event.starts_client()))
+    {
         locked.set_batched(!batched)?;
     }
     Ok(observe(&mut locked.session, event, waiting, context, decision))
 }
 
 /// The main view shows nothing that a subagent's hook says, so that waits for the main thread's next event.
-fn tell(locked: &LockedSession, event: &Event, decision: Decision, reply: &mut Reply) -> std::io::Result<()> {
+fn tell(
+    locked: &LockedSession,
+    event: &Event,
+    decision: Decision,
+    reply: &mut Reply,
+) -> std::io::Result<()> {
     reply.terminal_sequence = effects::terminal_notification(&decision);
     (reply.deny, reply.model) = (decision.deny, decision.model);
     let mut later = Notice { person: decision.person, model: decision.parent };
@@ -155,14 +195,17 @@ fn tell(locked: &LockedSession, event: &Event, decision: Decision, reply: &mut R
         reply.person = std::mem::take(&mut later.person);
         let due = locked.take_notices()?;
         reply.person.extend(due.person);
-        if event.kind.reaches_model() { &mut reply.model } else { &mut later.model }.extend(due.model);
+        if event.kind.reaches_model() { &mut reply.model } else { &mut later.model }
+            .extend(due.model);
     }
     locked.leave_notice(&later)
 }
 
 fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> std::io::Result<()> {
-    let prompt = (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt()).then(Fact::prompt);
-    let facts: Vec<Line> = calls.iter().filter_map(Fact::of).chain(prompt).map(Box::new).map(Line::Fact).collect();
+    let prompt =
+        (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt()).then(Fact::prompt);
+    let facts: Vec<Line> =
+        calls.iter().filter_map(Fact::of).chain(prompt).map(Box::new).map(Line::Fact).collect();
     if !facts.is_empty() && locked.append_ledger(&facts)? > MAX_LEDGER_BYTES {
         locked.replace_ledger(&Line::Folded(Ledger::fold(locked.files.ledger())))?;
     }

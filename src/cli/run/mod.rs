@@ -76,16 +76,25 @@ impl Seen {
 pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     let mode = Key::Mode.parse(std::slice::from_ref(&args.mode)).map_err(Misuse)?;
     if let Some(pause) = place.switches().first() {
-        complain(&format!("not started, as it is {}. To go on, run `{}`.", pause.describe(), pause.resume_command()));
+        complain(&format!(
+            "not started, as it is {}. To go on, run `{}`.",
+            pause.describe(),
+            pause.resume_command()
+        ));
         return Ok(Exit::PAUSED);
     }
     let program = preflight::check(args, place)?;
     let (store, id) = (place.store()?, format!("run-{}-{}", place.now, std::process::id()));
-    let feed = store.start_run(&id).with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
+    let feed = store
+        .start_run(&id)
+        .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
     let mut relay = signals::Relay::start()?;
     processes::adopt_orphans();
     let mut command = Command::new(&program);
-    command.args(&args.command[1..]).env(RUN_VARIABLE, &id).env(MODE_VARIABLE, mode.as_str().unwrap_or_default());
+    command
+        .args(&args.command[1..])
+        .env(RUN_VARIABLE, &id)
+        .env(MODE_VARIABLE, mode.as_str().unwrap_or_default());
     let mut child = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -94,7 +103,8 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     let output = Output::pass_through(&mut child);
 
     let (mut seen, mut table, mut printed) = (Seen::default(), Table::read(), 0);
-    let (mut alive_at, mut sampled_at, mut sampled_on) = (Instant::now(), Instant::now(), SystemTime::now());
+    let (mut alive_at, mut sampled_at, mut sampled_on) =
+        (Instant::now(), Instant::now(), SystemTime::now());
     let status = loop {
         relay.pass_to(child.id());
         processes::reap_orphans(&child);
@@ -102,8 +112,10 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
             break Some(status);
         }
         if sampled_at.elapsed() >= MAX_SAMPLE.min(args.stall / SAMPLES_PER_STALL) {
-            let (earlier, since) =
-                (std::mem::replace(&mut table, Table::read()), std::mem::replace(&mut sampled_on, SystemTime::now()));
+            let (earlier, since) = (
+                std::mem::replace(&mut table, Table::read()),
+                std::mem::replace(&mut sampled_on, SystemTime::now()),
+            );
             sampled_at = Instant::now();
             let signs = [
                 seen.add(feed.news()),
@@ -124,7 +136,10 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     seen.add(feed.news());
     match status {
         None => stalled(seen.sessions.last().unwrap_or(&id), args.stall, place),
-        Some(status) => Ok(held(&seen, store).unwrap_or(Exit(signals::exit_code(status).try_into().unwrap_or(1)))),
+        Some(status) => {
+            Ok(held(&seen, store)
+                .unwrap_or(Exit(signals::exit_code(status).try_into().unwrap_or(1))))
+        }
     }
 }
 
@@ -146,7 +161,8 @@ fn stalled(session_id: &str, silence: Duration, place: &Place) -> Result<Exit> {
     complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(session_id)));
     let recorded = place.update(place.store()?.session(session_id), |session, decision| {
         if session.id.is_empty() {
-            (session.id, session.project, session.active_at) = (session_id.to_owned(), place.project.name(), now);
+            (session.id, session.project, session.active_at) =
+                (session_id.to_owned(), place.project.name(), now);
         }
         session.activity = Activity::Ended;
         session.raise(Lapse::Stall, summary, true, now, decision);

@@ -19,8 +19,10 @@ pub struct Output {
 impl Output {
     pub fn pass_through(child: &mut Child) -> Self {
         let counters = [Arc::default(), Arc::default()];
-        let stdout = child.stdout.take().map(|from| pump(from, io::stdout(), Arc::clone(&counters[0])));
-        let stderr = child.stderr.take().map(|from| pump(from, io::stderr(), Arc::clone(&counters[1])));
+        let stdout =
+            child.stdout.take().map(|from| pump(from, io::stdout(), Arc::clone(&counters[0])));
+        let stderr =
+            child.stderr.take().map(|from| pump(from, io::stderr(), Arc::clone(&counters[1])));
         Self { counters, pumps: stdout.into_iter().chain(stderr).collect() }
     }
 

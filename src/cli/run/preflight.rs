@@ -28,7 +28,11 @@ fn find(program: &OsString) -> Result<PathBuf> {
         if std::path::Path::new(program).components().count() > 1 {
             format!("`{}` does not exist, or is not executable", program.display())
         } else {
-            format!("`{}` is not on this PATH: {}", program.display(), std::env::var("PATH").unwrap_or_default())
+            format!(
+                "`{}` is not on this PATH: {}",
+                program.display(),
+                std::env::var("PATH").unwrap_or_default()
+            )
         }
     })
 }
@@ -41,20 +45,29 @@ fn check_hooks(command: &[OsString], place: &Place) -> Result<()> {
     let folder = place.project.settings_folder();
     let survey = settings::survey(&folder);
     if let Some(flag) = flag(["--bare", "--safe-mode"]) {
-        bail!("{flag} makes Claude Code skip all hooks, so nothing would guard this run: leave it out");
+        bail!(
+            "{flag} makes Claude Code skip all hooks, so nothing would guard this run: leave it out"
+        );
     }
     if let Some(file) = &survey.disabled_by {
-        bail!("the hooks are disabled by disableAllHooks in {}: remove that setting", file.display());
+        bail!(
+            "the hooks are disabled by disableAllHooks in {}: remove that setting",
+            file.display()
+        );
     }
     // These flags bring settings of their own, which cannot be seen from here.
     if flag(["--settings", "--plugin-dir"]).is_some() {
         return Ok(());
     }
-    if ![Kind::PreToolUse, Kind::PostToolUse, Kind::PostToolUseFailure].into_iter().all(|event| survey.is_wired(event))
+    if ![Kind::PreToolUse, Kind::PostToolUse, Kind::PostToolUseFailure]
+        .into_iter()
+        .all(|event| survey.is_wired(event))
     {
         match survey.unreadable.first() {
             Some(cause) => bail!("the hooks are not wired, as Claude Code cannot read {cause}"),
-            None => bail!("the hooks are not wired, so nothing would guard this run: run `retry-breaker install`"),
+            None => bail!(
+                "the hooks are not wired, so nothing would guard this run: run `retry-breaker install`"
+            ),
         }
     }
     if let Some(home) = survey.only_when_started_in(&folder, &place.project.start) {

@@ -17,7 +17,10 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
     current.sound()?;
     let file = JsonFile::open(path, Dialect::Commented)?;
     if file.value["version"].as_u64().is_some_and(|version| version > CONFIG_VERSION) {
-        bail!("{} was written by a newer retry-breaker and is left as it is: upgrade this one", path.display());
+        bail!(
+            "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
+            path.display()
+        );
     }
     if !file.exists() {
         if value.is_none() {
@@ -34,16 +37,22 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
     let named = |object: CstObject, name: &str| {
         let mut properties = object.properties();
         properties.retain(|property| {
-            property.name().is_some_and(|found| found.decoded_value().is_ok_and(|found| found == name))
+            property
+                .name()
+                .is_some_and(|found| found.decoded_value().is_ok_and(|found| found == name))
         });
         properties
     };
     let mut found = named(file.root(), &key.name());
     found.extend(
-        group.and_then(|group| file.root().object_value(group)).into_iter().flat_map(|group| named(group, name)),
+        group
+            .and_then(|group| file.root().object_value(group))
+            .into_iter()
+            .flat_map(|group| named(group, name)),
     );
     if let Some(value) = value {
-        let holder = || group.map_or_else(|| file.root(), |group| file.root().object_value_or_set(group));
+        let holder =
+            || group.map_or_else(|| file.root(), |group| file.root().object_value_or_set(group));
         match found.pop() {
             Some(last) => last.set_value(input_value(value)),
             None => drop(holder().append(name, input_value(value))),

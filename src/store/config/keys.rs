@@ -81,7 +81,8 @@ impl Key {
             (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, [list])
                 if list.starts_with("[\"") || list == "[]" =>
             {
-                serde_json::from_str(list).map_err(|error| format!("`{list}` is not a JSON list: {error}"))?
+                serde_json::from_str(list)
+                    .map_err(|error| format!("`{list}` is not a JSON list: {error}"))?
             }
             (Self::Notify, [line]) => json!(line),
             (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, _) => json!(words),
@@ -105,7 +106,11 @@ impl Key {
             _ => Err(format!("{} takes true or false (or on, off), not `{text}`", self.name())),
         };
         let budget = || {
-            if matches!(text.as_str(), "off" | "none" | "false") { Ok(None) } else { parse_count(&text).map(Some) }
+            if matches!(text.as_str(), "off" | "none" | "false") {
+                Ok(None)
+            } else {
+                parse_count(&text).map(Some)
+            }
         };
         let list = || {
             let items = if value.is_string() {
@@ -114,20 +119,24 @@ impl Key {
                 serde_json::from_value::<Vec<String>>(value.clone()).ok()
             };
             let items = items.filter(|items| items.iter().all(|item| !item.trim().is_empty()));
-            items.ok_or_else(|| format!("{} takes a list of texts, none of them empty", self.name()))
+            items
+                .ok_or_else(|| format!("{} takes a list of texts, none of them empty", self.name()))
         };
         match self {
             Self::Enabled => settings.enabled = switch()?,
             Self::Tripwires => settings.tripwires = switch()?,
             Self::Mode => {
-                let mode = Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(&text));
-                settings.mode = mode.ok_or_else(|| format!("the mode is observe, block or pause, not `{text}`"))?;
+                let mode =
+                    Mode::ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(&text));
+                settings.mode = mode
+                    .ok_or_else(|| format!("the mode is observe, block or pause, not `{text}`"))?;
             }
             Self::Threshold => {
-                let threshold = text.parse().ok().filter(|threshold| THRESHOLDS.contains(threshold));
-                settings.threshold = threshold
-                    .ok_or_else(|| format!("the threshold is a whole number from 2 to 50, not `{text}`"))?
-                    as u32;
+                let threshold =
+                    text.parse().ok().filter(|threshold| THRESHOLDS.contains(threshold));
+                settings.threshold = threshold.ok_or_else(|| {
+                    format!("the threshold is a whole number from 2 to 50, not `{text}`")
+                })? as u32;
             }
             Self::Cooldown => settings.cooldown = parse_duration(&text)?.as_secs().max(1),
             Self::Rule(rule) => {
@@ -139,8 +148,10 @@ impl Key {
             Self::BudgetTokens => settings.budget_tokens = budget()?,
             // A call's description has its white space folded, so a pattern must too.
             Self::Ignore => {
-                settings.ignore =
-                    list()?.iter().map(|pattern| pattern.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+                settings.ignore = list()?
+                    .iter()
+                    .map(|pattern| pattern.split_whitespace().collect::<Vec<_>>().join(" "))
+                    .collect();
             }
             Self::Protect => settings.protect = globs(list()?)?,
             Self::Scope => settings.scope = scope(globs(list()?)?)?,
@@ -175,13 +186,18 @@ impl Key {
 /// A pattern that does not parse would silently match nothing.
 fn globs(globs: Vec<String>) -> Result<Vec<String>, String> {
     for glob in &globs {
-        fast_glob::validate(glob).map_err(|error| format!("`{glob}` is not a valid pattern: {error}"))?;
+        fast_glob::validate(glob)
+            .map_err(|error| format!("`{glob}` is not a valid pattern: {error}"))?;
     }
     Ok(globs)
 }
 
 fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {
-    let covered = |path| globs.iter().any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob_matches(glob, path));
+    let covered = |path| {
+        globs
+            .iter()
+            .any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob_matches(glob, path))
+    };
     if globs.is_empty() {
         Err("an empty scope would forbid every edit: name some paths, such as 'src/**', or remove it with --unset"
             .to_owned())

@@ -16,7 +16,8 @@ use crate::breaker::Settings;
 
 const CONFIG_VERSION: u64 = 1;
 pub const MODE_VARIABLE: &str = "RETRY_BREAKER_MODE";
-const VARIABLES: [(Key, &str); 2] = [(Key::Threshold, "RETRY_BREAKER_THRESHOLD"), (Key::Mode, MODE_VARIABLE)];
+const VARIABLES: [(Key, &str); 2] =
+    [(Key::Threshold, "RETRY_BREAKER_THRESHOLD"), (Key::Mode, MODE_VARIABLE)];
 
 #[derive(Default)]
 pub struct Config {
@@ -43,7 +44,9 @@ impl Config {
         }
         project.config_files().any(|file| config.add_file(&file, false));
         for (key, name) in VARIABLES {
-            let Some(value) = std::env::var(name).ok().filter(|value| !value.is_empty()) else { continue };
+            let Some(value) = std::env::var(name).ok().filter(|value| !value.is_empty()) else {
+                continue;
+            };
             match key.apply(&value.into(), &mut config.settings) {
                 Ok(()) => config.sources.push((key, name.to_owned())),
                 Err(cause) => config.faults.push(format!("{name}: {cause}")),
@@ -69,19 +72,32 @@ impl Config {
         let Some(bytes) = files::read(path).transpose() else { return false };
         let layer = bytes.map_err(|error| error.to_string()).and_then(|bytes| parse(&bytes));
         if let Err(cause) = layer.and_then(|layer| self.add_layer(&layer, path, trusted)) {
-            self.faults.push(format!("{} is not usable: {cause}. Correct the file or delete it", path.display()));
+            self.faults.push(format!(
+                "{} is not usable: {cause}. Correct the file or delete it",
+                path.display()
+            ));
         }
         true
     }
 
-    fn add_layer(&mut self, layer: &serde_json::Map<String, Value>, path: &Path, trusted: bool) -> Result<(), String> {
+    fn add_layer(
+        &mut self,
+        layer: &serde_json::Map<String, Value>,
+        path: &Path,
+        trusted: bool,
+    ) -> Result<(), String> {
         let (mut settings, mut sources) = (self.settings.clone(), Vec::new());
-        for (name, value) in layer.iter().filter(|(name, _)| *name != "version" && *name != "$schema") {
-            let members: Vec<(String, &Value)> = match value.as_object().filter(|_| name == "rules" || name == "budget")
-            {
-                Some(group) => group.iter().map(|(member, value)| (format!("{name}.{member}"), value)).collect(),
-                None => vec![(name.clone(), value)],
-            };
+        for (name, value) in
+            layer.iter().filter(|(name, _)| *name != "version" && *name != "$schema")
+        {
+            let members: Vec<(String, &Value)> =
+                match value.as_object().filter(|_| name == "rules" || name == "budget") {
+                    Some(group) => group
+                        .iter()
+                        .map(|(member, value)| (format!("{name}.{member}"), value))
+                        .collect(),
+                    None => vec![(name.clone(), value)],
+                };
             for (name, value) in members {
                 match Key::named(&name) {
                     Ok(Key::Notify) if !trusted => self.oddities.push(format!(
@@ -90,7 +106,8 @@ impl Config {
                     )),
                     Ok(_) if value.is_null() => {}
                     Ok(key) => {
-                        key.apply(value, &mut settings).map_err(|cause| format!("at `{name}`, {cause}"))?;
+                        key.apply(value, &mut settings)
+                            .map_err(|cause| format!("at `{name}`, {cause}"))?;
                         sources.push((key, path.display().to_string()));
                     }
                     Err(cause) => self.oddities.push(format!("{}: {cause}", path.display())),
