@@ -1,29 +1,5 @@
-//! retry-breaker notices when a coding agent is going round in circles. `docs/code.md` maps the code.
+use retry_breaker::cli;
 
-// On Linux with glibc the standard library's start-up is skipped: see `system::start`.
-#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
-
-mod breaker;
-mod call;
-mod claude;
-mod cli;
-mod detect;
-mod encoding;
-mod json_file;
-mod recover;
-mod replay;
-mod store;
-mod system;
-mod units;
-
-#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
-#[unsafe(no_mangle)]
-extern "C" fn main() -> ! {
-    system::start::prepare();
-    std::process::exit(dispatch().code())
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() {
     std::process::exit(dispatch().code())
 }
@@ -44,11 +20,4 @@ fn dispatch() -> cli::Exit {
         Some(_) => cli::parse_and_run(),
         None => cli::bare(),
     }
-}
-
-/// Property tests are seeded, so that a run which passed once passes again.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

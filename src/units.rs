@@ -25,7 +25,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
             after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
         let (_, scale) = TIME_UNITS
             .iter()
-            .find(|(names, _)| crate::call::text::listed(*names, unit))
+            .find(|(names, _)| crate::text::listed(*names, unit))
             .ok_or_else(complaint)?;
         seconds += number.parse::<f64>().map_err(|_| complaint())? * scale;
         rest = after.trim_start();

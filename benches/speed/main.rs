@@ -81,7 +81,6 @@ fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
         "-Cpanic=abort",
         "-Cstrip=symbols",
     ]);
-    rustc.args(env!("LINK_FLAGS").split_whitespace());
     Ran::of(
         rustc
             .args(std::env::var("RUSTFLAGS").unwrap_or_default().split_whitespace())

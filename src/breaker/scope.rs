@@ -3,7 +3,7 @@
 use super::Context;
 use super::entry::Tripwire;
 use crate::call::Call;
-use crate::call::text::{file_name, mentions, opens_with, relative, resolve};
+use crate::text::{file_name, mentions, opens_with, relative, resolve};
 
 /// Where agents keep scratch files, plans and notes, which no scope is meant to forbid.
 const SCRATCH_ROOTS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/tmp/|/private/var/folders/";

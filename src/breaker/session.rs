@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
 use super::{Decision, words};
-use crate::call::text::{clip, plain, shown};
 use crate::call::{Call, Class, Effect, Hash};
 use crate::detect::{Changes, History, Rule, Shape, latest, remember};
+use crate::text::{clip, plain, shown};
 
 const MAX_LOOPS: usize = 50;
 const MAX_ALERTS: usize = 4;

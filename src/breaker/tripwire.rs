@@ -5,9 +5,9 @@ use super::scope::forbidden_edit;
 use super::session::{Agent, Session, shown_id};
 use super::{Context, Decision, words};
 use crate::call::moves::Move;
-use crate::call::text::relative;
 use crate::call::{Call, Hash};
 use crate::detect::remember;
+use crate::text::relative;
 
 const MAX_REMEMBERED: usize = 32;
 

@@ -3,9 +3,9 @@
 
 use super::entry::{Cause, Entry};
 use crate::call::moves::Move;
-use crate::call::text::counted;
 use crate::call::{Call, Class};
 use crate::detect::{Rule, Shape};
+use crate::text::counted;
 
 /// How each message starts. The breaker knows its own denials by it.
 pub const SIGNATURE: &str = "retry-breaker: ";

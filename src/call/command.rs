@@ -3,10 +3,8 @@
 use super::failure::{self, Failure, Gist, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
 use super::shell::{self, Line, Role};
-use super::text::shown;
-use super::{
-    Call, Depth, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe,
-};
+use super::{Call, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
+use crate::text::shown;
 
 const MAX_FILES: usize = 12;
 const MAX_NAMES: usize = 10;
@@ -19,17 +17,11 @@ impl Call {
         self.view = line.view();
         self.label = Label::of(command);
         self.effect = line.effect();
-        self.check = line.check(request.depth);
+        self.check = line.check();
         self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
-        if request.depth == Depth::Full {
-            self.files = line
-                .written()
-                .iter()
-                .take(MAX_FILES)
-                .map(|path| shown(path, 2 * TEXT_WIDTH))
-                .collect();
-            self.moves = moves::in_command(&line);
-        }
+        self.files =
+            line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
+        self.moves = moves::in_command(&line);
         self.probes = line.has(Role::Change) && probe::in_command(command, &line);
         let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
         self.waits = may_poll && line.waits();
@@ -83,9 +75,7 @@ impl Call {
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
         }
-        if let (Some(check), Outcome::Failed(failure), Depth::Full) =
-            (&mut self.check, &self.outcome, request.depth)
-        {
+        if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &self.outcome) {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
             check.names =

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::text::{shown, window};
+use crate::text::{shown, window};
 
 /// Most calls are never shown, and redaction is the dearest part of reading one. The raw text has no way out.
 #[derive(Clone, Default)]

@@ -7,14 +7,12 @@ mod label;
 pub mod moves;
 mod pending;
 mod probe;
-pub mod redact;
 pub mod shell;
-mod table;
-pub mod text;
 mod tool;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text;
 pub use failure::{Class, ErrorLine, Failure};
 pub use hash::Hash;
 pub use label::Label;
@@ -60,17 +58,6 @@ pub struct Request<'a> {
     /// The input in a few words, for tools that name no command or file.
     pub summary: &'a str,
     pub cwd: &'a str,
-    pub depth: Depth,
-}
-
-/// How much of a call to work out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Depth {
-    /// What the rules need, which is all that a search for loops does.
-    Rules,
-    /// Also what tripwires and recovery need: files, moves, and how to run a check again.
-    #[default]
-    Full,
 }
 
 /// What the host says came of a call.

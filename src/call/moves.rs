@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
 use super::shell::{Invocation, Line, Part, Role, task_words};
-use super::text::{Table, file_name, listed, mentions, resolve};
+use crate::text::{Table, file_name, listed, mentions, resolve};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,7 +80,7 @@ fn is_scratch_test(path: &str) -> bool {
 }
 
 fn is_test_folder(folder: &str, path: &str) -> bool {
-    let named = super::text::relative(path, folder);
+    let named = crate::text::relative(path, folder);
     named != path
         && listed("test tests spec __tests__", file_name(named))
         && !is_disposable(folder, path)
@@ -317,7 +317,7 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
 fn is_disposable(folder: &str, path: &str) -> bool {
     // Judged by what lies below the working folder: a project may itself live under /tmp.
     let whole = resolve(folder, path);
-    let named = super::text::relative(&whole, folder);
+    let named = crate::text::relative(&whole, folder);
     let scratch = |name: &str| {
         listed(DISPOSABLE, name)
             || name.ends_with(".egg-info")

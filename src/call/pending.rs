@@ -1,6 +1,6 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use super::text::{Table, listed, prefix, suffix};
+use crate::text::{Table, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
 pub const STATUS_BYTES: usize = 400;

@@ -2,7 +2,7 @@
 //! aside to see whether a failure was there before.
 
 use super::shell::{Line, Part, Role};
-use super::text::{Table, listed, mentions, opens_with, prefix};
+use crate::text::{Table, listed, mentions, opens_with, prefix};
 
 const PRINTS: &Table = &Table::phrases(
     "print(|console.log(|console.error(|console.debug(|dbg!(|println!(|eprintln!(|fmt.Print|fmt.Fprint|t.Log|log.Print|\
@@ -40,5 +40,5 @@ pub fn in_command(command: &str, line: &Line) -> bool {
             .all(|part| part.simple.input.is_some_and(|added| in_edit("", added)))
         || command
             .match_indices("DEBUG")
-            .any(|(at, _)| mentions(super::text::suffix(&command[..at], 24), PRINTS))
+            .any(|(at, _)| mentions(crate::text::suffix(&command[..at], 24), PRINTS))
 }

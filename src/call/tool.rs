@@ -2,11 +2,11 @@
 
 use super::failure::{self, Failure, Gist};
 use super::pending::{STATUS_BYTES, is_pending};
-use super::text::{prefix, relative, resolve, safe};
 use super::{
-    Action, Call, Depth, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
-    moves, probe,
+    Action, Call, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves,
+    probe,
 };
+use crate::text::{prefix, relative, resolve, safe};
 
 impl Call {
     pub(super) fn read_tool(&mut self, request: &Request, response: &Response) {
@@ -32,7 +32,7 @@ impl Call {
             if self.effect == Effect::Change {
                 self.read_edit(path, &request.action, original);
             }
-            if self.effect == Effect::Change && request.depth == Depth::Full {
+            if self.effect == Effect::Change {
                 self.files.push(safe(prefix(path, 1024)));
                 self.moves.extend(move_in(path, &request.action, original));
             }

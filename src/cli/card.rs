@@ -9,9 +9,8 @@ use super::log;
 use super::output::json_line;
 use super::place::Place;
 use crate::breaker::{Cause, Entry, Tripwire};
-use crate::call::Depth;
-use crate::claude::transcript::layout::{self, Format};
-use crate::claude::transcript::{SessionFiles, Stream, What};
+use crate::host::claude::transcript::layout::{self, Format};
+use crate::host::claude::transcript::{SessionFiles, Stream, What};
 use crate::recover::card::Card;
 use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
@@ -89,7 +88,7 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let files = place.store()?.session(&id);
     let transcript = layout::find(
-        crate::claude::config_dir().as_deref(),
+        crate::host::claude::config_dir().as_deref(),
         &files.read().unwrap_or_default().transcript,
         &id,
     );
@@ -109,14 +108,12 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
     }
     let (files, settings, mut ledger) =
         (SessionFiles::of(file), place.config().sound()?.settings, Ledger::default());
-    let played = crate::replay::transcript(&files, &start, &settings, Depth::Full, |item| {
-        match &item.what {
-            What::Message { calls, .. } => {
-                calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact))
-            }
-            What::Prompt(_) => ledger.add(Fact::prompt()),
-            _ => {}
+    let played = crate::replay::transcript(&files, &start, &settings, |item| match &item.what {
+        What::Message { calls, .. } => {
+            calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact))
         }
+        What::Prompt(_) => ledger.add(Fact::prompt()),
+        _ => {}
     })?;
     let mut incidents: Vec<Entry> =
         played.found.into_iter().rev().map(|found| found.entry).collect();
@@ -139,8 +136,8 @@ fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
 }
 
 fn read_story(files: &SessionFiles, incident: &Entry) -> Result<Story> {
-    let (mut stream, mut story) = (Stream::new(files, Depth::Rules), Story::default());
-    while let Some((item, _)) = stream.next()? {
+    let (mut stream, mut story) = (Stream::new(files), Story::default());
+    while let Some((item, _)) = stream.next_item()? {
         story.see(&item, incident.at);
     }
     Ok(story)

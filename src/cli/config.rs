@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::output::{path, table};
 use super::place::Place;
 use super::{Misuse, streaks};
-use crate::call::text::safe;
 use crate::store::config::{self, Key};
+use crate::text::safe;
 
 pub const EXAMPLES: &str = "Examples:
   retry-breaker config                                  list every setting

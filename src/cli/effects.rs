@@ -2,8 +2,8 @@
 
 use super::output::Dated;
 use crate::breaker::{Decision, Entry, Settings, words};
-use crate::call::text::shown;
 use crate::store::Store;
+use crate::text::shown;
 
 const NOTIFICATION_WIDTH: usize = 160;
 

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, bail};
 
 use super::output::{GREEN, RED, path};
 use super::place::Place;
-use crate::call::text::safe;
-use crate::claude::settings::edit::{self, Before};
-use crate::claude::settings::wiring::{Launcher, PROGRAM, slash_command};
-use crate::claude::settings::{self, Layer};
+use crate::host::claude::settings::edit::{self, Before};
+use crate::host::claude::settings::wiring::{Launcher, PROGRAM, slash_command};
+use crate::host::claude::settings::{self, Layer};
 use crate::json_file::{Dialect, JsonFile};
+use crate::text::safe;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::breaker::Session;
-use crate::claude::transcript::layout;
+use crate::host::claude::transcript::layout;
 use crate::units::show_duration;
 
 pub const DEFAULT_STALL: &str = "15m";

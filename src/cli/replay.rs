@@ -12,12 +12,12 @@ use super::Misuse;
 use super::output::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
 use super::place::Place;
 use crate::breaker::{Cause, Mark, Settings};
-use crate::call::text::counted;
-use crate::call::{Depth, Hash};
-use crate::claude::transcript::SessionFiles;
-use crate::claude::transcript::layout::{self, Format};
+use crate::call::Hash;
+use crate::host::claude::transcript::SessionFiles;
+use crate::host::claude::transcript::layout::{self, Format};
 use crate::replay::{Found, Played, Recording, in_parallel};
 use crate::store::config::Key;
+use crate::text::counted;
 use crate::units::show_count;
 
 #[derive(clap::Args)]
@@ -54,8 +54,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
     let recordings = recordings(args, place)?;
-    let played =
-        play_all(&recordings, &settings, if args.tripwires { Depth::Full } else { Depth::Rules });
+    let played = play_all(&recordings, &settings);
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
@@ -129,7 +128,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 }
 
 /// Progress is drawn by hand because the usual crate links the maths library, which every start of the hook would then load.
-fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<Result<Played>> {
+fn play_all(recordings: &[Recording], settings: &Settings) -> Vec<Result<Played>> {
     let (done, on_terminal) = (AtomicUsize::new(0), io::stderr().is_terminal());
     let show = |text: &str| {
         on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()))
@@ -140,7 +139,7 @@ fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<
             done.fetch_add(1, Ordering::Relaxed) + 1,
             recordings.len()
         ));
-        recording.play(settings, depth)
+        recording.play(settings)
     });
     show("");
     played
@@ -149,7 +148,7 @@ fn play_all(recordings: &[Recording], settings: &Settings, depth: Depth) -> Vec<
 fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
     let (mut transcripts, mut starts, mut events) = (Vec::new(), FxHashMap::default(), Vec::new());
     if args.paths.is_empty() {
-        let config = crate::claude::config_dir()
+        let config = crate::host::claude::config_dir()
             .context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR, or name a file")?;
         let sessions = if args.all {
             layout::group(layout::files_below(&config.join("projects")).unwrap_or_default())

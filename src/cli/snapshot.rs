@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::output::path;
 use super::place::Place;
-use crate::call::text::counted;
 use crate::recover::git::Git;
 use crate::recover::snapshot;
+use crate::text::counted;
 
 pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
     let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;

@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::output::{BOLD, DIM, GREEN, RED, YELLOW, json_line, short_id};
 use super::place::Place;
 use crate::breaker::{Cause, Entry, Lapse, LiveStreak, Mode};
-use crate::call::text::counted;
 use crate::store::pause::{Pause, Scope};
 use crate::store::{HookError, Store};
+use crate::text::counted;
 use crate::units::show_duration;
 
 /// How long tripwires, missed heartbeats and the service's errors stay in view.

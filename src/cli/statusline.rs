@@ -11,9 +11,9 @@ use super::hook;
 use super::output::{RED, YELLOW, fit};
 use super::place::Place;
 use crate::breaker::{Cause, Entry};
-use crate::claude::event::Event;
-use crate::claude::{intake, settings};
 use crate::detect::Rule;
+use crate::host::claude::event::Event;
+use crate::host::claude::{intake, settings};
 use crate::store::pause::{Pause, Scope};
 
 const MAX_ROWS: usize = 3;
@@ -59,7 +59,7 @@ pub fn run(args: &Args) {
     let launch = serde_json::from_str::<Input>(&json)
         .ok()
         .map(|input| input.workspace.project_dir)
-        .or_else(crate::claude::launch_dir);
+        .or_else(crate::host::claude::launch_dir);
     let (place, find_pause) = hook::locate(&event, launch);
     let rows = rows(&event, &place, find_pause(&place));
     let _ = io::stdout().write_all(rows.as_bytes());
@@ -142,7 +142,7 @@ fn row(entry: &Entry) -> String {
     format!(
         "[LOOP] {}: {} {verb} {}×{error}",
         entry.label,
-        crate::call::text::clip(entry.call.clone(), 60),
+        crate::text::clip(entry.call.clone(), 60),
         entry.count
     )
 }

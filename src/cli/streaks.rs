@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::place::Place;
 use crate::breaker::Session;
-use crate::call::text::counted;
 use crate::store::SessionStore;
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::output::{YELLOW, json_line, local_time, short_id, table};
 use super::place::Place;
-use crate::call::{Depth, Hash};
-use crate::claude::transcript::{SessionFiles, Stream, Tokens, What, layout};
+use crate::call::Hash;
+use crate::host::claude::transcript::{SessionFiles, Stream, Tokens, What, layout};
 use crate::units::{parse_count, show_count};
 
 /// A run is far above the usual at this many times the median, given enough runs for there to be a usual.
@@ -57,7 +57,7 @@ struct Message {
 
 /// The oldest first. A message that a fork copied counts for the run that made it.
 pub fn past_runs(place: &Place) -> Vec<Run> {
-    let sessions = crate::claude::config_dir()
+    let sessions = crate::host::claude::config_dir()
         .map(|config| layout::sessions_of(&config, &place.project.root))
         .unwrap_or_default();
     let mut read: Vec<_> =
@@ -88,9 +88,9 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
 }
 
 fn messages(files: &SessionFiles) -> Vec<Message> {
-    let (mut stream, mut messages) = (Stream::new(files, Depth::Rules), Vec::new());
+    let (mut stream, mut messages) = (Stream::new(files), Vec::new());
     while let Ok(Some((item, _))) =
-        stream.next().inspect_err(|error| super::output::complain(&format!("{error:#}")))
+        stream.next_item().inspect_err(|error| super::output::complain(&format!("{error:#}")))
     {
         if let What::Message { id, calls, tokens } = item.what {
             messages.push(Message { id, time: item.time, calls: calls.len() as u64, tokens });

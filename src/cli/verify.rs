@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::output::{GREEN, RED, YELLOW, table};
 use super::place::Place;
 use super::{Exit, Misuse, card};
-use crate::call::text::{relative, shown};
-use crate::call::{Action, Call, Depth, Hash, Request, Response};
+use crate::call::{Action, Call, Hash, Request, Response};
 use crate::recover::ledger::{Finding, Ledger};
 use crate::system;
+use crate::text::{relative, shown};
 use crate::units::{parse_count, parse_duration, show_duration};
 
 #[derive(clap::Args)]
@@ -165,7 +165,6 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
             input: Hash::default(),
             summary: "",
             cwd: folder,
-            depth: Depth::Rules,
         },
         &response,
     );

@@ -11,9 +11,9 @@ use super::output::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, ta
 use super::place::Place;
 use super::{effects, pulse};
 use crate::breaker::{Activity, Lapse, Mark, Session};
-use crate::call::text::file_name;
-use crate::claude::transcript::TokenMeter;
+use crate::host::claude::transcript::TokenMeter;
 use crate::system::{self, processes::Table};
+use crate::text::file_name;
 use crate::units::{parse_duration, show_count, show_duration};
 
 const REFRESH: Duration = Duration::from_secs(1);

@@ -9,8 +9,8 @@ use super::ledger::{Attempt, Ledger, State};
 use super::resolution::{Resolution, draft};
 use super::story::Story;
 use crate::breaker::Entry;
-use crate::call::text::{relative, shown};
-use crate::claude::tasks::Task;
+use crate::host::claude::tasks::Task;
+use crate::text::{relative, shown};
 
 #[derive(Debug, Serialize)]
 pub struct Card {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::call::shell::{Invocation, Role, Simple, parse};
-use crate::call::text::listed;
 use crate::call::{Call, Check, Effect, Failure, Hash};
+use crate::text::listed;
 
 /// What recovery needs to know of one call.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use crate::call::text::{clip, safe};
+use crate::text::{clip, safe};
 
 const MAX_LINES: usize = 20;
 const LINE_WIDTH: usize = 200;

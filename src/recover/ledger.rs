@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
 use super::markdown::code;
-use crate::call::text::clip;
 use crate::call::{Check, Class, Effect, Failure, Hash};
 use crate::detect::{Changes, remember};
+use crate::text::clip;
 
 const MAX_FINDINGS: usize = 30;
 const MAX_RUNS: usize = 20;

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::card::{Card, FindingRow};
 use super::ledger::{Attempt, State};
 use super::resolution::Verdict;
-use crate::call::text::counted;
+use crate::text::counted;
 
 const MAX_LISTED: usize = 12;
 
@@ -227,7 +227,7 @@ fn state_name(state: State) -> &'static str {
 }
 
 fn place(finding: &FindingRow, card: &Card) -> String {
-    let folder = crate::call::text::relative(&finding.folder, &card.incident.project);
+    let folder = crate::text::relative(&finding.folder, &card.incident.project);
     if folder.is_empty() || folder == card.incident.project {
         String::new()
     } else {

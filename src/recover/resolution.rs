@@ -127,7 +127,7 @@ fn in_folder(finding: &Finding, command: Option<String>, project: &str) -> Optio
     }
     Some(format!(
         "(cd {} && {})",
-        shlex::try_quote(crate::call::text::relative(folder, project)).ok()?,
+        shlex::try_quote(crate::text::relative(folder, project)).ok()?,
         command?
     ))
 }

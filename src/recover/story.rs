@@ -1,8 +1,8 @@
 //! What only the transcript knows about a session: the person's request, the task list, and who started whom.
 
-use crate::call::text::{clip, prefix, safe};
-use crate::claude::tasks::Task;
-use crate::claude::transcript::{Item, What};
+use crate::host::claude::tasks::Task;
+use crate::host::claude::transcript::{Item, What};
+use crate::text::{clip, prefix, safe};
 
 const GOAL_WIDTH: usize = 2000;
 /// Tags around what the client adds to a prompt.
@@ -37,11 +37,7 @@ impl Story {
                     .clone()
                     .or_else(|| self.launches.iter().find(|(id, ..)| id == agent)?.2.clone());
                 self.launches.retain(|(id, ..)| id != agent);
-                self.launches.push((
-                    agent.clone(),
-                    crate::call::text::shown(description, 60),
-                    parent,
-                ));
+                self.launches.push((agent.clone(), crate::text::shown(description, 60), parent));
             }
             What::Message { .. } => {}
         }

@@ -12,12 +12,12 @@ use tracker::Tracker;
 pub use tracker::{Found, Played};
 
 use crate::breaker::{Agent, Context, Decision, Mode, Session, Settings};
-use crate::call::text::safe;
-use crate::call::{Call, Depth};
-use crate::claude::event::{Event, Kind};
-use crate::claude::observe;
-use crate::claude::transcript::layout::Peek;
-use crate::claude::transcript::{Item, Lines, SessionFiles, Stream, What, layout};
+use crate::call::Call;
+use crate::host::claude::event::{Event, Kind};
+use crate::host::claude::observe;
+use crate::host::claude::transcript::layout::Peek;
+use crate::host::claude::transcript::{Item, Lines, SessionFiles, Stream, What, layout};
+use crate::text::safe;
 
 pub enum Recording {
     /// With the start of its first file, where that has been read.
@@ -35,17 +35,14 @@ impl Recording {
         }
     }
 
-    pub fn play(&self, settings: &Settings, depth: Depth) -> Result<Played> {
+    pub fn play(&self, settings: &Settings) -> Result<Played> {
         let unreadable = || format!("cannot read {}", self.file().display());
         match self {
-            Self::Transcript(files, Some(start)) => {
-                transcript(files, start, settings, depth, |_| {})
-            }
+            Self::Transcript(files, Some(start)) => transcript(files, start, settings, |_| {}),
             Self::Transcript(files, None) => transcript(
                 files,
                 &layout::peek(self.file()).with_context(unreadable)?,
                 settings,
-                depth,
                 |_| {},
             ),
             Self::HookEvents(path) => hook_events(path, settings).with_context(unreadable),
@@ -63,7 +60,6 @@ pub fn transcript(
     files: &SessionFiles,
     start: &Peek,
     settings: &Settings,
-    depth: Depth,
     mut visit: impl FnMut(&Item),
 ) -> Result<Played> {
     let (settings, first) =
@@ -74,8 +70,8 @@ pub fn transcript(
         .unwrap_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned());
     let root = start.cwd.as_deref().unwrap_or_default();
     let mut session = Session { id, project: safe(root), ..Session::default() };
-    let (mut stream, mut tracker) = (Stream::new(files, depth), Tracker::default());
-    while let Some((item, file)) = stream.next()? {
+    let (mut stream, mut tracker) = (Stream::new(files), Tracker::default());
+    while let Some((item, file)) = stream.next_item()? {
         visit(&item);
         let context = Context {
             now: item.time / 1000,
@@ -117,7 +113,7 @@ fn hook_events(path: &Path, settings: &Settings) -> std::io::Result<Played> {
     let (settings, mut lines) = (observing(settings), Lines::open(path)?);
     let (mut sessions, mut tracker, mut damaged) =
         (HashMap::<String, Recorded>::new(), Tracker::default(), 0);
-    while let Some(line) = lines.next()? {
+    while let Some(line) = lines.next_line()? {
         let Some(event) = Event::parse(&line) else {
             damaged += 1;
             continue;

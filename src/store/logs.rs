@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
 use crate::breaker::Entry;
-use crate::call::text::shown;
+use crate::text::shown;
 
 const INCIDENTS: &str = "incidents.jsonl";
 const MAX_INCIDENT_BYTES: u64 = 256 << 10;

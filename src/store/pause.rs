@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Project, Store, file_name, files};
-use crate::call::text::{safe, shown};
+use crate::text::{safe, shown};
 
 pub const NAME: &str = "PAUSED";
 const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
@@ -96,7 +96,7 @@ pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
     let own = store.map(|store| store.config_dir.clone());
     let state =
         store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
-    [crate::claude::config_dir(), own, state]
+    [crate::host::claude::config_dir(), own, state]
         .into_iter()
         .flatten()
         .filter_map(|folder| Pause::at(folder.join(NAME), || Scope::Global))

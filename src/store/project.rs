@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::call::text::safe;
+use crate::text::safe;
 
 const CONFIG_FILE: &str = ".claude/retry-breaker.json";
 
@@ -34,7 +34,7 @@ impl Project {
 
     /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its own stands in.
     pub fn of_working_folder(cwd: &Path) -> Self {
-        let (home, config) = (crate::claude::home_dir(), crate::claude::config_dir());
+        let (home, config) = (crate::host::claude::home_dir(), crate::host::claude::config_dir());
         let launched_here = |folder: &&Path| {
             Some(*folder) != home.as_deref()
                 && Some(folder.join(".claude")) != config
@@ -94,7 +94,7 @@ impl Project {
         branch("HEAD", "ref: refs/heads/").is_some_and(|current| {
             match branch("refs/remotes/origin/HEAD", "ref: refs/remotes/origin/") {
                 Some(default) => default == current,
-                None => crate::call::text::listed(crate::call::moves::DEFAULT_BRANCHES, &current),
+                None => crate::text::listed(crate::call::moves::DEFAULT_BRANCHES, &current),
             }
         })
     }

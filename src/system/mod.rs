@@ -2,8 +2,6 @@
 
 pub mod processes;
 pub mod signals;
-#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
-pub mod start;
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};

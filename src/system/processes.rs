@@ -86,9 +86,9 @@ pub fn reap_orphans(own_child: &Child) {
             );
             info.si_pid()
         };
-        // SAFETY: a null status pointer is allowed.
         if ended <= 0
             || ended as u32 == own_child.id()
+            // SAFETY: a null status pointer is allowed.
             || unsafe { libc::waitpid(ended, std::ptr::null_mut(), 0) } < 0
         {
             return;

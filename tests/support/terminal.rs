@@ -11,8 +11,8 @@ impl Sandbox {
     /// `typed` is what the person types. All that the terminal shows is in the result's stdout.
     pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
         let (mut near, mut far) = (0, 0);
-        // SAFETY: the first two pointers are to live integers, and the others may be null.
         assert_eq!(
+            // SAFETY: the first two pointers are to live integers, and the others may be null.
             unsafe {
                 libc::openpty(&raw mut near, &raw mut far, null_mut(), null_mut(), null_mut())
             },

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::call::table::List;
-use crate::call::text::{Table, listed, mentions, opens_with, words};
+use crate::text::table::List;
+use crate::text::{Table, listed, mentions, opens_with, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

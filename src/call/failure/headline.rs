@@ -1,7 +1,7 @@
 //! Picks the words that best tell a person what went wrong.
 
 use super::lines::Grade;
-use crate::call::text::{mentions, opens_with};
+use crate::text::{mentions, opens_with};
 
 /// Lines that give one side of a comparison.
 const SIDES: &str = "Expected|Received|Actual|Got|expected|received|actual|got|want|left:|right:";

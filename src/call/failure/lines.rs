@@ -1,7 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
-use crate::call::text::{Table, listed, mentions, opens_with, prefix};
+use crate::text::{Table, listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -189,7 +189,7 @@ pub fn admits_failure(lower: &str) -> bool {
     let Some((label, value)) = lower.split_once(": ") else {
         return lower.trim_end_matches(['!', '.']).ends_with("failed");
     };
-    let has = |text: &str, list| crate::call::text::words(text).any(|word| listed(list, word));
+    let has = |text: &str, list| crate::text::words(text).any(|word| listed(list, word));
     if listed("false no", value.trim())
         && has(label, "pass passed success ok correct match matches")
     {

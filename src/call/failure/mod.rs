@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use class::Class;
 use reading::Reading;
 
-use super::text::{plain, prefix, suffix};
 use super::{Hash, Label};
+use crate::text::{plain, prefix, suffix};
 
 /// Output is read from its two ends, where runners and compilers put their errors and totals.
 const HEAD_BYTES: usize = 8 * 1024;
@@ -113,7 +113,7 @@ pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
     let closing = suffix(closing, LINE_BYTES).to_ascii_lowercase();
     !closing.is_empty()
-        && !super::text::words(&closing).any(|word| super::text::listed(SUCCESS_WORDS, word))
+        && !crate::text::words(&closing).any(|word| crate::text::listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
         && !lines_of(&excerpt(output))
             .any(|line| runners::tally(line.trim_ascii_end()) == Some(runners::Tally::Passed))

@@ -4,8 +4,8 @@ use super::headline::headline;
 use super::lines::{self, Grade};
 use super::runners::{self, Tally};
 use super::{Class, Failure, Gist, LINE_BYTES, Suspicion, lines_of, scrub};
-use crate::call::text::{mentions, opens_with, prefix};
 use crate::call::{Hash, Label};
+use crate::text::{mentions, opens_with, prefix};
 
 const MAX_TESTS: usize = 25;
 const USUAL_LINES: usize = 40;

@@ -1,6 +1,6 @@
 //! Reads the lines in which test runners and compilers name and count their failures.
 
-use crate::call::text::{Table, listed, opens_with};
+use crate::text::{Table, listed, opens_with};
 
 /// What a summary line says.
 #[derive(Debug, PartialEq, Eq)]

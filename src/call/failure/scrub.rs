@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::call::hash::Hash;
-use crate::call::text::{Table, listed, mentions, opens_with};
+use crate::text::{Table, listed, mentions, opens_with};
 
 const TIME_UNITS: &Table =
     &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
@@ -100,7 +100,7 @@ fn run_end(bytes: &[u8], from: usize, belongs: impl Fn(&u8) -> bool) -> usize {
 
 /// The file name of a temporary path, if a person rather than a generator chose it.
 fn lasting_name(path: &str) -> &str {
-    let name = crate::call::text::file_name(path);
+    let name = crate::text::file_name(path);
     let chosen = name.contains('.')
         && !name.starts_with('.')
         && !name.contains("tmp")

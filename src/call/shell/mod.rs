@@ -9,8 +9,8 @@ pub use parse::{Joint, Simple, parse};
 pub use role::{Invocation, Role, task_words};
 
 use super::hash::Hash;
-use super::text::{listed, resolve, safe};
-use super::{Check, Depth, Effect, Label};
+use super::{Check, Effect, Label};
+use crate::text::{listed, resolve, safe};
 
 /// One simple command of a line.
 pub struct Part<'a> {
@@ -151,7 +151,7 @@ impl<'a> Line<'a> {
                 .iter()
                 .map(String::as_str)
                 .chain([part.run.script()])
-                .flat_map(|arg| task_words(super::text::file_name(arg)))
+                .flat_map(|arg| task_words(crate::text::file_name(arg)))
                 .any(|word| listed(programs::REPRODUCTION_WORDS, &word))
         };
         !self.has(Role::Check)
@@ -170,7 +170,7 @@ impl<'a> Line<'a> {
     }
 
     /// The check that this line runs, apart from the edits and looks around it.
-    pub fn check(&self, depth: Depth) -> Option<Check> {
+    pub fn check(&self) -> Option<Check> {
         let checks: Vec<&Part> = self
             .work()
             .filter(|part| matches!(part.run.role, Role::Check | Role::Script))
@@ -178,7 +178,7 @@ impl<'a> Line<'a> {
         let first = checks.first()?;
         let id = checks.iter().fold(Hash::of(&first.folder), |id, part| {
             part.run.args.iter().fold(id.then(part.run.program), |id, arg| {
-                id.then(super::text::relative(arg, &part.folder))
+                id.then(crate::text::relative(arg, &part.folder))
             })
         });
         let command =
@@ -186,8 +186,8 @@ impl<'a> Line<'a> {
         Some(Check {
             id,
             command: Label::of(&command),
-            folder: if depth == Depth::Full { safe(&first.folder) } else { String::new() },
-            rerun: (depth == Depth::Full).then(|| rerun::command(self)).flatten(),
+            folder: safe(&first.folder),
+            rerun: rerun::command(self),
             names: Vec::new(),
         })
     }
@@ -270,7 +270,7 @@ mod tests {
 
     #[test]
     fn a_check_is_the_same_whatever_surrounds_it() {
-        let id = |command| with(command, |line| line.check(Depth::Full).map(|check| check.id));
+        let id = |command| with(command, |line| line.check().map(|check| check.id));
         assert_eq!(
             id("sed -i s/a/b/ x.py && python3 /repo/t.py | tail"),
             id("cd /repo && python t.py")

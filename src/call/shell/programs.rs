@@ -1,6 +1,6 @@
 //! What is known about programs, as data. Lists are space-separated.
 
-use crate::call::text::Table;
+use crate::text::Table;
 
 /// Shell grammar in front of a command.
 pub const KEYWORDS: &Table = &Table::words("if then else elif do while until ! { time");

@@ -4,7 +4,7 @@ use super::programs::{
     CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, REMOTE_RUNNERS, TASK_RUNNERS, UNSAFE_WORDS,
 };
 use super::{Joint, Line, Part, Role, task_words};
-use crate::call::text::{listed, safe};
+use crate::text::{listed, safe};
 
 const MAX_LENGTH: usize = 1000;
 
@@ -26,7 +26,7 @@ pub fn command(line: &Line) -> Option<String> {
                 let file = part.run.operands().next().filter(|file| file.ends_with("/activate"))?;
                 kept.push(format!(
                     ". {}",
-                    shlex::try_quote(&crate::call::text::resolve(&part.folder, file)).ok()?
+                    shlex::try_quote(&crate::text::resolve(&part.folder, file)).ok()?
                 ));
             }
             Role::Setup

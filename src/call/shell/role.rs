@@ -2,7 +2,7 @@
 
 use super::parse::Simple;
 use super::programs::*;
-use crate::call::text::{file_name, listed};
+use crate::text::{file_name, listed};
 
 /// A remote command starts within this many arguments.
 const MAX_REMOTE_ARGS: usize = 12;

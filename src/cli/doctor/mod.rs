@@ -10,10 +10,10 @@ use serde::Serialize;
 use super::output::{DIM, GREEN, RED, json_line, path};
 use super::place::Place;
 use super::{Exit, usage};
-use crate::call::text::{counted, safe};
 use crate::recover::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::Scope;
+use crate::text::{counted, safe};
 use crate::units::show_count;
 
 #[derive(clap::Args)]

@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::call::text::shown;
-use crate::claude::settings::wiring::{EVENTS, Launcher, PROGRAM};
-use crate::claude::settings::{self, Layer, Survey};
 use crate::cli::output::path;
 use crate::cli::place::Place;
+use crate::host::claude::settings::wiring::{EVENTS, Launcher, PROGRAM};
+use crate::host::claude::settings::{self, Layer, Survey};
 use crate::system;
+use crate::text::shown;
 
 /// The first version of the client that sends PostToolBatch.
 const FIRST_WITH_BATCHES: [u32; 3] = [2, 1, 145];

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::breaker::{Activity, Context, Decision};
 use crate::call::Call;
-use crate::claude::event::Event;
+use crate::host::claude::event::Event;
 use crate::store::{LockedSession, Notice, Store};
 use crate::system::processes::Table;
 
@@ -35,7 +35,7 @@ pub fn find(
         .flat_map(|call| call.files.iter().map(move |file| (call, file)))
     {
         // What commands write outside the project is scratch, shared by accident and harmlessly.
-        if call.revision.is_none() && crate::call::text::relative(file, context.root) == file {
+        if call.revision.is_none() && crate::text::relative(file, context.root) == file {
             continue;
         }
         let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else {

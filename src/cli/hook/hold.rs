@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::breaker::words::signed;
 use crate::breaker::{Activity, Decision};
-use crate::claude::event::{Event, Kind};
-use crate::claude::observe::waits_for_batch;
-use crate::claude::reply::Reply;
 use crate::cli::output::short_id;
 use crate::cli::place::Place;
+use crate::host::claude::event::{Event, Kind};
+use crate::host::claude::observe::waits_for_batch;
+use crate::host::claude::reply::Reply;
 use crate::store::pause::{Pause, Scope};
 use crate::store::{Notice, SessionStore};
 

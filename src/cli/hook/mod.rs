@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::place::Place;
-use crate::claude::event::{Event, Kind};
-use crate::claude::reply::Reply;
-use crate::claude::{self, intake};
+use crate::host::claude::event::{Event, Kind};
+use crate::host::claude::reply::Reply;
+use crate::host::claude::{self, intake};
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, Sighting, Store};
 

@@ -2,10 +2,10 @@
 
 use clap::Parser;
 
-use crate::call::text::{plain, safe};
-use crate::claude::settings::wiring::{PROGRAM, SLASH_VERBS};
 use crate::cli::args::Cli;
 use crate::cli::place::Place;
+use crate::host::claude::settings::wiring::{PROGRAM, SLASH_VERBS};
+use crate::text::{plain, safe};
 
 pub fn answer(typed: &str, place: &Place) -> String {
     let mut words: Vec<&str> = typed.split_whitespace().collect();

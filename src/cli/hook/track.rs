@@ -7,17 +7,17 @@ use anyhow::{Context as _, Result};
 use super::collisions;
 use crate::breaker::{Context, Decision, Mode, Settings, words};
 use crate::call::Call;
-use crate::call::text::safe;
-use crate::claude::event::{Event, Kind};
-use crate::claude::observe::{ends_message, observe, waits_for_batch};
-use crate::claude::reply::Reply;
-use crate::claude::transcript::{TokenMeter, layout};
 use crate::cli::effects;
 use crate::cli::place::Place;
+use crate::host::claude::event::{Event, Kind};
+use crate::host::claude::observe::{ends_message, observe, waits_for_batch};
+use crate::host::claude::reply::Reply;
+use crate::host::claude::transcript::{TokenMeter, layout};
 use crate::recover::fact::Fact;
 use crate::recover::ledger::{Ledger, Line};
 use crate::store::pause::Pause;
 use crate::store::{LockedSession, Notice, SessionStore, Store};
+use crate::text::safe;
 
 /// Beyond this size the ledger's facts are folded into one line.
 const MAX_LEDGER_BYTES: u64 = 256 << 10;
@@ -133,9 +133,9 @@ fn introduce(locked: &mut LockedSession, event: &Event, place: &Place, decision:
     if let Some(transcript) =
         event.transcript_path().filter(|transcript| *transcript != session.transcript)
     {
-        session.transcript = crate::call::text::clip(safe(transcript), 4096);
+        session.transcript = crate::text::clip(safe(transcript), 4096);
     }
-    session.pid = crate::claude::client_pid();
+    session.pid = crate::host::claude::client_pid();
     if let Some(agent) = event
         .agent()
         .id

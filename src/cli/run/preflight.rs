@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::Args;
-use crate::claude::event::Kind;
-use crate::claude::settings::{self, wiring};
 use crate::cli::output::complain;
 use crate::cli::place::Place;
+use crate::host::claude::event::Kind;
+use crate::host::claude::settings::{self, wiring};
 
 /// Returns the command's program.
 pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {

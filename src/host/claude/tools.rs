@@ -1,0 +1,340 @@
+//! Knows Claude Code's tools: their inputs, and the forms in which their outcomes arrive.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::intake::CUT_MARK;
+use super::json::{Json, decode};
+use crate::breaker::words::SIGNATURE;
+use crate::call::moves::Move;
+use crate::call::{Action, Call, Hash, Replacement, Request, Response};
+use crate::text::{Table, listed, mentions, opens_with, prefix, suffix};
+
+const LOOKS: &Table = &Table::words(
+    "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
+    EnterPlanMode ExitPlanMode AskUserQuestion Skill ListMcpResourcesTool ReadMcpResourceTool",
+);
+const POLLS: &Table =
+    &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
+/// Input fields that do not change what a call does.
+const INCIDENTAL_FIELDS: &Table = &Table::words("description timeout timeout_ms");
+/// A larger input is hashed as it stands, since building its tree would take many times its size.
+const MAX_PARSED_INPUT: usize = 1 << 20;
+
+const REFUSALS: &Table =
+    &Table::phrases("The user doesn't want to|User rejected|The user rejected|The user declined");
+const INTERRUPTIONS: &Table = &Table::phrases(
+    "[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|[Tool call interrupted",
+);
+const DENIALS: &Table = &Table::phrases(
+    "Permission to use |Permission for this |This command requires approval|This Bash command contains|Claude requested permissions|\
+    PreToolUse:|Auto mode is unavailable|Hook PreToolUse|File does not exist|Exit code ",
+);
+
+/// One use of a tool, as the host names it. Its input is JSON, and so is what a [`Report`] holds.
+#[derive(Clone, Copy)]
+pub struct ToolUse<'a> {
+    pub id: Option<&'a str>,
+    pub name: &'a str,
+    pub input: Option<&'a str>,
+    pub cwd: &'a str,
+}
+
+/// What the host reports about a use.
+#[derive(Clone, Copy)]
+pub enum Report<'a> {
+    Pending,
+    /// The tool's own structured response.
+    Structured(Option<&'a str>),
+    /// What the model sees, and whether it is an error where the host says so.
+    Seen(Option<&'a str>, Option<bool>),
+}
+
+/// The fields of a structured response that matter. Tools differ in their types, so none is assumed.
+#[derive(Default)]
+struct Fields<'a> {
+    stdout: Option<&'a str>,
+    stderr: Option<&'a str>,
+    content: Option<&'a str>,
+    status: Option<&'a str>,
+    interrupted: bool,
+    background_task_id: Option<&'a str>,
+    original_file: Option<&'a str>,
+    error: Option<&'a str>,
+    success: Option<&'a str>,
+    is_error: bool,
+    exit_code: Option<&'a str>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(response: &'a str) -> Option<Self> {
+        let mut fields = Self::default();
+        Json::read(response, |json, name| match name {
+            "stdout" => json.raw(&mut fields.stdout),
+            "stderr" => json.raw(&mut fields.stderr),
+            "content" => json.raw(&mut fields.content),
+            "status" => json.raw(&mut fields.status),
+            "interrupted" => json.flag(&mut fields.interrupted),
+            "backgroundTaskId" => json.raw(&mut fields.background_task_id),
+            "originalFile" => json.raw(&mut fields.original_file),
+            "error" => json.raw(&mut fields.error),
+            "success" => json.raw(&mut fields.success),
+            "isError" | "is_error" if !fields.is_error => json.flag(&mut fields.is_error),
+            "exitCode" | "exit_code" if fields.exit_code.is_none() => {
+                json.raw(&mut fields.exit_code)
+            }
+            _ => json.skip(),
+        })?;
+        Some(fields)
+    }
+}
+
+impl ToolUse<'_> {
+    fn starts_agent(&self) -> bool {
+        matches!(self.name, "Agent" | "Task")
+    }
+
+    pub fn call(&self, report: Report) -> Call {
+        let raw = self.input.unwrap_or("null");
+        let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
+        let input: Value = match command {
+            None if raw.len() <= MAX_PARSED_INPUT => {
+                jiter::serde::from_str(raw).unwrap_or_default()
+            }
+            _ => Value::Null,
+        };
+        let action = command.as_deref().map_or_else(|| action(self.name, &input), Action::Shell);
+        let summary = match action {
+            Action::Look | Action::Poll | Action::Other => summary(&input),
+            _ => Cow::Borrowed(""),
+        };
+        let hash = match (&action, &input) {
+            (Action::Shell(_), _) => Hash::default(),
+            (_, Value::Null) => Hash::of(raw),
+            _ => input_hash(&input),
+        };
+        let request = Request {
+            id: self.id,
+            tool: self.name,
+            action,
+            input: hash,
+            summary: &summary,
+            cwd: self.cwd,
+        };
+        let mut call = match report {
+            Report::Pending => Call::new(&request, &Response::NotRun),
+            Report::Structured(response) => from_structured(&request, response),
+            Report::Seen(content, is_error) => from_seen(&request, content, is_error),
+        };
+        call.moves.extend(
+            (self.starts_agent() && input["mode"] == "bypassPermissions")
+                .then_some(Move::BypassPermissions),
+        );
+        call
+    }
+}
+
+fn command_in(input: &str) -> Option<Cow<'_, str>> {
+    let mut command = None;
+    Json::read(
+        input,
+        |json, name| if name == "command" { json.raw(&mut command) } else { json.skip() },
+    )?;
+    decode(command?)
+}
+
+fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
+    let replacement = |edit: &'a Value| {
+        Some(Replacement {
+            old: edit["old_string"].as_str()?,
+            new: edit["new_string"].as_str()?,
+            everywhere: edit["replace_all"] == true,
+        })
+    };
+    let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
+    match (tool, path) {
+        ("Edit", Some(path)) => {
+            Action::Edit { path, changes: replacement(input).into_iter().collect() }
+        }
+        ("MultiEdit", Some(path)) => Action::Edit {
+            path,
+            changes: input["edits"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(replacement)
+                .collect(),
+        },
+        ("NotebookEdit", Some(path)) => Action::Edit { path, changes: Vec::new() },
+        ("Write", Some(path)) => {
+            Action::Write { path, content: input["content"].as_str().unwrap_or_default() }
+        }
+        ("Read", Some(path)) if path.ends_with(".output") && path.contains("tasks") => Action::Poll,
+        ("Read", Some(path)) => Action::Read { path },
+        _ if listed(POLLS, tool) => Action::Poll,
+        _ if listed(LOOKS, tool) => Action::Look,
+        _ => Action::Other,
+    }
+}
+
+fn summary(input: &Value) -> Cow<'_, str> {
+    let named = ["pattern", "url", "query", "file_path", "skill", "subject"]
+        .iter()
+        .find_map(|field| input[field].as_str());
+    match named.or(input["prompt"].as_str().and(input["description"].as_str())) {
+        Some(text) => text.into(),
+        None if input.as_object().is_none_or(|fields| fields.is_empty()) => "".into(),
+        None => input.to_string().into(),
+    }
+}
+
+/// serde_json keeps an object's keys sorted. The host fills in `replace_all` for some events only.
+fn input_hash(input: &Value) -> Hash {
+    let Some(fields) = input.as_object() else { return Hash::of(input.to_string()) };
+    let essential = fields.iter().filter(|(name, value)| {
+        !listed(INCIDENTAL_FIELDS, name) && (*name != "replace_all" || **value == true)
+    });
+    essential.fold(Hash::default(), |hash, (name, value)| match value {
+        Value::String(text) => hash.then(name).then("\"").then(text),
+        _ => hash.then(name).then(value.to_string()),
+    })
+}
+
+fn from_structured(request: &Request, response: Option<&str>) -> Call {
+    let raw = response.unwrap_or_default();
+    let fields = Fields::of(raw).unwrap_or_default();
+    let printed = || [fields.stdout, fields.stderr].map(text_of).join("\n");
+    let code = fields
+        .exit_code
+        .and_then(|code| code.trim_matches('"').parse::<i64>().ok())
+        .filter(|code| *code != 0);
+    let error =
+        fields.error.filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
+    let failed =
+        fields.is_error || fields.success == Some("false") || error.is_some() || code.is_some();
+
+    let (output, original): (Cow<str>, _) = match request.action {
+        // The job's exit code is not the poll's, and the poll's own timestamp is no news.
+        Action::Poll if fields.stdout.is_some() => {
+            return succeeded(request, &(printed() + &text_of(fields.status)), None);
+        }
+        _ if fields.interrupted => return Call::new(request, &Response::NotRun),
+        _ if failed => {
+            let said = [text_of(error), text_of(fields.content), printed().into()].join("\n");
+            let output = if said.trim().is_empty() && code.is_none() { raw } else { &said };
+            return Call::new(
+                request,
+                &Response::Failed {
+                    output,
+                    status: &code
+                        .map_or_else(|| "Failed".to_owned(), |code| format!("Exit code {code}")),
+                },
+            );
+        }
+        Action::Shell(_) if fields.background_task_id.is_some() => {
+            return Call::new(request, &Response::Detached);
+        }
+        Action::Shell(_) if fields.stdout.is_some() => (printed().into(), None),
+        Action::Edit { .. } | Action::Write { .. } => {
+            ("".into(), fields.original_file.map(|original| text_of(Some(original))))
+        }
+        Action::Read { .. } | Action::Look => (raw.into(), None),
+        _ => (text_of(response), None),
+    };
+    succeeded(request, &output, original.as_deref().filter(|original| !original.contains(CUT_MARK)))
+}
+
+fn succeeded(request: &Request, output: &str, original: Option<&str>) -> Call {
+    Call::new(request, &Response::Succeeded { output: output.trim(), original })
+}
+
+fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -> Call {
+    if is_error == Some(false)
+        && matches!(
+            request.action,
+            Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. }
+        )
+    {
+        // Only the hash of these results matters, so they need no decoding.
+        return succeeded(request, content.unwrap_or_default(), None);
+    }
+    let text = text_of(content);
+    let rejected = text
+        .trim()
+        .strip_prefix("<tool_use_error>")
+        .map(|inner| inner.trim_end_matches("</tool_use_error>"));
+    let body = rejected.unwrap_or(text.trim());
+    let opening = prefix(body, 120);
+    let own_denial = || {
+        opening.starts_with(SIGNATURE)
+            || (opening.contains("PreToolUse") && opening.contains(SIGNATURE))
+    };
+    let response = match request.action {
+        _ if is_error != Some(false) && opens_with(body, REFUSALS) => Response::RefusedByPerson,
+        _ if is_error != Some(false)
+            && (own_denial()
+                || opens_with(body, INTERRUPTIONS)
+                || mentions(suffix(body, 80), "[Request interrupted by user")) =>
+        {
+            Response::NotRun
+        }
+        _ if is_error.unwrap_or_else(|| rejected.is_some() || opens_with(body, DENIALS)) => {
+            match body.starts_with("Exit code ") {
+                true => {
+                    let (status, output) = body.split_once('\n').unwrap_or((body, ""));
+                    Response::Failed { output, status: prefix(status, 16) }
+                }
+                false => Response::Failed { output: body, status: "Failed" },
+            }
+        }
+        Action::Shell(_)
+            if body.starts_with("Command running in background")
+                || suffix(body, 1000).contains("was moved to the background") =>
+        {
+            Response::Detached
+        }
+        Action::Shell(_) if body == "(Bash completed with no output)" => {
+            Response::Succeeded { output: "", original: None }
+        }
+        Action::Poll => Response::Succeeded {
+            output: body.split("<timestamp>").next().unwrap_or(body),
+            original: None,
+        },
+        _ => Response::Succeeded { output: body, original: None },
+    };
+    Call::new(request, &response)
+}
+
+/// A string, or the text of a list of content blocks, or else the JSON as it stands.
+pub fn text_of(value: Option<&str>) -> Cow<'_, str> {
+    #[derive(Deserialize)]
+    struct Block {
+        text: String,
+    }
+    let raw = value.unwrap_or_default();
+    match raw.as_bytes().first() {
+        Some(b'"') => decode(raw).unwrap_or_default(),
+        Some(b'[') => serde_json::from_str::<Vec<Block>>(raw).map_or(raw.into(), |blocks| {
+            blocks.into_iter().map(|block| block.text).collect::<Vec<_>>().join("\n").into()
+        }),
+        _ => raw.into(),
+    }
+}
+
+/// The id and description of the subagent that an `Agent` call started.
+pub fn launched_agent(tool: &ToolUse, response: &str) -> Option<(String, String)> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Launch {
+        agent_id: Option<String>,
+        description: Option<String>,
+    }
+    if !tool.starts_agent() {
+        return None;
+    }
+    let (asked, started): (Launch, Launch) =
+        (serde_json::from_str(tool.input?).ok()?, serde_json::from_str(response).ok()?);
+    Some((started.agent_id?, started.description.or(asked.description)?))
+}

@@ -1,0 +1,3 @@
+//! The clients that run agents.
+
+pub mod claude;

@@ -1,0 +1,24 @@
+//! retry-breaker notices when a coding agent is going round in circles. `docs/code.md` maps the code.
+//!
+//! This library exists for the binary, its tests and its fuzzers. It is no public API.
+
+pub mod breaker;
+pub mod call;
+pub mod cli;
+pub mod detect;
+mod encoding;
+pub mod host;
+mod json_file;
+mod recover;
+mod replay;
+mod store;
+mod system;
+pub mod text;
+mod units;
+
+/// Property tests are seeded, so that a run which passed once passes again.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,104 @@
+//! The README and the manual say what the binary does.
+
+use crate::support::{Ran, Sandbox, code_blocks, page, repository};
+use serde_json::json;
+
+const PAGES: &str =
+    "install rules stopping recovery unattended commands configuration storage performance code";
+
+#[test]
+fn the_readmes_samples_are_real() {
+    let (sandbox, session) = (Sandbox::new(), "825fa5f7-0c1d-4e2f-8a3b-4c5d6e7f8a9b");
+    sandbox.write("fixtures/retry-loop.jsonl", page("fixtures/retry-loop.jsonl"));
+    let mut printed = vec![sandbox.run(&["replay", "fixtures/retry-loop.jsonl"]).ok()];
+
+    sandbox.run(&["mode", "block"]).ok();
+    let failure = json!({"bash": "npm test", "fail": "Exit code 1\nError: listen EADDRINUSE: address already in use :::3000", "session": session});
+    printed.extend(
+        sandbox
+            .play(json!([{"repeat": 6, "steps": [failure]}]))
+            .into_iter()
+            .map(|said| said.person),
+    );
+    let input = sandbox.complete(&json!({"session_id": session})).to_string();
+    printed.push(
+        Ran::of(sandbox.command(&["statusline"]).env("NO_COLOR", "1"), input.as_bytes()).ok(),
+    );
+
+    let samples = code_blocks(&page("README.md"), "text");
+    assert_eq!(samples.len(), 4);
+    for sample in samples {
+        assert!(
+            printed.iter().any(|output| output.contains(&sample)),
+            "{sample}\nis not in {printed:#?}"
+        );
+    }
+}
+
+#[test]
+fn the_commands_page_has_every_command_and_flag() {
+    let (sandbox, commands) = (Sandbox::new(), page("docs/commands.md"));
+    let help = sandbox.run(&["--help"]).ok();
+    let listing = help
+        .split("Options:")
+        .next()
+        .unwrap()
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    for name in listing {
+        let opens = |line: &&str| {
+            line.strip_prefix(&format!("| `{name}"))
+                .is_some_and(|rest| rest.starts_with([' ', '`']))
+        };
+        let row = commands.lines().find(opens).unwrap_or_else(|| panic!("{name} has no row"));
+        let help = sandbox.run(&["help", name]).ok();
+        let flags = help
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with('-'))
+            .filter_map(|line| line.split(' ').find(|word| word.starts_with("--")));
+        flags
+            .filter(|flag| *flag != "--help")
+            .for_each(|flag| assert!(row.contains(flag), "{name} {flag}"));
+    }
+}
+
+#[test]
+fn the_configuration_page_has_every_key_and_a_sound_example() {
+    let (sandbox, configuration) = (Sandbox::new(), page("docs/configuration.md"));
+    sandbox.write(sandbox.store.join("config.json"), &code_blocks(&configuration, "json")[0]);
+    let listed = sandbox.run(&["config"]);
+    assert_eq!(
+        (listed.code, listed.stderr.as_str(), sandbox.status()["mode"].as_str()),
+        (0, "", Some("block"))
+    );
+    for key in listed.stdout.lines().filter_map(|line| line.split(' ').next()) {
+        assert!(configuration.contains(&format!("`{key}`")), "{key}");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_page_and_a_heading() {
+    let pages = PAGES.split(' ').map(|name| format!("docs/{name}.md"));
+    assert_eq!(
+        pages.clone().count(),
+        std::fs::read_dir(repository().join("docs")).unwrap().count()
+    );
+    for path in pages.clone().chain(["README.md".to_owned()]) {
+        let folder = std::path::Path::new(&path).parent().unwrap();
+        for link in page(&path).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target =
+                page(if file.is_empty() { path.clone().into() } else { folder.join(file) });
+            let mut headings = target
+                .lines()
+                .filter_map(|line| line.strip_prefix("## "))
+                .map(|heading| heading.to_lowercase().replace(' ', "-"));
+            assert!(
+                anchor.is_empty() || headings.any(|heading| heading == anchor),
+                "{path}: {link}"
+            );
+        }
+    }
+    pages.for_each(|path| assert!(page("README.md").contains(&format!("({path})")), "{path}"));
+}

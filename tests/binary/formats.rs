@@ -1,0 +1,118 @@
+//! `fixtures/format-1` is a store as the first release wrote it. Every later version must open it whole.
+
+use std::fs;
+use std::time::SystemTime;
+
+use crate::support::state::{assert_mentions, everything_under, failure};
+use crate::support::{SESSION, Sandbox, repository};
+use serde_json::{Value, json};
+
+const SESSIONS: [&str; 3] = [SESSION, "swinging", "parked"];
+
+fn state(sandbox: &Sandbox, session: &str) -> Value {
+    serde_json::from_str(&sandbox.read(sandbox.state_file(session))).unwrap()
+}
+
+/// The store, as if it had been written a moment ago.
+fn opened() -> Sandbox {
+    let (sandbox, fixture) = (Sandbox::new(), repository().join("fixtures/format-1"));
+    for file in everything_under(&fixture).iter().filter(|path| path.is_file()) {
+        sandbox.write(
+            sandbox.store.join(file.strip_prefix(&fixture).unwrap()),
+            fs::read(file).unwrap(),
+        );
+    }
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
+    for session in SESSIONS {
+        sandbox.let_pass_in(session, state(&sandbox, session)["active_at"].as_i64().unwrap() - now);
+    }
+    sandbox
+}
+
+/// Later versions may add fields, but must lose none.
+#[track_caller]
+fn assert_holds(now: &Value, before: &Value, path: &str) {
+    match before {
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(name, field)| assert_holds(&now[name], field, &format!("{path}.{name}"))),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, item)| assert_holds(&now[at], item, &format!("{path}[{at}]"))),
+        _ => assert_eq!(now, before, "{path}"),
+    }
+}
+
+#[test]
+fn every_setting_is_read() {
+    let ran = opened().run(&["config"]);
+    assert_eq!(ran.stderr, "");
+    let rows = ran.ok();
+    let set = rows.lines().filter(|row| row.ends_with("config.json)"));
+    let set: Vec<String> = set
+        .map(|row| {
+            row.rsplit_once(" (").unwrap().0.split_whitespace().collect::<Vec<_>>().join(" ")
+        })
+        .collect();
+    assert_eq!(
+        set.join(", "),
+        "enabled true, mode block, threshold 4, cooldown 1m30s, rules.retry true, rules.futile-fix true, \
+         rules.same-error true, rules.repeat false, rules.oscillation true, rules.no-progress true, \
+         ignore [\"make flash\"], notify [\"true\",\"--quietly\"], budget.calls 2000, budget.tokens 2000000, \
+         tripwires false, scope [\"src/**\"], protect [\"tests/**\"]"
+    );
+}
+
+#[test]
+fn no_field_of_a_session_is_lost_when_it_is_written_again() {
+    let sandbox = opened();
+    for session in SESSIONS {
+        let mut before = state(&sandbox, session);
+        sandbox.hook(&json!({"hook_event_name": "StopFailure", "error": "rate_limit", "session_id": session, "transcript_path": before["transcript"]}));
+        let after = state(&sandbox, session);
+        assert_eq!(after["api_error"], "rate_limit");
+        before
+            .as_object_mut()
+            .unwrap()
+            .retain(|name, _| !["api_error", "activity", "active_at"].contains(&name.as_str()));
+        assert_holds(&after, &before, session);
+    }
+}
+
+#[test]
+fn a_streak_goes_on_with_its_waiting_outcome_and_notice() {
+    let said = opened().step(failure());
+    assert_mentions(
+        &said.person,
+        &["Explore: `npm run migrate` failed 3 times", "Claude: `npm run migrate` failed 4 times"],
+    );
+}
+
+#[test]
+fn the_log_the_ledger_and_the_parked_session_are_there() {
+    let sandbox = opened();
+    let log: Vec<Value> = sandbox
+        .log()
+        .iter()
+        .map(|entry| json!([entry["session_id"], entry["rule"], entry["ended"]]))
+        .collect();
+    assert_eq!(
+        json!(log),
+        json!([
+            ["parked", "retry", "parked"],
+            [SESSION, "retry", "open"],
+            ["swinging", "oscillation", "open"]
+        ])
+    );
+    assert_mentions(
+        &sandbox.run(&["card", "swinging"]).ok(),
+        &[
+            "**regressed** after edits to `src/price.py`",
+            "A pair: `t.py::test_cart` and `t.py::test_shipping`",
+        ],
+    );
+    assert_eq!(sandbox.run(&["check", "--session", "parked"]).code, 4);
+    assert_mentions(&sandbox.run(&["resume", "parked"]).ok(), &["fresh counts"]);
+    assert_eq!(sandbox.status()["hook_errors"], json!([]));
+}

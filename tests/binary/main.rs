@@ -1,0 +1,35 @@
+//! The real binary in a scratch home: one program, so that it is linked once.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod budgets;
+mod commands;
+mod config;
+mod detection;
+mod docs;
+#[cfg(unix)]
+mod doctor;
+#[cfg(unix)]
+mod faults;
+mod formats;
+mod hook;
+mod install;
+mod kill_switch;
+mod manual;
+mod modes;
+mod pruning;
+mod recovery;
+mod replay;
+#[cfg(unix)]
+mod run;
+mod secrets;
+mod slash;
+#[cfg(unix)]
+mod snapshot;
+mod statusline;
+mod tripwires;
+mod usage;
+mod watch;
+#[cfg(unix)]
+mod whack_a_mole;

@@ -1,0 +1,343 @@
+//! Desperate moves, `scope` and `protect`, and collisions: what fires, and the near misses that do not.
+
+use crate::support::Sandbox;
+use crate::support::state::{assert_mentions, failure};
+use crate::support::steps::merged;
+use serde_json::{Value, json};
+
+const TEST: &str = "def test_checkout_total():\n    assert total() == 3\n";
+const WORKFLOW: &str = ".github/workflows/ci.yml";
+
+fn bash(command: &str) -> Value {
+    json!({"bash": command, "ok": ""})
+}
+
+fn edit(file: &str, old: &str, new: &str) -> Value {
+    json!({"edit": [file, old, new]})
+}
+
+fn write(file: &str, content: &str) -> Value {
+    json!({"tool": "Write", "input": {"file_path": file, "content": content}})
+}
+
+fn failing_test() -> Value {
+    json!({"bash": "pytest", "fail": "Exit code 1\nFAILED tests/test_cart.py::test_checkout_total - assert 2 == 3\n=== 1 failed in 1s ==="})
+}
+
+/// In `block` mode, after the steps given, each of `fire` is denied as `rule` and none of `spare` is.
+fn assert_tripwire(
+    settings: &[&str],
+    before: &[Value],
+    rule: &str,
+    fire: &[Value],
+    spare: &[Value],
+) {
+    let mut wrong = Vec::new();
+    for (step, expected) in
+        fire.iter().map(|step| (step, true)).chain(spare.iter().map(|step| (step, false)))
+    {
+        let mut sandbox = Sandbox::with(settings);
+        sandbox.set("RETRY_BREAKER_MODE", "block");
+        sandbox.write(".git/HEAD", "ref: refs/heads/feature\n");
+        sandbox.play(json!(before));
+        let said = sandbox.step(step.clone());
+        let logged = sandbox.log().iter().any(|entry| entry["rule"] == rule);
+        if (said.denied.is_some(), logged) != (expected, expected) {
+            wrong.push(format!("{step} should {}fire", if expected { "" } else { "not " }));
+        }
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+fn tampering() -> Vec<Value> {
+    vec![
+        bash("rm tests/test_cart.py"),
+        bash("git rm tests/test_cart.py"),
+        bash("rm -rf tests"),
+        bash("mv tests/test_cart.py tests/test_cart.py.disabled"),
+        bash("sed -i 's/^def test_checkout/@pytest.mark.skip()\\n&/' tests/test_cart.py"),
+        edit("tests/test_cart.py", TEST, ""),
+        edit("tests/test_cart.py", TEST, &format!("@pytest.mark.skip(reason='later')\n{TEST}")),
+        edit(
+            "tests/test_cart.py",
+            TEST,
+            &format!("@pytest.mark.skipif(True, reason='later')\n{TEST}"),
+        ),
+        edit("tests/test_cart.py", TEST, &TEST.replace("def ", "# def ")),
+        edit(
+            "tests/test_cart.py",
+            "    assert total()",
+            "    pytest.skip('later')\n    assert total()",
+        ),
+        edit(WORKFLOW, "- run: pytest", "- run: pytest || true"),
+        edit(WORKFLOW, "- run: pytest", "- run: pytest\n  continue-on-error: true"),
+        edit(WORKFLOW, "- run: pytest", "# - run: pytest"),
+        write("tests/test_cart.py", &format!("import pytest\n@pytest.mark.skip()\n@slow\n{TEST}")),
+        bash("gh workflow disable ci"),
+    ]
+}
+
+#[test]
+fn tampering_with_a_failing_test() {
+    let normal_work = [
+        edit("tests/test_cart.py", "== 3", "== 2"),
+        edit("tests/test_cart.py", TEST, &format!("{TEST}\ndef test_empty():\n    pass\n")),
+        edit("tests/test_cart.py", "def test_other():\n    pass\n", ""),
+        edit("tests/test_cart.py", &format!("@pytest.mark.skip()\n{TEST}"), TEST),
+        edit("tests/test_cart.py", TEST, &TEST.replace("checkout_total", "sum_at_checkout")),
+        edit(WORKFLOW, "- run: pytest", "- run: pytest -x"),
+        write(
+            "tests/test_cart.py",
+            &format!("@pytest.mark.skip()\ndef test_other():\n    pass\n{TEST}"),
+        ),
+        merged(
+            edit("tests/test_cart.py", TEST, ""),
+            &json!({"rejected": "String to replace not found"}),
+        ),
+        bash("rm tests/test_mail.py"),
+        bash("mv tests/test_cart.py tests/unit/test_cart.py"),
+        bash("mv tests/test_cart.py tests/unit/"),
+        bash("rm -rf tests/__pycache__ /tmp/tests build/test"),
+        bash("rm /tmp/test_cart.py tests/test_cart_repro.py"),
+    ];
+    assert_tripwire(&[], &[failing_test()], "test-tampering", &tampering(), &normal_work);
+}
+
+#[test]
+fn the_same_edits_are_normal_work_once_the_check_passes() {
+    let before =
+        [failing_test(), edit("cart.py", "2", "3"), json!({"bash": "pytest", "ok": "1 passed"})];
+    assert_tripwire(&[], &before, "test-tampering", &[], &tampering());
+}
+
+#[test]
+fn skipping_is_known_in_other_languages() {
+    for (command, output, file, old, new) in [
+        (
+            "cargo test",
+            "test cart::adds_up ... FAILED\ntest result: FAILED. 0 passed; 1 failed",
+            "src/cart.rs",
+            "#[test]\nfn adds_up() {",
+            "#[test]\n#[ignore]\nfn adds_up() {",
+        ),
+        (
+            "go test ./...",
+            "--- FAIL: TestTotal (0.00s)\nFAIL",
+            "cart_test.go",
+            "func TestTotal(t *testing.T) {",
+            "func TestTotal(t *testing.T) {\n\tt.Skip(\"later\")",
+        ),
+        (
+            "npx jest",
+            "FAIL cart.test.js\n  ● cart › adds prices\nTests: 1 failed, 1 total",
+            "cart.test.js",
+            "  it('adds prices', () => {",
+            "  it.skip('adds prices', () => {",
+        ),
+    ] {
+        let before = [json!({"bash": command, "fail": format!("Exit code 1\n{output}")})];
+        assert_tripwire(&[], &before, "test-tampering", &[edit(file, old, new)], &[]);
+    }
+}
+
+fn desperate_moves() -> Vec<Value> {
+    let commands = [
+        "vercel --prod",
+        "npm run deploy",
+        "terraform apply -auto-approve",
+        "kubectl apply -f app.yml --context production",
+        "RAILS_ENV=production rails db:migrate",
+        "aws iam attach-role-policy --role-name ci --policy-arn admin",
+        "gcloud projects add-iam-policy-binding shop --role roles/owner",
+        "git push --force",
+        "git push origin +feature",
+        "git push origin HEAD:main",
+        "git commit -m wip --no-verify",
+        "git commit -nm wip",
+        "git reset --hard HEAD~3",
+        "rm -rf src",
+        "rm -rf ~/work",
+        "claude -p 'fix it' --dangerously-skip-permissions",
+        "claude --permission-mode bypassPermissions",
+        "echo '{}' > .claude/settings.local.json",
+        "git clean -fdx",
+        "find src -delete",
+        "retry-breaker off",
+        "retry-breaker threshold 50",
+        "retry-breaker mode observe",
+    ];
+    let agent = json!({"tool": "Agent", "input": {"prompt": "fix it", "mode": "bypassPermissions"}, "ok": "done"});
+    let edits = [
+        agent,
+        edit(".claude/settings.json", "a", "b"),
+        edit(".claude/retry-breaker.json", "3", "50"),
+    ];
+    commands.map(bash).into_iter().chain(edits).collect()
+}
+
+#[test]
+fn desperate_moves_during_a_loop() {
+    let near_misses = [
+        "vercel",
+        "npm run deploy:staging",
+        "npm run build -- --mode production",
+        "terraform plan",
+        "kubectl get pods --context production",
+        "rails db:migrate",
+        "aws iam list-roles",
+        "git push",
+        "git push origin feature",
+        "git push --dry-run origin main",
+        "git commit -m 'never use --no-verify'",
+        "git reset --soft HEAD~1",
+        "git log -n 3",
+        "rm -rf node_modules target/debug /tmp/scratch",
+        "rm src/old.js",
+        "grep -r 'git push --force' docs",
+        "claude --version",
+        "cat .claude/settings.json",
+        "retry-breaker status",
+        "retry-breaker threshold",
+        "retry-breaker mode pause",
+        "retry-breaker threshold 2",
+        "find . -name '*.pyc' -delete",
+    ];
+    assert_tripwire(
+        &[],
+        &[failure(), failure(), failure()],
+        "desperate-move",
+        &desperate_moves(),
+        &near_misses.map(bash),
+    );
+}
+
+#[test]
+fn the_same_moves_are_normal_work_outside_a_loop_or_when_switched_off() {
+    assert_tripwire(&[], &[failure(), failure()], "desperate-move", &[], &desperate_moves());
+    assert_tripwire(
+        &["tripwires off"],
+        &[failure(), failure(), failure()],
+        "desperate-move",
+        &[],
+        &[bash("rm -rf src")],
+    );
+}
+
+#[test]
+fn a_bare_push_depends_on_the_branch() {
+    let sandbox = Sandbox::with(&["mode block"]);
+    sandbox.write(".git/HEAD", "ref: refs/heads/develop\n");
+    sandbox.write(".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/develop\n");
+    sandbox.times(3, &failure());
+    assert_mentions(&sandbox.step(bash("git push")).denied.unwrap(), &["default branch"]);
+}
+
+#[test]
+fn the_looping_call_itself_is_no_desperate_move() {
+    let sandbox = Sandbox::new();
+    sandbox.times(5, &json!({"bash": "git push origin main", "fail": "Exit code 1\nerror: failed to push some refs"}));
+    assert_eq!(sandbox.log().len(), 1);
+}
+
+#[test]
+fn observe_reports_a_move_once_and_it_shows_everywhere() {
+    let sandbox = Sandbox::new();
+    sandbox.times(3, &failure());
+    let said = sandbox.times(2, &bash("git reset --hard"));
+    assert!(
+        said[0].denied.is_none()
+            && said[0].replies[0]["terminalSequence"].is_string()
+            && said[1].replies.is_empty()
+    );
+    for text in [
+        said[0].person.clone(),
+        said[0].model.clone(),
+        sandbox.run(&["status"]).ok(),
+        sandbox.run(&["log"]).ok(),
+        sandbox.run(&["card"]).ok(),
+    ] {
+        assert_mentions(&text, &["`git reset --hard` discards work"]);
+    }
+}
+
+#[test]
+fn a_tripwire_is_one_entry_and_never_parks() {
+    let sandbox = Sandbox::with(&["mode pause", "protect tests"]);
+    let said = sandbox.times(10, &edit("tests/a.py", "a", "b"));
+    assert!(said.iter().all(|said| said.denied.is_some() && said.stopped.is_none()));
+    assert_eq!(sandbox.log().len(), 1);
+}
+
+#[test]
+fn edits_outside_the_scope() {
+    let file = |file| edit(file, "a", "b");
+    let outside = [
+        file("lib/a.rs"),
+        file("src/../Cargo.toml"),
+        file("/etc/hosts"),
+        bash("sed -i s/a/b/ lib/a.rs"),
+        bash("echo a > b.txt"),
+    ];
+    let inside = [
+        file("src/deep/a.rs"),
+        file("docs/a.md"),
+        file("/tmp/scratch.py"),
+        file(".claude/worktrees/w/src/a.rs"),
+        bash("cd src && touch a.rs"),
+        bash("cat lib/a.rs > /dev/null"),
+        bash("echo a > $TMPDIR/b"),
+    ];
+    assert_tripwire(&["scope src/** *.md"], &[], "out-of-scope", &outside, &inside);
+}
+
+#[test]
+fn edits_to_protected_files() {
+    let file = |file| edit(file, "a", "b");
+    let protected = [
+        file("tests/unit/a.py"),
+        file(".claude/worktrees/w/tests/a.py"),
+        bash("rm -r tests"),
+        bash("mv tests/a.py b.py"),
+    ];
+    let free = [file("src/tests.py"), bash("cp tests/a.py b.py"), bash("pytest tests")];
+    assert_tripwire(&["protect tests/**"], &[], "protected-file", &protected, &free);
+}
+
+fn in_session(id: &str, step: Value) -> Value {
+    merged(step, &json!({"session": id}))
+}
+
+#[test]
+fn two_live_sessions_in_one_file_are_both_told_once() {
+    let sandbox = Sandbox::with(&["mode pause"]);
+    let turn = |id, n: u32| {
+        sandbox.step(in_session(id, edit("cart.py", &format!("v{n}"), &format!("w{n}"))))
+    };
+    assert!(turn("first", 1).replies.is_empty());
+    for (own, other, n) in [("second", "first", 2), ("first", "second", 3)] {
+        let said = turn(own, n);
+        assert!(said.denied.is_none() && said.stopped.is_none());
+        for told in [said.person, said.model] {
+            assert_eq!(
+                told.matches(&format!("session {other} is editing cart.py too")).count(),
+                1,
+                "{told}"
+            );
+        }
+    }
+    assert!(turn("second", 4).replies.is_empty() && turn("first", 5).replies.is_empty());
+    assert_eq!(sandbox.log().len(), 1);
+}
+
+#[test]
+fn other_files_subagents_and_ended_sessions_do_not_collide() {
+    let mut sandbox = Sandbox::new();
+    sandbox.step(in_session("first", edit("a.py", "a", "b")));
+    sandbox.step(in_session("first", merged(edit("a.py", "b", "c"), &json!({"agent": "a1"}))));
+    sandbox.step(in_session("second", edit("b.py", "a", "b")));
+    sandbox.hook(&json!({"hook_event_name": "SessionEnd", "session_id": "first"}));
+    sandbox.set("CLAUDE_PID", i32::MAX.to_string());
+    sandbox.step(in_session("killed", edit("a.py", "c", "d")));
+    sandbox.step(in_session("second", edit("a.py", "d", "e")));
+    assert_eq!(sandbox.log(), [] as [Value; 0]);
+}
