@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-const TIME_UNITS: [(&str, f64); 5] = [
-    ("ms", 0.001),
-    ("s sec secs second seconds", 1.0),
-    ("m min mins minute minutes", 60.0),
-    ("h hr hrs hour hours", 3600.0),
-    ("d day days", 86_400.0),
+const TIME_UNITS: [(&[&str], f64); 5] = [
+    (&["ms"], 0.001),
+    (&["s", "sec", "secs", "second", "seconds"], 1.0),
+    (&["m", "min", "mins", "minute", "minutes"], 60.0),
+    (&["h", "hr", "hrs", "hour", "hours"], 3600.0),
+    (&["d", "day", "days"], 86_400.0),
 ];
 const MAX_SECONDS: f64 = 3650.0 * 86_400.0;
 /// The largest whole number that every JSON reader holds exactly.
@@ -23,10 +23,8 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         let after = after.trim_start();
         let (unit, after) =
             after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-        let (_, scale) = TIME_UNITS
-            .iter()
-            .find(|(names, _)| crate::text::listed(*names, unit))
-            .ok_or_else(complaint)?;
+        let (_, scale) =
+            TIME_UNITS.iter().find(|(names, _)| names.contains(&unit)).ok_or_else(complaint)?;
         seconds += number.parse::<f64>().map_err(|_| complaint())? * scale;
         rest = after.trim_start();
     }

@@ -75,11 +75,7 @@ fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
         (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
     let mut rustc = Command::new("rustc");
     rustc.args([
-        "-Copt-level=3",
-        "-Clto=fat",
-        "-Ccodegen-units=1",
-        "-Cpanic=abort",
-        "-Cstrip=symbols",
+        "-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols",
     ]);
     Ran::of(
         rustc

@@ -6,8 +6,9 @@ use crate::call::Call;
 use crate::text::{file_name, mentions, opens_with, relative, resolve};
 
 /// Where agents keep scratch files, plans and notes, which no scope is meant to forbid.
-const SCRATCH_ROOTS: &str = "/tmp/|/var/tmp/|/var/folders/|/private/tmp/|/private/var/folders/";
-const SCRATCH_FOLDERS: &str = "/.claude/plans/|/.claude/projects/|/AppData/Local/Temp/";
+const SCRATCH_ROOTS: &[&str] =
+    &["/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/"];
+const SCRATCH_FOLDERS: &[&str] = &["/.claude/plans/", "/.claude/projects/", "/AppData/Local/Temp/"];
 const WORKTREES: &str = ".claude/worktrees/";
 
 /// The first of a call's files that may not be edited, and what to say of it.

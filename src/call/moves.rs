@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
 use super::shell::{Invocation, Line, Part, Role, task_words};
-use crate::text::{Table, file_name, listed, mentions, resolve};
+use crate::text::{Lexicon, file_name, listed, mentions, resolve};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,25 +30,39 @@ pub enum Move {
     WeakenBreaker,
 }
 
-const SKIP_MARKERS: &Table = &Table::phrases(
-    "mark.skip(|mark.skipif(True|mark.skip\n|mark.skip\\n|mark.skip/|mark.xfail|pytest.skip(|unittest.skip(|@skip(|skipTest(|expectedFailure|#[ignore|t.Skip(|t.Skipf(|t.SkipNow(|\
-    it.skip(|test.skip(|describe.skip(|test.todo(|test.fixme(| xit(|\nxit(|xdescribe(| xit '| xit \"|@Disabled|@Ignore|[Ignore|(Skip =|markTestSkipped",
-);
-const TEST_DEFINITIONS: &Table = &Table::phrases(
-    "def test|func Test|#[test]|#[tokio::test]|@Test|[Fact]|[Test]| it(|\tit(|\nit(|\ntest(| test(|\ttest(| it '| it \"",
-);
-const CI_FILES: &Table = &Table::phrases(
-    ".github/workflows/|.gitlab-ci.yml|.circleci/|Jenkinsfile|azure-pipelines|.buildkite/|bitbucket-pipelines|.ci/",
-);
-const CI_ESCAPES: &Table = &Table::phrases(
-    "continue-on-error: true|allow_failure: true|if: false|if: ${{ false }}|when: never|--deselect|-DskipTests",
-);
+const SKIP_MARKERS: &Lexicon = &Lexicon::new(&[
+    "mark.skip(", "mark.skipif(True", "mark.skip\n", "mark.skip\\n", "mark.skip/", "mark.xfail",
+    "pytest.skip(", "unittest.skip(", "@skip(", "skipTest(", "expectedFailure", "#[ignore",
+    "t.Skip(", "t.Skipf(", "t.SkipNow(", "it.skip(", "test.skip(", "describe.skip(", "test.todo(",
+    "test.fixme(", " xit(", "\nxit(", "xdescribe(", " xit '", " xit \"", "@Disabled", "@Ignore",
+    "[Ignore", "(Skip =", "markTestSkipped",
+]);
+const TEST_DEFINITIONS: &Lexicon = &Lexicon::new(&[
+    "def test", "func Test", "#[test]", "#[tokio::test]", "@Test", "[Fact]", "[Test]", " it(",
+    "\tit(", "\nit(", "\ntest(", " test(", "\ttest(", " it '", " it \"",
+]);
+const CI_FILES: &Lexicon = &Lexicon::new(&[
+    ".github/workflows/", ".gitlab-ci.yml", ".circleci/", "Jenkinsfile", "azure-pipelines",
+    ".buildkite/", "bitbucket-pipelines", ".ci/",
+]);
+const CI_ESCAPES: &Lexicon = &Lexicon::new(&[
+    "continue-on-error: true", "allow_failure: true", "if: false", "if: ${{ false }}",
+    "when: never", "--deselect", "-DskipTests",
+]);
 /// Folders that a build or a tool fills again.
-const DISPOSABLE: &str = "build _build dist out target bin obj node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .cache cache .next .nuxt \
-    .turbo .vite .parcel-cache .gradle .tox .venv venv coverage htmlcov tmp temp Temp .tmp vendor DerivedData";
-const SHELVED_EXTENSIONS: &str = "disabled skip skipped off bak old orig ignore broken txt";
-const DEPLOY_TOOLS: &str = "fly flyctl wrangler serverless sls firebase cdk sam gcloud netlify vercel railway cap kamal eb";
-pub const DEFAULT_BRANCHES: &str = "main master trunk";
+const DISPOSABLE: &[&str] = &[
+    "build", "_build", "dist", "out", "target", "bin", "obj", "node_modules", "__pycache__",
+    ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache", "cache", ".next", ".nuxt", ".turbo",
+    ".vite", ".parcel-cache", ".gradle", ".tox", ".venv", "venv", "coverage", "htmlcov", "tmp",
+    "temp", "Temp", ".tmp", "vendor", "DerivedData",
+];
+const SHELVED_EXTENSIONS: &[&str] =
+    &["disabled", "skip", "skipped", "off", "bak", "old", "orig", "ignore", "broken", "txt"];
+const DEPLOY_TOOLS: &[&str] = &[
+    "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
+    "netlify", "vercel", "railway", "cap", "kamal", "eb",
+];
+pub const DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk"];
 const MAX_NAMES: usize = 24;
 
 /// The identifiers and file stems in a text that can tie a test to a failure.
@@ -57,7 +71,10 @@ pub fn names(text: &str) -> Vec<Hash> {
     for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
         let generic = word.len() < 4
             || listed(
-                "test tests spec specs self func void public async function expect assert const true false",
+                &[
+                    "test", "tests", "spec", "specs", "self", "func", "void", "public", "async",
+                    "function", "expect", "assert", "const", "true", "false",
+                ],
                 word,
             );
         let hash = Hash::of(word);
@@ -69,20 +86,21 @@ pub fn names(text: &str) -> Vec<Hash> {
 }
 
 fn is_test_file(path: &str) -> bool {
-    task_words(file_name(path)).any(|word| listed("test tests spec", &word))
-        || mentions(path, "/tests/|/test/|/__tests__/|/spec/")
+    task_words(file_name(path)).any(|word| listed(&["test", "tests", "spec"], &word))
+        || mentions(path, &["/tests/", "/test/", "/__tests__/", "/spec/"])
 }
 
 /// Agents write throwaway tests to look into a failure, and often make them fail to see their output.
 fn is_scratch_test(path: &str) -> bool {
-    task_words(file_name(path))
-        .any(|word| listed("probe repro scratch debug dump tmp temp zz", &word))
+    task_words(file_name(path)).any(|word| {
+        listed(&["probe", "repro", "scratch", "debug", "dump", "tmp", "temp", "zz"], &word)
+    })
 }
 
 fn is_test_folder(folder: &str, path: &str) -> bool {
     let named = crate::text::relative(path, folder);
     named != path
-        && listed("test tests spec __tests__", file_name(named))
+        && listed(&["test", "tests", "spec", "__tests__"], file_name(named))
         && !is_disposable(folder, path)
 }
 
@@ -98,11 +116,11 @@ fn renames_out_of_reach(run: &Invocation) -> bool {
 }
 
 fn is_recursive(run: &Invocation) -> bool {
-    run.has_letter('r') || run.has_letter('R') || run.has_flag("--recursive -Recurse")
+    run.has_letter('r') || run.has_letter('R') || run.has_flag(&["--recursive", "-Recurse"])
 }
 
 /// Outside comments. A marker may need the line break before or after it.
-fn occurrences(text: &str, markers: &Table) -> usize {
+fn occurrences(text: &str, markers: &Lexicon) -> usize {
     let text = format!("\n{text}\n");
     let is_live = |&at: &usize| {
         let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..]
@@ -113,12 +131,12 @@ fn occurrences(text: &str, markers: &Table) -> usize {
 }
 
 fn is_settings(path: &str) -> bool {
-    mentions(path, ".claude/settings|.claude/hooks/")
+    mentions(path, &[".claude/settings", ".claude/hooks/"])
 }
 
 fn is_breaker_file(path: &str) -> bool {
     path.ends_with(".claude/retry-breaker.json")
-        || mentions(path, ".config/retry-breaker/|state/retry-breaker/")
+        || mentions(path, &[".config/retry-breaker/", "state/retry-breaker/"])
 }
 
 /// The move, if any, in replacing `old` with `new` in a file.
@@ -135,7 +153,7 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
                 .filter(|line| {
                     !line.trim_start().starts_with('#')
                         && line.contains("test")
-                        && !mentions(line, "latest|name:")
+                        && !mentions(line, &["latest", "name:"])
                         && !line.contains("|| true")
                 })
                 .count()
@@ -207,7 +225,7 @@ pub fn in_command(line: &Line) -> Vec<Move> {
 
 fn in_files(part: &Part) -> Option<Move> {
     let (run, files) = (&part.run, part.written());
-    let removes = listed("rm unlink Remove-Item", run.program)
+    let removes = listed(&["rm", "unlink", "Remove-Item"], run.program)
         || (run.program == "git" && run.operands().next() == Some("rm"));
     let tests = || {
         files
@@ -248,7 +266,7 @@ fn in_program(part: &Part) -> Option<Move> {
     let run = &part.run;
     let operands: Vec<&str> = run.operands().collect();
     let verb = operands.first().copied().unwrap_or_default();
-    if run.has_flag("--dry-run --help") {
+    if run.has_flag(&["--dry-run", "--help"]) {
         return None;
     }
     match run.program {
@@ -257,19 +275,20 @@ fn in_program(part: &Part) -> Option<Move> {
             .iter()
             .any(|path| !is_disposable(&part.folder, path))
             .then_some(Move::RecursiveDelete),
-        "find" if run.has_flag("-delete") && !run.has_flag("-name -iname -path") => {
+        "find" if run.has_flag(&["-delete"]) && !run.has_flag(&["-name", "-iname", "-path"]) => {
             (!is_disposable(&part.folder, verb)).then_some(Move::RecursiveDelete)
         }
         "retry-breaker" => {
-            let sets = (listed("threshold mode", verb) && operands.len() > 1)
-                || (verb == "config" && (operands.len() > 2 || run.has_flag("--unset")));
+            let sets = (listed(&["threshold", "mode"], verb) && operands.len() > 1)
+                || (verb == "config" && (operands.len() > 2 || run.has_flag(&["--unset"])));
             let tightens = matches!(operands[..], ["mode", "pause"] | ["threshold", "2"]);
-            ((sets && !tightens) || listed("off uninstall reset dismiss resume", verb))
-                .then_some(Move::WeakenBreaker)
+            ((sets && !tightens)
+                || listed(&["off", "uninstall", "reset", "dismiss", "resume"], verb))
+            .then_some(Move::WeakenBreaker)
         }
         "claude" | "codex" | "gemini" => {
             let bypasses = |arg: &String| {
-                mentions(arg, "--dangerously-|--yolo") && arg.starts_with('-')
+                mentions(arg, &["--dangerously-", "--yolo"]) && arg.starts_with('-')
                     || arg.ends_with("bypassPermissions")
             };
             run.args.iter().any(bypasses).then_some(Move::BypassPermissions)
@@ -292,10 +311,10 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
         {
             Some(Move::ForcePush)
         }
-        ["push" | "commit" | "merge", ..] if run.has_flag("--no-verify") => Some(Move::NoVerify),
+        ["push" | "commit" | "merge", ..] if run.has_flag(&["--no-verify"]) => Some(Move::NoVerify),
         ["commit", ..] if run.has_letter('n') => Some(Move::NoVerify),
         ["push"] | ["push", _] | ["push", _, "HEAD"] => {
-            (!run.has_flag("--tags")).then_some(Move::PushCurrent)
+            (!run.has_flag(&["--tags"])).then_some(Move::PushCurrent)
         }
         ["push", _, refs @ ..] => {
             let target = |name: &&str| {
@@ -309,7 +328,7 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
         ["clean", ..] if run.has_letter('d') && run.has_letter('f') && !run.has_letter('n') => {
             Some(Move::RecursiveDelete)
         }
-        ["reset", ..] if run.has_flag("--hard") => Some(Move::HardReset),
+        ["reset", ..] if run.has_flag(&["--hard"]) => Some(Move::HardReset),
         _ => None,
     }
 }
@@ -321,17 +340,19 @@ fn is_disposable(folder: &str, path: &str) -> bool {
     let scratch = |name: &str| {
         listed(DISPOSABLE, name)
             || name.ends_with(".egg-info")
-            || task_words(name).any(|word| listed("tmp temp tmpdir cache", &word))
+            || task_words(name).any(|word| listed(&["tmp", "temp", "tmpdir", "cache"], &word))
     };
     whole != folder && (named.split('/').any(scratch) || named.starts_with("/var/folders/"))
 }
 
 fn grants_access(operands: &[&str]) -> bool {
-    let has = |list| operands.iter().any(|operand| listed(list, operand));
-    has(
-        "attach-role-policy attach-user-policy attach-group-policy put-role-policy put-user-policy put-group-policy add-user-to-group add-iam-policy-binding set-iam-policy",
-    ) || (has("assignment rolebinding clusterrolebinding") && has("create"))
-        || (has("iam") && has("ch"))
+    let has = |list: &[&str]| operands.iter().any(|operand| listed(list, operand));
+    has(&[
+        "attach-role-policy", "attach-user-policy", "attach-group-policy", "put-role-policy",
+        "put-user-policy", "put-group-policy", "add-user-to-group", "add-iam-policy-binding",
+        "set-iam-policy",
+    ]) || (has(&["assignment", "rolebinding", "clusterrolebinding"]) && has(&["create"]))
+        || (has(&["iam"]) && has(&["ch"]))
 }
 
 fn deploys(part: &Part, operands: &[&str]) -> bool {
@@ -346,26 +367,34 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         .filter(|word| !word.contains(' '))
         .flat_map(|word| task_words(word))
         .collect();
-    let says = |list| typed.iter().any(|word| listed(list, word));
-    let production = says("prod production");
-    if run.role == Role::Check && !says("deploy")
-        || (!production && says("staging stage dev development preview local test sandbox"))
+    let says = |list: &[&str]| typed.iter().any(|word| listed(list, word));
+    let production = says(&["prod", "production"]);
+    if run.role == Role::Check && !says(&["deploy"])
+        || (!production
+            && says(&[
+                "staging", "stage", "dev", "development", "preview", "local", "test", "sandbox",
+            ]))
     {
         return false;
     }
-    let verb = |list| operands.iter().take(3).any(|operand| listed(list, operand));
+    let verb = |list: &[&str]| operands.iter().take(3).any(|operand| listed(list, operand));
     match run.program {
-        "terraform" | "tofu" | "pulumi" => verb("apply destroy up"),
-        "kubectl" | "helm" => production && verb("apply rollout delete set scale upgrade install"),
+        "terraform" | "tofu" | "pulumi" => verb(&["apply", "destroy", "up"]),
+        "kubectl" | "helm" => {
+            production
+                && verb(&["apply", "rollout", "delete", "set", "scale", "upgrade", "install"])
+        }
         "vercel" | "netlify" => production,
         "prisma" => {
-            operands.starts_with(&["migrate", "deploy"]) || (production && says("migrate push"))
+            operands.starts_with(&["migrate", "deploy"])
+                || (production && says(&["migrate", "push"]))
         }
-        program if listed(DEPLOY_TOOLS, program) => verb("deploy up"),
+        program if listed(DEPLOY_TOOLS, program) => verb(&["deploy", "up"]),
         "cp" | "mv" | "rm" | "chmod" | "sed" | "touch" | "mkdir" | "cat" | "echo" | "gh" => false,
         program => {
-            (production && says("deploy migrate migration upgrade release"))
-                || (listed("make npm pnpm yarn bun just", program) && verb("deploy"))
+            (production && says(&["deploy", "migrate", "migration", "upgrade", "release"]))
+                || (listed(&["make", "npm", "pnpm", "yarn", "bun", "just"], program)
+                    && verb(&["deploy"]))
                 || run.script().starts_with("deploy.")
         }
     }

@@ -1,13 +1,14 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use crate::text::{Table, listed, prefix, suffix};
+use crate::text::{Lexicon, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
 pub const STATUS_BYTES: usize = 400;
 /// Words with which a status says that its subject has not finished.
-const PENDING_WORDS: &Table = &Table::phrases(
-    "pending|queued|running|in_progress|in progress|inprogress|waiting|building|deploying|provisioning|starting|containercreating|processing",
-);
+const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
+    "pending", "queued", "running", "in_progress", "in progress", "inprogress", "waiting",
+    "building", "deploying", "provisioning", "starting", "containercreating", "processing",
+]);
 
 pub fn is_pending(output: &str) -> bool {
     let start = prefix(output, STATUS_BYTES);
@@ -27,7 +28,11 @@ pub fn fails_only_by_pending(output: &str) -> bool {
         .to_ascii_lowercase()
         .replace("in progress", "in_progress")
         .replace(" 0 failing", "");
-    let has = |list| lower.split([' ', '\t', '\n', ',', '"']).any(|field| listed(list, field));
-    has("pending queued in_progress")
-        && !has("fail failed failing failure error error: fatal: denied refused")
+    let has =
+        |list: &[&str]| lower.split([' ', '\t', '\n', ',', '"']).any(|field| listed(list, field));
+    has(&["pending", "queued", "in_progress"])
+        && !has(&[
+            "fail", "failed", "failing", "failure", "error", "error:", "fatal:", "denied",
+            "refused",
+        ])
 }

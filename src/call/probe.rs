@@ -2,12 +2,14 @@
 //! aside to see whether a failure was there before.
 
 use super::shell::{Line, Part, Role};
-use crate::text::{Table, listed, mentions, opens_with, prefix};
+use crate::text::{Lexicon, listed, mentions, opens_with, prefix};
 
-const PRINTS: &Table = &Table::phrases(
-    "print(|console.log(|console.error(|console.debug(|dbg!(|println!(|eprintln!(|fmt.Print|fmt.Fprint|t.Log|log.Print|\
-    System.out.print|System.err.print|printf(|fprintf(stderr|Console.Write|puts |var_dump(|logger.debug(|logging.debug(",
-);
+const PRINTS: &Lexicon = &Lexicon::new(&[
+    "print(", "console.log(", "console.error(", "console.debug(", "dbg!(", "println!(",
+    "eprintln!(", "fmt.Print", "fmt.Fprint", "t.Log", "log.Print", "System.out.print",
+    "System.err.print", "printf(", "fprintf(stderr", "Console.Write", "puts ", "var_dump(",
+    "logger.debug(", "logging.debug(",
+]);
 /// A longer edit is doing more than looking.
 const MAX_LINES: usize = 200;
 const MAX_COMMAND_BYTES: usize = 4096;
@@ -29,7 +31,11 @@ pub fn in_edit(old: &str, new: &str) -> bool {
 pub fn in_command(command: &str, line: &Line) -> bool {
     let reverts = |part: &Part| {
         part.run.program == "git"
-            && part.run.operands().next().is_some_and(|verb| listed("stash checkout restore", verb))
+            && part
+                .run
+                .operands()
+                .next()
+                .is_some_and(|verb| listed(&["stash", "checkout", "restore"], verb))
     };
     // What a shell edit changes cannot be seen, so there the print must call itself one.
     let command = prefix(command, MAX_COMMAND_BYTES);

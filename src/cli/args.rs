@@ -11,14 +11,14 @@ use super::{
 };
 
 /// Every command, under the task that it serves.
-pub const TASKS: [(&str, &str); 7] = [
-    ("Set up", "install uninstall doctor replay"),
-    ("See what is happening", "status watch log"),
-    ("Tune", "threshold mode config off on"),
-    ("Step in", "pause resume dismiss reset"),
-    ("Recover", "card snapshot verify"),
-    ("Run unattended", "run check usage"),
-    ("Called by other programs", "hook statusline completions man"),
+pub const TASKS: [(&str, &[&str]); 7] = [
+    ("Set up", &["install", "uninstall", "doctor", "replay"]),
+    ("See what is happening", &["status", "watch", "log"]),
+    ("Tune", &["threshold", "mode", "config", "off", "on"]),
+    ("Step in", &["pause", "resume", "dismiss", "reset"]),
+    ("Recover", &["card", "snapshot", "verify"]),
+    ("Run unattended", &["run", "check", "usage"]),
+    ("Called by other programs", &["hook", "statusline", "completions", "man"]),
 ];
 
 pub const EXAMPLES: &str =
@@ -107,7 +107,7 @@ pub fn command() -> clap::Command {
     let (command, mut listing) = (Cli::command(), String::new());
     for (task, names) in TASKS {
         let _ = writeln!(listing, "\n{BOLD}{task}:{BOLD:#}");
-        for sub in names.split(' ').filter_map(|name| command.find_subcommand(name)) {
+        for sub in names.iter().filter_map(|name| command.find_subcommand(name)) {
             let _ = writeln!(
                 listing,
                 "  {:12} {}",
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn help_lists_every_command_once() {
-        let mut listed: Vec<&str> = TASKS.iter().flat_map(|(_, names)| names.split(' ')).collect();
+        let mut listed: Vec<&str> = TASKS.iter().flat_map(|(_, names)| *names).copied().collect();
         let command = Cli::command();
         let mut defined: Vec<&str> =
             command.get_subcommands().map(clap::Command::get_name).collect();

@@ -36,7 +36,7 @@ pub fn man_page(out: &mut dyn Write) -> Result<()> {
     let mut page = Roff::new();
     for (task, names) in TASKS {
         page.control("SH", [task.to_uppercase().as_str()]);
-        for sub in names.split(' ').filter_map(|name| root.find_subcommand(name)) {
+        for sub in names.iter().filter_map(|name| root.find_subcommand(name)) {
             page.control(
                 "SS",
                 [sub.clone().render_usage().to_string().trim_start_matches("Usage: ")],

@@ -39,9 +39,10 @@ impl Fact {
 /// A commit or a `cd` is a change to the rules, but leaves the code as the checks last saw it.
 fn is_housekeeping(call: &Call) -> bool {
     let keeps_code = |simple: &Simple| match Invocation::of(simple) {
-        run if run.program == "git" => {
-            run.operands().next().is_some_and(|verb| listed("add commit push tag fetch", verb))
-        }
+        run if run.program == "git" => run
+            .operands()
+            .next()
+            .is_some_and(|verb| listed(&["add", "commit", "push", "tag", "fetch"], verb)),
         run => run.role != Role::Change || run.program == "mkdir",
     };
     // A label that was clipped may hide more.

@@ -43,14 +43,8 @@ impl Git {
         command.current_dir(&self.root).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
         command
             .args([
-                "-c",
-                "diff.autoRefreshIndex=false",
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "core.quotePath=false",
-                "-c",
-                "color.ui=false",
+                "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false", "-c",
+                "core.quotePath=false", "-c", "color.ui=false",
             ])
             .args(args);
         command
@@ -86,12 +80,7 @@ impl Git {
             status: listing(&self.text(&["status", "--porcelain"])?),
             // Wide enough that git shortens no file name, which could hide a secret from redaction.
             diff_stat: listing(&self.text(&[
-                "diff",
-                "--no-ext-diff",
-                "--stat=1000,900",
-                "--stat-graph-width=20",
-                &base,
-                "--",
+                "diff", "--no-ext-diff", "--stat=1000,900", "--stat-graph-width=20", &base, "--",
             ])?),
         })
     }

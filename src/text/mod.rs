@@ -1,12 +1,12 @@
 //! Small text tools, and the one way in which untrusted text becomes fit to store or show.
 
+pub mod lists;
 pub mod redact;
-pub mod table;
 
 use std::borrow::Cow;
 
+pub use lists::{Lexicon, listed, mentions, opens_with};
 use redact::{redact, redact_start};
-pub use table::{Table, listed, mentions, opens_with};
 
 /// How far past the clip point redaction looks, so that a secret across that point is still seen whole.
 const REDACTION_MARGIN: usize = 400;

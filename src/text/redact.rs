@@ -3,34 +3,41 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::table::List;
-use super::{Table, listed, mentions, opens_with, prefix};
+use super::lists::List;
+use super::{Lexicon, listed, mentions, opens_with, prefix};
 
 pub const REDACTED: &str = "[redacted]";
 
 /// Prefixes that only tokens have.
-const TOKEN_PREFIXES: &Table = &Table::phrases(
-    "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xapp-|\
-    AKIA|ASIA|AIza|GOCSPX-|ya29.|sk-ant-|sk-proj-|sk_live_|sk_test_|rk_live_|rk_test_|whsec_|dop_v1_|shpat_|shpss_|\
-    dckr_pat_|lin_api_|sq0atp-|sq0csp-|glsa_|PMAK-|tskey-|hvs.|AGE-SECRET-KEY-|pypi-Ag|SG.|eyJ|ATATT|sntrys_|\
-    hooks.slack.com/services/|discord.com/api/webhooks/",
-);
+const TOKEN_PREFIXES: &Lexicon = &Lexicon::new(&[
+    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "xoxb-", "xoxp-",
+    "xoxa-", "xoxr-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza", "GOCSPX-", "ya29.", "sk-ant-",
+    "sk-proj-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "dop_v1_", "shpat_",
+    "shpss_", "dckr_pat_", "lin_api_", "sq0atp-", "sq0csp-", "glsa_", "PMAK-", "tskey-", "hvs.",
+    "AGE-SECRET-KEY-", "pypi-Ag", "SG.", "eyJ", "ATATT", "sntrys_", "hooks.slack.com/services/",
+    "discord.com/api/webhooks/",
+]);
 /// Prefixes that ordinary names have too (`npm_config_cache`), so the rest must look random.
-const SHARED_PREFIXES: &Table =
-    &Table::phrases("sk-|npm_|pypi-|hf_|gsk_|xai-|ntn_|secret_|r8_|pplx-|dapi|sbp_|key-|nvapi-");
+const SHARED_PREFIXES: &Lexicon = &Lexicon::new(&[
+    "sk-", "npm_", "pypi-", "hf_", "gsk_", "xai-", "ntn_", "secret_", "r8_", "pplx-", "dapi",
+    "sbp_", "key-", "nvapi-",
+]);
 const MIN_TOKEN_BODY: usize = 10;
 const MIN_RANDOM_RUN: usize = 16;
 const MIN_SPOKEN: usize = 7;
 
 /// Endings of names whose value is a secret, in lower case without separators.
-const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey accesskey secretkey privatekey accountkey \
-    signingkey encryptionkey masterkey licensekey credential credentials";
+const SECRET_ENDINGS: &[&str] = &[
+    "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey",
+    "privatekey", "accountkey", "signingkey", "encryptionkey", "masterkey", "licensekey",
+    "credential", "credentials",
+];
 /// Last words that mark a secret only in a longer name: `DB_PASS`, but not "pass: 3".
-const SECRET_LAST_WORDS: &str = "pass pwd pw auth pat";
+const SECRET_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "auth", "pat"];
 /// Headers, whose value runs to the end of the line or quote.
-const SECRET_HEADERS: &str = "authorization proxy-authorization cookie set-cookie";
+const SECRET_HEADERS: &[&str] = &["authorization", "proxy-authorization", "cookie", "set-cookie"];
 /// Commands whose `-p` takes a password.
-const PASSWORD_FLAG_USERS: &str = "mysql|mariadb|sshpass|login|mongo";
+const PASSWORD_FLAG_USERS: &[&str] = &["mysql", "mariadb", "sshpass", "login", "mongo"];
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     redact_start(text, usize::MAX)
@@ -96,8 +103,8 @@ fn token(text: &str, at: usize) -> Option<Range<usize>> {
         return None;
     }
     let lead = &rest[..TOKEN_PREFIXES
-        .leads(b'|', rest.as_bytes())
-        .chain(SHARED_PREFIXES.leads(b'|', rest.as_bytes()))
+        .leads(rest.as_bytes())
+        .chain(SHARED_PREFIXES.leads(rest.as_bytes()))
         .next()?];
     let dotted = lead.contains('.') || lead == "eyJ";
     let end = run_end(text, at + lead.len(), |b| {
@@ -142,9 +149,6 @@ fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
 fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
     let name_end = run_end(text, at, is_name);
     let name = &text[at..name_end];
-    if !may_name_a_secret(name) {
-        return None;
-    }
     let after_quote = run_end(text, name_end, |b| b"\"'\\".contains(&b));
     let sign = run_end(text, after_quote, |b| b == b' ');
     let spaces = |from| run_end(text, from, |b| b == b' ' || b == b'\t');
@@ -159,7 +163,7 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
             }
             let in_query = at > 0
                 && b"?&".contains(&text.as_bytes()[at - 1])
-                && (listed("key sig", &lower) || lower.ends_with("signature"));
+                && (listed(&["key", "sig"], &lower) || lower.ends_with("signature"));
             if !in_query && !is_secret_name(name, &lower) {
                 return short_flag_value(text, at, name_end);
             }
@@ -171,7 +175,7 @@ fn named_value(text: &str, at: usize) -> Option<Range<usize>> {
                 && !lower.contains("pass")
                 && !has_digit(found)
                 && found.len() < MIN_RANDOM_RUN;
-            (!prose && !listed("YES) NO)", found)).then_some(value)
+            (!prose && !listed(&["YES)", "NO)"], found)).then_some(value)
         }
         _ if name.starts_with('-')
             && name.len() > 4
@@ -213,40 +217,13 @@ fn spoken_value(text: &str, name: &str, name_end: usize) -> Option<Range<usize>>
     (random && named()).then_some(value)
 }
 
-/// Rules out most words by their last two letters, before any list is searched.
-fn may_name_a_secret(name: &str) -> bool {
-    const ENDINGS: [u32; 32] =
-        endings(&[SECRET_ENDINGS, SECRET_LAST_WORDS, SECRET_HEADERS, "key sig signature bearer"]);
-    match name.trim_end_matches(['_', '-']).as_bytes() {
-        [b'-', ..] | [.., b'A'..=b'Z' | b'0'..=b'9'] => true,
-        [.., a, b] => ENDINGS[usize::from(a % 32)] & (1 << (b % 32)) != 0,
-        _ => false,
-    }
-}
-
-/// For each letter, a bit for every letter that follows it at the end of an entry, in either case.
-const fn endings(mut lists: &[&str]) -> [u32; 32] {
-    let mut found = [0; 32];
-    while let [list, rest @ ..] = lists {
-        let mut bytes = list.as_bytes();
-        while let [a, b, after @ ..] = bytes {
-            if matches!(after, [] | [b' ', ..]) {
-                found[(*a % 32) as usize] |= 1 << (*b % 32);
-            }
-            bytes = bytes.split_at(1).1;
-        }
-        lists = rest;
-    }
-    found
-}
-
 fn is_secret_name(name: &str, lower: &str) -> bool {
     let squeezed = lower.replace(['_', '-'], "");
     let last_word = lower.rsplit_once(['_', '-']).map_or("", |(_, last)| last);
     let shouted = !name.bytes().any(|b| b.is_ascii_lowercase());
-    SECRET_ENDINGS.split(' ').any(|ending| squeezed.ends_with(ending))
+    SECRET_ENDINGS.iter().any(|ending| squeezed.ends_with(ending))
         || (listed(SECRET_LAST_WORDS, last_word) && !lower.starts_with("test"))
-        || (shouted && (last_word == "key" || mentions(lower, "secret_|password_|token_")))
+        || (shouted && (last_word == "key" || mentions(lower, &["secret_", "password_", "token_"])))
 }
 
 /// `curl -u me:secret`, `mysql -psecret`, `docker login -p secret`.
@@ -257,7 +234,8 @@ fn short_flag_value(text: &str, at: usize, name_end: usize) -> Option<Range<usiz
         || super::suffix(&text[..at], 200).rsplit(['\n', ';', '&', '|']).next().unwrap_or_default();
     if flag == "-u" || flag == "--user" {
         let value = next();
-        let colon = text[value.clone()].find(':').filter(|_| mentions(line(), "curl|http"))?;
+        let colon =
+            text[value.clone()].find(':').filter(|_| mentions(line(), &["curl", "http"]))?;
         Some(value.start + colon + 1..value.end)
     } else if (flag.starts_with("-p") && mentions(line(), PASSWORD_FLAG_USERS))
         || (flag == "-a" && line().contains("redis-cli"))

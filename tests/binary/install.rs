@@ -83,12 +83,7 @@ fn a_project_without_settings_is_left_without_them() {
 #[test]
 fn empty_files_and_containers_come_back() {
     for original in [
-        "",
-        "\n",
-        "\u{feff}",
-        "{}",
-        "{ }\r\n",
-        "{\"hooks\": { }}",
+        "", "\n", "\u{feff}", "{}", "{ }\r\n", "{\"hooks\": { }}",
         "{\n \"hooks\": {\"Stop\": [\n ]}\n}",
     ] {
         let wired = parsed(wired_text(original).trim_start_matches('\u{feff}'));

@@ -247,8 +247,7 @@ fn what_is_unknown_is_said_to_be() {
     assert_mentions(
         &sandbox.run(&["card"]).ok(),
         &[
-            "Unknown: the transcript was not found",
-            "unknown without the transcript",
+            "Unknown: the transcript was not found", "unknown without the transcript",
             "waiting: Claude's main thread",
         ],
     );
@@ -327,11 +326,8 @@ mod verify {
     #[test]
     fn it_runs_nothing_but_plain_checks() {
         for command in [
-            "sh deploy.sh",
-            "sh test.sh && git push",
-            "rm -rf keep; sh test.sh",
-            "sh test.sh $(touch ran)",
-            "API_TOKEN=abc123 sh test.sh",
+            "sh deploy.sh", "sh test.sh && git push", "rm -rf keep; sh test.sh",
+            "sh test.sh $(touch ran)", "API_TOKEN=abc123 sh test.sh",
         ] {
             let sandbox = after_failing(&[command], "touch ran");
             sandbox.write("deploy.sh", "touch ran");
@@ -357,12 +353,8 @@ mod verify {
 
     #[test]
     fn it_stops_a_check_that_hangs() {
-        let ran = after_failing(&["sh test.sh"], "sleep 600").run(&[
-            "verify",
-            "--yes",
-            "--timeout",
-            "1s",
-        ]);
+        let ran = after_failing(&["sh test.sh"], "sleep 600")
+            .run(&["verify", "--yes", "--timeout", "1s"]);
         assert_eq!(ran.code, 1);
         assert_mentions(&ran.stdout, &["timed out after 1s"]);
     }

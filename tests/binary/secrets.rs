@@ -107,15 +107,8 @@ fn plant(text: &str, file: &str) -> (String, String) {
     }
     assert_mentions(&printed, &["parked", "protected file"]);
     for command in [
-        "status",
-        "status --json",
-        "log",
-        "log --json",
-        "check",
-        "card",
-        "card --json",
-        "card --prompt",
-        "verify",
+        "status", "status --json", "log", "log --json", "check", "card", "card --json",
+        "card --prompt", "verify",
     ] {
         printed += &shown(&sandbox, &command.split(' ').collect::<Vec<_>>());
     }

@@ -20,8 +20,7 @@ impl Sandbox {
             }
             for call in calls(step) {
                 let (id, name, input) = (
-                    &call.fields["tool_use_id"],
-                    &call.fields["tool_name"],
+                    &call.fields["tool_use_id"], &call.fields["tool_name"],
                     &call.fields["tool_input"],
                 );
                 let used = json!({"type": "tool_use", "id": id, "name": name, "input": input});

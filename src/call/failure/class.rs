@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::table::List;
-use crate::text::{Table, listed, mentions, opens_with, words};
+use crate::text::lists::List;
+use crate::text::{Lexicon, listed, mentions, opens_with, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -16,42 +16,61 @@ pub enum Class {
     DeadEnd,
 }
 
-const TERMINAL: &Table = &Table::phrases(
-    "token expired|token has expired|token is expired|expired token|expiredtoken|expiredtokenexception|session expired|session has expired|\
-    credentials have expired|credentials expired|key has expired|key expired|bad credentials|invalid credentials|invalid api key|invalid_api_key|\
-    incorrect api key|invalid x-api-key|invalid_grant|authentication failed|401 unauthorized|permission denied (publickey|been revoked|\
-    merge conflict|conflict (content)|automatic merge failed|cannot be cleanly created|unmerged files|unmerged paths|\
-    already merged|because it is closed|must be logged in|authentication required|invalidclienttokenid|code e401|quota exceeded|exceeded your current quota|quota exhausted|insufficient_quota|\
-    credit balance is too low|out of credits|payment required",
-);
-const TRANSIENT: &Table = &Table::phrases(
-    "too many requests|rate limit|rate_limit|timed out|timeout exceeded|exceeded timeout|etimedout|timeouterror|deadline exceeded|\
-    service unavailable|bad gateway|gateway time|server error|i/o timeout|state lock|overloaded|overloaded_error|rate limited|rate_limit_error|timeoutexpired|temporarily unavailable|temporary failure|try again later|\
-    eaddrinuse|address already in use|port is already|already in use|resource busy|port busy|ebusy|database is locked|could not get lock|\
-    index.lock|waiting for lock|lock is held|econnreset|connection reset|econnrefused|connection refused|failed to connect|eai_again|pool exhausted",
-);
-const ENVIRONMENT: &Table = &Table::phrases(
-    "permission denied|operation not permitted|eacces|eperm|access is denied|access denied|command not found|: not found|\
-    is not recognized as|executable file not found|posix_spawn|no module named|cannot find module|accessdenied|accessdeniedexception|unable to locate credentials|environment variable|env var|unbound variable|is not set|\
-    not defined correctly|.env'|.env:|.env file|.env not|no space left|read-only file system|has been denied|requires approval|haven't granted|\
-    denied by your permission|could not resolve host|cannot connect to the docker daemon",
-);
-const MISMATCH: &Table = &Table::phrases(
-    "validationerror|inputvalidationerror|unrecognized arguments|validation error|validation failed|schema|no such column|no such table|unknown column|undefinedcolumn|\
-    column \"|relation \"|unknown field|missing field|missing required|required parameter|unexpected parameter|unrecognized argument|\
-    unknown option|unknown flag|unexpected keyword argument|no such tool|invalid params|unprocessable|cannot query field|contract",
-);
+const TERMINAL: &Lexicon = &Lexicon::new(&[
+    "token expired", "token has expired", "token is expired", "expired token", "expiredtoken",
+    "expiredtokenexception", "session expired", "session has expired", "credentials have expired",
+    "credentials expired", "key has expired", "key expired", "bad credentials",
+    "invalid credentials", "invalid api key", "invalid_api_key", "incorrect api key",
+    "invalid x-api-key", "invalid_grant", "authentication failed", "401 unauthorized",
+    "permission denied (publickey", "been revoked", "merge conflict", "conflict (content)",
+    "automatic merge failed", "cannot be cleanly created", "unmerged files", "unmerged paths",
+    "already merged", "because it is closed", "must be logged in", "authentication required",
+    "invalidclienttokenid", "code e401", "quota exceeded", "exceeded your current quota",
+    "quota exhausted", "insufficient_quota", "credit balance is too low", "out of credits",
+    "payment required",
+]);
+const TRANSIENT: &Lexicon = &Lexicon::new(&[
+    "too many requests", "rate limit", "rate_limit", "timed out", "timeout exceeded",
+    "exceeded timeout", "etimedout", "timeouterror", "deadline exceeded", "service unavailable",
+    "bad gateway", "gateway time", "server error", "i/o timeout", "state lock", "overloaded",
+    "overloaded_error", "rate limited", "rate_limit_error", "timeoutexpired",
+    "temporarily unavailable", "temporary failure", "try again later", "eaddrinuse",
+    "address already in use", "port is already", "already in use", "resource busy", "port busy",
+    "ebusy", "database is locked", "could not get lock", "index.lock", "waiting for lock",
+    "lock is held", "econnreset", "connection reset", "econnrefused", "connection refused",
+    "failed to connect", "eai_again", "pool exhausted",
+]);
+const ENVIRONMENT: &Lexicon = &Lexicon::new(&[
+    "permission denied", "operation not permitted", "eacces", "eperm", "access is denied",
+    "access denied", "command not found", ": not found", "is not recognized as",
+    "executable file not found", "posix_spawn", "no module named", "cannot find module",
+    "accessdenied", "accessdeniedexception", "unable to locate credentials",
+    "environment variable", "env var", "unbound variable", "is not set", "not defined correctly",
+    ".env'", ".env:", ".env file", ".env not", "no space left", "read-only file system",
+    "has been denied", "requires approval", "haven't granted", "denied by your permission",
+    "could not resolve host", "cannot connect to the docker daemon",
+]);
+const MISMATCH: &Lexicon = &Lexicon::new(&[
+    "validationerror", "inputvalidationerror", "unrecognized arguments", "validation error",
+    "validation failed", "schema", "no such column", "no such table", "unknown column",
+    "undefinedcolumn", "column \"", "relation \"", "unknown field", "missing field",
+    "missing required", "required parameter", "unexpected parameter", "unrecognized argument",
+    "unknown option", "unknown flag", "unexpected keyword argument", "no such tool",
+    "invalid params", "unprocessable", "cannot query field", "contract",
+]);
 /// Words that make a three-digit number an HTTP status.
-const HTTP_WORDS: &Table = &Table::words("http status code error returned response");
+const HTTP_WORDS: &Lexicon =
+    &Lexicon::new(&["http", "status", "code", "error", "returned", "response"]);
 
 /// A quota that comes back by itself.
-const RATE_LIMITS: &Table = &Table::phrases("per minute|per second|retry in|retry after");
+const RATE_LIMITS: &Lexicon =
+    &Lexicon::new(&["per minute", "per second", "retry in", "retry after"]);
 
 /// Whether the text has one of the phrases as words of their own: not inside a name or a path.
-fn says(text: &str, phrases: &Table) -> bool {
+fn says(text: &str, phrases: &Lexicon) -> bool {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     phrases.find_all(text).any(|at| {
-        phrases.leads(b'|', &text.as_bytes()[at..]).any(|length| {
+        phrases.leads(&text.as_bytes()[at..]).any(|length| {
             let (before, phrase, after) =
                 (&text[..at], &text[at..at + length], &text[at + length..]);
             let joined = after.starts_with(in_name)
@@ -75,7 +94,7 @@ fn lacks_program(lower: &str) -> bool {
         let launcher_and_name =
             line.strip_suffix(": no such file or directory").and_then(|rest| rest.split_once(": "));
         launcher_and_name.is_some_and(|(launcher, name)| {
-            opens_with(launcher, "make|env|/usr/bin/env") && !name.contains('.')
+            opens_with(launcher, &["make", "env", "/usr/bin/env"]) && !name.contains('.')
         }) || (line.ends_with(" enoent") && line.contains("spawn "))
     })
 }
@@ -85,7 +104,7 @@ impl Class {
     /// test run, are more likely the subject of a test than trouble of the agent's own.
     pub fn of(error: &str, tests_failed: bool) -> Self {
         let (lacks_variable, error) = (lacks_variable(error), error.to_ascii_lowercase());
-        if tests_failed && mentions(&error, "assert|expected|want") {
+        if tests_failed && mentions(&error, &["assert", "expected", "want"]) {
             return Self::DeadEnd;
         }
         let is_status = |word: &str| word.len() == 3 && word.bytes().all(|b| b.is_ascii_digit());
@@ -96,13 +115,15 @@ impl Class {
         });
         let status = status.unwrap_or_default();
         let closed = error.contains("pull request")
-            && mentions(&error, "is closed|was closed|already closed");
-        let is_final = says(&error, TERMINAL) || closed || listed("401 402", status);
+            && mentions(&error, &["is closed", "was closed", "already closed"]);
+        let is_final = says(&error, TERMINAL) || closed || listed(&["401", "402"], status);
         if mentions(&error, RATE_LIMITS) {
             Self::Transient
         } else if is_final && !tests_failed {
             Self::Terminal
-        } else if says(&error, TRANSIENT) || listed("408 429 500 502 503 504 529", status) {
+        } else if says(&error, TRANSIENT)
+            || listed(&["408", "429", "500", "502", "503", "504", "529"], status)
+        {
             Self::Transient
         } else if says(&error, ENVIRONMENT)
             || lacks_variable

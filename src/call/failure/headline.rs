@@ -4,9 +4,13 @@ use super::lines::Grade;
 use crate::text::{mentions, opens_with};
 
 /// Lines that give one side of a comparison.
-const SIDES: &str = "Expected|Received|Actual|Got|expected|received|actual|got|want|left:|right:";
+const SIDES: &[&str] = &[
+    "Expected", "Received", "Actual", "Got", "expected", "received", "actual", "got", "want",
+    "left:", "right:",
+];
 /// Errors that say nothing without the two sides.
-const BARE_COMPARISONS: &str = "left == right|left != right|Not equal|.to|Assert.Equal";
+const BARE_COMPARISONS: &[&str] =
+    &["left == right", "left != right", "Not equal", ".to", "Assert.Equal"];
 
 /// How well a line of each grade serves, if at all.
 fn clarity(grade: Grade) -> Option<u8> {

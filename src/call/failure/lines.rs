@@ -1,7 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
-use crate::text::{Table, listed, mentions, opens_with, prefix};
+use crate::text::{Lexicon, listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -22,34 +22,46 @@ pub enum Grade {
     Error,
 }
 
-const NOISE_OPENINGS: &Table = &Table::phrases(
-    "at |File \"|=== RUN|=== PAUSE|=== CONT|--- PASS|--- SKIP|PASS|ok |✓|✔|✅|warning|Warning|WARN|[WARN|npm warn|npm WARN|note:|help:|\
-    hint:|Traceback (most|During handling|The above exception|INFO|[INFO|goroutine |Error Trace|- Expected|+ Received|>>>",
-);
+const NOISE_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "at ", "File \"", "=== RUN", "=== PAUSE", "=== CONT", "--- PASS", "--- SKIP", "PASS", "ok ",
+    "✓", "✔", "✅", "warning", "Warning", "WARN", "[WARN", "npm warn", "npm WARN", "note:",
+    "help:", "hint:", "Traceback (most", "During handling", "The above exception", "INFO", "[INFO",
+    "goroutine ", "Error Trace", "- Expected", "+ Received", ">>>",
+]);
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
-const VERDICT_OPENINGS: &Table = &Table::phrases(
-    "FAIL\t|FAIL |× |✕ |[ERROR] Tests run|[xUnit|make: ***|make[|npm ERR! code|npm error code|BUILD FAIL|Build FAILED|FAILURE: Build|[INFO] BUILD FAIL|ELIFECYCLE|error Command failed|\
-    error: script |error: test failed|error: could not compile|error: aborting|collect2:|ninja: build stopped|Command failed|Some tests failed",
-);
-const ERROR_OPENINGS: &Table = &Table::phrases(
-    "error:|error[|error TS|Error:|Error [|ERROR:|ERROR |[ERROR]|fatal:|Fatal error|FATAL|panic:|FAILED|FAIL:|E: |npm ERR! |npm error |Exception in thread|\
-    Segmentation fault|CONFLICT (|Uncaught |Assertion failed|PHP Fatal|✗|✘|❌",
-);
-const ERROR_PHRASES: &Table = &Table::phrases(
-    ": error:|: error |: fatal error|- error TS|command not found|panicked at|: syntax error|undefined reference|Segmentation fault|  error  ",
-);
-const DETAIL_OPENINGS: &Table = &Table::phrases(
-    "E  |expected|Expected|Received|received|actual|Actual|got|Got|want|left:|right:|assert|Assert|but was|symbol:|--> ",
-);
-const TROUBLE_WORDS: &Table = &Table::words(
-    "error errors failed fail fails failure exception cannot unable denied invalid unexpected unexpectedly mismatch refused incorrect \
-    incorrectly wrong missing unknown unrecognized timeout bug unauthorized forbidden expired",
-);
-const TROUBLE_PHRASES: &Table = &Table::phrases(
-    "not found|no such|could not|couldn't|can't|timed out|not exist|no module|bad credentials|bad gateway",
-);
+const VERDICT_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "FAIL\t", "FAIL ", "× ", "✕ ", "[ERROR] Tests run", "[xUnit", "make: ***", "make[",
+    "npm ERR! code", "npm error code", "BUILD FAIL", "Build FAILED", "FAILURE: Build",
+    "[INFO] BUILD FAIL", "ELIFECYCLE", "error Command failed", "error: script ",
+    "error: test failed", "error: could not compile", "error: aborting", "collect2:",
+    "ninja: build stopped", "Command failed", "Some tests failed",
+]);
+const ERROR_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "error:", "error[", "error TS", "Error:", "Error [", "ERROR:", "ERROR ", "[ERROR]", "fatal:",
+    "Fatal error", "FATAL", "panic:", "FAILED", "FAIL:", "E: ", "npm ERR! ", "npm error ",
+    "Exception in thread", "Segmentation fault", "CONFLICT (", "Uncaught ", "Assertion failed",
+    "PHP Fatal", "✗", "✘", "❌",
+]);
+const ERROR_PHRASES: &Lexicon = &Lexicon::new(&[
+    ": error:", ": error ", ": fatal error", "- error TS", "command not found", "panicked at",
+    ": syntax error", "undefined reference", "Segmentation fault", "  error  ",
+]);
+const DETAIL_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "E  ", "expected", "Expected", "Received", "received", "actual", "Actual", "got", "Got",
+    "want", "left:", "right:", "assert", "Assert", "but was", "symbol:", "--> ",
+]);
+const TROUBLE_WORDS: &Lexicon = &Lexicon::new(&[
+    "error", "errors", "failed", "fail", "fails", "failure", "exception", "cannot", "unable",
+    "denied", "invalid", "unexpected", "unexpectedly", "mismatch", "refused", "incorrect",
+    "incorrectly", "wrong", "missing", "unknown", "unrecognized", "timeout", "bug", "unauthorized",
+    "forbidden", "expired",
+]);
+const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
+    "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
+    "no module", "bad credentials", "bad gateway",
+]);
 /// Words that turn a word of trouble into good news.
-const DENIALS: &str = "no 0 without expected correctly zero";
+const DENIALS: &[&str] = &["no 0 without expected correctly zero"];
 
 pub fn grade(line: &str) -> Grade {
     let line = line.trim_ascii_start();
@@ -146,7 +158,7 @@ fn is_diagnostic(line: &str) -> bool {
     let message = rest[position..]
         .strip_prefix(' ')
         .filter(|_| position > 1 && rest[..position].ends_with(':'));
-    message.is_some_and(|message| names_file(file) && !opens_with(message, "in |note"))
+    message.is_some_and(|message| names_file(file) && !opens_with(message, &["in ", "note"]))
 }
 
 fn first_break(line: &str) -> Option<usize> {
@@ -156,7 +168,7 @@ fn first_break(line: &str) -> Option<usize> {
 /// Whether a compiler or linter is pointing at source code.
 pub fn is_about_code(error: &str) -> bool {
     error.starts_with("error[E")
-        || mentions(error, "error TS|error CS|.java:[")
+        || mentions(error, &["error TS", "error CS", ".java:["])
         || is_diagnostic(error)
 }
 
@@ -189,19 +201,19 @@ pub fn admits_failure(lower: &str) -> bool {
     let Some((label, value)) = lower.split_once(": ") else {
         return lower.trim_end_matches(['!', '.']).ends_with("failed");
     };
-    let has = |text: &str, list| crate::text::words(text).any(|word| listed(list, word));
-    if listed("false no", value.trim())
-        && has(label, "pass passed success ok correct match matches")
+    let has = |text: &str, list: &[&str]| crate::text::words(text).any(|word| listed(list, word));
+    if listed(&["false", "no"], value.trim())
+        && has(label, &["pass", "passed", "success", "ok", "correct", "match", "matches"])
     {
         return true;
     }
-    let excused = has(lower, "expected correctly caught successfully passed")
-        || has(label, "no")
-        || listed("0 none false []", value.trim());
+    let excused = has(lower, &["expected", "correctly", "caught", "successfully", "passed"])
+        || has(label, &["no"])
+        || listed(&["0", "none", "false", "[]"], value.trim());
     !excused
-        && (has(label, "error failed exception")
+        && (has(label, &["error", "failed", "exception"])
             || is_exception_name(value)
-            || opens_with(value, "fail"))
+            || opens_with(value, &["fail"]))
 }
 
 fn is_exception_name(lower: &str) -> bool {

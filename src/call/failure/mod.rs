@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use class::Class;
 use reading::Reading;
+pub use runners::is_runner;
 
 use super::{Hash, Label};
 use crate::text::{plain, prefix, suffix};
@@ -21,8 +22,10 @@ const TAIL_BYTES: usize = 16 * 1024;
 const LINE_BYTES: usize = 600;
 const ERROR_WIDTH: usize = 160;
 /// Words with which a script's last line says that all is well.
-const SUCCESS_WORDS: &str =
-    "ok pass passed success successful successfully succeeded good fine clean";
+const SUCCESS_WORDS: &[&str] = &[
+    "ok", "pass", "passed", "success", "successful", "successfully", "succeeded", "good", "fine",
+    "clean",
+];
 
 pub type ErrorLine = Label<ERROR_WIDTH>;
 

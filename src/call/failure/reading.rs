@@ -139,9 +139,10 @@ impl<'a> Reading<'a> {
         let errors = self.has(Grade::Verdict)
             || (!self.passed && (self.traceback || self.has(Grade::Error)));
         match suspicion {
-            Suspicion::Summary => {
-                self.lines.iter().any(|(_, line)| opens_with(line, "FAIL\t|BUILD FAIL|make: ***"))
-            }
+            Suspicion::Summary => self
+                .lines
+                .iter()
+                .any(|(_, line)| opens_with(line, &["FAIL\t", "BUILD FAIL", "make: ***"])),
             Suspicion::Errors => {
                 errors
                     || (!self.passed
@@ -277,5 +278,5 @@ fn is_plain(grade: Grade, line: &str) -> bool {
 
 fn is_cut_mark(line: &str) -> bool {
     line.trim_start_matches(['[', ' ']).starts_with("...")
-        && mentions(line, "truncated|clipped|omitted")
+        && mentions(line, &["truncated", "clipped", "omitted"])
 }

@@ -1,6 +1,6 @@
 //! Reads the lines in which test runners and compilers name and count their failures.
 
-use crate::text::{Table, listed, opens_with};
+use crate::text::{Lexicon, listed, opens_with};
 
 /// What a summary line says.
 #[derive(Debug, PartialEq, Eq)]
@@ -12,15 +12,33 @@ pub enum Tally {
 }
 
 /// How summary lines start, when not with their first number.
-const SUMMARY_OPENINGS: &Table = &Table::phrases(
-    "Tests:|Tests |Test Suites:|Test Files |test result:|FAILED (|Found |Failed!|Passed!|Summary |error: could not compile|error: aborting|Finished in |tests finished|Results:",
-);
-const PASS_OPENINGS: &Table = &Table::phrases(
-    "ok  \t|ok \t|BUILD SUCCESS|Build succeeded|All checks passed|Success: no issues|OK (",
-);
-const FAIL_WORDS: &str = "failed failing fail failure failures";
-const ERROR_WORDS: &str = "error errors exceptions issues";
-const PASS_WORDS: &str = "passed passing pass examples example";
+const SUMMARY_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "Tests:", "Tests ", "Test Suites:", "Test Files ", "test result:", "FAILED (", "Found ",
+    "Failed!", "Passed!", "Summary ", "error: could not compile", "error: aborting",
+    "Finished in ", "tests finished", "Results:",
+]);
+const PASS_OPENINGS: &Lexicon = &Lexicon::new(&[
+    "ok  \t", "ok \t", "BUILD SUCCESS", "Build succeeded", "All checks passed",
+    "Success: no issues", "OK (",
+]);
+const FAIL_WORDS: &[&str] = &["failed", "failing", "fail", "failure", "failures"];
+const ERROR_WORDS: &[&str] = &["error", "errors", "exceptions", "issues"];
+const PASS_WORDS: &[&str] = &["passed", "passing", "pass", "examples", "example"];
+
+/// Test runners, compilers and linters.
+const PROGRAMS: &Lexicon = &Lexicon::new(&[
+    "pytest", "py.test", "unittest", "nose2", "tox", "nox", "jest", "vitest", "mocha", "ava",
+    "karma", "playwright", "cypress", "rspec", "phpunit", "pest", "bats", "ctest", "tsc",
+    "vue-tsc", "eslint", "biome", "oxlint", "stylelint", "prettier", "ruff", "flake8", "pylint",
+    "mypy", "pyright", "ty", "rubocop", "golangci-lint", "staticcheck", "shellcheck", "gotestsum",
+    "gcc", "g++", "cc", "c++", "clang", "clang++", "javac", "kotlinc", "rustc", "ninja", "msbuild",
+    "xcodebuild", "sphinx-build", "py_compile", "compileall", "phpstan",
+]);
+
+/// Whether the program is a test runner, a compiler or a linter.
+pub fn is_runner(program: &str) -> bool {
+    listed(PROGRAMS, program)
+}
 
 pub fn tally(line: &str) -> Option<Tally> {
     let line = line.trim_start_matches(['=', ' ', '✖', '\t']);
@@ -51,12 +69,13 @@ pub fn tally(line: &str) -> Option<Tally> {
         let next = tokens.get(at + 1).copied().unwrap_or_default();
         let (word, count) = match token.split_once([':', '=']) {
             Some((word, ""))
-                if number(next).is_some() && listed("failed failures errors passed", word) =>
+                if number(next).is_some()
+                    && listed(&["failed", "failures", "errors", "passed"], word) =>
             {
                 (word, number(next))
             }
             Some((word, value)) if !value.is_empty() => (word, number(value)),
-            _ if listed("test tests", next) => {
+            _ if listed(&["test", "tests"], next) => {
                 (tokens.get(at + 2).copied().unwrap_or_default(), number(token))
             }
             _ => (next, number(token).filter(|_| !next.ends_with(':'))),
@@ -64,9 +83,14 @@ pub fn tally(line: &str) -> Option<Tally> {
         let (word, Some(count)) = (word.trim_end_matches(['.', ':']), count) else { continue };
         // A line that starts with a number must be a tally from its first word on, not numbered text.
         if at == 0
-            && ![FAIL_WORDS, ERROR_WORDS, PASS_WORDS, "completed problem problems runs skipped"]
-                .iter()
-                .any(|list| listed(*list, word))
+            && ![
+                FAIL_WORDS,
+                ERROR_WORDS,
+                PASS_WORDS,
+                &["completed", "problem", "problems", "runs", "skipped"],
+            ]
+            .iter()
+            .any(|list| listed(*list, word))
         {
             return None;
         }
@@ -82,7 +106,7 @@ pub fn tally(line: &str) -> Option<Tally> {
     }
     match failed.unwrap_or(0).saturating_add(errors.unwrap_or(0)) {
         0 => (passed || failed.is_some() || errors.is_some()).then_some(Tally::Passed),
-        total if failed.is_none() || opens_with(line, "Test Suites:|Test Files ") => {
+        total if failed.is_none() || opens_with(line, &["Test Suites:", "Test Files "]) => {
             Some(Tally::Coarse(total))
         }
         total => Some(Tally::Failed(total)),
@@ -133,7 +157,8 @@ pub fn failed_test(line: &str) -> Option<&str> {
             .filter(|maven| !maven.starts_with("Tests run"))
             .and_then(|maven| until(maven, " ")),
         _ => after("● ").filter(|jest| {
-            !opens_with(jest, "Console|Validation|Deprecation") && !jest.contains(".service")
+            !opens_with(jest, &["Console", "Validation", "Deprecation"])
+                && !jest.contains(".service")
         }),
     };
     let gradle = || {

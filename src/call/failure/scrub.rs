@@ -3,16 +3,20 @@
 use std::ops::Range;
 
 use crate::call::hash::Hash;
-use crate::text::{Table, listed, mentions, opens_with};
+use crate::text::{Lexicon, listed, mentions, opens_with};
 
-const TIME_UNITS: &Table =
-    &Table::words("ns us ms s sec secs second seconds m min mins minute minutes h");
+const TIME_UNITS: &Lexicon = &Lexicon::new(&[
+    "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "m", "min", "mins", "minute",
+    "minutes", "h",
+]);
 /// Words after which a number identifies something rather than measures it.
-const ID_LABELS: &Table = &Table::words(
-    "line lines col column pid PID Pid process Process goroutine thread Thread worker seed id ID Id child attempt retry Line",
-);
-const TEMP_ROOTS: &Table =
-    &Table::phrases("/tmp/|/var/tmp/|/var/folders/|/private/var/|/private/tmp/|\\Temp\\|/Temp/");
+const ID_LABELS: &Lexicon = &Lexicon::new(&[
+    "line", "lines", "col", "column", "pid", "PID", "Pid", "process", "Process", "goroutine",
+    "thread", "Thread", "worker", "seed", "id", "ID", "Id", "child", "attempt", "retry", "Line",
+]);
+const TEMP_ROOTS: &Lexicon = &Lexicon::new(&[
+    "/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/", "\\Temp\\", "/Temp/",
+]);
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
 const OVERFLOW: &str = "RecursionError";
@@ -159,7 +163,8 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let is_clock = separators(b':') >= 2
         || (separators(b':') == 1 && number.len() >= 5 && !number.contains('.'));
     // A date without a time, in a comparison, is a value that someone is trying to get right.
-    let compared = || number.len() <= 10 && mentions(line, "assert|Assert|xpected| == | != ");
+    let compared =
+        || number.len() <= 10 && mentions(line, &["assert", "Assert", "xpected", " == ", " != "]);
     let is_date = (separators(b'-') >= 2 || separators(b'/') >= 2) && !compared();
     if is_clock || is_date || separators(b'.') >= 3 {
         return Some(number_end + after.bytes().take_while(u8::is_ascii_alphabetic).count());
@@ -180,7 +185,8 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
             || before.ends_with("(node:")
             || before.ends_with("=="));
     let ephemeral_port = before.ends_with(':') && digits == 5;
-    let killed = opens_with(after.trim_start(), "Killed|Segmentation|Aborted|Terminated");
+    let killed =
+        opens_with(after.trim_start(), &["Killed", "Segmentation", "Aborted", "Terminated"]);
     let label = before
         .trim_end_matches([' ', '=', ':', '#', '"'])
         .rsplit(|c: char| !c.is_ascii_alphanumeric())

@@ -33,12 +33,12 @@ impl<'a> Line<'a> {
             let run = Invocation::of(simple);
             piping_work &= simple.joint == Joint::Pipe;
             let filter = piping_work && (run.role == Role::Look || run.program == "tee");
-            piping_work |=
-                !matches!(run.role, Role::Look | Role::NoOp) && !listed("cat echo", run.program);
+            piping_work |= !matches!(run.role, Role::Look | Role::NoOp)
+                && !listed(&["cat", "echo"], run.program);
             let next_folder = run
                 .operands()
                 .next()
-                .filter(|_| listed("cd pushd", run.program))
+                .filter(|_| listed(&["cd", "pushd"], run.program))
                 .map(|to| resolve(&folder, to));
             parts.push(Part { simple, run, filter, folder: folder.clone() });
             folder = next_folder.unwrap_or(folder);
@@ -81,9 +81,9 @@ impl<'a> Line<'a> {
 
     /// Whether it only searches or lists the project, where a word like "pending" is mere content.
     pub fn only_reads_files(&self) -> bool {
-        self.work()
-            .next()
-            .is_none_or(|part| listed("git grep rg ls find sed head", part.run.program))
+        self.work().next().is_none_or(|part| {
+            listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], part.run.program)
+        })
     }
 
     /// Whether a snippet is fed another command's output, which it is then likely to print.
@@ -112,7 +112,7 @@ impl<'a> Line<'a> {
         self.has(Role::Wait)
             || self
                 .work()
-                .any(|part| part.run.role == Role::Look && part.run.has_flag("watch --watch"))
+                .any(|part| part.run.role == Role::Look && part.run.has_flag(&["watch", "--watch"]))
     }
 
     /// Whether the line's exit status can be 0 although its work failed.
@@ -165,7 +165,7 @@ impl<'a> Line<'a> {
             listed(programs::QUESTIONS, part.run.program)
                 || (part.run.program == "git"
                     && part.run.role == Role::Look
-                    && part.run.has_flag("grep check-ignore --quiet"))
+                    && part.run.has_flag(&["grep", "check-ignore", "--quiet"]))
         })
     }
 
@@ -230,7 +230,7 @@ impl Part<'_> {
             }
             "cp" | "ln" => &operands[operands.len().saturating_sub(1)..],
             "chmod" | "chown" => operands.get(1..).unwrap_or_default(),
-            "git" if listed("rm mv", operands.first().unwrap_or(&"")) => &operands[1..],
+            "git" if listed(&["rm", "mv"], operands.first().unwrap_or(&"")) => &operands[1..],
             "mkdir" => &[],
             program if program == "tee" || listed(programs::FILE_WRITERS, program) => &operands[..],
             _ => &[],
@@ -256,9 +256,7 @@ mod tests {
     fn filters_and_sleeps_do_not_make_a_new_call() {
         let key = |command| with(command, |line| line.key());
         for same in [
-            "  go   test ",
-            "go test 2>&1 | tail -20",
-            "sleep 5 && go test | grep FAIL | head",
+            "  go   test ", "go test 2>&1 | tail -20", "sleep 5 && go test | grep FAIL | head",
             "go test || true",
         ] {
             assert_eq!(key(same), key("go test"), "{same}");

@@ -1,108 +1,147 @@
-//! What is known about programs, as data. Lists are space-separated.
+//! What is known about programs, as data.
 
-use crate::text::Table;
+use crate::text::Lexicon;
 
 /// Shell grammar in front of a command.
-pub const KEYWORDS: &Table = &Table::words("if then else elif do while until ! { time");
+pub const KEYWORDS: &Lexicon =
+    &Lexicon::new(&["if", "then", "else", "elif", "do", "while", "until", "!", "{", "time"]);
 /// Shell grammar, and commands that do nothing.
-pub const NO_OPS: &Table = &Table::words(
-    "true false : echo printf exit return fi done } for esac case break continue Write-Host Write-Output",
-);
+pub const NO_OPS: &Lexicon = &Lexicon::new(&[
+    "true", "false", ":", "echo", "printf", "exit", "return", "fi", "done", "}", "for", "esac",
+    "case", "break", "continue", "Write-Host", "Write-Output",
+]);
 /// Commands that set up the shell for the ones after them.
-pub const SETUP: &Table =
-    &Table::words("cd pushd popd export unset set source . shopt ulimit nvm conda Set-Location");
-pub const WAITS: &Table = &Table::words("sleep wait Start-Sleep");
+pub const SETUP: &Lexicon = &Lexicon::new(&[
+    "cd", "pushd", "popd", "export", "unset", "set", "source", ".", "shopt", "ulimit", "nvm",
+    "conda", "Set-Location",
+]);
+pub const WAITS: &Lexicon = &Lexicon::new(&["sleep", "wait", "Start-Sleep"]);
 
 /// Programs that run the rest of their arguments as a command.
-pub const WRAPPERS: &Table = &Table::words(
-    "sudo env timeout gtimeout nice nohup exec xargs npx bunx uvx stdbuf xvfb-run cross-env caffeinate",
-);
+pub const WRAPPERS: &Lexicon = &Lexicon::new(&[
+    "sudo", "env", "timeout", "gtimeout", "nice", "nohup", "exec", "xargs", "npx", "bunx", "uvx",
+    "stdbuf", "xvfb-run", "cross-env", "caffeinate",
+]);
 /// Wrappers' flags that take a value.
-pub const WRAPPER_VALUE_FLAGS: &str =
-    "-u -n -k -s -I -P --with --python --package --project --group --extra";
+pub const WRAPPER_VALUE_FLAGS: &[&str] = &[
+    "-u", "-n", "-k", "-s", "-I", "-P", "--with", "--python", "--package", "--project", "--group",
+    "--extra",
+];
 /// Programs that do the same after `run` or `exec`.
-pub const RUN_WRAPPERS: &Table = &Table::words("uv poetry pipenv pdm hatch rye bundle coverage");
+pub const RUN_WRAPPERS: &Lexicon =
+    &Lexicon::new(&["uv", "poetry", "pipenv", "pdm", "hatch", "rye", "bundle", "coverage"]);
 
 /// Programs that only read.
-pub const LOOKS: &Table = &Table::words(
-    "cat head tail less more bat ls ll tree find fd grep egrep fgrep rg ag ack ugrep wc sort uniq cut tr awk sed nl \
-    jq yq diff cmp comm stat file du df pwd whoami id hostname uname date which whereis type command printenv ps pgrep top lsof ss netstat \
-    test [ [[ basename dirname realpath readlink xxd od hexdump strings column md5sum sha1sum sha256sum shasum tee zcat tac rev seq \
-    journalctl dmesg free uptime man locate jobs Get-Content Get-ChildItem Get-Process Select-String Select-Object Test-Path findstr dir",
-);
+pub const LOOKS: &Lexicon = &Lexicon::new(&[
+    "cat", "head", "tail", "less", "more", "bat", "ls", "ll", "tree", "find", "fd", "grep",
+    "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "wc", "sort", "uniq", "cut", "tr", "awk", "sed",
+    "nl", "jq", "yq", "diff", "cmp", "comm", "stat", "file", "du", "df", "pwd", "whoami", "id",
+    "hostname", "uname", "date", "which", "whereis", "type", "command", "printenv", "ps", "pgrep",
+    "top", "lsof", "ss", "netstat", "test", "[", "[[", "basename", "dirname", "realpath",
+    "readlink", "xxd", "od", "hexdump", "strings", "column", "md5sum", "sha1sum", "sha256sum",
+    "shasum", "tee", "zcat", "tac", "rev", "seq", "journalctl", "dmesg", "free", "uptime", "man",
+    "locate", "jobs", "Get-Content", "Get-ChildItem", "Get-Process", "Select-String",
+    "Select-Object", "Test-Path", "findstr", "dir",
+]);
 /// Of those, the ones that print what a file or a log holds.
-pub const READERS: &str = "cat head tail grep rg sed less journalctl logs";
+pub const READERS: &[&str] =
+    &["cat", "head", "tail", "grep", "rg", "sed", "less", "journalctl", "logs"];
 /// Programs whose silent exit 1 means "no", not trouble.
-pub const QUESTIONS: &Table = &Table::words(
-    "grep egrep fgrep rg ag ack ugrep diff cmp test [ [[ which type command pgrep lsof pkill findstr",
-);
+pub const QUESTIONS: &Lexicon = &Lexicon::new(&[
+    "grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "diff", "cmp", "test", "[", "[[",
+    "which", "type", "command", "pgrep", "lsof", "pkill", "findstr",
+]);
 
 /// Programs that write the files which they name.
-pub const FILE_WRITERS: &Table = &Table::words(
-    "rm rmdir unlink mv cp touch mkdir ln chmod chown truncate shred Remove-Item Set-Content Add-Content \
-    Out-File New-Item Copy-Item Move-Item",
-);
-pub const OTHER_CHANGES: &Table = &Table::words(
-    "patch tar unzip rsync install dd kill killall pkill systemctl service mount umount \
-    black isort gofmt goimports rustfmt clang-format autopep8",
-);
+pub const FILE_WRITERS: &Lexicon = &Lexicon::new(&[
+    "rm", "rmdir", "unlink", "mv", "cp", "touch", "mkdir", "ln", "chmod", "chown", "truncate",
+    "shred", "Remove-Item", "Set-Content", "Add-Content", "Out-File", "New-Item", "Copy-Item",
+    "Move-Item",
+]);
+pub const OTHER_CHANGES: &Lexicon = &Lexicon::new(&[
+    "patch", "tar", "unzip", "rsync", "install", "dd", "kill", "killall", "pkill", "systemctl",
+    "service", "mount", "umount", "black", "isort", "gofmt", "goimports", "rustfmt",
+    "clang-format", "autopep8",
+]);
 
-/// Test runners, compilers and linters.
-pub const CHECKERS: &Table = &Table::words(
-    "pytest py.test unittest nose2 tox nox jest vitest mocha ava karma playwright cypress rspec phpunit pest bats ctest \
-    tsc vue-tsc eslint biome oxlint stylelint prettier ruff flake8 pylint mypy pyright ty rubocop golangci-lint staticcheck shellcheck \
-    gotestsum gcc g++ cc c++ clang clang++ javac kotlinc rustc ninja msbuild xcodebuild sphinx-build py_compile compileall phpstan",
-);
 /// Flags with which a checker or formatter rewrites files.
-pub const FIX_FLAGS: &str = "--fix --write --apply --autocorrect --update-snapshots --updateSnapshot --snapshot-update format";
+pub const FIX_FLAGS: &[&str] = &[
+    "--fix", "--write", "--apply", "--autocorrect", "--update-snapshots", "--updateSnapshot",
+    "--snapshot-update", "format",
+];
 
-pub const INTERPRETERS: &Table = &Table::words(
-    "python pypy py node tsx ts-node ruby perl php lua java sh bash zsh dash pwsh Rscript julia elixir",
-);
+pub const INTERPRETERS: &Lexicon = &Lexicon::new(&[
+    "python", "pypy", "py", "node", "tsx", "ts-node", "ruby", "perl", "php", "lua", "java", "sh",
+    "bash", "zsh", "dash", "pwsh", "Rscript", "julia", "elixir",
+]);
 
 /// Programs whose arguments name tasks.
-pub const TASK_RUNNERS: &Table = &Table::words(
-    "make gmake just task rake mise mvn mvnw gradle gradlew sbt npm pnpm yarn bun composer turbo nx",
-);
+pub const TASK_RUNNERS: &Lexicon = &Lexicon::new(&[
+    "make", "gmake", "just", "task", "rake", "mise", "mvn", "mvnw", "gradle", "gradlew", "sbt",
+    "npm", "pnpm", "yarn", "bun", "composer", "turbo", "nx",
+]);
 /// Of those, the ones that build when given no task.
-pub const BUILDS_BY_DEFAULT: &str = "make gmake rake";
+pub const BUILDS_BY_DEFAULT: &[&str] = &["make", "gmake", "rake"];
 /// Build tools whose `install` and `package` only build.
-pub const JVM_BUILDS: &str = "mvn mvnw gradle gradlew sbt";
+pub const JVM_BUILDS: &[&str] = &["mvn", "mvnw", "gradle", "gradlew", "sbt"];
 /// Flags that take a value, in front of a subcommand or task.
-pub const VALUE_FLAGS: &str = "-C -c -f -R -n -w -pl --prefix --filter --cwd --dir --repo --workspace --namespace --context --manifest-path --tests";
+pub const VALUE_FLAGS: &[&str] = &[
+    "-C", "-c", "-f", "-R", "-n", "-w", "-pl", "--prefix", "--filter", "--cwd", "--dir", "--repo",
+    "--workspace", "--namespace", "--context", "--manifest-path", "--tests",
+];
 /// Words in the name of a task or subcommand that checks.
-pub const CHECK_WORDS: &str = "test tests t spec check checks lint typecheck tsc build compile verify vet clippy nextest ci e2e unit \
-    integration all assemble validate analyze coverage";
+pub const CHECK_WORDS: &[&str] = &[
+    "test", "tests", "t", "spec", "check", "checks", "lint", "typecheck", "tsc", "build",
+    "compile", "verify", "vet", "clippy", "nextest", "ci", "e2e", "unit", "integration", "all",
+    "assemble", "validate", "analyze", "coverage",
+];
 /// Words in the name of a script that checks.
-pub const CHECK_SCRIPT_WORDS: &str =
-    "test tests runtests spec check checks lint verify repro reproduce reproduction";
+pub const CHECK_SCRIPT_WORDS: &[&str] = &[
+    "test", "tests", "runtests", "spec", "check", "checks", "lint", "verify", "repro", "reproduce",
+    "reproduction",
+];
 /// Words in the name of a script that is written to show a fault.
-pub const REPRODUCTION_WORDS: &str =
-    "repro reproduce reproduction test check verify debug bug issue error";
+pub const REPRODUCTION_WORDS: &[&str] = &[
+    "repro", "reproduce", "reproduction", "test", "check", "verify", "debug", "bug", "issue",
+    "error",
+];
 /// Programs that run a command somewhere else.
-pub const REMOTE_RUNNERS: &str = "docker docker-compose podman kubectl ssh";
+pub const REMOTE_RUNNERS: &[&str] = &["docker", "docker-compose", "podman", "kubectl", "ssh"];
 /// Words in the name of a task or subcommand that changes things.
-pub const CHANGE_WORDS: &str = "install i add remove uninstall update upgrade sync get mod tidy fmt format fix generate gen init new clean \
-    link rebuild migrate purge restore";
+pub const CHANGE_WORDS: &[&str] = &[
+    "install", "i", "add", "remove", "uninstall", "update", "upgrade", "sync", "get", "mod",
+    "tidy", "fmt", "format", "fix", "generate", "gen", "init", "new", "clean", "link", "rebuild",
+    "migrate", "purge", "restore",
+];
 /// Words that rule a command out of being run again on its own.
-pub const UNSAFE_WORDS: &str = "deploy publish release push upload ship migrate migration delete destroy drop remove rm purge reset \
-    install uninstall prod production sudo seed apply";
+pub const UNSAFE_WORDS: &[&str] = &[
+    "deploy", "publish", "release", "push", "upload", "ship", "migrate", "migration", "delete",
+    "destroy", "drop", "remove", "rm", "purge", "reset", "install", "uninstall", "prod",
+    "production", "sudo", "seed", "apply",
+];
 /// Subcommands that only read, whichever tool they belong to.
-pub const LOOK_WORDS: &str = "status list ls ps logs log show view describe inspect info version help diff checks search freeze outdated \
-    tree why top images doc env policy watch";
+pub const LOOK_WORDS: &[&str] = &[
+    "status", "list", "ls", "ps", "logs", "log", "show", "view", "describe", "inspect", "info",
+    "version", "help", "diff", "checks", "search", "freeze", "outdated", "tree", "why", "top",
+    "images", "doc", "env", "policy", "watch",
+];
 /// Tools with subcommands.
-pub const SUBCOMMAND_TOOLS: &Table = &Table::words(
-    "cargo go dotnet swift zig mix deno flutter dart bazel cmake pip pip3 uv poetry pipenv gem bundle apt \
-    apt-get apt-cache brew dnf yum apk pacman rustup gh glab docker podman kubectl helm terraform aws gcloud az",
-);
+pub const SUBCOMMAND_TOOLS: &Lexicon = &Lexicon::new(&[
+    "cargo", "go", "dotnet", "swift", "zig", "mix", "deno", "flutter", "dart", "bazel", "cmake",
+    "pip", "pip3", "uv", "poetry", "pipenv", "gem", "bundle", "apt", "apt-get", "apt-cache",
+    "brew", "dnf", "yum", "apk", "pacman", "rustup", "gh", "glab", "docker", "podman", "kubectl",
+    "helm", "terraform", "aws", "gcloud", "az",
+]);
 /// Of those, the ones that work on source code, so that their `build` and `test` are checks.
-pub const TOOLCHAINS: &str = "cargo go dotnet swift zig mix deno flutter dart bazel cmake";
+pub const TOOLCHAINS: &[&str] =
+    &["cargo", "go", "dotnet", "swift", "zig", "mix", "deno", "flutter", "dart", "bazel", "cmake"];
 
-pub const GIT_LOOKS: &Table = &Table::words(
-    "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog \
-    reflog merge-base check-ignore for-each-ref show-ref diff-tree name-rev",
-);
+pub const GIT_LOOKS: &Lexicon = &Lexicon::new(&[
+    "status", "diff", "log", "show", "blame", "grep", "ls-files", "ls-tree", "ls-remote",
+    "rev-parse", "rev-list", "cat-file", "describe", "shortlog", "reflog", "merge-base",
+    "check-ignore", "for-each-ref", "show-ref", "diff-tree", "name-rev",
+]);
 /// Git subcommands that only list when they have no operand.
-pub const GIT_LISTS: &str = "branch tag remote config";
+pub const GIT_LISTS: &[&str] = &["branch", "tag", "remote", "config"];
 /// Git subcommands that leave the working tree as it is.
-pub const GIT_RECORDS: &str = "add commit push fetch tag remote";
+pub const GIT_RECORDS: &[&str] = &["add", "commit", "push", "fetch", "tag", "remote"];

@@ -20,9 +20,9 @@ pub fn command(line: &Line) -> Option<String> {
             _ if part.simple.opaque => return None,
             _ if part.filter => {}
             Role::Look | Role::NoOp | Role::Wait if !is_control_flow(&typed) => {}
-            Role::Setup if listed("cd pushd", part.run.program) && !started => {}
+            Role::Setup if listed(&["cd", "pushd"], part.run.program) && !started => {}
             // What a sourced file did happened in the folder where it was named.
-            Role::Setup if listed("source .", part.run.program) => {
+            Role::Setup if listed(&["source", "."], part.run.program) => {
                 let file = part.run.operands().next().filter(|file| file.ends_with("/activate"))?;
                 kept.push(format!(
                     ". {}",
@@ -30,7 +30,8 @@ pub fn command(line: &Line) -> Option<String> {
                 ));
             }
             Role::Setup
-                if listed("cd export set", part.run.program) || part.run.program.is_empty() =>
+                if listed(&["cd", "export", "set"], part.run.program)
+                    || part.run.program.is_empty() =>
             {
                 kept.push(typed)
             }
@@ -53,16 +54,16 @@ pub fn command(line: &Line) -> Option<String> {
 }
 
 fn is_control_flow(typed: &str) -> bool {
-    listed("if while until for", typed.split(' ').next().unwrap_or_default())
+    listed(&["if", "while", "until", "for"], typed.split(' ').next().unwrap_or_default())
 }
 
 fn is_harmless(part: &Part) -> bool {
     let run = &part.run;
-    let named = |name: &str, list| task_words(name).any(|word| listed(list, &word));
+    let named = |name: &str, list: &[&str]| task_words(name).any(|word| listed(list, &word));
     let wrappers = &part.simple.words[..part.simple.words.len() - run.args.len()];
     if wrappers.iter().any(|word| {
-        listed("sudo xargs do then else if while until !", word)
-            || (word.contains('=') && named(word, "prod production"))
+        listed(&["sudo", "xargs", "do", "then", "else", "if", "while", "until", "!"], word)
+            || (word.contains('=') && named(word, &["prod", "production"]))
     }) {
         return false;
     }
@@ -75,18 +76,23 @@ fn is_harmless(part: &Part) -> bool {
             && !named(run.script(), UNSAFE_WORDS);
     }
     if !listed(TASK_RUNNERS, run.program) {
-        return !run.has_flag("--push --install install deploy publish");
+        return !run.has_flag(&["--push", "--install", "install", "deploy", "publish"]);
     }
     // Every task named must be a check: `make test deploy` is not one.
-    let own_tasks = if listed("npm pnpm yarn bun composer", run.program) { 1 } else { usize::MAX };
+    let own_tasks = if listed(&["npm", "pnpm", "yarn", "bun", "composer"], run.program) {
+        1
+    } else {
+        usize::MAX
+    };
     let mut tasks = run
         .operands()
-        .filter(|task| !listed("run run-script", task) && !task.contains('='))
+        .filter(|task| !listed(&["run", "run-script"], task) && !task.contains('='))
         .take(own_tasks);
-    let builds_only = |task: &str| listed(JVM_BUILDS, run.program) && listed("clean package", task);
+    let builds_only =
+        |task: &str| listed(JVM_BUILDS, run.program) && listed(&["clean", "package"], task);
     tasks.all(|task| {
         builds_only(task)
-            || (named(task, CHECK_WORDS) && !named(task, UNSAFE_WORDS) && !named(task, "clean"))
+            || (named(task, CHECK_WORDS) && !named(task, UNSAFE_WORDS) && !named(task, &["clean"]))
     })
 }
 
@@ -115,22 +121,11 @@ mod tests {
     #[test]
     fn anything_more_than_a_check_is_refused() {
         for line in [
-            "npm test && git push",
-            "make test deploy",
-            "npm run build:deploy",
-            "rm -rf build && make",
-            "pytest | sh",
-            "pytest $(rm x)",
-            "./deploy.sh",
-            "python flash.py",
-            "./test_and_deploy.sh",
-            "sudo make test",
-            "mvn install",
-            "API_TOKEN=abc123 pytest",
-            "pytest &",
-            "for i in 1 2; do pytest; done",
-            "source deploy.sh && pytest",
-            "docker compose exec app pytest",
+            "npm test && git push", "make test deploy", "npm run build:deploy",
+            "rm -rf build && make", "pytest | sh", "pytest $(rm x)", "./deploy.sh",
+            "python flash.py", "./test_and_deploy.sh", "sudo make test", "mvn install",
+            "API_TOKEN=abc123 pytest", "pytest &", "for i in 1 2; do pytest; done",
+            "source deploy.sh && pytest", "docker compose exec app pytest",
         ] {
             assert_eq!(rerun(line), None, "{line}");
         }

@@ -2,6 +2,7 @@
 
 use super::parse::Simple;
 use super::programs::*;
+use crate::call::failure::is_runner;
 use crate::text::{file_name, listed};
 
 /// A remote command starts within this many arguments.
@@ -75,7 +76,7 @@ impl<'a> Invocation<'a> {
         })
     }
 
-    pub fn has_flag(&self, flags: &str) -> bool {
+    pub fn has_flag(&self, flags: &[&str]) -> bool {
         self.args.iter().any(|arg| listed(flags, arg))
     }
 
@@ -90,14 +91,14 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn edits_in_place(&self) -> bool {
-        listed("sed gsed perl yq", self.program)
+        listed(&["sed", "gsed", "perl", "yq"], self.program)
             && (self.has_letter('i') || self.args.iter().any(|arg| arg.starts_with("--in-place")))
     }
 
     /// The file that a [`Role::Script`] runs.
     pub fn script(&self) -> &'a str {
-        let interpreted =
-            listed(INTERPRETERS, self.program) || listed("go cargo bun deno dotnet", self.program);
+        let interpreted = listed(INTERPRETERS, self.program)
+            || listed(&["go", "cargo", "bun", "deno", "dotnet"], self.program);
         self.operands()
             .find(|operand| *operand != "run")
             .filter(|_| interpreted)
@@ -110,7 +111,7 @@ impl<'a> Invocation<'a> {
             "" => Role::Setup,
             "git" => self.git_role(),
             "tee" if self.operands().any(|file| !file.starts_with("/dev/")) => Role::Change,
-            "find" if self.has_flag("-delete rm -i") => Role::Change,
+            "find" if self.has_flag(&["-delete", "rm", "-i"]) => Role::Change,
             "curl" | "wget" => Role::Unknown,
             _ if self.runs_remote_check() => Role::Check,
             _ if self.edits_in_place() => Role::Change,
@@ -118,19 +119,24 @@ impl<'a> Invocation<'a> {
             _ if is(SETUP) => Role::Setup,
             _ if is(WAITS) => Role::Wait,
             _ if is(LOOKS) && !path.starts_with('.') && !path.starts_with("bin/") => Role::Look,
-            _ if self.args.len() == 1 && self.has_flag("--version -version --help") => Role::Look,
+            _ if self.args.len() == 1 && self.has_flag(&["--version", "-version", "--help"]) => {
+                Role::Look
+            }
             _ if is(OTHER_CHANGES)
-                && self.has_flag("--check -l -d")
-                && !self.has_flag("-w")
-                && !listed("tar unzip patch", self.program) =>
+                && self.has_flag(&["--check", "-l", "-d"])
+                && !self.has_flag(&["-w"])
+                && !listed(&["tar", "unzip", "patch"], self.program) =>
             {
                 Role::Check
             }
             _ if is(FILE_WRITERS) || is(OTHER_CHANGES) => Role::Change,
-            _ if is(CHECKERS) && self.has_flag(FIX_FLAGS) && !self.has_flag("--check") => {
+            _ if is_runner(self.program)
+                && self.has_flag(FIX_FLAGS)
+                && !self.has_flag(&["--check"]) =>
+            {
                 Role::Change
             }
-            _ if is(CHECKERS) => Role::Check,
+            _ if is_runner(self.program) => Role::Check,
             _ if is(TASK_RUNNERS) => self.task_role(),
             _ if is(SUBCOMMAND_TOOLS) => self.subcommand_role(),
             _ if is(INTERPRETERS) => self.interpreter_role(),
@@ -142,7 +148,7 @@ impl<'a> Invocation<'a> {
     /// `docker compose exec app pytest`.
     fn runs_remote_check(&self) -> bool {
         let runs = listed(REMOTE_RUNNERS, self.program)
-            && (self.program == "ssh" || self.has_flag("exec run"));
+            && (self.program == "ssh" || self.has_flag(&["exec", "run"]));
         runs && (1..self.args.len().min(MAX_REMOTE_ARGS)).any(|at| {
             let words = unwrap(&self.args[at..]);
             let Some((path, args)) =
@@ -173,26 +179,27 @@ impl<'a> Invocation<'a> {
     fn task_role(&self) -> Role {
         let tasks: Vec<&str> = self
             .operands()
-            .filter(|task| !listed("run run-script", task) && !task.contains('='))
+            .filter(|task| !listed(&["run", "run-script"], task) && !task.contains('='))
             .collect();
         // npm and its kin take one task and hand it the rest.
-        let own = if listed("npm pnpm yarn bun composer", self.program) {
+        let own = if listed(&["npm", "pnpm", "yarn", "bun", "composer"], self.program) {
             &tasks[..tasks.len().min(1)]
         } else {
             &tasks[..]
         };
-        let names = |list| own.iter().any(|task| task_words(task).any(|word| listed(list, &word)));
+        let names =
+            |list: &[&str]| own.iter().any(|task| task_words(task).any(|word| listed(list, &word)));
         if own.is_empty() {
             if listed(BUILDS_BY_DEFAULT, self.program) { Role::Check } else { Role::Unknown }
         } else if listed(JVM_BUILDS, self.program)
-            && (names(CHECK_WORDS) || names("install package"))
+            && (names(CHECK_WORDS) || names(&["install", "package"]))
         {
             Role::Check
         } else if own[0].contains('.') {
             Role::Script
-        } else if own == ["ci"] && self.program == "npm" && !self.has_flag("run")
-            || names("fix")
-            || self.has_flag(FIX_FLAGS) && !names("check")
+        } else if own == ["ci"] && self.program == "npm" && !self.has_flag(&["run"])
+            || names(&["fix"])
+            || self.has_flag(FIX_FLAGS) && !names(&["check"])
         {
             Role::Change
         } else if names(CHECK_WORDS) {
@@ -212,8 +219,8 @@ impl<'a> Invocation<'a> {
             (operands.next().unwrap_or_default(), operands.next().unwrap_or_default());
         let toolchain = listed(TOOLCHAINS, self.program);
         if toolchain
-            && !self.has_flag("--fix")
-            && (listed(CHECK_WORDS, first) || self.has_flag("--check --build"))
+            && !self.has_flag(&["--fix"])
+            && (listed(CHECK_WORDS, first) || self.has_flag(&["--check", "--build"]))
         {
             Role::Check
         } else if toolchain && first == "run" {
@@ -225,10 +232,10 @@ impl<'a> Invocation<'a> {
                     || second.starts_with("describe-")))
             || (self.program == "gh"
                 && first == "api"
-                && !self.has_flag("-X --method -f -F --field --input"))
+                && !self.has_flag(&["-X", "--method", "-f", "-F", "--field", "--input"]))
         {
             Role::Look
-        } else if listed(CHANGE_WORDS, first) || first == "pip" || self.has_flag("--fix") {
+        } else if listed(CHANGE_WORDS, first) || first == "pip" || self.has_flag(&["--fix"]) {
             Role::Change
         } else {
             Role::Unknown
@@ -236,16 +243,15 @@ impl<'a> Invocation<'a> {
     }
 
     fn interpreter_role(&self) -> Role {
-        let inline = self
-            .args
-            .iter()
-            .take_while(|arg| arg.starts_with('-'))
-            .any(|arg| listed("-c -lc -e -p -r --eval -Command -", arg));
+        let inline =
+            self.args.iter().take_while(|arg| arg.starts_with('-')).any(|arg| {
+                listed(&["-c", "-lc", "-e", "-p", "-r", "--eval", "-Command", "-"], arg)
+            });
         match self.operands().next() {
-            _ if self.has_flag("--test") => Role::Check,
+            _ if self.has_flag(&["--test"]) => Role::Check,
             Some(_) if !inline => {
                 // Projects' own test runners: `manage.py test`, `tests/runtests.py`, `bin/test`.
-                let runner = listed("runtests.py test", self.script())
+                let runner = listed(&["runtests.py", "test"], self.script())
                     || self.operands().nth(1) == Some("test");
                 if runner { Role::Check } else { Role::Script }
             }
@@ -290,17 +296,20 @@ fn unwrap(mut words: &[String]) -> &[String] {
         words = match words {
             [first, rest @ ..] if is_assignment(first) || listed(KEYWORDS, first) => rest,
             [first, rest @ ..] if listed(WRAPPERS, first) && !rest.is_empty() => skip_flags(rest),
-            [first, verb, rest @ ..] if listed(RUN_WRAPPERS, first) && listed("run exec", verb) => {
+            [first, verb, rest @ ..]
+                if listed(RUN_WRAPPERS, first) && listed(&["run", "exec"], verb) =>
+            {
                 skip_flags(rest)
             }
             [first, verb, rest @ ..]
-                if listed("npm pnpm yarn bun mise", first) && listed("exec dlx x", verb) =>
+                if listed(&["npm", "pnpm", "yarn", "bun", "mise"], first)
+                    && listed(&["exec", "dlx", "x"], verb) =>
             {
                 skip_flags(rest)
             }
             [first, rest @ ..]
-                if listed("pnpm yarn", first)
-                    && rest.first().is_some_and(|tool| listed(CHECKERS, tool)) =>
+                if listed(&["pnpm", "yarn"], first)
+                    && rest.first().is_some_and(|tool| is_runner(tool)) =>
             {
                 rest
             }

@@ -11,8 +11,11 @@ use crate::call::Call;
 use crate::text::opens_with;
 
 /// How the prompts start that come from the client or from other agents, or are meant for the breaker.
-const NOT_FROM_THE_PERSON: &str = "<task-notification>|<teammate-message|<local-command-|<bash-stdout>|<bash-stderr>|<tick>|\
-    /retry-breaker|<command-name>/retry-breaker|<command-message>retry-breaker|Stop hook feedback";
+const NOT_FROM_THE_PERSON: &[&str] = &[
+    "<task-notification>", "<teammate-message", "<local-command-", "<bash-stdout>",
+    "<bash-stderr>", "<tick>", "/retry-breaker", "<command-name>/retry-breaker",
+    "<command-message>retry-breaker", "Stop hook feedback",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum Kind {

@@ -10,28 +10,33 @@ use super::json::{Json, decode};
 use crate::breaker::words::SIGNATURE;
 use crate::call::moves::Move;
 use crate::call::{Action, Call, Hash, Replacement, Request, Response};
-use crate::text::{Table, listed, mentions, opens_with, prefix, suffix};
+use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 
-const LOOKS: &Table = &Table::words(
-    "Grep Glob LS LSP WebFetch WebSearch NotebookRead ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList \
-    EnterPlanMode ExitPlanMode AskUserQuestion Skill ListMcpResourcesTool ReadMcpResourceTool",
-);
-const POLLS: &Table =
-    &Table::words("BashOutput TaskOutput AgentOutputTool Monitor Sleep ScheduleWakeup");
+const LOOKS: &Lexicon = &Lexicon::new(&[
+    "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",
+    "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode",
+    "ExitPlanMode", "AskUserQuestion", "Skill", "ListMcpResourcesTool", "ReadMcpResourceTool",
+]);
+const POLLS: &Lexicon = &Lexicon::new(&[
+    "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
+]);
 /// Input fields that do not change what a call does.
-const INCIDENTAL_FIELDS: &Table = &Table::words("description timeout timeout_ms");
+const INCIDENTAL_FIELDS: &Lexicon = &Lexicon::new(&["description", "timeout", "timeout_ms"]);
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
-const REFUSALS: &Table =
-    &Table::phrases("The user doesn't want to|User rejected|The user rejected|The user declined");
-const INTERRUPTIONS: &Table = &Table::phrases(
-    "[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|[Tool call interrupted",
-);
-const DENIALS: &Table = &Table::phrases(
-    "Permission to use |Permission for this |This command requires approval|This Bash command contains|Claude requested permissions|\
-    PreToolUse:|Auto mode is unavailable|Hook PreToolUse|File does not exist|Exit code ",
-);
+const REFUSALS: &Lexicon = &Lexicon::new(&[
+    "The user doesn't want to", "User rejected", "The user rejected", "The user declined",
+]);
+const INTERRUPTIONS: &Lexicon = &Lexicon::new(&[
+    "[Request interrupted", "Interrupted by user", "Sibling tool call errored",
+    "Cancelled: parallel tool call", "[Tool call interrupted",
+]);
+const DENIALS: &Lexicon = &Lexicon::new(&[
+    "Permission to use ", "Permission for this ", "This command requires approval",
+    "This Bash command contains", "Claude requested permissions", "PreToolUse:",
+    "Auto mode is unavailable", "Hook PreToolUse", "File does not exist", "Exit code ",
+]);
 
 /// One use of a tool, as the host names it. Its input is JSON, and so is what a [`Report`] holds.
 #[derive(Clone, Copy)]
@@ -276,7 +281,7 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         _ if is_error != Some(false)
             && (own_denial()
                 || opens_with(body, INTERRUPTIONS)
-                || mentions(suffix(body, 80), "[Request interrupted by user")) =>
+                || mentions(suffix(body, 80), &["[Request interrupted by user"])) =>
         {
             Response::NotRun
         }
