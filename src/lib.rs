@@ -9,6 +9,7 @@ pub mod detect;
 mod encoding;
 pub mod host;
 mod json_file;
+pub mod prices;
 mod recover;
 mod replay;
 mod store;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::Call;
 use crate::detect::Rule;
+use crate::prices::Prices;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,6 +39,7 @@ pub struct Settings {
     pub notify: Vec<String>,
     pub budget_calls: Option<u64>,
     pub budget_tokens: Option<u64>,
+    pub prices: Prices,
     pub tripwires: bool,
     pub scope: Vec<String>,
     pub protect: Vec<String>,
@@ -55,6 +57,7 @@ impl Default for Settings {
             notify: Vec::new(),
             budget_calls: None,
             budget_tokens: None,
+            prices: Prices::default(),
             tripwires: true,
             scope: Vec::new(),
             protect: Vec::new(),

@@ -4,11 +4,14 @@ use serde_json::{Value, json};
 
 use crate::breaker::{Mode, Settings, glob_matches};
 use crate::detect::Rule;
+use crate::prices::Prices;
 use crate::units::{parse_count, parse_duration, show_duration};
 
 const THRESHOLDS: std::ops::RangeInclusive<u64> = 2..=50;
 /// A scope that matches all of these limits nothing.
 const UNLIKELY_PATHS: [&str; 3] = ["q.zx", "zx/q.qz", "qz/zx/x/z.q"];
+const PRICES_FORM: &str =
+    r#"prices takes dollars for a million tokens, as in {"my-model": {"input": 3, "output": 15}}"#;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Key {
@@ -21,6 +24,7 @@ pub enum Key {
     Notify,
     BudgetCalls,
     BudgetTokens,
+    Prices,
     Tripwires,
     Scope,
     Protect,
@@ -33,6 +37,7 @@ impl Key {
             Self::Notify,
             Self::BudgetCalls,
             Self::BudgetTokens,
+            Self::Prices,
             Self::Tripwires,
             Self::Scope,
             Self::Protect,
@@ -55,6 +60,7 @@ impl Key {
             Self::Notify => (None, "notify"),
             Self::BudgetCalls => (Some("budget"), "calls"),
             Self::BudgetTokens => (Some("budget"), "tokens"),
+            Self::Prices => (None, "prices"),
             Self::Tripwires => (None, "tripwires"),
             Self::Scope => (None, "scope"),
             Self::Protect => (None, "protect"),
@@ -84,6 +90,8 @@ impl Key {
                 serde_json::from_str(list)
                     .map_err(|error| format!("`{list}` is not a JSON list: {error}"))?
             }
+            (Self::Prices, _) => serde_json::from_str(&words.join(" "))
+                .map_err(|error| format!("{PRICES_FORM}: {error}"))?,
             (Self::Notify, [line]) => json!(line),
             (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, _) => json!(words),
             _ => json!(words.join(" ")),
@@ -146,6 +154,7 @@ impl Key {
             }
             Self::BudgetCalls => settings.budget_calls = budget()?,
             Self::BudgetTokens => settings.budget_tokens = budget()?,
+            Self::Prices => settings.prices = prices(value)?,
             // A call's description has its white space folded, so a pattern must too.
             Self::Ignore => {
                 settings.ignore = list()?
@@ -176,10 +185,19 @@ impl Key {
             Self::Notify => json!(settings.notify),
             Self::BudgetCalls => settings.budget_calls.map_or(json!("off"), Value::from),
             Self::BudgetTokens => settings.budget_tokens.map_or(json!("off"), Value::from),
+            Self::Prices => json!(settings.prices),
             Self::Tripwires => json!(settings.tripwires),
             Self::Scope => json!(settings.scope),
             Self::Protect => json!(settings.protect),
         }
+    }
+}
+
+fn prices(value: &Value) -> Result<Prices, String> {
+    match serde_json::from_value::<Prices>(value.clone()) {
+        Ok(prices) if prices.is_valid() => Ok(prices),
+        Ok(_) => Err(format!("{PRICES_FORM}, but one is negative")),
+        Err(error) => Err(format!("{PRICES_FORM}: {error}")),
     }
 }
 
