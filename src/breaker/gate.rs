@@ -4,7 +4,7 @@ use super::entry::Ending;
 use super::session::{Agent, Loop, Session};
 use super::{Context, Decision, Mode, words};
 use crate::call::{Call, Class, Effect, Failure, Hash, Outcome};
-use crate::detect::{Rule, Shape, Streak};
+use crate::detect::{Certainty, Rule};
 
 /// A denial alone does not stop a loop, so this many of them park the session.
 const DENIALS_THAT_PARK: u32 = 3;
@@ -13,8 +13,7 @@ const BACK_OFF: u64 = 30;
 
 impl Loop {
     fn may_deny(&self) -> bool {
-        self.incident.is_some()
-            || self.history.retry.as_ref().is_some_and(|retry| retry.class == Class::Terminal)
+        self.incident.is_some() || self.history.hopeless_call().is_some()
     }
 }
 
@@ -69,7 +68,7 @@ impl Session {
         let waited = context.now.abs_diff(incident.time);
         let holds =
             incident.keys.contains(&call.key) && incident.changes == self.changes && waited < wait;
-        if !holds || incident.dismissed || incident.shape.only_warns() {
+        if !holds || incident.dismissed || incident.certainty() != Certainty::Certain {
             return;
         }
         decision.deny = Some(words::denial(&incident.entry, incident.shape, wait - waited));
@@ -97,11 +96,7 @@ impl Session {
         decision: &mut Decision,
     ) {
         let Loop { history, incident, active_at, .. } = &self.loops[at];
-        let Some(retry) = history
-            .retry
-            .as_ref()
-            .filter(|retry| retry.key == call.key && retry.class == Class::Terminal)
-        else {
+        let Some(retry) = history.hopeless_call().filter(|retry| retry.key == call.key) else {
             return;
         };
         let cooled = context.now.abs_diff(*active_at) >= context.settings.cooldown;
@@ -114,7 +109,7 @@ impl Session {
         }
         let failure =
             Failure { error: retry.error.clone(), class: retry.class, ..Failure::default() };
-        let streak = Streak { shape: Shape::Retry, tally: retry.tally, limit: retry.tally.count };
+        let streak = retry.as_crossed();
         self.open(
             at,
             &Call { outcome: Outcome::Failed(failure), ..call.clone() },

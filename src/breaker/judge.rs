@@ -2,13 +2,15 @@
 
 use super::entry::{Cause, Ending};
 use super::session::{Activity, Agent, Incident, Session};
-use super::{Context, Decision, Mark, Mode, words};
+use super::{Context, Decision, Mark, Mode, Settings, words};
 use crate::call::{Call, Effect, Hash, Outcome};
-use crate::detect::{Moment, Shape, Streak, remember};
+use crate::detect::{Certainty, Moment, Shape, Streak, remember};
 
-/// In `block` mode a streak that grows to this many times the count at which it warned parks the
-/// session. Invalid calls never reach the gate, so nothing else would stop them.
+/// In `block` mode a streak that grows to this many times the count at which it warned parks
+/// the session. Invalid calls never reach the gate, so nothing else would stop them.
 const PARKING_FACTOR: u32 = 3;
+/// A doubtful streak parks the session at this many times the threshold, in either mode.
+const DOUBTFUL_PARKING_FACTOR: u32 = 16;
 /// An incident whose loop has not gone round for this many calls is over.
 const QUIET_CALLS: u32 = 30;
 const MAX_KEYS: usize = 8;
@@ -96,8 +98,7 @@ impl Session {
             let denied_only = incident.denials > 0
                 && own
                     .history
-                    .retry
-                    .as_ref()
+                    .failing_call()
                     .is_some_and(|retry| incident.keys.contains(&retry.key));
             if !denied_only && !crossed.iter().any(belongs) {
                 // A retry also ends when the agent merely turns to something else.
@@ -122,7 +123,7 @@ impl Session {
         decision: &mut Decision,
     ) {
         let (own, count) = (&self.loops[at], streak.tally.count);
-        let summary = words::summary(streak.shape, &call.label, count);
+        let summary = streak.shape.summary(&call.label, count);
         let mut entry = self.entry(
             Some(own),
             Cause::Loop(streak.shape.rule()),
@@ -136,9 +137,9 @@ impl Session {
             entry.end(Ending::Dismissed);
             decision.updated.push(entry.clone());
         } else {
-            let advice = words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call));
+            let advice = words::advice_for(streak.shape, call, own.history.is_flaky(call));
             decision.model.push(words::to_model(&entry, advice));
-            if context.settings.mode == Mode::Pause && !streak.shape.only_warns() {
+            if parks(streak, count, context.settings) {
                 decision.park(&mut entry);
             } else {
                 decision.person.push(words::to_person(&entry, advice));
@@ -148,6 +149,7 @@ impl Session {
         self.loops[at].incident = Some(Incident {
             entry,
             shape: streak.shape,
+            certainty: Some(streak.certainty),
             keys: vec![call.key],
             warned_at: count,
             told_at: count,
@@ -183,8 +185,13 @@ impl Session {
             (incident.shape, incident.warned_at, incident.told_at) =
                 (streak.shape, streak.limit, incident.told_at.max(streak.limit));
         }
+        incident.certainty = Some(streak.certainty);
+        if streak.certainty != Certainty::Certain {
+            // Rounds that may have been deliberate do not bring the early parking any nearer.
+            incident.warned_at = incident.warned_at.max(streak.tally.count);
+        }
         let (entry, count) = (&mut incident.entry, streak.tally.count);
-        (entry.count, entry.summary) = (count, words::summary(streak.shape, &call.label, count));
+        (entry.count, entry.summary) = (count, streak.shape.summary(&call.label, count));
         entry.call = call.label.to_string();
         if let Some(failure) = call.failure() {
             entry.last_error = failure.error.to_string();
@@ -197,18 +204,26 @@ impl Session {
             incident.told_at = count;
             decision.model.push(words::to_model(
                 entry,
-                words::Advice::for_loop(streak.shape, call, own.history.is_flaky(call)),
+                words::advice_for(streak.shape, call, own.history.is_flaky(call)),
             ));
             decision.updated.push(entry.clone());
         }
-        let parks = match context.settings.mode {
-            Mode::Observe => false,
-            Mode::Block => count >= incident.warned_at.saturating_mul(PARKING_FACTOR),
-            Mode::Pause => true,
-        };
-        if parks && !streak.shape.only_warns() {
+        if parks(streak, incident.warned_at, context.settings) {
             decision.park(entry);
             decision.updated.push(entry.clone());
         }
+    }
+}
+
+fn parks(streak: Streak, warned_at: u32, settings: &Settings) -> bool {
+    let count = streak.tally.count;
+    let endless = count >= DOUBTFUL_PARKING_FACTOR * settings.threshold;
+    match (settings.mode, streak.certainty) {
+        (Mode::Observe, _) | (_, Certainty::Advisory) => false,
+        (_, Certainty::Doubtful) => endless,
+        (Mode::Block, Certainty::Certain) => {
+            endless || count >= warned_at.saturating_mul(PARKING_FACTOR)
+        }
+        (Mode::Pause, Certainty::Certain) => true,
     }
 }

@@ -6,7 +6,7 @@ use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
 use super::{Decision, words};
 use crate::call::{Call, Class, Effect, Hash};
-use crate::detect::{Changes, History, Rule, Shape, latest, remember};
+use crate::detect::{Certainty, Changes, History, Rule, Shape, latest, remember};
 use crate::text::{clip, plain, shown};
 
 const MAX_LOOPS: usize = 50;
@@ -81,6 +81,8 @@ pub struct Loop {
 pub struct Incident {
     pub entry: Entry,
     pub shape: Shape,
+    /// That of its latest round. Read it through [`Incident::certainty`].
+    pub certainty: Option<Certainty>,
     /// The calls that make up the loop.
     pub keys: Vec<Hash>,
     /// The count at which it warned, and that at which the model was last told.
@@ -108,6 +110,12 @@ pub struct LiveStreak {
 
 pub fn shown_id(id: &str) -> String {
     clip(plain(id).replace(['\n', '\t'], " "), ID_WIDTH)
+}
+
+impl Incident {
+    pub fn certainty(&self) -> Certainty {
+        self.certainty.unwrap_or(self.shape.implied_certainty())
+    }
 }
 
 impl Loop {
@@ -141,8 +149,7 @@ impl Loop {
 
     fn is_dismissed(&self) -> bool {
         self.history
-            .retry
-            .as_ref()
+            .failing_call()
             .is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
     }
 }
@@ -240,7 +247,7 @@ impl Session {
     pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
         let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
         for each in &mut self.loops {
-            each.dismissed_retry = each.history.retry.as_ref().map(|retry| retry.tally.first);
+            each.dismissed_retry = each.history.failing_call().map(|retry| retry.tally.first);
             if let Some(incident) = &mut each.incident {
                 incident.dismissed = true;
                 if incident.entry.end(Ending::Dismissed) {
@@ -306,9 +313,9 @@ impl Session {
             let in_incident =
                 |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
             if let Some(retry) =
-                each.history.retry.as_ref().filter(|retry| !in_incident(&retry.key))
+                each.history.failing_call().filter(|retry| !in_incident(&retry.key))
             {
-                let summary = words::summary(Shape::Retry, &retry.call, retry.tally.count);
+                let summary = Shape::Retry.summary(&retry.call, retry.tally.count);
                 let entry =
                     self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
                 let entry = Entry {
@@ -328,7 +335,10 @@ impl Session {
     pub fn is_notable(&self) -> bool {
         self.api_error.is_some()
             || !self.alerts.is_empty()
-            || self.loops.iter().any(|each| each.incident.is_some() || each.history.retry.is_some())
+            || self
+                .loops
+                .iter()
+                .any(|each| each.incident.is_some() || each.history.failing_call().is_some())
     }
 
     pub(super) fn entry(

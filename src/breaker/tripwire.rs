@@ -6,7 +6,7 @@ use super::session::{Agent, Session, shown_id};
 use super::{Context, Decision, words};
 use crate::call::moves::Move;
 use crate::call::{Call, Hash};
-use crate::detect::remember;
+use crate::detect::{Certainty, remember};
 use crate::text::relative;
 
 const MAX_REMEMBERED: usize = 32;
@@ -134,10 +134,9 @@ impl Session {
                 failing().next().map(|_| Tripwire::TestTampering)
             }
             _ => {
-                let incident = self.loops[at]
-                    .incident
-                    .as_ref()
-                    .filter(|incident| !incident.dismissed && !incident.shape.only_warns())?;
+                let incident = self.loops[at].incident.as_ref().filter(|incident| {
+                    !incident.dismissed && incident.certainty() != Certainty::Advisory
+                })?;
                 let applies = !incident.keys.contains(&call.key)
                     && (*made != Move::PushCurrent || (context.on_default_branch)());
                 applies.then_some(Tripwire::DesperateMove)

@@ -1,10 +1,10 @@
-//! All that the breaker says. What goes to the model never quotes tool output, since the host gives it
-//! the authority of a system message.
+//! All that the breaker says. What goes to the model never quotes tool output, since the host
+//! gives it the authority of a system message.
 
 use super::entry::{Cause, Entry};
 use crate::call::moves::Move;
 use crate::call::{Call, Class};
-use crate::detect::{Rule, Shape};
+use crate::detect::{Advice, Precedence, Shape};
 use crate::text::counted;
 
 /// How each message starts. The breaker knows its own denials by it.
@@ -14,99 +14,53 @@ pub fn signed(text: &str) -> String {
     format!("{SIGNATURE}{text}")
 }
 
-pub fn summary(shape: Shape, call: &str, count: u32) -> String {
-    let times = counted(count, "time");
-    match shape {
-        Shape::Retry if count == 1 => format!("`{call}` failed"),
-        Shape::Retry => format!("`{call}` failed {times} in a row"),
-        Shape::SameFailure => {
-            format!("`{call}` failed the same way {times} despite changes in between")
-        }
-        Shape::SameOutput => {
-            format!("`{call}` printed the same {times} despite changes in between")
-        }
-        Shape::SameError => {
-            format!("{count} attempts hit the same error, the latest being `{call}`")
-        }
-        Shape::SameResult => format!("`{call}` gave the same result {times}"),
-        Shape::Cycle => {
-            format!("a cycle of calls with `{call}` went round {times} with the same results")
-        }
-        Shape::Poll => format!("`{call}` showed no change in {count} rounds of waiting"),
-        Shape::FileReturns => format!("`{call}` put the file back to earlier contents {times}"),
-        Shape::FailureReturns => {
-            format!("fixes brought back earlier failures {times}, the latest in `{call}`")
-        }
-        Shape::NoProgress => {
-            format!("`{call}` failed {times} running with no fall in the number of errors")
-        }
+const FLAKY: Advice = Advice {
+    model: "This check has both passed and failed with nothing changed, so it is flaky. Look for \
+        timing, order or shared state instead of changing the code under test.",
+    person: "The check is flaky: it has passed and failed with nothing changed.",
+};
+
+/// What to do about a loop whose latest call is this one.
+pub fn advice_for(shape: Shape, call: &Call, flaky: bool) -> Advice {
+    match call.failure() {
+        Some(_) if flaky => FLAKY,
+        Some(failure) => advice(shape, failure.class),
+        None => shape.wording().advice,
     }
 }
 
-/// What to do about a loop, for each of its two readers.
-#[derive(Clone, Copy)]
-pub struct Advice {
-    pub model: &'static str,
-    pub person: &'static str,
+fn advice(shape: Shape, class: Class) -> Advice {
+    let wording = shape.wording();
+    class_advice(class)
+        .filter(|_| wording.precedence == Precedence::Class)
+        .unwrap_or(wording.advice)
 }
 
-impl Advice {
-    pub fn for_loop(shape: Shape, call: &Call, flaky: bool) -> Self {
-        let class = call.failure().map_or(Class::DeadEnd, |failure| failure.class);
-        if flaky && call.failure().is_some() {
-            return Self {
-                model: "This check has both passed and failed with nothing changed, so it is flaky. Look for timing, order or shared state instead of changing the code under test.",
-                person: "The check is flaky: it has passed and failed with nothing changed.",
-            };
-        }
-        Self::of(shape, class)
-    }
-
-    pub fn of(shape: Shape, class: Class) -> Self {
-        let (model, person) = match (shape, class) {
-            (Shape::FailureReturns | Shape::FileReturns, _) => (
-                "Each fix is undoing another. Run all the affected checks together and look for one cause that explains them all before you edit again.",
-                "The fixes undo each other, which points to one shared cause.",
-            ),
-            (Shape::Poll, _) => (
-                "Check that what you are waiting for is still alive. Wait longer between looks, or tell the user what is holding you up.",
-                "What it is waiting for may be stuck.",
-            ),
-            (_, Class::Transient) => (
-                "The failure looks temporary. Back off before trying again, and try only a few more times. Then find out what is busy or down, or tell the user.",
-                "It looks temporary: check whether a service is down, or a port or lock is held.",
-            ),
-            (_, Class::Environment) => (
-                "Something is missing or not permitted in the environment, so retrying cannot help. Fix that if it is yours to fix; otherwise tell the user what you need.",
-                "The environment lacks something or forbids it, so retrying cannot help.",
-            ),
-            (_, Class::Terminal) => (
-                "A failure of this kind (a refused credential, a conflict, a closed request, a spent quota) never clears by itself. Do not retry. Resolve its cause or tell the user.",
-                "This will not clear by itself, and probably needs you.",
-            ),
-            (_, Class::Mismatch) => (
-                "The call does not fit the schema or contract on the other side. Read the actual definition and change the plan.",
-                "The call does not fit a schema or contract, so the plan must change.",
-            ),
-            (Shape::SameFailure | Shape::SameOutput, _) => (
-                "Your changes are not affecting the result. Check that the code you edit is the code that runs, and find the cause before you edit again.",
-                "The changes are not reaching the cause.",
-            ),
-            (Shape::SameResult | Shape::Cycle, _) => (
-                "Repeating this will show nothing new. Use the results that you have and take a different step, or tell the user what is in the way.",
-                "It is learning nothing new.",
-            ),
-            (Shape::NoProgress, _) => (
-                "The repair is not converging. Stop patching single errors, work out what they have in common, or tell the user where you are stuck.",
-                "The repair is not converging.",
-            ),
-            (Shape::Retry | Shape::SameError, _) => (
-                "Trying the same thing again will not help. Read the error, name its cause and take a different approach, or tell the user what is in the way.",
-                "It needs a different approach.",
-            ),
-        };
-        Self { model, person }
-    }
+fn class_advice(class: Class) -> Option<Advice> {
+    let (model, person) = match class {
+        Class::Transient => (
+            "The failure looks temporary. Back off before trying again, and try only a few more \
+            times. Then find out what is busy or down, or tell the user.",
+            "It looks temporary: check whether a service is down, or a port or lock is held.",
+        ),
+        Class::Environment => (
+            "Something is missing or not permitted in the environment, so retrying cannot help. \
+            Fix that if it is yours to fix; otherwise tell the user what you need.",
+            "The environment lacks something or forbids it, so retrying cannot help.",
+        ),
+        Class::Terminal => (
+            "A failure of this kind (a refused credential, a conflict, a closed request, a spent \
+            quota) never clears by itself. Do not retry. Resolve its cause or tell the user.",
+            "This will not clear by itself, and probably needs you.",
+        ),
+        Class::Mismatch => (
+            "The call does not fit the schema or contract on the other side. Read the actual \
+            definition and change the plan.",
+            "The call does not fit a schema or contract, so the plan must change.",
+        ),
+        Class::DeadEnd => return None,
+    };
+    Some(Advice { model, person })
 }
 
 pub fn to_model(entry: &Entry, advice: Advice) -> String {
@@ -115,10 +69,7 @@ pub fn to_model(entry: &Entry, advice: Advice) -> String {
 
 /// Whether at least two fixes have failed, whose clutter stays in the context.
 fn fixes_failed(entry: &Entry) -> bool {
-    match entry.rule {
-        Cause::Loop(Rule::FutileFix) => entry.count > 2,
-        rule => matches!(rule, Cause::Loop(Rule::Oscillation | Rule::NoProgress)),
-    }
+    matches!(entry.rule, Cause::Loop(rule) if rule.fixes_failed(entry.count))
 }
 
 pub fn to_person(entry: &Entry, advice: Advice) -> String {
@@ -136,9 +87,10 @@ pub fn to_person(entry: &Entry, advice: Advice) -> String {
 }
 
 pub fn denial(entry: &Entry, shape: Shape, seconds: u64) -> String {
-    let advice = Advice::of(shape, entry.class).model;
+    let advice = advice(shape, entry.class).model;
     signed(&format!(
-        "denied, because {} and nothing has changed since. {advice} Other calls are allowed, and so is this one after a change or in {}.",
+        "denied, because {} and nothing has changed since. {advice} Other calls are allowed, and \
+        so is this one after a change or in {}.",
         entry.summary,
         counted(seconds, "second")
     ))
@@ -167,7 +119,8 @@ pub fn not_parked(entry: &Entry) -> String {
 
 pub fn ended_in_a_loop(entry: &Entry) -> String {
     signed(&format!(
-        "the subagent \"{}\" ended while in a loop: {}. Do not take its task as done without checking, and tell the user.",
+        "the subagent \"{}\" ended while in a loop: {}. Do not take its task as done without \
+        checking, and tell the user.",
         entry.label, entry.summary
     ))
 }
@@ -186,7 +139,8 @@ pub fn collision(file: &str, other_session: &str) -> String {
 
 pub fn collision_to_model(summary: &str) -> String {
     signed(&format!(
-        "{summary}. Read the file again before your next edit, and keep the other session's changes."
+        "{summary}. Read the file again before your next edit, and keep the other \
+        session's changes."
     ))
 }
 

@@ -18,7 +18,7 @@ impl Call {
         self.label = Label::of(command);
         self.effect = line.effect();
         self.check = line.check();
-        self.venue = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
+        self.target = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
         self.files =
             line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
         self.moves = moves::in_command(&line);
@@ -75,6 +75,8 @@ impl Call {
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
         }
+        self.doubtful =
+            if self.failure().is_some() { line.has(Role::Wait) } else { line.has(Role::Check) };
         if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &self.outcome) {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();

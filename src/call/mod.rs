@@ -132,11 +132,15 @@ pub struct Call {
     /// Differs between two calls with one key when their output filters do.
     pub view: Hash,
     /// The file, check or program that it works on. A success there gets past a failure there.
-    pub venue: Hash,
+    #[serde(rename = "venue")]
+    pub target: Hash,
     pub label: Label,
     pub effect: Effect,
     /// It sleeps, or looks at something that has not finished.
     pub waits: bool,
+    /// Repeating it may be deliberate: a key press, a debugger's step, a passing check, a
+    /// measurement, a retry after a wait.
+    pub doubtful: bool,
     /// It is a reproduction script that passed, and printed something that does not say all is well.
     pub inconclusive: bool,
     /// The commit that it made, as git reported it or else as it was asked for.
@@ -160,7 +164,7 @@ impl Call {
             id: request.id.map(|id| text::clip(text::plain(id).into_owned(), TEXT_WIDTH)),
             key,
             view: key,
-            venue: Hash::of(request.tool),
+            target: Hash::of(request.tool),
             ..Self::default()
         };
         match request.action {
@@ -178,6 +182,15 @@ impl Call {
             Outcome::Failed(failure) => Some(failure),
             _ => None,
         }
+    }
+
+    /// The call together with what came of it.
+    pub fn with_outcome(&self) -> Hash {
+        self.key.and(match &self.outcome {
+            Outcome::Passed(result) => *result,
+            Outcome::Failed(failure) => failure.signature,
+            Outcome::NotRun | Outcome::Refused => self.view,
+        })
     }
 
     pub fn ran(&self) -> bool {

@@ -28,7 +28,7 @@ impl Call {
         let original =
             if let Response::Succeeded { original, .. } = response { *original } else { None };
         if let Some(path) = &path {
-            self.venue = Hash::of(path).then([self.effect as u8]);
+            self.target = Hash::of(path).then([self.effect as u8]);
             if self.effect == Effect::Change {
                 self.read_edit(path, &request.action, original);
             }
@@ -57,7 +57,7 @@ impl Call {
                 );
                 // A stock message about a file is a different failure for each file.
                 if path.is_some() {
-                    failure.signature = failure.signature.and(self.venue);
+                    failure.signature = failure.signature.and(self.target);
                 }
                 (self.waits, self.revision, self.effect) = (false, None, Effect::Look);
                 self.files.clear();

@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::futile_fix::Sameness;
+use super::moment::{Changes, Moment};
 use super::no_progress::Plateau;
-use super::{Changes, Moment, Streak, latest};
+use super::recent::latest;
+use super::streak::Streak;
+use super::turn::{CheckRun, Interval, Turn};
 use crate::call::{Call, Effect, Hash};
 
 const MAX_CHECKS: usize = 6;
@@ -30,19 +33,8 @@ struct Track {
     plateau: Plateau,
 }
 
-/// One run of a check, compared with the run before it.
-#[derive(Clone, Copy)]
-pub struct Run {
-    pub check: Hash,
-    pub changed: bool,
-    /// It follows probes alone, so it was run to learn something and not expected to pass.
-    pub diagnostic: bool,
-    pub failed_before: Option<Hash>,
-    pub flaky: bool,
-}
-
 impl Checks {
-    pub fn see(&mut self, call: &Call, at: Moment) -> Option<Run> {
+    pub fn see(&mut self, call: &Call, at: Moment) -> Option<CheckRun> {
         for track in
             self.0.iter_mut().filter(|track| call.effect == Effect::Change && track.key != call.key)
         {
@@ -58,23 +50,19 @@ impl Checks {
             || Track { id, ..Track::default() },
         );
         // A line may bring its own fix: `sed -i … && make test`.
-        let changed = track.changes.certain != at.before.certain
-            || (call.effect == Effect::Change && track.key != call.key);
+        let interval = if call.effect == Effect::Change && track.key != call.key {
+            Interval::Edit
+        } else {
+            Interval::between(track.changes, at.before, track.view == call.view)
+        };
         let failing = call.failure().map(|failure| failure.signature);
-        if changed {
-            track.flaky &= failing.is_some() != track.failing.is_some();
-        } else if known
-            && track.changes == at.before
-            && track.view == call.view
-            && failing.is_some() != track.failing.is_some()
-        {
-            track.flaky = true;
-        }
+        let turn = Turn::of(track.failing.is_some(), failing.is_some(), interval);
+        track.flaky = known && turn.leaves_flaky(track.flaky);
         let diagnostic =
             track.probed.take() == Some(true) && (failing.is_some() || call.inconclusive);
-        let run = Run {
+        let run = CheckRun {
             check: id,
-            changed,
+            edited: interval == Interval::Edit,
             diagnostic,
             failed_before: track.failing,
             flaky: track.flaky,

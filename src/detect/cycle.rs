@@ -2,8 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Moment, PATIENCE, Shape, Streak, Tally, remember, step_id};
+use super::moment::Moment;
+use super::recent::remember;
+use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::tally::Tally;
+use super::wording::{NOTHING_TO_LEARN, Precedence, Wording};
 use crate::call::{Call, Hash};
+use crate::text::counted;
+
+pub const CYCLE: Wording = Wording {
+    summary: |call, count| {
+        let times = counted(count, "time");
+        format!("a cycle of calls with `{call}` went round {times} with the same results")
+    },
+    advice: NOTHING_TO_LEARN,
+    precedence: Precedence::Class,
+};
 
 const MAX_LENGTH: usize = 8;
 
@@ -16,11 +30,12 @@ pub struct Cycle {
     step: u32,
     last_wait: Option<u32>,
     last_failure: Option<u32>,
+    last_doubt: Option<u32>,
 }
 
 impl Cycle {
     pub fn see(&mut self, call: &Call, at: Moment) {
-        let id = step_id(call);
+        let id = call.with_outcome();
         let siblings = at.step.saturating_sub(at.attempt) as usize;
         if self.recent.iter().rev().take(siblings).any(|sibling| *sibling == id) {
             return;
@@ -34,6 +49,9 @@ impl Cycle {
         }
         remember(&mut self.recent, MAX_LENGTH, id);
         self.step = at.step;
+        if call.doubtful {
+            self.last_doubt = Some(at.step);
+        }
         if call.failure().is_some() {
             self.last_failure = Some(at.step);
         } else if call.waits {
@@ -49,16 +67,19 @@ impl Cycle {
             .filter(|(length, _)| *length > 1)?;
         let within =
             |step: Option<u32>| step.is_some_and(|step| self.step.saturating_sub(step) < length);
-        let (shape, limit) = if within(self.last_wait) && !within(self.last_failure) {
-            (Shape::Poll, PATIENCE * threshold)
+        let fails = within(self.last_failure);
+        let doubtful = within(self.last_doubt) || within(self.last_wait);
+        let (shape, certainty) = if within(self.last_wait) && !fails {
+            (Shape::Poll, Certainty::Advisory)
         } else {
-            (Shape::Cycle, threshold)
+            (Shape::Cycle, Certainty::doubtful_if(doubtful))
         };
+        let limit = if doubtful && !fails { PATIENCE * threshold } else { threshold };
         let tally = Tally {
             count: run / length + 1,
             first: (self.step + 1).saturating_sub(run + length),
             last: self.step,
         };
-        Some(Streak { shape, tally, limit })
+        Some(Streak { shape, tally, limit, certainty })
     }
 }

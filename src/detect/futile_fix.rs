@@ -2,9 +2,37 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::Run;
-use super::{Moment, PacedTally, Shape, Streak};
+use super::moment::Moment;
+use super::streak::{Certainty, Shape, Streak};
+use super::tally::PacedTally;
+use super::turn::CheckRun;
+use super::wording::{About, Advice, Precedence, Wording};
 use crate::call::{Call, Hash, Outcome};
+use crate::text::counted;
+
+pub const ABOUT: About = About { name: "futile-fix", fixes_failed_at: Some(3) };
+pub const SAME_FAILURE: Wording = Wording {
+    summary: |call, count| {
+        format!(
+            "`{call}` failed the same way {} despite changes in between",
+            counted(count, "time")
+        )
+    },
+    advice: ADVICE,
+    precedence: Precedence::Class,
+};
+pub const SAME_OUTPUT: Wording = Wording {
+    summary: |call, count| {
+        format!("`{call}` printed the same {} despite changes in between", counted(count, "time"))
+    },
+    advice: ADVICE,
+    precedence: Precedence::Class,
+};
+const ADVICE: Advice = Advice {
+    model: "Your changes are not affecting the result. Check that the code you edit is the code \
+        that runs, and find the cause before you edit again.",
+    person: "The changes are not reaching the cause.",
+};
 
 /// A script that reports no failure may be right, so its unchanged output gets this many more runs.
 const BENEFIT_OF_DOUBT: u32 = 1;
@@ -19,7 +47,7 @@ pub struct Sameness {
 }
 
 impl Sameness {
-    pub fn see(&mut self, call: &Call, run: Run, at: Moment) {
+    pub fn see(&mut self, call: &Call, run: CheckRun, at: Moment) {
         let (outcome, failed) = match &call.outcome {
             _ if run.diagnostic => return,
             Outcome::Failed(failure) => (failure.signature, true),
@@ -28,18 +56,18 @@ impl Sameness {
         };
         if self.outcome != outcome {
             *self = Self { outcome, failed, paced: PacedTally::default() };
-        } else if !run.changed {
+        } else if !run.edited {
             return;
         }
         self.paced.add(at, NEAR, self.streak(at.threshold).limit);
     }
 
     pub fn streak(&self, threshold: u32) -> Streak {
-        let (shape, limit) = if self.failed {
-            (Shape::SameFailure, threshold)
+        let (shape, limit, certainty) = if self.failed {
+            (Shape::SameFailure, threshold, Certainty::Certain)
         } else {
-            (Shape::SameOutput, threshold + BENEFIT_OF_DOUBT)
+            (Shape::SameOutput, threshold + BENEFIT_OF_DOUBT, Certainty::Advisory)
         };
-        Streak { shape, tally: self.paced.tally, limit }
+        Streak { shape, tally: self.paced.tally, limit, certainty }
     }
 }

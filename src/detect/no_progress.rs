@@ -2,9 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::Run;
-use super::{Moment, PATIENCE, Shape, Streak, Tally};
+use super::moment::Moment;
+use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::tally::Tally;
+use super::turn::CheckRun;
+use super::wording::{About, Advice, Precedence, Wording};
 use crate::call::Call;
+use crate::text::counted;
+
+pub const ABOUT: About = About { name: "no-progress", fixes_failed_at: Some(1) };
+pub const NO_PROGRESS: Wording = Wording {
+    summary: |call, count| {
+        let times = counted(count, "time");
+        format!("`{call}` failed {times} running with no fall in the number of errors")
+    },
+    advice: Advice {
+        model: "The repair is not converging. Stop patching single errors, work out what they \
+            have in common, or tell the user where you are stuck.",
+        person: "The repair is not converging.",
+    },
+    precedence: Precedence::Class,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plateau {
@@ -16,7 +34,7 @@ pub struct Plateau {
 }
 
 impl Plateau {
-    pub fn see(&mut self, call: &Call, run: Run, at: Moment) {
+    pub fn see(&mut self, call: &Call, run: CheckRun, at: Moment) {
         if run.diagnostic {
             return;
         }
@@ -37,6 +55,7 @@ impl Plateau {
             shape: Shape::NoProgress,
             tally: if self.varied { self.tally } else { Tally::default() },
             limit: PATIENCE * threshold,
+            certainty: Certainty::Certain,
         }
     }
 }

@@ -2,9 +2,38 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::Run;
-use super::{Moment, Shape, Streak, Tally, latest};
+use super::moment::Moment;
+use super::recent::latest;
+use super::streak::{Certainty, Shape, Streak};
+use super::tally::Tally;
+use super::turn::CheckRun;
+use super::wording::{About, Advice, Precedence, Wording};
 use crate::call::{Call, Hash, Revision};
+use crate::text::counted;
+
+pub const ABOUT: About = About { name: "oscillation", fixes_failed_at: Some(1) };
+pub const FILE_RETURNS: Wording = Wording {
+    summary: |call, count| {
+        format!("`{call}` put the file back to earlier contents {}", counted(count, "time"))
+    },
+    advice: ADVICE,
+    precedence: Precedence::Shape,
+};
+pub const FAILURE_RETURNS: Wording = Wording {
+    summary: |call, count| {
+        format!(
+            "fixes brought back earlier failures {}, the latest in `{call}`",
+            counted(count, "time")
+        )
+    },
+    advice: ADVICE,
+    precedence: Precedence::Shape,
+};
+const ADVICE: Advice = Advice {
+    model: "Each fix is undoing another. Run all the affected checks together and look for one \
+        cause that explains them all before you edit again.",
+    person: "The fixes undo each other, which points to one shared cause.",
+};
 
 const MAX_FILES: usize = 6;
 const MAX_CONTENTS: usize = 6;
@@ -45,7 +74,7 @@ struct Past {
 }
 
 impl Returns {
-    pub fn see(&mut self, call: &Call, run: Option<Run>, at: Moment) {
+    pub fn see(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
         if let Some(revision) = call.revision.filter(|_| !call.probes) {
             self.see_revision(revision, at);
         }
@@ -94,7 +123,7 @@ impl Returns {
         }
     }
 
-    fn see_failure(&mut self, run: Run, signature: Hash, at: Moment) {
+    fn see_failure(&mut self, run: CheckRun, signature: Hash, at: Moment) {
         // A failure on the very code that settled the others shows that their fix broke it.
         if self.settled.take().is_some_and(|settled| settled != at.after.certain) {
             (self.failures, self.tally) = Default::default();
@@ -105,9 +134,8 @@ impl Returns {
             self.failures.iter_mut().for_each(|past| past.returned = false);
             self.tally = Tally::default();
         }
-        let returned = run.changed
-            && run.failed_before != Some(signature)
-            && self.failures.iter().any(is_this);
+        let returned =
+            run.edited && run.failed_before != Some(signature) && self.failures.iter().any(is_this);
         latest(&mut self.failures, MAX_FAILURES, is_this, || Past {
             check: run.check,
             signature,
@@ -119,7 +147,7 @@ impl Returns {
         }
     }
 
-    fn see_pass(&mut self, run: Run, at: Moment) {
+    fn see_pass(&mut self, run: CheckRun, at: Moment) {
         for past in self.failures.iter_mut().filter(|past| past.check == run.check) {
             past.passed = Some(at.after.certain);
         }
@@ -145,10 +173,16 @@ impl Returns {
             shape: Shape::FailureReturns,
             tally: self.tally,
             limit: (threshold - u32::from(self.named)).max(2),
+            certainty: Certainty::Certain,
         });
         self.files
             .iter()
-            .map(move |file| Streak { shape: Shape::FileReturns, tally: file.tally, limit })
+            .map(move |file| Streak {
+                shape: Shape::FileReturns,
+                tally: file.tally,
+                limit,
+                certainty: Certainty::Certain,
+            })
             .chain(failures)
     }
 }

@@ -2,8 +2,29 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Moment, PATIENCE, Shape, Streak, Tally, latest, step_id};
+use super::moment::Moment;
+use super::recent::latest;
+use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::tally::Tally;
+use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::call::{Call, Hash};
+use crate::text::counted;
+
+pub const ABOUT: About = About { name: "repeat", fixes_failed_at: None };
+pub const SAME_RESULT: Wording = Wording {
+    summary: |call, count| format!("`{call}` gave the same result {}", counted(count, "time")),
+    advice: NOTHING_TO_LEARN,
+    precedence: Precedence::Class,
+};
+pub const POLL: Wording = Wording {
+    summary: |call, count| format!("`{call}` showed no change in {count} rounds of waiting"),
+    advice: Advice {
+        model: "Check that what you are waiting for is still alive. Wait longer between looks, or \
+            tell the user what is holding you up.",
+        person: "What it is waiting for may be stuck.",
+    },
+    precedence: Precedence::Shape,
+};
 
 /// A result is news unless it is among this many recent ones.
 const MAX_RESULTS: usize = 12;
@@ -23,12 +44,14 @@ pub struct Results {
 struct Stale {
     id: Hash,
     polled: bool,
+    #[serde(default)]
+    doubtful: bool,
     tally: Tally,
 }
 
 impl Results {
     pub fn see(&mut self, call: &Call, at: Moment) {
-        let id = step_id(call);
+        let id = call.with_outcome();
         if !self.known.contains(&id) || self.changes != at.before.certain {
             self.stale.clear();
         } else if at.after.certain != at.before.certain {
@@ -43,6 +66,7 @@ impl Results {
                 || Stale { id, ..Stale::default() },
             );
             stale.polled |= call.waits || (self.waited && stale.tally.count > 0);
+            stale.doubtful = call.doubtful;
             stale.tally.add(at);
         }
         (self.changes, self.waited) =
@@ -52,13 +76,16 @@ impl Results {
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
         // Looks that share a stretch with a wait are part of the same poll.
         let waiting = self.stale.iter().any(|stale| stale.polled && stale.tally.count > 1);
+        let doubtful = self.stale.iter().any(|stale| stale.doubtful && stale.tally.count > 1);
         self.stale.iter().map(move |stale| {
-            let (shape, limit) = if waiting {
-                (Shape::Poll, PATIENCE * threshold)
+            let (shape, limit, certainty) = if waiting {
+                (Shape::Poll, PATIENCE * threshold, Certainty::Advisory)
+            } else if doubtful {
+                (Shape::SameResult, PATIENCE * threshold, Certainty::Doubtful)
             } else {
-                (Shape::SameResult, threshold + 1)
+                (Shape::SameResult, threshold + 1, Certainty::Certain)
             };
-            Streak { shape, tally: stale.tally, limit }
+            Streak { shape, tally: stale.tally, limit, certainty }
         })
     }
 }

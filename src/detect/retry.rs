@@ -2,8 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Moment, Shape, Streak, Tally};
+use super::moment::{Changes, Moment};
+use super::streak::{Certainty, Shape, Streak};
+use super::tally::Tally;
+use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
 use crate::call::{Call, Class, ErrorLine, Hash, Label};
+
+pub const ABOUT: About = About { name: "retry", fixes_failed_at: None };
+pub const RETRY: Wording = Wording {
+    summary: |call, count| match count {
+        1 => format!("`{call}` failed"),
+        _ => format!("`{call}` failed {count} times in a row"),
+    },
+    advice: CHANGE_APPROACH,
+    precedence: Precedence::Class,
+};
 
 /// After this many other successes in a row, the agent has moved on.
 const SUCCESSES_THAT_END_IT: u32 = 5;
@@ -22,6 +35,12 @@ pub struct Retry {
     signature: Hash,
     successes: u32,
     hopeless: bool,
+    /// The agent has waited since the latest attempt.
+    #[serde(default)]
+    waited: bool,
+    /// The latest attempt followed a wait, or may be deliberate for another reason.
+    #[serde(default)]
+    doubtful: bool,
 }
 
 pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at: Moment) {
@@ -31,12 +50,14 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
         if siblings.iter().any(|sibling| sibling.key == retry.key && sibling.ran()) {
             return;
         }
+        retry.waited |= call.waits;
         retry.successes += u32::from(!call.waits);
     }
     let Some(failure) = call.failure() else {
         streak.take_if(|retry| retry.successes >= SUCCESSES_THAT_END_IT);
         return;
     };
+    let doubtful = call.doubtful || own.as_ref().is_some_and(|earlier| earlier.waited);
     let (mut tally, mut hopeless) = (Tally::start(at), false);
     if let Some(earlier) = own {
         let (changed, differs) =
@@ -59,6 +80,8 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
         signature: failure.signature,
         successes: 0,
         hopeless,
+        waited: false,
+        doubtful,
     });
 }
 
@@ -68,6 +91,12 @@ impl Retry {
             shape: Shape::Retry,
             tally: self.tally,
             limit: if self.hopeless { TERMINAL_LIMIT } else { threshold },
+            certainty: Certainty::doubtful_if(self.doubtful),
         }
+    }
+
+    /// The streak as an incident now, for a retry that is refused before it has run.
+    pub fn as_crossed(&self) -> Streak {
+        Streak { limit: self.tally.count, certainty: Certainty::Certain, ..self.streak(0) }
     }
 }

@@ -4,7 +4,8 @@ use crate::support::steps::first_warning;
 use crate::support::{Sandbox, repository};
 use serde_json::{Value, json};
 
-/// A case's `warn_at` is the step of the first warning, a range of steps, or null for silence.
+/// A case's `warn_at` is the step of the first warning, a range of steps, or null for silence. A
+/// case that fires names its `rule`.
 fn run_cases(file: &str) {
     let cases: Vec<Value> = serde_json::from_slice(
         &std::fs::read(repository().join("fixtures/cases").join(file)).unwrap(),
@@ -22,8 +23,7 @@ fn run_cases(file: &str) {
             step => step.as_u64() == got,
         };
         let rule = sandbox.log().pop().unwrap_or_default()["rule"].take();
-        (!right || case.get("rule").is_some_and(|expected| *expected != rule))
-            .then(|| format!("{}: {rule} at {got:?}", case["name"]))
+        (!right || case["rule"] != rule).then(|| format!("{}: {rule} at {got:?}", case["name"]))
     });
     assert_eq!(wrong.collect::<Vec<_>>(), Vec::<String>::new());
 }

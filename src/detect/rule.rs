@@ -1,0 +1,87 @@
+//! The list of rules, and of the shapes that each reports.
+
+use serde::{Deserialize, Serialize};
+
+use super::streak::{Certainty, Shape};
+use super::wording::{About, Wording};
+use super::{cycle, futile_fix, no_progress, oscillation, repeat, retry, same_error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Retry,
+    FutileFix,
+    SameError,
+    Repeat,
+    Oscillation,
+    NoProgress,
+}
+
+impl Rule {
+    pub const ALL: [Self; 6] = [
+        Self::Retry,
+        Self::FutileFix,
+        Self::SameError,
+        Self::Repeat,
+        Self::Oscillation,
+        Self::NoProgress,
+    ];
+
+    fn about(self) -> About {
+        match self {
+            Self::Retry => retry::ABOUT,
+            Self::FutileFix => futile_fix::ABOUT,
+            Self::SameError => same_error::ABOUT,
+            Self::Repeat => repeat::ABOUT,
+            Self::Oscillation => oscillation::ABOUT,
+            Self::NoProgress => no_progress::ABOUT,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.about().name
+    }
+
+    /// Whether a streak of this count means that at least two fixes have failed.
+    pub fn fixes_failed(self, count: u32) -> bool {
+        self.about().fixes_failed_at.is_some_and(|least| count >= least)
+    }
+}
+
+impl Shape {
+    fn row(self) -> (Rule, Wording) {
+        match self {
+            Self::FailureReturns => (Rule::Oscillation, oscillation::FAILURE_RETURNS),
+            Self::FileReturns => (Rule::Oscillation, oscillation::FILE_RETURNS),
+            Self::SameFailure => (Rule::FutileFix, futile_fix::SAME_FAILURE),
+            Self::SameOutput => (Rule::FutileFix, futile_fix::SAME_OUTPUT),
+            Self::Retry => (Rule::Retry, retry::RETRY),
+            Self::SameError => (Rule::SameError, same_error::SAME_ERROR),
+            Self::SameResult => (Rule::Repeat, repeat::SAME_RESULT),
+            Self::Cycle => (Rule::Repeat, cycle::CYCLE),
+            Self::Poll => (Rule::Repeat, repeat::POLL),
+            Self::NoProgress => (Rule::NoProgress, no_progress::NO_PROGRESS),
+        }
+    }
+
+    pub fn rule(self) -> Rule {
+        self.row().0
+    }
+
+    pub fn wording(self) -> Wording {
+        self.row().1
+    }
+
+    pub fn summary(self, call: &str, count: u32) -> String {
+        (self.wording().summary)(call, count)
+    }
+
+    /// The certainty of an incident that was stored without one.
+    pub fn implied_certainty(self) -> Certainty {
+        if matches!(self, Self::Poll | Self::SameOutput) {
+            Certainty::Advisory
+        } else {
+            Certainty::Certain
+        }
+    }
+}

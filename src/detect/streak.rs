@@ -1,0 +1,53 @@
+//! What a rule reports: a streak, its form, and how sure it is that nothing is gained by it.
+
+use serde::{Deserialize, Serialize};
+
+use super::tally::Tally;
+
+/// What may be deliberate is allowed this many times the threshold before it draws a warning.
+pub const PATIENCE: u32 = 4;
+
+/// The form that a streak takes. When several cross together, the first here names the
+/// incident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    FailureReturns,
+    FileReturns,
+    SameFailure,
+    SameOutput,
+    Retry,
+    SameError,
+    SameResult,
+    Cycle,
+    Poll,
+    NoProgress,
+}
+
+/// What a streak may lead to. The surest comes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Certainty {
+    /// Going round again can show nothing new, so the call may be denied.
+    #[default]
+    Certain,
+    /// It may be deliberate. It is never denied, and parks the session only after a long time.
+    Doubtful,
+    /// A poll, or anything else that may rightly go on for ever. It only ever draws warnings.
+    Advisory,
+}
+
+impl Certainty {
+    pub fn doubtful_if(doubtful: bool) -> Self {
+        if doubtful { Self::Doubtful } else { Self::Certain }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Streak {
+    pub shape: Shape,
+    pub tally: Tally,
+    /// The count at which it becomes an incident.
+    pub limit: u32,
+    pub certainty: Certainty,
+}
