@@ -2,7 +2,7 @@
 
 use super::failure::{self, Failure, Gist, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
-use super::shell::{self, Line, Role};
+use super::shell::{self, CommandLine, Role};
 use super::{Call, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
 use crate::text::shown;
 
@@ -12,13 +12,13 @@ const MAX_NAMES: usize = 10;
 impl Call {
     pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
         let commands = shell::parse(command);
-        let line = Line::read(&commands, request.cwd);
+        let line = CommandLine::read(&commands, request.cwd);
         self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
         self.label = Label::of(command);
         self.effect = line.effect();
         self.check = line.check();
-        self.target = self.check.as_ref().map_or_else(|| line.venue(), |check| check.id);
+        self.target = self.check.as_ref().map_or_else(|| line.target(), |check| check.id);
         self.files =
             line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
         self.moves = moves::in_command(&line);
@@ -75,8 +75,7 @@ impl Call {
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
         }
-        self.doubtful =
-            if self.failure().is_some() { line.has(Role::Wait) } else { line.has(Role::Check) };
+        self.mark_command(&line, response);
         if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &self.outcome) {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
@@ -100,7 +99,7 @@ fn commit_line(output: &str) -> Option<&str> {
 }
 
 /// How closely to read the output of a line that exited 0. Looks print other programs' errors.
-fn suspicion(line: &Line) -> Option<Suspicion> {
+fn suspicion(line: &CommandLine) -> Option<Suspicion> {
     if line.has(Role::Script) || (line.has(Role::Snippet) && !line.reads_input()) {
         Some(Suspicion::Words)
     } else if line.hides_status() && !line.prints_other_text() {

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::hash::Hash;
-use super::shell::{Invocation, Line, Part, Role, task_words};
+use super::shell::{CommandLine, Invocation, Part, Role, task_words};
 use crate::text::{Lexicon, file_name, listed, mentions, resolve};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -214,7 +214,7 @@ fn skipped_title<'a>(lines: &[&'a str], marker: usize) -> &'a str {
     }
 }
 
-pub fn in_command(line: &Line) -> Vec<Move> {
+pub fn in_command(line: &CommandLine) -> Vec<Move> {
     line.parts
         .iter()
         .filter(|part| !matches!(part.run.role, Role::Look | Role::NoOp | Role::Wait | Role::Setup))

@@ -1,7 +1,7 @@
 //! Tells a change that looks for the cause from one that tries a fix: debug prints, and setting the work
 //! aside to see whether a failure was there before.
 
-use super::shell::{Line, Part, Role};
+use super::shell::{CommandLine, Part, Role};
 use crate::text::{Lexicon, listed, mentions, opens_with, prefix};
 
 const PRINTS: &Lexicon = &Lexicon::new(&[
@@ -28,7 +28,7 @@ pub fn in_edit(old: &str, new: &str) -> bool {
     code(old).eq(code(new)) && prints(old) != prints(new)
 }
 
-pub fn in_command(command: &str, line: &Line) -> bool {
+pub fn in_command(command: &str, line: &CommandLine) -> bool {
     let reverts = |part: &Part| {
         part.run.program == "git"
             && part

@@ -65,6 +65,7 @@ impl Call {
             }
             Response::Detached | Response::NotRun | Response::RefusedByPerson => {}
         }
+        self.mark_tool(request, response);
     }
 
     fn read_edit(&mut self, path: &str, action: &Action, original: Option<&str>) {

@@ -1,16 +1,18 @@
 //! Reads a shell line: what it is a run of, and what it may do.
 
+mod invocation;
 mod parse;
 mod programs;
 mod rerun;
 mod role;
 
+pub use invocation::{Invocation, task_words};
 pub use parse::{Joint, Simple, parse};
-pub use role::{Invocation, Role, task_words};
+pub use role::Role;
 
 use super::hash::Hash;
 use super::{Check, Effect, Label};
-use crate::text::{listed, resolve, safe};
+use crate::text::{file_name, listed, resolve, safe};
 
 /// One simple command of a line.
 pub struct Part<'a> {
@@ -22,11 +24,11 @@ pub struct Part<'a> {
     pub folder: String,
 }
 
-pub struct Line<'a> {
+pub struct CommandLine<'a> {
     pub parts: Vec<Part<'a>>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> CommandLine<'a> {
     pub fn read(commands: &'a [Simple<'a>], cwd: &str) -> Self {
         let (mut parts, mut folder, mut piping_work) = (Vec::<Part>::new(), cwd.to_owned(), false);
         for simple in commands {
@@ -97,7 +99,9 @@ impl<'a> Line<'a> {
         if self.has(Role::Change) {
             Effect::Change
         } else if self.work().any(|part| {
-            !matches!(part.run.role, Role::Look | Role::Check) || !part.simple.writes.is_empty()
+            !matches!(part.run.role, Role::Look | Role::Check)
+                || !part.simple.writes.is_empty()
+                || part.run.builds()
         }) {
             Effect::Run
         } else if self.has(Role::Setup) && self.work().next().is_none() && !self.has(Role::Wait) {
@@ -109,10 +113,19 @@ impl<'a> Line<'a> {
 
     /// Whether it sleeps, or follows something that runs elsewhere.
     pub fn waits(&self) -> bool {
-        self.has(Role::Wait)
-            || self
-                .work()
-                .any(|part| part.run.role == Role::Look && part.run.has_flag(&["watch", "--watch"]))
+        let sleeps =
+            |run: &Invocation| run.hands_on() && run.inner_words().any(|word| word == "sleep");
+        self.has(Role::Wait) || self.follows() || self.work().any(|part| sleeps(&part.run))
+    }
+
+    /// Whether it stays until something happens elsewhere.
+    pub fn follows(&self) -> bool {
+        self.work().any(|part| part.run.follows())
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.work()
+            .any(|part| part.simple.words.first().is_some_and(|word| file_name(word) == "time"))
     }
 
     /// Whether the line's exit status can be 0 although its work failed.
@@ -151,7 +164,7 @@ impl<'a> Line<'a> {
                 .iter()
                 .map(String::as_str)
                 .chain([part.run.script()])
-                .flat_map(|arg| task_words(crate::text::file_name(arg)))
+                .flat_map(|arg| task_words(file_name(arg)))
                 .any(|word| listed(programs::REPRODUCTION_WORDS, &word))
         };
         !self.has(Role::Check)
@@ -202,7 +215,7 @@ impl<'a> Line<'a> {
     }
 
     /// The programs that do the work, for telling whether a later success got past a failure.
-    pub fn venue(&self) -> Hash {
+    pub fn target(&self) -> Hash {
         self.work().last().map_or_else(Hash::default, |part| {
             let subcommand = part.run.operands().next().filter(|_| {
                 part.run.program == "git" || listed(programs::SUBCOMMAND_TOOLS, part.run.program)
@@ -248,8 +261,8 @@ impl Part<'_> {
 mod tests {
     use super::*;
 
-    fn with<T>(command: &str, ask: impl Fn(&Line) -> T) -> T {
-        ask(&Line::read(&parse(command), "/repo"))
+    fn with<T>(command: &str, ask: impl Fn(&CommandLine) -> T) -> T {
+        ask(&CommandLine::read(&parse(command), "/repo"))
     }
 
     #[test]

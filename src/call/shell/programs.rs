@@ -28,20 +28,22 @@ pub const WRAPPER_VALUE_FLAGS: &[&str] = &[
     "--extra",
 ];
 /// Programs that do the same after `run` or `exec`.
-pub const RUN_WRAPPERS: &Lexicon =
-    &Lexicon::new(&["uv", "poetry", "pipenv", "pdm", "hatch", "rye", "bundle", "coverage"]);
+pub const RUN_WRAPPERS: &Lexicon = &Lexicon::new(&[
+    "uv", "poetry", "pipenv", "pdm", "hatch", "rye", "bundle", "coverage", "conda", "mamba",
+    "micromamba", "pixi",
+]);
 
 /// Programs that only read.
 pub const LOOKS: &Lexicon = &Lexicon::new(&[
-    "cat", "head", "tail", "less", "more", "bat", "ls", "ll", "tree", "find", "fd", "grep",
-    "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "wc", "sort", "uniq", "cut", "tr", "awk", "sed",
-    "nl", "jq", "yq", "diff", "cmp", "comm", "stat", "file", "du", "df", "pwd", "whoami", "id",
-    "hostname", "uname", "date", "which", "whereis", "type", "command", "printenv", "ps", "pgrep",
-    "top", "lsof", "ss", "netstat", "test", "[", "[[", "basename", "dirname", "realpath",
-    "readlink", "xxd", "od", "hexdump", "strings", "column", "md5sum", "sha1sum", "sha256sum",
-    "shasum", "tee", "zcat", "tac", "rev", "seq", "journalctl", "dmesg", "free", "uptime", "man",
-    "locate", "jobs", "Get-Content", "Get-ChildItem", "Get-Process", "Select-String",
-    "Select-Object", "Test-Path", "findstr", "dir",
+    "cat", "head", "tail", "less", "more", "bat", "ls", "ll", "tree", "grep", "egrep", "fgrep",
+    "rg", "ag", "ack", "ugrep", "wc", "sort", "uniq", "cut", "tr", "awk", "sed", "nl", "jq", "yq",
+    "diff", "cmp", "comm", "stat", "file", "du", "df", "pwd", "whoami", "id", "hostname", "uname",
+    "date", "which", "whereis", "type", "command", "printenv", "env", "ps", "pgrep", "top", "lsof",
+    "ss", "netstat", "test", "[", "[[", "basename", "dirname", "realpath", "readlink", "xxd", "od",
+    "hexdump", "strings", "column", "md5sum", "sha1sum", "sha256sum", "shasum", "tee", "zcat",
+    "tac", "rev", "seq", "journalctl", "dmesg", "free", "uptime", "man", "locate", "jobs",
+    "Get-Content", "Get-ChildItem", "Get-Process", "Select-String", "Select-Object", "Test-Path",
+    "findstr", "dir",
 ]);
 /// Of those, the ones that print what a file or a log holds.
 pub const READERS: &[&str] =
@@ -60,16 +62,29 @@ pub const FILE_WRITERS: &Lexicon = &Lexicon::new(&[
 ]);
 pub const OTHER_CHANGES: &Lexicon = &Lexicon::new(&[
     "patch", "tar", "unzip", "rsync", "install", "dd", "kill", "killall", "pkill", "systemctl",
-    "service", "mount", "umount", "black", "isort", "gofmt", "goimports", "rustfmt",
-    "clang-format", "autopep8",
+    "service", "mount", "umount",
 ]);
+/// Programs that rewrite source files, unless they are asked only to report.
+pub const FORMATTERS: &Lexicon =
+    &Lexicon::new(&["black", "isort", "gofmt", "goimports", "rustfmt", "clang-format", "autopep8"]);
+pub const REPORT_FLAGS: &[&str] = &["--check", "--check-only", "--diff", "--dry-run"];
+/// Checkers that leave a program behind.
+pub const COMPILERS: &Lexicon = &Lexicon::new(&[
+    "gcc", "g++", "cc", "c++", "clang", "clang++", "javac", "kotlinc", "rustc", "tsc", "ninja",
+    "msbuild", "xcodebuild",
+]);
+/// Words in the name of a task that does the same.
+pub const BUILD_WORDS: &[&str] = &["build", "compile", "assemble", "all", "package", "install"];
 
 /// Flags with which a checker or formatter rewrites files.
 pub const FIX_FLAGS: &[&str] = &[
     "--fix", "--write", "--apply", "--autocorrect", "--update-snapshots", "--updateSnapshot",
-    "--snapshot-update", "format",
+    "--snapshot-update",
 ];
 
+pub const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
+/// Frameworks' own scripts, whose `test` runs the project's tests.
+pub const PROJECT_COMMANDS: &[&str] = &["manage.py", "setup.py", "artisan", "rails", "x.py"];
 pub const INTERPRETERS: &Lexicon = &Lexicon::new(&[
     "python", "pypy", "py", "node", "tsx", "ts-node", "ruby", "perl", "php", "lua", "java", "sh",
     "bash", "zsh", "dash", "pwsh", "Rscript", "julia", "elixir",
@@ -80,6 +95,8 @@ pub const TASK_RUNNERS: &Lexicon = &Lexicon::new(&[
     "make", "gmake", "just", "task", "rake", "mise", "mvn", "mvnw", "gradle", "gradlew", "sbt",
     "npm", "pnpm", "yarn", "bun", "composer", "turbo", "nx",
 ]);
+/// Of those, the ones that take one task and hand it the other arguments.
+pub const ONE_TASK_RUNNERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "composer"];
 /// Of those, the ones that build when given no task.
 pub const BUILDS_BY_DEFAULT: &[&str] = &["make", "gmake", "rake"];
 /// Build tools whose `install` and `package` only build.
@@ -142,6 +159,9 @@ pub const GIT_LOOKS: &Lexicon = &Lexicon::new(&[
     "check-ignore", "for-each-ref", "show-ref", "diff-tree", "name-rev",
 ]);
 /// Git subcommands that only list when they have no operand.
-pub const GIT_LISTS: &[&str] = &["branch", "tag", "remote", "config"];
+pub const GIT_LISTS: &[&str] = &["branch", "tag", "remote", "submodule"];
+/// Flags with which `git branch` and `git tag` list whatever their operands.
+pub const GIT_LIST_FLAGS: &[&str] =
+    &["-l", "--list", "--contains", "--merged", "--no-merged", "--points-at"];
 /// Git subcommands that leave the working tree as it is.
 pub const GIT_RECORDS: &[&str] = &["add", "commit", "push", "fetch", "tag", "remote"];

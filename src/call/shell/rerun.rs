@@ -3,14 +3,14 @@
 use super::programs::{
     CHECK_SCRIPT_WORDS, CHECK_WORDS, JVM_BUILDS, REMOTE_RUNNERS, TASK_RUNNERS, UNSAFE_WORDS,
 };
-use super::{Joint, Line, Part, Role, task_words};
+use super::{CommandLine, Joint, Part, Role, task_words};
 use crate::text::{listed, safe};
 
 const MAX_LENGTH: usize = 1000;
 
 /// The line's checks and the setup before them, to be run in the first check's folder. Filters,
 /// redirections and `|| true` are gone, so the exit status is the check's own.
-pub fn command(line: &Line) -> Option<String> {
+pub fn command(line: &CommandLine) -> Option<String> {
     let first = line.work().find(|part| matches!(part.run.role, Role::Check | Role::Script))?;
     let (mut kept, mut started) = (Vec::new(), false);
     for part in &line.parts {
@@ -102,7 +102,7 @@ mod tests {
     use super::*;
 
     fn rerun(line: &str) -> Option<String> {
-        command(&Line::read(&parse(line), "/repo"))
+        command(&CommandLine::read(&parse(line), "/repo"))
     }
 
     #[test]
