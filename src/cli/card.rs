@@ -59,7 +59,7 @@ pub fn session_in_question(
 ) -> Result<Option<String>> {
     let Some(named) = named else {
         // Sessions that only edited one file are not stuck, so a collision must not hide one that is.
-        let own = || incidents.iter().filter(|entry| place.project.owns(&entry.project));
+        let own = || incidents.iter().filter(|entry| place.project.covers(&entry.project));
         let latest = own()
             .find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision))
             .or_else(|| own().next());

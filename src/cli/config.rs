@@ -91,7 +91,7 @@ pub fn switch(on: bool, args: &SwitchArgs, place: &Place, out: &mut dyn Write) -
     if on {
         writeln!(out, "retry-breaker is on{scope}.")?;
     } else {
-        streaks::clear(place, |session| !args.project || place.project.owns(&session.project))?;
+        streaks::clear(place, |session| !args.project || place.project.covers(&session.project))?;
         writeln!(
             out,
             "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work."

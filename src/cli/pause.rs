@@ -98,7 +98,7 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
 }
 
 fn is_own(files: &SessionStore, place: &Place) -> bool {
-    files.read().is_some_and(|session| place.project.owns(&session.project))
+    files.read().is_some_and(|session| place.project.covers(&session.project))
 }
 
 fn own_parked(place: &Place) -> Vec<(SessionStore<'_>, Pause)> {

@@ -3,6 +3,7 @@
 pub mod config;
 mod edits;
 mod files;
+mod git_files;
 mod installs;
 mod logs;
 pub mod pause;

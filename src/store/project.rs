@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::git_files;
 use crate::text::safe;
 
 const CONFIG_FILE: &str = ".claude/retry-breaker.json";
@@ -14,22 +15,29 @@ pub struct Project {
     pub root: PathBuf,
     /// For a worktree or submodule inside another checkout, that checkout's root. Otherwise `root`.
     pub top: PathBuf,
+    /// For a linked worktree, its repository's main checkout, or the repository itself if it is bare.
+    main: Option<PathBuf>,
 }
 
 impl Project {
     /// Outside any repository the project is `launch`, if `start` lies inside that, and else `start` itself.
     pub fn around(start: &Path, launch: Option<&Path>) -> Self {
-        let (mut root, mut top) = (None, None);
+        let mut root = None;
+        let mut top = None;
+        let mut main = None;
         for folder in start.ancestors().filter(|folder| !folder.as_os_str().is_empty()) {
             let Ok(git) = folder.join(".git").metadata() else { continue };
-            (root, top) = (root.or(Some(folder)), Some(folder));
+            root = root.or(Some(folder));
+            top = Some(folder);
             // A `.git` file marks a worktree or a submodule.
             if git.is_dir() {
                 break;
             }
+            main = main.or_else(|| git_files::main_checkout(folder));
         }
         let root = root.or(launch.filter(|launch| start.starts_with(launch))).unwrap_or(start);
-        Self { start: start.to_owned(), root: root.to_owned(), top: top.unwrap_or(root).to_owned() }
+        let top = top.unwrap_or(root).to_owned();
+        Self { start: start.to_owned(), root: root.to_owned(), top, main }
     }
 
     /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its own stands in.
@@ -43,11 +51,13 @@ impl Project {
         Self::around(cwd, cwd.ancestors().find(launched_here))
     }
 
-    /// The folders from `start` up to `top`.
+    /// The folders from `start` up to `top`, and then the main checkout if it lies elsewhere.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        self.start
-            .ancestors()
-            .take_while(|folder| folder.starts_with(&self.top) && !folder.as_os_str().is_empty())
+        let inside =
+            |folder: &&Path| folder.starts_with(&self.top) && !folder.as_os_str().is_empty();
+        let main =
+            self.main.as_deref().filter(|main| !(inside(main) && self.start.starts_with(main)));
+        self.start.ancestors().take_while(inside).chain(main)
     }
 
     /// The places where its config may be, the nearest first.
@@ -80,6 +90,12 @@ impl Project {
         Path::new(stored)
             .strip_prefix(self.name())
             .is_ok_and(|rest| rest.as_os_str().is_empty() || rest.starts_with(".claude/worktrees"))
+    }
+
+    /// Whether a stored project is this one, or any worktree of which this is the main checkout.
+    pub fn covers(&self, stored: &str) -> bool {
+        self.owns(stored)
+            || git_files::main_checkout(Path::new(stored)).is_some_and(|main| main == self.root)
     }
 
     /// Read from git's own files, since the hook cannot afford to start git.

@@ -33,3 +33,4 @@ mod usage;
 mod watch;
 #[cfg(unix)]
 mod whack_a_mole;
+mod worktrees;

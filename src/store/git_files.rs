@@ -1,0 +1,34 @@
+//! Reads git's own files, since the hook cannot afford to start git.
+
+use std::path::{Path, PathBuf};
+
+use super::files;
+use crate::text::resolve;
+
+fn text(path: &Path) -> Option<String> {
+    String::from_utf8(files::read(path).ok()??).ok()
+}
+
+/// The folder that a checkout's `.git` file points to.
+fn linked_git_dir(checkout: &Path) -> Option<PathBuf> {
+    let link = text(&checkout.join(".git"))?;
+    Some(resolve_from(checkout, link.strip_prefix("gitdir:")?))
+}
+
+/// The folder that all of a repository's worktrees share. Only a linked worktree names one.
+fn common_dir(git_dir: &Path) -> Option<PathBuf> {
+    Some(resolve_from(git_dir, &text(&git_dir.join("commondir"))?))
+}
+
+fn resolve_from(folder: &Path, path: &str) -> PathBuf {
+    resolve(&folder.to_string_lossy(), path.trim()).into()
+}
+
+/// The main checkout of a linked worktree, or its repository if that is bare.
+pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
+    let common = common_dir(&linked_git_dir(worktree)?)?;
+    let holder = common.parent()?;
+    // A bare repository may be kept as `.bare` beside a `.git` file that points to it.
+    let is_checkout = common.ends_with(".git") || linked_git_dir(holder).as_ref() == Some(&common);
+    Some(if is_checkout { holder.to_owned() } else { common })
+}
