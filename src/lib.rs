@@ -12,6 +12,7 @@ mod json_file;
 pub mod prices;
 mod recover;
 mod replay;
+mod report;
 mod store;
 mod system;
 pub mod text;

@@ -21,6 +21,8 @@ impl Call {
         self.target = self.check.as_ref().map_or_else(|| line.target(), |check| check.id);
         self.files =
             line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
+        self.housekeeping = self.files.is_empty()
+            && line.parts.iter().all(|part| super::housekeeping::leaves_code_alone(&part.run));
         self.moves = moves::in_command(&line);
         self.probes = line.has(Role::Change) && probe::in_command(command, &line);
         let may_poll = self.effect != Effect::Change && !line.has(Role::Check);

@@ -4,6 +4,7 @@ mod command;
 mod doubt;
 mod failure;
 mod hash;
+mod housekeeping;
 mod label;
 pub mod moves;
 mod pending;
@@ -150,6 +151,8 @@ pub struct Call {
     pub on_file: bool,
     /// A change made to find the cause rather than to fix it.
     pub probes: bool,
+    /// Like a commit or a `cd`, it leaves the code as the checks last saw it.
+    pub housekeeping: bool,
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,

@@ -14,8 +14,8 @@ use crate::host::claude::transcript::{SessionFiles, Stream, What};
 use crate::recover::card::Card;
 use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
-use crate::recover::markdown;
 use crate::recover::story::Story;
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,8 +41,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
     match card {
         Some(card) if args.json => json_line(out, &card)?,
-        Some(card) if args.prompt => write!(out, "{}", markdown::prompt(&card)?)?,
-        Some(card) => write!(out, "{}", markdown::card(&card)?)?,
+        Some(card) if args.prompt => write!(out, "{}", report::prompt::render(&card)?)?,
+        Some(card) => write!(out, "{}", report::card::render(&card)?)?,
         None if args.json => json_line(out, &serde_json::json!({"incident": null}))?,
         // Anything on stdout would become a new session's task.
         None if args.prompt => bail!("no incident in this {scope}, so there is no prompt to give"),

@@ -10,7 +10,6 @@ pub mod hook;
 mod install;
 mod log;
 mod manual;
-mod output;
 mod pause;
 mod place;
 mod pulse;
@@ -24,6 +23,7 @@ mod usage;
 mod verify;
 mod watch;
 
+use crate::report::terminal as output;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 

@@ -1,16 +1,22 @@
-//! A recovery card's contents.
+//! A recovery card's contents, as data. `report` renders them.
 
 use std::path::Path;
 
 use serde::Serialize;
 
+use super::attempt::{Attempt, Title};
+use super::finding::{Finding, State};
 use super::git::{Git, GitState};
-use super::ledger::{Attempt, Ledger, State};
+use super::ledger::Ledger;
+use super::phrase::Phrase;
 use super::resolution::{Resolution, draft};
 use super::story::Story;
 use crate::breaker::Entry;
 use crate::host::claude::tasks::Task;
 use crate::text::{relative, shown};
+
+/// Room for a path and a few words from git.
+const REASON_WIDTH: usize = 200;
 
 #[derive(Debug, Serialize)]
 pub struct Card {
@@ -24,8 +30,8 @@ pub struct Card {
     pub commits: Vec<String>,
     pub passing_checks: Vec<PassingCheck>,
     pub findings: Vec<FindingRow>,
-    pub pairs: Vec<[String; 2]>,
-    pub attempts: Vec<Attempt>,
+    pub pairs: Vec<[Phrase; 2]>,
+    pub attempts: Vec<AttemptRow>,
     pub git: Option<GitState>,
     /// Why there is no git state.
     pub git_unknown: Option<String>,
@@ -54,6 +60,17 @@ pub struct FindingRow {
     pub broken_by: Vec<String>,
 }
 
+#[derive(Debug, Serialize)]
+pub struct AttemptRow {
+    pub edited: Vec<String>,
+    pub fixed: Vec<Phrase>,
+    pub broke: Vec<Phrase>,
+    pub still_failing: Vec<Phrase>,
+    pub changed: Vec<Phrase>,
+    pub found: Vec<Phrase>,
+    pub at: u32,
+}
+
 impl Card {
     /// `story` is `None` when the transcript is gone.
     pub fn new(
@@ -63,45 +80,28 @@ impl Card {
         story: Option<Story>,
         folder: &Path,
     ) -> Self {
-        let project = incident.project.clone();
-        let short = |files: &[String]| {
-            files.iter().map(|file| relative(file, &project).to_owned()).collect()
-        };
+        let project = incident.project.as_str();
         let git = Git::open(folder).and_then(|git| git.state());
-        let (transcript_found, story) = (story.is_some(), story.unwrap_or_default());
-        let findings = ledger.findings().map(|finding| FindingRow {
-            command: finding.check.command.to_string(),
-            folder: finding.check.folder.clone(),
-            test: finding.test.clone(),
-            error: finding.error.clone(),
-            state: ledger.state(finding),
-            last_run_failed: finding.failing,
-            failed_fixes: finding.failed_fixes,
-            regressions: finding.regressions,
-            edited: short(&finding.edited),
-            broken_by: short(&finding.broken_by),
+        let transcript_found = story.is_some();
+        let story = story.unwrap_or_default();
+        let passing = ledger.passing().map(|(check, since_last_edit)| PassingCheck {
+            command: check.command.to_string(),
+            since_last_edit,
         });
-        let attempts = ledger.attempts.iter().cloned().map(|mut attempt| {
-            attempt.edited = short(&attempt.edited);
-            attempt
-        });
+        let findings = ledger.findings().map(|finding| FindingRow::of(finding, ledger, project));
+        let attempts = ledger.attempts.iter().map(|attempt| AttemptRow::of(attempt, project));
+        let title = |finding| ledger.title(finding).phrase();
         Self {
-            files_changed: ledger.files().map(|file| relative(file, &project).to_owned()).collect(),
+            files_changed: ledger.files().map(|file| relative(file, project).to_owned()).collect(),
             commits: ledger.commits.clone(),
-            passing_checks: ledger
-                .passing()
-                .map(|(check, since_last_edit)| PassingCheck {
-                    command: check.command.to_string(),
-                    since_last_edit,
-                })
-                .collect(),
+            passing_checks: passing.collect(),
             findings: findings.collect(),
-            pairs: ledger.pairs().iter().map(|(a, b)| [ledger.title(a), ledger.title(b)]).collect(),
+            pairs: ledger.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
             attempts: attempts.collect(),
-            git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), 200)),
+            git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
             waiting_agents: story.waiting_on(incident.agent_id.as_deref()),
-            resolution: draft(&incident, ledger, &project),
+            resolution: draft(&incident, ledger, project),
             transcript_found,
             goal: story.goal,
             latest_request: story.latest_request,
@@ -110,4 +110,40 @@ impl Card {
             other_incidents,
         }
     }
+}
+
+impl FindingRow {
+    fn of(finding: &Finding, ledger: &Ledger, project: &str) -> Self {
+        Self {
+            command: finding.check.command.to_string(),
+            folder: finding.check.folder.clone(),
+            test: finding.test.clone(),
+            error: finding.error.clone(),
+            state: ledger.state(finding),
+            last_run_failed: finding.failing,
+            failed_fixes: finding.failed_fixes,
+            regressions: finding.regressions,
+            edited: within(project, &finding.edited),
+            broken_by: within(project, &finding.broken_by),
+        }
+    }
+}
+
+impl AttemptRow {
+    fn of(attempt: &Attempt, project: &str) -> Self {
+        let phrases = |titles: &[Title]| titles.iter().map(Title::phrase).collect();
+        Self {
+            edited: within(project, &attempt.edited),
+            fixed: phrases(&attempt.fixed),
+            broke: phrases(&attempt.broke),
+            still_failing: phrases(&attempt.still_failing),
+            changed: phrases(&attempt.changed),
+            found: phrases(&attempt.found),
+            at: attempt.at,
+        }
+    }
+}
+
+fn within(project: &str, files: &[String]) -> Vec<String> {
+    files.iter().map(|file| relative(file, project).to_owned()).collect()
 }

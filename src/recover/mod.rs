@@ -1,10 +1,13 @@
-//! From a stuck run to a clean restart: findings, recovery cards and git.
+//! From a stuck run to a clean restart: findings, recovery cards as data, and git.
 
+mod attempt;
 pub mod card;
 pub mod fact;
+pub mod finding;
 pub mod git;
 pub mod ledger;
-pub mod markdown;
-mod resolution;
+mod narrow;
+pub mod phrase;
+pub mod resolution;
 pub mod snapshot;
 pub mod story;

@@ -4,6 +4,7 @@
 mod support;
 
 mod budgets;
+mod card_markup;
 mod commands;
 mod config;
 mod detection;

@@ -41,6 +41,7 @@ fn card(sandbox: &Sandbox) -> Value {
 fn a_finding_has_the_state_that_its_runs_show() {
     let (fail, pass) = (pytest(&["test_a"]), pytest(&[]));
     let shell = |command: &str| json!({"bash": command, "ok": ""});
+    let long_commit = format!("git commit -m '{}' && git checkout .", "word ".repeat(40));
     for (steps, state) in [
         (json!([fail]), "failing"),
         (json!([fail, edit("a.py"), fail]), "failing"),
@@ -57,6 +58,9 @@ fn a_finding_has_the_state_that_its_runs_show() {
             "fixed",
         ),
         (json!([fail, edit("a.py"), pass, shell("git checkout .")]), "unverified"),
+        (json!([fail, edit("a.py"), pass, shell("cd .\nnpm install x")]), "unverified"),
+        (json!([fail, edit("a.py"), pass, shell("git status\ngit add .\ngit commit")]), "fixed"),
+        (json!([fail, edit("a.py"), pass, shell(&long_commit)]), "unverified"),
         (json!([fail, {"prompt": "I fixed it in my editor"}, pass]), "fixed"),
         (json!([fail, edit("a.py"), pass, edit("b.py"), fail]), "regressed"),
         (json!([fail, pass]), "flaky"),

@@ -14,7 +14,7 @@ use crate::host::claude::observe::{ends_message, observe, waits_for_batch};
 use crate::host::claude::reply::Reply;
 use crate::host::claude::transcript::{TokenMeter, layout};
 use crate::recover::fact::Fact;
-use crate::recover::ledger::{Ledger, Line};
+use crate::recover::ledger::{Ledger, LedgerLine};
 use crate::store::pause::Pause;
 use crate::store::{LockedSession, Notice, SessionStore, Store};
 use crate::text::safe;
@@ -204,10 +204,15 @@ fn tell(
 fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> std::io::Result<()> {
     let prompt =
         (event.kind == Kind::UserPromptSubmit && event.is_persons_prompt()).then(Fact::prompt);
-    let facts: Vec<Line> =
-        calls.iter().filter_map(Fact::of).chain(prompt).map(Box::new).map(Line::Fact).collect();
+    let facts: Vec<LedgerLine> = calls
+        .iter()
+        .filter_map(Fact::of)
+        .chain(prompt)
+        .map(Box::new)
+        .map(LedgerLine::Fact)
+        .collect();
     if !facts.is_empty() && locked.append_ledger(&facts)? > MAX_LEDGER_BYTES {
-        locked.replace_ledger(&Line::Folded(Ledger::fold(locked.files.ledger())))?;
+        locked.replace_ledger(&LedgerLine::Folded(Ledger::fold(locked.files.ledger())))?;
     }
     Ok(())
 }

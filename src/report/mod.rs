@@ -1,0 +1,6 @@
+//! Rendering, which comes last: all that it is given is data, and only here does it get markup.
+
+pub mod card;
+pub mod markdown;
+pub mod prompt;
+pub mod terminal;
