@@ -1,37 +1,28 @@
-//! Edits a person's JSON file and keeps all else: order, layout, line endings, encoding, symlink and mode.
+//! Edits a person's JSON and keeps all else: order, layout, comments and line endings.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{
+    CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode, CstStringLit,
+};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::encoding::{self, BOM};
+use crate::call::Hash;
+use crate::user_file::UserFile;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
-    /// What Claude Code reads. It ignores a whole settings file for one comment or trailing comma.
+    /// For a client that ignores a whole file for one comment or trailing comma.
     Strict,
     Commented,
 }
 
-#[derive(Clone, Copy)]
-enum Encoding {
-    Utf8,
-    Utf8WithBom,
-    Utf16,
-}
-
 pub struct JsonFile {
-    pub path: PathBuf,
-    /// `None` when there is no file.
-    pub original: Option<String>,
-    /// The contents when it was opened.
+    /// The contents when it was read.
     pub value: Value,
-    encoding: Encoding,
     tree: CstRootNode,
 }
 
@@ -65,56 +56,30 @@ pub fn input_value(value: &Value) -> CstInputValue {
 }
 
 impl JsonFile {
-    pub fn open(path: &Path, dialect: Dialect) -> Result<Self> {
-        let bytes = match path.metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Ok(found) if !found.is_file() => bail!("{} is not a file", path.display()),
-            _ => Some(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?),
-        };
-        Self::from_bytes(path, bytes.as_deref(), dialect)
-            .map_err(|cause| anyhow!("{} was left as it is: {cause}", path.display()))
+    /// A file that is blank or missing holds an empty object.
+    pub fn read(file: &UserFile, dialect: Dialect) -> Result<Self> {
+        ensure!(
+            dialect == Dialect::Commented || file.marked_as != Some(encoding_rs::UTF_16BE),
+            "it is in a form of UTF-16 that the client does not read. Save it as UTF-8"
+        );
+        Self::parse(file.text.as_deref().unwrap_or_default(), dialect)
     }
 
-    pub fn from_bytes(path: &Path, bytes: Option<&[u8]>, dialect: Dialect) -> Result<Self, String> {
-        let encoding = match bytes.unwrap_or_default() {
-            [0xff, 0xfe, ..] => Encoding::Utf16,
-            bytes if encoding::is_utf16(bytes) && dialect == Dialect::Strict => {
-                return Err(
-                    "it is in a form of UTF-16 that Claude Code does not read. Save it as UTF-8"
-                        .to_owned(),
-                );
-            }
-            bytes if encoding::is_utf16(bytes) => Encoding::Utf16,
-            bytes => match std::str::from_utf8(bytes)
-                .map_err(|error| format!("it is not UTF-8 ({error}). Save it as UTF-8"))?
-            {
-                text if text.starts_with(BOM) => Encoding::Utf8WithBom,
-                _ => Encoding::Utf8,
-            },
-        };
-        let original = bytes.map(encoding::decode_lossy);
-        let text = original.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or("{}\n");
-        let value = match (serde_json::from_str(text), dialect) {
+    pub fn parse(text: &str, dialect: Dialect) -> Result<Self> {
+        let text = if text.trim().is_empty() { "{}\n" } else { text };
+        let value: Value = match (serde_json::from_str(text), dialect) {
             (Ok(value), _) => value,
-            (Err(_), Dialect::Commented) => parse_forgivingly(text)?,
-            (Err(error), Dialect::Strict) if parse_forgivingly(text).is_ok() => {
-                return Err(format!(
-                    "it has a comment or a trailing comma, with which Claude Code ignores the whole file ({error}). Remove that"
-                ));
+            (Err(_), Dialect::Commented) => {
+                parse_forgivingly(text).map_err(|cause| anyhow!(cause))?
             }
-            (Err(error), Dialect::Strict) => {
-                return Err(format!("it is not valid JSON ({error}). Correct that"));
-            }
+            (Err(error), Dialect::Strict) if parse_forgivingly(text).is_ok() => bail!(
+                "it has a comment or a trailing comma, with which the client ignores the whole \
+                 file ({error}). Remove that"
+            ),
+            (Err(error), Dialect::Strict) => bail!("it is not valid JSON ({error}). Correct that"),
         };
-        if !value.is_object() {
-            return Err("it must hold one JSON object, from line 1 column 1".to_owned());
-        }
-        let tree = CstRootNode::parse(text, &parse_options()).map_err(|error| error.to_string())?;
-        Ok(Self { path: path.to_owned(), original, value, encoding, tree })
-    }
-
-    pub fn exists(&self) -> bool {
-        self.original.is_some()
+        ensure!(value.is_object(), "it must hold one JSON object, from line 1 column 1");
+        Ok(Self { value, tree: CstRootNode::parse(text, &parse_options())? })
     }
 
     pub fn root(&self) -> CstObject {
@@ -126,34 +91,128 @@ impl JsonFile {
         self.tree.to_string()
     }
 
-    pub fn save(&self, text: &str) -> Result<()> {
-        let bytes = match self.encoding {
-            Encoding::Utf8 => text.as_bytes().to_vec(),
-            Encoding::Utf8WithBom => format!("{BOM}{text}").into_bytes(),
-            Encoding::Utf16 => {
-                format!("{BOM}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    pub fn layout(&self) -> Layout {
+        let (tokens, gaps) = self.tokens_and_gaps();
+        Layout { tokens: Hash::of(tokens.concat()), gaps }
+    }
+
+    /// The text, spaced as `layout` says if that was taken from the same contents.
+    pub fn text_in(&self, layout: &Layout) -> String {
+        let (tokens, _) = self.tokens_and_gaps();
+        let fits = Hash::of(tokens.concat()) == layout.tokens
+            && layout.gaps.len() == tokens.len() + 1
+            && layout.gaps.iter().all(|gap| gap.trim().is_empty());
+        if !fits {
+            return self.text();
+        }
+        let spaced = tokens.iter().zip(&layout.gaps[1..]).flat_map(|(token, gap)| [token, gap]);
+        layout.gaps[..1].iter().chain(spaced).map(String::as_str).collect()
+    }
+
+    /// There is a gap before each token, and one after the last.
+    fn tokens_and_gaps(&self) -> (Vec<String>, Vec<String>) {
+        let (mut tokens, mut gaps) = (Vec::new(), Vec::new());
+        let mut gap = String::new();
+        for leaf in self.tree.children().iter().flat_map(leaves) {
+            if leaf.is_whitespace() || leaf.is_newline() {
+                gap += &leaf.to_string();
+            } else {
+                tokens.push(leaf.to_string());
+                gaps.push(std::mem::take(&mut gap));
             }
-        };
-        replace_keeping_mode(&self.path, &bytes)
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        }
+        gaps.push(gap);
+        (tokens, gaps)
     }
 }
 
-fn replace_keeping_mode(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    // A link's target is replaced, even one that does not exist yet, and the link stays.
-    let target = fs::canonicalize(path)
-        .or_else(|_| fs::read_link(path).map(|link| path.with_file_name("").join(link)))
-        .unwrap_or_else(|_| path.to_owned());
-    target.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let temporary = target.with_extension(format!("tmp{}", std::process::id()));
-    let written = fs::File::create(&temporary).and_then(|mut file| {
-        if let Ok(existing) = target.metadata() {
-            file.set_permissions(existing.permissions())?;
+/// A document's whitespace, and nothing of what it says. The editor tidies the lines around each
+/// edit, so undoing the edit does not bring the same bytes back without this.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Layout {
+    tokens: Hash,
+    gaps: Vec<String>,
+}
+
+fn leaves(node: &CstNode) -> Vec<CstNode> {
+    match node {
+        CstNode::Container(container) => container.children().iter().flat_map(leaves).collect(),
+        CstNode::Leaf(_) => vec![node.clone()],
+    }
+}
+
+/// A name may stand twice in an object. Readers take the last.
+pub fn properties_named(object: &CstObject, name: &str) -> Vec<CstObjectProp> {
+    let mut properties = object.properties();
+    properties.retain(|property| property.decoded_name().as_deref() == Some(name));
+    properties
+}
+
+/// The value in force for a name.
+pub fn member(object: &CstObject, name: &str) -> Option<CstNode> {
+    properties_named(object, name).pop()?.value()
+}
+
+/// The value in force for a name, which is added with `otherwise` if there is none.
+pub fn member_or(object: &CstObject, name: &str, otherwise: CstInputValue) -> Option<CstNode> {
+    if member(object, name).is_none() {
+        keeping_one_line(&object.clone().into(), || drop(object.append(name, otherwise)));
+    }
+    member(object, name)
+}
+
+pub fn push(list: &CstArray, value: CstInputValue) {
+    keeping_one_line(&list.clone().into(), || drop(list.append(value)));
+}
+
+/// The editor spreads whatever it adds over several lines, also among neighbours that share one.
+fn keeping_one_line(container: &CstNode, add: impl FnOnce()) {
+    let has_members = |node: &CstNode| !node.children_exclude_trivia_and_tokens().is_empty();
+    let enclosing = container.ancestors().map(CstNode::from);
+    let model = std::iter::once(container.clone())
+        .chain(enclosing)
+        .filter(|node| node.as_object().is_some() || node.as_array().is_some())
+        .find(has_members);
+    let on_one_line = model.is_some_and(|model| !model.to_string().contains('\n'));
+    add();
+    if !on_one_line {
+        return;
+    }
+    for newline in leaves(container).into_iter().filter(CstNode::is_newline) {
+        let after_comma = newline.previous_sibling().is_some_and(|node| node.is_comma());
+        let indent = newline.next_siblings().map_while(|node| node.as_whitespace());
+        for (at, space) in indent.collect::<Vec<_>>().into_iter().enumerate() {
+            space.set_value(if after_comma && at == 0 { " " } else { "" }.to_owned());
         }
-        file.write_all(bytes)?;
-        file.sync_all()
-    });
-    written
-        .and_then(|()| fs::rename(&temporary, &target))
-        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+        newline.remove();
+    }
+}
+
+/// The new string keeps the old one's escapes, such as `\u00e9` for `é`.
+pub fn set_string(literal: &CstStringLit, text: &str) {
+    literal.set_raw_value(spelled_like(text, &literal.raw_value()));
+}
+
+fn spelled_like(text: &str, model: &str) -> String {
+    let (mut escapes, mut rest) = (HashMap::new(), model);
+    while let Some(at) = rest.find('\\') {
+        let (escape, after) =
+            rest[at..].split_at(if rest[at..].starts_with("\\u") { 6 } else { 2 });
+        let unit = if escape == "\\/" {
+            Some(b'/'.into())
+        } else {
+            u16::from_str_radix(&escape[2..], 16).ok()
+        };
+        escapes.extend(unit.map(|unit| (unit, escape)));
+        rest = after;
+    }
+    let spell = |c: char| {
+        let escaped: Option<String> =
+            c.encode_utf16(&mut [0; 2]).iter().map(|unit| escapes.get(unit).copied()).collect();
+        escaped.unwrap_or_else(|| {
+            let literal = Value::from(c.to_string()).to_string();
+            literal[1..literal.len() - 1].to_owned()
+        })
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }

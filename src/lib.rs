@@ -8,7 +8,7 @@ pub mod cli;
 pub mod detect;
 mod encoding;
 pub mod host;
-mod json_file;
+pub mod json_file;
 pub mod prices;
 mod recover;
 mod replay;
@@ -17,6 +17,7 @@ mod store;
 mod system;
 pub mod text;
 mod units;
+pub mod user_file;
 
 /// Property tests are seeded, so that a run which passed once passes again.
 #[cfg(test)]

@@ -2,35 +2,28 @@
 
 use std::time::Duration;
 
-const TIME_UNITS: [(&[&str], f64); 5] = [
-    (&["ms"], 0.001),
-    (&["s", "sec", "secs", "second", "seconds"], 1.0),
-    (&["m", "min", "mins", "minute", "minutes"], 60.0),
-    (&["h", "hr", "hrs", "hour", "hours"], 3600.0),
-    (&["d", "day", "days"], 86_400.0),
-];
-const MAX_SECONDS: f64 = 3650.0 * 86_400.0;
+use jiff::{Span, SpanRelativeTo};
+
+/// Ten years, which any clock can have added to it.
+const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 /// The largest whole number that every JSON reader holds exactly.
 const MAX_COUNT: f64 = 9e15;
 
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let complaint = || format!("`{text}` is not a duration: write it like 90s, 15m or 1h30m");
     let lower = text.trim().to_ascii_lowercase();
-    let (mut rest, mut seconds) = (lower.as_str(), 0.0);
-    while !rest.is_empty() {
-        let (number, after) = rest
-            .split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').ok_or_else(complaint)?);
-        let after = after.trim_start();
-        let (unit, after) =
-            after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
-        let (_, scale) =
-            TIME_UNITS.iter().find(|(names, _)| names.contains(&unit)).ok_or_else(complaint)?;
-        seconds += number.parse::<f64>().map_err(|_| complaint())? * scale;
-        rest = after.trim_start();
-    }
-    (seconds > 0.0 && seconds <= MAX_SECONDS)
-        .then(|| Duration::from_secs_f64(seconds))
-        .ok_or_else(complaint)
+    // jiff takes no fraction of a day.
+    let days = ["d", "day", "days"].iter().find_map(|unit| lower.strip_suffix(unit));
+    let spelled = match days.map(|days| days.trim_end().parse::<f64>()) {
+        Some(Ok(days)) => format!("{:.6}h", days * 24.0),
+        _ => lower,
+    };
+    spelled
+        .parse::<Span>()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
+        .and_then(Duration::try_from)
+        .ok()
+        .filter(|duration| !duration.is_zero() && *duration <= MAX_DURATION)
+        .ok_or_else(|| format!("`{text}` is not a duration: write it like 90s, 15m or 1h30m"))
 }
 
 pub fn parse_count(text: &str) -> Result<u64, String> {
@@ -97,6 +90,9 @@ mod tests {
             ("1.5h", 5400),
             ("1 hour 5 min", 3900),
             ("2D", 172_800),
+            ("1.5d", 129_600),
+            ("1d12h", 129_600),
+            ("2000ms", 2),
         ] {
             assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
         }

@@ -6,18 +6,30 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::Misuse;
 use super::output::{GREEN, RED, path};
 use super::place::Place;
-use crate::host::claude::settings::edit::{self, Before};
-use crate::host::claude::settings::wiring::{Launcher, PROGRAM, slash_command};
-use crate::host::claude::settings::{self, Layer};
-use crate::json_file::{Dialect, JsonFile};
+use crate::host::hooks_file::Before;
+use crate::host::launcher::{Author, Launcher, PROGRAM};
+use crate::host::wiring::{Companion, Layer, Request, Site, Start};
+use crate::host::{self, Host};
 use crate::text::safe;
+use crate::user_file::UserFile;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Use .claude/settings.local.json, which is not shared through git
+    /// The client whose settings to change
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = host::DEFAULT.id(),
+        value_parser = PossibleValuesParser::new(host::ALL.iter().map(|host| host.id()))
+            .map(|id| host::named(&id).unwrap_or(host::DEFAULT)),
+    )]
+    host: &'static dyn Host,
+    /// Use the project's local settings, which are not shared through git
     #[arg(long, conflicts_with = "user")]
     local: bool,
     /// Use the user's settings, for all projects
@@ -39,18 +51,31 @@ pub struct InstallArgs {
 
 impl Args {
     fn layer(&self) -> Option<Layer> {
-        self.user.then_some(Layer::User).or(self.local.then_some(Layer::Local))
+        if self.user {
+            Some(Layer::User)
+        } else if self.local {
+            Some(Layer::Local)
+        } else {
+            None
+        }
     }
 }
 
-fn settings_file(layer: Layer, place: &Place) -> Result<PathBuf> {
-    layer
-        .file(&place.project.settings_folder())
-        .context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")
+fn open(host: &dyn Host, layer: Layer, site: &Site) -> Result<UserFile> {
+    match (host.wiring().file(layer, site), layer) {
+        (Some(file), _) => UserFile::open(&file),
+        (None, Layer::User) => bail!("there is no home folder: set HOME"),
+        (None, _) => bail!(Misuse(format!("{} has no such settings: try --user", host.name()))),
+    }
 }
 
-fn command_file(settings: &Path) -> PathBuf {
-    settings.with_file_name("commands").join("retry-breaker.md")
+/// The layers that hold any of the wiring, each with its file.
+fn wired_layers(host: &dyn Host, site: &Site) -> Vec<(Layer, PathBuf)> {
+    let wired = |layer| {
+        let file = open(host, layer, site).ok().filter(|file| host.wiring().is_wired(file))?;
+        Some((layer, file.path))
+    };
+    Layer::ALL.into_iter().filter_map(wired).collect()
 }
 
 /// This binary as PATH finds it, which outlasts upgrades that move the file behind a link.
@@ -61,39 +86,39 @@ fn on_path(own: &Path) -> Option<PathBuf> {
 }
 
 pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let (layer, launcher) = choose(&args.target, out)?;
-    let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
-    let mut wired = edit::wire(&file.text(), &launcher);
-    if args.statusline {
-        let alone = settings::inherited_status_line(&place.project.settings_folder()).is_none();
-        wired = wired
-            .and_then(|text| edit::wire_status_line(&text, &launcher, layer != Layer::User, alone));
+    let host = args.target.host;
+    let wiring = host.wiring();
+    if args.statusline && !wiring.has_status_line() {
+        bail!(Misuse(format!("{} has no status line: leave out --statusline", host.name())));
     }
-    let text = wired.with_context(|| format!("{} was left as it is", file.path.display()))?;
-    let command = command_file(&file.path);
+    let site = place.site();
+    let (layer, launcher) = choose(&args.target, &site, out)?;
+    let file = open(host, layer, &site)?;
+    let version = wiring.installed_version();
+    let request = Request { site: &site, layer, launcher, version, status_line: args.statusline };
+    let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
+    let mut companions = wiring.companions(&file.path);
+    companions.retain(|companion| !companion.path.exists());
     if args.target.dry_run {
         preview(&file, &text, out)?;
-        return Ok(if command.exists() {
-            Ok(())
-        } else {
-            writeln!(out, "Would create {}", path(&command))
-        }?);
+        for companion in companions {
+            writeln!(out, "Would create {}", path(&companion.path))?;
+        }
+        return Ok(());
     }
-    let changed = file.original.as_ref() != Some(&text);
+    let changed = file.text.as_ref() != Some(&text);
     if changed {
         file.save(&text)?;
     }
     // Without this note `uninstall` still works, but cannot tell an empty file from none.
-    if let (Ok(store), false) = (&place.store, edit::is_wired(&file.text())) {
-        let _ = store.note_install(&file.path, &Before::of(file.original.as_deref()));
+    if let Ok(store) = &place.store
+        && !wiring.is_wired(&file)
+    {
+        let _ = store.note_install(&file.path, &Before::of(file.text.as_deref()));
     }
-    if !command.exists() {
-        let written = command
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&command, slash_command()));
-        written.with_context(|| format!("cannot write {}", command.display()))?;
-        writeln!(out, "Added the /retry-breaker command as {}", path(&command))?;
+    for companion in companions {
+        UserFile::open(&companion.path)?.save(&companion.text)?;
+        writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;
     }
     writeln!(
         out,
@@ -102,11 +127,11 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
         path(&file.path),
         if args.statusline { ", with the status line" } else { "" }
     )?;
-    advise(&file.path, place, out)
+    advise(host, &request, &file.path, out)
 }
 
 /// The file to wire, and how it names the binary.
-fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
+fn choose(args: &Args, site: &Site, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
     let own = std::env::current_exe().context("cannot tell where this binary is")?;
     let found = on_path(&own);
     match (args.layer(), &found) {
@@ -115,9 +140,15 @@ fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
         (_, None) if own.file_name() != Some(format!("{PROGRAM}{EXE_SUFFIX}").as_ref()) => {
             bail!("rename {} to {PROGRAM}{EXE_SUFFIX}, then install it", own.display())
         }
+        (None, None) if args.host.wiring().file(Layer::Local, site).is_none() => bail!(
+            "this binary is not on PATH, and its own path does not belong in a shared file: add \
+             its folder to PATH, or run {}",
+            Layer::User.command("install", args.host)
+        ),
         (None, None) => writeln!(
             out,
-            "This binary is not on PATH, so its own path goes into settings.local.json instead of the shared settings.json."
+            "This binary is not on PATH, so its own path goes into the local settings instead of \
+             the shared ones."
         )?,
         (Some(_), _) => {}
     }
@@ -127,101 +158,117 @@ fn choose(args: &Args, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
     ))
 }
 
-/// Says what else in the settings bears on the wiring just made.
-fn advise(wired_into: &Path, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let folder = place.project.settings_folder();
-    let survey = settings::survey(&folder);
-    if let Some(file) = &survey.disabled_by {
-        return Ok(writeln!(
-            out,
-            "It will not run until disableAllHooks is removed from {}.",
-            path(file)
-        )?);
+/// Says what else bears on the wiring just made.
+fn advise(host: &dyn Host, request: &Request, file: &Path, out: &mut dyn Write) -> Result<()> {
+    let runs_twice = host.wiring().survey(request.site, &Start::default()).commands.len() > 1;
+    for (layer, other) in wired_layers(host, request.site) {
+        if runs_twice && other != file {
+            writeln!(
+                out,
+                "It is also wired into {}. Each call counts once, but the hook runs twice: {} \
+                 ends that.",
+                path(&other),
+                layer.command("uninstall", host)
+            )?;
+        }
     }
-    let own = survey
-        .wired
-        .iter()
-        .find(|wired| settings_file(wired.layer, place).is_ok_and(|file| file == wired_into));
-    if let Some(other) = own.and_then(|own| {
-        survey.wired.iter().find(|wired| wired.hook["command"] != own.hook["command"])
-    }) {
-        writeln!(
-            out,
-            "It is also wired into {}. Each call counts once, but the hook runs twice: `retry-breaker uninstall{}` ends that.",
-            path(&settings_file(other.layer, place)?),
-            other.layer.flag()
-        )?;
+    for advice in host.wiring().advice(request) {
+        writeln!(out, "{}", safe(&advice))?;
     }
-    let sessions = match survey.only_when_started_in(&folder, &place.project.start) {
-        Some(home) => format!("Claude Code sessions started in {}", path(home)),
-        None => "New Claude Code sessions".to_owned(),
-    };
-    Ok(writeln!(out, "{sessions} will use it. `retry-breaker doctor` checks the wiring.")?)
+    writeln!(out, "`retry-breaker doctor` checks the wiring.")?;
+    if host.id() != host::DEFAULT.id() {
+        return Ok(());
+    }
+    for &other in host::ALL.iter().filter(|other| other.id() != host.id()) {
+        if which::which(other.wiring().program()).is_ok()
+            && wired_layers(other, request.site).is_empty()
+        {
+            let command = Layer::Project.command("install", other);
+            writeln!(out, "{} is installed too: {command} wires it.", other.name())?;
+        }
+    }
+    Ok(())
 }
 
 pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let wired = |layer| {
-        let opened =
-            settings_file(layer, place).and_then(|file| JsonFile::open(&file, Dialect::Strict));
-        opened.is_ok_and(|file| edit::is_wired(&file.text()))
-    };
+    let host = args.host;
+    let wiring = host.wiring();
+    let site = place.site();
+    let wired = wired_layers(host, &site);
+    let is_wired = |layer| wired.iter().any(|(found, _)| *found == layer);
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
-    let layer = args.layer().unwrap_or(if !wired(Layer::Project) && wired(Layer::Local) {
+    let layer = args.layer().unwrap_or(if !is_wired(Layer::Project) && is_wired(Layer::Local) {
         Layer::Local
     } else {
         Layer::Project
     });
-    let file = JsonFile::open(&settings_file(layer, place)?, Dialect::Strict)?;
+    let file = open(host, layer, &site)?;
     let store = place.store.as_ref().ok();
-    let text = edit::unwire(
-        &file.text(),
-        &store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default(),
-    );
-    if !wired(layer) {
+    let before = store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default();
+    let text = wiring.unwire(&file, &before).with_context(|| file.left_alone())?;
+    if !is_wired(layer) {
         writeln!(out, "Nothing to remove from {}", path(&file.path))?;
     } else if args.dry_run {
         return Ok(preview(&file, text.as_deref().unwrap_or_default(), out)?);
     } else {
         match &text {
             Some(text) => file.save(text)?,
-            None => fs::remove_file(fs::canonicalize(&file.path)?)
-                .with_context(|| format!("cannot remove {}", file.path.display()))?,
+            None => file.remove()?,
         }
-        let _ = store.map(|store| store.forget_install(&file.path));
+        if let Some(store) = store {
+            let _ = store.forget_install(&file.path);
+        }
         writeln!(out, "Removed from {}", path(&file.path))?;
     }
-    let remaining: Vec<Layer> = Layer::ALL.into_iter().filter(|layer| wired(*layer)).collect();
-    let command = command_file(&file.path);
-    let needed = remaining
-        .iter()
-        .any(|other| settings_file(*other, place).is_ok_and(|file| command_file(&file) == command));
-    if !args.dry_run
-        && !needed
-        && fs::read_to_string(&command).is_ok_and(|text| text.replace('\r', "") == slash_command())
-    {
-        fs::remove_file(&command)
-            .with_context(|| format!("cannot remove {}", command.display()))?;
-        // This fails, as it should, for a folder that holds anything else.
-        let _ = command
-            .ancestors()
-            .skip(1)
-            .take(if text.is_none() { 2 } else { 1 })
-            .try_for_each(fs::remove_dir);
+    if !args.dry_run {
+        remove_companions(host, &file, &site)?;
+        if text.is_none() && is_wired(layer) {
+            remove_empty_folder(&file.path);
+        }
     }
-    for other in remaining {
-        writeln!(
-            out,
-            "Still wired into {}: `retry-breaker uninstall{}` removes that.",
-            path(&settings_file(other, place)?),
-            other.flag()
-        )?;
+    report_remains(host, &site, out)
+}
+
+/// Keeps those that other wiring needs, and those that the person has changed.
+fn remove_companions(host: &dyn Host, file: &UserFile, site: &Site) -> Result<()> {
+    let wiring = host.wiring();
+    let needed: Vec<Companion> =
+        wired_layers(host, site).iter().flat_map(|(_, other)| wiring.companions(other)).collect();
+    for Companion { path, text, .. } in wiring.companions(&file.path) {
+        if needed.iter().all(|other| other.path != path)
+            && fs::read_to_string(&path).is_ok_and(|found| found.replace('\r', "") == text)
+        {
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+            remove_empty_folder(&path);
+        }
+    }
+    Ok(())
+}
+
+/// This fails, as it should, for a folder that holds anything else.
+fn remove_empty_folder(removed_file: &Path) {
+    if let Some(folder) = removed_file.parent() {
+        let _ = fs::remove_dir(folder);
+    }
+}
+
+fn report_remains(host: &dyn Host, site: &Site, out: &mut dyn Write) -> Result<()> {
+    for (layer, file) in wired_layers(host, site) {
+        let command = layer.command("uninstall", host);
+        writeln!(out, "Still wired into {}: {command} removes that.", path(&file))?;
+    }
+    for hook in host.wiring().survey(site, &Start::default()).commands {
+        if hook.launch.author == Author::Person {
+            let settings = hook.layer.describe();
+            writeln!(out, "A command of your own in {settings} still runs it, and was kept.")?;
+        }
     }
     Ok(())
 }
 
 /// Prints the lines that differ. The others are left out, since settings can hold secrets.
-fn preview(file: &JsonFile, text: &str, out: &mut dyn Write) -> std::io::Result<()> {
-    let original = file.original.as_deref().unwrap_or_default();
+fn preview(file: &UserFile, text: &str, out: &mut dyn Write) -> std::io::Result<()> {
+    let original = file.text.as_deref().unwrap_or_default();
     writeln!(
         out,
         "{} {}",

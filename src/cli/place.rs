@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::output::short_id;
 use crate::breaker::{Decision, Session};
+use crate::host::wiring::Site;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, SessionStore, Store};
@@ -39,6 +40,13 @@ impl Place {
 
     pub fn config(&self) -> Config {
         Config::load(self.store.as_ref().ok(), &self.project)
+    }
+
+    /// Where a client started by this command would be.
+    pub fn site(&self) -> Site {
+        let main = Some(self.project.repository()).filter(|main| main.join(".git").exists());
+        let Project { start, root, .. } = self.project.clone();
+        Site { start, root, main_checkout: main.map(Into::into) }
     }
 
     pub fn switches(&self) -> Vec<Pause> {

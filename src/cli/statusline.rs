@@ -13,7 +13,7 @@ use super::place::Place;
 use crate::breaker::{Cause, Entry};
 use crate::detect::Rule;
 use crate::host::claude::event::Event;
-use crate::host::claude::{intake, settings};
+use crate::host::claude::intake;
 use crate::store::pause::{Pause, Scope};
 
 const MAX_ROWS: usize = 3;
@@ -64,16 +64,14 @@ pub fn run(args: &Args) {
     let rows = rows(&event, &place, find_pause(&place));
     let _ = io::stdout().write_all(rows.as_bytes());
 
-    let inherited = || {
-        args.inherit
-            .then(|| settings::inherited_status_line(&place.project.start.join(".claude")))
-            .flatten()
-    };
+    let wiring = crate::host::DEFAULT.wiring();
+    let inherited =
+        || args.inherit.then(|| wiring.inherited_status_line(&place.project.start)).flatten();
     if let Some(mut below) = args
         .then
         .clone()
         .or_else(inherited)
-        .and_then(|line| crate::system::shell(&line).stdin(Stdio::piped()).spawn().ok())
+        .and_then(|line| wiring.shell(&line).stdin(Stdio::piped()).spawn().ok())
     {
         let _ = below.stdin.take().map(|mut stdin| stdin.write_all(&input));
         let _ = below.wait();

@@ -144,7 +144,7 @@ fn confirmed(out: &mut dyn Write) -> Result<bool> {
 
 /// Judged as the hook would judge it, so a script that prints a traceback and exits 0 has failed.
 fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
-    let mut command = system::shell(line);
+    let mut command = crate::host::DEFAULT.wiring().shell(line);
     command.current_dir(folder);
     let captured = system::capture(command, b"", timeout)
         .map_err(|error| shown(&format!("cannot start in {folder}: {error}"), 160))?;

@@ -60,6 +60,11 @@ impl Project {
         self.start.ancestors().take_while(inside).chain(main)
     }
 
+    /// The folder that stands for all of a repository's worktrees.
+    pub fn repository(&self) -> &Path {
+        self.main.as_deref().unwrap_or(&self.root)
+    }
+
     /// The places where its config may be, the nearest first.
     pub fn config_files(&self) -> impl Iterator<Item = PathBuf> {
         self.folders().map(|folder| folder.join(CONFIG_FILE))
@@ -70,14 +75,6 @@ impl Project {
         self.config_files()
             .find(|file| file.exists())
             .unwrap_or_else(|| self.root.join(CONFIG_FILE))
-    }
-
-    /// The folder whose `.claude/settings.json` a client started here would most likely read.
-    pub fn settings_folder(&self) -> PathBuf {
-        let own = self.folders().take_while(|folder| folder.starts_with(&self.root));
-        own.map(|folder| folder.join(".claude"))
-            .find(|folder| folder.is_dir())
-            .unwrap_or_else(|| self.root.join(".claude"))
     }
 
     /// The root as it is stored and shown.

@@ -4,6 +4,7 @@ pub mod processes;
 pub mod signals;
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
@@ -23,13 +24,26 @@ pub fn seconds(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
-/// A line for the shell that Claude Code itself would use: bash, which on Windows comes with Git.
-pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(
-        which::which("bash").unwrap_or_else(|_| if cfg!(unix) { "/bin/sh" } else { "sh" }.into()),
-    );
-    command.arg("-c").arg(line);
+/// A line for bash, or else for the system's own shell. `bash` is the one that the client names.
+pub fn shell(line: &str, bash: Option<PathBuf>) -> Command {
+    let (program, flags) = match bash.or_else(find_bash) {
+        Some(bash) => (bash, &["-c"][..]),
+        None if cfg!(unix) => ("/bin/sh".into(), &["-c"][..]),
+        None => ("powershell".into(), &["-NoProfile", "-NonInteractive", "-Command"][..]),
+    };
+    let mut command = Command::new(program);
+    command.args(flags).arg(line);
     command
+}
+
+/// On Windows it comes with Git. The one on PATH may be WSL's, which sees other files.
+fn find_bash() -> Option<PathBuf> {
+    if cfg!(unix) {
+        return which::which("bash").ok();
+    }
+    let git = which::which("git").ok()?;
+    let folders = git.ancestors().skip(2).take(2);
+    folders.map(|folder| folder.join("bin").join("bash.exe")).find(|bash| bash.is_file())
 }
 
 /// Starts a program with a short input, and does not wait for it.

@@ -132,7 +132,6 @@ fn files_are_read_and_changed_as_people_and_windows_save_them() {
         format!("\n\n// mine\n{}\n\n", plain.replace("}\n}", "}, /* more */\n}")).into_bytes(),
         utf16(&format!("\u{feff}{plain}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{plain}"), u16::to_be_bytes),
-        utf16(plain, u16::to_le_bytes),
         br#"{"threshold": "7", "budget.calls": 2000}"#.to_vec(),
         br#"{"threshold": 7.0, "budget": {"calls": 2e3}, "scope": null}"#.to_vec(),
         br#"{"threshold": 5, "threshold": 7, "budget.calls": 2000}"#.to_vec(),

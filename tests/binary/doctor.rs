@@ -12,9 +12,7 @@ const LOCAL: &str = ".claude/settings.local.json";
 /// A stand-in comes first on PATH, so that no real client is ever asked.
 fn with_client(version: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let client =
-        sandbox.write("../bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
-    fs::set_permissions(client, fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.stand_in_client(version);
     sandbox
 }
 
@@ -134,6 +132,68 @@ fn settings_that_the_client_ignores() {
     let sandbox = healthy();
     sandbox.write(LOCAL, "{\"model\": \"opus\",}");
     sole_fault(&sandbox, "hooks", "trailing comma");
+}
+
+#[test]
+fn another_tools_malformed_entry() {
+    let lint = json!({"type": "command", "command": "lint"});
+    for group in [
+        json!({"matcher": {"type": "always"}, "hooks": [lint]}),
+        lint.clone(),
+        json!({"hooks": [{"command": "lint"}]}),
+        json!({"hooks": [{"type": "command", "command": "lint", "timeout": "5"}]}),
+    ] {
+        let sandbox = healthy();
+        edit_settings(&sandbox, |settings| settings["hooks"]["Notification"] = json!([group]));
+        sandbox.run(&["doctor"]).ok();
+        edit_settings(&sandbox, |settings| {
+            settings["hooks"]["PreToolUse"].as_array_mut().unwrap().push(group)
+        });
+        sole_fault(&sandbox, "hooks", "hooks.PreToolUse[1] is malformed");
+        assert!(sandbox.run(&["install"]).ok().contains("stops every hook"));
+        assert_eq!(sandbox.run(&["run", "--", "true"]).code, 1);
+    }
+}
+
+#[test]
+fn managed_settings() {
+    let sandbox = healthy();
+    let (main, drop_in) = ("managed-settings.json", "managed-settings.d/10-hooks.json");
+    for (file, setting) in [(main, "disableAllHooks"), (drop_in, "allowManagedHooksOnly")] {
+        let file = sandbox.write(format!("../managed/{file}"), json!({setting: true}).to_string());
+        assert!(sole_fault(&sandbox, "hooks", setting).contains("administrator"));
+        assert_eq!(sandbox.run(&["run", "--", "true"]).code, 1);
+        fs::remove_file(file).unwrap();
+    }
+    sandbox.write(format!("../managed/{main}"), r#"{"allowManagedHooksOnly": true}"#);
+    sandbox.write(format!("../managed/{drop_in}"), sandbox.read(SHARED));
+    assert!(sandbox.run(&["doctor"]).ok().contains("wired through the managed settings"));
+}
+
+#[test]
+fn the_roots_local_wiring_applies_in_subfolders_and_worktrees() {
+    let mut sandbox = with_client("2.1.358");
+    sandbox.git(&["init", "--quiet"]);
+    sandbox.git(&["commit", "--quiet", "--allow-empty", "-m", "start"]);
+    sandbox.git(&["worktree", "add", "--quiet", ".claude/worktrees/inside"]);
+    sandbox.git(&["worktree", "add", "--quiet", "../outside"]);
+    sandbox.run(&["install", "--local"]).ok();
+    sandbox.write("web/.claude/settings.json", "{}");
+    let root = sandbox.project.clone();
+    for folder in ["web", ".claude/worktrees/inside", "../outside"] {
+        sandbox.project = root.join(folder);
+        sandbox.run(&["doctor"]).ok();
+        sandbox.run(&["run", "--", "true"]).ok();
+    }
+}
+
+#[test]
+fn an_event_for_which_an_old_client_ignores_the_file() {
+    let sandbox = healthy();
+    sandbox.stand_in_client("2.1.100");
+    assert!(sandbox.run(&["doctor"]).stdout.contains("ignores the whole file"));
+    sandbox.run(&["install"]).ok();
+    sole_fault(&sandbox, "client", "too old");
 }
 
 #[test]

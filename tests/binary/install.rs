@@ -202,20 +202,74 @@ fn a_broken_file_is_refused_with_its_cause_and_untouched() {
 }
 
 #[test]
-fn local_and_user_files_get_the_absolute_path_and_no_shell() {
+fn the_users_file_gets_the_absolute_path_and_no_shell() {
     let mut sandbox = Sandbox::new();
+    let file = "../elsewhere/settings.json";
     sandbox.set("CLAUDE_CONFIG_DIR", sandbox.root.join("elsewhere"));
-    for (flag, file) in [("--local", LOCAL), ("--user", "../elsewhere/settings.json")] {
-        sandbox.run(&["install", flag]).ok();
-        let hook = parsed(&sandbox.read(file))["hooks"]["PreToolUse"][0]["hooks"][0].take();
-        assert_eq!(
-            fs::canonicalize(hook["command"].as_str().unwrap()).unwrap(),
-            fs::canonicalize(BINARY).unwrap()
-        );
-        assert_eq!(hook["args"], json!(["hook"]));
-        sandbox.run(&["uninstall", flag]).ok();
-        assert!(!sandbox.project.join(file).exists());
+    sandbox.run(&["install", "--user"]).ok();
+    let hook = parsed(&sandbox.read(file))["hooks"]["PreToolUse"][0]["hooks"][0].take();
+    assert_eq!(
+        fs::canonicalize(hook["command"].as_str().unwrap()).unwrap(),
+        fs::canonicalize(BINARY).unwrap()
+    );
+    assert_eq!(hook["args"], json!(["hook"]));
+    sandbox.run(&["uninstall", "--user"]).ok();
+    assert!(!sandbox.project.join(file).exists());
+}
+
+#[test]
+fn a_command_of_the_persons_that_also_runs_the_binary_is_never_changed() {
+    let status_line = json!({"type": "command", "command": "git branch; retry-breaker statusline"});
+    for command in [
+        "./audit.sh && retry-breaker hook",
+        "tee -a audit.log | retry-breaker hook",
+        "RETRY_BREAKER_MODE=block retry-breaker hook",
+    ] {
+        let groups = json!([{"hooks": [{"type": "command", "command": command}]}]);
+        let original = json!({"hooks": {"PreToolUse": groups}, "statusLine": status_line});
+        let wired = parsed(&wired_text(&original.to_string()));
+        assert_eq!((&wired["hooks"]["PreToolUse"], &wired["statusLine"]), (&groups, &status_line));
+
+        let sandbox = Sandbox::new();
+        sandbox.write(SHARED, original.to_string());
+        assert!(sandbox.run(&["uninstall"]).ok().contains("A command of your own"));
     }
+}
+
+#[test]
+fn the_first_releases_wiring_is_brought_up_to_date_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "--statusline"]).ok();
+    let mut current = parsed(&sandbox.read(SHARED));
+    let guarded = |verb| {
+        format!("if command -v retry-breaker >/dev/null 2>&1; then exec retry-breaker {verb}; fi")
+    };
+    let other = json!({"hooks": [{"type": "command", "command": "lint"}]});
+    current["hooks"]["PostToolUse"].as_array_mut().unwrap().push(other);
+    let mut old = current.clone();
+    for groups in old["hooks"].as_object_mut().unwrap().values_mut() {
+        groups[0]["hooks"][0]["command"] = guarded("hook").into();
+    }
+    old["hooks"]["PostToolUse"][0].as_object_mut().unwrap().remove("matcher");
+    old["statusLine"]["command"] = guarded("statusline --inherit").into();
+    sandbox.write(SHARED, format!("{old:#}"));
+    sandbox.run(&["install"]).ok();
+    assert_eq!(parsed(&sandbox.read(SHARED)), current);
+}
+
+#[test]
+fn a_shared_file_says_what_it_needs_of_teammates() {
+    let said = Sandbox::new().run(&["install"]).ok();
+    assert!(said.contains("shares this file needs Claude Code 2.1.101 or later"), "{said}");
+}
+
+#[test]
+fn a_host_is_named_by_its_id() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.run(&["install", "--host", "hal"]);
+    assert!(ran.code == 2 && ran.stderr.contains("possible values: claude"), "{ran:?}");
+    sandbox.run(&["install", "--host", "claude"]).ok();
+    assert!(sandbox.run(&["uninstall", "--host", "claude"]).ok().starts_with("Removed"));
 }
 
 #[test]
@@ -309,6 +363,47 @@ mod unix {
             assert!(sandbox.project.join(SHARED).is_symlink());
             assert_eq!(sandbox.read(&target).contains("retry-breaker"), wired);
             assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+        }
+    }
+
+    #[test]
+    fn a_client_gets_only_the_events_that_it_can_take() {
+        let sandbox = Sandbox::new();
+        let hooks_for = |version| {
+            sandbox.stand_in_client(version);
+            sandbox.run(&["install"]).ok();
+            parsed(&sandbox.read(SHARED))["hooks"].take()
+        };
+        let current = hooks_for("2.1.145");
+        assert!(current["PostToolUse"][0]["matcher"].as_str().unwrap().contains("Read"));
+
+        let without_batches = hooks_for("2.1.144");
+        assert_eq!(without_batches["PostToolUse"], json!([{"hooks": [own_hook()]}]));
+
+        let strict = hooks_for("2.1.100");
+        for event in ["PostToolBatch", "Interrupt", "UserPromptExpansion"] {
+            assert!(strict.get(event).is_none() && without_batches[event].is_array(), "{event}");
+        }
+        assert!(strict["StopFailure"].is_array());
+        assert!(hooks_for("2.1.77").get("StopFailure").is_none());
+        assert_eq!(hooks_for("2.1.358"), current);
+    }
+
+    /// Copilot CLI runs a project's hooks too, and denies a tool when one of them fails.
+    #[test]
+    fn a_projects_wiring_is_silent_and_succeeds_without_the_binary() {
+        for (flags, file) in [(&["install"][..], SHARED), (&["install", "--local"], LOCAL)] {
+            let mut sandbox = Sandbox::new();
+            sandbox.run(flags).ok();
+            sandbox.set("PATH", "/usr/bin:/bin");
+            let settings = parsed(&sandbox.read(file).replace(BINARY, "/gone/retry-breaker"));
+            let hook = &settings["hooks"]["PreToolUse"][0]["hooks"][0];
+            assert!(hook.get("args").is_none());
+            for shell in ["sh", "bash"] {
+                let line = hook["command"].as_str().unwrap();
+                let ran = Ran::of(sandbox.program(shell).args(["-c", line]), b"{}");
+                assert_eq!((ran.code, ran.stdout + &ran.stderr), (0, String::new()));
+            }
         }
     }
 

@@ -126,6 +126,7 @@ impl Sandbox {
         sandbox.set("PATH", std::env::join_paths(path).unwrap());
         sandbox.set(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, sandbox.home.clone());
         sandbox.set("CLAUDE_CONFIG_DIR", sandbox.home.join(".claude"));
+        sandbox.set("CLAUDE_CODE_MANAGED_SETTINGS_PATH", sandbox.root.join("managed"));
         sandbox.set("RETRY_BREAKER_HOME", sandbox.store.clone());
         sandbox.set("GIT_CONFIG_NOSYSTEM", "1");
         sandbox.env.extend(["SystemRoot", "PATHEXT", "TEMP"].into_iter().filter_map(|name| {
@@ -177,6 +178,22 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
         path
+    }
+
+    /// An executable shell script that comes first on PATH.
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, body: &str) {
+        // Written by another process: a file that this one had open might be too busy to run.
+        let write = r#"mkdir -p "$0" && cat >"$0/$1" && chmod +x "$0/$1""#;
+        let mut command = self.program("/bin/sh");
+        command.args(["-c", write]).arg(self.root.join("bin")).arg(name);
+        Ran::of(&mut command, format!("#!/bin/sh\n{body}\n").as_bytes()).ok();
+    }
+
+    /// A `claude` that only knows its version.
+    #[cfg(unix)]
+    pub fn stand_in_client(&self, version: &str) {
+        self.script("claude", &format!("echo '{version} (Claude Code)'"));
     }
 
     pub fn read(&self, path: impl AsRef<Path>) -> String {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::output::{DIM, GREEN, RED, json_line, path};
 use super::place::Place;
 use super::{Exit, usage};
+use crate::host::{self, Host};
 use crate::recover::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::Scope;
@@ -24,52 +25,70 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Finding {
+struct Verdict {
     check: &'static str,
+    /// The client that it is about, if it is about one.
+    host: Option<&'static str>,
     ok: bool,
     detail: String,
     fix: Option<String>,
 }
 
 #[derive(Default)]
-struct Report(Vec<Finding>);
+struct Report {
+    verdicts: Vec<Verdict>,
+    /// The client that is being examined.
+    host: Option<&'static dyn Host>,
+}
 
 impl Report {
     fn fault(&mut self, check: &'static str, detail: impl AsRef<str>, fix: impl AsRef<str>) {
-        self.0.push(Finding {
-            check,
-            ok: false,
-            detail: safe(detail.as_ref()),
-            fix: Some(safe(fix.as_ref())),
-        });
+        self.add(check, detail.as_ref(), Some(fix.as_ref()));
     }
 
     /// Closes a check that has found no fault.
     fn otherwise(&mut self, check: &'static str, detail: impl AsRef<str>) {
-        if self.0.iter().all(|finding| finding.check != check) {
-            self.0.push(Finding { check, ok: true, detail: safe(detail.as_ref()), fix: None });
+        let host = self.host.map(Host::id);
+        if self.verdicts.iter().all(|verdict| (verdict.check, verdict.host) != (check, host)) {
+            self.add(check, detail.as_ref(), None);
+        }
+    }
+
+    fn add(&mut self, check: &'static str, detail: &str, fix: Option<&str>) {
+        self.verdicts.push(Verdict {
+            check,
+            host: self.host.map(Host::id),
+            ok: fix.is_none(),
+            detail: safe(detail),
+            fix: fix.map(safe),
+        });
+    }
+}
+
+impl Verdict {
+    fn print(&self, out: &mut dyn Write) -> std::io::Result<()> {
+        let (style, word) = if self.ok { (GREEN, "ok") } else { (RED, "FAIL") };
+        let other_host = self.host.filter(|id| *id != host::DEFAULT.id());
+        let whose = other_host.map(|id| format!("{id}: ")).unwrap_or_default();
+        writeln!(out, "{style}{word:4}{style:#}  {:8} {whose}{}", self.check, self.detail)?;
+        match &self.fix {
+            Some(fix) => writeln!(out, "{:15}{DIM}fix:{DIM:#} {fix}", ""),
+            None => Ok(()),
         }
     }
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let (mut report, config) = (Report::default(), place.config());
+    let mut report = Report::default();
     wiring::examine(place, &mut report);
     examine_store(place, &mut report);
-    examine_config(&config, place, &mut report);
+    examine_config(&place.config(), place, &mut report);
     examine_pauses(place, &mut report);
-    let ok = report.0.iter().all(|finding| finding.ok);
+    let ok = report.verdicts.iter().all(|verdict| verdict.ok);
     if args.json {
-        json_line(out, &serde_json::json!({"ok": ok, "checks": report.0}))?;
+        json_line(out, &serde_json::json!({"ok": ok, "checks": report.verdicts}))?;
     } else {
-        for finding in &report.0 {
-            let (style, verdict) = if finding.ok { (GREEN, "ok") } else { (RED, "FAIL") };
-            writeln!(out, "{style}{verdict:4}{style:#}  {:8} {}", finding.check, finding.detail)?;
-            finding
-                .fix
-                .iter()
-                .try_for_each(|fix| writeln!(out, "{:15}{DIM}fix:{DIM:#} {fix}", ""))?;
-        }
+        report.verdicts.iter().try_for_each(|verdict| verdict.print(out))?;
     }
     Ok(if ok { Exit::FINE } else { Exit::ERROR })
 }

@@ -1,188 +1,116 @@
-//! Examines the way from Claude Code to the binary: the settings, the wired command and the client.
+//! Examines the way from each client to the binary: the settings, the wired command and the client.
 
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::Report;
-use crate::cli::output::path;
+use crate::breaker::words::SIGNATURE;
 use crate::cli::place::Place;
-use crate::host::claude::settings::wiring::{EVENTS, Launcher, PROGRAM};
-use crate::host::claude::settings::{self, Layer, Survey};
+use crate::host::launcher::PROGRAM;
+use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
+use crate::host::{self, Host};
 use crate::system;
 use crate::text::shown;
+use crate::user_file::UserFile;
 
-/// The first version of the client that sends PostToolBatch.
-const FIRST_WITH_BATCHES: [u32; 3] = [2, 1, 145];
 const PATIENCE: Duration = Duration::from_secs(10);
+const TRIAL_THRESHOLD: u32 = 2;
 
+/// Each host that is wired, or else the default one.
 pub(super) fn examine(place: &Place, report: &mut Report) {
-    let folder = place.project.settings_folder();
-    let survey = settings::survey(&folder);
-    if let Some(home) = survey.only_when_started_in(&folder, &place.project.start) {
-        report.fault(
-            "hooks",
-            format!("wired only for a Claude Code started in {}, not for one started here", path(home)),
-            "start it there, or move the wiring: `retry-breaker uninstall`, then `retry-breaker install --local`",
-        );
+    let site = place.site();
+    let mut hosts = host::ALL.to_vec();
+    hosts.retain(|host| shows_wiring(host.wiring(), &site));
+    if hosts.is_empty() {
+        hosts.push(host::DEFAULT);
     }
-    examine_hooks(&survey, report);
-    let plugin_hook = survey.plugin_enabled.then(|| json!({"command": Launcher::shared_command()}));
-    let wired = survey.wired.iter().map(|wired| (&wired.hook, wired.layer));
-    let mut tried = Vec::new();
-    for (hook, layer) in wired.chain(plugin_hook.iter().map(|hook| (hook, Layer::Project))) {
-        if tried.contains(&&hook["command"]) {
-            continue;
-        }
-        tried.push(&hook["command"]);
-        let command = hook["command"].as_str().unwrap_or_default();
-        match try_out(hook, folder.parent().unwrap_or(&folder)) {
+    for host in hosts {
+        report.host = Some(host);
+        examine_host(host, &site, report);
+    }
+    report.host = None;
+}
+
+/// Wiring that does not work counts too, in a file that does not parse for instance.
+fn shows_wiring(wiring: &dyn Wiring, site: &Site) -> bool {
+    let files = Layer::ALL.into_iter().filter_map(|layer| wiring.file(layer, site));
+    let mut texts = files.filter_map(|file| UserFile::open(&file).ok()?.text);
+    texts.any(|text| text.contains(PROGRAM))
+        || wiring.survey(site, &Start::default()).source.is_some()
+}
+
+fn examine_host(host: &dyn Host, site: &Site, report: &mut Report) {
+    let wiring = host.wiring();
+    let version = wiring.installed_version();
+    let survey = wiring.survey(site, &Start { version, arguments: &[] });
+    for fault in &survey.faults {
+        report.fault("hooks", &fault.detail, &fault.fix);
+    }
+    if let Some(source) = &survey.source {
+        report.otherwise("hooks", format!("wired through {source}"));
+    }
+    for hook in &survey.commands {
+        match try_out(wiring, hook, &site.start) {
             Ok(()) => {}
-            Err(_) if command == Launcher::shared_command() && which::which(PROGRAM).is_err() => {
-                report.fault(
-                    "command",
-                    "the wiring looks for retry-breaker on PATH, and it is not there",
-                    "add its folder to PATH, or run `retry-breaker install --local`",
-                )
-            }
+            Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => report.fault(
+                "command",
+                "the wiring looks for retry-breaker on PATH, and it is not there",
+                format!("add its folder to PATH, or run {}", install_by_path(host, site)),
+            ),
             Err(cause) => report.fault(
                 "command",
-                format!("`{command}` {cause}"),
-                format!("run `retry-breaker install{}` again", layer.flag()),
+                format!("`{}` {cause}", hook.launch.program),
+                format!("run {} again", hook.layer.command("install", host)),
             ),
         }
     }
-    if !tried.is_empty() {
+    if !survey.commands.is_empty() {
         report.otherwise("command", "the wired command warns of a made-up loop");
     }
-    examine_client(report);
-}
-
-fn examine_hooks(survey: &Survey, report: &mut Report) {
-    for cause in &survey.unreadable {
-        report.fault("hooks", cause, "correct that file, as Claude Code reads no hooks from it");
-    }
-    let missing: Vec<String> = EVENTS
-        .into_iter()
-        .filter(|event| !survey.is_wired(*event))
-        .map(|event| event.name())
-        .collect();
-    let flag = survey.wired.first().map_or("", |wired| wired.layer.flag());
-    if missing.len() == EVENTS.len() {
-        report.fault("hooks", "not wired into any settings file", "run `retry-breaker install`");
-    } else if !missing.is_empty() {
-        report.fault(
-            "hooks",
-            format!("only partly wired: {} missing", missing.join(", ")),
-            format!("run `retry-breaker install{flag}`"),
-        );
-    }
-    // The client runs one command once, however many files name it.
-    let doubled = survey.wired.iter().find(|wired| {
-        survey.plugin_enabled
-            || survey.wired.iter().any(|other| {
-                other.event == wired.event
-                    && !std::ptr::eq(other, *wired)
-                    && (other.hook != wired.hook || other.layer == wired.layer)
-            })
-    });
-    if let Some(wired) = doubled {
-        let in_one_file =
-            !survey.plugin_enabled && survey.wired.iter().all(|other| other.layer == wired.layer);
-        let fix = format!(
-            "run `retry-breaker {}{}`",
-            if in_one_file { "install" } else { "uninstall" },
-            wired.layer.flag()
-        );
-        report.fault(
-            "hooks",
-            format!("{} is wired twice, so the hook runs twice", wired.event.name()),
-            fix,
-        );
-    }
-    if survey.wired.iter().any(|wired| wired.hook["async"] == true) {
-        report.fault(
-            "hooks",
-            "wired with \"async\": true, so it can neither deny nor stop",
-            format!("run `retry-breaker install{flag}`"),
-        );
-    }
-    if let Some(file) = &survey.disabled_by {
-        report.fault(
-            "hooks",
-            format!("disabled by disableAllHooks in {}", path(file)),
-            "remove that setting",
-        );
-    }
-    let through = match survey.wired.first().map(|wired| wired.layer) {
-        None => "the plugin",
-        Some(Layer::User) => "the user's settings",
-        Some(Layer::Project) => "the project's settings",
-        Some(Layer::Local) => "the project's local settings",
+    let Some(version) = version else {
+        let detail = format!("version unknown, as no `{}` on PATH gave one", wiring.program());
+        return report.otherwise("client", detail);
     };
-    report.otherwise("hooks", format!("wired through {through}"));
+    match wiring.version_fault(version) {
+        Some(fault) => report.fault("client", fault.detail, fault.fix),
+        None => report.otherwise("client", format!("{} {version}", host.name())),
+    }
 }
 
-/// Runs a wired command as the client would, on two failures, in a scratch store whose threshold is two.
-fn try_out(hook: &Value, project: &Path) -> Result<(), String> {
+/// Runs a wired command as the client would, on a made-up loop in a scratch store.
+fn try_out(wiring: &dyn Wiring, hook: &HookCommand, project: &Path) -> Result<(), String> {
+    if !hook.launch.resolves() {
+        return Err("does not start, as there is no such program".to_owned());
+    }
     let scratch = tempfile::tempdir().map_err(|error| format!("could not be tried: {error}"))?;
-    let line = ["${CLAUDE_PROJECT_DIR}", "$CLAUDE_PROJECT_DIR"]
-        .iter()
-        .fold(hook["command"].as_str().unwrap_or_default().to_owned(), |line, name| {
-            line.replace(name, &project.to_string_lossy())
-        });
+    let mut line = hook.command.clone();
+    if let Some(name) = wiring.project_variable() {
+        for spelling in [format!("${{{name}}}"), format!("${name}")] {
+            line = line.replace(&spelling, &project.to_string_lossy());
+        }
+    }
     let mut said = String::new();
-    for attempt in 0..2 {
-        let mut command = match hook["args"].as_array() {
-            Some(args) => {
-                let mut command = Command::new(&line);
-                command.args(args.iter().filter_map(Value::as_str));
-                command
-            }
-            None => system::shell(&line),
+    let attempts = 0..TRIAL_THRESHOLD;
+    for event in attempts.flat_map(|attempt| wiring.made_up_failure(scratch.path(), attempt)) {
+        let mut command = match &hook.arguments {
+            Some(_) => Command::new(&line),
+            None => wiring.shell(&line),
         };
         command
-            .envs(
-                ["RETRY_BREAKER_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"]
-                    .map(|name| (name, scratch.path())),
-            )
-            .env("RETRY_BREAKER_THRESHOLD", "2")
-            .env("RETRY_BREAKER_MODE", "observe");
-        let event = json!({"hook_event_name": "PostToolUseFailure", "session_id": "doctor", "cwd": scratch.path(), "tool_name": "Bash",
-            "tool_input": {"command": "doctor"}, "tool_use_id": format!("doctor_{attempt}"), "error": "Exit code 1\nerror: made up"});
-        said = system::capture(command, event.to_string().as_bytes(), PATIENCE)
-            .map_err(|error| format!("does not start: {error}"))?
-            .output;
+            .args(hook.arguments.iter().flatten())
+            .envs(wiring.folder_variables().iter().map(|name| (name, scratch.path())))
+            .env("RETRY_BREAKER_HOME", scratch.path())
+            .env("RETRY_BREAKER_THRESHOLD", TRIAL_THRESHOLD.to_string())
+            .env("RETRY_BREAKER_MODE", "observe")
+            .env_remove(crate::store::RUN_VARIABLE);
+        let captured = system::capture(command, event.to_string().as_bytes(), PATIENCE);
+        said += &captured.map_err(|error| format!("does not start: {error}"))?.output;
     }
+    let is_warning = |line: &str| line.starts_with('{') && line.contains(SIGNATURE);
     match said.trim() {
-        said if said.contains("additionalContext") => Ok(()),
+        said if said.lines().any(is_warning) => Ok(()),
         "" => Err("said nothing of a made-up loop, so it does not reach the binary".to_owned()),
         said => Err(format!("did not warn of a made-up loop, but said: {}", shown(said, 200))),
-    }
-}
-
-fn examine_client(report: &mut Report) {
-    let mut command = Command::new(which::which("claude").unwrap_or_else(|_| "claude".into()));
-    command.arg("--version");
-    let said =
-        system::capture(command, b"", PATIENCE).map(|captured| captured.output).unwrap_or_default();
-    let parse = |word: &str| {
-        word.split('.')
-            .map(|part| part.parse().ok())
-            .collect::<Option<Vec<u32>>>()
-            .filter(|parts| parts.len() == 3)
-    };
-    match said.split_whitespace().find_map(|word| Some((word, parse(word)?))) {
-        Some((name, version)) if version[..] < FIRST_WITH_BATCHES[..] => {
-            report.fault(
-                "client",
-                format!("Claude Code {name} is too old to send PostToolBatch, so invalid and denied calls go unseen"),
-                "run `claude update`",
-            );
-        }
-        Some((name, _)) => report.otherwise("client", format!("Claude Code {name}")),
-        None => report.otherwise("client", "version unknown, as no `claude` on PATH gave one"),
     }
 }

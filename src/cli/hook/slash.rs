@@ -4,7 +4,8 @@ use clap::Parser;
 
 use crate::cli::args::Cli;
 use crate::cli::place::Place;
-use crate::host::claude::settings::wiring::{PROGRAM, SLASH_VERBS};
+use crate::host::claude::settings::wiring::SLASH_VERBS;
+use crate::host::launcher::PROGRAM;
 use crate::text::{plain, safe};
 
 pub fn answer(typed: &str, place: &Place) -> String {

@@ -1,5 +1,5 @@
-//! Refuses a run that could not start, or that nothing would guard. A scheduler's PATH and working folder are
-//! rarely those that the person tested with.
+//! Refuses a run that could not start, or that nothing would guard. A scheduler's PATH and working
+//! folder are rarely those that the person tested with.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -7,16 +7,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::Args;
+use crate::call::shell::{Invocation, parse};
 use crate::cli::output::complain;
 use crate::cli::place::Place;
-use crate::host::claude::event::Kind;
-use crate::host::claude::settings::{self, wiring};
+use crate::host::wiring::{Harm, Site, Start, install_by_path};
+use crate::host::{self, Host};
 
 /// Returns the command's program.
 pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
     let program = find(&args.command[0])?;
     args.require.iter().try_for_each(|required| find(required).map(drop))?;
-    check_hooks(&args.command, place)?;
+    check_hooks(&args.command, &place.site())?;
     if !place.config().sound()?.settings.enabled {
         complain("tracking is off, so only PAUSED files and stalls will stop this run");
     }
@@ -37,50 +38,39 @@ fn find(program: &OsString) -> Result<PathBuf> {
     })
 }
 
-fn check_hooks(command: &[OsString], place: &Place) -> Result<()> {
-    let flag = |names: [&str; 2]| {
-        let mut flags = command.iter().filter_map(|arg| arg.to_str()?.split('=').next());
-        flags.find(|flag| names.contains(flag))
-    };
-    let folder = place.project.settings_folder();
-    let survey = settings::survey(&folder);
-    if let Some(flag) = flag(["--bare", "--safe-mode"]) {
+fn words(command: &[OsString]) -> Vec<String> {
+    command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
+/// The client that a command starts, also behind a wrapper such as `timeout` or `env`.
+pub fn client_of(command: &[OsString]) -> Option<&'static dyn Host> {
+    let line = shlex::try_join(words(command).iter().map(String::as_str)).ok()?;
+    let commands = parse(&line);
+    let program = Invocation::of(commands.first()?).program;
+    host::ALL.iter().copied().find(|host| host.wiring().program() == program)
+}
+
+/// A script may start any client, so for one it is enough that some client is guarded.
+fn check_hooks(command: &[OsString], site: &Site) -> Result<()> {
+    let arguments = words(&command[1..]);
+    let check = |host| check_host(host, site, &Start { version: None, arguments: &arguments });
+    match client_of(command) {
+        Some(host) => check(host),
+        None if host::ALL.iter().any(|host| check(*host).is_ok()) => Ok(()),
+        None => check(host::DEFAULT),
+    }
+}
+
+fn check_host(host: &dyn Host, site: &Site, start: &Start) -> Result<()> {
+    let survey = host.wiring().survey(site, start);
+    if let Some(fault) = survey.faults.iter().find(|fault| fault.harm == Harm::Unguarded) {
+        bail!("the hooks would not guard this run: {}. Fix: {}", fault.detail, fault.fix);
+    }
+    if !survey.commands.is_empty() && !survey.commands.iter().any(|hook| hook.launch.resolves()) {
         bail!(
-            "{flag} makes Claude Code skip all hooks, so nothing would guard this run: leave it out"
-        );
-    }
-    if let Some(file) = &survey.disabled_by {
-        bail!(
-            "the hooks are disabled by disableAllHooks in {}: remove that setting",
-            file.display()
-        );
-    }
-    // These flags bring settings of their own, which cannot be seen from here.
-    if flag(["--settings", "--plugin-dir"]).is_some() {
-        return Ok(());
-    }
-    if ![Kind::PreToolUse, Kind::PostToolUse, Kind::PostToolUseFailure]
-        .into_iter()
-        .all(|event| survey.is_wired(event))
-    {
-        match survey.unreadable.first() {
-            Some(cause) => bail!("the hooks are not wired, as Claude Code cannot read {cause}"),
-            None => bail!(
-                "the hooks are not wired, so nothing would guard this run: run `retry-breaker install`"
-            ),
-        }
-    }
-    if let Some(home) = survey.only_when_started_in(&folder, &place.project.start) {
-        bail!(
-            "the hooks are wired only for a Claude Code started in {}: change to that folder, or run `retry-breaker install --local`",
-            home.display()
-        );
-    }
-    let resolves = survey.wired.iter().any(|wired| wiring::resolves(&wired.hook))
-        || (survey.plugin_enabled && which::which(wiring::PROGRAM).is_ok());
-    if !resolves {
-        bail!(
-            "the hooks are wired to a retry-breaker that is not on this PATH: add its folder to PATH, or run `retry-breaker install --local`"
+            "the hooks are wired to a retry-breaker that is not on this PATH: add its folder to \
+             PATH, or run {}",
+            install_by_path(host, site)
         );
     }
     Ok(())

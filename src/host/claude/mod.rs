@@ -36,3 +36,19 @@ pub fn launch_dir() -> Option<PathBuf> {
 pub fn client_pid() -> Option<u32> {
     env::var("CLAUDE_PID").ok()?.parse().ok()
 }
+
+pub struct Claude;
+
+impl super::Host for Claude {
+    fn id(&self) -> &'static str {
+        "claude"
+    }
+
+    fn name(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn wiring(&self) -> &dyn super::wiring::Wiring {
+        self
+    }
+}

@@ -3,26 +3,27 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use jsonc_parser::cst::CstObject;
 use serde_json::Value;
 
 use super::{CONFIG_VERSION, Config, Key};
-use crate::json_file::{Dialect, JsonFile, input_value};
+use crate::json_file::{Dialect, JsonFile, input_value, properties_named};
 use crate::store::files;
+use crate::user_file::UserFile;
 
 /// `None` removes the setting. A `private` file is created for its owner alone.
 pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Result<()> {
     let mut current = Config::default();
     current.add_file(path, true);
     current.sound()?;
-    let file = JsonFile::open(path, Dialect::Commented)?;
+    let saved = UserFile::open(path)?;
+    let file = JsonFile::read(&saved, Dialect::Commented).with_context(|| saved.left_alone())?;
     if file.value["version"].as_u64().is_some_and(|version| version > CONFIG_VERSION) {
         bail!(
             "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
             path.display()
         );
     }
-    if !file.exists() {
+    if saved.text.is_none() {
         if value.is_none() {
             return Ok(());
         }
@@ -34,22 +35,10 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
     }
     // A key may stand twice, and a grouped one also by its dotted name. Only one may remain.
     let (group, name) = key.place();
-    let named = |object: CstObject, name: &str| {
-        let mut properties = object.properties();
-        properties.retain(|property| {
-            property
-                .name()
-                .is_some_and(|found| found.decoded_value().is_ok_and(|found| found == name))
-        });
-        properties
-    };
-    let mut found = named(file.root(), &key.name());
-    found.extend(
-        group
-            .and_then(|group| file.root().object_value(group))
-            .into_iter()
-            .flat_map(|group| named(group, name)),
-    );
+    let mut found = properties_named(&file.root(), &key.name());
+    if let Some(group) = group.and_then(|group| file.root().object_value(group)) {
+        found.extend(properties_named(&group, name));
+    }
     if let Some(value) = value {
         let holder =
             || group.map_or_else(|| file.root(), |group| file.root().object_value_or_set(group));
@@ -59,5 +48,5 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
         }
     }
     found.into_iter().for_each(|property| property.remove());
-    file.save(&file.text())
+    saved.save(&file.text())
 }

@@ -1,150 +1,284 @@
-//! Claude Code's settings files, and what they say about the binary's wiring.
+//! Claude Code's settings files, and the binary's wiring in them.
 
-pub mod edit;
-mod splice;
+mod status_line;
+mod survey;
+mod switches;
 pub mod wiring;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::event::Kind;
+use super::{Claude, config_dir, env_path};
+use crate::host::hooks_file::{self, Before};
+use crate::host::launcher::Launcher;
+use crate::host::wiring::{
+    Companion, Fault, Harm, Layer, Request, Site, Start, Survey, Version, Wiring,
+};
 use crate::json_file::{Dialect, JsonFile};
+use crate::user_file::UserFile;
+use survey::InForce;
+use wiring::{FIRST_TO_SKIP_UNKNOWN_EVENTS, FIRST_WITH_ARGUMENTS, FIRST_WITH_BATCHES, is_at_least};
 
-/// The settings files, from the lowest precedence to the highest.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Layer {
-    User,
-    Project,
-    Local,
+const HOST: &Claude = &Claude;
+const FOLDER: &str = ".claude";
+const SHARED_FILE: &str = "settings.json";
+const LOCAL_FILE: &str = "settings.local.json";
+
+fn user_file() -> Option<PathBuf> {
+    Some(config_dir()?.join(SHARED_FILE))
 }
 
-impl Layer {
-    pub const ALL: [Self; 3] = [Self::User, Self::Project, Self::Local];
-
-    /// `project_folder` is the project's `.claude` folder.
-    pub fn file(self, project_folder: &Path) -> Option<PathBuf> {
-        match self {
-            Self::User => Some(super::config_dir()?.join("settings.json")),
-            Self::Project => Some(project_folder.join("settings.json")),
-            Self::Local => Some(project_folder.join("settings.local.json")),
-        }
-    }
-
-    /// The flag with which `install` and `uninstall` choose it.
-    pub fn flag(self) -> &'static str {
-        match self {
-            Self::User => " --user",
-            Self::Project => "",
-            Self::Local => " --local",
-        }
-    }
+/// The folder in which the person most likely starts the client: the nearest that has settings.
+fn launch_folder(site: &Site) -> &Path {
+    let mut folders = site.start.ancestors().take_while(|folder| folder.starts_with(&site.root));
+    folders.find(|folder| folder.join(FOLDER).is_dir()).unwrap_or(&site.root)
 }
 
-/// One of the binary's hook entries.
-#[derive(Debug)]
-pub struct Wired {
-    pub layer: Layer,
-    pub event: Kind,
-    pub hook: Value,
-}
-
-/// What the settings in force for a project say.
-#[derive(Default)]
-pub struct Survey {
-    pub wired: Vec<Wired>,
-    pub plugin_enabled: bool,
-    /// The file whose `disableAllHooks` is in force.
-    pub disabled_by: Option<PathBuf>,
-    pub unreadable: Vec<String>,
-}
-
-/// Whether a group's matcher lets every occurrence of the event through.
-fn covers(event: Kind, matcher: &Value) -> bool {
-    event == Kind::UserPromptExpansion
-        || matches!(matcher.as_str().unwrap_or_default(), "" | "*" | ".*")
-}
-
-pub fn survey(project_folder: &Path) -> Survey {
-    let (mut survey, mut read) = (Survey::default(), Vec::new());
-    for (layer, path) in
-        Layer::ALL.into_iter().filter_map(|layer| Some((layer, layer.file(project_folder)?)))
-    {
-        // In the home folder, the project's file is the user's.
-        if !read.contains(&path) {
-            if let Err(error) = survey.add(layer, &path) {
-                survey.unreadable.push(format!("{error:#}").replace(" was left as it is", ""));
-            }
-            read.push(path);
-        }
-    }
-    survey
-}
-
-/// The status line that the binary's hides: the project's or the user's own, or one that the binary's replaced there.
-pub fn inherited_status_line(project_folder: &Path) -> Option<String> {
-    #[derive(serde::Deserialize)]
-    struct Settings {
-        #[serde(rename = "statusLine")]
-        status_line: StatusLine,
-    }
-    #[derive(serde::Deserialize)]
-    struct StatusLine {
-        command: String,
-    }
-    [Layer::Project, Layer::User].into_iter().find_map(|layer| {
-        let text = crate::encoding::decode_lossy(&std::fs::read(layer.file(project_folder)?).ok()?);
-        wiring::foreign_status_line(
-            &serde_json::from_str::<Settings>(&text).ok()?.status_line.command,
-        )
-    })
-}
-
-impl Survey {
-    fn add(&mut self, layer: Layer, path: &Path) -> Result<()> {
-        let settings = JsonFile::open(path, Dialect::Strict)?.value;
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        for event in wiring::EVENTS {
-            let groups = items(&settings["hooks"][event.name()])
-                .into_iter()
-                .filter(|group| covers(event, &group["matcher"]));
-            self.wired.extend(
-                groups
-                    .flat_map(|group| items(&group["hooks"]))
-                    .filter(wiring::is_own_hook)
-                    .map(|hook| Wired { layer, event, hook }),
-            );
-        }
-        if let Some(disabled) = settings["disableAllHooks"].as_bool() {
-            self.disabled_by = disabled.then(|| path.to_owned());
-        }
-        if let Some((_, enabled)) = settings["enabledPlugins"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(name, _)| name.starts_with("retry-breaker@"))
+/// The user's settings start the binary with no shell, which is quicker. A project's cannot, since
+/// Copilot CLI runs them too, and denies every tool when a hook's program is missing.
+fn entry(request: &Request) -> Value {
+    match (&request.launcher, request.layer) {
+        (Launcher::Absolute(path), Layer::User)
+            if is_at_least(request.version, FIRST_WITH_ARGUMENTS) =>
         {
-            self.plugin_enabled = *enabled == true;
+            json!({"type": "command", "command": path, "args": ["hook"]})
         }
-        Ok(())
+        (launcher, _) => json!({"type": "command", "command": hooks_file::command(launcher, HOST)}),
+    }
+}
+
+fn version_advice(request: &Request) -> Option<String> {
+    let older = format!(
+        "Claude Code {FIRST_TO_SKIP_UNKNOWN_EVENTS} or later: an older one ignores the whole \
+         file, permission rules included."
+    );
+    match (request.version, request.layer) {
+        (Some(version), _) if version < FIRST_TO_SKIP_UNKNOWN_EVENTS => Some(format!(
+            "Only the events that Claude Code {version} knows are wired. Install again after \
+             `claude update`."
+        )),
+        (_, Layer::Project) => Some(format!("Everyone who shares this file needs {older}")),
+        (None, _) => {
+            Some(format!("No `claude` on PATH gave its version. The wiring needs {older}"))
+        }
+        (Some(_), _) => None,
+    }
+}
+
+impl Wiring for Claude {
+    fn program(&self) -> &'static str {
+        "claude"
     }
 
-    /// The folder to start in, if a client started in `launch` would miss the wiring. From a subfolder it reads
-    /// the repository's local settings, but not its shared ones.
-    pub fn only_when_started_in<'a>(
-        &self,
-        project_folder: &'a Path,
-        launch: &Path,
-    ) -> Option<&'a Path> {
-        let shared_only =
-            !self.wired.is_empty() && self.wired.iter().all(|wired| wired.layer == Layer::Project);
-        project_folder
-            .parent()
-            .filter(|home| shared_only && !self.plugin_enabled && *home != launch)
+    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf> {
+        let folder = launch_folder(site).join(FOLDER);
+        match layer {
+            Layer::User => user_file(),
+            Layer::Project => Some(folder.join(SHARED_FILE)),
+            Layer::Local => Some(folder.join(LOCAL_FILE)),
+        }
     }
 
-    pub fn is_wired(&self, event: Kind) -> bool {
-        self.plugin_enabled || self.wired.iter().any(|wired| wired.event == event)
+    fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
+        let settings = JsonFile::read(file, Dialect::Strict)?;
+        hooks_file::wire(&settings, &wiring::subscriptions(request.version), &entry(request))?;
+        status_line::wire(&settings, request, launch_folder(request.site))?;
+        Ok(settings.text())
+    }
+
+    fn unwire(&self, file: &UserFile, before: &Before) -> Result<Option<String>> {
+        hooks_file::unwire(file, Dialect::Strict, before, status_line::unwire)
+    }
+
+    fn survey(&self, site: &Site, start: &Start) -> Survey {
+        survey::survey(site, start)
+    }
+
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
+        vec![json!({
+            "hook_event_name": "PostToolUseFailure",
+            "session_id": "doctor",
+            "cwd": folder,
+            "tool_name": "Bash",
+            "tool_input": {"command": "doctor"},
+            "tool_use_id": format!("doctor_{attempt}"),
+            "error": "Exit code 1\nerror: made up",
+        })]
+    }
+
+    fn folder_variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"]
+    }
+
+    fn project_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PROJECT_DIR")
+    }
+
+    fn companions(&self, file: &Path) -> Vec<Companion> {
+        vec![Companion {
+            path: file.with_file_name("commands").join("retry-breaker.md"),
+            text: wiring::slash_command(),
+            purpose: "the /retry-breaker command",
+        }]
+    }
+
+    fn advice(&self, request: &Request) -> Vec<String> {
+        let Request { site, version, .. } = *request;
+        let start = Start { version, arguments: &[] };
+        let found = InForce::read(launch_folder(site), site, &start);
+        let mut advice: Vec<String> = version_advice(request).into_iter().collect();
+        advice.extend(
+            found.ignored.iter().map(|(cause, fix)| format!("Beware: {cause}. Fix: {fix}.")),
+        );
+        if let Some((setting, file)) = &found.disabled_by {
+            advice.push(format!(
+                "It will not run until {setting} is removed from {}.",
+                file.display()
+            ));
+        } else if !found.wired.is_empty() {
+            advice.push(match survey::only_when_started_in(site, &start) {
+                Some(home) => {
+                    format!("Claude Code sessions started in {} will use it.", home.display())
+                }
+                None => "New Claude Code sessions will use it.".to_owned(),
+            });
+        }
+        advice
+    }
+
+    fn version_fault(&self, version: Version) -> Option<Fault> {
+        let detail = format!(
+            "Claude Code {version} is too old to send PostToolBatch, so invalid and denied calls \
+             go unseen"
+        );
+        Some(Fault::new(Harm::Impaired, detail, "run `claude update`"))
+            .filter(|_| version < FIRST_WITH_BATCHES)
+    }
+
+    fn has_status_line(&self) -> bool {
+        true
+    }
+
+    fn inherited_status_line(&self, launch: &Path) -> Option<String> {
+        status_line::inherited(launch)
+    }
+
+    fn shell(&self, line: &str) -> Command {
+        let git_bash = env_path("CLAUDE_CODE_GIT_BASH_PATH").filter(|_| cfg!(windows));
+        crate::system::shell(line, git_bash)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// JSON with the next of `gaps` at each place where whitespace may stand.
+    fn lay_out<'a>(value: &Value, gaps: &mut impl Iterator<Item = &'a str>) -> String {
+        let (open, members, close): (_, Vec<String>, _) = match value {
+            Value::Object(fields) => (
+                '{',
+                fields
+                    .iter()
+                    .map(|(name, value)| format!("{}:{}", json!(name), lay_out(value, gaps)))
+                    .collect(),
+                '}',
+            ),
+            Value::Array(items) => {
+                ('[', items.iter().map(|item| lay_out(item, gaps)).collect(), ']')
+            }
+            scalar => return format!("{}{scalar}", gaps.next().unwrap()),
+        };
+        let members: Vec<String> =
+            members.iter().map(|member| format!("{}{member}", gaps.next().unwrap())).collect();
+        format!(
+            "{open}{}{}{close}{}",
+            members.join(","),
+            gaps.next().unwrap(),
+            gaps.next().unwrap()
+        )
+    }
+
+    fn settings() -> impl Strategy<Value = String> {
+        let other_hook =
+            json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]);
+        let hooks = prop::sample::select(vec![
+            json!({}),
+            json!({"Stop": [], "Notification": []}),
+            json!({"Stop": [{"hooks": []}]}),
+            json!({"PreToolUse": other_hook, "Notification": other_hook}),
+        ]);
+        let status_line = "\\PC{1,20}"
+            .prop_filter("someone else's", |command| !command.contains("retry-breaker"));
+        let gap = prop::sample::select(vec!["", "", " ", "\n", "\n  ", "\r\n\t", " \n\n    "]);
+        (
+            prop::collection::btree_map("[a-z]{1,4}", "\\PC{0,6}", 0..3),
+            prop::option::of(hooks),
+            prop::option::of(status_line),
+            prop::collection::vec(gap, 1..12),
+        )
+            .prop_map(|(others, hooks, status_line, gaps)| {
+                let mut value = json!(others);
+                let fields = value.as_object_mut().unwrap();
+                fields.extend(hooks.map(|hooks| ("hooks".to_owned(), hooks)));
+                fields.extend(status_line.map(|command| {
+                    (
+                        "statusLine".to_owned(),
+                        json!({"type": "command", "command": command, "padding": 1}),
+                    )
+                }));
+                lay_out(&value, &mut gaps.into_iter().cycle())
+            })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 96, ..crate::seeded() })]
+
+        #[test]
+        fn install_is_idempotent_and_uninstall_restores_the_file(
+            original in settings(),
+            shared in any::<bool>(),
+        ) {
+            let absolute = Launcher::Absolute("/my tools/retry-breaker".to_owned());
+            let launcher = if shared { Launcher::Path } else { absolute };
+            let installed = install(&original, &launcher);
+            let read: Value = serde_json::from_str(&installed).unwrap();
+            for subscription in wiring::subscriptions(None) {
+                let group = read["hooks"][subscription.event].as_array().unwrap().last().unwrap();
+                let command = hooks_file::command(&launcher, HOST);
+                prop_assert_eq!(&group["hooks"][0]["command"], &command);
+            }
+            prop_assert_eq!(&install(&installed, &launcher), &installed);
+            let restored = Claude.unwire(&file(&installed), &Before::of(Some(&original)));
+            prop_assert_eq!(restored.unwrap(), Some(original));
+        }
+    }
+
+    fn file(text: &str) -> UserFile {
+        UserFile { path: PathBuf::new(), text: Some(text.to_owned()), marked_as: None }
+    }
+
+    fn install(text: &str, launcher: &Launcher) -> String {
+        let site = Site { start: "/none".into(), root: "/none".into(), main_checkout: None };
+        let request = Request {
+            site: &site,
+            layer: Layer::Project,
+            launcher: launcher.clone(),
+            version: None,
+            status_line: true,
+        };
+        Claude.wire(&file(text), &request).unwrap()
+    }
+
+    #[test]
+    fn a_windows_path_is_recognised() {
+        let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
+        let restored = Claude.unwire(&file(&install("{}", &launcher)), &Before::default());
+        assert_eq!(restored.unwrap().as_deref(), Some("{}"));
     }
 }

@@ -1,0 +1,87 @@
+//! Puts the binary's status line above the person's own, and takes it away again.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use jsonc_parser::cst::CstStringLit;
+use jsonc_parser::json;
+use serde_json::Value;
+
+use super::{FOLDER, SHARED_FILE, user_file};
+use crate::host::launcher::{Author, Launch, Launcher};
+use crate::host::wiring::{Layer, Request};
+use crate::json_file::{JsonFile, member, member_or, properties_named, set_string};
+
+const SETTING: &str = "statusLine";
+/// By itself the client redraws the line neither after a slash command nor for a background
+/// subagent.
+const REFRESH_SECONDS: u32 = 3;
+
+fn launch_in(command: &str) -> Option<Launch> {
+    Launch::in_line(command, |arguments| arguments.first().is_some_and(|verb| verb == "statusline"))
+}
+
+/// The person's own part of a status line: all of it, or what the binary's replaced. A line of
+/// theirs that runs the binary too has none that could be shown below ours.
+fn persons_part(command: &str) -> Option<String> {
+    match launch_in(command) {
+        None => Some(command.to_owned()),
+        Some(launch) => launch.value_of("--then").map(str::to_owned),
+    }
+}
+
+fn command_literal(file: &JsonFile) -> Option<CstStringLit> {
+    member(&member(&file.root(), SETTING)?.as_object()?, "command")?.as_string_lit()
+}
+
+/// `below` is the line that this one replaces. Without one, it shows that of a lower layer.
+fn command(launcher: &Launcher, layer: Layer, below: Option<&str>) -> String {
+    match below {
+        Some(line) => launcher.line(&["statusline", "--then", line], below),
+        None if layer == Layer::User => launcher.line(&["statusline"], None),
+        None => launcher.line(&["statusline", "--inherit"], None),
+    }
+}
+
+/// Brings a line that `install` wrote up to date, and adds one if the request asks for it.
+pub fn wire(file: &JsonFile, request: &Request, launch_folder: &Path) -> Result<()> {
+    let Request { launcher, layer, .. } = request;
+    let current = file.value[SETTING]["command"].as_str();
+    match current.and_then(launch_in).map(|launch| launch.author) {
+        Some(Author::Person) => return Ok(()),
+        None if !request.status_line => return Ok(()),
+        _ => {}
+    }
+    let line = command(launcher, *layer, current.and_then(persons_part).as_deref());
+    // Someone else's line may be too slow to run on a timer.
+    let setting = match inherited(launch_folder) {
+        Some(_) => json!({"type": "command", "command": (line.as_str())}),
+        None => json!({
+            "type": "command", "command": (line.as_str()), "refreshInterval": REFRESH_SECONDS
+        }),
+    };
+    member_or(&file.root(), SETTING, setting);
+    let literal = command_literal(file)
+        .context("\"statusLine\" has no \"command\". Give it one, or remove it")?;
+    set_string(&literal, &line);
+    Ok(())
+}
+
+pub fn unwire(file: &JsonFile) {
+    let launch = file.value[SETTING]["command"].as_str().and_then(launch_in);
+    let Some(launch) = launch.filter(|launch| launch.author == Author::Install) else { return };
+    if let (Some(replaced), Some(literal)) = (launch.value_of("--then"), command_literal(file)) {
+        set_string(&literal, replaced);
+    } else if let Some(property) = properties_named(&file.root(), SETTING).pop() {
+        property.remove();
+    }
+}
+
+/// The status line that the binary's hides: the project's or the user's own.
+pub fn inherited(launch_folder: &Path) -> Option<String> {
+    let files = [Some(launch_folder.join(FOLDER).join(SHARED_FILE)), user_file()];
+    files.into_iter().flatten().find_map(|file| {
+        let text = crate::encoding::decode_lossy(&std::fs::read(file).ok()?);
+        persons_part(serde_json::from_str::<Value>(&text).ok()?[SETTING]["command"].as_str()?)
+    })
+}

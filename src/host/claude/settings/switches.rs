@@ -1,0 +1,102 @@
+//! What keeps a client from running hooks that are wired: flags, variables and an administrator.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use super::survey::{InForce, read};
+use super::{FOLDER, SHARED_FILE};
+use crate::host::claude::env_path;
+use crate::host::wiring::{Fault, Harm, Layer, Site, Start};
+
+const FLAGS_WITHOUT_HOOKS: &[&str] = &["--bare", "--safe-mode", "--restricted"];
+const VARIABLES_WITHOUT_HOOKS: &[&str] = &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+const TRUE_WORDS: &[&str] = &["1", "true", "yes", "on"];
+const SOURCES_FLAG: &str = "--setting-sources";
+
+/// The first of these flags on the command line, with what is probably its value.
+fn flag<'a>(start: &Start<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
+    let arguments = start.arguments;
+    arguments.iter().enumerate().find_map(|(at, argument)| {
+        let next = arguments.get(at + 1).map_or("", String::as_str);
+        let (name, value) = argument.split_once('=').unwrap_or((argument, next));
+        Some((name, value)).filter(|_| names.contains(&name))
+    })
+}
+
+pub fn hooks_skipped(start: &Start) -> Option<Fault> {
+    let is_set = |name: &&&str| {
+        env::var(name).is_ok_and(|value| TRUE_WORDS.contains(&value.to_lowercase().trim()))
+    };
+    let (cause, fix) = match flag(start, FLAGS_WITHOUT_HOOKS) {
+        Some((name, _)) => (name, "leave it out"),
+        None => (*VARIABLES_WITHOUT_HOOKS.iter().find(is_set)?, "unset it"),
+    };
+    Some(Fault::new(Harm::Unguarded, format!("{cause} makes Claude Code skip all hooks"), fix))
+}
+
+pub fn brings_settings(start: &Start) -> bool {
+    flag(start, &["--settings", "--plugin-dir"]).is_some()
+}
+
+/// Whether a client started so reads that layer.
+pub fn reads(layer: Layer, start: &Start) -> bool {
+    let name = match layer {
+        Layer::User => "user",
+        Layer::Project => "project",
+        Layer::Local => "local",
+    };
+    flag(start, &[SOURCES_FLAG])
+        .is_none_or(|(_, sources)| sources.split(',').any(|source| source.trim() == name))
+}
+
+/// For a client that reads no wiring: whether its flags are why.
+pub fn wiring_left_out(site: &Site, start: &Start) -> Option<Fault> {
+    let layer = InForce::read(&site.start, site, &Start::default()).wired.first()?.layer;
+    let (name, sources) = flag(start, &[SOURCES_FLAG])?;
+    Some(Fault::new(
+        Harm::Unguarded,
+        format!("{name} {sources} leaves out the wiring, which is in {}", layer.describe()),
+        "add that source, or leave the flag out",
+    ))
+}
+
+/// A new worktree holds what is committed, and of the rest it gets only the local settings.
+pub fn missing_from_worktree(site: &Site, start: &Start) -> Option<Fault> {
+    let (name, _) = flag(start, &["--worktree", "-w"])?;
+    let mut git = Command::new("git");
+    git.arg("-C").arg(&site.root).args(["show", &format!("HEAD:{FOLDER}/{SHARED_FILE}")]);
+    let committed = crate::encoding::decode_lossy(&git.output().ok()?.stdout);
+    if committed.contains(crate::host::launcher::PROGRAM) {
+        return None;
+    }
+    Some(Fault::new(
+        Harm::Unguarded,
+        format!("{name} starts from a commit, and the wiring is not committed"),
+        format!("commit {FOLDER}/{SHARED_FILE}, or run `retry-breaker install --local`"),
+    ))
+}
+
+pub fn managed_folder() -> PathBuf {
+    let standard = if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else if cfg!(windows) {
+        r"C:\Program Files\ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    };
+    env_path("CLAUDE_CODE_MANAGED_SETTINGS_PATH").unwrap_or_else(|| standard.into())
+}
+
+/// The administrator's files, from the lowest precedence to the highest.
+pub fn managed_settings() -> Vec<(PathBuf, Value)> {
+    let folder = managed_folder();
+    let entries = fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    paths.sort();
+    paths.insert(0, folder.join("managed-settings.json"));
+    paths.into_iter().filter_map(|path| Some((path.clone(), read(&path).ok()?))).collect()
+}

@@ -1,0 +1,238 @@
+//! How a client is connected to the binary, as `install`, `uninstall`, `doctor`, `statusline` and
+//! `run` need to know it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::Host;
+use super::hooks_file::Before;
+use super::launcher::{Launch, Launcher, PROGRAM};
+use crate::system;
+use crate::user_file::UserFile;
+
+/// A client that runs on Node can take seconds to start on a busy machine.
+const VERSION_PATIENCE: Duration = Duration::from_secs(10);
+
+pub trait Wiring: Sync {
+    /// The client's command.
+    fn program(&self) -> &'static str;
+
+    /// The file that holds a layer's wiring. `None` if the client has no such layer, or if it
+    /// would be in a home folder and there is none.
+    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf>;
+
+    /// The file's text with the wiring in it and up to date. Doing that twice changes nothing.
+    fn wire(&self, file: &UserFile, request: &Request) -> Result<String>;
+
+    /// The file's text without the wiring, or `None` if the file should go.
+    fn unwire(&self, file: &UserFile, before: &Before) -> Result<Option<String>>;
+
+    /// What a client started at the site would make of all its settings.
+    fn survey(&self, site: &Site, start: &Start) -> Survey;
+
+    /// The events that report a failed shell command to the hook, in a made-up session in `folder`.
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value>;
+
+    /// The variables that lead a hook to the client's folders. A trial points them at its own.
+    fn folder_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The variable for the project's folder, which the client expands in a hook's command.
+    fn project_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Files that come and go with the wiring in `file`.
+    fn companions(&self, _file: &Path) -> Vec<Companion> {
+        Vec::new()
+    }
+
+    /// What the person should know or do once the request is carried out, such as a trust step.
+    fn advice(&self, request: &Request) -> Vec<String>;
+
+    /// What is wrong with this version of the client.
+    fn version_fault(&self, _version: Version) -> Option<Fault> {
+        None
+    }
+
+    fn has_status_line(&self) -> bool {
+        false
+    }
+
+    /// The command of the status line that the binary's hides, for a client started in `launch`.
+    fn inherited_status_line(&self, _launch: &Path) -> Option<String> {
+        None
+    }
+
+    /// A line for the shell in which the client runs commands.
+    fn shell(&self, line: &str) -> Command {
+        system::shell(line, None)
+    }
+
+    /// Asks the client on PATH.
+    fn installed_version(&self) -> Option<Version> {
+        let mut command = Command::new(which::which(self.program()).ok()?);
+        command.arg("--version");
+        let said = system::capture(command, b"", VERSION_PATIENCE).ok()?.output;
+        said.split_whitespace().find_map(Version::parse)
+    }
+
+    fn is_wired(&self, file: &UserFile) -> bool {
+        let without = self.unwire(file, &Before::default());
+        file.text.is_some() && without.is_ok_and(|text| text != file.text)
+    }
+}
+
+/// The settings files, from the lowest precedence to the highest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layer {
+    User,
+    /// Shared through git.
+    Project,
+    /// In the project, but not shared.
+    Local,
+}
+
+impl Layer {
+    pub const ALL: [Self; 3] = [Self::User, Self::Project, Self::Local];
+
+    /// The `install` or `uninstall` that acts on this layer of a host, in backticks.
+    pub fn command(self, verb: &str, host: &dyn Host) -> String {
+        let flag = match self {
+            Self::User => " --user",
+            Self::Project => "",
+            Self::Local => " --local",
+        };
+        format!("`{PROGRAM} {verb}{}{flag}`", host_flag(host))
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::User => "the user's settings",
+            Self::Project => "the project's settings",
+            Self::Local => "the project's local settings",
+        }
+    }
+}
+
+/// The `install` that wires the binary by its own path, for when PATH does not lead to it.
+pub fn install_by_path(host: &dyn Host, site: &Site) -> String {
+    let has_local = host.wiring().file(Layer::Local, site).is_some();
+    if has_local { Layer::Local } else { Layer::User }.command("install", host)
+}
+
+/// What names a host on the binary's command line, after a space. The default needs no naming.
+pub fn host_flag(host: &dyn Host) -> String {
+    if host.id() == super::DEFAULT.id() { String::new() } else { format!(" --host {}", host.id()) }
+}
+
+/// Where a client would be started.
+pub struct Site {
+    pub start: PathBuf,
+    /// The root of the project around that.
+    pub root: PathBuf,
+    /// In a repository, its main checkout. That is `root`, unless `root` is a linked worktree.
+    pub main_checkout: Option<PathBuf>,
+}
+
+/// How a client would be started, as far as that is known.
+#[derive(Default)]
+pub struct Start<'a> {
+    pub version: Option<Version>,
+    pub arguments: &'a [String],
+}
+
+/// What `install` was asked for.
+pub struct Request<'a> {
+    pub site: &'a Site,
+    pub layer: Layer,
+    pub launcher: Launcher,
+    /// The installed client's.
+    pub version: Option<Version>,
+    pub status_line: bool,
+}
+
+pub struct Companion {
+    pub path: PathBuf,
+    pub text: String,
+    /// What it gives the person.
+    pub purpose: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Version(pub [u32; 3]);
+
+impl Version {
+    /// Reads `2.1.358`, also as `v2.1.358`, with a suffix, or at the end of a sentence.
+    fn parse(word: &str) -> Option<Self> {
+        let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']).map(str::parse);
+        Some(Self([numbers.next()?.ok()?, numbers.next()?.ok()?, numbers.next()?.ok()?]))
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [major, minor, patch] = self.0;
+        write!(f, "{major}.{minor}.{patch}")
+    }
+}
+
+/// What a client's settings say about the wiring.
+#[derive(Default)]
+pub struct Survey {
+    /// What the wiring comes through, such as "the user's settings". `None` if there is none.
+    pub source: Option<String>,
+    /// The different commands that start the hook.
+    pub commands: Vec<HookCommand>,
+    /// A cause comes before its consequences.
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug)]
+pub struct HookCommand {
+    /// The layer in which `install` would mend it.
+    pub layer: Layer,
+    /// A shell line, or with `arguments` a program.
+    pub command: String,
+    pub arguments: Option<Vec<String>>,
+    pub launch: Launch,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub harm: Harm,
+    pub detail: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Harm {
+    /// The hook does not run, or cannot stop anything.
+    Unguarded,
+    /// It guards, but sees less or costs more than it should.
+    Impaired,
+}
+
+impl Fault {
+    pub fn new(harm: Harm, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { harm, detail: detail.into(), fix: fix.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_read_as_clients_print_it() {
+        for word in ["1.0.102", "v1.0.102", "1.0.102.", "1.0.102-preview.1"] {
+            assert_eq!(Version::parse(word), Some(Version([1, 0, 102])), "{word}");
+        }
+        assert_eq!(["1.0", "codex-cli", ""].map(Version::parse), [None; 3]);
+    }
+}
