@@ -1,5 +1,7 @@
 //! File operations that keep the store private, and that cannot hang.
 
+#[cfg(not(windows))]
+use std::fs::rename;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
@@ -8,6 +10,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+#[cfg(windows)]
+use crate::system::windows::rename;
 
 /// No file of the store comes near this, so a larger one is not ours.
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -64,7 +69,7 @@ pub fn read_rest(file: &File) -> io::Result<Vec<u8>> {
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let temporary = path.with_extension("tmp");
     create(&temporary, options().write(true).truncate(true))?.write_all(bytes)?;
-    fs::rename(&temporary, path)
+    rename(&temporary, path)
 }
 
 /// Like [`replace`], for a file that is rewritten all the time. Creating a file and freeing the old one costs
@@ -77,7 +82,7 @@ pub fn swap_in(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.set_len(bytes.len() as u64)?;
     }
     drop(file);
-    if exchange(&spare, path) { Ok(()) } else { fs::rename(&spare, path) }
+    if exchange(&spare, path) { Ok(()) } else { rename(&spare, path) }
 }
 
 #[cfg(target_os = "linux")]

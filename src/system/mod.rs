@@ -2,6 +2,8 @@
 
 pub mod processes;
 pub mod signals;
+#[cfg(windows)]
+pub mod windows;
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
@@ -53,6 +55,8 @@ pub fn spawn_detached(program: &str, args: &[String], input: &[u8]) -> io::Resul
     // In a group of its own, it outlives the client's clean-up of the hook.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    windows::detach(&mut command);
     let mut child = command.spawn()?;
     // The input is far smaller than a pipe's buffer, so this cannot block. The program need not read it.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
