@@ -1,6 +1,5 @@
 //! `install` and `uninstall`.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,10 +8,11 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Misuse;
+use super::lasting::Binary;
 use super::output::{GREEN, RED, path};
 use super::place::Place;
 use crate::host::hooks_file::Before;
-use crate::host::launcher::{Author, Launcher, PROGRAM};
+use crate::host::launcher::{Author, Launcher};
 use crate::host::wiring::{Companion, Layer, Request, Site, Start};
 use crate::host::{self, Host};
 use crate::text::safe;
@@ -78,13 +78,6 @@ fn wired_layers(host: &dyn Host, site: &Site) -> Vec<(Layer, PathBuf)> {
     Layer::ALL.into_iter().filter_map(wired).collect()
 }
 
-/// This binary as PATH finds it, which outlasts upgrades that move the file behind a link.
-fn on_path(own: &Path) -> Option<PathBuf> {
-    which::which(PROGRAM)
-        .ok()
-        .filter(|found| fs::canonicalize(found).ok() == fs::canonicalize(own).ok())
-}
-
 pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
     let host = args.target.host;
     let wiring = host.wiring();
@@ -132,29 +125,24 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
 
 /// The file to wire, and how it names the binary.
 fn choose(args: &Args, site: &Site, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
-    let own = std::env::current_exe().context("cannot tell where this binary is")?;
-    let found = on_path(&own);
-    match (args.layer(), &found) {
-        (None, Some(_)) => return Ok((Layer::Project, Launcher::Path)),
-        // The wiring is known by this name, so under another it could never be found again.
-        (_, None) if own.file_name() != Some(format!("{PROGRAM}{EXE_SUFFIX}").as_ref()) => {
-            bail!("rename {} to {PROGRAM}{EXE_SUFFIX}, then install it", own.display())
-        }
-        (None, None) if args.host.wiring().file(Layer::Local, site).is_none() => bail!(
+    let binary = Binary::settle(args.dry_run, out)?;
+    match args.layer() {
+        None if binary.is_on_path => return Ok((Layer::Project, Launcher::Path)),
+        None if args.host.wiring().file(Layer::Local, site).is_none() => bail!(
             "this binary is not on PATH, and its own path does not belong in a shared file: add \
              its folder to PATH, or run {}",
             Layer::User.command("install", args.host)
         ),
-        (None, None) => writeln!(
+        None => writeln!(
             out,
             "This binary is not on PATH, so its own path goes into the local settings instead of \
              the shared ones."
         )?,
-        (Some(_), _) => {}
+        Some(_) => {}
     }
     Ok((
         args.layer().unwrap_or(Layer::Local),
-        Launcher::Absolute(found.unwrap_or(own).to_string_lossy().into_owned()),
+        Launcher::Absolute(binary.path.to_string_lossy().into_owned()),
     ))
 }
 

@@ -8,6 +8,7 @@ mod doctor;
 mod effects;
 pub mod hook;
 mod install;
+mod lasting;
 mod log;
 mod manual;
 mod pause;

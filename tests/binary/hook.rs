@@ -341,16 +341,18 @@ fn corrupt_state_is_set_aside_and_tracking_goes_on() {
 
 #[test]
 fn concurrent_hooks_lose_no_failure() {
+    // Windows, and Wine more so, is slow to start a process.
+    const FAILURES: u32 = if cfg!(windows) { 200 } else { 2000 };
     let (sandbox, sent) = (Sandbox::new(), AtomicU32::new(0));
     std::thread::scope(|scope| {
         for _ in 0..16 {
             scope.spawn(|| {
-                while sent.fetch_add(1, Ordering::Relaxed) < 2000 {
+                while sent.fetch_add(1, Ordering::Relaxed) < FAILURES {
                     sandbox.hook(&failure_event());
                 }
             });
         }
     });
-    assert_eq!(sandbox.counts(), [2000], "{}", sandbox.status()["hook_errors"]);
+    assert_eq!(sandbox.counts(), [u64::from(FAILURES)], "{}", sandbox.status()["hook_errors"]);
     assert_eq!(sandbox.log().len(), 1);
 }

@@ -17,8 +17,11 @@ mod formats;
 mod hook;
 mod install;
 mod kill_switch;
+mod lasting;
 mod manual;
 mod modes;
+#[cfg(unix)]
+mod powershell;
 mod pruning;
 mod recovery;
 mod replay;
@@ -34,4 +37,6 @@ mod usage;
 mod watch;
 #[cfg(unix)]
 mod whack_a_mole;
+#[cfg(windows)]
+mod windows;
 mod worktrees;

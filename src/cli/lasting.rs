@@ -1,0 +1,95 @@
+//! Which file the wiring should name, so that it still works when a package manager has tidied up.
+
+use std::env::consts::EXE_SUFFIX;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+
+use super::output::path;
+use crate::host::claude::home_dir;
+use crate::host::launcher::PROGRAM;
+
+/// This binary, in a place where it stays.
+pub struct Binary {
+    pub path: PathBuf,
+    /// Whether its bare name starts it, also once `npx` or `uvx` has ended.
+    pub is_on_path: bool,
+}
+
+impl Binary {
+    /// Copies the binary if it has no such place yet, and says so.
+    pub fn settle(dry_run: bool, out: &mut dyn Write) -> Result<Self> {
+        let own = env::current_exe().context("cannot tell where this binary is")?;
+        let file_name = format!("{PROGRAM}{EXE_SUFFIX}");
+        // The name on PATH outlasts upgrades that move the file behind a link.
+        if let Some(found) = first_on_path(None).filter(|found| is_same_file(found, &own)) {
+            return Ok(Self { path: found, is_on_path: true });
+        }
+        if !is_in_environment(&fs::canonicalize(&own).unwrap_or_else(|_| own.clone())) {
+            // The wiring is known by this name, so under another it could never be found again.
+            if !own.ends_with(&file_name) {
+                bail!("rename {} to {file_name}, then install it", own.display());
+            }
+            return Ok(Self { path: own, is_on_path: false });
+        }
+
+        // Where uv, pipx and some clients put their programs on every system, so often on PATH.
+        let home = home_dir().context("there is no home folder to copy the binary to: set HOME")?;
+        let folder = home.join(".local").join("bin");
+        let copy = folder.join(file_name);
+        if copy.is_symlink() && copy.exists() {
+            writeln!(out, "Using {}, which another installer keeps up to date.", path(&copy))?;
+        } else {
+            if !dry_run {
+                copy_program(&own, &folder, &copy)
+                    .with_context(|| format!("cannot copy the binary to {}", copy.display()))?;
+            }
+            writeln!(
+                out,
+                "{} the binary to {}, since a package manager's own folders do not last. \
+                 Install again to upgrade it.",
+                if dry_run { "Would copy" } else { "Copied" },
+                path(&copy)
+            )?;
+        }
+        let found = first_on_path(Some(&copy));
+        if found.is_none() {
+            writeln!(out, "To run it as `{PROGRAM}`, add {} to PATH.", path(&folder))?;
+        }
+        Ok(Self { is_on_path: found.as_ref() == Some(&copy), path: copy })
+    }
+}
+
+/// Whether a path lies in `node_modules` or a virtual environment. `npx`, `uvx` and their like run
+/// a package from one in a cache, and a project's own is thrown away as readily.
+fn is_in_environment(path: &Path) -> bool {
+    let is_virtual_environment = |folder: &Path| folder.join("pyvenv.cfg").is_file();
+    path.iter().any(|part| part == "node_modules")
+        || path.ancestors().nth(2).is_some_and(is_virtual_environment)
+}
+
+/// What the bare name starts outside any environment, counting a file that may be yet to come.
+fn first_on_path(planned: Option<&Path>) -> Option<PathBuf> {
+    let in_folder = |folder: PathBuf| match planned {
+        Some(file) if file.parent() == Some(&folder) => Some(file.to_owned()),
+        _ => which::which(folder.join(PROGRAM)).ok(),
+    };
+    env::split_paths(&env::var_os("PATH")?)
+        .filter(|folder| folder.has_root())
+        .filter_map(in_folder)
+        .find(|found| !is_in_environment(found))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).ok() == fs::canonicalize(other).ok()
+}
+
+/// By a rename, so that a hook which starts meanwhile finds a whole program.
+fn copy_program(program: &Path, folder: &Path, copy: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let temporary = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+    fs::copy(program, &temporary)?;
+    Ok(temporary.persist(copy)?)
+}
