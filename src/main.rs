@@ -12,7 +12,7 @@ fn dispatch() -> cli::Exit {
         Some((verb, rest))
             if verb == "hook" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") =>
         {
-            cli::hook::from_stdin()
+            cli::hook::from_stdin(rest)
         }
         Some((verb, rest)) if verb == "statusline" => {
             cli::statusline::quickly(rest).unwrap_or_else(cli::parse_and_run)

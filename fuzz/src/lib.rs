@@ -1,25 +1,11 @@
-//! What each fuzz target feeds to a parser, and what must hold afterwards. The product offers no Rust
-//! API, so its modules are compiled in by their paths.
+//! What each fuzz target feeds to a parser, and what must hold afterwards.
 
-#![allow(dead_code, unused_imports)]
-
-#[path = "../../src/breaker/mod.rs"]
-mod breaker;
-#[path = "../../src/call/mod.rs"]
-mod call;
-#[path = "../../src/claude/mod.rs"]
-mod claude;
-#[path = "../../src/detect/mod.rs"]
-mod detect;
-#[path = "../../src/encoding.rs"]
-mod encoding;
-#[path = "../../src/json_file.rs"]
-mod json_file;
-
-use breaker::{Context, Decision, Session, Settings};
-use call::{Action, Call, Depth, Hash, Request, Response};
-use claude::event::Event;
-use claude::transcript::{SessionFiles, Stream, What};
+use retry_breaker::breaker::{Context, Session, Settings};
+use retry_breaker::call::{self, Action, Call, Hash, Request, Response};
+use retry_breaker::event::{Kind, Reply};
+use retry_breaker::host::transcript::{SessionFiles, Stream};
+use retry_breaker::host::{self, intake};
+use retry_breaker::text::redact::redact;
 
 /// What is stored and shown holds no control character, and survives the store.
 fn check(call: &Call) {
@@ -36,7 +22,6 @@ fn command(line: &str, response: &Response) -> Call {
         input: Hash::default(),
         summary: "",
         cwd: "/repo",
-        depth: Depth::Full,
     };
     let call = Call::new(&request, response);
     check(&call);
@@ -49,23 +34,29 @@ pub fn event(bytes: &[u8]) {
     let context =
         Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true };
     for line in bytes.split(|&b| b == b'\n') {
-        let intake = claude::intake::read(line).unwrap();
-        let json = claude::intake::repair(&intake.bytes);
-        let event = Event::parse(&json).unwrap_or_else(|| Event::salvage(&json));
-        claude::observe::observe(&mut session, &event, None, &context, &mut Decision::default())
-            .iter()
-            .for_each(check);
+        let received = intake::read(line).unwrap();
+        let json = intake::repair(&received.bytes);
+        intake::opening_fields(&json);
+        for host in host::ALL {
+            let Some(input) = host.decode(&json) else { continue };
+            let decision = session.apply(&input.event, &context);
+            decision.judged.iter().for_each(check);
+            host.encode(&input, &Reply { model: decision.model, ..Reply::default() });
+        }
     }
 }
 
+/// Read as each host's.
 pub fn transcript(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let files = SessionFiles { main: Some(file.path().to_owned()), agents: Vec::new() };
-    let mut stream = Stream::new(&files, Depth::Full);
-    while let Some((item, _)) = stream.next().unwrap() {
-        if let What::Message { calls, .. } = item.what {
-            calls.iter().for_each(check);
+    for &host in host::ALL {
+        let files = SessionFiles { host, main: Some(file.path().to_owned()), agents: Vec::new() };
+        let mut stream = Stream::new(&files);
+        while let Some((record, _)) = stream.next_record().unwrap() {
+            if let Kind::MessageEnded { calls, .. } = record.event.kind {
+                calls.iter().for_each(|call| check(call));
+            }
         }
     }
 }
@@ -91,8 +82,7 @@ pub fn redaction(bytes: &[u8]) {
     let body = "Zq7".repeat(12);
     let text = String::from_utf8_lossy(bytes);
     assert!(
-        !call::redact::redact(&format!("{text} ghp_{body} {text}"))
-            .contains(&format!("ghp_{body}"))
+        !redact(&format!("{text} ghp_{body} {text}")).contains(&format!("ghp_{body}"))
             || text.contains(&body)
     );
 }

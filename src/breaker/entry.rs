@@ -83,10 +83,12 @@ pub struct Entry {
     pub id: Hash,
     /// Seconds since 1970.
     pub at: u64,
+    #[serde(default = "first_host")]
+    pub host: String,
     pub project: String,
     pub session_id: String,
     pub agent_id: Option<String>,
-    /// Who: `Claude`, or the subagent.
+    /// Who: the main thread by its host's name for it, or the subagent.
     pub label: String,
     pub tool_use_id: Option<String>,
     pub rule: Cause,
@@ -97,6 +99,10 @@ pub struct Entry {
     pub summary: String,
     pub last_error: String,
     pub ended: Ending,
+}
+
+fn first_host() -> String {
+    crate::event::Client::default().host
 }
 
 impl Entry {

@@ -1,10 +1,11 @@
 //! Decides, in `block` and `pause` mode, whether a call may run.
 
 use super::entry::Ending;
-use super::session::{Agent, Loop, Session};
+use super::session::{Loop, Session};
 use super::{Context, Decision, Mode, words};
 use crate::call::{Call, Class, Effect, Failure, Hash, Outcome};
 use crate::detect::{Certainty, Rule};
+use crate::event::Agent;
 
 /// A denial alone does not stop a loop, so this many of them park the session.
 const DENIALS_THAT_PARK: u32 = 3;

@@ -1,10 +1,11 @@
 //! Judges the calls of one model message, and turns crossed streaks into incidents.
 
 use super::entry::{Cause, Ending};
-use super::session::{Activity, Agent, Incident, Session};
+use super::session::{Activity, Incident, Session};
 use super::{Context, Decision, Mark, Mode, Settings, words};
-use crate::call::{Call, Effect, Hash, Outcome};
+use crate::call::{Call, Effect, Outcome};
 use crate::detect::{Certainty, Moment, Shape, Streak, remember};
+use crate::event::Agent;
 
 /// In `block` mode a streak that grows to this many times the count at which it warned parks
 /// the session. Invalid calls never reach the gate, so nothing else would stop them.
@@ -17,12 +18,6 @@ const MAX_KEYS: usize = 8;
 const STRIP_LENGTH: usize = 24;
 
 impl Session {
-    /// The ids of the agent's latest calls, by which none is counted twice.
-    pub fn seen(&mut self, agent: Agent, now: u64, decision: &mut Decision) -> &mut Vec<Hash> {
-        let at = self.enter(agent, now, decision);
-        &mut self.loops[at].seen
-    }
-
     pub fn judge(
         &mut self,
         agent: Agent,
@@ -30,7 +25,7 @@ impl Session {
         context: &Context,
         decision: &mut Decision,
     ) {
-        self.stir(Activity::Working, context.now, decision);
+        self.note_activity(Activity::Working, context.now, decision);
         self.api_error = None;
         let at = self.enter(agent, context.now, decision);
         self.loops[at].underway = Effect::Look;

@@ -1,9 +1,11 @@
 //! From a session's calls and the settings to a decision, and its wording. Pure.
 
+mod apply;
 mod budget;
 mod entry;
 mod gate;
 mod judge;
+mod pairing;
 mod scope;
 mod session;
 mod settings;
@@ -11,8 +13,9 @@ mod tripwire;
 pub mod words;
 
 pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
+pub use pairing::Waiting;
 pub use scope::glob_matches;
-pub use session::{Activity, Agent, LiveStreak, Session, shown_id};
+pub use session::{Activity, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
 
 use crate::call::{Call, Effect};
@@ -42,6 +45,8 @@ pub struct Decision {
     pub opened: Vec<Entry>,
     /// Later states of incidents, to log.
     pub updated: Vec<Entry>,
+    /// The calls whose outcomes were judged.
+    pub judged: Vec<Call>,
 }
 
 impl Decision {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
-use super::{Decision, words};
+use super::{Decision, Waiting, words};
 use crate::call::{Call, Class, Effect, Hash};
 use crate::detect::{Certainty, Changes, History, Rule, Shape, latest, remember};
+use crate::event::{Agent, Client};
 use crate::text::{clip, plain, shown};
 
 const MAX_LOOPS: usize = 50;
@@ -26,19 +27,12 @@ pub enum Activity {
     Ended,
 }
 
-/// Who makes a call.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Agent<'a> {
-    /// `None` for the main thread.
-    pub id: Option<&'a str>,
-    pub kind: Option<&'a str>,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
     pub version: u32,
     pub id: String,
+    pub client: Client,
     pub project: String,
     pub transcript: String,
     /// The client's process.
@@ -57,6 +51,8 @@ pub struct Session {
     pub tripped: Vec<Hash>,
     /// The most recently active last.
     pub loops: Vec<Loop>,
+    #[serde(skip)]
+    pub waiting: Waiting,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,6 +61,8 @@ pub struct Loop {
     pub agent_id: Option<String>,
     pub kind: Option<String>,
     pub description: Option<String>,
+    /// What the host calls its main thread, if this is that.
+    pub main_name: Option<String>,
     pub active_at: u64,
     pub steps: u32,
     /// The latest calls counted, so that none is counted twice.
@@ -123,7 +121,7 @@ impl Loop {
         let named =
             self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
         self.agent_id.as_ref().map_or_else(
-            || "Claude".to_owned(),
+            || self.main_name.clone().unwrap_or_else(|| Client::default().agent),
             |id| {
                 named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>()))
             },
@@ -175,6 +173,9 @@ impl Session {
         entered.kind =
             entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
         entered.active_at = now;
+        if agent.id.is_none() {
+            entered.main_name.get_or_insert_with(|| self.client.agent.clone());
+        }
         self.loops.len() - 1
     }
 
@@ -195,8 +196,8 @@ impl Session {
         self.loops[at].description = Some(shown(description, NAME_WIDTH));
     }
 
-    /// Notes a sign of life, which ends a stall.
-    pub fn stir(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
+    /// A sign of life, which ends a stall.
+    pub fn note_activity(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
         (self.activity, self.active_at) = (activity, now);
         if activity != Activity::Ended {
             self.close_alerts(
@@ -360,10 +361,11 @@ impl Session {
                 .then(step.to_le_bytes())
                 .then(self.spending.calls.total.to_le_bytes()),
             at: now,
+            host: self.client.host.clone(),
             project: self.project.clone(),
             session_id: shown_id(&self.id),
             agent_id,
-            label: by.map_or_else(|| "Claude".to_owned(), Loop::label),
+            label: by.map_or_else(|| self.client.agent.clone(), Loop::label),
             tool_use_id: call.and_then(|call| call.id.clone()),
             rule,
             class: failure.map_or(Class::DeadEnd, |failure| failure.class),

@@ -2,11 +2,12 @@
 
 use super::entry::{Cause, Ending, Entry, Tripwire};
 use super::scope::forbidden_edit;
-use super::session::{Agent, Session, shown_id};
+use super::session::{Session, shown_id};
 use super::{Context, Decision, words};
 use crate::call::moves::Move;
 use crate::call::{Call, Hash};
 use crate::detect::{Certainty, remember};
+use crate::event::Agent;
 use crate::text::relative;
 
 const MAX_REMEMBERED: usize = 32;

@@ -9,8 +9,9 @@ use super::log;
 use super::output::json_line;
 use super::place::Place;
 use crate::breaker::{Cause, Entry, Tripwire};
-use crate::host::claude::transcript::layout::{self, Format};
-use crate::host::claude::transcript::{SessionFiles, Stream, What};
+use crate::event::Kind;
+use crate::host;
+use crate::host::transcript::{self, Format, SessionFiles, Stream};
 use crate::recover::card::Card;
 use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
@@ -87,12 +88,9 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let files = place.store()?.session(&id);
-    let transcript = layout::find(
-        crate::host::claude::config_dir().as_deref(),
-        &files.read().unwrap_or_default().transcript,
-        &id,
-    );
-    let story = transcript.and_then(|main| read_story(&SessionFiles::of(&main), &incident).ok());
+    let recorded = files.read().unwrap_or_default().transcript;
+    let transcript = transcript::find(host::stored(&incident.host), &recorded, &id);
+    let story = transcript.and_then(|files| read_story(&files, &incident).ok());
     let folder = if incident.project == place.project.name() {
         place.project.root.clone()
     } else {
@@ -102,17 +100,23 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
 }
 
 fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
-    let start = layout::peek(file).with_context(|| format!("cannot read {}", file.display()))?;
-    if matches!(start.format, Format::Other | Format::HookEvents) {
-        bail!("{} is not a Claude Code transcript", file.display());
-    }
-    let (files, settings, mut ledger) =
-        (SessionFiles::of(file), place.config().sound()?.settings, Ledger::default());
-    let played = crate::replay::transcript(&files, &start, &settings, |item| match &item.what {
-        What::Message { calls, .. } => {
-            calls.iter().filter_map(Fact::of).for_each(|fact| ledger.add(fact))
+    let unreadable = || crate::replay::unreadable(file);
+    let files = match Format::of(file).with_context(unreadable)? {
+        Format::Transcript(host) => SessionFiles::of(host, file),
+        Format::Empty => return Ok(None),
+        Format::HookEvents(_) | Format::Other => bail!(
+            "{} is not a {} transcript, nor another host's",
+            file.display(),
+            host::DEFAULT.name()
+        ),
+    };
+    let start = files.opening().with_context(unreadable)?;
+    let (settings, mut ledger) = (place.config().sound()?.settings, Ledger::default());
+    let played = crate::replay::transcript(&files, &settings, |record| match &record.event.kind {
+        Kind::MessageEnded { calls, .. } => {
+            calls.iter().filter_map(|call| Fact::of(call)).for_each(|fact| ledger.add(fact))
         }
-        What::Prompt(_) => ledger.add(Fact::prompt()),
+        _ if record.event.is_persons_prompt() => ledger.add(Fact::prompt()),
         _ => {}
     })?;
     let mut incidents: Vec<Entry> =
@@ -137,8 +141,8 @@ fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
 
 fn read_story(files: &SessionFiles, incident: &Entry) -> Result<Story> {
     let (mut stream, mut story) = (Stream::new(files), Story::default());
-    while let Some((item, _)) = stream.next_item()? {
-        story.see(&item, incident.at);
+    while let Some((record, _)) = stream.next_record()? {
+        story.see(&record, incident.at);
     }
     Ok(story)
 }

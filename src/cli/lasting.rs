@@ -8,8 +8,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 
 use super::output::path;
-use crate::host::claude::home_dir;
 use crate::host::launcher::PROGRAM;
+use crate::system::home_dir;
 
 /// This binary, in a place where it stays.
 pub struct Binary {

@@ -5,17 +5,19 @@ mod card;
 mod check;
 mod config;
 mod doctor;
-mod effects;
+pub(crate) mod effects;
 pub mod hook;
 mod install;
 mod lasting;
 mod log;
 mod manual;
 mod pause;
-mod place;
+pub(crate) mod place;
 mod pulse;
+mod recordings;
 mod replay;
 mod run;
+mod slash;
 mod snapshot;
 mod status;
 pub mod statusline;
@@ -69,7 +71,7 @@ impl std::error::Error for Misuse {}
 pub fn bare() -> Exit {
     if !io::stdin().is_terminal()
         && crate::system::stdin_is_ready(EVENT_PATIENCE)
-        && hook::answer_stdin()
+        && hook::answer_stdin(crate::host::DEFAULT)
     {
         return Exit::FINE;
     }
@@ -105,7 +107,7 @@ fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Command::Completions { shell } => manual::completions(shell, out)?,
         Command::Config(args) => config::run(&args, place, out)?,
         Command::Dismiss(args) => streaks::dismiss(&args, place, out)?,
-        Command::Hook => drop(hook::answer_stdin()),
+        Command::Hook => drop(hook::answer_stdin(crate::host::DEFAULT)),
         Command::Install(args) => install::install(&args, place, out)?,
         Command::Log(args) => log::run(&args, place, out)?,
         Command::Man => manual::man_page(out)?,

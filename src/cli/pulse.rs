@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::breaker::Session;
-use crate::host::claude::transcript::layout;
+use crate::host;
 use crate::units::show_duration;
 
 pub const DEFAULT_STALL: &str = "15m";
@@ -12,7 +12,9 @@ pub const DEFAULT_STALL: &str = "15m";
 /// When one of the session's transcripts last grew.
 pub fn transcript_grew(session: &Session) -> Option<SystemTime> {
     let main = Path::new(&session.transcript);
-    layout::subagent_files(main)
+    host::stored(&session.client.host)
+        .transcripts()
+        .subagent_files(main)
         .iter()
         .map(AsRef::as_ref)
         .chain([main])

@@ -1,33 +1,26 @@
 //! `replay`: what the hook would have caught in past sessions.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::io::Write;
 
-use anyhow::{Context, Result, bail};
-use rustc_hash::{FxHashMap, FxHashSet};
+use anyhow::Result;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Misuse;
 use super::output::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
 use super::place::Place;
-use crate::breaker::{Cause, Mark, Settings};
+use super::recordings::{Sources, read_all};
+use crate::breaker::{Cause, Mark};
 use crate::call::Hash;
-use crate::host::claude::transcript::SessionFiles;
-use crate::host::claude::transcript::layout::{self, Format};
-use crate::replay::{Found, Played, Recording, in_parallel};
+use crate::replay::{Found, Recording};
 use crate::store::config::Key;
 use crate::text::counted;
 use crate::units::show_count;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Transcripts or recorded hook events, or folders of them [default: this project's past sessions]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// Read every project's past sessions
-    #[arg(long, conflicts_with = "paths")]
-    all: bool,
+    #[command(flatten)]
+    sources: Sources,
     /// Use this threshold, not the configured one
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     threshold: Option<String>,
@@ -53,8 +46,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     if let Some(threshold) = &args.threshold {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
-    let recordings = recordings(args, place)?;
-    let played = play_all(&recordings, &settings);
+    let recordings = args.sources.find(place)?;
+    let played = read_all(&recordings, |recording| recording.play(&settings));
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
@@ -71,7 +64,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
             ));
         }
         let folder = Hash::of(
-            if matches!(recording, Recording::HookEvents(_)) {
+            if matches!(recording, Recording::HookEvents(..)) {
                 file
             } else {
                 file.parent().unwrap_or(file)
@@ -104,7 +97,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         return Ok(());
     }
     for (each, recording) in &found {
-        draw(each, matches!(recording, Recording::HookEvents(_)), out)?;
+        draw(each, matches!(recording, Recording::HookEvents(..)), out)?;
     }
     write!(
         out,
@@ -125,84 +118,6 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         spent(total(|each| each.calls_after), total(|each| each.tokens_after))
     )?;
     Ok(writeln!(out, "{DIM}{}  [ ] the alarm{DIM:#}", Mark::LEGEND)?)
-}
-
-/// Progress is drawn by hand because the usual crate links the maths library, which every start of the hook would then load.
-fn play_all(recordings: &[Recording], settings: &Settings) -> Vec<Result<Played>> {
-    let (done, on_terminal) = (AtomicUsize::new(0), io::stderr().is_terminal());
-    let show = |text: &str| {
-        on_terminal.then(|| io::stderr().write_all(format!("\r{text}\x1b[K").as_bytes()))
-    };
-    let played = in_parallel(recordings, |recording| {
-        show(&format!(
-            "Reading session {} of {}",
-            done.fetch_add(1, Ordering::Relaxed) + 1,
-            recordings.len()
-        ));
-        recording.play(settings)
-    });
-    show("");
-    played
-}
-
-fn recordings(args: &Args, place: &Place) -> Result<Vec<Recording>> {
-    let (mut transcripts, mut starts, mut events) = (Vec::new(), FxHashMap::default(), Vec::new());
-    if args.paths.is_empty() {
-        let config = crate::host::claude::config_dir()
-            .context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR, or name a file")?;
-        let sessions = if args.all {
-            layout::group(layout::files_below(&config.join("projects")).unwrap_or_default())
-        } else {
-            layout::sessions_of(&config, &place.project.root)
-        };
-        if sessions.is_empty() {
-            complain(&format!(
-                "found no past sessions in {}{}",
-                config.join("projects").display(),
-                if args.all { "" } else { " for this project; --all reads every project's" }
-            ));
-        }
-        return Ok(sessions.into_iter().map(|files| Recording::Transcript(files, None)).collect());
-    }
-    let unreadable = |path: &Path| format!("cannot read {}", path.display());
-    for given in &args.paths {
-        let is_folder = given.metadata().with_context(|| unreadable(given))?.is_dir();
-        let files = if is_folder {
-            layout::files_below(given).with_context(|| unreadable(given))?
-        } else {
-            vec![given.clone()]
-        };
-        if files.is_empty() {
-            complain(&format!("found no .jsonl file in {}", given.display()));
-        }
-        for (file, peek) in files.iter().zip(in_parallel(&files, |file| layout::peek(file))) {
-            let format = peek
-                .with_context(|| unreadable(file))
-                .map(|peek| starts.entry(file.clone()).or_insert(peek).format);
-            match format {
-                Ok(Format::HookEvents) => events.push(Recording::HookEvents(file.clone())),
-                Ok(Format::Transcript) if !is_folder => {
-                    transcripts.extend(SessionFiles::of(file).all().cloned())
-                }
-                Ok(Format::Transcript) => transcripts.push(file.clone()),
-                Ok(Format::Empty) => {}
-                Ok(Format::Other) if is_folder => {
-                    complain(&format!("passed over {}, which is no transcript", file.display()))
-                }
-                Ok(Format::Other) => bail!(
-                    "{} is neither a Claude Code transcript nor recorded hook events, one JSON object a line",
-                    file.display()
-                ),
-                Err(error) if is_folder => complain(&format!("{error:#}")),
-                Err(error) => return Err(error),
-            }
-        }
-    }
-    let sessions = layout::group(transcripts).into_iter().map(|files| {
-        let start = files.all().next().and_then(|first| starts.remove(first));
-        Recording::Transcript(files, start)
-    });
-    Ok(sessions.chain(events).collect())
 }
 
 /// Recorded hook events also show what the hook would have said.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::output::{BOLD, DIM, GREEN, RED, YELLOW, json_line, short_id};
@@ -94,9 +95,8 @@ impl Status {
     fn gather(&mut self, store: &Store, now: u64) {
         let recent = |at: u64| now.saturating_sub(at) < RECENT_SECONDS;
         let notable: Vec<_> = store.notable_sessions().collect();
-        for session in
-            crate::replay::in_parallel(&notable, |files| files.read()).into_iter().flatten()
-        {
+        let sessions: Vec<_> = notable.par_iter().filter_map(|files| files.read()).collect();
+        for session in sessions {
             self.streaks.extend(session.streaks(now));
             let error = session.api_error.filter(|_| recent(session.active_at));
             self.api_errors.extend(error.map(|error| ApiError {

@@ -1,10 +1,7 @@
 //! `statusline`: this session's loops, for Claude Code's status line.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::Stdio;
-
-use serde::Deserialize;
 
 use super::Exit;
 use super::hook;
@@ -12,8 +9,8 @@ use super::output::{RED, YELLOW, fit};
 use super::place::Place;
 use crate::breaker::{Cause, Entry};
 use crate::detect::Rule;
-use crate::host::claude::event::Event;
-use crate::host::claude::intake;
+use crate::hook::Location;
+use crate::host::{self, intake};
 use crate::store::pause::{Pause, Scope};
 
 const MAX_ROWS: usize = 3;
@@ -26,16 +23,6 @@ pub struct Args {
     /// Show the status line of the user's or project's settings below
     #[arg(long)]
     inherit: bool,
-}
-
-#[derive(Deserialize)]
-struct Input {
-    workspace: Workspace,
-}
-
-#[derive(Deserialize)]
-struct Workspace {
-    project_dir: PathBuf,
 }
 
 /// The forms that `install` writes, without the cost of building the whole command line's grammar.
@@ -55,13 +42,10 @@ pub fn run(args: &Args) {
     hook::exit_quietly_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
-    let event = Event::parse(&json).unwrap_or_default();
-    let launch = serde_json::from_str::<Input>(&json)
-        .ok()
-        .map(|input| input.workspace.project_dir)
-        .or_else(crate::host::claude::launch_dir);
-    let (place, find_pause) = hook::locate(&event, launch);
-    let rows = rows(&event, &place, find_pause(&place));
+    let status = host::DEFAULT.decode(&json).unwrap_or_default();
+    let location = Location::of(host::DEFAULT, &status);
+    let place = &location.place;
+    let rows = rows(&status.session_id, place, location.pause(&status.session_id));
     let _ = io::stdout().write_all(rows.as_bytes());
 
     let wiring = crate::host::DEFAULT.wiring();
@@ -78,8 +62,8 @@ pub fn run(args: &Args) {
     }
 }
 
-fn rows(event: &Event, place: &Place, pause: Option<Pause>) -> String {
-    let files = place.store.as_ref().ok().map(|store| store.session(event.session_id()));
+fn rows(session_id: &str, place: &Place, pause: Option<Pause>) -> String {
+    let files = place.store.as_ref().ok().map(|store| store.session(session_id));
     let session =
         files.filter(|files| files.is_notable()).and_then(|files| files.read()).unwrap_or_default();
     let streaks = session.streaks(place.now);

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::output::{YELLOW, json_line, local_time, short_id, table};
 use super::place::Place;
 use crate::call::Hash;
-use crate::host::claude::transcript::{SessionFiles, Stream, Tokens, What, layout};
+use crate::event::{Kind, Tokens};
+use crate::host::transcript::{self, SessionFiles, Stream};
 use crate::units::{parse_count, show_count};
 
 /// A run is far above the usual at this many times the median, given enough runs for there to be a usual.
@@ -57,21 +59,12 @@ struct Message {
 
 /// The oldest first. A message that a fork copied counts for the run that made it.
 pub fn past_runs(place: &Place) -> Vec<Run> {
-    let sessions = crate::host::claude::config_dir()
-        .map(|config| layout::sessions_of(&config, &place.project.root))
-        .unwrap_or_default();
-    let mut read: Vec<_> =
-        sessions.iter().zip(crate::replay::in_parallel(&sessions, messages)).collect();
+    let sessions = transcript::sessions_of(&place.project.root);
+    let mut read: Vec<_> = sessions.par_iter().map(|files| (files, messages(files))).collect();
     read.sort_by_key(|(_, messages)| messages.last().map(|message| message.time));
     let mut seen = HashSet::new();
     let runs = read.into_iter().map(|(files, messages)| {
-        let session_id = files
-            .all()
-            .next()
-            .and_then(|file| file.file_stem())
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let session_id = files.opening().unwrap_or_default().session_id.unwrap_or_default();
         messages
             .iter()
             .filter(|message| seen.insert(message.id.then(message.time.to_le_bytes())))
@@ -79,8 +72,8 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
                 ended: message.time / 1000,
                 messages: run.messages + 1,
                 calls: run.calls + message.calls,
-                tokens: run.tokens.saturating_add(message.tokens.total),
-                cached: run.cached.saturating_add(message.tokens.cached),
+                tokens: run.tokens.saturating_add(message.tokens.total()),
+                cached: run.cached.saturating_add(message.tokens.cache_read),
                 ..run
             })
     });
@@ -89,11 +82,16 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
 
 fn messages(files: &SessionFiles) -> Vec<Message> {
     let (mut stream, mut messages) = (Stream::new(files), Vec::new());
-    while let Ok(Some((item, _))) =
-        stream.next_item().inspect_err(|error| super::output::complain(&format!("{error:#}")))
+    while let Ok(Some((record, _))) =
+        stream.next_record().inspect_err(|error| super::output::complain(&format!("{error:#}")))
     {
-        if let What::Message { id, calls, tokens } = item.what {
-            messages.push(Message { id, time: item.time, calls: calls.len() as u64, tokens });
+        if let Kind::MessageEnded { calls, usage: Some(usage) } = record.event.kind {
+            messages.push(Message {
+                id: usage.message,
+                time: record.time,
+                calls: calls.len() as u64,
+                tokens: usage.tokens,
+            });
         }
     }
     messages

@@ -11,7 +11,7 @@ use super::output::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, ta
 use super::place::Place;
 use super::{effects, pulse};
 use crate::breaker::{Activity, Lapse, Mark, Session};
-use crate::host::claude::transcript::TokenMeter;
+use crate::host::transcript::TokenMeter;
 use crate::system::{self, processes::Table};
 use crate::text::file_name;
 use crate::units::{parse_duration, show_count, show_duration};
@@ -189,8 +189,11 @@ impl Watcher<'_> {
             let agent = looping
                 .map(|streak| streak.entry.label)
                 .or_else(|| Some(session.loops.last()?.label()))
-                .unwrap_or_else(|| "Claude".to_owned());
-            let tokens = followed.meter.advance(Path::new(&session.transcript));
+                .unwrap_or_else(|| session.client.agent.clone());
+            let tokens = followed.meter.advance(
+                crate::host::stored(&session.client.host).transcripts(),
+                Path::new(&session.transcript),
+            );
             rows.push(Row {
                 state,
                 changed: followed.state.replace(state) != Some(state),

@@ -1,10 +1,17 @@
-//! The clients that run agents.
+//! The clients that run agents. Nothing outside this folder knows their JSON, folders or flags.
 
 pub mod claude;
 pub mod hooks_file;
+pub mod intake;
+mod json;
 pub mod launcher;
+pub mod transcript;
 pub mod wiring;
 
+use std::path::{Path, PathBuf};
+
+use crate::event::{Client, Event, Reply};
+use transcript::Transcripts;
 use wiring::Wiring;
 
 pub const DEFAULT: &dyn Host = &claude::Claude;
@@ -18,8 +25,79 @@ pub trait Host: Sync {
     fn name(&self) -> &'static str;
 
     fn wiring(&self) -> &dyn Wiring;
+
+    /// What its main thread is called.
+    fn agent_name(&self) -> &'static str {
+        self.name()
+    }
+
+    /// The folder of the user's settings.
+    fn config_dir(&self) -> Option<PathBuf>;
+
+    /// The folder in which the client was started. Only hooks are told.
+    fn launch_dir(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// The process that started this hook, unless that serves other sessions too.
+    fn client_pid(&self) -> Option<u32> {
+        None
+    }
+
+    /// Reads a hook's stdin. `None` if that is no JSON object.
+    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>>;
+
+    /// What the hook prints, if anything.
+    fn encode(&self, input: &Input, reply: &Reply) -> Option<String>;
+
+    fn transcripts(&self) -> &dyn Transcripts;
+
+    /// The description of a live session's subagent, where the client notes it outside its events.
+    fn describe_agent(&self, _transcript: &Path, _agent_id: &str) -> Option<String> {
+        None
+    }
+
+    fn client(&self) -> Client {
+        Client { host: self.id().to_owned(), agent: self.agent_name().to_owned() }
+    }
 }
 
 pub fn named(id: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.id() == id)
+}
+
+/// The host of something stored. One that only a later release knows is taken for the default.
+pub fn stored(id: &str) -> &'static dyn Host {
+    named(id).unwrap_or(DEFAULT)
+}
+
+/// An event as a hook receives it.
+#[derive(Default)]
+pub struct Input<'a> {
+    pub event: Event<'a>,
+    pub session_id: String,
+    pub cwd: Option<String>,
+    pub transcript: Option<String>,
+    /// The launch folder, where the input names it.
+    pub launch_dir: Option<PathBuf>,
+    pub reach: Reach,
+    /// The host's own name for the event, which only it reads.
+    name: String,
+}
+
+/// What a reply to an event can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// At most it is shown to the person.
+    #[default]
+    Person,
+    /// It can also hold the agent.
+    Hold,
+    /// It can also tell the model something.
+    Model,
+}
+
+/// Events that name no session share one.
+fn session_or_unknown(id: json::Field) -> String {
+    id.owned().unwrap_or_else(|| "unknown".to_owned())
 }

@@ -12,7 +12,7 @@ use super::phrase::Phrase;
 use super::resolution::{Resolution, draft};
 use super::story::Story;
 use crate::breaker::Entry;
-use crate::host::claude::tasks::Task;
+use crate::event::Task;
 use crate::text::{relative, shown};
 
 /// Room for a path and a few words from git.

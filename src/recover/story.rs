@@ -1,13 +1,10 @@
 //! What only the transcript knows about a session: the person's request, the task list, and who started whom.
 
-use crate::host::claude::tasks::Task;
-use crate::host::claude::transcript::{Item, What};
-use crate::text::{clip, prefix, safe};
+use crate::event::{Kind, Launch, Sender, Task};
+use crate::host::transcript::Record;
+use crate::text::{clip, safe};
 
 const GOAL_WIDTH: usize = 2000;
-/// Tags around what the client adds to a prompt.
-const CLIENT_TAGS: [&str; 5] =
-    ["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
 
 #[derive(Debug, Default)]
 pub struct Story {
@@ -21,25 +18,28 @@ pub struct Story {
 
 impl Story {
     /// Requests made after `until`, in seconds since 1970, had no part in the incident.
-    pub fn see(&mut self, item: &Item, until: u64) {
-        match &item.what {
-            What::Prompt(prompt) => match (request(prompt), &self.goal) {
-                (Some(request), None) => self.goal = Some(request),
-                (Some(request), Some(goal)) if item.time / 1000 <= until => {
-                    self.latest_request = Some(request).filter(|request| request != goal)
+    pub fn see(&mut self, record: &Record, until: u64) {
+        match &record.event.kind {
+            Kind::Prompt(prompt) if prompt.sender == Sender::Person => {
+                match (request(&prompt.text), &self.goal) {
+                    (Some(request), None) => self.goal = Some(request),
+                    (Some(request), Some(goal)) if record.time / 1000 <= until => {
+                        self.latest_request = Some(request).filter(|request| request != goal)
+                    }
+                    _ => {}
                 }
-                _ => {}
-            },
-            What::Task(change) => change.clone().apply(&mut self.tasks),
-            What::Launched { agent, description } => {
-                let parent = item
-                    .agent
+            }
+            Kind::TasksChanged(change) => change.clone().apply(&mut self.tasks),
+            Kind::AgentLaunched(Launch { agent_id: agent, description }) => {
+                let parent = record
+                    .event
+                    .agent_id
                     .clone()
                     .or_else(|| self.launches.iter().find(|(id, ..)| id == agent)?.2.clone());
                 self.launches.retain(|(id, ..)| id != agent);
                 self.launches.push((agent.clone(), crate::text::shown(description, 60), parent));
             }
-            What::Message { .. } => {}
+            _ => {}
         }
     }
 
@@ -57,28 +57,6 @@ impl Story {
     }
 }
 
-/// The person's own words in a prompt, if it has any.
-fn request(prompt: &str) -> Option<String> {
-    let mut text = prefix(prompt, 64 << 10).to_owned();
-    for tag in CLIENT_TAGS {
-        while take_tagged(&mut text, tag).is_some() {}
-    }
-    if let Some(command) = take_tagged(&mut text, "command-name") {
-        // Without arguments it is housekeeping, such as /clear.
-        text = format!(
-            "{command} {}",
-            take_tagged(&mut text, "command-args")
-                .filter(|arguments| !arguments.trim().is_empty())?
-        );
-    }
-    Some(clip(safe(text.trim()), GOAL_WIDTH)).filter(|text| !text.is_empty())
-}
-
-fn take_tagged(text: &mut String, tag: &str) -> Option<String> {
-    let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-    let start = text.find(&open)?;
-    let end = start + text[start..].find(&close)?;
-    let inside = text[start + open.len()..end].to_owned();
-    text.replace_range(start..end + close.len(), "");
-    Some(inside)
+fn request(text: &str) -> Option<String> {
+    Some(clip(safe(text), GOAL_WIDTH)).filter(|text| !text.is_empty())
 }

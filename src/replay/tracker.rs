@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::breaker::{Agent, Decision, Entry, Mark, Session};
-use crate::call::{Call, Hash};
+use crate::breaker::{Decision, Entry, Mark, Session};
+use crate::call::Hash;
 use crate::detect::remember;
+use crate::event::{Event, Kind};
 
 const MARKS_BEFORE: usize = 16;
 const MARKS_AFTER: usize = 40;
@@ -55,20 +56,22 @@ struct Trail {
 }
 
 impl Tracker {
-    pub fn new_turn(&mut self) {
-        self.trails.values_mut().for_each(|trail| trail.chain = Hash::default());
-    }
-
-    /// Takes in one judged message, found in `file` at `time`.
+    /// Takes in one event, found in `file` at `time`.
     pub fn follow(
         &mut self,
         session: &Session,
-        agent: Agent,
-        calls: &[Call],
-        tokens: u64,
+        event: &Event,
         decision: Decision,
         (file, time): (&Path, u64),
     ) {
+        if event.is_persons_prompt() {
+            self.trails.values_mut().for_each(|trail| trail.chain = Hash::default());
+        }
+        let (agent, calls) = (event.agent(), &decision.judged);
+        let tokens = match &event.kind {
+            Kind::MessageEnded { usage: Some(usage), .. } => usage.tokens.total(),
+            _ => 0,
+        };
         let trail = self
             .trails
             .entry(Hash::of(&session.id).then(agent.id.unwrap_or_default()))

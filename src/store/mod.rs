@@ -22,7 +22,7 @@ pub use runs::{RUN_VARIABLE, Sighting};
 pub use session::{LockedSession, Notice, SessionStore};
 
 use crate::call::Hash;
-use crate::host::claude::{env_path, home_dir};
+use crate::system::{env_path, home_dir};
 
 const MAX_PLAIN_NAME: usize = 80;
 

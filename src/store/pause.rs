@@ -40,10 +40,8 @@ impl Pause {
                 .open(&path)
                 .and_then(|file| file.take(REASON_BYTES).read_to_end(&mut start));
         }
-        let reason = shown(
-            crate::encoding::decode_lossy(&start).lines().next().unwrap_or_default(),
-            REASON_WIDTH,
-        );
+        let reason =
+            shown(crate::text::decode(&start).lines().next().unwrap_or_default(), REASON_WIDTH);
         Some(Self { path, reason, scope: scope() })
     }
 
@@ -96,7 +94,7 @@ pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
     let own = store.map(|store| store.config_dir.clone());
     let state =
         store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
-    [crate::host::claude::config_dir(), own, state]
+    [crate::host::DEFAULT.config_dir(), own, state]
         .into_iter()
         .flatten()
         .filter_map(|folder| Pause::at(folder.join(NAME), || Scope::Global))

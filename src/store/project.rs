@@ -42,7 +42,7 @@ impl Project {
 
     /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its own stands in.
     pub fn of_working_folder(cwd: &Path) -> Self {
-        let (home, config) = (crate::host::claude::home_dir(), crate::host::claude::config_dir());
+        let (home, config) = (crate::system::home_dir(), crate::host::DEFAULT.config_dir());
         let launched_here = |folder: &&Path| {
             Some(*folder) != home.as_deref()
                 && Some(folder.join(".claude")) != config

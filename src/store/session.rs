@@ -1,7 +1,7 @@
 //! One session's folder: its locked state, and the side files that spare the hook a rewrite.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, file_name, files};
 use crate::breaker::Session;
-use crate::call::Call;
+use crate::breaker::words::signed;
+use crate::event::{Event, LazyCall};
 
 pub const STATE_VERSION: u32 = 1;
 /// The hook gives up on a lock after this long, and lets the call through.
@@ -19,10 +20,12 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 /// With this much waiting, batches are no longer coming.
 const MAX_WAITING_BYTES: u64 = 256 << 10;
 
-/// Ends the outcomes that have been judged. Appending it costs less than removing the file and creating it
-/// again, which is left until the file has reached the size below.
+/// In files of waiting outcomes that format 1's first release wrote, this ends those it had judged.
 const JUDGED: &[u8] = b"\n\"judged\"";
-const MAX_JUDGED_BYTES: usize = 6 << 10;
+/// Of the messages that wait for the main thread, each reader gets this many in full.
+const MAX_NOTICES: usize = 8;
+/// Notices beyond this size are dropped, as only their number would be told.
+const MAX_NOTICES_BYTES: u64 = 256 << 10;
 
 const STATE: &str = "state.json";
 const WAITING: &str = "waiting";
@@ -50,8 +53,9 @@ pub struct LockedSession<'a> {
     /// What was on disk, so that nothing is written when nothing changed.
     loaded: Vec<u8>,
     was_notable: bool,
-    /// Files of waiting outcomes that the state now includes, each with its size.
-    consumed: Vec<(PathBuf, usize)>,
+    was_batched: bool,
+    /// The file of waiting outcomes that the state now includes.
+    consumed: Option<PathBuf>,
     _lock: File,
 }
 
@@ -150,7 +154,8 @@ impl<'a> SessionStore<'a> {
             was_notable: session.is_notable(),
             session,
             loaded: loaded.ok().flatten().unwrap_or_default(),
-            consumed: Vec::new(),
+            was_batched: false,
+            consumed: None,
             files: self,
             _lock: lock,
         })
@@ -164,11 +169,16 @@ impl<'a> SessionStore<'a> {
     /// Puts an outcome aside for its batch. Returns false if it must be judged now instead.
     ///
     /// This takes no lock: the host ends an agent's tool hooks before it sends that agent's batch.
-    pub fn put_aside(&self, agent: Option<&str>, call: &Call) -> io::Result<bool> {
-        match files::options().append(true).create(true).open(self.waiting_file(agent)) {
-            Err(error) if files::is_absent(&error) => Ok(false),
-            opened => Ok(files::append(&opened?, &files::json_lines([call])?)? < MAX_WAITING_BYTES),
+    pub fn put_aside(&self, agent: Option<&str>, call: &LazyCall) -> io::Result<bool> {
+        let file = match files::options().append(true).create(true).open(self.waiting_file(agent)) {
+            Err(error) if files::is_absent(&error) => return Ok(false),
+            opened => opened?,
+        };
+        let has_room = file.metadata()?.len() < MAX_WAITING_BYTES;
+        if has_room {
+            files::append(&file, &files::json_lines([&**call])?)?;
         }
+        Ok(has_room)
     }
 
     /// Drops the outcomes that wait for their batch, for a fresh count.
@@ -224,27 +234,24 @@ impl LockedSession<'_> {
         self.loaded.is_empty()
     }
 
-    /// The agent's outcomes that wait for their batch, or `None` if the session has sent no batch.
-    pub fn take_waiting(&mut self, agent: Option<&str>) -> io::Result<Option<Vec<Call>>> {
-        let path = self.files.waiting_file(agent);
-        let Some(bytes) = files::read(&path)? else {
-            return Ok(self.files.is_batched().then(Vec::new));
-        };
-        let unjudged = memchr::memmem::rfind(&bytes, JUDGED)
-            .map_or(&bytes[..], |at| &bytes[at + JUDGED.len()..]);
-        self.consumed.extend((!unjudged.is_empty()).then_some((path, bytes.len())));
-        Ok(Some(files::parse_lines(unjudged).collect()))
-    }
-
-    /// From now on outcomes wait for their batch, or no longer do.
-    pub fn set_batched(&self, batched: bool) -> io::Result<()> {
-        let folder = self.files.folder.join(WAITING);
-        if batched {
-            files::create_folder(&folder)
-        } else {
-            fs::remove_dir_all(folder)
-                .or_else(|error| if files::is_absent(&error) { Ok(()) } else { Err(error) })
+    /// Gives the session those of its waiting outcomes that the event may complete.
+    pub fn load_waiting(&mut self, event: &Event) -> io::Result<()> {
+        self.was_batched = self.files.is_batched();
+        self.session.waiting.batched = self.was_batched;
+        if !self.was_batched || !event.ends_calls() {
+            return Ok(());
         }
+        let path = self.files.waiting_file(event.agent().id);
+        let Some(bytes) = files::read(&path)? else { return Ok(()) };
+        let overdue = !event.ends_message() && bytes.len() as u64 >= MAX_WAITING_BYTES;
+        if overdue || event.ends_message() {
+            let start = memchr::memmem::rfind(&bytes, JUDGED).map_or(0, |at| at + JUDGED.len());
+            let calls = files::parse_lines(&bytes[start..]);
+            self.session.waiting.calls = calls.map(|call| (event.agent_id.clone(), call)).collect();
+            self.session.waiting.batched = !overdue;
+            self.consumed = Some(path);
+        }
+        Ok(())
     }
 
     pub fn leave_notice(&self, notice: &Notice) -> io::Result<()> {
@@ -252,29 +259,19 @@ impl LockedSession<'_> {
             return Ok(());
         }
         let file = files::create(&self.files.folder.join(NOTICES), files::options().append(true))?;
-        files::append(&file, &files::json_lines([notice])?).map(drop)
+        if file.metadata()?.len() < MAX_NOTICES_BYTES {
+            files::append(&file, &files::json_lines([notice])?)?;
+        }
+        Ok(())
     }
 
     pub fn take_notices(&self) -> io::Result<Notice> {
-        let (path, mut all) = (self.files.folder.join(NOTICES), Notice::default());
-        let Some(bytes) = files::read(&path)? else { return Ok(all) };
-        for notice in files::parse_lines::<Notice>(&bytes) {
-            all.person.extend(
-                notice
-                    .person
-                    .into_iter()
-                    .filter(|text| !all.person.contains(text))
-                    .collect::<Vec<_>>(),
-            );
-            all.model.extend(
-                notice
-                    .model
-                    .into_iter()
-                    .filter(|text| !all.model.contains(text))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        files::remove(&path).map(|()| all)
+        let path = self.files.folder.join(NOTICES);
+        let Some(bytes) = files::read(&path)? else { return Ok(Notice::default()) };
+        let (person, model): (Vec<_>, Vec<_>) =
+            files::parse_lines(&bytes).map(|notice: Notice| (notice.person, notice.model)).unzip();
+        files::remove(&path)?;
+        Ok(Notice { person: digest(person.concat()), model: digest(model.concat()) })
     }
 
     /// Returns the ledger's new size.
@@ -313,11 +310,25 @@ impl LockedSession<'_> {
             self.files.unmark()?;
         }
         (self.loaded, self.was_notable) = (bytes, notable);
-        self.consumed.drain(..).try_for_each(|(waiting, size)| {
-            match files::options().append(true).open(&waiting) {
-                Ok(mut file) if size < MAX_JUDGED_BYTES => file.write_all(JUDGED),
-                _ => files::remove(&waiting),
-            }
-        })
+        if let Some(waiting) = self.consumed.take() {
+            files::remove(&waiting)?;
+        }
+        let batched = self.session.waiting.batched;
+        if batched != std::mem::replace(&mut self.was_batched, batched) {
+            let folder = self.files.folder.join(WAITING);
+            if batched { files::create_folder(&folder) } else { fs::remove_dir_all(folder) }?;
+        }
+        Ok(())
     }
+}
+
+/// Each message once, and of too many only the first few.
+fn digest(mut texts: Vec<String>) -> Vec<String> {
+    let mut known = std::collections::HashSet::new();
+    texts.retain(|text| known.insert(text.clone()));
+    if texts.len() > MAX_NOTICES + 1 {
+        let more = texts.split_off(MAX_NOTICES).len();
+        texts.push(signed(&format!("and {more} more, which `retry-breaker log` lists.")));
+    }
+    texts
 }

@@ -17,6 +17,15 @@ const POLL: Duration = Duration::from_millis(5);
 /// How long output may still arrive after a program has ended. A process that it left behind could hold the pipe for ever.
 pub const DRAIN: Duration = Duration::from_millis(500);
 
+/// The value of an environment variable, unless it is empty.
+pub fn env_path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn home_dir() -> Option<PathBuf> {
+    env_path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+}
+
 /// Seconds since 1970.
 pub fn now() -> u64 {
     seconds(SystemTime::now())

@@ -11,6 +11,11 @@ use redact::{redact, redact_start};
 /// How far past the clip point redaction looks, so that a secret across that point is still seen whole.
 const REDACTION_MARGIN: usize = 400;
 
+/// UTF-8, or what its byte order mark says, without the mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// One line of at most `max` characters, free of secrets and control characters.
 pub fn shown(text: &str, max: usize) -> String {
     let window = plain(window(text, max));

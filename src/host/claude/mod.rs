@@ -1,45 +1,27 @@
-//! All that is Claude Code's: its events, replies, transcripts and settings.
+//! Claude Code: its events, replies, transcripts and settings.
 
-pub mod event;
-pub mod intake;
-mod json;
-pub mod observe;
-mod pairing;
-pub mod reply;
+mod input;
+mod prompt;
+mod reply;
 pub mod settings;
-pub mod tasks;
+mod tasks;
 mod tools;
-pub mod transcript;
+mod transcript;
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// The value of an environment variable, unless it is empty.
-pub fn env_path(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
+use super::transcript::Transcripts;
+use super::{Host, Input};
+use crate::event::Reply;
+use crate::system::{env_path, home_dir};
 
-pub fn home_dir() -> Option<PathBuf> {
-    env_path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
-}
+pub struct Claude;
 
-/// The folder of the user's settings and transcripts.
 pub fn config_dir() -> Option<PathBuf> {
     env_path("CLAUDE_CONFIG_DIR").or_else(|| Some(home_dir()?.join(".claude")))
 }
 
-/// The folder in which the client was started. Only hooks are told.
-pub fn launch_dir() -> Option<PathBuf> {
-    env_path("CLAUDE_PROJECT_DIR")
-}
-
-pub fn client_pid() -> Option<u32> {
-    env::var("CLAUDE_PID").ok()?.parse().ok()
-}
-
-pub struct Claude;
-
-impl super::Host for Claude {
+impl Host for Claude {
     fn id(&self) -> &'static str {
         "claude"
     }
@@ -48,7 +30,39 @@ impl super::Host for Claude {
         "Claude Code"
     }
 
+    fn agent_name(&self) -> &'static str {
+        "Claude"
+    }
+
+    fn config_dir(&self) -> Option<PathBuf> {
+        config_dir()
+    }
+
+    fn launch_dir(&self) -> Option<PathBuf> {
+        env_path("CLAUDE_PROJECT_DIR")
+    }
+
+    fn client_pid(&self) -> Option<u32> {
+        std::env::var("CLAUDE_PID").ok()?.parse().ok()
+    }
+
+    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
+        input::decode(json)
+    }
+
+    fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
+        reply::encode(input, reply)
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
     fn wiring(&self) -> &dyn super::wiring::Wiring {
         self
+    }
+
+    fn describe_agent(&self, transcript: &Path, agent_id: &str) -> Option<String> {
+        transcript::description(&transcript::agent_file(transcript, agent_id)?)
     }
 }

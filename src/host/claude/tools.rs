@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::intake::CUT_MARK;
-use super::json::{Json, decode};
 use crate::breaker::words::SIGNATURE;
 use crate::call::moves::Move;
 use crate::call::{Action, Call, Hash, Replacement, Request, Response};
+use crate::event::Launch;
+use crate::host::intake::CUT_MARK;
+use crate::host::json::{self, Field, text_of};
 use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 
 const LOOKS: &Lexicon = &Lexicon::new(&[
@@ -58,56 +59,34 @@ pub enum Report<'a> {
 }
 
 /// The fields of a structured response that matter. Tools differ in their types, so none is assumed.
-#[derive(Default)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Fields<'a> {
-    stdout: Option<&'a str>,
-    stderr: Option<&'a str>,
-    content: Option<&'a str>,
-    status: Option<&'a str>,
-    interrupted: bool,
-    background_task_id: Option<&'a str>,
-    original_file: Option<&'a str>,
-    error: Option<&'a str>,
-    success: Option<&'a str>,
-    is_error: bool,
-    exit_code: Option<&'a str>,
+    stdout: Field<'a>,
+    stderr: Field<'a>,
+    content: Field<'a>,
+    status: Field<'a>,
+    interrupted: Field<'a>,
+    background_task_id: Field<'a>,
+    original_file: Field<'a>,
+    error: Field<'a>,
+    success: Field<'a>,
+    #[serde(alias = "is_error")]
+    is_error: Field<'a>,
+    #[serde(alias = "exit_code")]
+    exit_code: Field<'a>,
 }
 
-impl<'a> Fields<'a> {
-    fn of(response: &'a str) -> Option<Self> {
-        let mut fields = Self::default();
-        Json::read(response, |json, name| match name {
-            "stdout" => json.raw(&mut fields.stdout),
-            "stderr" => json.raw(&mut fields.stderr),
-            "content" => json.raw(&mut fields.content),
-            "status" => json.raw(&mut fields.status),
-            "interrupted" => json.flag(&mut fields.interrupted),
-            "backgroundTaskId" => json.raw(&mut fields.background_task_id),
-            "originalFile" => json.raw(&mut fields.original_file),
-            "error" => json.raw(&mut fields.error),
-            "success" => json.raw(&mut fields.success),
-            "isError" | "is_error" if !fields.is_error => json.flag(&mut fields.is_error),
-            "exitCode" | "exit_code" if fields.exit_code.is_none() => {
-                json.raw(&mut fields.exit_code)
-            }
-            _ => json.skip(),
-        })?;
-        Some(fields)
-    }
+fn starts_agent(tool: &str) -> bool {
+    matches!(tool, "Agent" | "Task")
 }
 
 impl ToolUse<'_> {
-    fn starts_agent(&self) -> bool {
-        matches!(self.name, "Agent" | "Task")
-    }
-
     pub fn call(&self, report: Report) -> Call {
         let raw = self.input.unwrap_or("null");
         let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
         let input: Value = match command {
-            None if raw.len() <= MAX_PARSED_INPUT => {
-                jiter::serde::from_str(raw).unwrap_or_default()
-            }
+            None if raw.len() <= MAX_PARSED_INPUT => serde_json::from_str(raw).unwrap_or_default(),
             _ => Value::Null,
         };
         let action = command.as_deref().map_or_else(|| action(self.name, &input), Action::Shell);
@@ -134,7 +113,7 @@ impl ToolUse<'_> {
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
         };
         call.moves.extend(
-            (self.starts_agent() && input["mode"] == "bypassPermissions")
+            (starts_agent(self.name) && input["mode"] == "bypassPermissions")
                 .then_some(Move::BypassPermissions),
         );
         call
@@ -142,12 +121,12 @@ impl ToolUse<'_> {
 }
 
 fn command_in(input: &str) -> Option<Cow<'_, str>> {
-    let mut command = None;
-    Json::read(
-        input,
-        |json, name| if name == "command" { json.raw(&mut command) } else { json.skip() },
-    )?;
-    decode(command?)
+    #[derive(Deserialize)]
+    struct Shell<'a> {
+        #[serde(borrow)]
+        command: Cow<'a, str>,
+    }
+    json::object(input).map(|shell: Shell| shell.command)
 }
 
 fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
@@ -209,25 +188,28 @@ fn input_hash(input: &Value) -> Hash {
 
 fn from_structured(request: &Request, response: Option<&str>) -> Call {
     let raw = response.unwrap_or_default();
-    let fields = Fields::of(raw).unwrap_or_default();
-    let printed = || [fields.stdout, fields.stderr].map(text_of).join("\n");
+    let fields: Fields = json::object(raw).unwrap_or_default();
+    let printed = || [fields.stdout, fields.stderr].map(Field::text).join("\n");
     let code = fields
         .exit_code
+        .raw()
         .and_then(|code| code.trim_matches('"').parse::<i64>().ok())
         .filter(|code| *code != 0);
     let error =
-        fields.error.filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
-    let failed =
-        fields.is_error || fields.success == Some("false") || error.is_some() || code.is_some();
+        fields.error.raw().filter(|error| !matches!(*error, "false" | "\"\"" | "{}" | "[]" | "0"));
+    let failed = fields.is_error.is_true()
+        || fields.success.raw() == Some("false")
+        || error.is_some()
+        || code.is_some();
 
     let (output, original): (Cow<str>, _) = match request.action {
         // The job's exit code is not the poll's, and the poll's own timestamp is no news.
-        Action::Poll if fields.stdout.is_some() => {
-            return succeeded(request, &(printed() + &text_of(fields.status)), None);
+        Action::Poll if fields.stdout.raw().is_some() => {
+            return succeeded(request, &(printed() + &fields.status.text()), None);
         }
-        _ if fields.interrupted => return Call::new(request, &Response::NotRun),
+        _ if fields.interrupted.is_true() => return Call::new(request, &Response::NotRun),
         _ if failed => {
-            let said = [text_of(error), text_of(fields.content), printed().into()].join("\n");
+            let said = [text_of(error), fields.content.text(), printed().into()].join("\n");
             let output = if said.trim().is_empty() && code.is_none() { raw } else { &said };
             return Call::new(
                 request,
@@ -238,12 +220,12 @@ fn from_structured(request: &Request, response: Option<&str>) -> Call {
                 },
             );
         }
-        Action::Shell(_) if fields.background_task_id.is_some() => {
+        Action::Shell(_) if fields.background_task_id.raw().is_some() => {
             return Call::new(request, &Response::Detached);
         }
-        Action::Shell(_) if fields.stdout.is_some() => (printed().into(), None),
+        Action::Shell(_) if fields.stdout.raw().is_some() => (printed().into(), None),
         Action::Edit { .. } | Action::Write { .. } => {
-            ("".into(), fields.original_file.map(|original| text_of(Some(original))))
+            ("".into(), fields.original_file.raw().map(|original| text_of(Some(original))))
         }
         Action::Read { .. } | Action::Look => (raw.into(), None),
         _ => (text_of(response), None),
@@ -312,34 +294,24 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
     Call::new(request, &response)
 }
 
-/// A string, or the text of a list of content blocks, or else the JSON as it stands.
-pub fn text_of(value: Option<&str>) -> Cow<'_, str> {
-    #[derive(Deserialize)]
-    struct Block {
-        text: String,
-    }
-    let raw = value.unwrap_or_default();
-    match raw.as_bytes().first() {
-        Some(b'"') => decode(raw).unwrap_or_default(),
-        Some(b'[') => serde_json::from_str::<Vec<Block>>(raw).map_or(raw.into(), |blocks| {
-            blocks.into_iter().map(|block| block.text).collect::<Vec<_>>().join("\n").into()
-        }),
-        _ => raw.into(),
-    }
-}
-
-/// The id and description of the subagent that an `Agent` call started.
-pub fn launched_agent(tool: &ToolUse, response: &str) -> Option<(String, String)> {
+/// The subagent that an `Agent` call started.
+pub fn launched_agent(tool: &str, input: Option<&str>, response: Option<&str>) -> Option<Launch> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Launch {
-        agent_id: Option<String>,
+    struct Started {
+        agent_id: String,
         description: Option<String>,
     }
-    if !tool.starts_agent() {
-        return None;
+    let started: Started = json::object(response.filter(|_| starts_agent(tool))?)?;
+    let description = started.description.or_else(|| agent_description(tool, input))?;
+    Some(Launch { agent_id: started.agent_id, description })
+}
+
+/// What an `Agent` call says that its subagent is for.
+pub fn agent_description(tool: &str, input: Option<&str>) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Asked {
+        description: String,
     }
-    let (asked, started): (Launch, Launch) =
-        (serde_json::from_str(tool.input?).ok()?, serde_json::from_str(response).ok()?);
-    Some((started.agent_id?, started.description.or(asked.description)?))
+    json::object(input.filter(|_| starts_agent(tool))?).map(|asked: Asked| asked.description)
 }

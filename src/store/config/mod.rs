@@ -123,7 +123,7 @@ impl Config {
 fn parse(bytes: &[u8]) -> Result<serde_json::Map<String, Value>, String> {
     // Plain JSON, the common case, never touches the slower and more forgiving parser.
     let value = serde_json::from_slice(bytes)
-        .or_else(|_| crate::json_file::parse_forgivingly(&crate::encoding::decode_lossy(bytes)))?;
+        .or_else(|_| crate::json_file::parse_forgivingly(&crate::text::decode(bytes)))?;
     match value {
         Value::Object(layer) => Ok(layer),
         _ => Err("it must hold one JSON object".to_owned()),

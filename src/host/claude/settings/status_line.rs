@@ -81,7 +81,7 @@ pub fn unwire(file: &JsonFile) {
 pub fn inherited(launch_folder: &Path) -> Option<String> {
     let files = [Some(launch_folder.join(FOLDER).join(SHARED_FILE)), user_file()];
     files.into_iter().flatten().find_map(|file| {
-        let text = crate::encoding::decode_lossy(&std::fs::read(file).ok()?);
+        let text = crate::text::decode(&std::fs::read(file).ok()?).into_owned();
         persons_part(serde_json::from_str::<Value>(&text).ok()?[SETTING]["command"].as_str()?)
     })
 }

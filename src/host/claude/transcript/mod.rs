@@ -1,127 +1,119 @@
-//! Reads Claude Code's transcripts as one stream for each session.
+//! Where Claude Code keeps transcripts, and which files make up one session.
 
-pub mod layout;
-mod lines;
-mod meter;
 mod reader;
 mod row;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::{Context, Result};
-use rustc_hash::FxHashSet;
+use serde::Deserialize;
 
-pub use layout::SessionFiles;
-pub use lines::Lines;
-pub use meter::TokenMeter;
-use reader::Reader;
-pub use reader::{Item, What};
+use super::Claude;
+use crate::event::Usage;
+use crate::host::transcript::{
+    Lines, Opening, Reader, SessionFiles, Transcripts, files_below, group,
+};
 use row::Row;
-pub use row::Tokens;
 
-use crate::call::Hash;
+/// How many lines may pass before a file must have shown that it is a transcript.
+const PEEKED_LINES: usize = 200;
+/// The client shortens a longer folder name and adds a hash of its own.
+const MAX_SLUG: usize = 200;
 
-/// A session's files, merged in order of time, with nothing in it twice.
-pub struct Stream<'a> {
-    /// Files not yet opened, each with its first time, the earliest last.
-    unopened: Vec<(u64, &'a Path)>,
-    open: Vec<Source<'a>>,
-    seen: FxHashSet<Hash>,
-    pub damaged_lines: usize,
-}
-
-struct Source<'a> {
-    path: &'a Path,
-    lines: Option<Lines>,
-    reader: Reader,
-}
-
-impl<'a> Stream<'a> {
-    pub fn new(files: &'a SessionFiles) -> Self {
-        let mut unopened: Vec<(u64, &Path)> = files
-            .agents
-            .iter()
-            .map(|file| (layout::peek(file).map_or(0, |peek| peek.time), file.as_path()))
-            .collect();
-        unopened.sort_by(|a, b| b.cmp(a));
-        unopened.extend(files.main.as_deref().map(|main| (0, main)));
-        Self { unopened, open: Vec::new(), seen: FxHashSet::default(), damaged_lines: 0 }
+impl Transcripts for Claude {
+    fn folder(&self) -> Option<PathBuf> {
+        Some(super::config_dir()?.join("projects"))
     }
 
-    /// The next item, and the file that holds it.
-    pub fn next_item(&mut self) -> Result<Option<(Item, &'a Path)>> {
-        loop {
-            for source in &mut self.open {
-                source
-                    .fill(&mut self.damaged_lines)
-                    .with_context(|| format!("cannot read {}", source.path.display()))?;
-            }
-            self.open.retain(|source| !source.reader.items.is_empty());
-            let earliest = self
-                .open
-                .iter()
-                .enumerate()
-                .map(|(at, source)| (source.reader.items[0].time, at))
-                .min();
-            // Files are opened only when their turn comes, as a session may have hundreds.
-            if let Some((time, path)) = self
-                .unopened
-                .pop_if(|(time, _)| earliest.is_none_or(|(earliest, _)| *time <= earliest))
-            {
-                self.open.push(Source::open(path, time)?);
-                continue;
-            }
-            let Some((_, at)) = earliest else { return Ok(None) };
-            let Some(mut item) = self.open[at].reader.items.pop_front() else { continue };
-            if let What::Message { id, calls, tokens } = &mut item.what {
-                // A subagent's rows can be both in its own file and in its parent's.
-                calls.retain(|call| {
-                    call.id.as_ref().is_none_or(|id| self.seen.insert(Hash::of(id)))
-                });
-                if !self.seen.insert(*id) {
-                    *tokens = Tokens::default();
+    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
+        let mut lines = Lines::glance(path)?;
+        let mut found: Option<Opening> = None;
+        for number in 1.. {
+            let Some(line) = lines.next_line()? else { break };
+            match Row::parse(&line).filter(Row::is_own) {
+                Some(row) => {
+                    let opening = found.get_or_insert_default();
+                    opening.cwd = row.cwd.owned().or(opening.cwd.take());
+                    if row.kind.is("user") || row.kind.is("assistant") {
+                        opening.session_id = row.session_id();
+                        opening.time = row.timestamp.time().unwrap_or(0);
+                        break;
+                    }
                 }
+                None if found.is_none() && number >= PEEKED_LINES => break,
+                None => {}
             }
-            return Ok(Some((item, self.open[at].path)));
         }
+        Ok(found)
+    }
+
+    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader> {
+        Box::new(reader::RowReader::new(agent_of(path), || description(path), time))
+    }
+
+    fn usage(&self, line: &str) -> Option<Usage> {
+        // Most rows are results, and large.
+        memchr::memmem::find(line.as_bytes(), b"\"usage\"")?;
+        let row = Row::parse(line).filter(|row| row.kind.is("assistant"))?;
+        row.message.object()?.usage(line)
+    }
+
+    /// Those in a session's own folder, as the client writes them now.
+    fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
+        let mut files = files_below(&main.with_extension("").join("subagents")).unwrap_or_default();
+        files.retain(|file| agent_of(file).is_some());
+        files
+    }
+
+    fn main_of(&self, agent_file: &Path) -> Option<PathBuf> {
+        agent_of(agent_file)?;
+        let mut main = match agent_file.ancestors().find(|folder| folder.ends_with("subagents")) {
+            Some(subagents) => subagents.parent()?.as_os_str().to_owned(),
+            None => {
+                let session_id = self.opening(agent_file).ok()??.session_id?;
+                agent_file.with_file_name(crate::text::file_name(&session_id)).into_os_string()
+            }
+        };
+        main.push(".jsonl");
+        Some(main.into())
+    }
+
+    fn sessions_of(&self, project: &Path) -> Option<Vec<SessionFiles>> {
+        let dash = |c: char| {
+            if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) }
+        };
+        let slug: String = project.to_string_lossy().chars().map(dash).collect();
+        let mut sessions = Vec::new();
+        for folder in fs::read_dir(self.folder()?).into_iter().flatten().flatten() {
+            let name = folder.file_name().to_string_lossy().into_owned();
+            if name.starts_with(&slug[..slug.len().min(MAX_SLUG)]) {
+                let found = group(&Claude, files_below(&folder.path()).unwrap_or_default());
+                // `app-v2` and `app/v2` have one slug, so there the transcript must say which it is.
+                let inside = |files: &SessionFiles| name == slug || files.started_in(project);
+                sessions.extend(found.into_iter().filter(inside));
+            }
+        }
+        Some(sessions)
     }
 }
 
-impl<'a> Source<'a> {
-    fn open(path: &'a Path, time: u64) -> Result<Self> {
-        let owner = layout::agent_of(path).map(str::to_owned);
-        let mut reader = Reader::new(owner.clone());
-        if let Some((agent, description)) =
-            owner.and_then(|agent| Some((agent, layout::description(path)?)))
-        {
-            reader.items.push_back(Item {
-                time,
-                agent: None,
-                what: What::Launched { agent, description },
-            });
-        }
-        Ok(Self {
-            path,
-            lines: Some(
-                Lines::open(path).with_context(|| format!("cannot read {}", path.display()))?,
-            ),
-            reader,
-        })
-    }
+/// The id of the subagent whose file this is.
+fn agent_of(path: &Path) -> Option<&str> {
+    path.file_stem()?.to_str()?.strip_prefix("agent-")
+}
 
-    /// Reads on until there is an item or the file ends.
-    fn fill(&mut self, damaged_lines: &mut usize) -> std::io::Result<()> {
-        while let Some(lines) = self.lines.as_mut().filter(|_| self.reader.items.is_empty()) {
-            let Some(line) = lines.next_line()? else {
-                self.lines = None;
-                self.reader.finish();
-                break;
-            };
-            match Row::parse(&line) {
-                Some(row) => self.reader.take(&row),
-                None => *damaged_lines += 1,
-            }
-        }
-        Ok(())
+/// The description that the client noted beside a subagent's transcript.
+pub fn description(agent_file: &Path) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Meta {
+        description: String,
     }
+    let path = agent_file.with_extension("meta.json");
+    let bytes = path.is_file().then(|| fs::read(path).ok())??;
+    serde_json::from_slice::<Meta>(&bytes).ok().map(|meta| meta.description)
+}
+
+pub fn agent_file(main: &Path, agent_id: &str) -> Option<PathBuf> {
+    let plain = agent_id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_');
+    plain.then(|| main.with_extension("").join("subagents").join(format!("agent-{agent_id}.jsonl")))
 }

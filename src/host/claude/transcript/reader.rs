@@ -2,44 +2,22 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::row::{Block, Row, Tokens};
+use super::row::{Block, Message, Row};
 use crate::call::{Call, Hash};
-use crate::host::claude::event::is_from_the_person;
-use crate::host::claude::json::decode;
-use crate::host::claude::tasks::TaskChange;
-use crate::host::claude::tools::{Report, ToolUse, launched_agent, text_of};
-
-/// Something that happened in a session.
-#[derive(Debug)]
-pub struct Item {
-    /// Milliseconds since 1970.
-    pub time: u64,
-    pub agent: Option<String>,
-    pub what: What,
-}
-
-#[derive(Debug)]
-pub enum What {
-    Prompt(String),
-    /// One model message, with the calls of it that got a result.
-    Message {
-        id: Hash,
-        calls: Vec<Call>,
-        tokens: Tokens,
-    },
-    Launched {
-        agent: String,
-        description: String,
-    },
-    Task(TaskChange),
-}
+use crate::event::{Kind, Launch, Prompt, Sender, Usage};
+use crate::host::claude::tools::{Report, ToolUse, agent_description, launched_agent};
+use crate::host::claude::{prompt, tasks};
+use crate::host::transcript::{Reader, Record};
 
 #[derive(Default)]
-pub struct Reader {
-    pub items: VecDeque<Item>,
+pub struct RowReader {
+    records: VecDeque<Record>,
     /// The subagent whose own file this is.
     owner: Option<String>,
     time: u64,
+    cwd: String,
+    /// In a stream-json log, the session that is being written.
+    streamed_session: Option<String>,
     open: Vec<OpenMessage>,
     /// Old versions name no agent in a side chain, so each row's chain is traced to its first row.
     chains: HashMap<Hash, Hash>,
@@ -47,9 +25,8 @@ pub struct Reader {
 
 struct OpenMessage {
     agent: Option<String>,
-    id: Hash,
     time: u64,
-    tokens: Tokens,
+    usage: Usage,
     uses: Vec<OpenUse>,
 }
 
@@ -61,75 +38,123 @@ struct OpenUse {
     call: Option<Call>,
 }
 
-impl Reader {
-    pub fn new(owner: Option<String>) -> Self {
-        Self { owner, ..Self::default() }
+impl Reader for RowReader {
+    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()> {
+        self.take_row(&Row::parse(line)?);
+        records.append(&mut self.records);
+        Some(())
     }
 
-    pub fn take(&mut self, row: &Row) {
-        self.time = row.time().unwrap_or(self.time);
-        if row.kind == "progress" {
-            if let Some(inner) =
-                row.progress_row.filter(|_| !row.progress_agent.is_empty()).and_then(Row::parse)
+    fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()> {
+        self.close_all();
+        records.append(&mut self.records);
+        Some(())
+    }
+}
+
+impl RowReader {
+    pub fn new(owner: Option<&str>, describe: impl FnOnce() -> Option<String>, time: u64) -> Self {
+        let mut reader = Self { owner: owner.map(str::to_owned), time, ..Self::default() };
+        if let Some(agent_id) = reader.owner.clone()
+            && let Some(description) = describe()
+        {
+            reader.record(None, Kind::AgentLaunched(Launch { agent_id, description }));
+        }
+        reader
+    }
+
+    fn record(&mut self, agent: Option<String>, kind: Kind<'static>) {
+        self.records.push_back(Record::new(self.time, agent, kind));
+    }
+
+    fn take_row(&mut self, row: &Row) {
+        self.time = row.timestamp.time().unwrap_or(self.time);
+        if let Some(cwd) = row.cwd.string().filter(|cwd| *cwd != self.cwd) {
+            self.cwd = cwd.into_owned();
+        }
+        let queued = row.attachment.object().filter(|attached| attached.kind.is("queued_command"));
+        if row.kind.is("progress") {
+            if let Some(progress) = row.data.object()
+                && let Some(agent) = progress.agent_id.owned()
+                && let Some(inner) = progress.message.raw().and_then(Row::parse)
             {
-                self.take_message(&inner, Some(row.progress_agent.to_string()), &row.cwd);
+                self.take_message(&inner, Some(agent));
             }
-        } else if row.attachment_kind == "queued_command" {
-            self.take_prompt(&text_of(row.attached_prompt), self.owner.clone());
+        } else if let Some(queued) = queued {
+            self.take_prompt(&queued.prompt.text(), self.owner.clone());
+        } else if row.subtype.is("init") {
+            self.start_streamed_session(row.streamed_session_id.owned());
         } else {
             let agent = self.agent_of(row);
-            self.take_message(row, agent, &row.cwd);
+            self.take_message(row, agent);
         }
     }
 
-    pub fn finish(&mut self) {
-        while !self.open.is_empty() {
-            self.close(0);
+    /// A scripted loop appends run after run to one log, which does not hold their prompts.
+    fn start_streamed_session(&mut self, id: Option<String>) {
+        if self.streamed_session != id {
+            self.streamed_session = id;
+            self.close_all();
+            self.record(None, Kind::Prompt(Prompt { sender: Sender::Person, text: String::new() }));
         }
     }
 
     fn agent_of(&mut self, row: &Row) -> Option<String> {
-        if self.owner.is_some() || !row.is_sidechain {
-            return self.owner.clone();
+        if self.owner.is_some() || !row.is_sidechain.is_true() {
+            return self.owner.clone().or_else(|| row.parent_tool_use_id.owned());
         }
-        if !row.agent_id.is_empty() {
-            return Some(row.agent_id.to_string());
-        }
-        let own = Hash::of(&*row.uuid);
-        let root = self.chains.get(&Hash::of(&*row.parent_uuid)).copied().unwrap_or(own);
-        self.chains.insert(own, root);
-        Some(root.to_string())
+        row.agent_id.owned().or_else(|| {
+            let own = Hash::of(&*row.uuid.text());
+            let parent = Hash::of(&*row.parent_uuid.text());
+            let root = self.chains.get(&parent).copied().unwrap_or(own);
+            self.chains.insert(own, root);
+            Some(root.to_string())
+        })
     }
 
-    fn take_message(&mut self, row: &Row, agent: Option<String>, cwd: &str) {
-        let Some(message) = &row.message else { return };
-        let of_kind = |kind| message.content.iter().filter(move |block| block.kind == kind);
-        if row.kind == "assistant" {
-            let at =
-                self.open_message(agent, Some(&*message.id).filter(|id| !id.is_empty()), &row.uuid);
-            let open = &mut self.open[at];
-            // Every row of a message repeats its usage, and the last has the final count.
-            open.tokens = message.usage.unwrap_or(open.tokens);
-            for block in of_kind("tool_use") {
-                if !open.uses.iter().any(|known| known.id == block.id) {
-                    // Most messages make one call, and room for a call is large.
-                    open.uses.reserve_exact(1);
-                    open.uses.push(OpenUse {
-                        id: block.id.to_string(),
-                        name: block.name.to_string(),
-                        input: block.input.map(str::to_owned),
-                        cwd: cwd.to_owned(),
-                        call: None,
-                    });
-                }
+    fn take_message(&mut self, row: &Row, agent: Option<String>) {
+        let Some(message) = row.message.object() else { return };
+        if row.kind.is("assistant") {
+            return self.take_answer(row, message, agent);
+        }
+        if !row.kind.is("user") {
+            return;
+        }
+        let results = message.blocks("tool_result").count();
+        for block in message.blocks("tool_result") {
+            self.take_result(block, row.tool_use_result.raw().filter(|_| results == 1));
+        }
+        if results == 0 && !row.is_meta.is_true() && !row.is_compact_summary.is_true() {
+            self.take_prompt(&message.text(), agent);
+        }
+    }
+
+    fn take_answer(&mut self, row: &Row, message: &Message, agent: Option<String>) {
+        let at = self.open_message(agent.clone(), message.id.string().as_deref(), &row.uuid.text());
+        // Every row of a message repeats its usage, and the last has the final count.
+        if let Some(usage) = message.usage("") {
+            self.open[at].usage = Usage { message: self.open[at].usage.message, ..usage };
+        }
+        for block in message.blocks("tool_use") {
+            let used = OpenUse {
+                id: block.id.owned().unwrap_or_default(),
+                name: block.name.owned().unwrap_or_default(),
+                input: block.input.raw().map(str::to_owned),
+                cwd: self.cwd.clone(),
+                call: None,
+            };
+            let is_copy = |known: &OpenUse| known.id == used.id && known.input == used.input;
+            if self.open[at].uses.iter().any(is_copy) {
+                continue;
             }
-        } else if row.kind == "user" && of_kind("tool_result").next().is_some() {
-            let structured = row.tool_use_result.filter(|_| of_kind("tool_result").count() == 1);
-            of_kind("tool_result").for_each(|block| self.take_result(block, structured));
-        } else if row.kind == "user" && !row.is_meta && !row.is_compact_summary {
-            let texts: Vec<_> =
-                message.content.iter().filter_map(|block| decode(block.text?)).collect();
-            self.take_prompt(&texts.join("\n"), agent);
+            // A stream-json log knows a subagent by the call that started it.
+            if row.streamed_session_id.raw().is_some()
+                && let Some(description) = agent_description(&used.name, block.input.raw())
+            {
+                let launch = Launch { agent_id: used.id.clone(), description };
+                self.record(agent.clone(), Kind::AgentLaunched(launch));
+            }
+            self.open[at].uses.push(used);
         }
     }
 
@@ -137,80 +162,75 @@ impl Reader {
     fn open_message(&mut self, agent: Option<String>, id: Option<&str>, row_id: &str) -> usize {
         if let Some(at) = self.open.iter().position(|open| open.agent == agent) {
             let open = &self.open[at];
-            if id.map_or_else(
-                || open.uses.iter().all(|used| used.call.is_none()),
-                |id| Hash::of(id) == open.id,
-            ) {
+            let continues = match id {
+                Some(id) => Hash::of(id) == open.usage.message,
+                None => open.uses.iter().all(|used| used.call.is_none()),
+            };
+            if continues {
                 return at;
             }
             self.close(at);
         }
-        let id = Hash::of(id.unwrap_or(row_id));
-        self.open.push(OpenMessage {
-            agent,
-            id,
-            time: self.time,
-            tokens: Tokens::default(),
-            uses: Vec::new(),
-        });
+        let usage = Usage { message: Hash::of(id.unwrap_or(row_id)), ..Usage::default() };
+        self.open.push(OpenMessage { agent, time: self.time, usage, uses: Vec::new() });
         self.open.len() - 1
     }
 
     fn take_result(&mut self, block: &Block, structured: Option<&str>) {
-        let id = &*block.id;
+        let id = block.tool_use_id.text();
         for open in &mut self.open {
             let Some(used) = open.uses.iter_mut().find(|used| used.id == id && used.call.is_none())
             else {
                 continue;
             };
-            let tool = ToolUse {
-                id: Some(id),
-                name: &used.name,
-                input: used.input.as_deref(),
-                cwd: &used.cwd,
-            };
-            let failed = block.is_error;
+            let input = used.input.as_deref();
+            let tool = ToolUse { id: Some(&id), name: &used.name, input, cwd: &used.cwd };
+            let failed = block.is_error.is_true();
             let structured = structured.filter(|result| !failed && result.starts_with('{'));
-            let call =
-                tool.call(structured.map_or(Report::Seen(block.content, Some(failed)), |result| {
-                    Report::Structured(Some(result))
-                }));
-            let launched = structured
-                .and_then(|result| launched_agent(&tool, result))
-                .map(|(agent, description)| What::Launched { agent, description });
-            let task =
-                (!failed).then(|| TaskChange::of(&tool, block.content)).flatten().map(What::Task);
-            self.items.extend(launched.into_iter().chain(task).map(|what| Item {
-                time: self.time,
-                agent: open.agent.clone(),
-                what,
-            }));
-            (used.call, used.input, open.time) = (Some(call), None, self.time);
+            let call = tool.call(match structured {
+                Some(_) => Report::Structured(structured),
+                None => Report::Seen(block.content.raw(), Some(failed)),
+            });
+            let launched = launched_agent(&used.name, input, structured).map(Kind::AgentLaunched);
+            let tasks = tasks::change(&tool, block.content.raw()).filter(|_| !failed);
+            for kind in launched.into_iter().chain(tasks.map(Kind::TasksChanged)) {
+                self.records.push_back(Record::new(self.time, open.agent.clone(), kind));
+            }
+            used.call = Some(call);
+            open.time = self.time;
             return;
         }
     }
 
     fn take_prompt(&mut self, text: &str, agent: Option<String>) {
         // A subagent's prompts come from its parent.
-        if agent.is_none() && is_from_the_person(text) && !text.starts_with("[Request interrupted")
-        {
-            if let Some(at) = self.open.iter().position(|open| {
-                open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some())
-            }) {
-                self.close(at);
-            }
-            self.items.push_back(Item {
-                time: self.time,
-                agent,
-                what: What::Prompt(text.to_owned()),
-            });
+        if agent.is_some() || text.starts_with("[Request interrupted") {
+            return;
+        }
+        let prompt = prompt::read(text);
+        if prompt.sender != Sender::Person {
+            return;
+        }
+        let is_over = |open: &OpenMessage| {
+            open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some())
+        };
+        if let Some(at) = self.open.iter().position(is_over) {
+            self.close(at);
+        }
+        self.record(None, Kind::Prompt(prompt));
+    }
+
+    fn close_all(&mut self) {
+        while !self.open.is_empty() {
+            self.close(0);
         }
     }
 
     fn close(&mut self, at: usize) {
-        let OpenMessage { agent, id, time, tokens, uses } = self.open.remove(at);
-        let calls = uses.into_iter().filter_map(|used| used.call).collect();
-        self.items.push_back(Item { time, agent, what: What::Message { id, calls, tokens } });
+        let OpenMessage { agent, time, usage, uses } = self.open.remove(at);
+        let calls = uses.into_iter().filter_map(|used| used.call).map(Into::into).collect();
+        let kind = Kind::MessageEnded { calls, usage: Some(usage) };
+        self.records.push_back(Record::new(time, agent, kind));
     }
 }
 
@@ -232,16 +252,16 @@ mod tests {
         ) {
             let used = |n: usize| json!({"type": "assistant", "message": {"id": "m", "content": [{"type": "tool_use", "id": n.to_string(), "name": "Bash", "input": {"command": "make"}}]}});
             let answer = |n: &usize| json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": n.to_string(), "content": output}]}});
-            let mut reader = Reader::new(None);
+            let mut reader = RowReader::default();
             // Every row comes twice, as after a resume in older versions.
             for row in (0..6).map(used).chain(answers[..answered].iter().map(answer)).flat_map(|row| [row.to_string(), row.to_string()]) {
-                reader.take(&Row::parse(&row).unwrap());
+                reader.take_row(&Row::parse(&row).unwrap());
             }
-            reader.finish();
-            let Some(Item { what: What::Message { calls, .. }, .. }) = reader.items.pop_front() else { panic!("a message") };
+            reader.close_all();
+            let Kind::MessageEnded { calls, .. } = reader.records.pop_front().unwrap().event.kind else { panic!("a message") };
             let expected: Vec<_> = (0..6).filter(|n| answers[..answered].contains(n)).map(|n| Some(n.to_string())).collect();
             prop_assert_eq!(calls.into_iter().map(|call| call.id).collect::<Vec<_>>(), expected);
-            prop_assert!(reader.items.is_empty());
+            prop_assert!(reader.records.is_empty());
         }
     }
 }

@@ -2,149 +2,135 @@
 
 use std::borrow::Cow;
 
-use crate::host::claude::json::Json;
+use serde::Deserialize;
 
-/// A text that the row lacks is empty, and a `&str` is a value's own JSON.
-#[derive(Default)]
+use crate::call::Hash;
+use crate::event::{Tokens, Usage};
+use crate::host::json::{self, Field, Nested};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Row<'a> {
-    pub kind: Cow<'a, str>,
-    pub uuid: Cow<'a, str>,
-    pub parent_uuid: Cow<'a, str>,
-    pub session_id: Cow<'a, str>,
-    pub agent_id: Cow<'a, str>,
-    pub cwd: Cow<'a, str>,
-    timestamp: Cow<'a, str>,
-    pub is_sidechain: bool,
-    pub is_meta: bool,
-    pub is_compact_summary: bool,
-    pub message: Option<Message<'a>>,
-    pub tool_use_result: Option<&'a str>,
-    /// In a `progress` row, a subagent's id and its own row.
-    pub progress_agent: Cow<'a, str>,
-    pub progress_row: Option<&'a str>,
-    pub attachment_kind: Cow<'a, str>,
-    /// A prompt typed while the agent was working.
-    pub attached_prompt: Option<&'a str>,
-    /// Set when the line is a recorded hook event instead.
-    pub hook_event: Cow<'a, str>,
+    #[serde(rename = "type")]
+    pub kind: Field<'a>,
+    pub subtype: Field<'a>,
+    pub uuid: Field<'a>,
+    pub parent_uuid: Field<'a>,
+    session_id: Field<'a>,
+    pub agent_id: Field<'a>,
+    pub cwd: Field<'a>,
+    pub timestamp: Field<'a>,
+    pub is_sidechain: Field<'a>,
+    #[serde(alias = "isSynthetic")]
+    pub is_meta: Field<'a>,
+    pub is_compact_summary: Field<'a>,
+    pub message: Nested<Message<'a>>,
+    #[serde(alias = "tool_use_result")]
+    pub tool_use_result: Field<'a>,
+    pub data: Nested<Progress<'a>>,
+    pub attachment: Nested<Attachment<'a>>,
+    /// This and the next are set in a `--output-format stream-json` log.
+    #[serde(rename = "session_id")]
+    pub streamed_session_id: Field<'a>,
+    #[serde(rename = "parent_tool_use_id")]
+    pub parent_tool_use_id: Field<'a>,
 }
 
-#[derive(Default)]
+/// A subagent's own row, inside its parent's file.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Progress<'a> {
+    pub agent_id: Field<'a>,
+    pub message: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub kind: Field<'a>,
+    /// Typed while the agent was working.
+    pub prompt: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Message<'a> {
-    pub id: Cow<'a, str>,
-    /// A bare string is read as one text block.
-    pub content: Vec<Block<'a>>,
-    pub usage: Option<Tokens>,
+    pub id: Field<'a>,
+    model: Field<'a>,
+    content: Nested<Block<'a>>,
+    usage: Nested<Counts<'a>>,
 }
 
-/// Tokens of every kind, and how many of them were read from the cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tokens {
-    pub total: u64,
-    pub cached: u64,
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Counts<'a> {
+    input_tokens: Field<'a>,
+    output_tokens: Field<'a>,
+    cache_creation_input_tokens: Field<'a>,
+    cache_read_input_tokens: Field<'a>,
 }
 
-#[derive(Default)]
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Block<'a> {
-    pub kind: Cow<'a, str>,
-    pub text: Option<&'a str>,
-    /// The id of the call that it makes or answers.
-    pub id: Cow<'a, str>,
-    pub name: Cow<'a, str>,
-    pub input: Option<&'a str>,
-    pub content: Option<&'a str>,
-    pub is_error: bool,
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    text: Field<'a>,
+    pub id: Field<'a>,
+    pub tool_use_id: Field<'a>,
+    pub name: Field<'a>,
+    pub input: Field<'a>,
+    pub content: Field<'a>,
+    pub is_error: Field<'a>,
 }
 
 impl<'a> Row<'a> {
     /// `None` for a damaged line.
     pub fn parse(line: &'a str) -> Option<Self> {
-        if !line.trim_start().starts_with('{') {
-            return None;
-        }
-        let mut row = Self::default();
-        Json::read(line, |json, name| match name {
-            "type" => json.string(&mut row.kind),
-            "uuid" => json.string(&mut row.uuid),
-            "parentUuid" => json.string(&mut row.parent_uuid),
-            "sessionId" => json.string(&mut row.session_id),
-            "agentId" => json.string(&mut row.agent_id),
-            "cwd" => json.string(&mut row.cwd),
-            "timestamp" => json.string(&mut row.timestamp),
-            "isSidechain" => json.flag(&mut row.is_sidechain),
-            "isMeta" => json.flag(&mut row.is_meta),
-            "isCompactSummary" => json.flag(&mut row.is_compact_summary),
-            "message" => row.message.insert(Message::default()).fill(json),
-            "toolUseResult" => json.raw(&mut row.tool_use_result),
-            "data" => json.fields(|json, name| match name {
-                "agentId" => json.string(&mut row.progress_agent),
-                "message" => json.raw(&mut row.progress_row),
-                _ => json.skip(),
-            }),
-            "attachment" => json.fields(|json, name| match name {
-                "type" => json.string(&mut row.attachment_kind),
-                "prompt" => json.raw(&mut row.attached_prompt),
-                _ => json.skip(),
-            }),
-            "hook_event_name" => json.string(&mut row.hook_event),
-            _ => json.skip(),
-        })?;
-        Some(row)
+        json::object(line)
     }
 
-    /// Milliseconds since 1970.
-    pub fn time(&self) -> Option<u64> {
-        self.timestamp.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()
+    pub fn session_id(&self) -> Option<String> {
+        self.session_id.owned().or_else(|| self.streamed_session_id.owned())
+    }
+
+    /// Whether it shows that its file is one of Claude Code's transcripts.
+    pub fn is_own(&self) -> bool {
+        self.kind.string().is_some_and(|kind| {
+            self.session_id().is_some()
+                || self.message.object().is_some()
+                || matches!(&*kind, "summary" | "file-history-snapshot")
+        })
     }
 }
 
 impl<'a> Message<'a> {
-    fn fill(&mut self, json: &mut Json<'a>) -> Option<()> {
-        json.fields(|json, name| match name {
-            "id" => json.string(&mut self.id),
-            "content" if json.is_list() => json.items(|json| self.new_block().fill(json)),
-            "content" => json.raw(&mut self.new_block().text),
-            "usage" => self.usage.insert(Tokens::default()).fill(json),
-            _ => json.skip(),
-        })
+    pub fn blocks(&self, kind: &str) -> impl Iterator<Item = &Block<'a>> {
+        self.content.list().iter().filter(move |block| block.kind.is(kind))
     }
 
-    fn new_block(&mut self) -> &mut Block<'a> {
-        let last = self.content.len();
-        self.content.push(Block::default());
-        &mut self.content[last]
+    pub fn text(&self) -> Cow<'_, str> {
+        if let Nested::Text(text) = &self.content {
+            return text.into();
+        }
+        let texts: Vec<_> =
+            self.content.list().iter().filter_map(|block| block.text.string()).collect();
+        texts.join("\n").into()
     }
-}
 
-impl Tokens {
-    fn fill(&mut self, json: &mut Json) -> Option<()> {
-        json.fields(|json, name| {
-            let count = json.count()?;
-            if name == "cache_read_input_tokens" {
-                self.cached = count;
-            } else if !matches!(
-                name,
-                "input_tokens" | "output_tokens" | "cache_creation_input_tokens"
-            ) {
-                return Some(());
-            }
-            self.total = self.total.saturating_add(count);
-            Some(())
-        })
-    }
-}
-
-impl<'a> Block<'a> {
-    fn fill(&mut self, json: &mut Json<'a>) -> Option<()> {
-        json.fields(|json, name| match name {
-            "type" => json.string(&mut self.kind),
-            "text" => json.raw(&mut self.text),
-            "id" | "tool_use_id" => json.string(&mut self.id),
-            "name" => json.string(&mut self.name),
-            "input" => json.raw(&mut self.input),
-            "content" => json.raw(&mut self.content),
-            "is_error" => json.flag(&mut self.is_error),
-            _ => json.skip(),
+    /// `stand_in` identifies a message that has no id.
+    pub fn usage(&self, stand_in: &str) -> Option<Usage> {
+        let counts = self.usage.object()?;
+        Some(Usage {
+            message: Hash::of(self.id.string().as_deref().unwrap_or(stand_in)),
+            model: self.model.owned(),
+            tokens: Tokens {
+                input: counts.input_tokens.count(),
+                output: counts.output_tokens.count(),
+                cache_written: counts.cache_creation_input_tokens.count(),
+                cache_read: counts.cache_read_input_tokens.count(),
+            },
         })
     }
 }

@@ -5,8 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::breaker::{Activity, Context, Decision};
-use crate::call::Call;
-use crate::host::claude::event::Event;
+use crate::event::Event;
 use crate::store::{LockedSession, Notice, Store};
 use crate::system::processes::Table;
 
@@ -24,11 +23,11 @@ pub fn find(
     store: &Store,
     locked: &mut LockedSession,
     event: &Event,
-    calls: &[Call],
     context: &Context,
     decision: &mut Decision,
 ) -> Option<Collision> {
     let mut first = None;
+    let calls = std::mem::take(&mut decision.judged);
     for (call, file) in calls
         .iter()
         .filter(|call| call.ran() && context.settings.tripwires)
@@ -52,6 +51,7 @@ pub fn find(
             first = Some(Collision { file: file.clone(), other });
         }
     }
+    decision.judged = calls;
     first
 }
 

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::subagent_files;
-use super::row::Row;
+use super::Transcripts;
 use crate::call::Hash;
 use crate::detect::latest;
-use crate::host::claude::intake::repair;
+use crate::event::Usage;
+use crate::host::intake::repair;
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;
@@ -30,18 +30,18 @@ struct Cursor {
 
 impl TokenMeter {
     /// The total for the session and its subagents.
-    pub fn advance(&mut self, main: &Path) -> u64 {
-        for file in subagent_files(main).iter().map(AsRef::as_ref).chain([main]) {
+    pub fn advance(&mut self, format: &dyn Transcripts, main: &Path) -> u64 {
+        for file in format.subagent_files(main).iter().map(AsRef::as_ref).chain([main]) {
             let name = Hash::of(Path::as_os_str(file).as_encoded_bytes()).to_string();
             // A transcript that cannot be read now is tried again after the next message.
-            let _ = self.0.entry(name).or_default().advance(file);
+            let _ = self.0.entry(name).or_default().advance(format, file);
         }
         self.0.values().map(|cursor| cursor.tokens).fold(0, u64::saturating_add)
     }
 }
 
 impl Cursor {
-    fn advance(&mut self, path: &Path) -> std::io::Result<()> {
+    fn advance(&mut self, format: &dyn Transcripts, path: &Path) -> std::io::Result<()> {
         let size = path.metadata()?.len();
         if size < self.offset {
             *self = Self::default();
@@ -54,22 +54,17 @@ impl Cursor {
         // A line without its newline is still being written.
         while input.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.offset += line.len() as u64;
-            if memchr::memmem::find(&line, b"\"usage\"").is_some() {
-                self.count(&repair(&line));
+            if let Some(usage) = format.usage(&repair(&line)) {
+                self.count(&usage);
             }
             line.clear();
         }
         Ok(())
     }
 
-    fn count(&mut self, line: &str) {
-        let Some(message) =
-            Row::parse(line).filter(|row| row.kind == "assistant").and_then(|row| row.message)
-        else {
-            return;
-        };
-        let id = Hash::of(if message.id.is_empty() { line } else { &message.id });
-        let tokens = message.usage.map_or(0, |usage| usage.total);
+    fn count(&mut self, usage: &Usage) {
+        let id = usage.message;
+        let tokens = usage.tokens.total();
         let (_, counted) =
             latest(&mut self.recent, RECENT_MESSAGES, |(known, _)| *known == id, || (id, 0));
         self.tokens = self.tokens.saturating_add(tokens.saturating_sub(*counted));

@@ -45,9 +45,7 @@ pub fn read(mut input: impl Read) -> io::Result<Intake> {
 
 /// One JSON document as text that serde accepts.
 pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let mut text = simdutf8::basic::from_utf8(bytes)
-        .map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let mut text = crate::text::decode(bytes);
     let surrogate = |text: &str, at: usize| {
         let unit = u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()?;
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
@@ -64,6 +62,19 @@ pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
+/// Enough of an event that was cut short to stop it while paused: the fields before its first
+/// object or list.
+pub fn opening_fields(json: &str) -> Option<String> {
+    let mut at = json.find('{')? + 1;
+    loop {
+        at += json[at..].find(['"', '{', '['])?;
+        if !json[at..].starts_with('"') {
+            return Some(format!("{}null}}", &json[..at]));
+        }
+        at += closing_quote(&json.as_bytes()[at + 1..])? + 2;
+    }
+}
+
 /// The next escape that starts as a surrogate does. An event with no backslash is spared setting up the search.
 fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
@@ -75,7 +86,7 @@ fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
 }
 
 /// Where a string ends, in bytes that start inside it.
-pub fn closing_quote(bytes: &[u8]) -> Option<usize> {
+fn closing_quote(bytes: &[u8]) -> Option<usize> {
     memchr::memchr_iter(b'"', bytes).find(|&at| !is_escaped(bytes, at))
 }
 

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use crate::host::claude::intake;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::host::intake;
 
 const BUFFER_BYTES: usize = 64 << 10;
 const GLANCE_BYTES: usize = 2 << 10;
@@ -29,17 +31,15 @@ impl Lines {
     }
 
     fn buffered(path: &Path, bytes: usize) -> io::Result<Self> {
-        let mut input = BufReader::with_capacity(bytes, File::open(path)?);
-        if crate::encoding::is_utf16(input.fill_buf()?) {
-            let mut bytes = Vec::new();
-            input.read_to_end(&mut bytes)?;
-            return Ok(Self::over(Cursor::new(crate::encoding::decode_lossy(&bytes).into_bytes())));
-        }
-        Ok(Self::over(input))
-    }
-
-    pub fn over(input: impl BufRead + Send + 'static) -> Self {
-        Self { input: Box::new(input), lent: 0, line: Vec::new() }
+        let text = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(File::open(path)?);
+        Ok(Self {
+            input: Box::new(BufReader::with_capacity(bytes, text)),
+            lent: 0,
+            line: Vec::new(),
+        })
     }
 
     /// The next line that is not blank, ready to parse.
@@ -71,5 +71,5 @@ impl Lines {
 }
 
 fn is_blank(line: &[u8]) -> bool {
-    line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii_start().is_empty()
+    line.trim_ascii_start().is_empty()
 }

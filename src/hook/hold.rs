@@ -6,26 +6,28 @@ use anyhow::Result;
 
 use crate::breaker::words::signed;
 use crate::breaker::{Activity, Decision};
-use crate::cli::output::short_id;
 use crate::cli::place::Place;
-use crate::host::claude::event::{Event, Kind};
-use crate::host::claude::observe::waits_for_batch;
-use crate::host::claude::reply::Reply;
+use crate::event::{Event, Kind, Reply, Sender};
+use crate::host::Input;
+use crate::report::terminal::short_id;
 use crate::store::pause::{Pause, Scope};
 use crate::store::{Notice, SessionStore};
 
 /// The stop must not wait on the state.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 
-pub fn hold(event: &Event, pause: &Pause, place: &Place, reply: &mut Reply) {
-    let files = place.store.as_ref().ok().map(|store| store.session(event.session_id()));
+pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
+    let event = &input.event;
+    let files = place.store.as_ref().ok().map(|store| store.session(&input.session_id));
     // The client drops the person's message when PostToolUse stops a run, and the batch follows at once.
-    if waits_for_batch(event) && files.as_ref().is_some_and(SessionStore::is_batched) {
+    if matches!(event.kind, Kind::CallEnded { .. })
+        && files.as_ref().is_some_and(SessionStore::is_batched)
+    {
         return;
     }
     let (told, stop) = wording(pause);
     // The person may still talk to the model. A finished background task may not wake it.
-    if event.kind == Kind::UserPromptSubmit && !event.is_task_notification() {
+    if matches!(&event.kind, Kind::Prompt(prompt) if prompt.sender != Sender::FinishedTask) {
         reply.person.extend(event.is_persons_prompt().then_some(told));
         return;
     }

@@ -1,0 +1,43 @@
+//! What each event does to a session. The live hook and `replay` both go through here.
+
+use super::{Activity, Context, Decision, Mode, Session};
+use crate::event::{Event, Kind, Sender};
+use crate::text::shown;
+
+const API_ERROR_WIDTH: usize = 40;
+
+impl Session {
+    pub fn apply(&mut self, event: &Event, context: &Context) -> Decision {
+        let (agent, now) = (event.agent(), context.now);
+        let mut decision = Decision::default();
+        for calls in self.attempts(event, now, &mut decision) {
+            self.judge(agent, &calls, context, &mut decision);
+            decision.judged.extend(calls);
+        }
+        match &event.kind {
+            Kind::CallStarting(call) if context.settings.mode != Mode::Observe => {
+                self.gate(agent, call, self.waiting.batched, context, &mut decision);
+            }
+            Kind::CallEnded { launched: Some(launch), .. } | Kind::AgentLaunched(launch) => {
+                self.describe(&launch.agent_id, &launch.description, now, &mut decision);
+            }
+            Kind::Prompt(prompt) if prompt.sender != Sender::Machine => {
+                self.note_activity(Activity::Working, now, &mut decision);
+                if prompt.sender == Sender::Person {
+                    self.person_stepped_in(&mut decision);
+                }
+            }
+            Kind::ClientStarted | Kind::AwaitingPerson => {
+                self.note_activity(Activity::Waiting, now, &mut decision);
+            }
+            Kind::TurnEnded { error } => {
+                self.note_activity(Activity::Waiting, now, &mut decision);
+                self.api_error = error.as_deref().map(|error| shown(error, API_ERROR_WIDTH));
+            }
+            Kind::SessionEnded => self.note_activity(Activity::Ended, now, &mut decision),
+            Kind::AgentStopped => self.agent_stopped(agent.id.unwrap_or_default(), &mut decision),
+            _ => {}
+        }
+        decision
+    }
+}

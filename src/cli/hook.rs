@@ -1,0 +1,69 @@
+//! `hook`: answers one event. Whatever happens, it exits 0 and lets the call through, unless paused.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use super::{Exit, slash};
+use crate::event::{Kind, Reply};
+use crate::hook::{self, Location};
+use crate::host::{self, Host, intake};
+use crate::store::Store;
+
+/// Any argument but `--host NAME` is passed over, since a usage error would deny the tool.
+pub fn from_stdin(arguments: &[OsString]) -> Exit {
+    let mut words =
+        arguments.iter().filter_map(|word| word.to_str()).flat_map(|word| word.split('='));
+    let name = words.find(|word| *word == "--host").and_then(|_| words.next());
+    answer_stdin(name.map_or(host::DEFAULT, |name| {
+        host::named(name).unwrap_or_else(|| {
+            note_error(&format!("the hook is wired for `{name}`, a host that this release lacks"));
+            host::DEFAULT
+        })
+    }));
+    Exit::FINE
+}
+
+/// Says whether there was any input.
+pub fn answer_stdin(host: &'static dyn Host) -> bool {
+    exit_quietly_on_panic();
+    let Ok(received) = intake::read(io::stdin().lock()) else { return false };
+    if received.bytes.trim_ascii().is_empty() {
+        return false;
+    }
+    let mut json = intake::repair(&received.bytes);
+    if received.oversized && host.decode(&json).is_none() {
+        json = intake::opening_fields(&json).unwrap_or_default().into();
+    }
+    let Some(input) = host.decode(&json) else {
+        note_error("an event was not a JSON object of the expected shape, and was let through");
+        return true;
+    };
+    let reply = match &input.event.kind {
+        Kind::Other => return true,
+        Kind::Command(words) => {
+            let mut place = Location::of(host, &input).place;
+            place.session = Some(input.session_id.clone());
+            Reply { answer: Some(slash::answer(words, &place)), ..Reply::default() }
+        }
+        _ => hook::answer(host, &input, !received.oversized),
+    };
+    if let Some(reply) = host.encode(&input, &reply) {
+        // With stdout closed there is nobody left to tell.
+        let _ = io::stdout().lock().write_all((reply + "\n").as_bytes());
+    }
+    true
+}
+
+pub(super) fn exit_quietly_on_panic() {
+    crate::system::signals::survive_file_size_limit();
+    std::panic::set_hook(Box::new(|panic| {
+        note_error(&format!("a bug, which is worth reporting: {panic}"));
+        std::process::exit(0);
+    }));
+}
+
+fn note_error(message: &str) {
+    if let Ok(store) = Store::locate() {
+        store.note_error(message);
+    }
+}

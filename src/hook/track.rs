@@ -1,0 +1,167 @@
+//! Takes one event through the store: load, apply, save, and say what follows.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+
+use super::collisions;
+use crate::breaker::{Context, Decision, Mode, Settings, words};
+use crate::call::Call;
+use crate::cli::effects;
+use crate::cli::place::Place;
+use crate::event::{Event, Kind, Reply};
+use crate::host::transcript::TokenMeter;
+use crate::host::{Host, Input, Reach};
+use crate::recover::fact::Fact;
+use crate::recover::ledger::{Ledger, LedgerLine};
+use crate::store::pause::Pause;
+use crate::store::{LockedSession, Notice, SessionStore, Store};
+use crate::text::{clip, safe};
+
+/// Beyond this size the ledger's facts are folded into one line.
+const MAX_LEDGER_BYTES: u64 = 256 << 10;
+const MAX_PATH_WIDTH: usize = 4096;
+
+/// Returns the session's pause, if this event parked it.
+pub fn track(
+    host: &'static dyn Host,
+    input: &Input,
+    place: &Place,
+    store: &Store,
+    reply: &mut Reply,
+) -> Result<Option<Pause>> {
+    let (event, session_id) = (&input.event, &input.session_id);
+    let settings = place.config().settings;
+    let files = store.session(session_id);
+    if !settings.enabled || !needs_state(event, &files, &settings)? {
+        return Ok(None);
+    }
+    let mut locked = files.lock()?;
+    let is_new = locked.is_new();
+    let root = place.project.root.to_string_lossy();
+    let context = Context {
+        now: place.now,
+        settings: &settings,
+        root: &root,
+        on_default_branch: &|| place.project.is_on_default_branch(),
+    };
+    locked.load_waiting(event)?;
+    let introduced = introduce(&mut locked, host, input, place);
+    if settings.budget_tokens.is_some() && event.ends_calls() {
+        count_tokens(&mut locked, host)?;
+    }
+    let mut decision = locked.session.apply(event, &context);
+    decision.updated.splice(..0, introduced.updated);
+    let collision = collisions::find(store, &mut locked, event, &context, &mut decision);
+    locked.save()?;
+    effects::carry_out(store, session_id, &decision, &settings);
+    let parked = decision.parked.as_ref().and_then(|_| store.parked(session_id));
+    if let (Some(entry), None) = (&decision.parked, &parked) {
+        decision.person.push(words::not_parked(entry));
+    }
+    let recorded = record_facts(&locked, event, &decision.judged);
+    if let Err(error) = tell(&locked, input, decision, reply).and(recorded) {
+        store.note_error(&format!("cannot update the session's side files: {error}"));
+    }
+    drop(locked);
+
+    collisions::tell_other(store, session_id, collision);
+    if is_new {
+        store.prune();
+    }
+    Ok(parked)
+}
+
+/// Most events are dealt with here, and are spared the lock and the state.
+fn needs_state(event: &Event, files: &SessionStore, settings: &Settings) -> Result<bool> {
+    let needed = match &event.kind {
+        Kind::CallStarting(call) => {
+            let has_scope = !settings.scope.is_empty() || !settings.protect.is_empty();
+            settings.mode != Mode::Observe
+                && (files.is_notable()
+                    || !call.moves.is_empty()
+                    || (has_scope && !call.files.is_empty()))
+        }
+        Kind::CallEnded { call, launched } => {
+            let waits = files.put_aside(event.agent().id, call);
+            !waits.context("cannot put an outcome aside for its batch")? || launched.is_some()
+        }
+        _ => true,
+    };
+    Ok(needed || (event.agent_id.is_none() && files.has_notices()))
+}
+
+/// Notes what the input says about the session and its agent.
+fn introduce(
+    locked: &mut LockedSession,
+    host: &dyn Host,
+    input: &Input,
+    place: &Place,
+) -> Decision {
+    let mut decision = Decision::default();
+    let session = &mut locked.session;
+    if session.id.is_empty() || matches!(input.event.kind, Kind::ClientStarted) {
+        session.id = crate::breaker::shown_id(&input.session_id);
+        session.project = place.project.name();
+        session.client = host.client();
+    }
+    session.pid = host.client_pid();
+    let Some(transcript) = &input.transcript else { return decision };
+    if *transcript != session.transcript {
+        session.transcript = clip(safe(transcript), MAX_PATH_WIDTH);
+    }
+    if let Some(agent) = input.event.agent().id
+        && session.find(Some(agent)).is_none_or(|own| own.description.is_none())
+        && let Some(description) = host.describe_agent(Path::new(transcript), agent)
+    {
+        session.describe(agent, &description, place.now, &mut decision);
+    }
+    decision
+}
+
+fn count_tokens(locked: &mut LockedSession, host: &dyn Host) -> io::Result<()> {
+    let mut meter: TokenMeter = locked.files.token_meter();
+    let total = meter.advance(host.transcripts(), Path::new(&locked.session.transcript));
+    if std::mem::replace(&mut locked.session.spending.tokens.total, total) != total {
+        locked.save_token_meter(&meter)?;
+    }
+    Ok(())
+}
+
+/// The main view shows nothing that a subagent's hook says, so that waits for the main thread's
+/// next event. So does what this event cannot tell the model.
+fn tell(
+    locked: &LockedSession,
+    input: &Input,
+    decision: Decision,
+    reply: &mut Reply,
+) -> io::Result<()> {
+    reply.terminal_sequence = effects::terminal_notification(&decision);
+    reply.deny = decision.deny;
+    reply.model = decision.model;
+    let mut later = Notice { person: decision.person, model: decision.parent };
+    if input.event.agent_id.is_none() {
+        let due = locked.take_notices()?;
+        reply.person = std::mem::take(&mut later.person);
+        reply.person.extend(due.person);
+        if input.reach == Reach::Model {
+            reply.model.extend(due.model);
+        } else {
+            later.model.extend(due.model);
+        }
+    }
+    locked.leave_notice(&later)
+}
+
+fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> io::Result<()> {
+    let mut facts: Vec<Fact> = calls.iter().filter_map(Fact::of).collect();
+    if event.is_persons_prompt() {
+        facts.push(Fact::prompt());
+    }
+    let lines: Vec<LedgerLine> = facts.into_iter().map(Box::new).map(LedgerLine::Fact).collect();
+    if !lines.is_empty() && locked.append_ledger(&lines)? > MAX_LEDGER_BYTES {
+        locked.replace_ledger(&LedgerLine::Folded(Ledger::fold(locked.files.ledger())))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! A hook event, as Claude Code writes it to stdin.
+
+use serde::Deserialize;
+
+use super::prompt;
+use super::tools::{Report, ToolUse, launched_agent};
+use crate::event::{Event, Kind, LazyCall};
+use crate::host::json::{self, Field};
+use crate::host::{Input, Reach, session_or_unknown};
+
+/// The status line's input has the same fields for the session.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Wire<'a> {
+    hook_event_name: Field<'a>,
+    session_id: Field<'a>,
+    transcript_path: Field<'a>,
+    cwd: Field<'a>,
+    workspace: Field<'a>,
+    agent_id: Field<'a>,
+    agent_type: Field<'a>,
+    tool_name: Field<'a>,
+    tool_use_id: Field<'a>,
+    tool_input: Field<'a>,
+    tool_response: Field<'a>,
+    tool_calls: Field<'a>,
+    error: Field<'a>,
+    is_interrupt: Field<'a>,
+    prompt: Field<'a>,
+    source: Field<'a>,
+    command_name: Field<'a>,
+    command_args: Field<'a>,
+}
+
+#[derive(Deserialize)]
+struct Workspace {
+    project_dir: std::path::PathBuf,
+}
+
+pub fn decode(json: &str) -> Option<Input<'_>> {
+    let wire: Wire = json::object(json)?;
+    let name = wire.hook_event_name.owned().unwrap_or_default();
+    let kind = wire.kind(&name);
+    // On Stop, context for the model would force another turn.
+    let reach = match kind {
+        Kind::CallStarting(_)
+        | Kind::CallEnded { .. }
+        | Kind::MessageEnded { .. }
+        | Kind::Prompt(_) => Reach::Model,
+        _ => Reach::Person,
+    };
+    Some(Input {
+        event: Event { agent_id: wire.agent_id.owned(), agent_kind: wire.agent_type.owned(), kind },
+        session_id: session_or_unknown(wire.session_id),
+        cwd: wire.cwd.owned(),
+        transcript: wire.transcript_path.owned(),
+        launch_dir: wire.workspace.parse().map(|workspace: Workspace| workspace.project_dir),
+        reach,
+        name,
+    })
+}
+
+impl<'a> Wire<'a> {
+    fn kind(&self, name: &str) -> Kind<'a> {
+        let ended = |report| Kind::CallEnded { call: self.call(self.cwd, report), launched: None };
+        match name {
+            "PreToolUse" => Kind::CallStarting(self.call(self.cwd, Report::Pending)),
+            "PostToolUse" => Kind::CallEnded {
+                call: self.call(self.cwd, Report::Structured(self.tool_response.raw())),
+                launched: launched_agent(
+                    &self.tool_name.text(),
+                    self.tool_input.raw(),
+                    self.tool_response.raw(),
+                ),
+            },
+            "PostToolUseFailure" if self.is_interrupt.is_true() => ended(Report::Pending),
+            "PostToolUseFailure" => ended(Report::Seen(self.error.raw(), Some(true))),
+            "PostToolBatch" => Kind::MessageEnded { calls: self.batch(), usage: None },
+            "UserPromptSubmit" => Kind::Prompt(prompt::read(&self.prompt.text())),
+            "UserPromptExpansion" => self.slash_command().map_or(Kind::Other, Kind::Command),
+            "PermissionRequest" | "Interrupt" => Kind::AwaitingPerson,
+            "SessionStart" if self.source.is("compact") => Kind::Compacted,
+            "SessionStart" => Kind::ClientStarted,
+            "SessionEnd" => Kind::SessionEnded,
+            "SubagentStop" => Kind::AgentStopped,
+            "Stop" => Kind::TurnEnded { error: None },
+            "StopFailure" => Kind::TurnEnded { error: Some(self.error.text().into_owned()) },
+            _ => Kind::Other,
+        }
+    }
+
+    /// A call that names no tool did not run, as far as the rules know.
+    fn call(&self, cwd: Field<'a>, report: Report<'a>) -> LazyCall<'a> {
+        let (id, name, input) = (self.tool_use_id, self.tool_name, self.tool_input.raw());
+        LazyCall::new(id.owned(), move || {
+            let Some(name) = name.string() else { return Default::default() };
+            let cwd = cwd.string().unwrap_or_default();
+            ToolUse { id: id.string().as_deref(), name: &name, input, cwd: &cwd }.call(report)
+        })
+    }
+
+    /// In the model's order, each with the text that the model sees.
+    fn batch(&self) -> Vec<LazyCall<'a>> {
+        let calls: Vec<Wire> = self.tool_calls.parse().unwrap_or_default();
+        calls
+            .iter()
+            .map(|call| call.call(self.cwd, Report::Seen(call.tool_response.raw(), None)))
+            .collect()
+    }
+
+    /// What follows `/retry-breaker` or `/retry-breaker:`, if this is that command.
+    fn slash_command(&self) -> Option<String> {
+        let name = self.command_name.text();
+        let verb = name
+            .trim_start_matches('/')
+            .strip_prefix("retry-breaker")
+            .filter(|rest| rest.is_empty() || rest.starts_with(':'))?;
+        Some(format!("{} {}", verb.trim_start_matches(':'), self.command_args.text()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_failure_is_read_whatever_its_text(sql in "\\PC{0,40}", error in "\\PC{0,80}") {
+            let json = serde_json::json!({
+                "hook_event_name": "PostToolUseFailure",
+                "tool_name": "mcp__db__query",
+                "tool_input": {"sql": sql},
+                "error": format!("boom {error}"),
+            })
+            .to_string();
+            let Kind::CallEnded { call, .. } = decode(&json).unwrap().event.kind else {
+                panic!("a call that ended")
+            };
+            prop_assert!(call.failure().is_some());
+        }
+
+        #[test]
+        fn a_truncated_event_is_refused(cut in 0..80_usize) {
+            let json = r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls -l"}}"#;
+            prop_assert!(decode(&json[..cut]).is_none());
+        }
+    }
+}

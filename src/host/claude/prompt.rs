@@ -1,0 +1,73 @@
+//! Who sent a prompt, and which of its words are theirs.
+
+use crate::event::{Prompt, Sender};
+use crate::text::prefix;
+
+/// How the prompts start that come from the client or other agents, or are meant for the breaker.
+const MACHINE_OPENINGS: &[&str] = &[
+    "<teammate-message", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<tick>",
+    "/retry-breaker", "<command-name>/retry-breaker", "<command-message>retry-breaker",
+    "Stop hook feedback",
+];
+/// Tags around what the client adds to a prompt.
+const CLIENT_TAGS: &[&str] =
+    &["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
+/// Far more than a card quotes.
+const MAX_PROMPT_BYTES: usize = 64 << 10;
+
+pub fn read(prompt: &str) -> Prompt {
+    Prompt { sender: sender(prompt), text: request(prompt).unwrap_or_default() }
+}
+
+fn sender(prompt: &str) -> Sender {
+    // The client puts its reminders both in front of the person's words and in prompts of their own.
+    let reminded = prompt.trim_start().starts_with("<system-reminder>");
+    let rest = if reminded {
+        prompt.rsplit_once("</system-reminder>").map_or("", |(_, rest)| rest).trim_start()
+    } else {
+        prompt.trim_start()
+    };
+    if rest.starts_with("<task-notification>") {
+        Sender::FinishedTask
+    } else if MACHINE_OPENINGS.iter().any(|opening| rest.starts_with(opening))
+        || (reminded && rest.is_empty())
+    {
+        Sender::Machine
+    } else {
+        Sender::Person
+    }
+}
+
+fn request(prompt: &str) -> Option<String> {
+    let mut text = prefix(prompt, MAX_PROMPT_BYTES).to_owned();
+    for tag in CLIENT_TAGS {
+        while take_tagged(&mut text, tag).is_some() {}
+    }
+    if let Some(command) = take_tagged(&mut text, "command-name") {
+        // Without arguments it is housekeeping, such as /clear.
+        let arguments = take_tagged(&mut text, "command-args");
+        text = format!("{command} {}", arguments.filter(|words| !words.trim().is_empty())?);
+    }
+    Some(text.trim().to_owned())
+}
+
+fn take_tagged(text: &mut String, tag: &str) -> Option<String> {
+    let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+    let start = text.find(&open)?;
+    let end = start + text[start..].find(&close)?;
+    let inside = text[start + open.len()..end].to_owned();
+    text.replace_range(start..end + close.len(), "");
+    Some(inside)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reminder_is_not_the_person_but_may_precede_them() {
+        let prompt = read("<system-reminder>x</system-reminder>\nfix it");
+        assert_eq!((prompt.sender, &*prompt.text), (Sender::Person, "fix it"));
+        assert_eq!(sender("<system-reminder>x</system-reminder>\n"), Sender::Machine);
+    }
+}

@@ -1,0 +1,74 @@
+//! Reads any host's transcripts as one stream of events for each session.
+
+mod files;
+mod lines;
+mod meter;
+mod stream;
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use files::{Format, SessionFiles, all_sessions, files_below, find, group, sessions_of};
+pub use lines::Lines;
+pub use meter::TokenMeter;
+pub use stream::Stream;
+
+use crate::event::{Event, Kind, Usage};
+
+/// Where a host keeps its transcripts, and how they are read.
+pub trait Transcripts: Sync {
+    /// The folder below which they all lie.
+    fn folder(&self) -> Option<PathBuf>;
+
+    /// `None` if the file is no transcript of this host's.
+    fn opening(&self, path: &Path) -> io::Result<Option<Opening>>;
+
+    /// `time` is that of the file's opening.
+    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader>;
+
+    /// The usage that one line records.
+    fn usage(&self, line: &str) -> Option<Usage>;
+
+    fn subagent_files(&self, _main: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The main file that a file belongs to, if it is a subagent's.
+    fn main_of(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The sessions started in or below a folder, where they can be found without opening all.
+    fn sessions_of(&self, _project: &Path) -> Option<Vec<SessionFiles>> {
+        None
+    }
+}
+
+/// What a transcript's first lines say about it.
+#[derive(Clone, Debug, Default)]
+pub struct Opening {
+    pub session_id: Option<String>,
+    pub cwd: Option<String>,
+    /// Milliseconds since 1970.
+    pub time: u64,
+}
+
+pub struct Record {
+    /// Milliseconds since 1970.
+    pub time: u64,
+    pub event: Event<'static>,
+}
+
+impl Record {
+    pub fn new(time: u64, agent_id: Option<String>, kind: Kind<'static>) -> Self {
+        Self { time, event: Event::by(agent_id, kind) }
+    }
+}
+
+/// Turns the lines of one file into records. `None` says that what it was given is damaged.
+pub trait Reader {
+    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()>;
+
+    fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()>;
+}
