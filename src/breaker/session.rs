@@ -114,6 +114,13 @@ impl Incident {
     pub fn certainty(&self) -> Certainty {
         self.certainty.unwrap_or(self.shape.implied_certainty())
     }
+
+    fn dismiss(&mut self, decision: &mut Decision) {
+        self.dismissed = true;
+        if self.entry.end(Ending::Dismissed) {
+            decision.updated.push(self.entry.clone());
+        }
+    }
 }
 
 impl Loop {
@@ -250,13 +257,19 @@ impl Session {
         for each in &mut self.loops {
             each.dismissed_retry = each.history.failing_call().map(|retry| retry.tally.first);
             if let Some(incident) = &mut each.incident {
-                incident.dismissed = true;
-                if incident.entry.end(Ending::Dismissed) {
-                    decision.updated.push(incident.entry.clone());
-                }
+                incident.dismiss(decision);
             }
         }
         shown
+    }
+
+    /// Returns how many loops that hid: one, or none if it has ended or was hidden already.
+    pub fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
+        let mut incidents = self.loops.iter_mut().filter_map(|each| each.incident.as_mut());
+        let found = incidents.find(|each| !each.dismissed && each.entry.id.number() == id);
+        let Some(incident) = found else { return 0 };
+        incident.dismiss(decision);
+        1
     }
 
     /// Opens a stall or a spent budget.

@@ -31,6 +31,11 @@ impl Hash {
         members.into_iter().fold(Self::default(), Self::and)
     }
 
+    /// As JSON spells it.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+
     pub fn bucket(self, buckets: u64) -> u64 {
         self.0 % buckets
     }

@@ -69,7 +69,7 @@ pub enum Command {
     /// Remove PAUSED files and release parked sessions
     Resume(pause::ResumeArgs),
     /// Hide the live streaks until they reset
-    Dismiss(streaks::Args),
+    Dismiss(streaks::DismissArgs),
     /// Forget the live streaks
     Reset(streaks::Args),
     /// Print a recovery card for the latest incident

@@ -28,6 +28,9 @@ pub struct Args {
     /// Print only the goal, the findings and the next action, as a prompt for a fresh session
     #[arg(long, conflicts_with = "json")]
     prompt: bool,
+    /// With --prompt: first take a snapshot, and say in the prompt where its diff can be read
+    #[arg(long, requires = "prompt")]
+    snapshot: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -42,7 +45,12 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
     match card {
         Some(card) if args.json => json_line(out, &card)?,
-        Some(card) if args.prompt => write!(out, "{}", report::prompt::render(&card)?)?,
+        Some(card) if args.prompt => {
+            write!(out, "{}", report::prompt::render(&card)?)?;
+            if args.snapshot {
+                super::snapshot::for_prompt(&card, place, out)?;
+            }
+        }
         Some(card) => write!(out, "{}", report::card::render(&card)?)?,
         None if args.json => json_line(out, &serde_json::json!({"incident": null}))?,
         // Anything on stdout would become a new session's task.
@@ -62,7 +70,8 @@ pub fn session_in_question(
         // Sessions that only edited one file are not stuck, so a collision must not hide one that is.
         let own = || incidents.iter().filter(|entry| place.project.covers(&entry.project));
         let latest = own()
-            .find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision))
+            .find(|entry| place.session.as_ref() == Some(&entry.session_id))
+            .or_else(|| own().find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision)))
             .or_else(|| own().next());
         return Ok(latest.map(|entry| entry.session_id.clone()));
     };

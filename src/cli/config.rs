@@ -111,7 +111,11 @@ fn change(
     let Some(value) = value else {
         return Ok(writeln!(out, "{} is no longer set in {file}", key.name())?);
     };
-    writeln!(out, "{} is now {} ({file})", key.name(), shown(&value))?;
+    let reach = if project { "this project" } else { "every project" };
+    writeln!(out, "{} is now {} for {reach} ({file})", key.name(), shown(&value))?;
+    if !project && matches!(key, Key::Mode | Key::Threshold) {
+        writeln!(out, "With --project it changes this project only.")?;
+    }
     warn_if_overridden(key, &value, place, out)
 }
 

@@ -1,6 +1,7 @@
 //! The commands, one to a file, and what they share.
 
 mod args;
+mod band;
 mod card;
 mod check;
 mod config;

@@ -1,11 +1,13 @@
 //! `snapshot`: saves the working tree, so that people can revert freely.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::output::path;
+use super::output::{complain, path};
 use super::place::Place;
+use crate::recover::card::Card;
 use crate::recover::git::Git;
 use crate::recover::snapshot;
 use crate::text::counted;
@@ -35,4 +37,21 @@ pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
         )?;
     }
     Ok(writeln!(out, "To get them back:\n  git {}", snapshot.restore.join(" "))?)
+}
+
+/// Ends a card's prompt. A fresh start changes no file, so it goes ahead without a snapshot too.
+pub fn for_prompt(card: &Card, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let project = &card.incident.project;
+    let folder =
+        if *project == place.project.name() { &place.project.root } else { Path::new(project) };
+    match Git::open(folder).and_then(|git| snapshot::take(&git, place.now)) {
+        Ok(snapshot) => writeln!(
+            out,
+            "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \
+             Read their diff with: `git show {}`",
+            snapshot.reference
+        )?,
+        Err(error) => complain(&format!("no snapshot was taken: {error:#}")),
+    }
+    Ok(())
 }

@@ -15,16 +15,27 @@ pub struct Args {
     session: Option<String>,
 }
 
-pub fn dismiss(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let sessions: Vec<SessionStore> = match (&args.session, &place.session) {
+#[derive(clap::Args)]
+pub struct DismissArgs {
+    #[command(flatten)]
+    within: Args,
+    /// Hide only the loop with this id, as `status --json` gives it
+    #[arg(long, value_name = "ID")]
+    incident: Option<u64>,
+}
+
+pub fn dismiss(args: &DismissArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let sessions: Vec<SessionStore> = match (&args.within.session, &place.session) {
         (Some(id), _) => vec![place.session_named(id)?],
         (None, Some(id)) => vec![place.store()?.session(id)],
         (None, None) => place.store()?.notable_sessions().collect(),
     };
     let mut dismissed = 0;
     for files in sessions.into_iter().filter(|files| files.read().is_some()) {
-        dismissed +=
-            place.update(files, |session, decision| session.dismiss(place.now, decision))?;
+        dismissed += place.update(files, |session, decision| match args.incident {
+            Some(id) => session.dismiss_incident(id, decision),
+            None => session.dismiss(place.now, decision),
+        })?;
     }
     Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
 }

@@ -226,3 +226,21 @@ fn each_class_has_its_own_advice_and_a_terminal_failure_warns_at_the_first_retry
         assert_mentions(&said[at - 1].person, &[to_person]);
     }
 }
+
+#[test]
+fn a_notify_program_keeps_the_spaces_and_separators_of_its_path() {
+    let sandbox = Sandbox::new();
+    let spaced = sandbox.write("my tools/notify", "");
+    let absent = sandbox.project.join("tools").join("notify");
+    for (typed, words) in [
+        (spaced.display().to_string(), serde_json::json!([spaced])),
+        (format!("'{}' --loud", absent.display()), serde_json::json!([absent, "--loud"])),
+        (
+            format!("tools{}notify", std::path::MAIN_SEPARATOR),
+            serde_json::json!([std::path::Path::new("tools").join("notify")]),
+        ),
+    ] {
+        sandbox.run(&["config", "notify", &typed]).ok();
+        assert_eq!(value(&sandbox, "notify"), words.to_string());
+    }
+}

@@ -49,7 +49,10 @@ fn the_example_and_the_plugin_are_the_projects_wiring() {
     let sandbox = Sandbox::new();
     sandbox.run(&["install"]).ok();
     assert_eq!(sandbox.read(SHARED), shipped("hooks.example.json"));
-    assert_eq!(sandbox.read(SHARED), shipped("plugin/hooks/hooks.json"));
+    assert_eq!(
+        parsed(&sandbox.read(SHARED))["hooks"],
+        parsed(&shipped("plugin/hooks/hooks.json"))["hooks"]
+    );
     assert_eq!(
         parsed(&shipped("plugin/.claude-plugin/plugin.json"))["version"],
         env!("CARGO_PKG_VERSION")

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod band;
 mod budgets;
 mod card_markup;
 mod commands;

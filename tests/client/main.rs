@@ -6,8 +6,10 @@
 mod support;
 
 mod model;
+mod screen;
 mod stage;
 
+mod band;
 mod kill_switch;
 mod modes;
 mod plugin;

@@ -20,7 +20,8 @@ fn the_marketplace_and_the_plugin_are_valid() {
 #[test]
 #[ignore = "needs the real client"]
 fn the_plugin_alone_warns_and_answers() {
-    let (stage, flags) = (Stage::unwired(), ["--plugin-dir", &plugin_folder()]);
+    let stage = Stage::unwired();
+    let flags = ["--plugin-dir", &stage.copy_of_plugin()];
     stage.ask("Do the task.", &flags, failures(3));
     assert_eq!(stage.first_request_with(WARNING), Some(4));
     let shown = stage.ask("/retry-breaker:status", &flags, Vec::new());
@@ -46,7 +47,8 @@ fn installed_from_the_marketplace_it_warns_and_satisfies_doctor() {
 #[test]
 #[ignore = "needs the real client"]
 fn plugin_and_settings_together_count_a_call_once() {
-    let (stage, flags) = (Stage::unwired(), ["--plugin-dir", &plugin_folder()]);
+    let stage = Stage::unwired();
+    let flags = ["--plugin-dir", &stage.copy_of_plugin()];
     stage.sandbox.run(&["install", "--local"]).ok();
     stage.ask("Do the task.", &flags, failures(5));
     assert_eq!(stage.first_request_with(WARNING), Some(4));

@@ -5,9 +5,10 @@ use std::fs;
 use serde_json::json;
 
 use crate::model::{Model, Turn, bash};
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, repository};
 
 const CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_CLIENT";
+pub const API_KEY: &str = "not-a-key";
 /// How each of the breaker's messages starts.
 pub const SIGNATURE: &str = "retry-breaker: ";
 pub const WARNING: &str = "failed 3 times in a row";
@@ -32,7 +33,8 @@ impl Stage {
         }
         sandbox.set("SHELL", "/bin/bash");
         sandbox.set("ANTHROPIC_BASE_URL", model.url());
-        sandbox.set("ANTHROPIC_API_KEY", "not-a-key");
+        sandbox.set("ANTHROPIC_API_KEY", API_KEY);
+        sandbox.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
         sandbox.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         let permissions = json!({"permissions": {"defaultMode": "default", "allow": ["Bash", "Read", "Edit", "Agent"]}});
         sandbox.write(sandbox.home.join(".claude/settings.json"), permissions.to_string());
@@ -49,6 +51,14 @@ impl Stage {
         stage.sandbox.run(&["install"]).ok();
         stage.sandbox.run(&["mode", mode]).ok();
         stage
+    }
+
+    /// A copy, since the client writes its type declarations into a plugin that it loads.
+    pub fn copy_of_plugin(&self) -> String {
+        let copy = self.sandbox.root.join("plugin");
+        let mut command = self.sandbox.program("cp");
+        Ran::of(command.arg("-R").arg(repository().join("plugin")).arg(&copy), b"").ok();
+        copy.to_str().unwrap().to_owned()
     }
 
     pub fn claude(&self, args: &[&str]) -> Ran {

@@ -1,5 +1,7 @@
 //! The settings that config can hold: their names, and which values each takes.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::breaker::{Mode, Settings, glob_matches};
@@ -92,7 +94,8 @@ impl Key {
             }
             (Self::Prices, _) => serde_json::from_str(&words.join(" "))
                 .map_err(|error| format!("{PRICES_FORM}: {error}"))?,
-            (Self::Notify, [line]) => json!(line),
+            // The shell has taken the quotes off a path with a space in it.
+            (Self::Notify, [line]) if !Path::new(line).is_file() => json!(line),
             (Self::Ignore | Self::Notify | Self::Scope | Self::Protect, _) => json!(words),
             _ => json!(words.join(" ")),
         };
@@ -165,7 +168,7 @@ impl Key {
             Self::Protect => settings.protect = globs(list()?)?,
             Self::Scope => settings.scope = scope(globs(list()?)?)?,
             Self::Notify if value.is_string() => {
-                settings.notify = shlex::split(&text).ok_or_else(|| {
+                settings.notify = command_words(&text, std::path::MAIN_SEPARATOR).ok_or_else(|| {
                     format!("notify takes a program and its arguments, but `{text}` has an unclosed quote")
                 })?;
             }
@@ -201,6 +204,13 @@ fn prices(value: &Value) -> Result<Prices, String> {
     }
 }
 
+/// Splits as a shell does, except that the platform's path separator is never an escape.
+fn command_words(line: &str, separator: char) -> Option<Vec<String>> {
+    // No argument can hold a NUL, so one can stand in for the separator.
+    let words = shlex::split(&line.replace(separator, "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', &separator.to_string())).collect())
+}
+
 /// A pattern that does not parse would silently match nothing.
 fn globs(globs: Vec<String>) -> Result<Vec<String>, String> {
     for glob in &globs {
@@ -223,5 +233,18 @@ fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {
         Err("that scope matches everything, so it would limit nothing: name some paths, such as 'src/**'".to_owned())
     } else {
         Ok(globs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_escapes_only_where_it_does_not_separate_folders() {
+        let windows = command_words(r#"C:\w\x.exe "C:\my logs\" '\\host\share'"#, '\\');
+        assert_eq!(windows.unwrap(), [r"C:\w\x.exe", r"C:\my logs\", r"\\host\share"]);
+        let unix = command_words(r#"/opt/my\ tools/x "a\/b""#, '/');
+        assert_eq!(unix.unwrap(), ["/opt/my tools/x", r"a\/b"]);
     }
 }

@@ -63,7 +63,8 @@ pub fn fatal_events(version: Option<Version>) -> impl Iterator<Item = &'static s
 }
 
 /// What may follow `/retry-breaker`.
-pub const SLASH_VERBS: &str = "status | threshold N | mode M | off | on | dismiss | pause | resume";
+pub const SLASH_VERBS: &str =
+    "status | card | threshold N | mode M | off | on | dismiss | pause | resume";
 
 /// The client needs this file to know the command. The hook answers it, so the text is only ever read
 /// by the model of someone who lacks the binary.
