@@ -3,7 +3,7 @@
 use crate::support::{Ran, Sandbox, code_blocks, page, repository};
 use serde_json::json;
 
-const PAGES: &str = "install rules stopping recovery unattended commands configuration storage performance releasing code";
+const PAGES: &str = "install band rules stopping recovery unattended commands configuration storage performance releasing code";
 
 #[test]
 fn the_readmes_samples_are_real() {
@@ -81,12 +81,20 @@ fn every_link_leads_to_a_page_and_a_heading() {
     let pages = PAGES.split(' ').map(|name| format!("docs/{name}.md"));
     assert_eq!(
         pages.clone().count(),
-        std::fs::read_dir(repository().join("docs")).unwrap().count()
+        std::fs::read_dir(repository().join("docs"))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_file())
+            .count()
     );
     for path in pages.clone().chain(["README.md".to_owned()]) {
         let folder = std::path::Path::new(&path).parent().unwrap();
         for link in page(&path).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            if file.ends_with(".png") {
+                assert!(repository().join(folder).join(file).is_file(), "{path}: {link}");
+                continue;
+            }
             let target =
                 page(if file.is_empty() { path.clone().into() } else { folder.join(file) });
             let mut headings = target
