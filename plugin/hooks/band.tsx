@@ -6,7 +6,7 @@ import { PROGRAM } from "./program";
 /** What `retry-breaker statusline --json` prints. */
 interface Band {
   rows: Row[];
-  loops: { id: number; text: string }[];
+  loops: { id: number; agent_id: string | null; text: string }[];
   parked: boolean;
   can_start_afresh: boolean;
 }
@@ -151,12 +151,21 @@ async function offer($: Engine, text: string): Promise<void> {
   if (!isFilled) print($, text);
 }
 
+/** `/clear` waits for the turn to end, which a loop may never do, and subagents outlive it. */
+async function stopLooping($: Engine): Promise<void> {
+  const stops: Promise<unknown>[] = runningTurn ? [$.turn.abort({ turnId: runningTurn })] : [];
+  for (const { agent_id } of band.loops) {
+    if (agent_id) stops.push($.tool.call({ tool: "TaskStop", task_id: agent_id }));
+  }
+  // Any of them may just have ended by itself.
+  await Promise.allSettled(stops);
+}
+
 async function startAfresh($: Engine): Promise<void> {
   if (isStartingAfresh) return;
   isStartingAfresh = true;
   try {
-    // `/clear` waits for the turn to end, which a loop may never do. It may just have ended.
-    if (runningTurn) await $.turn.abort({ turnId: runningTurn }).catch(() => {});
+    await stopLooping($);
     const stuck = await $.session.id();
     const card = await run($, ["card", stuck, "--prompt", "--snapshot"], SNAPSHOT_TIMEOUT_MS);
     if (card.exitCode !== 0) throw new Error(card.stderr.trim());
@@ -208,12 +217,15 @@ export const register: Register = (on) => {
     return isMidTurn ? {} : { text, isTextDisplayOnly: true };
   });
 
-  // The hook would refuse it too, but under a heading. The client puts it back in the box.
   on("prompt.submit", async ($, e, next) => {
+    // The news that a subagent was stopped would start another turn of the stuck session.
+    if (isStartingAfresh && e.origin.kind === "task-notification")
+      return { drop: "starting afresh" };
     if (e.origin.kind !== "composer") return next(e);
     showAnswer($, undefined);
     // Another terminal may have released the session since the band was drawn.
     if (band.parked) await refresh($);
+    // The hook would refuse it too, but under a heading. The client puts it back in the box.
     return band.parked ? { drop: NOT_SENT } : thenRefresh($, next(e));
   });
 

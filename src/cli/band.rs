@@ -19,7 +19,7 @@ const CALL_WIDTH: usize = 60;
 pub struct Band {
     pub rows: Vec<Row>,
     /// Every open loop, with or without a row, so that each can be announced once.
-    loops: Vec<Announcement>,
+    loops: Vec<OpenLoop>,
     parked: bool,
     /// There is an incident to make a card from.
     can_start_afresh: bool,
@@ -48,8 +48,9 @@ struct Button {
 }
 
 #[derive(Debug, Serialize)]
-struct Announcement {
+struct OpenLoop {
     id: Hash,
+    agent_id: Option<String>,
     text: String,
 }
 
@@ -62,14 +63,15 @@ impl Band {
             let text = format!("+{} more", open.len() - MAX_LOOP_ROWS);
             rows.push(Row { kind: RowKind::More, text, button: None });
         }
-        let announce = |entry: &Entry| Announcement {
+        let listed = |entry: &Entry| OpenLoop {
             id: entry.id,
+            agent_id: entry.agent_id.clone(),
             text: format!("{}: {}", entry.label, entry.summary),
         };
         let parked = place.store.as_ref().is_ok_and(|store| store.parked(session_id).is_some());
         Self {
             rows,
-            loops: open.iter().map(announce).collect(),
+            loops: open.iter().map(listed).collect(),
             parked,
             can_start_afresh: parked || !open.is_empty(),
         }

@@ -111,6 +111,23 @@ fn start_afresh_ends_the_turn_and_leaves_a_snapshot_and_a_new_session_with_the_g
 
 #[test]
 #[ignore = "needs the real client"]
+fn start_afresh_stops_a_looping_subagent_without_waking_the_model() {
+    let stage = Stage::unwired();
+    let screen = with_plugin(&stage, 200);
+    stage.model.play(vec![delegate("Migrate")]);
+    stage.model.play_as_subagent(endless_loop());
+    screen.send(GOAL);
+    screen.wait_for("[LOOP] Migrate");
+    screen.wait_for(FINISHED);
+
+    screen.press("s");
+    screen.wait_until("the goal", || screen.prompt_box().contains(GOAL));
+    screen.wait_for("Migrate stopped");
+    assert_eq!(stage.model.requests().len(), 2);
+}
+
+#[test]
+#[ignore = "needs the real client"]
 fn the_command_is_answered_in_mid_turn_and_for_the_person_alone() {
     let stage = Stage::unwired();
     let screen = with_plugin(&stage, 120);
