@@ -53,6 +53,11 @@ fn class_advice(class: Class) -> Option<Advice> {
             quota) never clears by itself. Do not retry. Resolve its cause or tell the user.",
             "This will not clear by itself, and probably needs you.",
         ),
+        Class::NeedsPerson => (
+            "This needs the user: it asks for a password, a passphrase or a signing agent. Do not \
+            retry it or work round it. Tell the user what to unlock or run.",
+            "It needs you: a password prompt or a signing agent is waiting for an answer.",
+        ),
         Class::Mismatch => (
             "The call does not fit the schema or contract on the other side. Read the actual \
             definition and change the plan.",

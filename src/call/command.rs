@@ -1,6 +1,6 @@
 //! Reads a shell command and its outcome into a call.
 
-use super::failure::{self, Failure, Gist, Suspicion};
+use super::failure::{self, ErrorAt, Failure, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
 use super::shell::{self, CommandLine, Role};
 use super::{Call, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
@@ -38,10 +38,11 @@ impl Call {
                 self.waits |= may_poll && !line.only_reads_files() && is_pending(status);
                 self.outcome = match suspicion(&line)
                     .and_then(|suspicion| Failure::hidden(output, suspicion))
+                    .or_else(|| refusal(&line, output))
                 {
                     Some(failure) => Outcome::Failed(failure),
-                    // In a look or a poll, a time or an id that moves is the news.
-                    None if self.waits || (self.effect == Effect::Look && self.check.is_none()) => {
+                    // In a look, a time or an id that moves is the news. In a poll it always moves.
+                    None if !self.waits && self.effect == Effect::Look && self.check.is_none() => {
                         Outcome::Passed(self.view.then(output))
                     }
                     None => Outcome::Passed(self.view.and(failure::result_hash(output))),
@@ -57,7 +58,7 @@ impl Call {
                     && failure::is_inconclusive(output);
             }
             Response::Failed { output, status } => {
-                let failure = Failure::stated(output, status, Gist::Closing);
+                let failure = Failure::stated(output, status, ErrorAt::End);
                 let pending = self.effect == Effect::Look
                     && self.check.is_none()
                     && fails_only_by_pending(output);
@@ -98,6 +99,15 @@ fn commit_line(output: &str) -> Option<&str> {
                 .and_then(|(place, _)| place.rsplit(' ').next())
                 .is_some_and(is_hash)
     })
+}
+
+/// An HTTP client exits 0 whatever the server answers.
+fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
+    let fetches = line.work().any(|part| match part.run.program {
+        "gh" | "glab" => part.run.operands().next() == Some("api"),
+        program => matches!(program, "curl" | "wget" | "http" | "https" | "xh"),
+    });
+    if fetches && !line.waits() { Failure::refused(output) } else { None }
 }
 
 /// How closely to read the output of a line that exited 0. Looks print other programs' errors.

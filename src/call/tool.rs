@@ -1,6 +1,6 @@
 //! Reads a use of any tool but the shell, and its outcome, into a call.
 
-use super::failure::{self, Failure, Gist};
+use super::failure::{self, ErrorAt, Failure};
 use super::pending::{STATUS_BYTES, is_pending};
 use super::{
     Action, Call, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves,
@@ -37,6 +37,13 @@ impl Call {
                 self.moves.extend(move_in(path, &request.action, original));
             }
         }
+        if let (Action::Other, Response::Succeeded { output, .. }) = (&request.action, response)
+            && let Some(refusal) = Failure::refused(output)
+        {
+            self.effect = Effect::Look;
+            self.outcome = Outcome::Failed(refusal);
+            return;
+        }
         match *response {
             Response::Succeeded { output, .. } => {
                 // In a long file, "pending" is only a word.
@@ -45,19 +52,20 @@ impl Call {
                 self.waits |= is_status && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
-                    Effect::Run if !self.waits => failure::result_hash(output),
-                    _ => Hash::of(output),
+                    _ if self.on_file => Hash::of(output),
+                    _ => failure::result_hash(output),
                 });
             }
             Response::Failed { output, status } => {
                 let mut failure = Failure::stated(
                     if path.is_some() { failure::opening(output) } else { output },
                     status,
-                    Gist::Opening,
+                    ErrorAt::Start,
                 );
                 // A stock message about a file is a different failure for each file.
                 if path.is_some() {
                     failure.signature = failure.signature.and(self.target);
+                    failure.root = failure.signature;
                 }
                 (self.waits, self.revision, self.effect) = (false, None, Effect::Look);
                 self.files.clear();

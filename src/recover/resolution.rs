@@ -153,6 +153,11 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
                  error has been dealt with.",
             ),
         ),
+        (_, Class::NeedsPerson) => (
+            Verdict::FixEnvironment,
+            "a password prompt or a signing agent needs a person",
+            with_call("Unlock the key or agent that the error names, or run {} yourself."),
+        ),
         (_, Class::Mismatch) => (
             Verdict::Reshape,
             "the plan does not fit a schema or contract",

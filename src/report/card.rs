@@ -55,13 +55,11 @@ fn progress(out: &mut String, card: &Card) -> fmt::Result {
 fn trouble(out: &mut String, card: &Card) -> fmt::Result {
     let incident = &card.incident;
     writeln!(out, "\n## What went wrong\n\n{}.\n", markdown::incident(incident))?;
-    writeln!(
-        out,
-        "Rule `{}`, class `{}`, {}.",
-        incident.rule.name(),
-        incident.class.name(),
-        incident.ended.name()
-    )?;
+    write!(out, "Rule `{}`, ", incident.rule.name())?;
+    if !incident.last_error.is_empty() {
+        write!(out, "class `{}`, ", incident.class.name())?;
+    }
+    writeln!(out, "{}.", incident.ended.name())?;
     if !incident.last_error.is_empty() {
         writeln!(out, "\n{}", fenced(&incident.last_error))?;
     }

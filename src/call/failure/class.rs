@@ -11,6 +11,8 @@ pub enum Class {
     Transient,
     Environment,
     Terminal,
+    /// Only someone at the keyboard can answer it.
+    NeedsPerson,
     Mismatch,
     #[default]
     DeadEnd,
@@ -29,6 +31,31 @@ const TERMINAL: &Lexicon = &Lexicon::new(&[
     "quota exhausted", "insufficient_quota", "credit balance is too low", "out of credits",
     "payment required",
 ]);
+const NEEDS_PERSON: &Lexicon = &Lexicon::new(&[
+    "a password is required",
+    "a terminal is required",
+    "no tty present",
+    "askpass",
+    "[sudo] password for",
+    "enter passphrase",
+    "could not read username",
+    "could not read password",
+    "terminal prompts disabled",
+    "gpg failed to sign",
+    "signing failed",
+    "agent refused operation",
+    "communication with agent failed",
+    "could not connect to socket. is the agent running",
+    "1password: failed",
+    "1password: agent",
+    "pinentry",
+    "cannot open '/dev/tty'",
+    "user interaction is not allowed",
+    "requires a one-time password",
+    "code eotp",
+    "confirm user presence",
+    "interactive authentication required",
+]);
 const TRANSIENT: &Lexicon = &Lexicon::new(&[
     "too many requests", "rate limit", "rate_limit", "timed out", "timeout exceeded",
     "exceeded timeout", "etimedout", "timeouterror", "deadline exceeded", "service unavailable",
@@ -43,12 +70,13 @@ const TRANSIENT: &Lexicon = &Lexicon::new(&[
 const ENVIRONMENT: &Lexicon = &Lexicon::new(&[
     "permission denied", "operation not permitted", "eacces", "eperm", "access is denied",
     "access denied", "command not found", ": not found", "is not recognized as",
-    "executable file not found", "posix_spawn", "no module named", "cannot find module",
-    "accessdenied", "accessdeniedexception", "unable to locate credentials",
-    "environment variable", "env var", "unbound variable", "is not set", "not defined correctly",
-    ".env'", ".env:", ".env file", ".env not", "no space left", "read-only file system",
-    "has been denied", "requires approval", "haven't granted", "denied by your permission",
-    "could not resolve host", "cannot connect to the docker daemon",
+    "commandnotfoundexception", "cannot open shared object file", "externally-managed-environment",
+    "executable file not found", "posix_spawn", "cannot find package", "accessdenied",
+    "accessdeniedexception", "unable to locate credentials", "environment variable", "env var",
+    "unbound variable", "is not set", "not defined correctly", ".env'", ".env:", ".env file",
+    ".env not", "no space left", "read-only file system", "has been denied", "requires approval",
+    "haven't granted", "denied by your permission", "could not resolve host",
+    "cannot connect to the docker daemon",
 ]);
 const MISMATCH: &Lexicon = &Lexicon::new(&[
     "validationerror", "inputvalidationerror", "unrecognized arguments", "validation error",
@@ -61,6 +89,12 @@ const MISMATCH: &Lexicon = &Lexicon::new(&[
 /// Words that make a three-digit number an HTTP status.
 const HTTP_WORDS: &Lexicon =
     &Lexicon::new(&["http", "status", "code", "error", "returned", "response"]);
+
+/// How shells exit when a program cannot be run or found, whatever language they say so in.
+const CANNOT_RUN: &[&str] = &["126", "127", "9009"];
+/// Python packages whose parts are installed one by one.
+const NAMESPACE_PACKAGES: &[&str] =
+    &["google", "azure", "opentelemetry", "ruamel", "zope", "jaraco", "backports", "sphinxcontrib"];
 
 /// A quota that comes back by itself.
 const RATE_LIMITS: &Lexicon =
@@ -99,11 +133,38 @@ fn lacks_program(lower: &str) -> bool {
     })
 }
 
+/// Whether an import names a package that is not installed. A path, or a missing part of a package
+/// that was found, is a mistake in the code.
+fn lacks_package(lower: &str) -> bool {
+    let name_after = |phrase| {
+        let (_, rest) = lower.split_once(phrase)?;
+        rest.trim_start_matches([' ', '\'', '"']).split(['\'', '"', ' ', '\n']).next()
+    };
+    if let Some(module) = name_after("no module named") {
+        return module.split_once('.').is_none_or(|(parent, _)| listed(NAMESPACE_PACKAGES, parent));
+    }
+    name_after("cannot find module").is_some_and(|module| {
+        let is_path =
+            opens_with(module, &[".", "/", "@/", "~/", "#", "src/"]) || module.contains(":\\");
+        !is_path || module.contains("node_modules")
+    })
+}
+
 impl Class {
+    /// The class that an exit status gives when the words give none.
+    pub fn of_status(status: &str) -> Self {
+        if words(status).any(|word| listed(CANNOT_RUN, word)) {
+            Self::Environment
+        } else {
+            Self::DeadEnd
+        }
+    }
+
     /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases, in a
     /// test run, are more likely the subject of a test than trouble of the agent's own.
     pub fn of(error: &str, tests_failed: bool) -> Self {
-        let (lacks_variable, error) = (lacks_variable(error), error.to_ascii_lowercase());
+        let lacks_variable = lacks_variable(error);
+        let error = error.to_ascii_lowercase();
         if tests_failed && mentions(&error, &["assert", "expected", "want"]) {
             return Self::DeadEnd;
         }
@@ -117,7 +178,9 @@ impl Class {
         let closed = error.contains("pull request")
             && mentions(&error, &["is closed", "was closed", "already closed"]);
         let is_final = says(&error, TERMINAL) || closed || listed(&["401", "402"], status);
-        if mentions(&error, RATE_LIMITS) {
+        if says(&error, NEEDS_PERSON) && !tests_failed {
+            Self::NeedsPerson
+        } else if mentions(&error, RATE_LIMITS) {
             Self::Transient
         } else if is_final && !tests_failed {
             Self::Terminal
@@ -128,6 +191,7 @@ impl Class {
         } else if says(&error, ENVIRONMENT)
             || lacks_variable
             || lacks_program(&error)
+            || lacks_package(&error)
             || status == "403"
         {
             Self::Environment
@@ -146,6 +210,7 @@ impl Class {
             Self::Transient => "transient",
             Self::Environment => "environment",
             Self::Terminal => "terminal",
+            Self::NeedsPerson => "needs-person",
             Self::Mismatch => "mismatch",
             Self::DeadEnd => "dead-end",
         }
@@ -158,32 +223,82 @@ mod tests {
 
     #[test]
     fn errors_have_their_classes() {
-        for (class, errors) in [
+        let classes: [(Class, &[&str]); 6] = [
             (
                 Class::Transient,
-                "HTTP/1.1 503;Request failed with status code 429;Error: listen EADDRINUSE;Command timed out after 2m;HTTPError: 500 Server Error;Quota exceeded for requests per minute",
+                &[
+                    "HTTP/1.1 503", "Request failed with status code 429",
+                    "Error: listen EADDRINUSE", "Command timed out after 2m",
+                    "HTTPError: 500 Server Error", "Quota exceeded for requests per minute",
+                ],
             ),
             (
                 Class::Environment,
-                "bash: mvn: command not found;EACCES: permission denied;DATABASE_URL is not set;KeyError: 'DATABASE_URL';Cannot find module 'express';no such file or directory, open '.env';\
-                make[1]: gcc: No such file or directory;/usr/bin/env: 'node': No such file or directory;Error: spawn git ENOENT",
+                &[
+                    "bash: mvn: command not found",
+                    "EACCES: permission denied",
+                    "DATABASE_URL is not set",
+                    "KeyError: 'DATABASE_URL'",
+                    "Cannot find module 'express'",
+                    "no such file or directory, open '.env'",
+                    "make[1]: gcc: No such file or directory",
+                    "/usr/bin/env: 'node': No such file or directory",
+                    "Error: spawn git ENOENT",
+                    "No module named 'yaml'",
+                    "No module named 'google.protobuf'",
+                    "Cannot find package 'zod' imported from /app/a.js",
+                ],
             ),
             (
                 Class::Terminal,
-                "HTTP 401: Bad credentials;CONFLICT (content): Merge conflict in a.rs;git@x: Permission denied (publickey).;Pull request #4 (Fix) is closed;npm error code E401;quota exceeded;\
-                X Pull request #4 is not mergeable: the merge commit cannot be cleanly created.",
+                &[
+                    "HTTP 401: Bad credentials",
+                    "CONFLICT (content): Merge conflict in a.rs",
+                    "git@x: Permission denied (publickey).",
+                    "Pull request #4 (Fix) is closed",
+                    "npm error code E401",
+                    "quota exceeded",
+                    "X Pull request #4 is not mergeable: the merge commit cannot be cleanly created.",
+                ],
             ),
             (
                 Class::Mismatch,
-                "InputValidationError: bad;no such column: price;column u.price does not exist",
+                &[
+                    "InputValidationError: bad", "no such column: price",
+                    "column u.price does not exist",
+                ],
             ),
             (
                 Class::DeadEnd,
-                "KeyError: 'a';a.py line 503 is wrong;cursor is already closed;no name 'filePermissions';src/schema.ts is wrong;internal/contracts/a.go;\
-                make: rules.mk: No such file or directory;cat: notes: No such file or directory",
+                &[
+                    "KeyError: 'a'",
+                    "a.py line 503 is wrong",
+                    "cursor is already closed",
+                    "no name 'filePermissions'",
+                    "src/schema.ts is wrong",
+                    "internal/contracts/a.go",
+                    "make: rules.mk: No such file or directory",
+                    "cat: notes: No such file or directory",
+                    "ModuleNotFoundError: No module named 'shop.carts'",
+                    "Cannot find module './crat'",
+                    "Cannot find module '/app/src/crat.js' imported from /app/src/main.js",
+                    "Cannot find module '@/lib/crat' from 'a.test.ts'",
+                ],
             ),
-        ] {
-            for error in errors.split(';') {
+            (
+                Class::NeedsPerson,
+                &[
+                    "sudo: a terminal is required to read the password",
+                    "error: gpg failed to sign the data",
+                    "error: 1Password: failed to fill whole buffer",
+                    "fatal: could not read Username for 'https://example.com': terminal prompts disabled",
+                    "sign_and_send_pubkey: signing failed: agent refused operation\nPermission denied (publickey).",
+                    "npm error code EOTP",
+                ],
+            ),
+        ];
+        for (class, errors) in classes {
+            for error in errors {
                 assert_eq!(Class::of(error, false), class, "{error}");
             }
         }

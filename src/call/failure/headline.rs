@@ -1,6 +1,7 @@
 //! Picks the words that best tell a person what went wrong.
 
-use super::lines::Grade;
+use super::lines::{self, Grade};
+use super::reading::GradedLine;
 use crate::text::{mentions, opens_with};
 
 /// Lines that give one side of a comparison.
@@ -12,10 +13,22 @@ const SIDES: &[&str] = &[
 const BARE_COMPARISONS: &[&str] =
     &["left == right", "left != right", "Not equal", ".to", "Assert.Equal"];
 
-/// How well a line of each grade serves, if at all.
-fn clarity(grade: Grade) -> Option<u8> {
-    match grade {
-        Grade::Error => Some(4),
+/// The clarity of a line that states an error.
+const ERROR: u8 = 4;
+
+pub struct Headline {
+    /// The grade of the line that it was taken from.
+    pub grade: Grade,
+    pub text: String,
+}
+
+/// How well a line serves, if at all. An exception is the cause of the errors around it.
+fn clarity(line: &GradedLine) -> Option<u8> {
+    match line.grade {
+        Grade::Error if lines::is_exception(line.text) && line.text.contains(": ") => {
+            Some(ERROR + 1)
+        }
+        Grade::Error => Some(ERROR),
         Grade::Diagnostic => Some(3),
         Grade::Trouble => Some(2),
         Grade::Detail => Some(1),
@@ -23,25 +36,30 @@ fn clarity(grade: Grade) -> Option<u8> {
     }
 }
 
-/// Python ends on its error, so after a traceback the last such line wins. Otherwise it is the first.
-pub fn headline(lines: &[(Grade, &str)], traceback: bool) -> Option<String> {
-    let rated =
-        lines.iter().filter_map(|(grade, line)| Some((clarity(*grade)?, *grade, line.trim())));
-    let (_, grade, best) = if traceback {
-        rated.max_by_key(|line| line.0)
+/// Python ends on its error, so after a traceback the last of the clearest lines wins. Otherwise it
+/// is the first.
+pub fn headline(lines: &[GradedLine], has_traceback: bool) -> Option<Headline> {
+    let candidates = lines.iter().filter(|line| clarity(line).is_some());
+    let best = if has_traceback {
+        candidates.max_by_key(|line| clarity(line).min(Some(ERROR)))
     } else {
-        rated.rev().max_by_key(|line| line.0)
+        candidates.rev().max_by_key(|line| clarity(line))
     }?;
-    let sides = lines
-        .iter()
-        .map(|(_, line)| line.trim())
-        .filter(|line| opens_with(line, SIDES) && line.contains(':'));
-    let sides = sides.take(2).collect::<Vec<_>>().join(", ");
-    let best = best.strip_prefix("E ").unwrap_or(best).trim_start();
-    Some(match grade {
-        _ if sides.is_empty() => best.to_owned(),
+    let stated = best.text.trim();
+    let stated = stated.strip_prefix("E ").unwrap_or(stated).trim_start();
+    let sides = sides(lines);
+    let text = match best.grade {
+        _ if sides.is_empty() => stated.to_owned(),
         Grade::Detail => sides,
-        _ if mentions(best, BARE_COMPARISONS) => format!("{best} ({sides})"),
-        _ => best.to_owned(),
-    })
+        _ if mentions(stated, BARE_COMPARISONS) => format!("{stated} ({sides})"),
+        _ => stated.to_owned(),
+    };
+    Some(Headline { grade: best.grade, text })
+}
+
+/// `Expected: 25, Received: 10`.
+fn sides(lines: &[GradedLine]) -> String {
+    let texts = lines.iter().map(|line| line.text.trim());
+    let sides = texts.filter(|text| opens_with(text, SIDES) && text.contains(':'));
+    sides.take(2).collect::<Vec<_>>().join(", ")
 }

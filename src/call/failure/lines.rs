@@ -1,6 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
+use crate::text::lists::List;
 use crate::text::{Lexicon, listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +61,14 @@ const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
     "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
     "no module", "bad credentials", "bad gateway",
 ]);
+/// What compilers, git and shells write in place of `error:` in other languages.
+const TRANSLATED_LABELS: &Lexicon = &Lexicon::new(&[
+    "Fehler", "FEHLER", "Schwerwiegend", "erreur", "Erreur", "ERREUR", "errore", "Errore", "erro",
+    "Erro", "ERRO", "fout", "Fout", "błąd", "Błąd", "ошибка", "Ошибка", "ОШИБКА", "hata", "Hata",
+    "错误", "致命错误", "錯誤", "エラー", "오류",
+]);
+/// A run of Base64 this long is encoded data. Keys are wrapped at 64 or 70 characters.
+const ENCODED_BYTES: usize = 40;
 /// Words that turn a word of trouble into good news.
 const DENIALS: &[&str] = &["no 0 without expected correctly zero"];
 
@@ -79,7 +88,7 @@ pub fn grade(line: &str) -> Grade {
         || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending))
     {
         Grade::Noise
-    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
+    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) || is_translated_error(line) {
         Grade::Error
     } else if opens_with(line, DETAIL_OPENINGS) || (line.starts_with("| ") && line.contains("^ ")) {
         Grade::Detail
@@ -133,7 +142,8 @@ pub fn is_debug_print(line: &str) -> bool {
 }
 
 /// `KeyError: 'a'`, `java.io.IOException`, also behind pytest's `E`.
-fn is_exception(line: &str) -> bool {
+pub fn is_exception(line: &str) -> bool {
+    let line = line.trim_ascii_start();
     let line = line
         .strip_prefix("E ")
         .or(line.strip_prefix("Caused by:"))
@@ -145,6 +155,49 @@ fn is_exception(line: &str) -> bool {
     let (name, rest) = line.split_at(name_end);
     (name.ends_with("Error") || name.ends_with("Exception"))
         && (rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ["))
+}
+
+/// `Fehler: message`, also after a place or a program's name.
+fn is_translated_error(line: &str) -> bool {
+    let is_labelled = |text: &str| {
+        TRANSLATED_LABELS
+            .leads(text.as_bytes())
+            .any(|length| text[length..].trim_start().starts_with([':', '：']))
+    };
+    let after_place =
+        || line[first_break(line)?..].trim_start_matches(is_position).strip_prefix(' ');
+    is_labelled(line) || after_place().is_some_and(is_labelled)
+}
+
+fn is_position(c: char) -> bool {
+    c.is_ascii_digit() || c == ':'
+}
+
+/// Whether the line may be part of a key's body, whose first line an output filter cut off. The last
+/// line of a body is short, so it is known by `follows_key`.
+pub fn is_key_material(line: &str, follows_key: bool) -> bool {
+    let line = line.trim_ascii_start();
+    let has = |wanted: fn(&u8) -> bool| line.as_bytes().iter().any(wanted);
+    let is_base64 = || line.bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
+    if follows_key {
+        return is_base64();
+    }
+    line.len() >= ENCODED_BYTES
+        && is_base64()
+        && has(u8::is_ascii_uppercase)
+        && has(u8::is_ascii_digit)
+}
+
+/// An error without what says who reported it: `FAILED a.py::b - `, `/usr/bin/`, `Caused by: `.
+pub fn without_reporter(error: &str) -> &str {
+    let error = match error.split_once(" - ") {
+        Some((test, message)) if opens_with(test, &["FAILED ", "ERROR "]) => message,
+        _ => error.trim_start_matches("Caused by: ").trim_start_matches("Uncaught "),
+    };
+    match error.split_once(": ") {
+        Some((program, message)) if program.contains("bin/") && !program.contains(' ') => message,
+        _ => error,
+    }
 }
 
 /// `cart.go:12:3: message`.

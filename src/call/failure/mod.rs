@@ -1,19 +1,23 @@
 //! Reads a call's output: whether it reports a failure, and which.
 
 mod class;
+mod describe;
 mod headline;
 mod lines;
 mod reading;
+mod refusal;
 mod runners;
 mod scrub;
 
 use serde::{Deserialize, Serialize};
 
 pub use class::Class;
+use describe::describe;
 use reading::Reading;
 pub use runners::is_runner;
 
 use super::{Hash, Label};
+use crate::text::redact::redact;
 use crate::text::{plain, prefix, suffix};
 
 /// Output is read from its two ends, where runners and compilers put their errors and totals.
@@ -34,6 +38,9 @@ pub type ErrorLine = Label<ERROR_WIDTH>;
 pub struct Failure {
     /// What went wrong, free of all that differs from run to run.
     pub signature: Hash,
+    /// The stated error alone, which other commands, flags and test selections leave the same. It
+    /// is the signature when no line says enough.
+    pub root: Hash,
     /// The line that states the error.
     pub error: ErrorLine,
     pub class: Class,
@@ -59,25 +66,35 @@ pub enum Suspicion {
     Words,
 }
 
-/// Where to look when no line has the form of an error: a tool leads with its complaint, a command ends on it.
+/// Where to look when no line has the form of an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gist {
-    Opening,
-    Closing,
+pub enum ErrorAt {
+    /// A tool leads with its complaint.
+    Start,
+    /// A command ends on it.
+    End,
 }
 
 impl Failure {
-    /// The failure of a call that is known to have failed. `status` stands in when it printed nothing.
-    pub fn stated(output: &str, status: &str, gist: Gist) -> Self {
-        let text = excerpt(output);
-        Reading::of(&text).failure(status, gist)
+    /// The failure of a call that is known to have failed. `status` stands in for no output.
+    pub fn stated(output: &str, status: &str, error_at: ErrorAt) -> Self {
+        // A line that is picked out loses the lines around it, which may be what marks a secret.
+        let excerpt = excerpt(output);
+        describe(Reading::of(&redact(&excerpt)), status, error_at)
     }
 
     /// The failure, if any, that a call reports although it exited 0.
     pub fn hidden(output: &str, suspicion: Suspicion) -> Option<Self> {
-        let text = excerpt(output);
-        let mut reading = Reading::of(&text);
-        reading.reports_failure(suspicion).then(|| reading.failure("", Gist::Closing))
+        if Reading::of(&excerpt(output)).reports_failure(suspicion) {
+            Some(Self::stated(output, "", ErrorAt::End))
+        } else {
+            None
+        }
+    }
+
+    /// The refusal, if any, in a service's answer: an error body or an error status.
+    pub fn refused(answer: &str) -> Option<Self> {
+        Some(Self::stated(&refusal::stated_in(answer)?, "", ErrorAt::Start))
     }
 }
 
@@ -192,7 +209,7 @@ mod tests {
             ),
             ("", "Exit code 1 (no output)"),
         ] {
-            assert_eq!(&*Failure::stated(output, "Exit code 1", Gist::Closing).error, error);
+            assert_eq!(&*Failure::stated(output, "Exit code 1", ErrorAt::End).error, error);
         }
     }
 
@@ -208,7 +225,7 @@ mod tests {
                 ["a_test.go:4: got 1", "a_test.go:9: got 3"],
             ),
         ] {
-            let failure = Failure::stated(output, "", Gist::Closing);
+            let failure = Failure::stated(output, "", ErrorAt::End);
             assert_eq!(
                 failure.test_errors.iter().map(ToString::to_string).collect::<Vec<_>>(),
                 errors
@@ -222,13 +239,66 @@ mod tests {
             "a.ts(1,1): error TS2304: Cannot find name 'overloaded'",
             "error[E0425]: cannot find value `rate_limit`",
         ] {
-            assert_eq!(Failure::stated(output, "", Gist::Closing).class, Class::DeadEnd);
+            assert_eq!(Failure::stated(output, "", ErrorAt::End).class, Class::DeadEnd);
+        }
+    }
+
+    #[test]
+    fn one_error_has_one_root_whatever_surrounds_it() {
+        let root = |output: &str| Failure::stated(output, "", ErrorAt::End).root;
+        let error = "ImportError: libgeo.so.2: cannot open shared object file";
+        for output in [
+            format!("ERROR collecting tests/test_fit.py\nE   {error}\n1 error in 0.3s"),
+            format!("ERROR: found no collectors for test_line\nE   {error}"),
+            format!("FAILED a.py::b - {error}\nFAILED a.py::c - {error}\n2 failed in 1s"),
+            format!("start\nTraceback (most recent call last):\n  File \"a.py\", line 3\n{error}"),
+        ] {
+            assert_eq!(root(&output), root(error), "{output}");
+        }
+        assert_ne!(root("ImportError: libproj.so.9: cannot open shared object file"), root(error));
+        assert_ne!(root("FAILED a.py::b - assert False"), root("FAILED a.py::c - assert False"));
+    }
+
+    #[test]
+    fn an_error_in_another_language_is_found() {
+        let record = |arguments: &str| {
+            let output = format!(
+                "pnpm : Le terme «pnpm» n'est pas reconnu.\nAu caractère Ligne:1 : 1\n\
+                 + pnpm {arguments}\n    + FullyQualifiedErrorId : CommandNotFoundException"
+            );
+            Failure::stated(&output, "Exit code 1", ErrorAt::End)
+        };
+        assert_eq!(record("install"), record("run build"));
+        assert_eq!(&*record("i").error, "pnpm : Le terme «pnpm» n'est pas reconnu.");
+        assert_eq!(record("i").class, Class::Environment);
+        for error in ["a.c:3:5: Fehler: »x« nicht deklariert", "错误：找不到符号", "エラー: 失敗"]
+        {
+            let failure = Failure::hidden(&format!("1 von 2\n{error}\nEnde"), Suspicion::Errors);
+            assert_eq!(&*failure.unwrap().error, error);
+        }
+        let missing = Failure::stated("bash: mvn: Befehl fehlt", "Exit code 127", ErrorAt::End);
+        assert_eq!(missing.class, Class::Environment);
+    }
+
+    #[test]
+    fn the_body_of_a_key_is_never_the_error() {
+        let body = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZW";
+        for output in [
+            format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{body}\nb3Blbn"),
+            format!("{body}\n{body}"),
+            format!("{body}\nb3BlbnNz\n-----END PRIVATE KEY-----"),
+            format!("Error: cannot load:\n  {body}"),
+        ] {
+            for error_at in [ErrorAt::Start, ErrorAt::End] {
+                let error = Failure::stated(&output, "Exit code 1", error_at).error;
+                assert!(!error.contains("b3Blbn"), "{error}");
+            }
         }
     }
 
     #[test]
     fn a_falling_count_is_a_new_failure() {
-        let signature = |output| Failure::stated(output, "", Gist::Closing).signature;
+        let signature = |output| Failure::stated(output, "", ErrorAt::End).signature;
         assert_ne!(signature("9 failed, 1 passed in 1s"), signature("8 failed, 2 passed in 1s"));
         assert_eq!(signature("9 failed, 1 passed in 1s"), signature("9 failed, 1 passed in 2.5s"));
     }
@@ -256,12 +326,12 @@ mod tests {
         ) {
             let first = errors.0.iter().map(|error| format!("{error} (1.5s)\n")).collect::<String>();
             let second = errors.1.iter().map(|error| format!("DEBUG: {debug}\n\x1b[31m{error}\x1b[0m ({seconds}ms)\n")).collect::<String>();
-            prop_assert_eq!(Failure::stated(&first, "", Gist::Closing).signature, Failure::stated(&second, "", Gist::Closing).signature);
+            prop_assert_eq!(Failure::stated(&first, "", ErrorAt::End).signature, Failure::stated(&second, "", ErrorAt::End).signature);
         }
 
         #[test]
         fn any_output_gives_one_short_clean_line(output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}") {
-            let error = Failure::stated(&output, "Exit code 1", Gist::Closing).error;
+            let error = Failure::stated(&output, "Exit code 1", ErrorAt::End).error;
             prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
         }
     }

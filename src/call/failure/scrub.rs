@@ -7,13 +7,27 @@ use crate::text::{Lexicon, listed, mentions, opens_with};
 
 const TIME_UNITS: &Lexicon = &Lexicon::new(&[
     "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "m", "min", "mins", "minute",
-    "minutes", "h",
+    "minutes", "h", "hr", "hrs", "hour", "hours", "d",
 ]);
 /// Words after which a number identifies something rather than measures it.
 const ID_LABELS: &Lexicon = &Lexicon::new(&[
     "line", "lines", "col", "column", "pid", "PID", "Pid", "process", "Process", "goroutine",
     "thread", "Thread", "worker", "seed", "id", "ID", "Id", "child", "attempt", "retry", "Line",
 ]);
+/// Units that make an age only before "ago". Elsewhere "30 days" is a value.
+const AGE_UNITS: &[&str] = &["day", "days", "week", "weeks", "month", "months", "year", "years"];
+/// Words after which a number of [`SERIAL_DIGITS`] is a serial number.
+const SERIAL_LABELS: &[&str] = &[
+    "run", "runs", "Run", "job", "jobs", "Job", "build", "builds", "Build", "pipeline", "pipelines",
+];
+const SERIAL_DIGITS: usize = 4;
+/// Words in the name of a field that holds a time, in lower case.
+const TIME_FIELDS: &[&str] = &["duration", "elapsed", "uptime", "timestamp", "took"];
+/// Words with which a test gives the two sides of a comparison.
+const COMPARISON_WORDS: &[&str] = &[
+    "got", "want", "expected", "Expected", "received", "Received", "actual", "Actual", "assert",
+    "AssertionError", "left", "right",
+];
 const TEMP_ROOTS: &Lexicon = &Lexicon::new(&[
     "/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/", "\\Temp\\", "/Temp/",
 ]);
@@ -170,7 +184,7 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
         return Some(number_end + after.bytes().take_while(u8::is_ascii_alphabetic).count());
     }
     if let Some(width) = duration_unit(after) {
-        return Some(number_end + width);
+        return if is_compared(before) { None } else { Some(number_end + width) };
     }
     let is_location = (before.ends_with([':', '(', '['])
         && names_file(before.trim_end_matches([':', '(', '['])))
@@ -187,17 +201,37 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let ephemeral_port = before.ends_with(':') && digits == 5;
     let killed =
         opens_with(after.trim_start(), &["Killed", "Segmentation", "Aborted", "Terminated"]);
-    let label = before
-        .trim_end_matches([' ', '=', ':', '#', '"'])
-        .rsplit(|c: char| !c.is_ascii_alphanumeric())
-        .next();
-    let labelled = label.is_some_and(|label| listed(ID_LABELS, label));
-    (labelled
-        || bracketed
-        || ephemeral_port
-        || killed
-        || (digits >= ID_DIGITS && !before.ends_with('.')))
-    .then_some(number_end.max(end))
+    let label = before.trim_end_matches([' ', '=', ':', '#', '"']);
+    let is_long = digits >= ID_DIGITS && !before.ends_with('.');
+    let is_serial = digits >= SERIAL_DIGITS
+        && (listed(SERIAL_LABELS, last_word(label.trim_end_matches('/')))
+            || (digits > SERIAL_DIGITS && before.ends_with(" (") && after.starts_with(')')));
+    let is_labelled = listed(ID_LABELS, last_word(label)) || names_time(label);
+    if is_labelled || is_serial || is_long || bracketed || ephemeral_port || killed {
+        Some(number_end.max(end))
+    } else {
+        None
+    }
+}
+
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()..]
+}
+
+/// Whether the text ends in a name such as `durationMs` or `elapsed_time`.
+fn names_time(text: &str) -> bool {
+    let name = &text[text.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_').len()..];
+    let starts_with = |word: &str, field: &str| {
+        word.get(..field.len()).is_some_and(|start| start.eq_ignore_ascii_case(field))
+    };
+    name.split('_').any(|word| TIME_FIELDS.iter().any(|field| starts_with(word, field)))
+}
+
+/// Whether a duration after this text is a value under test. A runner puts its own in brackets.
+fn is_compared(before: &str) -> bool {
+    let mut nearest =
+        before.rsplit(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(3);
+    !before.ends_with(['(', '[']) && nearest.any(|word| listed(COMPARISON_WORDS, word))
 }
 
 /// The length of the digits at the start, with the separators of times, dates and decimals between them.
@@ -214,11 +248,12 @@ fn duration_unit(after: &str) -> Option<usize> {
     let unit = after.strip_prefix(' ').unwrap_or(after);
     let unit = unit.strip_prefix('µ').unwrap_or(unit);
     let letters = unit.bytes().take_while(u8::is_ascii_alphabetic).count();
-    if !listed(TIME_UNITS, &unit[..letters]) {
+    let is_age = unit[letters..].starts_with(" ago") && listed(AGE_UNITS, &unit[..letters]);
+    if !is_age && !listed(TIME_UNITS, &unit[..letters]) {
         return None;
     }
     let rest =
-        unit[letters..].bytes().take_while(|b| b.is_ascii_digit() || b".ms".contains(b)).count();
+        unit[letters..].bytes().take_while(|b| b.is_ascii_digit() || b".hms".contains(b)).count();
     Some(after.len() - unit.len() + letters + rest)
 }
 
@@ -257,6 +292,13 @@ mod tests {
             ("[4100] child 4101 exited", "[977] child 978 exited"),
             ("request_id: req_aBcDeFgHkL", "request_id: req_zZyYxXwWvV"),
             ("see 2026-03-01T10_11_01_121Z.log", "see 2026-03-01T10_12_44_007Z.log"),
+            ("api-0   0/1   Pending   0   59m", "api-0   0/1   Pending   0   2d3h"),
+            ("pushed 2 days ago", "pushed 3 weeks ago"),
+            ("X Run CI (90141) failed", "X Run CI (90241) failed"),
+            ("see /actions/runs/4411/job/9001", "see /actions/runs/4412/job/9007"),
+            (r#"{"files":1,"durationMs":11}"#, r#"{"files":1,"durationMs":240}"#),
+            ("# duration_ms 41.2", "# duration_ms 7.95"),
+            ("✖ gives the expected sum (3ms)", "✖ gives the expected sum (41ms)"),
             ("missing {'a', 'b'}", "missing {'b', 'a'}"),
             ("thread 'x' (8123) panicked", "thread 'x' (9001) panicked"),
         ] {
@@ -270,6 +312,9 @@ mod tests {
             ("10 != 25", "20 != 25"),
             ("got 1, want 2", "got 2, want 1"),
             ("0.5", "0.7"),
+            ("got 1s, want 30s", "got 2s, want 30s"),
+            ("valid for 30 days", "valid for 31 days"),
+            ("run 3 of 9", "run 4 of 9"),
             ("assert '2024-01-03' == '2024-03-01'", "assert '2024-02-29' == '2024-03-01'"),
             ("offset 10 != 40", "offset 20 != 40"),
             ("no file /tmp/a.txt", "no file /tmp/b.txt"),

@@ -267,7 +267,7 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         {
             Response::NotRun
         }
-        _ if is_error.unwrap_or_else(|| rejected.is_some() || opens_with(body, DENIALS)) => {
+        _ if is_error.unwrap_or_else(|| rejected.is_some() || is_denial(body)) => {
             match body.starts_with("Exit code ") {
                 true => {
                     let (status, output) = body.split_once('\n').unwrap_or((body, ""));
@@ -292,6 +292,11 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         _ => Response::Succeeded { output: body, original: None },
     };
     Call::new(request, &response)
+}
+
+fn is_denial(body: &str) -> bool {
+    // When the permission classifier is down, the message opens with its model's name.
+    opens_with(body, DENIALS) || prefix(body, 160).contains("so auto mode cannot determine")
 }
 
 /// The subagent that an `Agent` call started.
