@@ -160,8 +160,8 @@ impl Class {
         }
     }
 
-    /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases, in a
-    /// test run, are more likely the subject of a test than trouble of the agent's own.
+    /// Judges the lines that state the error. `tests_failed` rules out the classes whose phrases,
+    /// in a test run, are more likely the subject of a test than trouble of the agent's own.
     pub fn of(error: &str, tests_failed: bool) -> Self {
         let lacks_variable = lacks_variable(error);
         let error = error.to_ascii_lowercase();
@@ -258,7 +258,8 @@ mod tests {
                     "Pull request #4 (Fix) is closed",
                     "npm error code E401",
                     "quota exceeded",
-                    "X Pull request #4 is not mergeable: the merge commit cannot be cleanly created.",
+                    "X Pull request #4 is not mergeable: \
+                     the merge commit cannot be cleanly created.",
                 ],
             ),
             (
@@ -291,8 +292,10 @@ mod tests {
                     "sudo: a terminal is required to read the password",
                     "error: gpg failed to sign the data",
                     "error: 1Password: failed to fill whole buffer",
-                    "fatal: could not read Username for 'https://example.com': terminal prompts disabled",
-                    "sign_and_send_pubkey: signing failed: agent refused operation\nPermission denied (publickey).",
+                    "fatal: could not read Username for 'https://example.com': \
+                     terminal prompts disabled",
+                    "sign_and_send_pubkey: signing failed: agent refused operation\n\
+                     Permission denied (publickey).",
                     "npm error code EOTP",
                 ],
             ),

@@ -21,7 +21,7 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
     let mut tests: Vec<&str> = reading.tests.iter().map(|test| test.name).collect();
     tests.sort_unstable();
     tests.dedup();
-    let counted = reading.failed.or(reading.coarse);
+    let counted = reading.counts.failures();
     let silent = evidence.is_empty() && counted.is_none();
     let signature = if silent { Hash::of(status) } else { signature(&evidence, counted) };
     let headline = headline(&evidence, reading.has_traceback);
@@ -44,7 +44,7 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
         class: class(&reading, &error, status),
         error: Label::of(&error),
         count,
-        passes: reading.passes,
+        passes: reading.counts.passes(),
         test_errors: tests.iter().map(|test| error_of_test(&reading, test)).collect(),
         tests: tests.into_iter().map(Label::of).collect(),
         silent,
@@ -100,9 +100,8 @@ fn root(headline: &Headline, reading: &Reading) -> Option<Hash> {
 
 /// What to show when no line has the form of an error or a word of trouble.
 fn last_resort<'a>(evidence: &[GradedLine<'a>]) -> Option<&'a str> {
-    let verdict = evidence.iter().find(|line| line.text.starts_with("BUILD FAILED"));
-    let plain = || evidence.iter().find(|line| line.grade == Grade::Plain);
-    Some(verdict.or_else(plain).or(evidence.first())?.text)
+    let plain = evidence.iter().find(|line| line.grade == Grade::Plain);
+    Some(plain.or(evidence.first())?.text)
 }
 
 /// Stands in for a summary: the tests that are named, or else the errors that are stated.
@@ -119,7 +118,7 @@ fn class(reading: &Reading, error: &str, status: &str) -> Class {
     if lines::is_about_code(error) {
         return Class::DeadEnd;
     }
-    let tests_failed = !reading.tests.is_empty() || reading.failed.is_some();
+    let tests_failed = !reading.tests.is_empty() || reading.counts.failed_tests().is_some();
     let mut text = error.to_owned();
     if !tests_failed && reading.lines.len() <= CLASS_LINES {
         for line in reading.lines.iter().filter(|line| line.grade != Grade::Noise) {
@@ -133,16 +132,16 @@ fn class(reading: &Reading, error: &str, status: &str) -> Class {
     }
 }
 
-/// From the lines between one that names the test and the next test.
 fn error_of_test(reading: &Reading, name: &str) -> Label {
-    let ends = reading.tests.iter().skip(1).map(|test| test.line).chain([reading.lines.len()]);
-    let mut error = String::new();
-    for (test, end) in reading.tests.iter().zip(ends).filter(|(test, _)| test.name == name) {
-        let section = &reading.lines[test.line..end];
+    let mut best: Option<Headline> = None;
+    for test in reading.tests.iter().filter(|test| test.name == name) {
+        let section = reading.lines_about(test);
         let own = section.iter().take_while(|line| !line.text.starts_with("=== RUN")).count();
-        if let Some(headline) = headline(&section[..own], reading.has_traceback) {
-            error = headline.text;
+        let found = headline(&section[..own], reading.has_traceback);
+        // A test is often named twice, and the last name in a list is followed by closing remarks.
+        if found.as_ref().map(|found| found.grade) > best.as_ref().map(|best| best.grade) {
+            best = found;
         }
     }
-    Label::of(&error)
+    Label::of(&best.map(|best| best.text).unwrap_or_default())
 }

@@ -9,7 +9,7 @@ pub enum Grade {
     /// Debug prints, warnings, stack frames and passing tests.
     Noise,
     Plain,
-    /// Words that [`grade_prose`] has yet to read. Most output is no failure, and then nobody needs it to.
+    /// Words that [`grade_prose`] has yet to read. Only a failure needs it to.
     Prose,
     /// A compared value: part of a failure, but no sign of one.
     Detail,
@@ -109,6 +109,8 @@ pub fn grade_prose(lower: &str) -> Grade {
         Grade::Noise
     } else if tells_of_trouble(lower) {
         Grade::Trouble
+    } else if lower.contains("expected ") && mentions(lower, &[", got ", " but got "]) {
+        Grade::Detail
     } else {
         Grade::Plain
     }
@@ -173,8 +175,8 @@ fn is_position(c: char) -> bool {
     c.is_ascii_digit() || c == ':'
 }
 
-/// Whether the line may be part of a key's body, whose first line an output filter cut off. The last
-/// line of a body is short, so it is known by `follows_key`.
+/// Whether the line may be part of a key's body, whose first line an output filter cut off. The
+/// last line of a body is short, so it is known by `follows_key`.
 pub fn is_key_material(line: &str, follows_key: bool) -> bool {
     let line = line.trim_ascii_start();
     let has = |wanted: fn(&u8) -> bool| line.as_bytes().iter().any(wanted);
@@ -249,7 +251,7 @@ pub fn may_admit_failure(line: &str) -> bool {
     line.contains(':') || line.trim_end_matches(['!', '.']).ends_with(['d', 'D'])
 }
 
-/// Whether a script's line of [`Grade::Trouble`] reports its own failure, as in "Failed with error: …".
+/// Whether a script's line of [`Grade::Trouble`] reports its own failure: "Failed with error: …".
 pub fn admits_failure(lower: &str) -> bool {
     let Some((label, value)) = lower.split_once(": ") else {
         return lower.trim_end_matches(['!', '.']).ends_with("failed");

@@ -100,12 +100,19 @@ impl Failure {
 
 /// A hash of a successful call's output that ids and times do not disturb.
 pub fn result_hash(output: &str) -> Hash {
-    let (text, mut scratch) = (excerpt(output), Vec::with_capacity(LINE_BYTES));
+    let text = excerpt(output);
+    let mut scratch = Vec::with_capacity(LINE_BYTES);
     let lines = lines_of(&text)
         .map(str::trim_ascii)
         .filter(|line| !line.is_empty() && !lines::is_debug_print(line));
-    let shown =
-        lines.fold(Hash::default(), |hash, line| hash.and(scrub::line_hash(line, &mut scratch)));
+    let shown = lines.fold(Hash::default(), |hash, line| {
+        // A job that counts the time that it has run is alive.
+        if line.trim_end_matches([']', ')']).ends_with(" elapsed") {
+            hash.then(line)
+        } else {
+            hash.and(scrub::line_hash(line, &mut scratch))
+        }
+    });
     // The middle of a long output was not scrubbed, but it still tells two results apart.
     shown.then(
         output
@@ -135,8 +142,7 @@ pub fn is_inconclusive(output: &str) -> bool {
     !closing.is_empty()
         && !crate::text::words(&closing).any(|word| crate::text::listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
-        && !lines_of(&excerpt(output))
-            .any(|line| runners::tally(line.trim_ascii_end()) == Some(runners::Tally::Passed))
+        && !Reading::of(&excerpt(output)).has_pass
 }
 
 /// As `str::lines`, at a fraction of its cost for each line.
@@ -175,7 +181,8 @@ mod tests {
     fn the_error_is_the_line_that_states_it() {
         for (output, error) in [
             (
-                "Traceback (most recent call last):\n  File \"a.py\", line 1\n    raise Error(x)\nKeyError: 'a'\ndone",
+                "Traceback (most recent call last):\n  File \"a.py\", line 1\n    raise Error(x)\n\
+                 KeyError: 'a'\ndone",
                 "KeyError: 'a'",
             ),
             (
@@ -196,7 +203,8 @@ mod tests {
                 "cart › total: Expected: 25, Received: 10",
             ),
             (
-                "thread 'a' panicked at a.rs:1:1:\nassertion `left == right` failed\n  left: 1\n right: 2",
+                "thread 'a' panicked at a.rs:1:1:\n\
+                 assertion `left == right` failed\n  left: 1\n right: 2",
                 "left: 1, right: 2",
             ),
             (
@@ -221,7 +229,8 @@ mod tests {
                 ["FAILED t.py::a - KeyError: 0", "FAILED t.py::b - ValueError: 1"],
             ),
             (
-                "--- FAIL: TestB (0s)\n    a_test.go:9: got 3\n--- FAIL: TestA (0s)\n    a_test.go:4: got 1",
+                "--- FAIL: TestB (0s)\n    a_test.go:9: got 3\n\
+                 --- FAIL: TestA (0s)\n    a_test.go:4: got 1",
                 ["a_test.go:4: got 1", "a_test.go:9: got 3"],
             ),
         ] {
@@ -320,17 +329,22 @@ mod tests {
 
         #[test]
         fn order_colour_times_and_debug_prints_leave_the_signature(
-            errors in prop::collection::vec("error: [a-z]{3,9} [a-z]{3,9}", 1..6).prop_flat_map(|errors| (Just(errors.clone()), Just(errors).prop_shuffle())),
+            errors in prop::collection::vec("error: [a-z]{3,9} [a-z]{3,9}", 1..6)
+                .prop_flat_map(|errors| (Just(errors.clone()), Just(errors).prop_shuffle())),
             debug in "[ -~]{0,30}",
             seconds in 0..999_u32,
         ) {
-            let first = errors.0.iter().map(|error| format!("{error} (1.5s)\n")).collect::<String>();
-            let second = errors.1.iter().map(|error| format!("DEBUG: {debug}\n\x1b[31m{error}\x1b[0m ({seconds}ms)\n")).collect::<String>();
-            prop_assert_eq!(Failure::stated(&first, "", ErrorAt::End).signature, Failure::stated(&second, "", ErrorAt::End).signature);
+            let first: String = errors.0.iter().map(|error| format!("{error} (1.5s)\n")).collect();
+            let hide = |error| format!("DEBUG: {debug}\n\x1b[31m{error}\x1b[0m ({seconds}ms)\n");
+            let second: String = errors.1.iter().map(hide).collect();
+            let signature = |output: &str| Failure::stated(output, "", ErrorAt::End).signature;
+            prop_assert_eq!(signature(&first), signature(&second));
         }
 
         #[test]
-        fn any_output_gives_one_short_clean_line(output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}") {
+        fn any_output_gives_one_short_clean_line(
+            output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}",
+        ) {
             let error = Failure::stated(&output, "Exit code 1", ErrorAt::End).error;
             prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
         }

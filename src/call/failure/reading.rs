@@ -1,14 +1,18 @@
 //! Goes through an output line by line, and notes what each line says.
 
+use std::ops::Range;
+
 use super::lines::{self, Grade};
-use super::runners::{self, Tally};
+use super::runners::{Counts, Layout, Runners, Statement, Totals};
 use super::{LINE_BYTES, Suspicion, lines_of};
-use crate::text::{mentions, opens_with, prefix};
+use crate::text::{opens_with, prefix};
 
 /// Room for the lines of most outputs.
 const USUAL_LINES: usize = 40;
 /// Lines with which a build tool says that it failed, whatever else it printed.
 const BUILD_VERDICTS: &[&str] = &["FAIL\t", "BUILD FAIL", "make: ***"];
+/// The first line of a diff, which stands where an announced error would.
+const DIFF_LEGENDS: &[&str] = &["+ actual - expected", "+ expected - actual"];
 /// Closes an error record of PowerShell, and is not translated.
 const POWERSHELL_RECORD: &str = "+ FullyQualifiedErrorId";
 
@@ -20,8 +24,8 @@ pub struct GradedLine<'a> {
 
 pub struct FailedTest<'a> {
     pub name: &'a str,
-    /// The index of the line that names it.
-    pub line: usize,
+    /// The indexes of the lines that report it.
+    pub lines: Range<usize>,
 }
 
 /// What the lines of one output say.
@@ -29,19 +33,16 @@ pub struct FailedTest<'a> {
 pub struct Reading<'a> {
     pub lines: Vec<GradedLine<'a>>,
     pub tests: Vec<FailedTest<'a>>,
-    /// The failed tests that the summaries count.
-    pub failed: Option<u32>,
-    /// The failed suites or the errors that they count.
-    pub coarse: Option<u32>,
-    /// How many tests passed beside those that failed.
-    pub passes: Option<u32>,
-    /// The last summary that counts a failure.
+    /// What its summaries count, together.
+    pub counts: Counts,
+    /// The last line in which a runner sums up a failure.
     pub summary: Option<&'a str>,
     pub has_traceback: bool,
     /// A script said in its own words that it failed.
     pub admits_failure: bool,
+    runners: Runners,
     /// A summary counted no failure.
-    has_pass: bool,
+    pub has_pass: bool,
     /// Inside a Python traceback, the last line of it so far.
     frame: Option<&'a str>,
     /// The last line announced an error, which the next one states.
@@ -52,7 +53,11 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut reading = Self { lines: Vec::with_capacity(USUAL_LINES), ..Self::default() };
+        let mut reading = Self {
+            lines: Vec::with_capacity(USUAL_LINES),
+            runners: Runners::of(text),
+            ..Self::default()
+        };
         let mut lines = lines_of(text)
             .map(|line| prefix(line, LINE_BYTES).trim_ascii_end())
             .filter(|line| !line.is_empty())
@@ -88,17 +93,77 @@ impl<'a> Reading<'a> {
                 self.push(Grade::Detail, source);
             }
             self.push(Grade::Error, line);
-        } else if let Some(tally) = runners::tally(line) {
-            self.count(tally, line);
-        } else if let Some(name) = runners::failed_test(line) {
-            self.tests.push(FailedTest { name, line: self.lines.len() });
-            let has_error = line.contains(" - ") && line.starts_with(['F', 'E']);
-            self.push(if has_error { Grade::Error } else { Grade::Verdict }, line);
+        } else if let Some(statement) = self.runners.read(line) {
+            self.note(statement, line);
         } else if line.trim_ascii_start().starts_with(POWERSHELL_RECORD) {
             self.regrade_powershell_record();
             self.push(Grade::Verdict, line);
         } else {
-            self.push(self.grade_in_context(line), line);
+            self.regrade_previous(line);
+            self.push_error_or(self.grade_in_context(line), line);
+        }
+    }
+
+    fn note(&mut self, statement: Statement<'a>, line: &'a str) {
+        match statement {
+            Statement::Passed => self.has_pass = true,
+            Statement::Summary(counts, totals) => {
+                self.counts = match totals {
+                    Totals::Separate => self.counts.plus(counts),
+                    Totals::Cumulative => counts,
+                };
+                self.has_pass |= counts.is_pass();
+                if counts.failures().is_some() {
+                    self.summary = Some(line);
+                }
+            }
+            Statement::Failed => {
+                self.summary = self.summary.or(Some(line));
+                self.push_error_or(Grade::Verdict, line);
+            }
+            Statement::FailedTest(name, layout) => {
+                self.start_test(name, layout);
+                self.push_error_or(Grade::Verdict, line);
+            }
+            Statement::Noise => self.push(Grade::Noise, line),
+        }
+    }
+
+    fn start_test(&mut self, name: &'a str, layout: Layout) {
+        let here = self.lines.len();
+        let mut previous_end = 0;
+        if let Some(previous) = self.tests.last_mut() {
+            previous.lines.end = previous.lines.end.min(here);
+            previous_end = previous.lines.end;
+        }
+        let lines = match layout {
+            Layout::NameThenError => here..usize::MAX,
+            Layout::ErrorThenName => previous_end..here,
+        };
+        self.tests.push(FailedTest { name, lines });
+    }
+
+    /// The lines that report the test.
+    pub fn lines_about(&self, test: &FailedTest) -> &[GradedLine<'a>] {
+        &self.lines[test.lines.start..test.lines.end.min(self.lines.len())]
+    }
+
+    /// Some lines show that the one above them stated an error.
+    fn regrade_previous(&mut self, line: &str) {
+        let line = line.trim_ascii_start();
+        let Some(previous) = self.lines.last_mut() else { return };
+        if self.announced && opens_with(line, DIFF_LEGENDS) {
+            previous.grade = Grade::Error;
+            self.announced = false;
+        } else if line.starts_with("--> ") && previous.grade == Grade::Prose {
+            previous.grade = Grade::Diagnostic;
+        }
+    }
+
+    fn push_error_or(&mut self, grade: Grade, line: &'a str) {
+        match self.runners.error(line) {
+            Some(error) => self.push(Grade::Error, error),
+            None => self.push(grade, line),
         }
     }
 
@@ -110,9 +175,9 @@ impl<'a> Reading<'a> {
     fn grade_in_context(&self, line: &str) -> Grade {
         let grade = lines::grade(line);
         let is_diff = || line.trim_start().starts_with(['+', '-']) && is_plain(grade, line);
-        if self.announced && grade != Grade::Detail {
+        if self.announced && (grade != Grade::Detail || line.ends_with(':')) {
             Grade::Error
-        } else if !self.tests.is_empty() && is_diff() {
+        } else if self.runners.is_detail(line) || (!self.tests.is_empty() && is_diff()) {
             Grade::Detail
         } else {
             grade
@@ -120,8 +185,9 @@ impl<'a> Reading<'a> {
     }
 
     fn push(&mut self, grade: Grade, text: &'a str) {
-        self.announced =
-            text.ends_with(':') && (grade == Grade::Error || text.contains("What went wrong"));
+        // YAML opens a block of text with `|-`.
+        let is_open = text.ends_with(':') || text.ends_with(": |-");
+        self.announced = is_open && (grade == Grade::Error || text.contains("What went wrong"));
         let grade = if self.announced { Grade::Verdict } else { grade };
         self.lines.push(GradedLine { grade, text });
     }
@@ -137,17 +203,6 @@ impl<'a> Reading<'a> {
                 line.grade = Grade::Noise;
             }
         }
-    }
-
-    fn count(&mut self, tally: Tally, line: &'a str) {
-        let (total, count) = match tally {
-            Tally::Passed => return self.has_pass = true,
-            Tally::Failed(count) => (&mut self.failed, count),
-            Tally::Coarse(count) => (&mut self.coarse, count),
-        };
-        *total = Some(total.unwrap_or(0).saturating_add(count));
-        self.summary = Some(line);
-        self.passes = runners::passes(line).or(self.passes);
     }
 
     /// Grades those lines of prose that are `wanted`.
@@ -207,6 +262,5 @@ fn is_plain(grade: Grade, line: &str) -> bool {
 }
 
 fn is_cut_mark(line: &str) -> bool {
-    line.trim_start_matches(['[', ' ']).starts_with("...")
-        && mentions(line, &["truncated", "clipped", "omitted"])
+    line.trim_start_matches(['[', ' ']).starts_with("...") && line.contains("truncated")
 }

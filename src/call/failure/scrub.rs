@@ -64,7 +64,7 @@ pub fn line_hash(line: &str, scratch: &mut Vec<u8>) -> Hash {
     Hash::of(&scratch[..open]).and(Hash::of_set(members.collect())).then(&scratch[close..])
 }
 
-/// Padding and rules are as wide as the numbers beside them leave room for, so each becomes one byte.
+/// The width of padding and rules depends on the numbers beside them, so each becomes one byte.
 fn squeeze(line: &mut Vec<u8>) {
     let repeats = |a: u8, b: u8| (a == b) & ((a == b' ') | (a == b'=') | (a == b'-') | (a == b'_'));
     // Most lines have none, and a search that never stops early takes many bytes at a time.
@@ -198,6 +198,8 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
             || before.ends_with("' (")
             || before.ends_with("(node:")
             || before.ends_with("=="));
+    // A test's place in the order of finishing: `[ 0.1s] (2/30)`.
+    let is_turn = before.trim_end().ends_with("] (") && number.contains('/');
     let ephemeral_port = before.ends_with(':') && digits == 5;
     let killed =
         opens_with(after.trim_start(), &["Killed", "Segmentation", "Aborted", "Terminated"]);
@@ -207,7 +209,7 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
         && (listed(SERIAL_LABELS, last_word(label.trim_end_matches('/')))
             || (digits > SERIAL_DIGITS && before.ends_with(" (") && after.starts_with(')')));
     let is_labelled = listed(ID_LABELS, last_word(label)) || names_time(label);
-    if is_labelled || is_serial || is_long || bracketed || ephemeral_port || killed {
+    if is_labelled || is_serial || is_long || bracketed || is_turn || ephemeral_port || killed {
         Some(number_end.max(end))
     } else {
         None
@@ -234,7 +236,7 @@ fn is_compared(before: &str) -> bool {
     !before.ends_with(['(', '[']) && nearest.any(|word| listed(COMPARISON_WORDS, word))
 }
 
-/// The length of the digits at the start, with the separators of times, dates and decimals between them.
+/// The length of the digits at the start, with the separators of times, dates and decimals.
 fn numeral(text: &str) -> usize {
     let bytes = text.as_bytes();
     let joins = |at: usize| {
