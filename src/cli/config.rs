@@ -160,7 +160,7 @@ fn list(place: &Place, out: &mut dyn Write) -> Result<()> {
         ]
     };
     writeln!(out, "{}", table(&Key::all().map(row).collect::<Vec<_>>()).join("\n"))?;
-    config.oddities.iter().for_each(|oddity| super::output::complain(oddity));
+    config.ignored_keys.iter().for_each(|ignored| super::output::complain(ignored));
     Ok(())
 }
 

@@ -80,6 +80,7 @@ pub fn bare() -> Exit {
 }
 
 pub fn parse_and_run() -> Exit {
+    crate::system::signals::keep_exit_statuses();
     finish(args::parse())
 }
 

@@ -86,7 +86,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     } else {
         status.print(place.now, out)?
     }
-    config.oddities.iter().for_each(|oddity| super::output::complain(oddity));
+    config.ignored_keys.iter().for_each(|ignored| super::output::complain(ignored));
     // The hook goes on with defaults in place of a broken layer, so that is what was shown.
     config.sound().map(drop)
 }

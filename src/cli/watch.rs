@@ -12,7 +12,7 @@ use super::place::Place;
 use super::{effects, pulse};
 use crate::breaker::{Activity, Lapse, Mark, Session};
 use crate::host::transcript::TokenMeter;
-use crate::system::{self, processes::Table};
+use crate::system::{self, processes::Processes};
 use crate::text::file_name;
 use crate::units::{parse_duration, show_count, show_duration};
 
@@ -73,13 +73,17 @@ struct Watcher<'a> {
     place: &'a Place,
     stall: Duration,
     followed: HashMap<String, Followed>,
-    processes: Table,
+    processes: Processes,
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let live = io::stdout().is_terminal() && !args.once;
-    let mut watcher =
-        Watcher { place, stall: args.stall, followed: HashMap::new(), processes: Table::read() };
+    let mut watcher = Watcher {
+        place,
+        stall: args.stall,
+        followed: HashMap::new(),
+        processes: Processes::read(),
+    };
     // Whether a process is busy shows only between two looks.
     std::thread::sleep(REFRESH / 4);
     for look in 0_u64.. {
@@ -147,7 +151,7 @@ fn draw(rows: &[Row], lines: &[String], out: &mut dyn Write) -> io::Result<()> {
 impl Watcher<'_> {
     fn look(&mut self) -> Result<Vec<Row>> {
         let (store, now) = (self.place.store()?, system::now());
-        let earlier = std::mem::replace(&mut self.processes, Table::read());
+        let earlier = std::mem::replace(&mut self.processes, Processes::read());
         let mut rows = Vec::new();
         for files in store.sessions() {
             let parked = store.parked_by_name(files.name.clone()).is_some();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::breaker::{Activity, Context, Decision};
 use crate::event::Event;
 use crate::store::{LockedSession, Notice, Store};
-use crate::system::processes::Table;
+use crate::system::processes::Processes;
 
 /// The hook may have waited for its own lock already, so it cannot wait long for another.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
@@ -43,7 +43,7 @@ pub fn find(
         // A client that was killed, or that has no SessionEnd wired, never says that it ended.
         let live = store.session_named(other.clone()).read().filter(|session| {
             session.activity != Activity::Ended
-                && session.pid.is_none_or(|pid| Table::read().may_be_alive(pid))
+                && session.pid.is_none_or(|pid| Processes::read().may_be_alive(pid))
         });
         if let (Some(session), None) = (live, &first)
             && locked.session.collide(event.agent(), call, file, &session.id, context.now, decision)

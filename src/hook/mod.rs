@@ -10,7 +10,7 @@ use crate::cli::place::Place;
 use crate::event::Reply;
 use crate::host::{Host, Input, Reach};
 use crate::store::pause::{self, Pause};
-use crate::store::{Project, RUN_VARIABLE, Sighting};
+use crate::store::{Project, RUN_VARIABLE, RunReport};
 
 /// Where an event happened.
 pub struct Location {
@@ -68,9 +68,9 @@ pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply 
     }
     if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
         let paused = pause.filter(|_| reply.stop.is_some()).map(|pause| pause.describe());
-        let sighting =
-            Sighting { session_id: input.session_id.clone(), pid: host.client_pid(), paused };
-        store.report_to_run(&run, &sighting).unwrap_or_else(|error| {
+        let report =
+            RunReport { session_id: input.session_id.clone(), pid: host.client_pid(), paused };
+        store.report_to_run(&run, &report).unwrap_or_else(|error| {
             store.note_error(&format!("cannot report to `retry-breaker run`: {error}"))
         });
     }

@@ -36,7 +36,11 @@ fn append<T: Serialize>(
         && files::append(&files::create(path, files::options().append(true))?, &bytes)? > max_bytes
     {
         // Two hooks that both found it full must not rotate it twice.
-        let _lock = files::lock(&path.with_extension("lock"), Duration::from_millis(50))?;
+        let _lock = match files::lock(&path.with_extension("lock"), Duration::from_millis(50)) {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error),
+            // On a disk without locks it must stay bounded all the same.
+            lock => lock.ok(),
+        };
         if path.metadata().is_ok_and(|found| found.len() > max_bytes) {
             fs::rename(path, path.with_extension("1.jsonl"))?;
         }

@@ -13,18 +13,20 @@ mod runs;
 mod session;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 pub use logs::HookError;
 pub use project::Project;
-pub use runs::{RUN_VARIABLE, Sighting};
+pub use runs::{RUN_VARIABLE, RunFeed, RunReport};
 pub use session::{LockedSession, Notice, SessionStore};
 
 use crate::call::Hash;
 use crate::system::{env_path, home_dir};
 
 const MAX_PLAIN_NAME: usize = 80;
+const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -48,10 +50,13 @@ impl Store {
         })
     }
 
-    /// Proves that state can be written.
-    pub fn probe(&self) -> std::io::Result<()> {
+    /// Proves that state can be written and locked.
+    pub fn probe(&self) -> Result<()> {
         let path = self.state_dir.join("sessions").join(format!(".probe-{}", std::process::id()));
-        files::replace(&path, b"probe").and_then(|()| files::remove(&path))
+        files::replace(&path, b"probe").context("cannot write there")?;
+        let locked = files::lock(&path, PROBE_PATIENCE).map(drop);
+        files::remove(&path).context("cannot write there")?;
+        locked.context("cannot lock files there")
     }
 }
 

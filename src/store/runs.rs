@@ -12,7 +12,7 @@ use super::{Store, file_name, files};
 pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct RunReport {
     pub session_id: String,
     pub pid: Option<u32>,
     /// Why the event was stopped, if it was.
@@ -39,17 +39,17 @@ impl Store {
     }
 
     /// Does nothing once the run is over.
-    pub fn report_to_run(&self, run: &str, sighting: &Sighting) -> io::Result<()> {
+    pub fn report_to_run(&self, run: &str, report: &RunReport) -> io::Result<()> {
         match files::options().append(true).open(self.run_file(run)) {
             Err(error) if files::is_absent(&error) => Ok(()),
-            opened => files::append(&opened?, &files::json_lines([sighting])?).map(drop),
+            opened => files::append(&opened?, &files::json_lines([report])?).map(drop),
         }
     }
 }
 
 impl RunFeed {
     /// What has been reported since the last call.
-    pub fn news(&self) -> Vec<Sighting> {
+    pub fn news(&self) -> Vec<RunReport> {
         files::parse_lines(&files::read_rest(&self.file).unwrap_or_default()).collect()
     }
 }

@@ -14,7 +14,10 @@ use std::time::{Duration, Instant, SystemTime};
 /// Output beyond this is read and dropped, from the middle.
 const MAX_CAPTURED_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(5);
-/// How long output may still arrive after a program has ended. A process that it left behind could hold the pipe for ever.
+/// Marks what [`spawn_detached`] starts.
+const DETACHED_VARIABLE: &str = "RETRY_BREAKER_DETACHED";
+/// How long output may still arrive after a program has ended. A process that it left behind could
+/// hold the pipe for ever.
 pub const DRAIN: Duration = Duration::from_millis(500);
 
 /// The value of an environment variable, unless it is empty.
@@ -61,6 +64,7 @@ fn find_bash() -> Option<PathBuf> {
 pub fn spawn_detached(program: &str, args: &[String], input: &[u8]) -> io::Result<Child> {
     let mut command = Command::new(program);
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.env(DETACHED_VARIABLE, "1");
     // In a group of its own, it outlives the client's clean-up of the hook.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -107,7 +111,8 @@ pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Res
                 break Some(status);
             }
             None if started.elapsed() > timeout => {
-                processes::stop_tree(&mut child, false);
+                processes::end_tree(child.id());
+                let _ = child.kill().and_then(|()| child.wait());
                 break None;
             }
             _ if closed => std::thread::sleep(POLL),
@@ -121,13 +126,24 @@ pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Res
 pub fn stdin_is_ready(patience: Duration) -> bool {
     #[cfg(unix)]
     {
-        let mut stdin = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
-        // SAFETY: the pointer is to one live `pollfd`, as the count says.
-        unsafe { libc::poll(&raw mut stdin, 1, patience.as_millis() as libc::c_int) > 0 }
+        use rustix::event::{PollFd, PollFlags, poll};
+        let stdin = io::stdin();
+        let timeout = patience.try_into().ok();
+        poll(&mut [PollFd::new(&stdin, PollFlags::IN)], timeout.as_ref())
+            .is_ok_and(|ready| ready > 0)
     }
     #[cfg(not(unix))]
     {
         let _ = patience;
         true
     }
+}
+
+/// Whether both lead to one file, pipe or terminal, as after `2>&1`.
+pub fn stdout_is_stderr() -> bool {
+    #[cfg(unix)]
+    if let (Ok(out), Ok(err)) = (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+        return (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+    }
+    false
 }

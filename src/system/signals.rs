@@ -2,35 +2,82 @@
 
 #[cfg(unix)]
 mod unix {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-    use signal_hook::iterator::SignalsInfo;
-    use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+    use std::io::{self, Read, Write};
+    use std::process::{Child, Command, Stdio};
+    use std::sync::Arc;
+    use std::time::Duration;
+
+    use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
+    use signal_hook::consts::{
+        SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
+    };
+    use signal_hook::iterator::Signals;
+
+    /// `timeout` signals its child and then its whole group, which is one signal in effect.
+    const SETTLING: Duration = Duration::from_millis(50);
 
     /// Catches the signals that would end this process, in order to pass them on.
-    pub struct Relay(SignalsInfo<WithRawSiginfo>);
+    pub struct Relay {
+        signals: Signals,
+        witness: Option<Witness>,
+    }
 
     impl Relay {
-        pub fn start() -> std::io::Result<Self> {
-            // Catching one that is ignored, as under `nohup`, would let it reach the child after all.
-            let signals = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-            SignalsInfo::new(signals.into_iter().filter(|signal| !is_ignored(*signal))).map(Self)
+        pub fn start() -> io::Result<Self> {
+            // Catching one that is ignored, as under `nohup`, would let it reach the child.
+            let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+            let signals = Signals::new(ending.into_iter().filter(|signal| !is_ignored(*signal)))?;
+            Ok(Self { signals, witness: Witness::start() })
         }
 
+        /// A signal to the whole group, such as Ctrl-C, has reached the child already, and a
+        /// second one would mean more to it.
         pub fn pass_to(&mut self, pid: u32) {
-            for signal in self.0.pending() {
-                // SAFETY: the kernel fills in the sender for all of the signals caught here.
-                let from_terminal =
-                    matches!(signal.si_signo, SIGINT | SIGQUIT) && unsafe { signal.si_pid() } == 0;
-                // Ctrl-C has reached the child already, and a second one means more to it.
-                if !from_terminal {
-                    send(pid, signal.si_signo);
-                }
+            let mut caught: Vec<i32> = self.signals.pending().collect();
+            if caught.is_empty() {
+                return;
+            }
+            std::thread::sleep(SETTLING);
+            let to_group = self.witness.as_mut().is_some_and(Witness::was_signalled);
+            caught.extend(self.signals.pending());
+            if to_group {
+                self.witness = Witness::start();
+            }
+            if to_group && to_pid(pid).is_some_and(|pid| getpgid(Some(pid)) == Ok(getpgrp())) {
+                return;
+            }
+            caught.sort_unstable();
+            caught.dedup();
+            for signal in caught.into_iter().filter_map(Signal::from_named_raw) {
+                send(pid, signal);
             }
         }
     }
 
+    /// An idle process in our group. A signal does not say whether it went to the whole group,
+    /// but one that did has ended this.
+    struct Witness(Child);
+
+    impl Witness {
+        fn start() -> Option<Self> {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", "trap exit QUIT; while read -r _; do echo; done"]).env_clear();
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+            shell.spawn().ok().map(Self)
+        }
+
+        fn was_signalled(&mut self) -> bool {
+            let (Some(ask), Some(answer)) = (&mut self.0.stdin, &mut self.0.stdout) else {
+                return false;
+            };
+            ask.write_all(b"\n").and_then(|()| answer.read_exact(&mut [0])).is_err()
+        }
+    }
+
+    /// No crate offers this question as a safe call.
     fn is_ignored(signal: i32) -> bool {
-        // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills in the old one.
+        // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills
+        // in the old one.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
@@ -38,16 +85,30 @@ mod unix {
         }
     }
 
-    pub fn send(pid: u32, signal: i32) -> bool {
-        // Zero and negative numbers would address whole groups.
-        // SAFETY: `kill` takes no pointers.
-        i32::try_from(pid).is_ok_and(|pid| pid > 0 && unsafe { libc::kill(pid, signal) } == 0)
+    /// Zero and negative numbers would address whole groups.
+    fn to_pid(pid: u32) -> Option<Pid> {
+        Pid::from_raw(pid.try_into().ok()?)
+    }
+
+    pub fn send(pid: u32, signal: Signal) {
+        if let Some(pid) = to_pid(pid) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+
+    /// Unlike ignoring a signal, this is not inherited by the programs that we start.
+    fn catch_and_forget(signal: i32) {
+        let _ = signal_hook::flag::register(signal, Arc::default());
     }
 
     /// Makes a write past the file size limit an error, like any other full disk.
     pub fn survive_file_size_limit() {
-        // SAFETY: ignoring a signal installs no handler.
-        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+        catch_and_forget(SIGXFSZ);
+    }
+
+    /// Under a parent that ignores SIGCHLD, the system would throw our children's statuses away.
+    pub fn keep_exit_statuses() {
+        catch_and_forget(SIGCHLD);
     }
 
     /// As a shell reports it: 128 plus the signal for a program that one ended.
@@ -73,6 +134,8 @@ mod other {
     }
 
     pub fn survive_file_size_limit() {}
+
+    pub fn keep_exit_statuses() {}
 
     pub fn exit_code(status: std::process::ExitStatus) -> i32 {
         status.code().unwrap_or(1)

@@ -115,8 +115,7 @@ fn a_read_only_store() {
     set_modes(0o444, 0o555);
     assert_harmless(&sandbox, || {
         let mut hook = sandbox.program(&copy);
-        // SAFETY: `geteuid` takes no arguments and cannot fail.
-        if unsafe { libc::geteuid() } == 0 {
+        if rustix::process::geteuid().is_root() {
             hook.uid(NOBODY).gid(NOBODY);
         }
         hook.arg("hook");

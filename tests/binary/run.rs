@@ -1,7 +1,10 @@
 //! `run`, around shell scripts that stand in for the client.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use crate::support::steps::Call;
 use crate::support::{BINARY, Ran, SESSION, Sandbox};
@@ -207,4 +210,211 @@ fn a_process_left_holding_the_output_does_not_hold_up_the_exit() {
     let sandbox = wired();
     let pid = guard(&sandbox, &[], "sleep 600 & echo $!").ok();
     assert!(signal(&sandbox, "TERM", pid.trim()), "it was left running");
+}
+
+/// A script that reports one harmless event to the hook.
+fn stirring(sandbox: &Sandbox) -> &'static str {
+    sandbox.write("../event", sandbox.complete(&json!({"hook_event_name": "Stop"})).to_string());
+    "retry-breaker hook <../event"
+}
+
+fn in_shell(sandbox: &Sandbox, line: &str) -> Ran {
+    Ran::of(sandbox.program("bash").args(["-c", line]), b"")
+}
+
+#[test]
+fn a_client_that_no_hook_event_came_from_is_no_success() {
+    let sandbox = wired();
+    sandbox.script("claude", "exit $1");
+    for (command, code) in [(&["claude", "0"][..], 1), (&["timeout", "1h", "claude", "7"], 7)] {
+        let ran = sandbox.run(&[&["run", "--"], command].concat());
+        assert!(ran.code == code && ran.stderr.contains("no hook event came"), "{ran:?}");
+    }
+    sandbox.script("claude", stirring(&sandbox));
+    let ran = sandbox.run(&["run", "--", "claude"]);
+    assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn it_does_not_start_a_client_that_would_leave_the_wiring_out() {
+    let mut sandbox = wired();
+    sandbox.git(&["init", "--quiet"]);
+    assert_refused(&sandbox, &["--", "echo", "--setting-sources", "user"], 1, "leaves out");
+    sandbox.run(&["run", "--", "echo", "--setting-sources=user,project"]).ok();
+    assert_refused(&sandbox, &["--", "echo", "--worktree"], 1, "not committed");
+    sandbox.git(&["add", "--all"]);
+    sandbox.git(&["commit", "--quiet", "-m", "wire"]);
+    sandbox.run(&["run", "--", "echo", "--worktree"]).ok();
+    sandbox.set("CLAUDE_CODE_SAFE_MODE", "1");
+    assert_refused(&sandbox, &["--", "echo"], 1, "CLAUDE_CODE_SAFE_MODE");
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_store_without_locks_is_refused_and_its_error_log_stays_bounded() {
+    let mut sandbox = wired();
+    let stub = "#include <errno.h>\nint flock(int file, int how) { errno = ENOLCK; return -1; }\n";
+    sandbox.write("../stub.c", stub);
+    in_shell(&sandbox, "cc -shared -fPIC -o ../stub.so ../stub.c").ok();
+    sandbox.set("LD_PRELOAD", sandbox.root.join("stub.so"));
+    assert_refused(&sandbox, &["--", "echo"], 1, "cannot lock");
+    assert!(sandbox.run(&["doctor"]).stdout.contains("cannot lock"));
+
+    let log = sandbox.write(sandbox.store.join("errors.jsonl"), "\n".repeat(64 << 10));
+    sandbox.hook(&json!({"hook_event_name": "Stop"}));
+    assert!(!log.exists() && log.with_extension("1.jsonl").exists());
+}
+
+#[test]
+fn errors_that_the_hook_met_are_told() {
+    let ran = guard(&wired(), &[], "echo '{\"cut short' | retry-breaker hook");
+    assert!(ran.code == 0 && ran.stderr.contains("hooks met 1 error"), "{ran:?}");
+}
+
+#[test]
+fn what_a_projects_config_loosens_is_told() {
+    let sandbox = wired();
+    sandbox.run(&["config", "budget.calls", "5"]).ok();
+    sandbox.run(&["config", "protect", ".env"]).ok();
+    let told = |config: serde_json::Value| {
+        sandbox.write(".claude/retry-breaker.json", config.to_string());
+        guard(&sandbox, &[], "true").stderr
+    };
+    for (config, change) in [
+        (json!({"budget": {"calls": "off"}}), r#"budget.calls is "off" instead of 5"#),
+        (json!({"budget": {"calls": 6}}), "budget.calls is 6 instead of 5"),
+        (json!({"ignore": ["*"]}), r#"ignore is ["*"]"#),
+        (json!({"rules": {"retry": false}}), "rules.retry is false"),
+        (json!({"threshold": 50}), "threshold is 50"),
+        (json!({"protect": ["other"]}), "protect is"),
+    ] {
+        let said = told(config);
+        assert!(said.contains("retry-breaker.json loosens") && said.contains(change), "{said}");
+        assert!(sandbox.run(&["doctor"]).stdout.contains(change));
+    }
+    let stricter =
+        json!({"threshold": 2, "budget": {"calls": 4, "tokens": "1M"}, "scope": ["src"]});
+    assert_eq!(told(stricter), "");
+}
+
+#[test]
+fn after_parking_a_background_job_is_ended_and_the_loop_reported() {
+    for (options, end) in [(&[][..], "wait"), (&["--stall", "2s"], "wait"), (&[], "exit")] {
+        let sandbox = wired();
+        let script = format!("sleep 600 & echo $! >../pid; {}; {end}", failing(&sandbox, 7));
+        let ran = guard(&sandbox, options, &script);
+        assert!(ran.code == 4 && ran.stderr.contains("error: no rule"), "{ran:?}");
+        assert!(!signal(&sandbox, "0", sandbox.read("../pid").trim()));
+    }
+}
+
+#[test]
+fn a_script_goes_on_when_its_parked_client_has_been_ended() {
+    let sandbox = wired();
+    sandbox
+        .write("../client", format!("export CLAUDE_PID=$$; {}; sleep 600", failing(&sandbox, 7)));
+    let ran = guard(&sandbox, &[], "bash ../client; sleep 1; echo tidied up");
+    assert_eq!((ran.code, ran.stdout.as_str()), (4, "tidied up\n"));
+}
+
+#[test]
+fn a_notification_outlasts_the_run_that_it_is_about() {
+    let sandbox = wired();
+    sandbox.script("notifier", "echo $$ >>../notifiers; exec sleep 600");
+    sandbox.run(&["config", "notify", "notifier"]).ok();
+    let script = format!("{}; until [ -s ../notifiers ]; do sleep 0.1; done", failing(&sandbox, 7));
+    assert_eq!(guard(&sandbox, &[], &script).code, 4);
+    for pid in sandbox.read("../notifiers").lines() {
+        assert!(signal(&sandbox, "TERM", pid));
+    }
+}
+
+#[test]
+fn a_run_past_its_time_is_parked_like_a_spent_budget() {
+    let sandbox = wired();
+    let script =
+        format!("{}; echo $$ >../pid; while :; do echo .; sleep 0.2; done", stirring(&sandbox));
+    let ran = guard(&sandbox, &["--max-time", "3s"], &script);
+    assert!(ran.code == 4 && ran.stderr.contains("budget of 3s"), "{ran:?}");
+    assert!(!signal(&sandbox, "0", sandbox.read("../pid").trim()));
+    let incident = &sandbox.log()[0];
+    assert_eq!([&incident["rule"], &incident["ended"]], ["budget", "parked"]);
+    assert_eq!((sandbox.run(&["check"]).code, &incident["session_id"]), (4, &json!(SESSION)));
+    sandbox.run(&["resume"]).ok();
+    assert_eq!(guard(&sandbox, &["--max-time", "1h"], "exit 7").code, 7);
+    assert_refused(&sandbox, &["--max-time", "soon", "--", "echo"], 2, "like 90s");
+}
+
+#[test]
+fn a_nested_runs_events_reach_the_outer_one() {
+    let sandbox = wired();
+    let script = format!("while ((SECONDS < 6)); do {}; sleep 0.5; done", stirring(&sandbox));
+    sandbox.run(&["run", "--stall", "3s", "--", BINARY, "run", "--", "bash", "-c", &script]).ok();
+    sandbox.script("claude", &format!("retry-breaker run -- sh -c '{}'", stirring(&sandbox)));
+    sandbox.run(&["run", "--", "claude"]).ok();
+}
+
+#[test]
+fn time_spent_suspended_is_no_stall() {
+    let sandbox = wired();
+    let script = "echo ready; read -r _";
+    let mut command = sandbox.command(&["run", "--stall", "3s", "--", "sh", "-c", script]);
+    let (mut run, _output) = started(command.process_group(0));
+    let group = format!("-{}", run.id());
+    sleep(Duration::from_secs(1));
+    assert!(signal(&sandbox, "STOP", &group));
+    sleep(Duration::from_secs(4));
+    assert!(signal(&sandbox, "CONT", &group));
+    sleep(Duration::from_millis(200));
+    run.stdin.take().unwrap().write_all(b"\n").unwrap();
+    assert_eq!(run.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn waiting_for_a_slow_reader_is_no_stall() {
+    let line = "retry-breaker run --stall 1s -- head -c 1000000 /dev/zero | (sleep 3; wc -c)";
+    assert_eq!(in_shell(&wired(), line).ok().trim(), "1000000");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_an_error_but_does_not_end_the_work() {
+    let sandbox = wired();
+    let line = "retry-breaker run -- sh -c 'seq 100000 && touch ../done' >/dev/full";
+    let ran = in_shell(&sandbox, line);
+    assert!(ran.code == 1 && ran.stderr.contains("output was lost"), "{ran:?}");
+    assert!(sandbox.root.join("done").exists());
+    assert_eq!(in_shell(&sandbox, "retry-breaker run -- yes | head -n 1").stderr, "");
+}
+
+#[test]
+fn joined_streams_keep_their_order() {
+    let script = "for n in $(seq 500); do echo $n; echo $n >&2; done";
+    let joined = in_shell(&wired(), &format!("retry-breaker run -- sh -c '{script}' 2>&1")).ok();
+    assert_eq!(joined, (1..=500).map(|n| format!("{n}\n{n}\n")).collect::<String>());
+}
+
+#[test]
+fn a_signal_arrives_once_whether_sent_to_the_run_or_to_its_group() {
+    let sandbox = wired();
+    let script = "trap 'echo usr1' USR1; trap 'echo term' TERM; trap exit USR2; echo ready; \
+        while :; do read -rt 0.01; done";
+    let mut command = sandbox.command(&["run", "--", "bash", "-c", script]);
+    let (mut run, output) = started(command.process_group(0));
+    let mut lines = BufReader::new(output).lines().map(Result::unwrap);
+    let group = format!("-{}", run.id());
+    for (name, target) in [("TERM", &group), ("USR1", &run.id().to_string()), ("TERM", &group)] {
+        assert!(signal(&sandbox, name, target));
+        assert_eq!(lines.next().unwrap(), name.to_lowercase());
+        sleep(Duration::from_secs(1));
+    }
+    assert!(signal(&sandbox, "USR2", run.id()));
+    assert_eq!(lines.next(), None);
+    run.wait().unwrap();
+}
+
+#[test]
+fn the_exit_code_is_known_under_a_parent_that_ignores_its_children() {
+    let line = "trap '' CHLD; exec retry-breaker run -- sh -c 'exit 7'";
+    assert_eq!(in_shell(&wired(), line).code, 7);
 }

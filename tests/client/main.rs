@@ -16,3 +16,4 @@ mod plugin;
 mod slash;
 mod unattended;
 mod warnings;
+mod wiring;

@@ -9,6 +9,8 @@ use crate::support::{Ran, Sandbox, repository};
 
 const CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_CLIENT";
 pub const API_KEY: &str = "not-a-key";
+/// The last version that ignores a settings file for one unknown event.
+const OLD_CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_OLD_CLIENT";
 /// How each of the breaker's messages starts.
 pub const SIGNATURE: &str = "retry-breaker: ";
 pub const WARNING: &str = "failed 3 times in a row";
@@ -21,8 +23,25 @@ pub struct Stage {
 
 impl Stage {
     pub fn unwired() -> Self {
-        let client = std::env::var(CLIENT_VARIABLE).unwrap_or_else(|_| {
-            panic!("set {CLIENT_VARIABLE} to a scratch copy of the client, as .ci/run does")
+        Self::with_client(CLIENT_VARIABLE)
+    }
+
+    pub fn with_old_client() -> Self {
+        let stage = Self::with_client(OLD_CLIENT_VARIABLE);
+        // It runs on Node, whose own folder may hold another client.
+        let node = which::which("node").unwrap();
+        stage.sandbox.script("node", &format!("exec '{}' \"$@\"", node.display()));
+        stage
+    }
+
+    /// So that `install` and `doctor` can ask it for its version.
+    pub fn put_client_on_path(&self) {
+        self.sandbox.script("claude", &format!("exec '{}' \"$@\"", self.client));
+    }
+
+    fn with_client(variable: &str) -> Self {
+        let client = std::env::var(variable).unwrap_or_else(|_| {
+            panic!("set {variable} to a scratch copy of the client, as .ci/run does")
         });
         let (mut sandbox, model) = (Sandbox::new(), Model::start());
         sandbox.git(&["init", "--quiet"]);

@@ -1,5 +1,7 @@
 //! `retry-breaker run` around the real client.
 
+use serde_json::json;
+
 use crate::model::{TOKENS_PER_TURN, Turn, bash};
 use crate::stage::{Stage, assert_requests, failures, successes};
 use crate::support::Ran;
@@ -64,4 +66,37 @@ fn a_token_budget_parks_within_two_requests_of_being_passed() {
     assert!(ran.code == 4 && ran.stderr.contains("budget"), "{ran:?}");
     assert!(stage.model.requests().len() >= 10);
     assert_requests("a token budget passed by the 10th request", &stage.model.requests(), 12);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_run_in_which_no_hook_ran_exits_1() {
+    let stage = Stage::in_mode("observe");
+    stage.model.play(successes(1));
+    let flags = ["-p", "Do the task.", "--settings", r#"{"disableAllHooks": true}"#];
+    let ran = stage.sandbox.run(&[&["run", "--", &stage.client], &flags[..]].concat());
+    assert!(ran.code == 1 && ran.stderr.contains("no hook event came"), "{ran:?}");
+    assert_eq!(stage.runs(), 1);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_loop_beside_a_background_job_ends_the_job_and_exits_4() {
+    let stage = Stage::in_mode("observe");
+    let job = json!({"command": "echo $$ > ../pid; exec sleep 600", "run_in_background": true});
+    let ran = guard(&stage, "2m", [vec![Turn::Call("Bash", job)], failures(100)].concat());
+    assert!(ran.code == 4 && ran.stderr.contains("the widget is broken"), "{ran:?}");
+    let is_alive = Ran::of(stage.sandbox.program("sh").args(["-c", "kill -0 $(cat ../pid)"]), b"");
+    assert_ne!(is_alive.code, 0);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_run_past_its_time_exits_4_with_its_session_parked() {
+    let stage = Stage::in_mode("observe");
+    stage.model.play((0..600).map(|step| bash(&format!("sleep 1; echo {step}"))).collect());
+    let command = ["run", "--max-time", "15s", "--", &stage.client, "-p", "Do the task."];
+    let ran = stage.sandbox.run(&command);
+    assert_eq!((ran.code, stage.check()), (4, 4), "{ran:?}");
+    assert_requests("a run with a time limit of 15 seconds", &stage.model.requests(), 20);
 }

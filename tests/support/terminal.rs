@@ -2,24 +2,20 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::fd::{FromRawFd, OwnedFd};
-use std::ptr::null_mut;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
 
 use super::{Ran, Sandbox};
 
 impl Sandbox {
     /// `typed` is what the person types. All that the terminal shows is in the result's stdout.
     pub fn run_on_terminal(&self, args: &[&str], typed: &str) -> Ran {
-        let (mut near, mut far) = (0, 0);
-        assert_eq!(
-            // SAFETY: the first two pointers are to live integers, and the others may be null.
-            unsafe {
-                libc::openpty(&raw mut near, &raw mut far, null_mut(), null_mut(), null_mut())
-            },
-            0
-        );
-        // SAFETY: `openpty` has just opened both, and nothing else owns them.
-        let (mut near, far) = unsafe { (File::from_raw_fd(near), OwnedFd::from_raw_fd(far)) };
+        let near = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&near).and_then(|()| pty::unlockpt(&near)).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let far = rustix::fs::open(pty::ptsname(&near, []).unwrap(), flags, Mode::empty()).unwrap();
+        let mut near = File::from(near);
         let end = || far.try_clone().unwrap();
         let mut child =
             self.command(args).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();

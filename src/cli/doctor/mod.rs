@@ -101,8 +101,8 @@ fn examine_store(place: &Place, report: &mut Report) {
     if let Err(error) = store.probe() {
         report.fault(
             "store",
-            format!("cannot write to {}: {error}", path(&store.state_dir)),
-            "make that folder writable, or point RETRY_BREAKER_HOME at one that is",
+            format!("{}: {error:#}", path(&store.state_dir)),
+            "make that folder writable, or point RETRY_BREAKER_HOME at one on a local disk",
         );
     }
     report.otherwise("store", format!("{} is writable", path(&store.state_dir)));
@@ -125,8 +125,8 @@ fn examine_config(config: &Config, place: &Place, report: &mut Report) {
     for fault in &config.faults {
         report.fault("config", fault, "correct it; until then the hook goes on without it");
     }
-    for oddity in &config.oddities {
-        report.fault("config", oddity, "correct or remove that key");
+    for ignored in &config.ignored_keys {
+        report.fault("config", ignored, "correct or remove that key");
     }
     let settings = &config.settings;
     if !settings.enabled {
@@ -140,9 +140,11 @@ fn examine_config(config: &Config, place: &Place, report: &mut Report) {
             "give its full path with `retry-breaker config notify`",
         );
     }
+    let loosened = place.store().ok().and_then(|store| config.loosened_by_project(store));
+    let loosened = loosened.map(|notice| format!("; {notice}")).unwrap_or_default();
     report.otherwise(
         "config",
-        format!("mode {}, threshold {}", settings.mode.name(), settings.threshold),
+        format!("mode {}, threshold {}{loosened}", settings.mode.name(), settings.threshold),
     );
 
     if settings.budget_calls.or(settings.budget_tokens).is_none() {

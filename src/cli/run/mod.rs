@@ -1,13 +1,14 @@
-//! `run`: wraps a scheduled `claude -p`, and gives the scheduler an exit code that tells the truth.
+//! `run`: wraps a scheduled client, and gives the scheduler an exit code that tells the truth.
 
 mod output;
 mod preflight;
+mod sessions;
+mod supervise;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::process::{Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::io::{self, IsTerminal, Write};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -16,16 +17,17 @@ use super::place::Place;
 use super::{Exit, Misuse, effects, pulse};
 use crate::breaker::{Activity, Lapse};
 use crate::store::config::{Key, MODE_VARIABLE};
-use crate::store::{RUN_VARIABLE, Sighting, Store};
-use crate::system::processes::{self, Table};
+use crate::store::{RUN_VARIABLE, Store};
+use crate::system::processes::Job;
 use crate::system::{self, signals};
-use crate::units::parse_duration;
+use crate::text::counted;
+use crate::units::{parse_duration, show_duration};
 use output::Output;
+use sessions::{Hold, Sessions};
+use supervise::{Ending, HELD_PATIENCE, Supervisor};
 
-/// How often the child and the signals are looked at, and how often the signs of life.
+/// How often the child and the signals are looked at.
 const TICK: Duration = Duration::from_millis(20);
-const MAX_SAMPLE: Duration = Duration::from_secs(5);
-const SAMPLES_PER_STALL: u32 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,44 +35,18 @@ pub struct Args {
     #[arg(long, default_value = "block")]
     mode: String,
     /// Stop and park the run after this long with no sign of life
-    #[arg(long, value_name = "DURATION", default_value = pulse::DEFAULT_STALL, value_parser = parse_duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", default_value = pulse::DEFAULT_STALL)]
+    #[arg(value_parser = parse_duration, allow_hyphen_values = true)]
     stall: Duration,
+    /// Stop and park the run after this long, however well it is going
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    max_time: Option<Duration>,
     /// Do not start unless this program is on PATH. May be given several times
     #[arg(long, value_name = "PROGRAM")]
     require: Vec<OsString>,
     /// The command to run, after `--`
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
-}
-
-/// What the run's hooks have reported.
-#[derive(Default)]
-struct Seen {
-    sessions: Vec<String>,
-    /// The clients themselves, which tick over even when nothing is happening.
-    clients: Vec<u32>,
-    paused: Option<String>,
-}
-
-impl Seen {
-    /// Says whether there was any news.
-    fn add(&mut self, news: Vec<Sighting>) -> bool {
-        let any = !news.is_empty();
-        for sighting in news {
-            self.sessions.retain(|known| *known != sighting.session_id);
-            self.sessions.push(sighting.session_id);
-            self.clients.extend(sighting.pid.filter(|pid| !self.clients.contains(pid)));
-            self.paused = sighting.paused.or(self.paused.take());
-        }
-        any
-    }
-
-    fn transcripts_grew(&self, store: &Store, since: SystemTime) -> bool {
-        self.sessions
-            .iter()
-            .filter_map(|id| pulse::transcript_grew(&store.session(id).read()?))
-            .any(|grew| grew > since && grew <= SystemTime::now())
-    }
 }
 
 pub fn run(args: &Args, place: &Place) -> Result<Exit> {
@@ -84,62 +60,103 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
         return Ok(Exit::PAUSED);
     }
     let program = preflight::check(args, place)?;
-    let (store, id) = (place.store()?, format!("run-{}-{}", place.now, std::process::id()));
+    let store = place.store()?;
+    let id = format!("run-{}-{}", place.now, std::process::id());
     let feed = store
         .start_run(&id)
         .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
-    let mut relay = signals::Relay::start()?;
-    processes::adopt_orphans();
+    let relay = signals::Relay::start()?;
+    signals::survive_file_size_limit();
     let mut command = Command::new(&program);
     command
         .args(&args.command[1..])
         .env(RUN_VARIABLE, &id)
         .env(MODE_VARIABLE, mode.as_str().unwrap_or_default());
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .with_context(|| format!("cannot start {}", program.display()))?;
-    let output = Output::pass_through(&mut child);
+    let output = Output::of(&mut command)?;
+    let job =
+        Job::start(&mut command).with_context(|| format!("cannot start {}", program.display()))?;
+    drop(command);
 
-    let (mut seen, mut table, mut printed) = (Seen::default(), Table::read(), 0);
-    let (mut alive_at, mut sampled_at, mut sampled_on) =
-        (Instant::now(), Instant::now(), SystemTime::now());
-    let status = loop {
-        relay.pass_to(child.id());
-        processes::reap_orphans(&child);
-        if let Some(status) = child.try_wait()? {
-            break Some(status);
-        }
-        if sampled_at.elapsed() >= MAX_SAMPLE.min(args.stall / SAMPLES_PER_STALL) {
-            let (earlier, since) = (
-                std::mem::replace(&mut table, Table::read()),
-                std::mem::replace(&mut sampled_on, SystemTime::now()),
-            );
-            sampled_at = Instant::now();
-            let signs = [
-                seen.add(feed.news()),
-                std::mem::replace(&mut printed, output.progress()) != printed,
-                seen.transcripts_grew(store, since),
-                table.is_busy(&earlier, std::process::id(), &seen.clients),
-            ];
-            if signs.contains(&true) {
-                alive_at = sampled_at;
-            } else if alive_at.elapsed() >= args.stall {
-                processes::stop_tree(&mut child, true);
-                break None;
-            }
-        }
-        thread::sleep(TICK);
+    let mut supervisor =
+        Supervisor { job, output, relay, sessions: Sessions::new(place, store, feed) };
+    let exit = see_through(&mut supervisor, args, &id, place)?;
+    report_hook_errors(store, place.now);
+    let Some(error) = supervisor.output.loss() else { return Ok(exit) };
+    complain(&format!(
+        "some of the command's output was lost, as it could not be written: {error}"
+    ));
+    Ok(exit.max(Exit::ERROR))
+}
+
+/// A run whose hooks never spoke is parked under `run_id`.
+fn see_through(
+    supervisor: &mut Supervisor,
+    args: &Args,
+    run_id: &str,
+    place: &Place,
+) -> Result<Exit> {
+    let deadline = args.max_time.map(|limit| Instant::now() + limit);
+    let ending = supervisor.watch(args.stall, deadline)?;
+    supervisor.sessions.listen();
+    let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
+    let time_spent = format!(
+        "the run has spent its budget of {} (--max-time)",
+        show_duration(args.max_time.unwrap_or_default().as_secs().max(1))
+    );
+    if matches!(ending, Ending::OutOfTime) {
+        // Parked first, a client stops at its next hook and leaves its files in order.
+        park(&session_id, Lapse::Budget, &time_spent, place);
+        supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
+    }
+    let hold = supervisor.sessions.hold();
+    if hold.is_some() || !matches!(ending, Ending::Exited(_)) {
+        supervisor.job.end()?;
+    }
+    supervisor.output.drain();
+    let stopped = |summary: &str| {
+        complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(&session_id)));
     };
-    output.drain();
-    seen.add(feed.news());
-    match status {
-        None => stalled(seen.sessions.last().unwrap_or(&id), args.stall, place),
-        Some(status) => {
-            Ok(held(&seen, store)
-                .unwrap_or(Exit(signals::exit_code(status).try_into().unwrap_or(1))))
+    match (ending, hold) {
+        (Ending::Stalled, _) => {
+            let summary = pulse::stall_summary(args.stall);
+            stopped(&summary);
+            park(&session_id, Lapse::Stall, &summary, place);
+            return Ok(Exit::STALLED);
         }
+        (Ending::OutOfTime, _) => stopped(&time_spent),
+        (_, Some(Hold::Parked { session_id, description })) => {
+            complain(&format!("{description}\n{}", card_hint(&session_id)));
+        }
+        (_, Some(Hold::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
+        (Ending::Held, None) => complain("the run was stopped, as its session was parked"),
+        (Ending::Exited(status), None) => return Ok(exited(status, &supervisor.sessions, args)),
+    }
+    Ok(Exit::PAUSED)
+}
+
+/// The command's own code, unless that would pass off an unguarded run as a good one.
+fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Exit {
+    let own = Exit(signals::exit_code(status).try_into().unwrap_or(1));
+    match preflight::client_of(&args.command) {
+        Some(host) if sessions.latest().is_none() => {
+            complain(&format!(
+                "no hook event came from {}, so nothing guarded this run. Check its flags, and run \
+                 `retry-breaker doctor`.",
+                host.name()
+            ));
+            own.max(Exit::ERROR)
+        }
+        _ => own,
+    }
+}
+
+/// The hook lets a call through when it meets an error, and tells nobody at the time.
+fn report_hook_errors(store: &Store, since: u64) {
+    let mut errors = store.recent_errors(system::now());
+    errors.retain(|error| error.at >= since);
+    if let Some(last) = errors.last() {
+        let count = counted(errors.len(), "error");
+        complain(&format!("hooks met {count} while this ran, the latest: {}", last.message));
     }
 }
 
@@ -147,33 +164,25 @@ fn card_hint(session_id: &str) -> String {
     format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }
 
-fn held(seen: &Seen, store: &Store) -> Option<Exit> {
-    match seen.sessions.iter().rev().find_map(|id| Some((id, store.parked(id)?))) {
-        Some((id, pause)) => complain(&format!("{}\n{}", pause.describe(), card_hint(id))),
-        None => complain(&format!("the run was stopped: {}", seen.paused.as_ref()?)),
-    }
-    Some(Exit::PAUSED)
-}
-
-/// A run whose hooks never spoke is recorded under the run's own id.
-fn stalled(session_id: &str, silence: Duration, place: &Place) -> Result<Exit> {
-    let (summary, now) = (pulse::stall_summary(silence), system::now());
-    complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(session_id)));
-    let recorded = place.update(place.store()?.session(session_id), |session, decision| {
-        if session.id.is_empty() {
-            (session.id, session.project, session.active_at) =
-                (session_id.to_owned(), place.project.name(), now);
-        }
-        session.activity = Activity::Ended;
-        session.raise(Lapse::Stall, summary, true, now, decision);
-        effects::terminal_notification(decision)
+fn park(session_id: &str, lapse: Lapse, summary: &str, place: &Place) {
+    let now = system::now();
+    let recorded = place.store().and_then(|store| {
+        place.update(store.session(session_id), |session, decision| {
+            if session.id.is_empty() {
+                session.id = session_id.to_owned();
+                session.project = place.project.name();
+                session.active_at = now;
+            }
+            session.activity = Activity::Ended;
+            session.raise(lapse, summary.to_owned(), true, now, decision);
+            effects::terminal_notification(decision)
+        })
     });
     match recorded {
-        Ok(Some(sequence)) if io::IsTerminal::is_terminal(&io::stderr()) => {
-            drop(io::stderr().write_all(sequence.as_bytes()))
+        Ok(Some(sequence)) if io::stderr().is_terminal() => {
+            let _ = io::stderr().write_all(sequence.as_bytes());
         }
         Ok(_) => {}
         Err(error) => complain(&format!("{error:#}")),
     }
-    Ok(Exit::STALLED)
 }

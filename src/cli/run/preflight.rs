@@ -18,8 +18,19 @@ pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
     let program = find(&args.command[0])?;
     args.require.iter().try_for_each(|required| find(required).map(drop))?;
     check_hooks(&args.command, &place.site())?;
-    if !place.config().sound()?.settings.enabled {
+    let config = place.config().sound()?;
+    let store = place.store()?;
+    store.probe().with_context(|| {
+        format!(
+            "nothing would guard this run: point RETRY_BREAKER_HOME at a folder other than {}",
+            store.state_dir.display()
+        )
+    })?;
+    if !config.settings.enabled {
         complain("tracking is off, so only PAUSED files and stalls will stop this run");
+    }
+    if let Some(notice) = config.loosened_by_project(store) {
+        complain(&notice);
     }
     Ok(program)
 }

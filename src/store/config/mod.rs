@@ -2,6 +2,7 @@
 
 mod edit;
 mod keys;
+mod loosened;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ pub struct Config {
     /// Layers that could not be used, each with its cause. The settings are those of the other layers.
     pub faults: Vec<String>,
     /// Keys that were passed over.
-    pub oddities: Vec<String>,
+    pub ignored_keys: Vec<String>,
 }
 
 impl Store {
@@ -100,7 +101,7 @@ impl Config {
                 };
             for (name, value) in members {
                 match Key::named(&name) {
-                    Ok(Key::Notify) if !trusted => self.oddities.push(format!(
+                    Ok(Key::Notify) if !trusted => self.ignored_keys.push(format!(
                         "{}: notify is ignored, as only the user's config may name a program",
                         path.display()
                     )),
@@ -110,7 +111,7 @@ impl Config {
                             .map_err(|cause| format!("at `{name}`, {cause}"))?;
                         sources.push((key, path.display().to_string()));
                     }
-                    Err(cause) => self.oddities.push(format!("{}: {cause}", path.display())),
+                    Err(cause) => self.ignored_keys.push(format!("{}: {cause}", path.display())),
                 }
             }
         }

@@ -1,0 +1,147 @@
+//! The run's sessions, as their hooks report them.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::cli::place::Place;
+use crate::cli::pulse;
+use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
+use crate::system::processes::Processes;
+
+pub struct Sessions<'a> {
+    place: &'a Place,
+    store: &'a Store,
+    feed: RunFeed,
+    /// The run inside which this one was started.
+    outer_run: Option<String>,
+    /// The one that reported last is last.
+    known: Vec<Reported>,
+}
+
+struct Reported {
+    id: String,
+    /// The process that its hooks named last.
+    named_pid: Option<u32>,
+    /// That process, unless it is none of this run's: a variable can be inherited from outside.
+    client: Option<u32>,
+    /// Why a hook stopped it, if one did.
+    stopped: Option<String>,
+    held_since: Option<Instant>,
+    /// Its client has been ended for lingering, or had ended already.
+    dealt_with: bool,
+}
+
+/// A session that can do nothing more, and whose client may still be waiting for something.
+pub enum Lingering {
+    Client(u32),
+    /// Its client is not known, so only the whole command can be ended.
+    Command,
+}
+
+/// Why a run did not finish its work.
+pub enum Hold {
+    Parked { session_id: String, description: String },
+    Stopped(String),
+}
+
+impl<'a> Sessions<'a> {
+    pub fn new(place: &'a Place, store: &'a Store, feed: RunFeed) -> Self {
+        Self { place, store, feed, outer_run: std::env::var(RUN_VARIABLE).ok(), known: Vec::new() }
+    }
+
+    /// Says whether any hook has reported since the last call.
+    pub fn listen(&mut self) -> bool {
+        let news = self.feed.news();
+        let any = !news.is_empty();
+        for report in news {
+            if let Some(outer_run) = &self.outer_run {
+                let _ = self.store.report_to_run(outer_run, &report);
+            }
+            self.add(report);
+        }
+        any
+    }
+
+    fn add(&mut self, report: RunReport) {
+        let mut session = match self.known.iter().position(|known| known.id == report.session_id) {
+            Some(at) => self.known.remove(at),
+            None => Reported {
+                id: report.session_id,
+                named_pid: None,
+                client: None,
+                stopped: None,
+                held_since: None,
+                dealt_with: false,
+            },
+        };
+        if session.named_pid != report.pid {
+            let processes = Processes::read();
+            session.named_pid = report.pid;
+            session.client = report.pid.filter(|pid| {
+                !processes.may_be_alive(*pid) || processes.descends_from(*pid, std::process::id())
+            });
+            session.held_since = None;
+            session.dealt_with = false;
+        }
+        session.stopped = report.paused.or(session.stopped);
+        // A client that has moved on, as after a fresh start, no longer belongs to the others.
+        for other in self.known.iter_mut().filter(|other| other.client == session.client) {
+            other.client = None;
+            other.named_pid = None;
+        }
+        self.known.push(session);
+    }
+
+    pub fn latest(&self) -> Option<&str> {
+        self.known.last().map(|session| session.id.as_str())
+    }
+
+    /// The clients themselves, which tick over even when nothing is happening.
+    pub fn clients(&self) -> Vec<u32> {
+        self.known.iter().filter_map(|session| session.client).collect()
+    }
+
+    pub fn transcripts_grew(&self, since: SystemTime) -> bool {
+        self.known
+            .iter()
+            .filter_map(|session| pulse::transcript_grew(&self.store.session(&session.id).read()?))
+            .any(|grew| grew > since && grew <= SystemTime::now())
+    }
+
+    fn is_held(&self, session: &Reported) -> bool {
+        self.store.parked(&session.id).is_some()
+            || (session.stopped.is_some() && !self.place.switches().is_empty())
+    }
+
+    pub fn latest_is_held(&self) -> bool {
+        self.known.last().is_some_and(|session| self.is_held(session))
+    }
+
+    /// The sessions that have been held for this long. Each is named once.
+    pub fn lingering(&mut self, patience: Duration) -> Vec<Lingering> {
+        let mut lingering = Vec::new();
+        for at in 0..self.known.len() {
+            let session = &self.known[at];
+            // A command that has gone on to another session is left to it.
+            let can_be_ended = session.client.is_some() || at + 1 == self.known.len();
+            let is_held = can_be_ended && !session.dealt_with && self.is_held(session);
+            let session = &mut self.known[at];
+            if !is_held {
+                session.held_since = None;
+            } else if session.held_since.get_or_insert_with(Instant::now).elapsed() > patience {
+                session.dealt_with = true;
+                lingering.push(session.client.map_or(Lingering::Command, Lingering::Client));
+            }
+        }
+        lingering
+    }
+
+    pub fn hold(&self) -> Option<Hold> {
+        let parked = |session: &Reported| {
+            let description = self.store.parked(&session.id)?.describe();
+            Some(Hold::Parked { session_id: session.id.clone(), description })
+        };
+        let stopped = |session: &Reported| session.stopped.clone().map(Hold::Stopped);
+        let latest_first = || self.known.iter().rev();
+        latest_first().find_map(parked).or_else(|| latest_first().find_map(stopped))
+    }
+}

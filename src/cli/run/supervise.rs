@@ -1,0 +1,111 @@
+//! Watches the command until it ends, or has to be ended.
+
+use std::io;
+use std::process::ExitStatus;
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::TICK;
+use super::output::Output;
+use super::sessions::{Lingering, Sessions};
+use crate::system::processes::{self, Job, Processes};
+use crate::system::signals::Relay;
+
+/// How often the hooks' reports are read.
+const LISTEN_EVERY: Duration = Duration::from_millis(200);
+/// Listing the processes costs more, so signs of life are looked for less often.
+const MAX_SAMPLE: Duration = Duration::from_secs(5);
+const SAMPLES_PER_STALL: u32 = 4;
+/// A longer gap between two ticks means that the run was suspended, which is no silence of its own.
+const LONGEST_TICK: Duration = Duration::from_millis(100);
+/// The time that a held client gets to end by itself. It waits for its background jobs for ever.
+pub const HELD_PATIENCE: Duration = Duration::from_secs(3);
+
+pub enum Ending {
+    Exited(ExitStatus),
+    /// A session is paused or parked, and the command still runs.
+    Held,
+    Stalled,
+    OutOfTime,
+}
+
+pub struct Supervisor<'a> {
+    pub job: Job,
+    pub output: Output,
+    pub sessions: Sessions<'a>,
+    pub relay: Relay,
+}
+
+/// The signs of life at one moment.
+struct Sample {
+    processes: Processes,
+    taken: Instant,
+    taken_on: SystemTime,
+}
+
+impl Sample {
+    fn take() -> Self {
+        Self { processes: Processes::read(), taken: Instant::now(), taken_on: SystemTime::now() }
+    }
+}
+
+impl Supervisor<'_> {
+    pub fn watch(&mut self, stall: Duration, deadline: Option<Instant>) -> io::Result<Ending> {
+        let mut sample = Sample::take();
+        let mut listened = Instant::now();
+        let mut silence = Duration::ZERO;
+        loop {
+            let tick = Instant::now();
+            self.relay.pass_to(self.job.pid());
+            if let Some(status) = self.job.status()? {
+                return Ok(Ending::Exited(status));
+            }
+            let sample_is_due = sample.taken.elapsed() >= MAX_SAMPLE.min(stall / SAMPLES_PER_STALL);
+            if sample_is_due || listened.elapsed() >= LISTEN_EVERY {
+                listened = Instant::now();
+                if self.sessions.listen() {
+                    silence = Duration::ZERO;
+                }
+                if self.end_lingering_clients() {
+                    return Ok(Ending::Held);
+                }
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Ok(Ending::OutOfTime);
+            }
+            if sample_is_due {
+                let earlier = std::mem::replace(&mut sample, Sample::take());
+                if self.shows_life(&earlier, &sample) {
+                    silence = Duration::ZERO;
+                } else if silence >= stall {
+                    let is_held = self.sessions.latest_is_held();
+                    return Ok(if is_held { Ending::Held } else { Ending::Stalled });
+                }
+            }
+            thread::sleep(TICK);
+            silence += tick.elapsed().min(LONGEST_TICK);
+        }
+    }
+
+    fn shows_life(&mut self, earlier: &Sample, now: &Sample) -> bool {
+        let own = std::process::id();
+        self.output.is_flowing()
+            || self.sessions.transcripts_grew(earlier.taken_on)
+            || now.processes.is_busy(&earlier.processes, own, &self.sessions.clients())
+    }
+
+    /// A script goes on when its client has been ended. Says whether the whole command must end.
+    fn end_lingering_clients(&mut self) -> bool {
+        for lingering in self.sessions.lingering(HELD_PATIENCE) {
+            match lingering {
+                Lingering::Client(pid) if pid != self.job.pid() => {
+                    if Processes::read().descends_from(pid, std::process::id()) {
+                        processes::end_tree(pid);
+                    }
+                }
+                Lingering::Client(_) | Lingering::Command => return true,
+            }
+        }
+        false
+    }
+}

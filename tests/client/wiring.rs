@@ -1,0 +1,103 @@
+//! What `install`, `doctor` and `run` believe of the settings, held against what the client does.
+
+use serde_json::{Value, json};
+
+use crate::model::{Turn, bash};
+use crate::stage::{Stage, WARNING, failures};
+
+const SHARED: &str = ".claude/settings.json";
+
+/// Whether a client started in the stage's folder runs the hook.
+fn is_guarded(stage: &Stage, flags: &[&str]) -> bool {
+    let failure = bash("echo 'error: the widget is broken'; exit 1");
+    stage.ask("Do the task.", flags, vec![failure; 3]);
+    stage.first_request_with(WARNING).is_some()
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_read_starts_no_post_tool_use_hook_and_still_counts() {
+    let stage = Stage::in_mode("observe");
+    let read = Turn::Call("Read", json!({"file_path": stage.sandbox.project.join("notes.txt")}));
+    let script = [vec![bash("true")], vec![read; 12]].concat();
+    let shown = stage.ask("Do the task.", &["--include-hook-events"], script);
+    let events = shown.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let after_calls: Vec<Value> = events
+        .filter(|event| event["subtype"] == "hook_started" && event["hook_event"] == "PostToolUse")
+        .map(|event| event["hook_name"].clone())
+        .collect();
+    assert_eq!(after_calls, ["PostToolUse:Bash"]);
+    assert!(stage.sandbox.log()[0]["call"].as_str().unwrap().contains("notes.txt"));
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn an_old_client_keeps_its_deny_rules_and_runs_the_hook() {
+    let stage = Stage::with_old_client();
+    let rules = json!({"permissions": {"deny": ["Bash(touch:*)"]}});
+    let rule_holds = |mark: &str| {
+        stage.play([vec![bash(&format!("touch {mark}"))], failures(3)].concat());
+        !stage.sandbox.project.join(mark).exists()
+    };
+    stage.sandbox.write(SHARED, rules.to_string());
+    stage.sandbox.run(&["install"]).ok();
+    assert!(!rule_holds("first"), "wired for a current client, the file is ignored");
+
+    stage.put_client_on_path();
+    assert!(stage.sandbox.run(&["doctor"]).stdout.contains("ignores the whole file"));
+    assert!(stage.sandbox.run(&["install"]).ok().contains("that Claude Code 2.1.100 knows"));
+    assert!(rule_holds("second"));
+    assert_eq!(stage.first_request_with(WARNING), Some(5));
+
+    stage.sandbox.run(&["uninstall"]).ok();
+    stage.sandbox.run(&["install", "--user"]).ok();
+    assert!(is_guarded(&stage, &[]));
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn doctor_fails_for_just_the_malformed_entries_that_stop_the_hook() {
+    for (event, harmless) in
+        [("PreToolUse", false), ("PermissionRequest", false), ("Notification", true)]
+    {
+        let stage = Stage::unwired();
+        let group = json!({"matcher": {}, "hooks": [{"type": "command", "command": "true"}]});
+        stage.sandbox.write(SHARED, json!({"hooks": {event: [group]}}).to_string());
+        stage.sandbox.run(&["install"]).ok();
+        let passes = stage.sandbox.run(&["doctor"]).code == 0;
+        assert_eq!((passes, is_guarded(&stage, &[])), (harmless, harmless), "{event}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn doctor_and_the_client_agree_in_subfolders_and_worktrees() {
+    for (install, applies) in [(&["install"][..], false), (&["install", "--local"], true)] {
+        let mut stage = Stage::unwired();
+        stage.sandbox.git(&["commit", "--quiet", "--allow-empty", "-m", "start"]);
+        stage.sandbox.git(&["worktree", "add", "--quiet", "../worktree"]);
+        stage.sandbox.run(install).ok();
+        stage.sandbox.write("web/.claude/settings.json", "{}");
+        for folder in ["project/web", "worktree"] {
+            stage.sandbox.project = stage.sandbox.root.join(folder);
+            let passes = stage.sandbox.run(&["doctor"]).code == 0;
+            assert_eq!((passes, is_guarded(&stage, &[])), (applies, applies), "{folder}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn run_refuses_just_the_flags_under_which_no_hook_runs() {
+    let stage = Stage::in_mode("observe");
+    stage.sandbox.git(&["commit", "--quiet", "--allow-empty", "-m", "start"]);
+    for (flags, guarded) in [
+        (&["--setting-sources", "user"][..], false),
+        (&["--setting-sources", "user,project"], true),
+        (&["--worktree", "fresh"], false),
+        (&["--safe-mode"], false),
+    ] {
+        let starts = stage.sandbox.run(&[&["run", "--", "true"], flags].concat()).code == 0;
+        assert_eq!((starts, is_guarded(&stage, flags)), (guarded, guarded), "{flags:?}");
+    }
+}
