@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempt::Impact;
 use crate::call::{Check, Class, Failure, Hash};
-use crate::detect::remember;
+use crate::detect::{Interval, Turn, remember};
 
 /// A pair shows within its last few swings.
 const MAX_SPANS: usize = 4;
@@ -44,18 +44,22 @@ pub struct Trial<'a> {
     pub at: u32,
     /// The same for the run before it, if there was one.
     pub previous_at: Option<u32>,
-    /// Nothing at all can have changed since that run.
-    pub unchanged: bool,
+    /// What lies between the two.
+    pub interval: Interval,
     /// That run failed without naming a test.
     pub follows_error: bool,
 }
 
 impl Trial<'_> {
+    fn turn_of_new_failure(&self) -> Turn {
+        Turn::of(false, true, self.interval)
+    }
+
     /// What its failing in a new way says of the edits before it.
     pub fn impact_of_new_failure(&self) -> Impact {
-        match self.previous_at {
+        match self.turn_of_new_failure() {
             _ if self.follows_error => Impact::Changed,
-            Some(previous) if previous < self.at => Impact::Broke,
+            Turn::Regressed => Impact::Broke,
             _ => Impact::Found,
         }
     }
@@ -98,7 +102,7 @@ impl Finding {
             edited,
             broken_by: Vec::new(),
             regressions: 0,
-            flaky: trial.unchanged && !trial.follows_error,
+            flaky: trial.turn_of_new_failure() == Turn::Flaked && !trial.follows_error,
             signature: failure.signature,
             displaced: false,
             judged_at: trial.at,
@@ -128,32 +132,20 @@ impl Finding {
     pub fn see(&mut self, trial: &Trial, edited: Vec<String>) -> Option<Impact> {
         let failure = trial.failure.filter(|failure| self.is_in(failure));
         let failing = failure.is_some();
-        let span = (self.judged_at, trial.at);
-        let changed = self.judged_at < trial.at;
         let displaced = self.test.is_none() && trial.failure.is_some() && !failing;
-        self.flaky |= trial.unchanged && self.failing != failing && !displaced && !self.displaced;
-        let impact = match (self.failing, failing) {
-            (true, true) if changed => {
-                self.failed_fixes += 1;
-                // What fails before and after an edit is plainly broken now, whatever it was once.
-                self.flaky = false;
-                Some(Impact::StillFailing)
-            }
-            (true, false) => {
-                remember(&mut self.fixes, MAX_SPANS, span);
-                self.displaced = displaced;
-                if displaced { None } else { Some(Impact::Fixed) }
-            }
-            (false, true) => {
-                remember(&mut self.breaks, MAX_SPANS, span);
-                self.regressions += u32::from(changed);
-                self.broken_by.clone_from(&edited);
-                self.displaced = false;
-                let displaces = self.test.is_none() && trial.follows_error;
-                Some(if displaces { Impact::Changed } else { Impact::Broke })
-            }
-            _ => None,
-        };
+        let turn = Turn::of(self.failing, failing, self.interval_before(trial, displaced));
+        self.flaky = turn.leaves_flaky(self.flaky);
+        self.failed_fixes += u32::from(turn == Turn::Unfixed);
+        self.regressions += u32::from(turn == Turn::Regressed);
+        let span = (self.judged_at, trial.at);
+        if failing && !self.failing {
+            remember(&mut self.breaks, MAX_SPANS, span);
+            self.broken_by.clone_from(&edited);
+            self.displaced = false;
+        } else if self.failing && !failing {
+            remember(&mut self.fixes, MAX_SPANS, span);
+            self.displaced = displaced;
+        }
         if let Some(failure) = failure {
             self.error = error_of(self.test.as_deref(), failure);
         }
@@ -163,7 +155,24 @@ impl Finding {
         self.failing = failing;
         self.judged_at = trial.at;
         self.check = trial.check.clone();
-        impact.filter(|_| changed)
+        match turn {
+            Turn::Unfixed => Some(Impact::StillFailing),
+            Turn::Fixed if !displaced => Some(Impact::Fixed),
+            Turn::Regressed if self.test.is_none() && trial.follows_error => Some(Impact::Changed),
+            Turn::Regressed => Some(Impact::Broke),
+            Turn::Fixed | Turn::Steady | Turn::Flaked | Turn::Drifted => None,
+        }
+    }
+
+    /// What lies between this finding's last run and the trial.
+    fn interval_before(&self, trial: &Trial, displaced: bool) -> Interval {
+        match trial.interval {
+            // Its check may have run in between without saying anything of it.
+            _ if self.judged_at < trial.at => Interval::Edit,
+            // Errors that take each other's place are not a check that passes and fails.
+            Interval::Nothing if !displaced && !self.displaced => Interval::Nothing,
+            _ => Interval::Unknown,
+        }
     }
 
     fn note_edits(&mut self, edited: Vec<String>) {

@@ -8,7 +8,7 @@ use super::attempt::{Attempt, Impact, Title};
 use super::fact::Fact;
 use super::finding::{Finding, MAX_EDITED, State, Trial};
 use crate::call::{Check, Effect, Failure, Hash};
-use crate::detect::{Changes, remember};
+use crate::detect::{Changes, Interval, remember};
 use crate::text::clip;
 
 // These keep a folded ledger to one small line, however long the session.
@@ -75,14 +75,15 @@ impl Ledger {
         let previous = self.take_last_run(&check);
         // A check that was once run on its own can be run again, whatever it is chained to later.
         check.rerun = check.rerun.or_else(|| previous.as_ref()?.check.rerun.clone());
-        let same_conditions = |run: &LastRun| run.changes == before && run.view == fact.view;
+        // A line may bring its own fix: `sed -i … && make test`.
+        let now = if fact.effect == Effect::Change { self.changes } else { before };
+        let since = |run: &LastRun| Interval::between(run.changes, now, run.view == fact.view);
         let trial = Trial {
             check: &check,
             failure: fact.failure.as_ref(),
             at: self.changes.certain,
             previous_at: previous.as_ref().map(|run| run.changes.certain),
-            unchanged: fact.effect != Effect::Change
-                && previous.as_ref().is_some_and(same_conditions),
+            interval: previous.as_ref().map_or(Interval::Unknown, since),
             follows_error: self.of_check(&check).any(|known| known.failing && known.test.is_none()),
         };
         self.judge_known(&trial);
