@@ -67,7 +67,7 @@ pub fn session_in_question(
     place: &Place,
 ) -> Result<Option<String>> {
     let Some(named) = named else {
-        // Sessions that only edited one file are not stuck, so a collision must not hide one that is.
+        // A collision is no sign of being stuck, so it must not hide a session that is.
         let own = || incidents.iter().filter(|entry| place.project.covers(&entry.project));
         let latest = own()
             .find(|entry| place.session.as_ref() == Some(&entry.session_id))

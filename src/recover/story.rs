@@ -1,4 +1,4 @@
-//! What only the transcript knows about a session: the person's request, the task list, and who started whom.
+//! What only the transcript knows: the person's request, the task list, and who started whom.
 
 use crate::event::{Kind, Launch, Sender, Task};
 use crate::host::transcript::Record;

@@ -51,6 +51,11 @@ fn phrases() -> Vec<String> {
         ("'AccountName=a;AccountKey=", "==;'"),
         ("curl -u admin:", ""),
         ("mysql -p", ""),
+        ("curl -sSu admin:", ""),
+        ("db_password_prod=", ""),
+        ("'Server=db;Pwd=", ";'"),
+        ("['deploy', '--password', '", "']"),
+        ("app:", "@tcp(db:3306)/shop"),
         ("//registry.example.com/:_authToken=", ""),
     ];
     let services = |lead: &str| if lead.contains("slack") { "services/T0/B0/" } else { "" };
