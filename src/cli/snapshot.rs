@@ -5,38 +5,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::output::{complain, path};
 use super::place::Place;
 use crate::recover::card::Card;
 use crate::recover::git::Git;
 use crate::recover::snapshot;
-use crate::text::counted;
+use crate::report;
+use crate::report::terminal::complain;
 
 pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
     let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;
     let snapshot = snapshot::take(&git, place.now)?;
-    writeln!(
-        out,
-        "Saved {} as {} ({}).",
-        counted(snapshot.files, "file"),
-        snapshot.reference,
-        snapshot.commit
-    )?;
-    for nested in &snapshot.left_out {
-        writeln!(
-            out,
-            "The files in {} are not in it, as that is a repository of its own.",
-            path(nested)
-        )?;
-    }
-    if snapshot.may_convert {
-        writeln!(
-            out,
-            "Git before 2.41 applies .gitattributes on the way back. For a file's exact bytes: git cat-file blob {}:PATH",
-            snapshot.reference
-        )?;
-    }
-    Ok(writeln!(out, "To get them back:\n  git {}", snapshot.restore.join(" "))?)
+    Ok(report::snapshot::write(out, &snapshot)?)
 }
 
 /// Ends a card's prompt. A fresh start changes no file, so it goes ahead without a snapshot too.
@@ -48,8 +27,8 @@ pub fn for_prompt(card: &Card, place: &Place, out: &mut dyn Write) -> Result<()>
         Ok(snapshot) => writeln!(
             out,
             "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \
-             Read their diff with: `git show {}`",
-            snapshot.reference
+             Read their diff with: `{}`",
+            snapshot.diff
         )?,
         Err(error) => complain(&format!("no snapshot was taken: {error:#}")),
     }

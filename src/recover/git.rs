@@ -1,5 +1,6 @@
 //! Asks git about a working tree without changing the tree, the index or a branch.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -8,6 +9,7 @@ use serde::Serialize;
 
 use crate::text::{clip, safe};
 
+/// Enough of `git status` to see what was being worked on.
 const MAX_LINES: usize = 20;
 const LINE_WIDTH: usize = 200;
 
@@ -51,11 +53,15 @@ impl Git {
     }
 
     pub fn bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
-        let output = self.command(args).output().context("cannot run git")?;
-        if !output.status.success() {
-            bail!("git {}: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
-        }
-        Ok(output.stdout)
+        output_of(&mut self.command(args), args)
+    }
+
+    /// The input waits in a file, since git may answer before it has read all of a pipe.
+    pub fn bytes_from(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
+        file.write_all(input)?;
+        file.rewind()?;
+        output_of(self.command(args).stdin(file), args)
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String> {
@@ -78,7 +84,7 @@ impl Git {
             branch: one_line(&["symbolic-ref", "--short", "--quiet", "HEAD"]),
             head: one_line(&["log", "-1", "--no-show-signature", "--format=%h %s"]),
             status: listing(&self.text(&["status", "--porcelain"])?),
-            // Wide enough that git shortens no file name, which could hide a secret from redaction.
+            // Wide enough that git shortens no name, which could hide a secret from redaction.
             diff_stat: listing(&self.text(&[
                 "diff", "--no-ext-diff", "--stat=1000,900", "--stat-graph-width=20", &base, "--",
             ])?),
@@ -93,6 +99,16 @@ impl Git {
         };
         Self { root: folder.to_owned() }.bytes(&["ls-files", "--error-unmatch", "--", name]).is_ok()
     }
+}
+
+fn output_of(command: &mut Command, args: &[&str]) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run git")?;
+    if !output.status.success() {
+        let verb = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='));
+        let said = String::from_utf8_lossy(&output.stderr);
+        bail!("git {}: {}", verb.unwrap_or(&""), said.trim());
+    }
+    Ok(output.stdout)
 }
 
 /// The first lines and the last, which in a diff stat is the total.

@@ -3,4 +3,5 @@
 pub mod card;
 pub mod markdown;
 pub mod prompt;
+pub mod snapshot;
 pub mod terminal;

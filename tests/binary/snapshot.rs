@@ -131,3 +131,109 @@ fn outside_a_repository_it_says_so() {
     assert_eq!(ran.code, 1);
     assert_mentions(&ran.stderr, &["a snapshot needs a git repository"]);
 }
+
+fn shell(sandbox: &Sandbox, script: &str) -> String {
+    let script =
+        format!("git config user.name t; git config user.email t@example.invalid; {script}");
+    Ran::of(sandbox.program("sh").args(["-ec", &script]), b"").ok()
+}
+
+fn repository(script: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "--initial-branch", "main"]);
+    shell(&sandbox, script);
+    sandbox
+}
+
+fn references(sandbox: &Sandbox) -> String {
+    sandbox.git(&["for-each-ref", "--format=%(refname)", "refs/retry-breaker"])
+}
+
+#[test]
+fn restoring_leaves_the_work_in_a_submodule_alone() {
+    let sandbox = repository(
+        "git init ../lib; echo old > ../lib/f; git -C ../lib add f
+         git -C ../lib -c user.name=t -c user.email=t@example.invalid commit -m lib
+         git -c protocol.file.allow=always submodule add ../lib lib; git commit -m first
+         git config submodule.recurse true; echo 'my work' > lib/f; echo saved > a",
+    );
+    let before = working_tree(&sandbox);
+    let printed = sandbox.run(&["snapshot"]).ok();
+    assert_mentions(&printed, &["The files in lib are not in it"]);
+    sandbox.write("a", "lost");
+    restore(&sandbox, &printed);
+    assert_eq!(working_tree(&sandbox), before);
+}
+
+#[test]
+fn it_restores_in_the_middle_of_a_merge_and_leaves_the_conflicts_open() {
+    let sandbox = repository(
+        "for file in both dropped renamed; do echo $file > $file; done; git add .; git commit -m 1
+         git checkout -b side; echo side > both; git rm dropped; git mv renamed theirs
+         git commit -am side
+         git checkout main; echo main > both; echo main > dropped; git mv renamed ours
+         git commit -am main
+         git merge side || rm dropped; echo 'half done' >> both",
+    );
+    let before = (working_tree(&sandbox), sandbox.git(&["ls-files", "--unmerged"]));
+    assert_mentions(&before.1, &["both", "dropped", "renamed"]);
+    let printed = sandbox.run(&["snapshot"]).ok();
+    sandbox.write("both", "lost");
+    restore(&sandbox, &printed);
+    assert_eq!((working_tree(&sandbox), sandbox.git(&["ls-files", "--unmerged"])), before);
+}
+
+#[test]
+fn untracked_secrets_are_left_out_and_named() {
+    let sandbox = repository(
+        "echo 1 > tracked.pem; git add .; mkdir web
+         for file in .env web/.env.local id_rsa tls.key .env.example env.py; do echo 1 > $file; done",
+    );
+    let before = working_tree(&sandbox);
+    let printed = sandbox.run(&["snapshot"]).ok();
+    for file in [".env", "web/.env.local", "id_rsa", "tls.key"] {
+        assert_mentions(&printed, &[&format!("\n{file} is not in it")]);
+    }
+    let saved = sandbox.git(&["ls-tree", "-r", "--name-only", references(&sandbox).trim()]);
+    assert_eq!(saved, ".env.example\nenv.py\ntracked.pem\n");
+    restore(&sandbox, &printed);
+    assert_eq!(working_tree(&sandbox), before);
+}
+
+/// ROT13 stands in for git-crypt.
+const ENCRYPTED: &str = "git config filter.crypt.clean 'tr a-z n-za-m'
+    git config filter.crypt.smudge 'tr a-z n-za-m'
+    echo '*.txt filter=crypt' > .gitattributes; echo old > keys.txt; echo same > same.txt
+    git add .; git commit -m first
+    echo secret > keys.txt; echo secret > 'new é.txt'; echo open > notes";
+
+#[test]
+fn a_filtered_file_is_stored_encrypted_and_comes_back_in_the_clear() {
+    let sandbox = repository(ENCRYPTED);
+    let before = working_tree(&sandbox);
+    let printed = sandbox.run(&["snapshot"]).ok();
+    assert_mentions(&printed, &["filter \"crypt\": keys.txt, new é.txt, same.txt"]);
+    let stored = shell(&sandbox, "git cat-file --batch-all-objects --batch");
+    assert!(stored.contains("frperg") && !stored.contains("secret"), "{stored}");
+    shell(&sandbox, "git clean -fd; git reset --hard; echo later > same.txt");
+    restore(&sandbox, &printed);
+    assert_eq!(working_tree(&sandbox), before);
+}
+
+#[test]
+fn nothing_is_saved_when_a_filter_fails() {
+    let sandbox = repository(ENCRYPTED);
+    sandbox.git(&["config", "filter.crypt.clean", "false"]);
+    let ran = sandbox.run(&["snapshot"]);
+    assert_eq!((ran.code, references(&sandbox).as_str()), (1, ""));
+    assert_mentions(&ran.stderr, &["nothing was saved", "\"crypt\""]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_larger_than_the_memory_allowed_is_saved() {
+    let sandbox = repository("truncate --size 48M large");
+    shell(&sandbox, "ulimit -d 32768; retry-breaker snapshot");
+    let saved = format!("{}:large", references(&sandbox).trim());
+    assert_eq!(sandbox.git(&["cat-file", "-s", &saved]), format!("{}\n", 48 << 20));
+}
