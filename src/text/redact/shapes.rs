@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::value::{is_reference, run_end};
 use crate::text::cut::{prefix, suffix};
-use crate::text::lists::{Lexicon, List, opens_with};
+use crate::text::lists::{Lexicon, List, listed};
 
 /// Prefixes that only tokens have. The last two open a key's body, and a PEM file in base64.
 const TOKEN_PREFIXES: &Lexicon = &Lexicon::new(&[
@@ -127,7 +127,9 @@ pub fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
 
 /// `app:secret@tcp(db:3306)/shop`, as Go's MySQL driver takes it, from its `@`.
 pub fn dsn_password(text: &str, at: usize) -> Option<Range<usize>> {
-    if !opens_with(&text[at..], &["@tcp(", "@unix("]) {
+    // A shell ends a word at the bracket, so that may be missing.
+    let network = &text[at + 1..run_end(text, at + 1, |b| b.is_ascii_alphanumeric() || b == b'.')];
+    if !listed(&["tcp", "unix"], network) {
         return None;
     }
     let account = suffix(&text[..at], MAX_ACCOUNT).rsplit([' ', '\n', '"', '\'']).next()?;
