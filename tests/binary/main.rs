@@ -24,6 +24,7 @@ mod modes;
 #[cfg(unix)]
 mod powershell;
 mod pruning;
+mod reading;
 mod recovery;
 mod replay;
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lines::{self, Grade};
 use super::runners::{Counts, Layout, Runners, Statement, Totals};
 use super::{LINE_BYTES, Suspicion, lines_of};
-use crate::text::{opens_with, prefix};
+use crate::text::{mentions, opens_with, prefix};
 
 /// Room for the lines of most outputs.
 const USUAL_LINES: usize = 40;
@@ -262,5 +262,6 @@ fn is_plain(grade: Grade, line: &str) -> bool {
 }
 
 fn is_cut_mark(line: &str) -> bool {
-    line.trim_start_matches(['[', ' ']).starts_with("...") && line.contains("truncated")
+    line.trim_start_matches(['[', ' ']).starts_with("...")
+        && mentions(line, &["truncated", "clipped"])
 }
