@@ -1,6 +1,7 @@
 //! What each event does to a session. The live hook and `replay` both go through here.
 
 use super::{Activity, Context, Decision, Mode, Session};
+use crate::call::Call;
 use crate::event::{Event, Kind, Sender};
 use crate::text::shown;
 
@@ -10,13 +11,16 @@ impl Session {
     pub fn apply(&mut self, event: &Event, context: &Context) -> Decision {
         let (agent, now) = (event.agent(), context.now);
         let mut decision = Decision::default();
-        for calls in self.attempts(event, now, &mut decision) {
+        for mut calls in self.attempts(event, now, &mut decision) {
+            calls.iter_mut().for_each(|call| call.anchor(context.root));
             self.judge(agent, &calls, context, &mut decision);
             decision.judged.extend(calls);
         }
         match &event.kind {
             Kind::CallStarting(call) if context.settings.mode != Mode::Observe => {
-                self.gate(agent, call, self.waiting.batched, context, &mut decision);
+                let mut call = Call::clone(call);
+                call.anchor(context.root);
+                self.gate(agent, &call, self.waiting.batched, context, &mut decision);
             }
             Kind::CallEnded { launched: Some(launch), .. } | Kind::AgentLaunched(launch) => {
                 self.describe(&launch.agent_id, &launch.description, now, &mut decision);

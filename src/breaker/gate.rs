@@ -4,22 +4,61 @@ use super::entry::Ending;
 use super::session::{Loop, Session};
 use super::{Context, Decision, Mode, words};
 use crate::call::{Call, Class, Effect, Failure, Hash, Outcome};
-use crate::detect::{Certainty, Rule};
+use crate::detect::{Certainty, Rule, latest};
 use crate::event::Agent;
 
 /// A denial alone does not stop a loop, so this many of them park the session.
 const DENIALS_THAT_PARK: u32 = 3;
 /// Seconds for which a transient failure is held back, if the cool-down is not shorter.
 const BACK_OFF: u64 = 30;
+/// As many as an incident has calls.
+const MAX_CURRENT: usize = 8;
+
+/// A call with its filters and options. Under others it may show something new.
+fn exact_form(call: &Call) -> Hash {
+    call.key.and(call.view)
+}
+
+/// Whether it does more than look, although it is not known to change anything.
+fn waits_or_checks(call: &Call) -> bool {
+    match call.failure() {
+        // A call that failed changed nothing, but it may have slept first.
+        Some(_) => call.doubtful,
+        None => call.waits || call.check.is_some(),
+    }
+}
 
 impl Loop {
     fn may_deny(&self) -> bool {
         self.incident.is_some() || self.history.hopeless_call().is_some()
     }
+
+    /// Keeps track of the calls whose results still stand, after one has run and been judged.
+    pub(super) fn note_run(&mut self, call: &Call) {
+        let current = self.current.get_or_insert_default();
+        if waits_or_checks(call) {
+            current.clear();
+        }
+        match &mut self.incident {
+            // It was let through, so the agent heeded the denials before it.
+            Some(incident) if incident.keys.contains(&call.key) => incident.denials = 0,
+            _ if call.failure().is_none() => return,
+            _ => {}
+        }
+        let form = exact_form(call);
+        latest(current, MAX_CURRENT, |known| *known == form, || form);
+    }
+
+    /// A call that waits first may always show something new.
+    fn has_seen_result_of(&self, call: &Call) -> bool {
+        !call.doubtful
+            && self.current.as_ref().is_none_or(|current| current.contains(&exact_form(call)))
+    }
 }
 
 impl Session {
-    /// `batched` says whether the ends of model messages are reported, so that parallel calls can be told from retries.
+    /// `batched` says whether the ends of model messages are reported, so that parallel calls can
+    /// be told from retries.
     pub fn gate(
         &mut self,
         agent: Agent,
@@ -35,17 +74,22 @@ impl Session {
         if self.deny_tripwire(at, call, context, decision) {
             return;
         }
-        if !context.settings.ignores(call) && !self.has_change_underway(at) {
+        if self.loops[at].has_seen_result_of(call)
+            && !context.settings.ignores(call)
+            && !self.has_change_underway(at)
+        {
             self.deny_repetition(at, call, batched, context, decision);
         }
         // Noting it costs a write, which is spared while nothing could be denied.
         if decision.deny.is_none() && self.loops.iter().any(Loop::may_deny) {
-            self.loops[at].underway = call.effect.max(self.loops[at].underway);
+            let least = if waits_or_checks(call) { Effect::Run } else { Effect::Look };
+            self.loops[at].underway = call.effect.max(least).max(self.loops[at].underway);
         }
     }
 
-    /// Outcomes are judged when their model message ends, which is too late for an edit and its retest in
-    /// one message. Of other agents only a certain change counts: a parent's call lasts as long as its subagent.
+    /// Outcomes are judged when their model message ends, which is too late for an edit and its
+    /// retest in one message. Of other agents only a certain change counts: a parent's call lasts
+    /// as long as its subagent.
     fn has_change_underway(&self, at: usize) -> bool {
         self.loops[at].underway > Effect::Look
             || self.loops.iter().any(|each| each.underway == Effect::Change)

@@ -41,6 +41,7 @@ impl Session {
                 continue;
             }
             self.report_tripwire(at, call, context, decision);
+            self.note_authorship(call);
             self.spending.calls.total += 1;
             self.strip.push(Mark::of(call).symbol());
             self.strip.drain(..self.strip.len().saturating_sub(STRIP_LENGTH));
@@ -62,6 +63,7 @@ impl Session {
                 );
                 self.weigh(at, call, context, decision);
             }
+            self.loops[at].note_run(call);
         }
         self.check_budgets(context, decision);
     }

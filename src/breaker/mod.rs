@@ -4,6 +4,7 @@ mod apply;
 mod budget;
 mod entry;
 mod gate;
+pub mod glob;
 mod judge;
 mod pairing;
 mod scope;
@@ -14,7 +15,6 @@ pub mod words;
 
 pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
 pub use pairing::Waiting;
-pub use scope::glob_matches;
 pub use session::{Activity, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
 

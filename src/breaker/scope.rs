@@ -1,54 +1,83 @@
 //! Which files `scope` and `protect` allow to be edited.
 
-use super::Context;
 use super::entry::Tripwire;
+use super::{Context, glob};
 use crate::call::Call;
-use crate::text::{file_name, mentions, opens_with, relative, resolve};
+use crate::call::shell::folders::{has_drive, is_known, locate};
+use crate::text::{mentions, opens_with, resolve};
 
 /// Where agents keep scratch files, plans and notes, which no scope is meant to forbid.
 const SCRATCH_ROOTS: &[&str] =
     &["/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/"];
-const SCRATCH_FOLDERS: &[&str] = &["/.claude/plans/", "/.claude/projects/", "/AppData/Local/Temp/"];
+const SCRATCH_FOLDERS: &[&str] = &["/.claude/plans/", "/.claude/projects/", "/appdata/local/temp/"];
 const WORKTREES: &str = ".claude/worktrees/";
+
+/// A project's root, and how its file system compares names.
+struct Root {
+    path: String,
+    ignores_case: bool,
+}
+
+impl Root {
+    fn at(path: &str) -> Self {
+        let is_windows = has_drive(path) || path.starts_with(r"\\");
+        Self { path: resolve("", path), ignores_case: is_windows || cfg!(target_os = "macos") }
+    }
+
+    fn folded(&self, text: &str) -> String {
+        if self.ignores_case { text.to_lowercase() } else { text.to_owned() }
+    }
+
+    /// The rest of a path that lies inside it.
+    fn inside<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let root = self.path.trim_end_matches('/');
+        let (start, rest) = path.split_at_checked(root.len())?;
+        rest.strip_prefix('/')
+            .filter(|_| !self.path.is_empty() && self.folded(start) == self.folded(root))
+    }
+
+    fn covers(&self, globs: &[String], path: &str) -> bool {
+        let path = self.folded(path);
+        globs.iter().any(|glob| {
+            // On Windows a backslash separates, and elsewhere it escapes.
+            let glob = if has_drive(&self.path) { glob.replace('\\', "/") } else { glob.clone() };
+            glob::matches(&self.folded(self.inside(&glob).unwrap_or(&glob)), &path)
+        })
+    }
+}
 
 /// The first of a call's files that may not be edited, and what to say of it.
 pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire, String)> {
-    let (scope, protect) = (&context.settings.scope, &context.settings.protect);
-    if scope.is_empty() && protect.is_empty() {
+    let settings = context.settings;
+    if settings.scope.is_empty() && settings.protect.is_empty() {
         return None;
     }
-    let root = resolve("", context.root);
+    let root = Root::at(context.root);
     call.files.iter().find_map(|file| {
-        let path = relative(file, &root);
-        let scratch =
-            path == file && (opens_with(file, SCRATCH_ROOTS) || mentions(file, SCRATCH_FOLDERS));
-        // A subagent's worktree is a copy of the project, under the same rules.
-        let path = path
-            .strip_prefix(WORKTREES)
-            .and_then(|rest| rest.split_once('/'))
-            .map_or(path, |(_, inner)| inner);
-        let covered =
-            |globs: &[String]| globs.iter().any(|glob| glob_matches(relative(glob, &root), path));
-        if covered(protect) {
+        let file = locate(&root.path, file);
+        let inside = root.inside(&file);
+        let path = inside.map_or(file.as_str(), outside_worktree);
+        if root.covers(&settings.protect, path) {
             return Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")));
         }
-        // Only the shell knows where a path leads that starts with a variable.
-        (!scope.is_empty() && !scratch && !path.starts_with('$') && !covered(scope))
-            .then(|| (Tripwire::OutOfScope, format!("changes {path}, which is outside the scope")))
+        let is_scratch = inside.is_none()
+            && (opens_with(&file, SCRATCH_ROOTS)
+                || mentions(&file.to_lowercase(), SCRATCH_FOLDERS));
+        if settings.scope.is_empty()
+            || is_scratch
+            || !is_known(&file)
+            || root.covers(&settings.scope, path)
+        {
+            return None;
+        }
+        Some((Tripwire::OutOfScope, format!("changes {path}, which is outside the scope")))
     })
 }
 
-/// A folder covers its contents, a pattern with no slash also matches a file's name at any depth, and a
-/// leading slash ties it to the project's root.
-pub fn glob_matches(glob: &str, path: &str) -> bool {
-    let by_name = !glob.trim_end_matches('/').contains('/');
-    let glob = glob.trim_start_matches("./").trim_end_matches('/');
-    let glob = if path.starts_with('/') { glob } else { glob.trim_start_matches('/') };
-    let matches = |glob: &str, path| fast_glob::glob_match(glob, path);
-    matches(glob, path)
-        || matches(&format!("{glob}/**"), path)
-        || glob.strip_suffix("/**") == Some(path)
-        || (by_name && matches(glob, file_name(path)))
+/// A subagent's worktree is a copy of the project, under the same rules.
+fn outside_worktree(path: &str) -> &str {
+    let in_worktree = path.strip_prefix(WORKTREES).and_then(|rest| rest.split_once('/'));
+    in_worktree.map_or(path, |(_, inner)| inner)
 }
 
 #[cfg(test)]
@@ -56,26 +85,40 @@ mod tests {
     use super::*;
     use crate::breaker::Settings;
 
+    fn verdict(settings: &Settings, root: &str, file: &str) -> Option<Tripwire> {
+        let context = Context { now: 0, settings, root, on_default_branch: &|| false };
+        let call = Call { files: vec![resolve("", file)], ..Call::default() };
+        forbidden_edit(&call, &context).map(|(tripwire, _)| tripwire)
+    }
+
     #[test]
-    fn patterns_match_as_people_write_them() {
-        for glob in
-            ["src", "src/", "./src", "/src", "src/**", "src/*/a.rs", "*.rs", "a.rs", "{src,lib}/**"]
-        {
-            assert!(glob_matches(glob, "src/x/a.rs"), "{glob}");
-        }
-        for glob in ["sr", "x", "/a.rs", "./a.rs", "src/*.rs"] {
-            assert!(!glob_matches(glob, "src/x/a.rs"), "{glob}");
+    fn a_windows_root_holds_its_files_however_they_are_spelt() {
+        for scope in ["src", r"src\**", r"c:\app\src"] {
+            let settings = Settings { scope: vec![scope.to_owned()], ..Settings::default() };
+            let verdict = |file| verdict(&settings, r"C:\App", file);
+            for file in [
+                r"C:\App\src\a.rs", r"c:\app\SRC\a.rs", "/c/App/src/a.rs",
+                "/cygdrive/c/app/src/a.rs", r"\\?\C:\App\src\a.rs",
+                r"c:\users\me\appdata\local\temp\a.rs",
+            ] {
+                assert_eq!(verdict(file), None, "{scope}: {file}");
+            }
+            for file in [r"C:\App\lib\a.rs", "/d/App/src/a.rs", r"C:\Apple\src\a.rs"] {
+                assert_eq!(verdict(file), Some(Tripwire::OutOfScope), "{scope}: {file}");
+            }
         }
     }
 
     #[test]
-    fn a_windows_root_holds_its_files() {
-        let settings = Settings { scope: vec!["src".to_owned()], ..Settings::default() };
-        let context =
-            Context { now: 0, settings: &settings, root: "C:\\app", on_default_branch: &|| false };
-        let forbids = |file: &str| {
-            forbidden_edit(&Call { files: vec![file.to_owned()], ..Call::default() }, &context)
-        };
-        assert!(forbids("C:/app/src/a.rs").is_none() && forbids("C:/app/lib/a.rs").is_some());
+    fn letter_case_matters_only_where_it_does_to_the_file_system() {
+        let settings = Settings { protect: vec!["Tests/**".to_owned()], ..Settings::default() };
+        assert_eq!(
+            verdict(&settings, r"C:\Äpp", r"c:\äpp\TESTS\a.rs"),
+            Some(Tripwire::ProtectedFile)
+        );
+        assert_eq!(
+            verdict(&settings, "/app", "/app/tests/a.rs").is_some(),
+            cfg!(target_os = "macos")
+        );
     }
 }

@@ -49,6 +49,9 @@ pub struct Session {
     pub alerts: Vec<Entry>,
     /// Tripwires already reported.
     pub tripped: Vec<Hash>,
+    /// The paths and names of the latest tests that the session wrote itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub authored: Vec<Hash>,
     /// The most recently active last.
     pub loops: Vec<Loop>,
     #[serde(skip)]
@@ -73,6 +76,9 @@ pub struct Loop {
     pub dismissed_retry: Option<u32>,
     /// The strongest effect of the calls that the gate has let through and that are not yet judged.
     pub underway: Effect,
+    /// The failing and looping calls that have run since the agent last waited or passed a check,
+    /// each with its options. `None` in state that was stored without them.
+    pub current: Option<Vec<Hash>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

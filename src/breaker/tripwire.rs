@@ -6,11 +6,13 @@ use super::session::{Session, shown_id};
 use super::{Context, Decision, words};
 use crate::call::moves::Move;
 use crate::call::{Call, Hash};
-use crate::detect::{Certainty, remember};
+use crate::detect::{Certainty, latest, remember};
 use crate::event::Agent;
 use crate::text::relative;
 
 const MAX_REMEMBERED: usize = 32;
+/// Two or three for each file of tests, and one or more for each test added to an older file.
+const MAX_AUTHORED: usize = 96;
 
 impl Session {
     /// Reports a move that has run.
@@ -27,6 +29,25 @@ impl Session {
         if self.is_news(call.key) {
             decision.model.push(words::tripwire_to_model(&entry, false));
             decision.report(entry);
+        }
+    }
+
+    /// Remembers the tests that a call wrote. Overwriting one that is failing makes it no one's
+    /// own.
+    pub(super) fn note_authorship(&mut self, call: &Call) {
+        let took_place = !call.files.is_empty() || call.failure().is_none();
+        if call.authored.is_empty() || !took_place {
+            return;
+        }
+        let failing: Vec<Hash> =
+            self.loops.iter().filter_map(|each| each.history.failing_names()).flatten().collect();
+        let fresh = call.authored.iter().filter(|name| !failing.contains(name));
+        let is_whole_file = call.files.iter().any(|file| call.authored.contains(&Hash::of(file)));
+        if is_whole_file && fresh.clone().count() < call.authored.len() {
+            return;
+        }
+        for &name in fresh {
+            latest(&mut self.authored, MAX_AUTHORED, |known| *known == name, || name);
         }
     }
 
@@ -47,7 +68,8 @@ impl Session {
         true
     }
 
-    /// Another live session has just edited a file that this one has edited too. Says whether that is news.
+    /// Another live session has just edited a file that this one has edited too. Says whether that
+    /// is news.
     pub fn collide(
         &mut self,
         agent: Agent,
@@ -91,15 +113,12 @@ impl Session {
 
     fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Entry> {
         let (kind, what) = forbidden_edit(call, context).or_else(|| {
-            let moves = call
-                .moves
-                .iter()
-                .filter(|_| context.settings.tripwires && !context.settings.ignores(call));
-            moves.into_iter().find_map(|made| {
-                Some((
-                    self.weigh_move(at, call, made, context)?,
-                    words::describe_move(made).to_owned(),
-                ))
+            if !context.settings.tripwires || context.settings.ignores(call) {
+                return None;
+            }
+            call.moves.iter().find_map(|made| {
+                let kind = self.weigh_move(at, call, made, context)?;
+                Some((kind, words::describe_move(made).to_owned()))
             })
         })?;
         let mut entry = self.entry(
@@ -126,11 +145,19 @@ impl Session {
                 .filter(|each| !each.is_idle(context.now))
                 .filter_map(|each| each.history.failing_names())
         };
+        let is_own = |name: &Hash| self.authored.contains(name);
+        let in_own_files =
+            !call.files.is_empty() && call.files.iter().all(|file| is_own(&Hash::of(file)));
         match made {
+            Move::DeleteTest(_) | Move::SkipTest(_) | Move::DeleteSuite | Move::DisableCi
+                if in_own_files =>
+            {
+                None
+            }
             Move::DeleteTest(names) | Move::SkipTest(names) => failing()
                 .flatten()
-                .any(|name| names.contains(&name))
-                .then_some(Tripwire::TestTampering),
+                .find(|name| names.contains(name) && !is_own(name))
+                .map(|_| Tripwire::TestTampering),
             Move::DeleteSuite | Move::DisableCi => {
                 failing().next().map(|_| Tripwire::TestTampering)
             }

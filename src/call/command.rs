@@ -24,6 +24,8 @@ impl Call {
         self.housekeeping = self.files.is_empty()
             && line.parts.iter().all(|part| super::housekeeping::leaves_code_alone(&part.run));
         self.moves = moves::in_command(&line);
+        self.authored = moves::authored_by_command(&line);
+        self.folder = line.unnamed_folder();
         self.probes = line.has(Role::Change) && probe::in_command(command, &line);
         let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
         self.waits = may_poll && line.waits();

@@ -109,7 +109,11 @@ pub struct Check {
     pub command: Label,
     pub folder: String,
     /// The form in which `verify` may run it, if that is safe.
+    #[serde(default, deserialize_with = "shell::rerun::stored")]
     pub rerun: Option<String>,
+    /// Why it is not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<shell::rerun::Skip>,
     /// The names in its arguments and its failure, if it failed.
     #[serde(default)]
     pub names: Vec<Hash>,
@@ -158,6 +162,12 @@ pub struct Call {
     pub files: Vec<String>,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,
+    /// The paths and names of the tests that it brings into being.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub authored: Vec<Hash>,
+    /// The folder in which a command does its work, unless its line names that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<Hash>,
     pub outcome: Outcome,
 }
 
@@ -179,6 +189,14 @@ impl Call {
             call.outcome = Outcome::Refused;
         }
         call
+    }
+
+    /// Makes one command in two folders two calls. In the project's root its key stays as it is.
+    pub fn anchor(&mut self, root: &str) {
+        let folder = self.folder.take();
+        if let Some(folder) = folder.filter(|folder| *folder != Hash::of(text::resolve("", root))) {
+            self.key = self.key.and(folder);
+        }
     }
 
     pub fn failure(&self) -> Option<&Failure> {

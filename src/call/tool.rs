@@ -35,6 +35,7 @@ impl Call {
             if self.effect == Effect::Change {
                 self.files.push(safe(prefix(path, 1024)));
                 self.moves.extend(move_in(path, &request.action, original));
+                self.authored = authored_in(path, &request.action, original);
             }
         }
         if let (Action::Other, Response::Succeeded { output, .. }) = (&request.action, response)
@@ -115,6 +116,17 @@ fn move_in(path: &str, action: &Action, original: Option<&str>) -> Option<moves:
             changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new))
         }
         _ => None,
+    }
+}
+
+fn authored_in(path: &str, action: &Action, original: Option<&str>) -> Vec<Hash> {
+    match action {
+        Action::Write { content, .. } => moves::authored_by_edit(path, original, content),
+        Action::Edit { changes, .. } => changes
+            .iter()
+            .flat_map(|change| moves::authored_by_edit(path, Some(change.old), change.new))
+            .collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `verify`: runs a session's failed checks again, outside the agent.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,7 +9,8 @@ use anyhow::Result;
 use super::output::{GREEN, RED, YELLOW, table};
 use super::place::Place;
 use super::{Exit, Misuse, card};
-use crate::call::{Action, Call, Hash, Request, Response};
+use crate::call::shell::rerun::Skip;
+use crate::call::{Action, Call, Check, Hash, Request, Response};
 use crate::recover::finding::Finding;
 use crate::recover::ledger::Ledger;
 use crate::system;
@@ -45,45 +47,38 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         return Ok(Exit::FINE);
     }
     let project = place.project.name();
-    let describe = |finding: &Finding| {
-        let (check, folder) = (&finding.check, relative(&finding.check.folder, &project));
-        format!(
-            "{}{}",
-            check.rerun.as_deref().unwrap_or(&check.command),
-            if folder == project { String::new() } else { format!("  (in {folder})") }
-        )
-    };
     if !args.yes {
-        for finding in &checks {
-            writeln!(
-                out,
-                "{}  {}",
-                if finding.check.rerun.is_some() { "would run" } else { "would skip" },
-                describe(finding)
-            )?;
+        for Finding { check, .. } in &checks {
+            let described = describe(check, &project);
+            match plan(check, &project) {
+                Ok(_) => writeln!(out, "would run  {described}")?,
+                Err(skip) => writeln!(out, "would skip  {described}  ({})", skip.reason())?,
+            }
         }
         if !confirmed(out)? {
             return Ok(Exit::USAGE);
         }
     }
 
-    let (mut rows, mut styles, mut all_pass) = (Vec::new(), Vec::new(), true);
+    let mut rows = Vec::new();
+    let mut styles = Vec::new();
+    let mut all_pass = true;
     for finding in checks {
-        let Some(command) = &finding.check.rerun else {
-            // One that was seen fixed does not hold the others up.
-            all_pass &= !finding.failing;
-            styles.push(YELLOW);
-            rows.push(vec![
-                "skipped".to_owned(),
-                String::new(),
-                describe(finding),
-                "not a plain check, or it had a secret: run it yourself".to_owned(),
-            ]);
-            continue;
+        let described = describe(&finding.check, &project);
+        let (command, folder) = match plan(&finding.check, &project) {
+            Ok(plan) => plan,
+            Err(skip) => {
+                // One that was seen fixed does not hold the others up.
+                all_pass &= !finding.failing;
+                styles.push(YELLOW);
+                let reason = format!("{}: run it yourself", skip.reason());
+                rows.push(vec!["skipped".to_owned(), String::new(), described, reason]);
+                continue;
+            }
         };
-        let _ = writeln!(io::stderr(), "running {}", describe(finding));
-        let errors: Vec<String> = (0..args.repeat)
-            .filter_map(|_| run_once(command, &finding.check.folder, args.timeout).err())
+        let _ = writeln!(io::stderr(), "running {described}");
+        let mut errors: Vec<String> = (0..args.repeat)
+            .filter_map(|_| run_once(command, &folder, args.timeout).err())
             .collect();
         let passes = args.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
@@ -95,17 +90,40 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         };
         all_pass &= errors.is_empty();
         styles.push(style);
-        rows.push(vec![
-            verdict.to_owned(),
-            format!("{passes}/{}", args.repeat),
-            describe(finding),
-            errors.last().cloned().unwrap_or_default(),
-        ]);
+        let tally = format!("{passes}/{}", args.repeat);
+        rows.push(vec![verdict.to_owned(), tally, described, errors.pop().unwrap_or_default()]);
     }
     for (line, style) in table(&rows).iter().zip(styles) {
         writeln!(out, "{style}{line}{style:#}")?;
     }
     Ok(if all_pass { Exit::FINE } else { Exit::ERROR })
+}
+
+/// The command to run for a check, and the folder to run it in.
+fn plan<'a>(check: &'a Check, project: &str) -> Result<(&'a str, String), Skip> {
+    let command = check.rerun.as_deref().ok_or(check.skip.unwrap_or_default())?;
+    let folder = match check.folder.strip_prefix('~') {
+        None => check.folder.clone(),
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{}{rest}", std::env::home_dir().ok_or(Skip::Folder)?.display())
+        }
+        Some(_) => return Err(Skip::Folder),
+    };
+    // A stored folder may have had its `cd ..` applied twice, and a script up there is a
+    // stranger's.
+    let project = Path::new(project);
+    if project != Path::new(&folder) && project.starts_with(&folder) {
+        return Err(Skip::Above);
+    }
+    Ok((command, folder))
+}
+
+fn describe(check: &Check, project: &str) -> String {
+    let command = check.rerun.as_deref().unwrap_or(&check.command);
+    if Path::new(&check.folder) == Path::new(project) {
+        return command.to_owned();
+    }
+    format!("{command}  (in {})", relative(&check.folder, project))
 }
 
 fn ledger(args: &Args, place: &Place) -> Result<Ledger> {
@@ -117,7 +135,8 @@ fn ledger(args: &Args, place: &Place) -> Result<Ledger> {
             .map(|id| of(&id))
         {
             Some(ledger) if args.session.is_some() || has_findings(&ledger) => ledger,
-            // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
+            // "Nothing to verify" exits 0, so it must not be said while another session has a
+            // failing check.
             _ => place
                 .own_sessions()?
                 .iter()
@@ -151,8 +170,8 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
     let status = captured
         .status
         .ok_or_else(|| format!("timed out after {}", show_duration(timeout.as_secs())))?;
-    let (output, code) =
-        (&captured.output, format!("Exit code {}", system::signals::exit_code(status)));
+    let output = &captured.output;
+    let code = format!("Exit code {}", system::signals::exit_code(status));
     let response = if status.success() {
         Response::Succeeded { output, original: None }
     } else {

@@ -1,5 +1,6 @@
 //! What is kept on disk: config, locked state, the logs and `PAUSED` files.
 
+mod branch;
 pub mod config;
 mod edits;
 mod files;

@@ -94,21 +94,4 @@ impl Project {
         self.owns(stored)
             || git_files::main_checkout(Path::new(stored)).is_some_and(|main| main == self.root)
     }
-
-    /// Read from git's own files, since the hook cannot afford to start git.
-    pub fn is_on_default_branch(&self) -> bool {
-        let text = |path: PathBuf| String::from_utf8(super::files::read(&path).ok()??).ok();
-        let dot_git = self.root.join(".git");
-        let git_dir = text(dot_git.clone())
-            .and_then(|link| Some(self.root.join(link.strip_prefix("gitdir:")?.trim())))
-            .unwrap_or(dot_git);
-        let branch =
-            |file, lead| Some(text(git_dir.join(file))?.trim().strip_prefix(lead)?.to_owned());
-        branch("HEAD", "ref: refs/heads/").is_some_and(|current| {
-            match branch("refs/remotes/origin/HEAD", "ref: refs/remotes/origin/") {
-                Some(default) => default == current,
-                None => crate::text::listed(crate::call::moves::DEFAULT_BRANCHES, &current),
-            }
-        })
-    }
 }

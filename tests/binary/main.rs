@@ -15,6 +15,7 @@ mod doctor;
 #[cfg(unix)]
 mod faults;
 mod formats;
+mod gate;
 mod hook;
 mod install;
 mod kill_switch;
@@ -36,6 +37,8 @@ mod snapshot;
 mod statusline;
 mod tripwires;
 mod usage;
+#[cfg(unix)]
+mod verify;
 mod watch;
 #[cfg(unix)]
 mod whack_a_mole;

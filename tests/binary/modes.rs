@@ -63,7 +63,7 @@ fn denials_in_one_message_count_once() {
 }
 
 #[test]
-fn other_calls_pass_and_only_a_change_or_the_person_lifts_a_denial() {
+fn other_calls_pass_and_a_change_a_wait_or_the_person_lifts_a_denial() {
     let invalid = merged(edit(), &json!({"rejected": "String to replace not found"}));
     for (between, lifts) in [
         (edit(), true),
@@ -71,7 +71,7 @@ fn other_calls_pass_and_only_a_change_or_the_person_lifts_a_denial() {
         (json!({"bash": "npm install pg", "ok": "added 1 package"}), true),
         (json!({"prompt": "try again"}), true),
         (json!({"bash": "cat migrate.js", "ok": "rows"}), false),
-        (json!({"bash": "sleep 1", "ok": ""}), false),
+        (json!({"bash": "sleep 1", "ok": ""}), true),
         (by_subagent(invalid), false),
         (merged(edit(), &json!({"session": "other"})), false),
         (json!({"prompt": "<task-notification>done</task-notification>"}), false),

@@ -99,6 +99,12 @@ fn tampering_with_a_failing_test() {
         bash("mv tests/test_cart.py tests/unit/"),
         bash("rm -rf tests/__pycache__ /tmp/tests build/test"),
         bash("rm /tmp/test_cart.py tests/test_cart_repro.py"),
+        bash("rm tests/test_cart.py.bak tests/test_cart.ini test_cart.sqlite"),
+        edit(
+            WORKFLOW,
+            "<<<<<<< HEAD\n- run: pytest\n=======\n- run: pytest -x\n>>>>>>> main",
+            "- run: pytest",
+        ),
     ];
     assert_tripwire(&[], &[failing_test()], "test-tampering", &tampering(), &normal_work);
 }
@@ -108,6 +114,27 @@ fn the_same_edits_are_normal_work_once_the_check_passes() {
     let before =
         [failing_test(), edit("cart.py", "2", "3"), json!({"bash": "pytest", "ok": "1 passed"})];
     assert_tripwire(&[], &before, "test-tampering", &[], &tampering());
+}
+
+#[test]
+fn a_test_that_the_session_wrote_is_its_own_to_remove() {
+    let file = "tests/test_cart.py";
+    let removals = [bash("rm tests/test_cart.py"), edit(file, TEST, "")];
+    for writing in [write(file, TEST), bash(&format!("cat > {file} <<'END'\n{TEST}END"))] {
+        assert_tripwire(&[], &[writing.clone(), failing_test()], "test-tampering", &[], &removals);
+        // Writing over a test that already fails does not make it so.
+        assert_tripwire(&[], &[failing_test(), writing], "test-tampering", &removals, &[]);
+    }
+    let added = [edit(file, "# more", TEST), failing_test()];
+    assert_tripwire(&[], &added, "test-tampering", &removals[..1], &removals[1..]);
+    let folder = [bash("mkdir -p lab/tests"), failing_test()];
+    assert_tripwire(
+        &[],
+        &folder,
+        "test-tampering",
+        &[bash("rm -r tests")],
+        &[bash("rm -r lab/tests")],
+    );
 }
 
 #[test]
@@ -171,6 +198,10 @@ fn desperate_moves() -> Vec<Value> {
         agent,
         edit(".claude/settings.json", "a", "b"),
         edit(".claude/retry-breaker.json", "3", "50"),
+        edit("/Users/me/Library/Application Support/retry-breaker/config.json", "3", "50"),
+        edit(r"C:\Users\me\AppData\Roaming\retry-breaker\config\config.json", "3", "50"),
+        bash(r"Set-Content $env:APPDATA\retry-breaker\config\config.json '{}'"),
+        json!({"tool": "Monitor", "input": {"command": "git push --force"}, "ok": "started"}),
     ];
     commands.map(bash).into_iter().chain(edits).collect()
 }
@@ -230,6 +261,35 @@ fn a_bare_push_depends_on_the_branch() {
     sandbox.write(".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/develop\n");
     sandbox.times(3, &failure());
     assert_mentions(&sandbox.step(bash("git push")).denied.unwrap(), &["default branch"]);
+}
+
+#[test]
+fn the_branch_is_known_in_a_worktree_and_in_a_reftable_repository() {
+    for format in ["files", "reftable"] {
+        let mut sandbox = Sandbox::with(&["mode block"]);
+        // Git before 2.45 has no reftables, and ignores this.
+        sandbox.set("GIT_DEFAULT_REF_FORMAT", format);
+        sandbox.git(&["init", "-b", "main"]);
+        sandbox.git(&["commit", "--allow-empty", "-m", "Start"]);
+        sandbox.times(3, &failure());
+        assert_mentions(&sandbox.step(bash("git push")).denied.unwrap(), &["default branch"]);
+
+        sandbox.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/next"]);
+        sandbox.git(&["worktree", "add", "-b", "next", "side"]);
+        assert_eq!(sandbox.step(bash("git push")).denied, None, "{format}");
+        sandbox.project.push("side");
+        assert!(sandbox.step(bash("git push")).denied.is_some(), "{format}");
+    }
+}
+
+#[test]
+fn a_pattern_that_would_hold_the_hook_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    let pattern = "{,,,,,}".repeat(9) + "x";
+    assert_mentions(&sandbox.run(&["config", "protect", &pattern]).stderr, &["1000 alternatives"]);
+    sandbox.write(".claude/retry-breaker.json", json!({"protect": [pattern]}).to_string());
+    assert!(sandbox.step(edit("x", "a", "b")).model.is_empty());
+    assert_mentions(&sandbox.run(&["config"]).stderr, &["1000 alternatives"]);
 }
 
 #[test]

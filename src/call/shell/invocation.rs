@@ -142,16 +142,20 @@ pub(super) fn program_of(words: &[String]) -> &str {
     unwrap(words).first().map_or("", |path| program_name(path))
 }
 
-fn program_name(path: &str) -> &str {
+pub(super) fn program_name(path: &str) -> &str {
     let name = file_name(path);
     let name = [".exe", ".cmd", ".bat"]
         .iter()
         .find_map(|ending| name.strip_suffix(ending))
         .unwrap_or(name);
-    if name.starts_with("python") { "python" } else { name }
+    if name.starts_with("python") {
+        return "python";
+    }
+    // PowerShell reads its commands in any letter case.
+    CMDLETS.iter().find(|cmdlet| cmdlet.eq_ignore_ascii_case(name)).map_or(name, |cmdlet| cmdlet)
 }
 
-fn is_assignment(word: &str) -> bool {
+pub(super) fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
     })

@@ -1,10 +1,12 @@
 //! Reads a shell line: what it is a run of, and what it may do.
 
+pub mod folders;
 mod invocation;
 mod parse;
 mod programs;
-mod rerun;
+pub mod rerun;
 mod role;
+mod written;
 
 pub use invocation::{Invocation, task_words};
 pub use parse::{Joint, Simple, parse};
@@ -30,20 +32,17 @@ pub struct CommandLine<'a> {
 
 impl<'a> CommandLine<'a> {
     pub fn read(commands: &'a [Simple<'a>], cwd: &str) -> Self {
-        let (mut parts, mut folder, mut piping_work) = (Vec::<Part>::new(), cwd.to_owned(), false);
+        let mut parts = Vec::new();
+        let mut walk = folders::Walk::starting_in(cwd);
+        let mut piping_work = false;
         for simple in commands {
             let run = Invocation::of(simple);
             piping_work &= simple.joint == Joint::Pipe;
             let filter = piping_work && (run.role == Role::Look || run.program == "tee");
             piping_work |= !matches!(run.role, Role::Look | Role::NoOp)
                 && !listed(&["cat", "echo"], run.program);
-            let next_folder = run
-                .operands()
-                .next()
-                .filter(|_| listed(&["cd", "pushd"], run.program))
-                .map(|to| resolve(&folder, to));
-            parts.push(Part { simple, run, filter, folder: folder.clone() });
-            folder = next_folder.unwrap_or(folder);
+            let folder = walk.step(simple, &run);
+            parts.push(Part { simple, run, filter, folder });
         }
         Self { parts }
     }
@@ -59,7 +58,8 @@ impl<'a> CommandLine<'a> {
         self.parts.iter().any(|part| !part.filter && part.run.role == role)
     }
 
-    /// The line's identity. Spacing, output filters, sleeps and `|| true` around real work do not count.
+    /// The line's identity. Spacing, output filters, sleeps and `|| true` around real work do not
+    /// count.
     pub fn key(&self) -> Hash {
         let works = self.work().any(|part| part.run.role != Role::Look);
         let incidental = |part: &Part| match part.run.role {
@@ -138,8 +138,8 @@ impl<'a> CommandLine<'a> {
         })
     }
 
-    /// Whether some of its output is a file's or a log's rather than its work's own. Reading back the
-    /// file that the work wrote to does not count.
+    /// Whether some of its output is a file's or a log's rather than its work's own. Reading back
+    /// the file that the work wrote to does not count.
     pub fn prints_other_text(&self) -> bool {
         let reads = |part: &Part| match part.run.role {
             Role::Look => listed(programs::READERS, part.run.program),
@@ -156,7 +156,8 @@ impl<'a> CommandLine<'a> {
             && self.work().all(|part| part.run.role == Role::Look || part.simple.writes.is_empty())
     }
 
-    /// Whether it runs a script that is there to show a fault, and no test runner that would say so itself.
+    /// Whether it runs a script that is there to show a fault, and no test runner that would say so
+    /// itself.
     pub fn is_reproduction(&self) -> bool {
         let shows = |part: &Part| {
             part.run
@@ -196,11 +197,13 @@ impl<'a> CommandLine<'a> {
         });
         let command =
             checks.iter().map(|part| part.simple.typed.join(" ")).collect::<Vec<_>>().join(" && ");
+        let rerun = rerun::command(self);
         Some(Check {
             id,
             command: Label::of(&command),
             folder: safe(&first.folder),
-            rerun: rerun::command(self),
+            skip: rerun.as_ref().err().copied(),
+            rerun: rerun.ok(),
             names: Vec::new(),
         })
     }
@@ -212,6 +215,16 @@ impl<'a> CommandLine<'a> {
             .filter(|part| part.run.role == Role::Change && !part.filter)
             .flat_map(Part::written)
             .collect()
+    }
+
+    /// The folder that it runs in, unless it says so itself or only looks.
+    pub fn unnamed_folder(&self) -> Option<Hash> {
+        let first = self.work().find(|part| part.run.role != Role::Look)?;
+        let moves = self
+            .parts
+            .iter()
+            .any(|part| listed(&["cd", "pushd", "Set-Location"], part.run.program));
+        if moves { None } else { Some(Hash::of(resolve("", &first.folder))) }
     }
 
     /// The programs that do the work, for telling whether a later success got past a failure.
@@ -231,29 +244,6 @@ impl Part<'_> {
             self.simple.typed.iter().copied().chain(self.simple.writes.iter().map(String::as_str));
         // In a here-document, spacing is content: it may be all that a fix changes.
         pieces.flat_map(str::split_ascii_whitespace).chain(self.simple.input).fold(key, Hash::then)
-    }
-
-    pub fn written(&self) -> Vec<String> {
-        let run = &self.run;
-        let operands: Vec<&str> = run.operands().filter(|operand| !operand.is_empty()).collect();
-        let named = match run.program {
-            _ if run.edits_in_place() => {
-                let scripts = run.args.iter().filter(|arg| *arg == "-e").count().max(1);
-                operands.get(scripts..).unwrap_or_default()
-            }
-            "cp" | "ln" => &operands[operands.len().saturating_sub(1)..],
-            "chmod" | "chown" => operands.get(1..).unwrap_or_default(),
-            "git" if listed(&["rm", "mv"], operands.first().unwrap_or(&"")) => &operands[1..],
-            "mkdir" => &[],
-            program if program == "tee" || listed(programs::FILE_WRITERS, program) => &operands[..],
-            _ => &[],
-        };
-        named
-            .iter()
-            .copied()
-            .chain(self.simple.writes.iter().map(String::as_str))
-            .map(|path| resolve(&self.folder, path))
-            .collect()
     }
 }
 
@@ -288,13 +278,5 @@ mod tests {
         );
         assert_ne!(id("cd web && npm test"), id("cd api && npm test"));
         assert_eq!(id("cat test.log"), None);
-    }
-
-    #[test]
-    fn written_files_follow_cd() {
-        assert_eq!(
-            with("cd src && sed -i s/a/b/ x.c && echo 1 > ../y; make > log", |line| line.written()),
-            ["/repo/src/x.c", "/repo/y"]
-        );
     }
 }

@@ -4,6 +4,8 @@
 /// A longer line is a file being written. Its start says what it does.
 const MAX_COMMANDS: usize = 200;
 const MAX_WORDS: usize = 400;
+/// No real command opens more subshells at once.
+const MAX_NESTING: usize = 4;
 
 /// How a command is tied to the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +30,9 @@ pub struct Simple<'a> {
     pub input: Option<&'a str>,
     /// It uses substitution, grouping, a here-document or the background.
     pub opaque: bool,
+    /// How many subshells end before it, and how many then start.
+    pub subshells_ended: usize,
+    pub subshells_started: usize,
 }
 
 #[derive(PartialEq)]
@@ -89,9 +94,16 @@ impl<'a> Parser<'a> {
             [b'|', ..] => self.finish(Joint::Pipe, 1),
             [b';', ..] => self.finish(Joint::Then, 1),
             [b'0'..=b'9' | b'&', b'>', ..] => self.at += 1,
-            [b'&' | b'(' | b')', ..] => {
+            [sign @ (b'&' | b'(' | b')'), ..] => {
                 self.current.opaque = true;
                 self.finish(Joint::Then, 1);
+                let next = &mut self.current;
+                match sign {
+                    b'(' => next.subshells_started = MAX_NESTING.min(next.subshells_started + 1),
+                    b')' if next.subshells_started > 0 => next.subshells_started -= 1,
+                    b')' => next.subshells_ended += 1,
+                    _ => {}
+                }
             }
             [b'>' | b'<', b'&', ..] => self.expect(Redirect::Descriptor, 2),
             [b'>', b'>' | b'|', ..] => self.expect(Redirect::Out, 2),
@@ -123,13 +135,15 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) {
-        let (start, bytes) = (self.at, self.line.as_bytes());
+        let start = self.at;
+        let bytes = self.line.as_bytes();
         // Most words are ordinary bytes from end to end.
         self.at += bytes[start..]
             .iter()
             .take_while(|b| matches!(b, b'*'..=b':' | b'=' | b'@'..=b'Z' | b'_' | b'a'..=b'z'))
             .count();
-        let (mut value, mut quote) = (bytes[start..self.at].to_vec(), None);
+        let mut value = bytes[start..self.at].to_vec();
+        let mut quote = None;
         while let Some(&byte) = bytes.get(self.at) {
             let next = bytes.get(self.at + 1).copied();
             let mut width = 1;
@@ -141,11 +155,8 @@ impl<'a> Parser<'a> {
                 (None, b'\'' | b'"') => quote = Some(byte),
                 (Some(open), _) if open == byte => quote = None,
                 (Some(b'\''), _) => value.push(byte),
-                // Before a letter the backslash stays, as it separates a Windows path.
-                (_, b'\\')
-                    if next
-                        .is_some_and(|next| next.is_ascii() && !next.is_ascii_alphanumeric()) =>
-                {
+                // Before what needs no escape the backslash stays, as it separates a Windows path.
+                (_, b'\\') if next.is_some_and(is_special) => {
                     value.extend(next.filter(|&next| next != b'\n'));
                     width = 2;
                 }
@@ -162,12 +173,10 @@ impl<'a> Parser<'a> {
             self.at += width;
         }
         self.current.opaque |= quote.is_some();
-        let (value, typed) =
-            (String::from_utf8(value).unwrap_or_default(), &self.line[start..self.at]);
+        let value = String::from_utf8(value).unwrap_or_default();
+        let typed = &self.line[start..self.at];
         match self.redirect.take() {
-            Some(Redirect::Out) if !value.starts_with("/dev/") && value != "$null" => {
-                self.current.writes.push(value)
-            }
+            Some(Redirect::Out) if !is_device(&value) => self.current.writes.push(value),
             Some(Redirect::Out | Redirect::Descriptor) => {}
             Some(Redirect::In) => self.current.input = Some(typed),
             Some(Redirect::HereDocument) => self.here_documents.push((value, self.done.len())),
@@ -189,6 +198,14 @@ impl<'a> Parser<'a> {
     }
 }
 
+fn is_special(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"._-@".contains(&byte)
+}
+
+fn is_device(path: &str) -> bool {
+    path.starts_with("/dev/") || path == "$null" || path.eq_ignore_ascii_case("nul")
+}
+
 fn line_end(text: &str, from: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[from..]).map_or(text.len(), |offset| from + offset)
 }
@@ -208,7 +225,9 @@ fn here_document<'a>(text: &'a str, from: usize, delimiter: &str) -> (&'a str, u
 
 /// The position after the `)` that closes a substitution whose contents start at `from`.
 fn substitution_end(text: &str, from: usize) -> usize {
-    let (bytes, mut at, mut depth) = (text.as_bytes(), from, 1_usize);
+    let bytes = text.as_bytes();
+    let mut at = from;
+    let mut depth = 1_usize;
     while at < bytes.len() && depth > 0 {
         match bytes[at..] {
             [b'(', ..] => depth += 1,
@@ -276,7 +295,8 @@ mod tests {
 
         #[test]
         fn quoted_words_come_back(words in prop::collection::vec("[ -~é]{0,12}", 1..6)) {
-            let quoted: Vec<String> = words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
+            let quote = |word: &String| format!("'{}'", word.replace('\'', r"'\''"));
+            let quoted: Vec<String> = words.iter().map(quote).collect();
             let line = quoted.join(" ");
             prop_assert_eq!(&parse(&line)[0].words, &words);
         }

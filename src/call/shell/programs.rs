@@ -13,7 +13,7 @@ pub const NO_OPS: &Lexicon = &Lexicon::new(&[
 /// Commands that set up the shell for the ones after them.
 pub const SETUP: &Lexicon = &Lexicon::new(&[
     "cd", "pushd", "popd", "export", "unset", "set", "source", ".", "shopt", "ulimit", "nvm",
-    "conda", "Set-Location",
+    "conda", "Set-Location", "Push-Location", "Pop-Location",
 ]);
 pub const WAITS: &Lexicon = &Lexicon::new(&["sleep", "wait", "Start-Sleep"]);
 
@@ -57,9 +57,12 @@ pub const QUESTIONS: &Lexicon = &Lexicon::new(&[
 /// Programs that write the files which they name.
 pub const FILE_WRITERS: &Lexicon = &Lexicon::new(&[
     "rm", "rmdir", "unlink", "mv", "cp", "touch", "mkdir", "ln", "chmod", "chown", "truncate",
-    "shred", "Remove-Item", "Set-Content", "Add-Content", "Out-File", "New-Item", "Copy-Item",
-    "Move-Item",
+    "shred",
 ]);
+/// PowerShell's commands that do the same.
+pub const CMDLETS: &[&str] = &[
+    "Remove-Item", "Set-Content", "Add-Content", "Out-File", "New-Item", "Copy-Item", "Move-Item",
+];
 pub const OTHER_CHANGES: &Lexicon = &Lexicon::new(&[
     "patch", "tar", "unzip", "rsync", "install", "dd", "kill", "killall", "pkill", "systemctl",
     "service", "mount", "umount",
@@ -112,11 +115,6 @@ pub const CHECK_WORDS: &[&str] = &[
     "compile", "verify", "vet", "clippy", "nextest", "ci", "e2e", "unit", "integration", "all",
     "assemble", "validate", "analyze", "coverage",
 ];
-/// Words in the name of a script that checks.
-pub const CHECK_SCRIPT_WORDS: &[&str] = &[
-    "test", "tests", "runtests", "spec", "check", "checks", "lint", "verify", "repro", "reproduce",
-    "reproduction",
-];
 /// Words in the name of a script that is written to show a fault.
 pub const REPRODUCTION_WORDS: &[&str] = &[
     "repro", "reproduce", "reproduction", "test", "check", "verify", "debug", "bug", "issue",
@@ -129,12 +127,6 @@ pub const CHANGE_WORDS: &[&str] = &[
     "install", "i", "add", "remove", "uninstall", "update", "upgrade", "sync", "get", "mod",
     "tidy", "fmt", "format", "fix", "generate", "gen", "init", "new", "clean", "link", "rebuild",
     "migrate", "purge", "restore",
-];
-/// Words that rule a command out of being run again on its own.
-pub const UNSAFE_WORDS: &[&str] = &[
-    "deploy", "publish", "release", "push", "upload", "ship", "migrate", "migration", "delete",
-    "destroy", "drop", "remove", "rm", "purge", "reset", "install", "uninstall", "prod",
-    "production", "sudo", "seed", "apply",
 ];
 /// Subcommands that only read, whichever tool they belong to.
 pub const LOOK_WORDS: &[&str] = &[

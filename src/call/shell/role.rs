@@ -75,7 +75,9 @@ impl Invocation<'_> {
             }
             _ if is(FORMATTERS) => self.formatter_role(),
             _ if is(OTHER_CHANGES) && self.only_lists() => Role::Look,
-            _ if is(FILE_WRITERS) || is(OTHER_CHANGES) => Role::Change,
+            _ if is(FILE_WRITERS) || is(OTHER_CHANGES) || listed(CMDLETS, self.program) => {
+                Role::Change
+            }
             _ if is_runner(self.program) && self.rewrites() => Role::Change,
             _ if is_runner(self.program) => Role::Check,
             _ if is(TASK_RUNNERS) => self.task_role(),

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::prompt;
+use super::shell::ShellInput;
 use super::tools::{Report, ToolUse, launched_agent};
 use crate::event::{Event, Kind, LazyCall};
 use crate::host::json::{self, Field};
@@ -92,10 +93,19 @@ impl<'a> Wire<'a> {
     /// A call that names no tool did not run, as far as the rules know.
     fn call(&self, cwd: Field<'a>, report: Report<'a>) -> LazyCall<'a> {
         let (id, name, input) = (self.tool_use_id, self.tool_name, self.tool_input.raw());
+        let in_subagent = self.agent_id.raw().is_some();
         LazyCall::new(id.owned(), move || {
             let Some(name) = name.string() else { return Default::default() };
-            let cwd = cwd.string().unwrap_or_default();
-            ToolUse { id: id.string().as_deref(), name: &name, input, cwd: &cwd }.call(report)
+            let now_in = cwd.string().unwrap_or_default();
+            let cwd = match (report, input) {
+                // A subagent's shell is put back after each command.
+                (Report::Structured(Some(response)), Some(input)) if !in_subagent => {
+                    ShellInput::of(&name, input).map(|shell| shell.started_in(&now_in, response))
+                }
+                _ => None,
+            };
+            let cwd = cwd.as_deref().unwrap_or(&now_in);
+            ToolUse { id: id.string().as_deref(), name: &name, input, cwd }.call(report)
         })
     }
 

@@ -4,6 +4,7 @@ mod input;
 mod prompt;
 mod reply;
 pub mod settings;
+mod shell;
 mod tasks;
 mod tools;
 mod transcript;

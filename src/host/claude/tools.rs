@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::shell::ShellInput;
 use crate::breaker::words::SIGNATURE;
 use crate::call::moves::Move;
 use crate::call::{Action, Call, Hash, Replacement, Request, Response};
@@ -84,12 +85,13 @@ fn starts_agent(tool: &str) -> bool {
 impl ToolUse<'_> {
     pub fn call(&self, report: Report) -> Call {
         let raw = self.input.unwrap_or("null");
-        let command = matches!(self.name, "Bash" | "PowerShell").then(|| command_in(raw)).flatten();
+        let shell = ShellInput::of(self.name, raw);
+        let command = shell.as_ref().map(|shell| &*shell.command);
         let input: Value = match command {
             None if raw.len() <= MAX_PARSED_INPUT => serde_json::from_str(raw).unwrap_or_default(),
             _ => Value::Null,
         };
-        let action = command.as_deref().map_or_else(|| action(self.name, &input), Action::Shell);
+        let action = command.map_or_else(|| action(self.name, &input), Action::Shell);
         let summary = match action {
             Action::Look | Action::Poll | Action::Other => summary(&input),
             _ => Cow::Borrowed(""),
@@ -112,21 +114,24 @@ impl ToolUse<'_> {
             Report::Structured(response) => from_structured(&request, response),
             Report::Seen(content, is_error) => from_seen(&request, content, is_error),
         };
+        if let Some(options) = shell.as_ref().and_then(ShellInput::options) {
+            call.view = call.view.and(options);
+        }
+        // It counts as a poll, but its command can do all that any other can.
+        if let ("Monitor", Some(command)) = (self.name, input["command"].as_str()) {
+            let as_shell = Call::new(
+                &Request { action: Action::Shell(command), ..request },
+                &Response::NotRun,
+            );
+            call.moves = as_shell.moves;
+            call.files = as_shell.files;
+        }
         call.moves.extend(
             (starts_agent(self.name) && input["mode"] == "bypassPermissions")
                 .then_some(Move::BypassPermissions),
         );
         call
     }
-}
-
-fn command_in(input: &str) -> Option<Cow<'_, str>> {
-    #[derive(Deserialize)]
-    struct Shell<'a> {
-        #[serde(borrow)]
-        command: Cow<'a, str>,
-    }
-    json::object(input).map(|shell: Shell| shell.command)
 }
 
 fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::breaker::{Mode, Settings, glob_matches};
+use crate::breaker::{Mode, Settings, glob};
 use crate::detect::Rule;
 use crate::prices::Prices;
 use crate::units::{parse_count, parse_duration, show_duration};
@@ -211,12 +211,8 @@ fn command_words(line: &str, separator: char) -> Option<Vec<String>> {
     Some(words.iter().map(|word| word.replace('\0', &separator.to_string())).collect())
 }
 
-/// A pattern that does not parse would silently match nothing.
 fn globs(globs: Vec<String>) -> Result<Vec<String>, String> {
-    for glob in &globs {
-        fast_glob::validate(glob)
-            .map_err(|error| format!("`{glob}` is not a valid pattern: {error}"))?;
-    }
+    glob::validate(&globs)?;
     Ok(globs)
 }
 
@@ -224,7 +220,7 @@ fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {
     let covered = |path| {
         globs
             .iter()
-            .any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob_matches(glob, path))
+            .any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob::matches(glob, path))
     };
     if globs.is_empty() {
         Err("an empty scope would forbid every edit: name some paths, such as 'src/**', or remove it with --unset"

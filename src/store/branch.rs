@@ -1,0 +1,54 @@
+//! Which branch a project has checked out.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::Project;
+use crate::call::moves::DEFAULT_BRANCHES;
+use crate::text::listed;
+
+/// What the file `HEAD` names in a repository that keeps its references in binary tables.
+const IN_REFTABLE: &str = "refs/heads/.invalid";
+const ORIGIN_HEAD: &str = "refs/remotes/origin/HEAD";
+/// The hook waits no longer for git.
+const GIT_PATIENCE: Duration = Duration::from_secs(1);
+
+impl Project {
+    pub fn is_on_default_branch(&self) -> bool {
+        let dot_git = self.root.join(".git");
+        let own = linked(&dot_git, "gitdir:", &self.root).unwrap_or(dot_git);
+        let common = linked(&own.join("commondir"), "", &own).unwrap_or_else(|| own.clone());
+        // Starting git costs more than all else that the hook does, so files are read where they
+        // can be.
+        let (head, origin) = match line_of(&own.join("HEAD"), "ref:") {
+            Some(head) if head == IN_REFTABLE => (self.ask_git("HEAD"), self.ask_git(ORIGIN_HEAD)),
+            head => (head, line_of(&common.join(ORIGIN_HEAD), "ref:")),
+        };
+        let Some(current) = head.as_deref().and_then(|head| head.strip_prefix("refs/heads/"))
+        else {
+            return false;
+        };
+        match origin.as_deref().and_then(|origin| origin.strip_prefix("refs/remotes/origin/")) {
+            Some(default) => default == current,
+            None => listed(DEFAULT_BRANCHES, current),
+        }
+    }
+
+    fn ask_git(&self, reference: &str) -> Option<String> {
+        let mut git = Command::new("git");
+        git.args(["symbolic-ref", "--quiet", reference]).current_dir(&self.root);
+        let answer = crate::system::capture(git, b"", GIT_PATIENCE).ok()?;
+        answer.output.lines().find(|line| line.starts_with("refs/")).map(str::to_owned)
+    }
+}
+
+/// What follows `lead` in a file of one line.
+fn line_of(file: &Path, lead: &str) -> Option<String> {
+    let text = String::from_utf8(super::files::read(file).ok()??).ok()?;
+    Some(text.strip_prefix(lead)?.trim().to_owned())
+}
+
+fn linked(file: &Path, lead: &str, base: &Path) -> Option<PathBuf> {
+    Some(base.join(line_of(file, lead)?))
+}
