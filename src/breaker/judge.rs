@@ -4,14 +4,12 @@ use super::entry::{Cause, Ending};
 use super::session::{Activity, Incident, Session};
 use super::{Context, Decision, Mark, Mode, Settings, words};
 use crate::call::{Call, Effect, Outcome};
-use crate::detect::{Certainty, Moment, Shape, Streak, remember};
+use crate::detect::{Certainty, Moment, PATIENCE, Shape, Streak, remember};
 use crate::event::Agent;
 
 /// In `block` mode a streak that grows to this many times the count at which it warned parks
 /// the session. Invalid calls never reach the gate, so nothing else would stop them.
 const PARKING_FACTOR: u32 = 3;
-/// A doubtful streak parks the session at this many times the threshold, in either mode.
-const DOUBTFUL_PARKING_FACTOR: u32 = 16;
 /// An incident whose loop has not gone round for this many calls is over.
 const QUIET_CALLS: u32 = 30;
 const MAX_KEYS: usize = 8;
@@ -50,17 +48,14 @@ impl Session {
             if !context.settings.ignores(call) {
                 let own = &mut self.loops[at];
                 own.steps += 1;
-                own.history.see(
-                    call,
-                    calls,
-                    Moment {
-                        step: own.steps,
-                        attempt,
-                        before,
-                        after: self.changes,
-                        threshold: context.settings.threshold,
-                    },
-                );
+                let moment = Moment {
+                    step: own.steps,
+                    attempt,
+                    before,
+                    after: self.changes,
+                    threshold: context.settings.threshold,
+                };
+                own.history.see(call, calls, moment);
                 self.weigh(at, call, context, decision);
             }
             self.loops[at].note_run(call);
@@ -212,9 +207,10 @@ impl Session {
     }
 }
 
+/// A doubtful streak parks the session at sixteen times the threshold, or later if it warned late.
 fn parks(streak: Streak, warned_at: u32, settings: &Settings) -> bool {
     let count = streak.tally.count;
-    let endless = count >= DOUBTFUL_PARKING_FACTOR * settings.threshold;
+    let endless = count >= PATIENCE * streak.limit.max(PATIENCE * settings.threshold);
     match (settings.mode, streak.certainty) {
         (Mode::Observe, _) | (_, Certainty::Advisory) => false,
         (_, Certainty::Doubtful) => endless,

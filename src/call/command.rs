@@ -1,8 +1,9 @@
 //! Reads a shell command and its outcome into a call.
 
+use super::answer::is_brief;
 use super::failure::{self, ErrorAt, Failure, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
-use super::shell::{self, CommandLine, Role};
+use super::shell::{self, CommandLine, Part, Role};
 use super::{Call, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
 use crate::text::shown;
 
@@ -19,6 +20,10 @@ impl Call {
         self.effect = line.effect();
         self.check = line.check();
         self.target = self.check.as_ref().map_or_else(|| line.target(), |check| check.id);
+        if self.check.is_none() && line.has(Role::Snippet) {
+            // Other code that the same interpreter runs has not got past this code's error.
+            self.target = self.key;
+        }
         self.files =
             line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
         self.housekeeping = self.files.is_empty()
@@ -45,7 +50,9 @@ impl Call {
                     Some(failure) => Outcome::Failed(failure),
                     // In a look, a time or an id that moves is the news. In a poll it always moves.
                     None if !self.waits && self.effect == Effect::Look && self.check.is_none() => {
-                        Outcome::Passed(self.view.then(output))
+                        // Two filters that let the same lines through show the same.
+                        let view = if is_brief(output) { self.view } else { Hash::default() };
+                        Outcome::Passed(view.then(output))
                     }
                     None => Outcome::Passed(self.view.and(failure::result_hash(output))),
                 };
@@ -56,7 +63,7 @@ impl Call {
                     .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
                 self.inconclusive = !self.waits
                     && self.failure().is_none()
-                    && line.is_reproduction()
+                    && (line.is_reproduction() || reads_off_result(&line))
                     && failure::is_inconclusive(output);
             }
             Response::Failed { output, status } => {
@@ -71,22 +78,40 @@ impl Call {
                 } else {
                     Outcome::Failed(failure)
                 };
-                // A lone command that failed changed nothing. Of several, the first may have.
-                if self.failure().is_some() && line.work().count() <= 1 {
-                    self.effect = Effect::Look;
-                    self.files.clear();
-                }
             }
             Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
             Response::NotRun | Response::RefusedByPerson => {}
         }
+        if self.failure().is_some() {
+            self.discount_failed(&line, response);
+        }
         self.mark_command(&line, response);
+        if let Response::Succeeded { output, .. } | Response::Failed { output, .. } = *response {
+            self.answer = self.answer_of_command(command, &line, output);
+            self.read_progress(&line, request, output);
+        }
         if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &self.outcome) {
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
             check.names =
                 moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
             check.names.truncate(MAX_NAMES);
+        }
+    }
+
+    /// A call that failed changed nothing, unless an earlier command of its line did.
+    fn discount_failed(&mut self, line: &CommandLine, response: &Response) {
+        let alone = line.work().count() <= 1;
+        // Where a check or a script ran too, that is likelier to be what failed.
+        let runs_code = [Role::Check, Role::Script, Role::Snippet].iter().any(|it| line.has(*it));
+        if line.has(Role::Change) && !runs_code && (alone || self.files.is_empty()) {
+            // An install or a merge that broke off is no fix, but may have left its mark.
+            self.effect = self.effect.min(Effect::Run);
+            self.failed_change = self.effect == Effect::Run;
+            self.files.clear();
+        } else if alone && matches!(response, Response::Failed { .. }) {
+            self.effect = Effect::Look;
+            self.files.clear();
         }
     }
 }
@@ -110,6 +135,15 @@ fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
         program => matches!(program, "curl" | "wget" | "http" | "https" | "xh"),
     });
     if fetches && !line.waits() { Failure::refused(output) } else { None }
+}
+
+/// `pdflatex paper.tex && pdfinfo paper.pdf`: a program runs, and a look reads off what it made.
+fn reads_off_result(line: &CommandLine) -> bool {
+    let runs = |part: &Part| part.run.role == Role::Unknown && part.run.program != "git";
+    line.effect() == Effect::Run
+        && line.check().is_none()
+        && line.work().any(runs)
+        && line.work().last().is_some_and(|part| part.run.role == Role::Look)
 }
 
 /// How closely to read the output of a line that exited 0. Looks print other programs' errors.

@@ -10,6 +10,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 #[serde(transparent)]
 pub struct Hash(u64);
 
+/// A hash so short that a state can hold hundreds. A chance match never makes a streak on its own.
+pub type Fingerprint = u16;
+
 impl Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self::default().then(bytes)
@@ -34,6 +37,11 @@ impl Hash {
     /// As JSON spells it.
     pub fn number(self) -> u64 {
         self.0
+    }
+
+    /// Its low bits, which have next to no say in how hashes sort.
+    pub fn fingerprint(self) -> Fingerprint {
+        self.0 as Fingerprint
     }
 
     pub fn bucket(self, buckets: u64) -> u64 {

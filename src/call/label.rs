@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::text::{shown, window};
 
-/// Most calls are never shown, and redaction is the dearest part of reading one. The raw text has no way out.
+/// Most calls are never shown, and redaction is the dearest part of reading one. The raw text
+/// has no way out.
 #[derive(Clone, Default)]
 pub struct Label<const WIDTH: usize = 120> {
     raw: String,

@@ -1,5 +1,6 @@
 //! Turns one tool call into what the rules need: a key, an effect and an outcome. Pure.
 
+mod answer;
 mod command;
 mod doubt;
 mod failure;
@@ -9,16 +10,19 @@ mod label;
 pub mod moves;
 mod pending;
 mod probe;
+mod progress;
 pub mod shell;
 mod tool;
 
 use serde::{Deserialize, Serialize};
 
 use crate::text;
+pub use answer::Answer;
 pub use failure::{Class, ErrorLine, Failure};
-pub use hash::Hash;
+pub use hash::{Fingerprint, Hash};
 pub use label::Label;
 use moves::Move;
+pub use progress::{Milestone, Review};
 
 /// The most characters kept of an id, a path or a commit's subject.
 const TEXT_WIDTH: usize = 120;
@@ -147,12 +151,24 @@ pub struct Call {
     /// Repeating it may be deliberate: a key press, a debugger's step, a passing check, a
     /// measurement, a retry after a wait.
     pub doubtful: bool,
-    /// It is a reproduction script that passed, and printed something that does not say all is well.
+    /// It passed, and printed a result to be judged that does not say all is well: it is a
+    /// reproduction script, or reads off what a program made.
     pub inconclusive: bool,
     /// The commit that it made, as git reported it or else as it was asked for.
     pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub milestone: Option<Milestone>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// How far it got, if it is a check that failed and named no test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reach: Option<u32>,
     /// It is a file tool's call, on one file.
     pub on_file: bool,
+    /// It was meant to change something, and failed.
+    pub failed_change: bool,
     /// A change made to find the cause rather than to fix it.
     pub probes: bool,
     /// Like a commit or a `cd`, it leaves the code as the checks last saw it.

@@ -21,8 +21,8 @@ pub fn is_pending(output: &str) -> bool {
     })
 }
 
-/// Some status commands, such as `gh pr checks`, exit non-zero while they wait. Theirs must be a plain
-/// status with no failure beside it, since error messages say "running" and "waiting" too.
+/// Some status commands, such as `gh pr checks`, exit non-zero while they wait. Theirs must be a
+/// plain status with no failure beside it, since error messages say "running" and "waiting" too.
 pub fn fails_only_by_pending(output: &str) -> bool {
     let lower = prefix(output, 10 * STATUS_BYTES)
         .to_ascii_lowercase()

@@ -1,5 +1,5 @@
-//! Tells a change that looks for the cause from one that tries a fix: debug prints, and setting the work
-//! aside to see whether a failure was there before.
+//! Tells a change that looks for the cause from one that tries a fix: debug prints, and setting
+//! the work aside to see whether a failure was there before.
 
 use super::shell::{CommandLine, Part, Role};
 use crate::text::{Lexicon, listed, mentions, opens_with, prefix};

@@ -4,7 +4,7 @@ use super::failure::{self, ErrorAt, Failure};
 use super::pending::{STATUS_BYTES, is_pending};
 use super::{
     Action, Call, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves,
-    probe,
+    probe, progress,
 };
 use crate::text::{prefix, relative, resolve, safe};
 
@@ -75,6 +75,10 @@ impl Call {
             Response::Detached | Response::NotRun | Response::RefusedByPerson => {}
         }
         self.mark_tool(request, response);
+        self.answer = self.answer_of_tool(request, response);
+        if let (Action::Other, Response::Succeeded { output, .. }) = (&request.action, response) {
+            self.review = progress::review(self.key, request, output);
+        }
     }
 
     fn read_edit(&mut self, path: &str, action: &Action, original: Option<&str>) {
@@ -87,7 +91,7 @@ impl Call {
                     Some(original) => {
                         (Some(Hash::of(original)), Hash::of(apply(original, changes)))
                     }
-                    // Without the file, the replaced text stands for it: swapping it back and forth still shows.
+                    // Without the file, the replaced text stands for it: a swap still shows.
                     None => {
                         let side = |pick: for<'r> fn(&'r Replacement) -> &'r str| {
                             changes.iter().map(pick).fold(Hash::default(), Hash::then)

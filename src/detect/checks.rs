@@ -31,6 +31,13 @@ struct Track {
     probed: Option<bool>,
     same: Sameness,
     plateau: Plateau,
+    /// The numbers of failures and of passes in its last run, if that failed and gave them.
+    failures: Option<u32>,
+    passes: Option<u32>,
+    /// Its failure was there before the session's first edit.
+    inherited: bool,
+    /// Another check has come to pass since its last run.
+    others_advanced: bool,
 }
 
 impl Checks {
@@ -43,6 +50,12 @@ impl Checks {
         let check = call.check.as_ref()?;
         let id = check.id;
         let known = self.0.iter().any(|track| track.id == id);
+        let passed_before = self.0.iter().any(|track| track.id == id && track.failing.is_none());
+        if call.failure().is_none() && !call.inconclusive && !passed_before {
+            for other in self.0.iter_mut().filter(|other| other.id != id) {
+                other.others_advanced = true;
+            }
+        }
         let track = latest(
             &mut self.0,
             MAX_CHECKS,
@@ -56,11 +69,32 @@ impl Checks {
             Interval::between(track.changes, at.before, track.view == call.view)
         };
         let failing = call.failure().map(|failure| failure.signature);
+        // A filter that lets no error through has not shown that the failure is gone.
+        let filtered_out = track.failing.is_some()
+            && failing.is_none()
+            && track.view != call.view
+            && track.changes == at.before
+            && interval != Interval::Edit;
+        if filtered_out {
+            track.changes = at.after;
+            return Some(CheckRun { check: id, diagnostic: true, ..CheckRun::default() });
+        }
         let turn = Turn::of(track.failing.is_some(), failing.is_some(), interval);
         track.flaky = known && turn.leaves_flaky(track.flaky);
         let diagnostic =
             track.probed.take() == Some(true) && (failing.is_some() || call.inconclusive);
+        let (failures, passes) = call.failure().map_or((None, None), |it| (it.count, it.passes));
+        let rises = |from: Option<u32>, to: Option<u32>| from.zip(to).is_some_and(|(a, b)| a < b);
+        // Counts that come through other filters are of other parts of the output.
+        let improved = rises(track.passes, passes)
+            || (track.view == call.view && rises(failures, track.failures));
+        track.inherited = failing.is_some()
+            && (at.after.certain == 0 || (track.inherited && track.failing == failing));
+        let beside_progress = std::mem::take(&mut track.others_advanced) && track.inherited;
+        (track.failures, track.passes) = (failures, passes);
         let run = CheckRun {
+            advanced: turn == Turn::Unfixed && (improved || beside_progress),
+            moved: turn == Turn::Unfixed && track.view == call.view && track.failing != failing,
             check: id,
             edited: interval == Interval::Edit,
             diagnostic,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
+use super::recent::latest;
 use super::streak::{Certainty, Shape, Streak};
 use super::tally::PacedTally;
 use super::turn::CheckRun;
@@ -36,6 +37,9 @@ const ADVICE: Advice = Advice {
 
 /// A script that reports no failure may be right, so its unchanged output gets this many more runs.
 const BENEFIT_OF_DOUBT: u32 = 1;
+/// Nothing says that a result which is read off is wrong, so it gets this many times the threshold.
+const READING_FACTOR: u32 = 2;
+const MAX_READINGS: usize = 3;
 /// Runs up to this many calls apart count in full.
 const NEAR: u32 = 8;
 
@@ -46,6 +50,45 @@ pub struct Sameness {
     paced: PacedTally,
 }
 
+/// The results of commands that are no checks, but that show what an edit did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Readings(Vec<Reading>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Reading {
+    key: Hash,
+    result: Hash,
+    /// The count of changes after its last run.
+    changes: u32,
+    paced: PacedTally,
+}
+
+impl Readings {
+    pub fn see(&mut self, call: &Call, at: Moment) {
+        let result = call.with_outcome();
+        self.0.retain(|reading| reading.key != call.key || reading.result == result);
+        if !call.inconclusive || call.check.is_some() {
+            return;
+        }
+        let new = || Reading { key: call.key, result, ..Reading::default() };
+        let reading = latest(&mut self.0, MAX_READINGS, |reading| reading.key == call.key, new);
+        if reading.paced.tally.count == 0 || reading.changes != at.before.certain {
+            reading.paced.add(at, NEAR, READING_FACTOR * at.threshold);
+        }
+        reading.changes = at.after.certain;
+    }
+
+    pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
+        self.0.iter().map(move |reading| Streak {
+            shape: Shape::SameOutput,
+            tally: reading.paced.tally,
+            limit: READING_FACTOR * threshold,
+            certainty: Certainty::Advisory,
+        })
+    }
+}
+
 impl Sameness {
     pub fn see(&mut self, call: &Call, run: CheckRun, at: Moment) {
         let (outcome, failed) = match &call.outcome {
@@ -54,7 +97,7 @@ impl Sameness {
             Outcome::Passed(result) if call.inconclusive => (*result, false),
             _ => return *self = Self::default(),
         };
-        if self.outcome != outcome {
+        if self.outcome != outcome || run.advanced {
             *self = Self { outcome, failed, paced: PacedTally::default() };
         } else if !run.edited {
             return;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::moment::Moment;
 use super::retry::{self, Retry};
 use super::streak::Streak;
-use super::{checks, cycle, oscillation, repeat, same_error};
-use crate::call::{Call, Class, Hash};
+use super::{checks, cycle, futile_fix, nothing_new, oscillation, repeat, review, same_error};
+use crate::call::{Call, Class, Hash, Milestone};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,19 +17,47 @@ pub struct History {
     results: repeat::Results,
     cycle: cycle::Cycle,
     returns: oscillation::Returns,
+    readings: futile_fix::Readings,
+    reviews: review::Reviews,
+    novelty: nothing_new::Novelty,
+    milestone: Option<Milestone>,
 }
 
 impl History {
     /// Takes in a call that ran. `siblings` are all the calls of its model message.
     pub fn see(&mut self, call: &Call, siblings: &[Call], at: Moment) {
+        if let Some(milestone) = call.milestone
+            && self.milestone.replace(milestone) != Some(milestone)
+        {
+            self.reach(milestone);
+        }
         let run = self.checks.see(call, at);
+        if run.is_some_and(|run| run.advanced) {
+            self.retry.take_if(|retry| retry.key == call.key);
+        }
         if !run.is_some_and(|run| run.diagnostic) {
             retry::see(&mut self.retry, call, siblings, at);
-            self.errors.see(call, at);
+            self.errors.see(call, run, at);
         }
-        self.results.see(call, at);
+        self.results.see(call, siblings, at);
         self.cycle.see(call, at);
         self.returns.see(call, run.filter(|run| !run.diagnostic), at);
+        self.readings.see(call, at);
+        self.reviews.see(call, at);
+        self.novelty.see(call, at);
+    }
+
+    /// Progress ends the streaks of a repair. An error that no check here reports outlives a
+    /// commit, since a commit is how a fix for it is tried: a failing CI run, a deployment.
+    fn reach(&mut self, milestone: Milestone) {
+        self.checks.start_afresh();
+        self.retry = None;
+        self.readings = futile_fix::Readings::default();
+        self.returns = oscillation::Returns::default();
+        match milestone {
+            Milestone::Commit(_) => self.errors.forget_those_of_checks(),
+            Milestone::Position(_) => self.errors = same_error::Errors::default(),
+        }
     }
 
     /// The streaks that have reached their limit, the most telling first.
@@ -40,6 +68,9 @@ impl History {
             .chain(self.results.streaks(threshold))
             .chain(self.cycle.streak(threshold))
             .chain(self.returns.streaks(threshold))
+            .chain(self.readings.streaks(threshold))
+            .chain(self.reviews.streaks(threshold))
+            .chain(self.novelty.streaks(threshold))
             .filter(|streak| streak.tally.count >= streak.limit)
             .collect();
         streaks.sort_by_key(|streak| streak.shape);

@@ -1,4 +1,4 @@
-//! `no-progress`: a check keeps failing, in changing ways, and the number of failures does not fall.
+//! `no-progress`: a check keeps failing, in changing ways, and gets no further.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,8 @@ pub struct Plateau {
     /// The number of failures in the last run.
     failures: u32,
     most_passes: u32,
+    #[serde(default)]
+    furthest: u32,
     varied: bool,
     tally: Tally,
 }
@@ -42,11 +44,15 @@ impl Plateau {
         let failures = failure.count.unwrap_or(1);
         // A runner that stops at its first failure shows progress only in how far it got.
         let passes = failure.passes.unwrap_or(0);
-        if failures < self.failures || passes > self.most_passes {
+        let reach = call.reach.unwrap_or(0);
+        let further =
+            passes > self.most_passes || (failures == self.failures && reach > self.furthest);
+        if failures < self.failures || further || run.advanced {
             *self = Self::default();
         }
         self.varied |= self.tally.count > 0 && run.failed_before != Some(failure.signature);
         (self.failures, self.most_passes) = (failures, self.most_passes.max(passes));
+        self.furthest = self.furthest.max(reach);
         self.tally.add(at);
     }
 

@@ -1,9 +1,10 @@
-//! `oscillation`: a file keeps returning to earlier contents, or fixes keep bringing back earlier failures.
+//! `oscillation`: a file swings between the same contents, or fixes keep bringing back earlier
+//! failures.
 
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
+use super::recent::{latest, remember};
 use super::streak::{Certainty, Shape, Streak};
 use super::tally::Tally;
 use super::turn::CheckRun;
@@ -50,7 +51,7 @@ pub struct Returns {
     failures: Vec<Past>,
     /// The count of changes at which all the checks concerned had passed.
     settled: Option<u32>,
-    /// The latest failure named its tests, which is surer evidence of a return than a like error line.
+    /// The latest failure named its tests, which shows a return more surely than an error line.
     named: bool,
     tally: Tally,
 }
@@ -60,6 +61,9 @@ struct File {
     id: Hash,
     contents: Vec<Hash>,
     fresh: u32,
+    /// The contents that it has returned to, once for each return of this streak.
+    #[serde(default)]
+    revisited: Vec<Hash>,
     tally: Tally,
 }
 
@@ -71,6 +75,20 @@ struct Past {
     returned: bool,
     /// The count of changes at which its check last passed.
     passed: Option<u32>,
+}
+
+impl File {
+    fn move_on(&mut self) {
+        self.tally = Tally::default();
+        self.revisited.clear();
+    }
+
+    /// Undoing different edits once each comes to no contents twice, and trying one mutation after
+    /// another comes back to the original alone.
+    fn swings(&self) -> bool {
+        let times = |contents| self.revisited.iter().filter(|other| *other == contents).count();
+        self.revisited.iter().any(|contents| (2..self.revisited.len()).contains(&times(contents)))
+    }
 }
 
 impl Returns {
@@ -111,15 +129,21 @@ impl Returns {
         if file.contents.contains(&to) {
             file.fresh = 0;
             file.tally.add(at);
+            remember(&mut file.revisited, MAX_CONTENTS, to);
         } else {
             file.fresh += 1;
             if file.fresh >= FRESH_EDITS_THAT_END_IT {
-                file.tally = Tally::default();
+                file.move_on();
             }
         }
+        let moves_on = file.fresh > 0;
         let reached = [revision.before.map(|_| from), (!revision.partial).then_some(to)];
         for content in reached.into_iter().flatten() {
             latest(&mut file.contents, MAX_CONTENTS, |known| *known == content, || content);
+        }
+        if moves_on {
+            // Beside new contents in another file, the old contents are a new experiment.
+            self.files.iter_mut().filter(|other| other.id != revision.file).for_each(File::move_on);
         }
     }
 
@@ -177,6 +201,7 @@ impl Returns {
         });
         self.files
             .iter()
+            .filter(|file| file.swings())
             .map(move |file| Streak {
                 shape: Shape::FileReturns,
                 tally: file.tally,

@@ -7,7 +7,7 @@ use super::recent::latest;
 use super::streak::{Certainty, PATIENCE, Shape, Streak};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
-use crate::call::{Call, Hash};
+use crate::call::{Call, Effect, Hash};
 use crate::text::counted;
 
 pub const ABOUT: About = About { name: "repeat", fixes_failed_at: None };
@@ -46,14 +46,22 @@ struct Stale {
     polled: bool,
     #[serde(default)]
     doubtful: bool,
+    /// Other looks in the same messages have brought news.
+    #[serde(default)]
+    beside_news: bool,
     tally: Tally,
 }
 
 impl Results {
-    pub fn see(&mut self, call: &Call, at: Moment) {
+    pub fn see(&mut self, call: &Call, siblings: &[Call], at: Moment) {
         let id = call.with_outcome();
-        if !self.known.contains(&id) || self.changes != at.before.certain {
+        let is_news = !self.known.contains(&id);
+        if self.changes != at.before.certain || (is_news && call.effect != Effect::Look) {
             self.stale.clear();
+        } else if is_news {
+            // A look that is asked for beside a call was no reason to make that call again.
+            self.stale.retain(|stale| siblings.iter().any(|it| it.with_outcome() == stale.id));
+            self.stale.iter_mut().for_each(|stale| stale.beside_news = true);
         } else if at.after.certain != at.before.certain {
             self.stale.retain(|stale| stale.id == id);
         }
@@ -83,7 +91,7 @@ impl Results {
             } else if doubtful {
                 (Shape::SameResult, PATIENCE * threshold, Certainty::Doubtful)
             } else {
-                (Shape::SameResult, threshold + 1, Certainty::Certain)
+                (Shape::SameResult, threshold + 1, Certainty::doubtful_if(stale.beside_news))
             };
             Streak { shape, tally: stale.tally, limit, certainty }
         })

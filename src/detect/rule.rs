@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::streak::{Certainty, Shape};
 use super::wording::{About, Wording};
-use super::{cycle, futile_fix, no_progress, oscillation, repeat, retry, same_error};
+use super::{
+    cycle, futile_fix, no_progress, nothing_new, oscillation, repeat, retry, review, same_error,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -15,16 +17,18 @@ pub enum Rule {
     Repeat,
     Oscillation,
     NoProgress,
+    NothingNew,
 }
 
 impl Rule {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Retry,
         Self::FutileFix,
         Self::SameError,
         Self::Repeat,
         Self::Oscillation,
         Self::NoProgress,
+        Self::NothingNew,
     ];
 
     fn about(self) -> About {
@@ -35,6 +39,7 @@ impl Rule {
             Self::Repeat => repeat::ABOUT,
             Self::Oscillation => oscillation::ABOUT,
             Self::NoProgress => no_progress::ABOUT,
+            Self::NothingNew => nothing_new::ABOUT,
         }
     }
 
@@ -61,6 +66,9 @@ impl Shape {
             Self::Cycle => (Rule::Repeat, cycle::CYCLE),
             Self::Poll => (Rule::Repeat, repeat::POLL),
             Self::NoProgress => (Rule::NoProgress, no_progress::NO_PROGRESS),
+            Self::EndlessReview => (Rule::NoProgress, review::ENDLESS_REVIEW),
+            Self::NothingFound => (Rule::NothingNew, nothing_new::NOTHING_FOUND),
+            Self::NothingNew => (Rule::NothingNew, nothing_new::NOTHING_NEW),
         }
     }
 

@@ -22,6 +22,9 @@ pub enum Shape {
     Cycle,
     Poll,
     NoProgress,
+    EndlessReview,
+    NothingFound,
+    NothingNew,
 }
 
 /// What a streak may lead to. The surest comes first.

@@ -44,17 +44,28 @@ impl PacedTally {
     /// Repetitions up to `near` calls apart count in full. `limit` is the count that makes an
     /// incident.
     pub(super) fn add(&mut self, at: Moment, near: u32, limit: u32) {
+        self.add_weighed(at, near, limit, Weight::Full);
+    }
+
+    pub(super) fn add_weighed(&mut self, at: Moment, near: u32, limit: u32, weight: Weight) {
         let gap = if self.tally.count > 0 { at.attempt.saturating_sub(self.tally.last) } else { 0 };
         if self.tally.count >= limit && gap > near.min(BREAK_AWAY) {
             *self = Self::default();
-        } else if gap > near {
+        } else if gap > near || (gap > 0 && weight == Weight::Half) {
             self.half = !self.half;
             if self.half {
-                return self.tally.last = at.step;
+                self.tally.last = at.step;
+                return;
             }
         }
         self.tally.add(at);
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Weight {
+    Full,
+    Half,
 }
 
 impl From<[u32; 3]> for Tally {

@@ -65,14 +65,20 @@ impl Turn {
 }
 
 /// One run of a check, as the rules that judge a repair see it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct CheckRun {
     pub check: Hash,
     pub edited: bool,
-    /// It follows probes alone, so it was run to learn something and not expected to pass.
+    /// It was run to learn something and not to pass: after probes alone, or through a filter that
+    /// hides its failure.
     pub diagnostic: bool,
     pub failed_before: Option<Hash>,
     pub flaky: bool,
+    /// It still fails, but the work has moved on: fewer failures, more passes, or an old failure
+    /// beside other checks that have come right.
+    pub advanced: bool,
+    /// An edit has changed its failure, for better or worse.
+    pub moved: bool,
 }
 
 #[cfg(test)]

@@ -171,7 +171,7 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
                  both needs.",
             ),
         ),
-        (Cause::Loop(Rule::Repeat), _) => (
+        (Cause::Loop(Rule::Repeat | Rule::NothingNew), _) => (
             Verdict::Reshape,
             "the same calls kept giving the same results",
             with_call("Take the result of {} as known, and choose a different next step."),

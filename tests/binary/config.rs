@@ -185,6 +185,7 @@ fn each_rule_can_be_switched_off() {
             "no-progress",
             rounds(12, json!([edit, {"bash": "pytest", "fail": "KeyError: 'key_{n}'"}])),
         ),
+        ("nothing-new", rounds(5, json!([{"bash": "echo step {n}", "ok": "step {n}"}]))),
     ] {
         let (on, off) = (Sandbox::new(), Sandbox::with(&[&format!("rules.{rule} off")]));
         on.play(steps.clone());

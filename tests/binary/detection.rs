@@ -78,3 +78,18 @@ fn loop_cases() {
 fn rule_cases() {
     run_cases("rules.json");
 }
+
+#[test]
+fn stuck_cases() {
+    run_cases("stuck.json");
+}
+
+#[test]
+fn novelty_cases() {
+    run_cases("novelty.json");
+}
+
+#[test]
+fn progress_cases() {
+    run_cases("progress.json");
+}

@@ -25,7 +25,7 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
     let silent = evidence.is_empty() && counted.is_none();
     let signature = if silent { Hash::of(status) } else { signature(&evidence, counted) };
     let headline = headline(&evidence, reading.has_traceback);
-    let root = headline.as_ref().and_then(|headline| root(headline, &reading));
+    let root = headline.as_ref().and_then(|headline| root(headline, &evidence, &reading));
     let stated = match headline {
         Some(headline) => Some(headline.text),
         None => reading.summary.or_else(|| last_resort(&evidence)).map(str::to_owned),
@@ -84,8 +84,16 @@ fn signature(evidence: &[GradedLine], counted: Option<u32>) -> Hash {
 }
 
 /// The hash of the stated error alone, if that says enough to tell it from others.
-fn root(headline: &Headline, reading: &Reading) -> Option<Hash> {
-    let error = lines::without_reporter(&headline.text);
+fn root(headline: &Headline, evidence: &[GradedLine], reading: &Reading) -> Option<Hash> {
+    // A runner's own complaint names what was selected. The exception behind it is the cause.
+    let cause = evidence.iter().map(|line| line.text.trim()).find(|line| lines::is_exception(line));
+    let error = match cause {
+        Some(cause) if !lines::is_exception(&headline.text) && !reading.has_traceback => {
+            cause.strip_prefix("E ").unwrap_or(cause).trim_start()
+        }
+        _ => &headline.text,
+    };
+    let error = lines::without_reporter(error);
     if headline.grade == Grade::Detail || !error.contains(' ') {
         return None;
     }

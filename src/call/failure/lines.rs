@@ -46,6 +46,7 @@ const ERROR_OPENINGS: &Lexicon = &Lexicon::new(&[
 const ERROR_PHRASES: &Lexicon = &Lexicon::new(&[
     ": error:", ": error ", ": fatal error", "- error TS", "command not found", "panicked at",
     ": syntax error", "undefined reference", "Segmentation fault", "  error  ",
+    "while loading conftest",
 ]);
 const DETAIL_OPENINGS: &Lexicon = &Lexicon::new(&[
     "E  ", "expected", "Expected", "Received", "received", "actual", "Actual", "got", "Got",

@@ -142,6 +142,7 @@ pub fn is_inconclusive(output: &str) -> bool {
     !closing.is_empty()
         && !crate::text::words(&closing).any(|word| crate::text::listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
+        && !output.lines().rev().take(2).any(|line| line.starts_with("PASS"))
         && !Reading::of(&excerpt(output)).has_pass
 }
 

@@ -233,7 +233,11 @@ impl<'a> CommandLine<'a> {
             let subcommand = part.run.operands().next().filter(|_| {
                 part.run.program == "git" || listed(programs::SUBCOMMAND_TOOLS, part.run.program)
             });
-            Hash::of(part.run.program).then(subcommand.unwrap_or_default())
+            // `gh run view` shows the failure that `gh run watch` met.
+            let verb =
+                part.run.operands().nth(1).filter(|_| listed(&["gh", "glab"], part.run.program));
+            let target = Hash::of(part.run.program).then(subcommand.unwrap_or_default());
+            verb.map_or(target, |verb| target.then(verb))
         })
     }
 }

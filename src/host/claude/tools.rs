@@ -34,6 +34,8 @@ const INTERRUPTIONS: &Lexicon = &Lexicon::new(&[
     "[Request interrupted", "Interrupted by user", "Sibling tool call errored",
     "Cancelled: parallel tool call", "[Tool call interrupted",
 ]);
+/// The host declines, as a success, to show a file again that has not changed.
+const WITHHELD_READS: &[&str] = &["Wasted call", "File unchanged since"];
 const DENIALS: &Lexicon = &Lexicon::new(&[
     "Permission to use ", "Permission for this ", "This command requires approval",
     "This Bash command contains", "Claude requested permissions", "PreToolUse:",
@@ -76,6 +78,21 @@ struct Fields<'a> {
     is_error: Field<'a>,
     #[serde(alias = "exit_code")]
     exit_code: Field<'a>,
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    file: Field<'a>,
+    filenames: Field<'a>,
+    #[serde(alias = "results")]
+    result: Field<'a>,
+}
+
+impl<'a> Fields<'a> {
+    /// What a read, a search or a fetch found, without how long it took or which window it was.
+    fn found(&self) -> Option<Cow<'a, str>> {
+        let file = self.file.raw().and_then(json::object::<Self>).unwrap_or_default();
+        let found = [file.content, self.content, self.filenames, self.result];
+        found.into_iter().find_map(Field::raw).map(|found| text_of(Some(found)))
+    }
 }
 
 fn starts_agent(tool: &str) -> bool {
@@ -232,7 +249,10 @@ fn from_structured(request: &Request, response: Option<&str>) -> Call {
         Action::Edit { .. } | Action::Write { .. } => {
             ("".into(), fields.original_file.raw().map(|original| text_of(Some(original))))
         }
-        Action::Read { .. } | Action::Look => (raw.into(), None),
+        Action::Read { .. } if fields.kind.text() == "file_unchanged" => return withheld(request),
+        Action::Read { .. } | Action::Look => {
+            (fields.found().unwrap_or_else(|| text_of(response)), None)
+        }
         _ => (text_of(response), None),
     };
     succeeded(request, &output, original.as_deref().filter(|original| !original.contains(CUT_MARK)))
@@ -242,14 +262,23 @@ fn succeeded(request: &Request, output: &str, original: Option<&str>) -> Call {
     Call::new(request, &Response::Succeeded { output: output.trim(), original })
 }
 
+fn withheld(request: &Request) -> Call {
+    let output = "The file is unchanged since it was last read, and was not shown again.";
+    Call::new(request, &Response::Failed { output, status: "Failed" })
+}
+
 fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -> Call {
+    let said = content.unwrap_or_default().trim_start_matches('"');
+    if matches!(request.action, Action::Read { .. }) && opens_with(said, WITHHELD_READS) {
+        return withheld(request);
+    }
     if is_error == Some(false)
         && matches!(
             request.action,
             Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. }
         )
     {
-        // Only the hash of these results matters, so they need no decoding.
+        // Only hashes of these results matter, so they need no decoding.
         return succeeded(request, content.unwrap_or_default(), None);
     }
     let text = text_of(content);
