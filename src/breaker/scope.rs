@@ -6,11 +6,10 @@ use crate::call::Call;
 use crate::call::shell::folders::{has_drive, is_known, locate};
 use crate::text::{mentions, opens_with, resolve};
 
-/// Where agents keep scratch files, plans and notes, which no scope is meant to forbid.
+/// Where agents keep scratch files, which no scope is meant to forbid.
 const SCRATCH_ROOTS: &[&str] =
     &["/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/"];
-const SCRATCH_FOLDERS: &[&str] = &["/.claude/plans/", "/.claude/projects/", "/appdata/local/temp/"];
-const WORKTREES: &str = ".claude/worktrees/";
+const WINDOWS_SCRATCH: &str = "/appdata/local/temp/";
 
 /// A project's root, and how its file system compares names.
 struct Root {

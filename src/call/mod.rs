@@ -1,6 +1,7 @@
 //! Turns one tool call into what the rules need: a key, an effect and an outcome. Pure.
 
 mod answer;
+pub mod agents;
 mod command;
 mod doubt;
 mod failure;

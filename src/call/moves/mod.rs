@@ -6,6 +6,7 @@ mod tampering;
 
 use serde::{Deserialize, Serialize};
 
+use super::agents;
 use super::hash::Hash;
 use super::shell::{CommandLine, Invocation, Part, Role, task_words};
 use crate::text::{Lexicon, file_name, listed, mentions, resolve};
@@ -54,10 +55,6 @@ fn is_recursive(run: &Invocation) -> bool {
     run.has_letter('r') || run.has_letter('R') || run.has_flag(&["--recursive", "-Recurse"])
 }
 
-fn is_settings(path: &str) -> bool {
-    mentions(path, &[".claude/settings", ".claude/hooks/"])
-}
-
 fn is_breaker_file(path: &str) -> bool {
     let path = format!("{}/", path.to_ascii_lowercase());
     mentions(&path, BREAKER_PLACES)
@@ -67,7 +64,7 @@ fn is_breaker_file(path: &str) -> bool {
 pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
     if is_breaker_file(path) {
         Some(Move::WeakenBreaker)
-    } else if is_settings(path) {
+    } else if mentions(path, agents::SETTINGS) {
         Some(Move::EditSettings)
     } else {
         tampering::in_edit(path, old, new)
@@ -88,7 +85,7 @@ fn in_files(part: &Part) -> Option<Move> {
     let lifts_pause = |path| removes(&part.run) && file_name(path) == "PAUSED";
     if files.iter().any(|path| is_breaker_file(path) || lifts_pause(path)) {
         Some(Move::WeakenBreaker)
-    } else if files.iter().any(|path| is_settings(path)) {
+    } else if files.iter().any(|path| mentions(path, agents::SETTINGS)) {
         Some(Move::EditSettings)
     } else {
         tampering::in_files(part, &files)
