@@ -74,7 +74,7 @@ fn is_in_environment(path: &Path) -> bool {
 fn first_on_path(planned: Option<&Path>) -> Option<PathBuf> {
     let in_folder = |folder: PathBuf| match planned {
         Some(file) if file.parent() == Some(&folder) => Some(file.to_owned()),
-        _ => which::which(folder.join(PROGRAM)).ok(),
+        _ => which::which_in_global(PROGRAM, Some(folder)).ok()?.next(),
     };
     env::split_paths(&env::var_os("PATH")?)
         .filter(|folder| folder.has_root())
