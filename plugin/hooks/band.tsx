@@ -1,7 +1,6 @@
 // The band above the prompt. It draws rows and presses buttons: the binary decides everything.
 
 import type { EngineInterface as Engine, ProcessRunResult, Register } from "claude-code";
-import { PROGRAM } from "./program";
 
 /** What `retry-breaker statusline --json` prints. */
 interface Band {
@@ -38,6 +37,7 @@ const ANSWER_TIMEOUT_MS = 15_000;
 const SNAPSHOT_TIMEOUT_MS = 120_000;
 const TOAST_MS = 8_000;
 
+let program = COMMAND;
 let band: Band = EMPTY;
 const announced = new Set<number>();
 let refreshing: Promise<void> | undefined;
@@ -56,7 +56,7 @@ async function run(
 ): Promise<ProcessRunResult> {
   const root = await $.session.root();
   const session = { session_id: await $.session.id(), cwd: await $.session.cwd() };
-  return $.process.run([PROGRAM, ...args], {
+  return $.process.run([program, ...args], {
     cwd: root,
     env: { CLAUDE_PROJECT_DIR: root },
     stdin: JSON.stringify({ ...session, ...event }),
@@ -125,7 +125,7 @@ async function answer($: Engine, words: string): Promise<string> {
     void refresh($);
     return JSON.parse(stdout).reason;
   } catch (error) {
-    return `${PROGRAM} did not answer (${describe(error)}). In a shell, try: retry-breaker doctor`;
+    return `${program} did not answer (${describe(error)}). In a shell, try: retry-breaker doctor`;
   }
 }
 
@@ -185,6 +185,9 @@ async function startAfresh($: Engine): Promise<void> {
 
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
+    // `install --band` leaves the binary's path here when the hooks start it by its path too.
+    const noted = `${$.plugin.root}/program`;
+    if (await $.fs.exists(noted)) program = await $.fs.read(noted);
     const command = {
       name: COMMAND,
       description: "Show or change what retry-breaker is doing",

@@ -11,6 +11,7 @@ use super::Misuse;
 use super::lasting::Binary;
 use super::output::{GREEN, RED, path};
 use super::place::Place;
+use crate::host::bundle::Bundle;
 use crate::host::hooks_file::Before;
 use crate::host::launcher::{Author, Launcher};
 use crate::host::wiring::{Companion, Layer, Request, Site, Start};
@@ -47,6 +48,9 @@ pub struct InstallArgs {
     /// Also show loops in the status line, above any status line that you have
     #[arg(long)]
     statusline: bool,
+    /// Also show loops above the prompt, with buttons
+    #[arg(long)]
+    band: bool,
 }
 
 impl Args {
@@ -90,12 +94,17 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
     let version = wiring.installed_version();
     let request = Request { site: &site, layer, launcher, version, status_line: args.statusline };
     let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
-    let mut companions = wiring.companions(&file.path);
-    companions.retain(|companion| !companion.path.exists());
+    let band = wanted_band(args, &file.path, &request.launcher)?;
+    let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
+    companions
+        .retain(|companion| !companion.path.exists() || holds(companion, &companion.earlier_texts));
     if args.target.dry_run {
         preview(&file, &text, out)?;
         for companion in companions {
             writeln!(out, "Would create {}", path(&companion.path))?;
+        }
+        if let Some(band) = &band {
+            writeln!(out, "Would lay down the band in {}", path(&band.folder))?;
         }
         return Ok(());
     }
@@ -113,6 +122,15 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
         UserFile::open(&companion.path)?.save(&companion.text)?;
         writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;
     }
+    if let Some(band) = &band {
+        if band.lay_down()? {
+            writeln!(out, "Laid down the band in {}", path(&band.folder))?;
+        }
+        // Those of the shared wiring serve teammates, who do not get a local band.
+        let mut others = wired_layers(host, &site);
+        others.retain(|(other, _)| layer == Layer::Local && *other == Layer::Project);
+        remove_companions(host, &file, &others)?;
+    }
     writeln!(
         out,
         "{} {}{}",
@@ -121,6 +139,18 @@ pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result
         if args.statusline { ", with the status line" } else { "" }
     )?;
     advise(host, &request, &file.path, out)
+}
+
+/// The band that was asked for, or that is there already and is kept up to date.
+fn wanted_band(args: &InstallArgs, file: &Path, launcher: &Launcher) -> Result<Option<Bundle>> {
+    let host = args.target.host;
+    match host.wiring().band(file, launcher) {
+        Some(band) if args.band || band.is_laid() => band.check_place().map(|()| Some(band)),
+        None if args.band => {
+            bail!(Misuse(format!("{} has no band: leave out --band", host.name())))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The file to wire, and how it names the binary.
@@ -209,7 +239,9 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
         writeln!(out, "Removed from {}", path(&file.path))?;
     }
     if !args.dry_run {
-        remove_companions(host, &file, &site)?;
+        let others = wired_layers(host, &site);
+        remove_companions(host, &file, &others)?;
+        remove_band(host, &file, &others, out)?;
         if text.is_none() && is_wired(layer) {
             remove_empty_folder(&file.path);
         }
@@ -218,17 +250,39 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
 }
 
 /// Keeps those that other wiring needs, and those that the person has changed.
-fn remove_companions(host: &dyn Host, file: &UserFile, site: &Site) -> Result<()> {
+fn remove_companions(host: &dyn Host, file: &UserFile, others: &[(Layer, PathBuf)]) -> Result<()> {
     let wiring = host.wiring();
     let needed: Vec<Companion> =
-        wired_layers(host, site).iter().flat_map(|(_, other)| wiring.companions(other)).collect();
-    for Companion { path, text, .. } in wiring.companions(&file.path) {
-        if needed.iter().all(|other| other.path != path)
-            && fs::read_to_string(&path).is_ok_and(|found| found.replace('\r', "") == text)
+        others.iter().flat_map(|(_, other)| wiring.companions(other)).collect();
+    for companion in wiring.companions(&file.path) {
+        let Companion { path, text, earlier_texts, .. } = &companion;
+        if needed.iter().all(|other| other.path != *path)
+            && holds(&companion, earlier_texts.iter().chain([text]))
         {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-            remove_empty_folder(&path);
+            fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+            remove_empty_folder(path);
         }
+    }
+    Ok(())
+}
+
+fn holds<'a>(companion: &Companion, texts: impl IntoIterator<Item = &'a String>) -> bool {
+    fs::read_to_string(&companion.path)
+        .is_ok_and(|found| texts.into_iter().any(|text| *text == found.replace('\r', "")))
+}
+
+/// Keeps one that other wiring uses.
+fn remove_band(
+    host: &dyn Host,
+    file: &UserFile,
+    others: &[(Layer, PathBuf)],
+    out: &mut dyn Write,
+) -> Result<()> {
+    let beside = |file: &Path| host.wiring().band(file, &Launcher::Path);
+    let Some(band) = beside(&file.path).filter(Bundle::is_laid) else { return Ok(()) };
+    if others.iter().filter_map(|(_, other)| beside(other)).all(|used| used.folder != band.folder) {
+        band.remove()?;
+        writeln!(out, "Removed the band from {}", path(&band.folder))?;
     }
     Ok(())
 }

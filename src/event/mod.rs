@@ -163,7 +163,7 @@ pub struct Reply {
     pub deny: Option<String>,
     /// Ends the run, for this reason. The model sees it when the session is continued.
     pub stop: Option<String>,
-    /// Answers a slash command in place of the model.
+    /// Answers a slash command or a prompt in place of the model, which is not asked.
     pub answer: Option<String>,
     pub terminal_sequence: Option<String>,
 }

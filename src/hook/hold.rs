@@ -26,7 +26,12 @@ pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
         return;
     }
     let (told, stop) = wording(pause);
-    // The person may still talk to the model. A finished background task may not wake it.
+    // A request would be wasted, since whatever the model tried would be denied.
+    if event.is_persons_prompt() && is_parked(input, place) {
+        reply.answer = Some(format!("{told}\nYour prompt was not sent. Send it again after that."));
+        return;
+    }
+    // Under a kill switch the person may still talk to the model. No finished task may wake it.
     if matches!(&event.kind, Kind::Prompt(prompt) if prompt.sender != Sender::FinishedTask) {
         reply.person.extend(event.is_persons_prompt().then_some(told));
         return;
@@ -35,6 +40,10 @@ pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
     reply.stop = Some(stop);
     // Only `watch` and the parent's notice depend on this.
     let _ = files.filter(|files| files.written_at().is_some()).map(|files| note_stop(event, files));
+}
+
+pub fn is_parked(input: &Input, place: &Place) -> bool {
+    place.store.as_ref().is_ok_and(|store| store.parked(&input.session_id).is_some())
 }
 
 /// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no more to be

@@ -55,8 +55,9 @@ pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply 
     let mut reply = Reply::default();
     let mut pause =
         if input.reach >= Reach::Hold { location.pause(&input.session_id) } else { None };
-    // The person's prompt ends the streaks, paused or not.
-    let tracked = countable && (pause.is_none() || input.event.is_persons_prompt());
+    // The person's prompt ends the streaks if it reaches the model, as it does under a kill switch.
+    let tracked = countable
+        && (pause.is_none() || (input.event.is_persons_prompt() && !hold::is_parked(input, place)));
     if tracked && let Ok(store) = &place.store {
         match track::track(host, input, place, store, &mut reply) {
             Ok(parked) => pause = pause.or(parked),
@@ -67,7 +68,9 @@ pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply 
         hold::hold(input, pause, place, &mut reply);
     }
     if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
-        let paused = pause.filter(|_| reply.stop.is_some()).map(|pause| pause.describe());
+        let paused = pause
+            .filter(|_| reply.stop.is_some() || reply.answer.is_some())
+            .map(|pause| pause.describe());
         let report =
             RunReport { session_id: input.session_id.clone(), pid: host.client_pid(), paused };
         store.report_to_run(&run, &report).unwrap_or_else(|error| {

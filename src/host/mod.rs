@@ -1,5 +1,6 @@
 //! The clients that run agents. Nothing outside this folder knows their JSON, folders or flags.
 
+pub mod bundle;
 pub mod claude;
 pub mod hooks_file;
 pub mod intake;

@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Host;
+use super::bundle::Bundle;
 use super::hooks_file::Before;
 use super::launcher::{Launch, Launcher, PROGRAM};
 use crate::system;
@@ -50,6 +51,12 @@ pub trait Wiring: Sync {
     /// Files that come and go with the wiring in `file`.
     fn companions(&self, _file: &Path) -> Vec<Companion> {
         Vec::new()
+    }
+
+    /// The band that goes with the wiring in `file`, if the client can draw one. It does the work of
+    /// the companions too.
+    fn band(&self, _file: &Path, _launcher: &Launcher) -> Option<Bundle> {
+        None
     }
 
     /// What the person should know or do once the request is carried out, such as a trust step.
@@ -160,6 +167,8 @@ pub struct Request<'a> {
 pub struct Companion {
     pub path: PathBuf,
     pub text: String,
+    /// What earlier releases wrote there.
+    pub earlier_texts: Vec<String>,
     /// What it gives the person.
     pub purpose: &'static str,
 }

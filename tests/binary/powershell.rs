@@ -73,3 +73,15 @@ fn without_the_binary_the_wiring_is_silent_and_an_earlier_status_line_still_show
         assert_eq!(pwsh(&sandbox, &settings["statusLine"]["command"], &json!({})).trim(), shown);
     }
 }
+
+#[test]
+#[ignore = "needs PowerShell"]
+fn the_plugin_names_a_missing_binary() {
+    let mut sandbox = Sandbox::new();
+    let plugin: Value = serde_json::from_str(&page("plugin/hooks/missing.json")).unwrap();
+    let line = &plugin["hooks"]["SessionStart"][0]["hooks"][0]["command"];
+    assert_eq!(pwsh(&sandbox, line, &json!({})), "");
+    sandbox.set("PATH", sandbox.root.join("bin"));
+    let reply: Value = serde_json::from_str(&pwsh(&sandbox, line, &json!({}))).unwrap();
+    assert_mentions(reply["systemMessage"].as_str().unwrap(), &["not on PATH", "cargo install"]);
+}

@@ -192,3 +192,57 @@ fn what_another_mod_draws_is_kept() {
     screen.wait_for(ROW);
     assert_eq!(screen.count("the other row"), 1);
 }
+
+#[test]
+#[ignore = "needs the real client"]
+fn installed_without_the_plugin_it_draws_answers_in_mid_turn_and_is_removed_whole() {
+    let mut stage = Stage::unwired();
+    stage.sandbox.set("PATH", "/usr/bin:/bin");
+    stage.sandbox.run(&["install", "--band"]).ok();
+    let screen = Screen::open(&stage, 120, &[]);
+    stage.model.play(endless_loop());
+    screen.send(GOAL);
+    screen.wait_for(ROW);
+    screen.send("/retry-breaker status");
+    screen.wait_for("mode observe, threshold 3");
+    drop(screen);
+    stage.sandbox.run(&["uninstall"]).ok();
+    assert!(!stage.sandbox.project.join(".claude").exists());
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_missing_binary_is_named_once_with_the_fix() {
+    let mut stage = Stage::unwired();
+    stage.sandbox.set("PATH", "/usr/bin:/bin");
+    let screen = with_plugin(&stage, 200);
+    stage.model.play(failures(4));
+    screen.send(GOAL);
+    screen.wait_for(FINISHED);
+    let counts =
+        ["not on PATH", "cargo install", "hook error", "[LOOP]"].map(|words| screen.count(words));
+    assert_eq!((stage.runs(), counts), (4, [1, 1, 0, 0]), "{}", screen.text());
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn without_the_band_a_parked_session_hands_a_prompt_back_too() {
+    let stage = Stage::in_mode("pause");
+    let screen = Screen::open(&stage, 200, &[]);
+    stage.model.play(failures(10));
+    screen.send(GOAL);
+    screen.wait_for("session parked");
+    screen.wait_until_gone("esc to interrupt");
+
+    stage.model.play(Vec::new());
+    screen.send("Try the other widget.");
+    screen.wait_for("prompt was not sent");
+    screen.wait_until("the prompt", || screen.prompt_box() == "Try the other widget.");
+    assert_eq!((screen.count("session parked"), stage.model.requests().len()), (2, 0));
+
+    stage.sandbox.run(&["resume"]).ok();
+    screen.key("Enter");
+    screen.wait_for(FINISHED);
+    assert_eq!(stage.first_request_with("Try the other widget."), Some(1));
+    assert_eq!(stage.first_request_with("was not sent"), None);
+}

@@ -36,3 +36,16 @@ fn it_releases_its_own_parked_session() {
     stage.ask("Go on.", &["--continue"], successes(1));
     assert_eq!((stage.runs(), stage.check()), (4, 0));
 }
+
+#[test]
+#[ignore = "needs the real client"]
+fn where_the_module_does_not_run_the_hook_answers_the_bands_command() {
+    let stage = Stage::unwired();
+    stage.sandbox.run(&["install", "--user", "--band"]).ok();
+    let hooks = stage.sandbox.home.join(".claude/skills/retry-breaker/hooks/hooks.json");
+    stage.sandbox.write(hooks, r#"{"hooks": {}}"#);
+    stage.play(failures(3));
+    let shown = stage.ask("/retry-breaker card", &["--continue"], Vec::new());
+    assert!(shown.contains("blocked by hook") && shown.contains("Original goal"), "{shown}");
+    assert!(stage.model.requests().is_empty());
+}

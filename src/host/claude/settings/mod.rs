@@ -1,5 +1,6 @@
 //! Claude Code's settings files, and the binary's wiring in them.
 
+mod band;
 mod status_line;
 mod survey;
 mod switches;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Claude, config_dir, env_path};
+use crate::host::bundle::Bundle;
 use crate::host::hooks_file::{self, Before};
 use crate::host::launcher::Launcher;
 use crate::host::wiring::{
@@ -120,9 +122,14 @@ impl Wiring for Claude {
     fn companions(&self, file: &Path) -> Vec<Companion> {
         vec![Companion {
             path: file.with_file_name("commands").join("retry-breaker.md"),
-            text: wiring::slash_command(),
+            text: wiring::slash_command(wiring::SLASH_VERBS),
+            earlier_texts: vec![wiring::slash_command(wiring::VERBS_BEFORE_CARD)],
             purpose: "the /retry-breaker command",
         }]
+    }
+
+    fn band(&self, file: &Path, launcher: &Launcher) -> Option<Bundle> {
+        Some(band::beside(file, launcher))
     }
 
     fn advice(&self, request: &Request) -> Vec<String> {

@@ -65,14 +65,16 @@ pub fn fatal_events(version: Option<Version>) -> impl Iterator<Item = &'static s
 /// What may follow `/retry-breaker`.
 pub const SLASH_VERBS: &str =
     "status | card | threshold N | mode M | off | on | dismiss | pause | resume";
+pub const VERBS_BEFORE_CARD: &str =
+    "status | threshold N | mode M | off | on | dismiss | pause | resume";
 
 /// The client needs this file to know the command. The hook answers it, so the text is only ever read
 /// by the model of someone who lacks the binary.
-pub fn slash_command() -> String {
+pub fn slash_command(verbs: &str) -> String {
     format!(
         "---
 description: Show or change what retry-breaker is doing
-argument-hint: \"[{SLASH_VERBS}]\"
+argument-hint: \"[{verbs}]\"
 disable-model-invocation: true
 ---
 Tell the user that retry-breaker's hook did not answer this command, so it is not installed or not wired, and that `retry-breaker doctor` says which. Do nothing else.

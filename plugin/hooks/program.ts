@@ -1,2 +1,0 @@
-/** The binary. `retry-breaker install --band` writes its path here when the hooks use that too. */
-export const PROGRAM: string = "retry-breaker";
