@@ -32,7 +32,7 @@ fn command(line: &str, response: &Response) -> Call {
 pub fn event(bytes: &[u8]) {
     let (mut session, settings) = (Session::default(), Settings::default());
     let context =
-        Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true };
+        Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true, presence: Default::default() };
     for line in bytes.split(|&b| b == b'\n') {
         let received = intake::read(line).unwrap();
         let json = intake::repair(&received.bytes);

@@ -1,8 +1,8 @@
 //! What each event does to a session. The live hook and `replay` both go through here.
 
 use super::{Activity, Context, Decision, Mode, Session};
-use crate::call::Call;
-use crate::event::{Event, Kind, Sender};
+use crate::call::{Call, Effect};
+use crate::event::{Event, Kind, Sender, TurnEnd};
 use crate::text::shown;
 
 const API_ERROR_WIDTH: usize = 40;
@@ -27,14 +27,19 @@ impl Session {
             }
             Kind::Prompt(prompt) if prompt.sender != Sender::Machine => {
                 self.note_activity(Activity::Working, now, &mut decision);
-                if prompt.sender == Sender::Person {
-                    self.person_stepped_in(&mut decision);
+                match self.sender_of(prompt) {
+                    Sender::Person => self.person_stepped_in(&mut decision),
+                    // The counts stand, but anything may have changed in the meantime.
+                    Sender::Repeat | Sender::Timer => {
+                        self.changes = self.changes.after_effect(Effect::Run);
+                    }
+                    _ => {}
                 }
             }
             Kind::ClientStarted | Kind::AwaitingPerson => {
                 self.note_activity(Activity::Waiting, now, &mut decision);
             }
-            Kind::TurnEnded { error } => {
+            Kind::TurnEnded(TurnEnd { error, .. }) => {
                 self.note_activity(Activity::Waiting, now, &mut decision);
                 self.api_error = error.as_deref().map(|error| shown(error, API_ERROR_WIDTH));
             }
@@ -42,6 +47,7 @@ impl Session {
             Kind::AgentStopped => self.agent_stopped(agent.id.unwrap_or_default(), &mut decision),
             _ => {}
         }
+        self.watch_widely(event, context, &mut decision);
         decision
     }
 }

@@ -33,6 +33,10 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Loop(rule) if rule.is_wide())
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Loop(rule) => rule.name(),

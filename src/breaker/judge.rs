@@ -60,7 +60,6 @@ impl Session {
             }
             self.loops[at].note_run(call);
         }
-        self.check_budgets(context, decision);
     }
 
     /// Opens, extends or closes the loop's incident after one call.

@@ -2,23 +2,30 @@
 
 mod apply;
 mod budget;
+mod circuit;
 mod entry;
 mod gate;
 pub mod glob;
 mod judge;
 mod pairing;
+mod project;
 mod scope;
 mod session;
 mod settings;
 mod tripwire;
+mod wide;
 pub mod words;
 
+pub use budget::{Budget, DAY_SECONDS, Reading, Spent};
+pub use circuit::{Circuit, RunStage, RunUpdate};
 pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
 pub use pairing::Waiting;
+pub use project::ProjectHistory;
 pub use session::{Activity, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
 
 use crate::call::{Call, Effect};
+use crate::event::Presence;
 
 /// What a judgement depends on, besides the session.
 pub struct Context<'a> {
@@ -29,6 +36,7 @@ pub struct Context<'a> {
     pub root: &'a str,
     /// Asked only about a `git push` that names no branch.
     pub on_default_branch: &'a dyn Fn() -> bool,
+    pub presence: Presence,
 }
 
 /// All that follows from one event.
@@ -47,6 +55,10 @@ pub struct Decision {
     pub updated: Vec<Entry>,
     /// The calls whose outcomes were judged.
     pub judged: Vec<Call>,
+    /// For the project's history.
+    pub runs: Vec<RunUpdate>,
+    /// Why the run that this prompt would start must not reach the model.
+    pub refusal: Option<String>,
 }
 
 impl Decision {

@@ -85,7 +85,13 @@ mod tests {
     use crate::breaker::Settings;
 
     fn verdict(settings: &Settings, root: &str, file: &str) -> Option<Tripwire> {
-        let context = Context { now: 0, settings, root, on_default_branch: &|| false };
+        let context = Context {
+            now: 0,
+            settings,
+            root,
+            on_default_branch: &|| false,
+            presence: Default::default(),
+        };
         let call = Call { files: vec![resolve("", file)], ..Call::default() };
         forbidden_edit(&call, &context).map(|(tripwire, _)| tripwire)
     }

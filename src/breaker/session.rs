@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
+use super::wide::Wide;
 use super::{Decision, Waiting, words};
 use crate::call::{Call, Class, Effect, Hash};
 use crate::detect::{Certainty, Changes, History, Rule, Shape, latest, remember};
@@ -11,9 +12,9 @@ use crate::event::{Agent, Client};
 use crate::text::{clip, plain, shown};
 
 const MAX_LOOPS: usize = 50;
-const MAX_ALERTS: usize = 4;
+const MAX_ALERTS: usize = 8;
 /// A loop that has been idle for this long starts afresh.
-const IDLE_SECONDS: u64 = 30 * 60;
+pub(super) const IDLE_SECONDS: u64 = 30 * 60;
 const NAME_WIDTH: usize = 60;
 const ID_WIDTH: usize = 200;
 
@@ -54,6 +55,7 @@ pub struct Session {
     pub authored: Vec<Hash>,
     /// The most recently active last.
     pub loops: Vec<Loop>,
+    pub wide: Wide,
     #[serde(skip)]
     pub waiting: Waiting,
 }
@@ -247,6 +249,7 @@ impl Session {
             each.close(Ending::Lapsed, decision);
             (each.history, each.underway) = Default::default();
         }
+        self.wide.start_afresh(decision);
         self.tripped.clear();
     }
 
@@ -266,11 +269,19 @@ impl Session {
                 incident.dismiss(decision);
             }
         }
+        for incident in &mut self.wide.incidents {
+            incident.dismiss(decision);
+        }
         shown
     }
 
     /// Returns how many loops that hid: one, or none if it has ended or was hidden already.
     pub fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
+        let mut wide = self.wide.incidents.iter_mut();
+        if let Some(incident) = wide.find(|each| !each.dismissed && each.entry.id.number() == id) {
+            incident.dismiss(decision);
+            return 1;
+        }
         let mut incidents = self.loops.iter_mut().filter_map(|each| each.incident.as_mut());
         let found = incidents.find(|each| !each.dismissed && each.entry.id.number() == id);
         let Some(incident) = found else { return 0 };
@@ -307,7 +318,7 @@ impl Session {
         }
     }
 
-    fn close_alerts(
+    pub(super) fn close_alerts(
         &mut self,
         closes: impl Fn(&Entry) -> bool,
         ending: Ending,
@@ -321,7 +332,7 @@ impl Session {
 
     /// The live streaks, the most recent first.
     pub fn streaks(&self, now: u64) -> Vec<LiveStreak> {
-        let mut streaks = Vec::new();
+        let mut streaks: Vec<_> = self.wide.streaks(self.active_at, now).collect();
         for each in self.loops.iter().rev().filter(|each| !each.is_idle(now)) {
             if let Some(incident) = &each.incident {
                 streaks.push(LiveStreak {
@@ -355,6 +366,7 @@ impl Session {
     pub fn is_notable(&self) -> bool {
         self.api_error.is_some()
             || !self.alerts.is_empty()
+            || !self.wide.incidents.is_empty()
             || self
                 .loops
                 .iter()

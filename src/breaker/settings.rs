@@ -1,7 +1,10 @@
 //! The settings in force, after every layer of config.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::Budget;
 use crate::call::Call;
 use crate::detect::Rule;
 use crate::prices::Prices;
@@ -37,8 +40,8 @@ pub struct Settings {
     pub rules_off: Vec<Rule>,
     pub ignore: Vec<String>,
     pub notify: Vec<String>,
-    pub budget_calls: Option<u64>,
-    pub budget_tokens: Option<u64>,
+    /// Those that are set.
+    pub budgets: BTreeMap<Budget, u64>,
     pub prices: Prices,
     pub tripwires: bool,
     pub scope: Vec<String>,
@@ -55,8 +58,7 @@ impl Default for Settings {
             rules_off: Vec::new(),
             ignore: Vec::new(),
             notify: Vec::new(),
-            budget_calls: None,
-            budget_tokens: None,
+            budgets: BTreeMap::new(),
             prices: Prices::default(),
             tripwires: true,
             scope: Vec::new(),
@@ -66,6 +68,15 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn budget(&self, budget: Budget) -> Option<u64> {
+        self.budgets.get(&budget).copied()
+    }
+
+    /// A budget that is set, and that can be kept only by reading the session's transcript.
+    pub fn transcript_budget(&self) -> Option<Budget> {
+        self.budgets.keys().copied().find(|budget| budget.needs_transcript())
+    }
+
     pub fn applies(&self, rule: Rule) -> bool {
         !self.rules_off.contains(&rule)
     }

@@ -130,8 +130,11 @@ pub fn ended_in_a_loop(entry: &Entry) -> String {
     ))
 }
 
-pub fn budget(used: u64, budget: u64, unit: &str) -> String {
-    format!("the session has used {used} of its budget of {budget} {unit}")
+pub fn budget_not_kept(budget: super::Budget) -> String {
+    format!(
+        "budget.{} cannot be kept, as the session has no transcript to count from",
+        budget.name()
+    )
 }
 
 pub fn budget_to_model(summary: &str) -> String {

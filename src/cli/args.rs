@@ -87,7 +87,7 @@ pub enum Command {
     /// Exit with a code that says how the latest session stands
     #[command(after_help = format!("Exit codes: {EXIT_CODES}."))]
     Check(check::Args),
-    /// Show the tokens that this project's runs take
+    /// Show the tokens and dollars that this project's runs take
     Usage(usage::Args),
     /// Answer one hook event from stdin
     Hook,

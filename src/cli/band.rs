@@ -83,9 +83,11 @@ fn open_loops(session_id: &str, place: &Place) -> Vec<Entry> {
     let files = place.store.as_ref().ok().map(|store| store.session(session_id));
     let session =
         files.filter(|files| files.is_notable()).and_then(|files| files.read()).unwrap_or_default();
+    let stuck_runs = place.history().circuit.incident().map(|incident| incident.as_streak());
     let mut open: Vec<Entry> = session
         .streaks(place.now)
         .into_iter()
+        .chain(stuck_runs.filter(|streak| streak.entry.session_id == session_id))
         .filter(|streak| streak.open && !streak.dismissed)
         .map(|streak| streak.entry)
         .collect();
@@ -121,10 +123,15 @@ fn loop_row(entry: &Entry) -> Row {
         _ => ("failed", format!(" (last error: {})", entry.last_error)),
     };
     let call = clip(entry.call.clone(), CALL_WIDTH);
+    let what = if entry.rule.is_wide() {
+        entry.summary.clone()
+    } else {
+        format!("{call} {verb} {}×", entry.count)
+    };
     let words = format!("dismiss --incident {}", entry.id.number());
     Row {
         kind: RowKind::Loop,
-        text: format!("[LOOP] {}: {call} {verb} {}×{error}", entry.label, entry.count),
+        text: format!("[LOOP] {}: {what}{error}", entry.label),
         button: Some(Button { label: "Dismiss", words }),
     }
 }

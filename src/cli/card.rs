@@ -15,8 +15,10 @@ use crate::host::transcript::{self, Format, SessionFiles, Stream};
 use crate::recover::card::Card;
 use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
+use crate::recover::runs::RunRow;
 use crate::recover::story::Story;
 use crate::report;
+use crate::store::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +70,8 @@ pub fn session_in_question(
 ) -> Result<Option<String>> {
     let Some(named) = named else {
         // A collision is no sign of being stuck, so it must not hide a session that is.
-        let own = || incidents.iter().filter(|entry| place.project.covers(&entry.project));
+        let covers = place.coverage();
+        let own = || incidents.iter().filter(|entry| covers(&entry.project));
         let latest = own()
             .find(|entry| place.session.as_ref() == Some(&entry.session_id))
             .or_else(|| own().find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision)))
@@ -93,6 +96,10 @@ pub fn session_in_question(
 
 fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     let mut incidents = log::incidents(place)?;
+    // Stuck runs that still hold the project come before what happened within the latest of them.
+    if let Some(stuck) = place.history().circuit.incident() {
+        incidents.sort_by_key(|entry| entry.id != stuck.entry.id);
+    }
     let Some(id) = session_in_question(named, &incidents, place)? else { return Ok(None) };
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
@@ -105,7 +112,12 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     } else {
         incident.project.clone().into()
     };
-    Ok(Some(Card::new(incident, incidents, &Ledger::fold(files.ledger()), story, &folder)))
+    // The incident's own folder may be a worktree that is gone.
+    let theirs = place.store()?.history(&Project::around(&folder, None)).read();
+    let history = theirs.unwrap_or_else(|| place.history());
+    let runs = history.circuit.runs_of(incident.id).iter().map(RunRow::of).collect();
+    let card = Card::new(incident, incidents, &Ledger::fold(files.ledger()), story, &folder);
+    Ok(Some(Card { runs, ..card }))
 }
 
 fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
@@ -128,8 +140,10 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
         _ if record.event.is_persons_prompt() => ledger.add(Fact::prompt()),
         _ => {}
     })?;
+    let runs = played.runs.into_iter().map(|run| (run, ())).collect();
+    let stuck = crate::replay::stuck_runs(runs, &settings).into_iter().map(|(found, ())| found);
     let mut incidents: Vec<Entry> =
-        played.found.into_iter().rev().map(|found| found.entry).collect();
+        played.found.into_iter().chain(stuck).rev().map(|found| found.entry).collect();
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;
     Ok(Some(Card::new(

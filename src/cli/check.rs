@@ -9,6 +9,7 @@ use super::output::json_line;
 use super::place::Place;
 use super::{Exit, effects};
 use crate::breaker::{Cause, Decision, Lapse, Session};
+use crate::detect::Rule;
 use crate::units::{parse_duration, show_duration};
 
 #[derive(clap::Args)]
@@ -74,6 +75,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
             place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)),
         );
     }
+    if args.session.is_none() {
+        verdicts.extend(project_verdicts(place));
+    }
     verdicts.extend(
         switches
             .iter()
@@ -94,6 +98,26 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         writeln!(out, "{state}: {reason}")?;
     }
     Ok(exit)
+}
+
+/// What holds for the project, whichever session was its last.
+fn project_verdicts(place: &Place) -> Vec<(Exit, &'static str, String)> {
+    let settings = place.config().settings;
+    let history = place.history();
+    let mut verdicts = Vec::new();
+    if !settings.enabled {
+        return verdicts;
+    }
+    if let Some(stuck) = history.circuit.incident().map(|incident| incident.as_streak())
+        && !stuck.dismissed
+        && settings.applies(Rule::StuckRuns)
+    {
+        verdicts.push((Exit::LOOP, "loop", crate::breaker::words::one_line(&stuck.entry)));
+    }
+    if let Some(overrun) = history.day.overrun(&settings, place.now) {
+        verdicts.push((Exit::LOOP, "budget", overrun));
+    }
+    verdicts
 }
 
 fn missed_heartbeat(last_active: Option<u64>, interval: Duration, place: &Place) -> Option<String> {

@@ -45,6 +45,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
     let store = place.store()?;
     let (mut entries, mut sessions) = (store.incidents(), std::collections::HashMap::new());
+    let stuck_runs = store.stuck_runs();
     for entry in entries.iter_mut().filter(|entry| !matches!(entry.rule, Cause::Tripwire(_))) {
         let session = sessions
             .entry(entry.session_id.clone())
@@ -56,6 +57,11 @@ pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
             {
                 (*entry, live) = (incident.entry.clone(), !each.is_idle(place.now));
             }
+        }
+        let wide =
+            session.streaks(place.now).into_iter().filter(|streak| streak.entry.rule.is_wide());
+        if let Some(open) = wide.chain(stuck_runs.clone()).find(|open| open.entry.id == entry.id) {
+            (*entry, live) = (open.entry, true);
         }
         if !live && entry.ended == Ending::Open {
             entry.end(Ending::Lapsed);

@@ -6,9 +6,11 @@ use anyhow::{Context, Result};
 
 use super::output::{path, short_id};
 use super::place::Place;
+use crate::breaker::{Ending, Session};
 use crate::recover::git::Git;
-use crate::store::SessionStore;
+use crate::store::config::Config;
 use crate::store::pause::{self, Pause, Scope};
+use crate::store::{Project, SessionStore, Store};
 
 #[derive(clap::Args)]
 pub struct PauseArgs {
@@ -59,11 +61,20 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         (None, Some(id), Some(store)) if !args.global => vec![store.session(id)],
         (None, None, Some(store)) if !args.global => {
             let parked = own_parked(place).into_iter().map(|(files, _)| files);
-            parked.chain(store.notable_sessions().filter(|files| is_own(files, place))).collect()
+            let covers = place.coverage();
+            parked.chain(store.notable_sessions().filter(|files| is_own(files, &covers))).collect()
         }
         _ => Vec::new(),
     };
     let mut lifted = 0;
+    // The project goes first: a session released into a spent day would be parked again at once.
+    if let Some(store) = store.filter(|_| !args.global) {
+        let state = args.session.as_ref().and_then(|_| sessions.first()?.read());
+        let project = state.as_ref().map(|session| Project::around(session.project.as_ref(), None));
+        let named = state.as_ref().map(|session| session.id.as_str());
+        let project = project.as_ref().unwrap_or(&place.project);
+        lifted += release_project(store, project, named, place, out)?;
+    }
     for files in sessions {
         lifted += usize::from(release(files, place, out)?);
     }
@@ -97,8 +108,8 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
     Ok(())
 }
 
-fn is_own(files: &SessionStore, place: &Place) -> bool {
-    files.read().is_some_and(|session| place.project.covers(&session.project))
+fn is_own(files: &SessionStore, covers: impl Fn(&str) -> bool) -> bool {
+    files.read().is_some_and(|session| covers(&session.project))
 }
 
 fn own_parked(place: &Place) -> Vec<(SessionStore<'_>, Pause)> {
@@ -107,13 +118,50 @@ fn own_parked(place: &Place) -> Vec<(SessionStore<'_>, Pause)> {
         Scope::Session(name) => Some((store.session_named(name.clone()), pause)),
         _ => None,
     });
-    with_files.filter(|(files, _)| is_own(files, place)).collect()
+    let covers = place.coverage();
+    with_files.filter(|(files, _)| is_own(files, &covers)).collect()
 }
 
-/// Gives a parked session, or one with a stall or a spent budget, fresh counts. Says whether it was either.
+/// Lets a project's runs go on, and says how many things had held them. For one `session`, stuck
+/// runs are released only if it was the last of them.
+fn release_project(
+    store: &Store,
+    project: &Project,
+    session: Option<&str>,
+    place: &Place,
+    out: &mut dyn Write,
+) -> Result<usize> {
+    let files = store.history(project);
+    if files.read().is_none() {
+        return Ok(0);
+    }
+    let settings = Config::load(Some(store), project).settings;
+    let released = place.update_history(&files, |history, decision| {
+        let mut released = Vec::new();
+        let stuck = history.circuit.incident().map(|incident| &incident.entry.session_id);
+        if stuck.is_some_and(|last| session.is_none_or(|id| id == last)) {
+            history.circuit.close(Ending::Lapsed, decision);
+            released.push("This project's runs may go on, with fresh counts.");
+        }
+        if history.day.overrun(&settings, place.now).is_some() {
+            history.day = Default::default();
+            released.push("This project's daily budget is granted anew.");
+        }
+        released
+    })?;
+    for line in &released {
+        writeln!(out, "{line}")?;
+    }
+    Ok(released.len())
+}
+
+/// Gives fresh counts to a session that is parked, stalled, over a budget or in a wide loop. Says
+/// whether it was any of those.
 fn release(files: SessionStore, place: &Place, out: &mut dyn Write) -> Result<bool> {
     let (state, parked) = (files.read(), place.store()?.parked_by_name(files.name.clone()));
-    if parked.is_none() && state.as_ref().is_none_or(|session| session.alerts.is_empty()) {
+    let is_fine =
+        |session: &Session| session.alerts.is_empty() && session.wide.incidents.is_empty();
+    if parked.is_none() && state.as_ref().is_none_or(is_fine) {
         return Ok(false);
     }
     let id = short_id(state.as_ref().map_or(&files.name, |session| &session.id));

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail};
 
 use super::output::short_id;
-use crate::breaker::{Decision, Session};
+use crate::breaker::{Decision, ProjectHistory, Session};
 use crate::host::wiring::Site;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
-use crate::store::{Project, SessionStore, Store};
+use crate::store::{HistoryStore, Project, SessionStore, Store};
 
 pub struct Place {
     /// Why there is none, for the commands that need one.
@@ -53,6 +53,20 @@ impl Place {
         pause::switches(&self.project, self.store.as_ref().ok())
     }
 
+    /// This project's history, which its repository's worktrees share.
+    pub fn history(&self) -> ProjectHistory {
+        let store = self.store.as_ref().ok();
+        store.and_then(|store| store.history(&self.project).read()).unwrap_or_default()
+    }
+
+    /// Tells whether a stored project is this one or, in a main checkout, one of its worktrees.
+    pub fn coverage(&self) -> impl Fn(&str) -> bool {
+        // The history still knows the worktrees that a schedule has used and removed.
+        let is_main = self.project.repository() == self.project.root;
+        let used = if is_main { self.history().checkouts } else { Vec::new() };
+        move |stored| self.project.covers(stored) || used.iter().any(|(known, _)| known == stored)
+    }
+
     /// The session with this id, or with an id that starts so.
     pub fn session_named(&self, id: &str) -> Result<SessionStore<'_>> {
         let store = self.store()?;
@@ -89,6 +103,18 @@ impl Place {
         let mut sessions: Vec<_> = own.collect();
         sessions.sort_by_key(|(session, written)| std::cmp::Reverse((session.active_at, *written)));
         Ok(sessions.into_iter().map(|(session, _)| session).collect())
+    }
+
+    /// Changes a project's history under its lock, and logs what follows.
+    pub fn update_history<T>(
+        &self,
+        files: &HistoryStore,
+        change: impl FnOnce(&mut ProjectHistory, &mut Decision) -> T,
+    ) -> Result<T> {
+        let mut decision = Decision::default();
+        let result = files.update(None, &mut decision, change)?;
+        self.store()?.log(&decision.updated).context("cannot write the incident log")?;
+        Ok(result)
     }
 
     /// Changes a session under its lock, and carries out what follows.

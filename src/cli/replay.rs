@@ -51,6 +51,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 
     // A fork copies its parent's rows into another file of the same folder.
     let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
+    let mut runs = Vec::new();
     for (recording, played) in recordings.iter().zip(played) {
         let file = recording.file();
         let Ok(played) = played.inspect_err(|error| complain(&format!("{error:#}"))) else {
@@ -73,6 +74,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
             .as_encoded_bytes(),
         );
         calls += played.calls.iter().filter(|call| seen.insert(folder.and(**call))).count();
+        runs.extend(played.runs.into_iter().map(|run| (run, recording)));
         let wanted = |each: &Found| args.tripwires || matches!(each.entry.rule, Cause::Loop(_));
         found.extend(
             played
@@ -82,6 +84,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
                 .map(|each| (each, recording)),
         );
     }
+    found.extend(crate::replay::stuck_runs(runs, &settings));
     if args.json {
         for (each, _) in &found {
             json_line(

@@ -107,6 +107,7 @@ impl Status {
             }));
             self.alerts.extend(session.alerts);
         }
+        self.streaks.extend(store.stuck_runs());
         self.streaks.sort_by_key(|streak| std::cmp::Reverse((streak.open, streak.entry.at)));
         let single = |entry: &Entry| {
             matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Lapse::Heartbeat))

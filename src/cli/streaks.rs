@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::place::Place;
-use crate::breaker::Session;
-use crate::store::SessionStore;
+use crate::breaker::{Ending, Session};
+use crate::store::{HistoryStore, Project, SessionStore};
 use crate::text::counted;
 
 #[derive(clap::Args)]
@@ -37,6 +37,10 @@ pub fn dismiss(args: &DismissArgs, place: &Place, out: &mut dyn Write) -> Result
             None => session.dismiss(place.now, decision),
         })?;
     }
+    for files in stuck_projects(args, place)? {
+        let hid = place.update_history(&files, |all, decision| all.circuit.dismiss(decision))?;
+        dismissed += usize::from(hid);
+    }
     Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
 }
 
@@ -47,11 +51,36 @@ pub fn reset(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         .map(|id| place.session_named(id))
         .transpose()?
         .map(|files| files.read().unwrap_or_default().id);
-    let cleared = clear(place, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
+    let mut cleared = clear(place, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
     if only.is_none() {
+        for files in place.store()?.histories().filter(|files| files.read().is_some()) {
+            cleared += place.update_history(&files, |history, decision| {
+                let live = usize::from(history.circuit.incident().is_some());
+                history.circuit.close(Ending::Lapsed, decision);
+                live
+            })?;
+        }
         place.store()?.clear_errors()?;
     }
     Ok(writeln!(out, "Cleared {}.", counted(cleared, "streak"))?)
+}
+
+/// The projects whose stuck runs a session is shown, or else all that have any.
+fn stuck_projects<'a>(args: &DismissArgs, place: &'a Place) -> Result<Vec<HistoryStore<'a>>> {
+    let store = place.store()?;
+    let mut chosen = match (&args.within.session, &place.session) {
+        (Some(id), _) => {
+            let session = place.session_named(id)?.read().unwrap_or_default();
+            vec![store.history(&Project::around(session.project.as_ref(), None))]
+        }
+        (None, Some(_)) => vec![store.history(&place.project)],
+        (None, None) => store.histories().collect(),
+    };
+    chosen.retain(|files| {
+        let open = files.read().and_then(|all| Some(all.circuit.incident()?.entry.id.number()));
+        open.is_some_and(|open| args.incident.is_none_or(|named| named == open))
+    });
+    Ok(chosen)
 }
 
 /// Forgets the history of the chosen sessions, and returns how many live streaks that ended.

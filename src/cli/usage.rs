@@ -1,6 +1,6 @@
 //! `usage`: what this project's runs take, from their transcripts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
 
 use anyhow::Result;
@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::output::{YELLOW, json_line, local_time, short_id, table};
 use super::place::Place;
-use crate::call::Hash;
-use crate::event::{Kind, Tokens};
+use crate::event::{Kind, Usage as MessageUsage};
 use crate::host::transcript::{self, SessionFiles, Stream};
+use crate::prices::{self, Money};
 use crate::units::{parse_count, show_count};
 
 /// A run is far above the usual at this many times the median, given enough runs for there to be a usual.
@@ -36,6 +36,8 @@ pub struct Run {
     pub calls: u64,
     pub tokens: u64,
     cached: u64,
+    pub cost: Money,
+    unpriced_models: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -47,14 +49,26 @@ struct Usage {
     runs_per_day: f64,
     projected_daily: u64,
     cache_share: f64,
+    dollars: Dollars,
     warnings: Vec<String>,
 }
 
+/// Estimates, from list prices.
+#[derive(Serialize)]
+struct Dollars {
+    median: f64,
+    largest: f64,
+    latest: f64,
+    projected_daily: f64,
+    total: f64,
+    prices_of: &'static str,
+    unknown_models: BTreeSet<String>,
+}
+
 struct Message {
-    id: Hash,
     time: u64,
     calls: u64,
-    tokens: Tokens,
+    usage: MessageUsage,
 }
 
 /// The oldest first. A message that a fork copied counts for the run that made it.
@@ -62,20 +76,27 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
     let sessions = transcript::sessions_of(&place.project.root);
     let mut read: Vec<_> = sessions.par_iter().map(|files| (files, messages(files))).collect();
     read.sort_by_key(|(_, messages)| messages.last().map(|message| message.time));
+    let prices = place.config().settings.prices;
     let mut seen = HashSet::new();
     let runs = read.into_iter().map(|(files, messages)| {
         let session_id = files.opening().unwrap_or_default().session_id.unwrap_or_default();
-        messages
-            .iter()
-            .filter(|message| seen.insert(message.id.then(message.time.to_le_bytes())))
-            .fold(Run { session_id, ..Run::default() }, |run, message| Run {
-                ended: message.time / 1000,
-                messages: run.messages + 1,
-                calls: run.calls + message.calls,
-                tokens: run.tokens.saturating_add(message.tokens.total()),
-                cached: run.cached.saturating_add(message.tokens.cache_read),
-                ..run
-            })
+        let mut run = Run { session_id, ..Run::default() };
+        for Message { time, calls, usage } in messages {
+            if !seen.insert(usage.message.then(time.to_le_bytes())) {
+                continue;
+            }
+            let model = usage.model.as_deref().unwrap_or_default();
+            run.ended = time / 1000;
+            run.messages += 1;
+            run.calls += calls;
+            run.tokens = run.tokens.saturating_add(usage.tokens.total());
+            run.cached = run.cached.saturating_add(usage.tokens.cache_read);
+            run.cost = run.cost + prices.cost(model, usage.tokens);
+            if usage.tokens.total() > 0 && !prices.knows(model) {
+                run.unpriced_models.insert(prices::shown_model(model));
+            }
+        }
+        run
     });
     runs.filter(|run| run.tokens > 0).collect()
 }
@@ -86,12 +107,7 @@ fn messages(files: &SessionFiles) -> Vec<Message> {
         stream.next_record().inspect_err(|error| super::output::complain(&format!("{error:#}")))
     {
         if let Kind::MessageEnded { calls, usage: Some(usage) } = record.event.kind {
-            messages.push(Message {
-                id: usage.message,
-                time: record.time,
-                calls: calls.len() as u64,
-                tokens: usage.tokens,
-            });
+            messages.push(Message { time: record.time, calls: calls.len() as u64, usage });
         }
     }
     messages
@@ -116,19 +132,29 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     if runs.is_empty() {
         return Ok(writeln!(out, "This project has no past sessions with recorded usage.")?);
     }
-    let tokens = |count| format!("{} tokens", show_count(count));
+    let dollars = &usage.dollars;
+    let amount =
+        |count, cost| format!("{} tokens, {}", show_count(count), Money::from_dollars(cost));
     let rate = format!("{:.1}", usage.runs_per_day);
     let rows = [
         ("Runs", usage.runs.to_string()),
-        ("Median", tokens(usage.median)),
-        ("Largest", tokens(usage.largest)),
-        ("Latest", tokens(usage.latest)),
+        ("Median", amount(usage.median, dollars.median)),
+        ("Largest", amount(usage.largest, dollars.largest)),
+        ("Latest", amount(usage.latest, dollars.latest)),
         (
             "Per day",
             format!(
                 "{} (the median × {})",
-                tokens(usage.projected_daily),
+                amount(usage.projected_daily, dollars.projected_daily),
                 rate.trim_end_matches(".0")
+            ),
+        ),
+        (
+            "In all",
+            format!(
+                "{} (an estimate, at the list prices of {})",
+                Money::from_dollars(dollars.total),
+                dollars.prices_of
             ),
         ),
         ("From cache", format!("{:.0}%", usage.cache_share * 100.0)),
@@ -164,7 +190,26 @@ fn measure(runs: &[Run], runs_per_day: Option<u64>) -> Usage {
             run.tokens / median.max(1)
         )
     }));
+    let unknown_models: BTreeSet<String> =
+        runs.iter().flat_map(|run| run.unpriced_models.clone()).collect();
+    if !unknown_models.is_empty() {
+        warnings.push(format!(
+            "Unknown, and so priced as the dearest model: {}. The `prices` setting takes their prices.",
+            Vec::from_iter(unknown_models.iter().map(String::as_str)).join(", ")
+        ));
+    }
+    let costs = || runs.iter().map(|run| run.cost);
+    let median_cost = Money(self::median(costs().map(|cost| cost.0)));
     Usage {
+        dollars: Dollars {
+            median: median_cost.dollars(),
+            largest: costs().max().unwrap_or_default().dollars(),
+            latest: costs().next_back().unwrap_or_default().dollars(),
+            projected_daily: Money::from_dollars(median_cost.dollars() * runs_per_day).dollars(),
+            total: costs().sum::<Money>().dollars(),
+            prices_of: prices::DATE,
+            unknown_models,
+        },
         runs: runs.len(),
         median,
         largest: runs.iter().map(|run| run.tokens).max().unwrap_or(0),

@@ -194,10 +194,16 @@ impl Watcher<'_> {
                 .map(|streak| streak.entry.label)
                 .or_else(|| Some(session.loops.last()?.label()))
                 .unwrap_or_else(|| session.client.agent.clone());
-            let tokens = followed.meter.advance(
-                crate::host::stored(&session.client.host).transcripts(),
-                Path::new(&session.transcript),
-            );
+            let tokens = followed
+                .meter
+                .advance(
+                    crate::host::stored(&session.client.host).transcripts(),
+                    Path::new(&session.transcript),
+                    &Default::default(),
+                    session.active_at,
+                )
+                .total
+                .tokens;
             rows.push(Row {
                 state,
                 changed: followed.state.replace(state) != Some(state),

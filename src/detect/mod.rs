@@ -21,6 +21,7 @@ mod seen;
 mod streak;
 mod tally;
 mod turn;
+pub mod wide;
 mod wording;
 
 pub use history::History;

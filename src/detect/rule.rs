@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::streak::{Certainty, Shape};
+use super::wide::{compaction, idle_turns, respawn, stuck_runs};
 use super::wording::{About, Wording};
 use super::{
     cycle, futile_fix, no_progress, nothing_new, oscillation, repeat, retry, review, same_error,
@@ -18,10 +19,14 @@ pub enum Rule {
     Oscillation,
     NoProgress,
     NothingNew,
+    StuckRuns,
+    Respawn,
+    IdleTurns,
+    Compaction,
 }
 
 impl Rule {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 11] = [
         Self::Retry,
         Self::FutileFix,
         Self::SameError,
@@ -29,6 +34,10 @@ impl Rule {
         Self::Oscillation,
         Self::NoProgress,
         Self::NothingNew,
+        Self::StuckRuns,
+        Self::Respawn,
+        Self::IdleTurns,
+        Self::Compaction,
     ];
 
     fn about(self) -> About {
@@ -40,11 +49,20 @@ impl Rule {
             Self::Oscillation => oscillation::ABOUT,
             Self::NoProgress => no_progress::ABOUT,
             Self::NothingNew => nothing_new::ABOUT,
+            Self::StuckRuns => stuck_runs::ABOUT,
+            Self::Respawn => respawn::ABOUT,
+            Self::IdleTurns => idle_turns::ABOUT,
+            Self::Compaction => compaction::ABOUT,
         }
     }
 
     pub fn name(self) -> &'static str {
         self.about().name
+    }
+
+    /// Whether it counts runs, subagents, turns or compactions, rather than one agent's calls.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::StuckRuns | Self::Respawn | Self::IdleTurns | Self::Compaction)
     }
 
     /// Whether a streak of this count means that at least two fixes have failed.

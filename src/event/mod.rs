@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use task::{Task, TaskChange};
 pub use usage::{Tokens, Usage};
 
-use crate::call::Call;
+use crate::call::{Call, Hash};
 
 /// The host that runs a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,10 +59,7 @@ pub enum Kind<'a> {
     Prompt(Prompt),
     AgentLaunched(Launch),
     AgentStopped,
-    /// With the model service's error, if that is what ended it.
-    TurnEnded {
-        error: Option<String>,
-    },
+    TurnEnded(TurnEnd),
     /// The agent was interrupted, or needs the person's permission.
     AwaitingPerson,
     ClientStarted,
@@ -76,18 +73,50 @@ pub enum Kind<'a> {
     Other,
 }
 
+#[derive(Default)]
+pub struct TurnEnd {
+    /// The model service's error, if that is what ended it.
+    pub error: Option<String>,
+    /// A hook or a goal had sent the model back for this turn.
+    pub forced: bool,
+    /// Subagents or commands are still at work.
+    pub background_work: bool,
+    /// The digests of the prompts that timers will send, where the host lists them.
+    pub timers: Option<Vec<Hash>>,
+}
+
+/// Whether a person is at the client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    Absent,
+    #[default]
+    Unknown,
+}
+
 pub struct Prompt {
     pub sender: Sender,
     /// Without what the client added, and not yet redacted. Empty if that leaves no request.
     pub text: String,
 }
 
+impl Prompt {
+    pub fn digest(&self) -> Hash {
+        Hash::of(&self.text)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sender {
     Person,
+    /// The person or a script, with the last prompt again. Only the session's state can tell.
+    Repeat,
+    Timer,
+    /// A subagent, a teammate or another session.
+    Agent,
     /// A background task or a subagent that has finished, which wakes the model.
     FinishedTask,
-    /// The client or another agent.
+    /// The client itself.
     Machine,
 }
 
@@ -132,6 +161,15 @@ impl<'a> Event<'a> {
         Agent { id: self.agent_id.as_deref(), kind: self.agent_kind.as_deref() }
     }
 
+    pub fn launch(&self) -> Option<&Launch> {
+        match &self.kind {
+            Kind::CallEnded { launched: Some(launch), .. } | Kind::AgentLaunched(launch) => {
+                Some(launch)
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_persons_prompt(&self) -> bool {
         matches!(self.kind, Kind::Prompt(Prompt { sender: Sender::Person, .. }))
     }
@@ -147,7 +185,7 @@ impl<'a> Event<'a> {
             || matches!(
                 self.kind,
                 Kind::MessageEnded { .. }
-                    | Kind::TurnEnded { error: None }
+                    | Kind::TurnEnded(TurnEnd { error: None, .. })
                     | Kind::AgentStopped
                     | Kind::ClientStarted
                     | Kind::SessionEnded

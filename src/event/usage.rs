@@ -8,6 +8,8 @@ pub struct Usage {
     pub message: Hash,
     pub model: Option<String>,
     pub tokens: Tokens,
+    /// Milliseconds since 1970, where its line says.
+    pub time: Option<u64>,
 }
 
 /// No token is of two kinds.
@@ -16,12 +18,18 @@ pub struct Tokens {
     pub input: u64,
     pub output: u64,
     pub cache_written: u64,
+    /// Written to a cache that lasts an hour, which costs more.
+    pub hour_cache_written: u64,
     pub cache_read: u64,
 }
 
 impl Tokens {
     pub fn total(self) -> u64 {
-        [self.input, self.output, self.cache_written, self.cache_read]
+        self.prompt().saturating_add(self.output)
+    }
+
+    pub fn prompt(self) -> u64 {
+        [self.input, self.cache_written, self.hour_cache_written, self.cache_read]
             .into_iter()
             .fold(0, u64::saturating_add)
     }

@@ -26,15 +26,20 @@ pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
         return;
     }
     let (told, stop) = wording(pause);
-    // A request would be wasted, since whatever the model tried would be denied.
-    if event.is_persons_prompt() && is_parked(input, place) {
-        reply.answer = Some(format!("{told}\nYour prompt was not sent. Send it again after that."));
-        return;
-    }
-    // Under a kill switch the person may still talk to the model. No finished task may wake it.
-    if matches!(&event.kind, Kind::Prompt(prompt) if prompt.sender != Sender::FinishedTask) {
-        reply.person.extend(event.is_persons_prompt().then_some(told));
-        return;
+    if let Kind::Prompt(prompt) = &event.kind {
+        let session = files.as_ref().and_then(SessionStore::read).unwrap_or_default();
+        match session.sender_of(prompt) {
+            // A request would be wasted, since whatever the model tried would be denied.
+            Sender::Person | Sender::Repeat if is_parked(input, place) => {
+                let unsent = "Your prompt was not sent. Send it again after that.";
+                reply.answer = Some(format!("{told}\n{unsent}"));
+                return;
+            }
+            // Under a kill switch the person may still talk to the model. Nothing else may wake it.
+            Sender::Person | Sender::Repeat => return reply.person.push(told),
+            Sender::Machine => return,
+            Sender::Timer | Sender::Agent | Sender::FinishedTask => {}
+        }
     }
     reply.person.push(told);
     reply.stop = Some(stop);

@@ -2,10 +2,13 @@
 
 mod collisions;
 mod hold;
+mod project;
+mod spending;
 mod track;
 
 use std::path::PathBuf;
 
+use crate::breaker::words::SIGNATURE;
 use crate::cli::place::Place;
 use crate::event::Reply;
 use crate::host::{Host, Input, Reach};
@@ -71,6 +74,8 @@ pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply 
         let paused = pause
             .filter(|_| reply.stop.is_some() || reply.answer.is_some())
             .map(|pause| pause.describe());
+        let refusal = reply.stop.as_deref().and_then(|stop| stop.strip_prefix(SIGNATURE));
+        let paused = paused.or(refusal.map(str::to_owned));
         let report =
             RunReport { session_id: input.session_id.clone(), pid: host.client_pid(), paused };
         store.report_to_run(&run, &report).unwrap_or_else(|error| {

@@ -5,18 +5,17 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 
-use super::collisions;
+use super::{collisions, project, spending};
 use crate::breaker::{Context, Decision, Mode, Settings, words};
 use crate::call::Call;
 use crate::cli::effects;
 use crate::cli::place::Place;
-use crate::event::{Event, Kind, Reply};
-use crate::host::transcript::TokenMeter;
+use crate::event::{Event, Kind, Presence, Reply};
 use crate::host::{Host, Input, Reach};
 use crate::recover::fact::Fact;
 use crate::recover::ledger::{Ledger, LedgerLine};
 use crate::store::pause::Pause;
-use crate::store::{LockedSession, Notice, SessionStore, Store};
+use crate::store::{LockedSession, Notice, RUN_VARIABLE, SessionStore, Store};
 use crate::text::{clip, safe};
 
 /// Beyond this size the ledger's facts are folded into one line.
@@ -45,14 +44,18 @@ pub fn track(
         settings: &settings,
         root: &root,
         on_default_branch: &|| place.project.is_on_default_branch(),
+        presence: presence(host),
     };
     locked.load_waiting(event)?;
     let introduced = introduce(&mut locked, host, input, place);
-    if settings.budget_tokens.is_some() && event.ends_calls() {
-        count_tokens(&mut locked, host)?;
-    }
+    let uncounted = spending::count(&mut locked, host, event, &context)?;
     let mut decision = locked.session.apply(event, &context);
     decision.updated.splice(..0, introduced.updated);
+    if let Some(message) = uncounted {
+        store.note_error(&message);
+        decision.person.push(words::signed(&format!("{message}.")));
+    }
+    project::consult(store, &place.project, &mut locked.session, &context, &mut decision);
     let collision = collisions::find(store, &mut locked, event, &context, &mut decision);
     locked.save()?;
     effects::carry_out(store, session_id, &decision, &settings);
@@ -120,13 +123,12 @@ fn introduce(
     decision
 }
 
-fn count_tokens(locked: &mut LockedSession, host: &dyn Host) -> io::Result<()> {
-    let mut meter: TokenMeter = locked.files.token_meter();
-    let total = meter.advance(host.transcripts(), Path::new(&locked.session.transcript));
-    if std::mem::replace(&mut locked.session.spending.tokens.total, total) != total {
-        locked.save_token_meter(&meter)?;
+/// Under `run` nobody is there, unless the client says otherwise.
+fn presence(host: &dyn Host) -> Presence {
+    match host.presence() {
+        Presence::Unknown if std::env::var_os(RUN_VARIABLE).is_some() => Presence::Absent,
+        presence => presence,
     }
-    Ok(())
 }
 
 /// The main view shows nothing that a subagent's hook says, so that waits for the main thread's
@@ -140,12 +142,13 @@ fn tell(
     reply.terminal_sequence = effects::terminal_notification(&decision);
     reply.deny = decision.deny;
     reply.model = decision.model;
+    reply.stop = decision.refusal.as_deref().map(words::signed);
     let mut later = Notice { person: decision.person, model: decision.parent };
     if input.event.agent_id.is_none() {
         let due = locked.take_notices()?;
         reply.person = std::mem::take(&mut later.person);
-        reply.person.extend(due.person);
-        if input.reach == Reach::Model {
+        reply.person.extend(due.person.into_iter().chain(reply.stop.clone()));
+        if input.reach == Reach::Model && reply.stop.is_none() {
             reply.model.extend(due.model);
         } else {
             later.model.extend(due.model);

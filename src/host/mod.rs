@@ -11,7 +11,7 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use crate::event::{Client, Event, Reply};
+use crate::event::{Client, Event, Presence, Reply};
 use transcript::Transcripts;
 use wiring::Wiring;
 
@@ -45,11 +45,21 @@ pub trait Host: Sync {
         None
     }
 
+    /// Whether a person is at the client that started this hook.
+    fn presence(&self) -> Presence {
+        Presence::Unknown
+    }
+
     /// Reads a hook's stdin. `None` if that is no JSON object.
     fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>>;
 
     /// What the hook prints, if anything.
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String>;
+
+    /// Whether a client that is started with these arguments writes a transcript.
+    fn keeps_transcript(&self, _arguments: &[String]) -> bool {
+        true
+    }
 
     fn transcripts(&self) -> &dyn Transcripts;
 

@@ -7,6 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::Tokens;
 pub use list::DATE;
 
 /// What the cache costs, as a multiple of the input price. Writes cost this wherever they are
@@ -14,31 +15,9 @@ pub use list::DATE;
 const CACHE_READ: f64 = 0.1;
 const CACHE_WRITE: f64 = 1.25;
 const HOUR_CACHE_WRITE: f64 = 2.0;
+const MODEL_WIDTH: usize = 60;
 /// A model's name ends before one of these words, or before a date.
 const RELEASE_WORDS: &[&str] = &["preview", "latest", "v1", "v2", "1m"];
-
-/// The tokens of one request, or of several. No token is in two fields.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct TokenUsage {
-    pub input: u64,
-    pub output: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-    /// Written to a cache that lasts an hour, which costs more.
-    pub hour_cache_write: u64,
-}
-
-impl TokenUsage {
-    pub fn total(&self) -> u64 {
-        self.prompt().saturating_add(self.output)
-    }
-
-    fn prompt(&self) -> u64 {
-        [self.input, self.cache_read, self.cache_write, self.hour_cache_write]
-            .into_iter()
-            .fold(0, u64::saturating_add)
-    }
-}
 
 /// Millionths of a dollar, so that sums are exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +32,20 @@ impl Money {
     pub fn dollars(self) -> f64 {
         self.0 as f64 / 1e6
     }
+}
+
+/// `20`, `$2.50` or `1,000`. A comma for cents is refused rather than read as thousands.
+pub fn parse_dollars(text: &str) -> Result<Money, String> {
+    let digits = text.trim().trim_start_matches('$');
+    let is_plain = digits.bytes().all(|b| b.is_ascii_digit() || b == b'.');
+    let dollars = match digits.parse() {
+        Ok(dollars) if is_plain => Some(dollars),
+        _ => crate::units::parse_count(digits).ok().map(|whole| whole as f64),
+    };
+    dollars
+        .map(Money::from_dollars)
+        .filter(|amount| (1..u64::MAX).contains(&amount.0))
+        .ok_or_else(|| format!("`{text}` is not an amount of dollars: write it like 20 or 2.50"))
 }
 
 impl std::ops::Add for Money {
@@ -113,16 +106,16 @@ impl Price {
         rates.into_iter().flatten().all(|rate| rate >= 0.0)
     }
 
-    fn cost(&self, usage: &TokenUsage) -> Money {
+    fn cost(&self, tokens: Tokens) -> Money {
         let cache_read = self.cache_read.unwrap_or(self.input * CACHE_READ);
         let cache_write = self.cache_write.unwrap_or(self.input * CACHE_WRITE);
         let hour_cache_write = self.cache_write.unwrap_or(self.input * HOUR_CACHE_WRITE);
-        let mut prompt = usage.input as f64 * self.input
-            + usage.cache_read as f64 * cache_read
-            + usage.cache_write as f64 * cache_write
-            + usage.hour_cache_write as f64 * hour_cache_write;
-        let mut output = usage.output as f64 * self.output;
-        if let Some(long) = self.surcharge.filter(|long| usage.prompt() > long.prompt_tokens) {
+        let mut prompt = tokens.input as f64 * self.input
+            + tokens.cache_read as f64 * cache_read
+            + tokens.cache_written as f64 * cache_write
+            + tokens.hour_cache_written as f64 * hour_cache_write;
+        let mut output = tokens.output as f64 * self.output;
+        if let Some(long) = self.surcharge.filter(|long| tokens.prompt() > long.prompt_tokens) {
             prompt *= long.input;
             output *= long.output;
         }
@@ -137,10 +130,10 @@ pub struct Prices(BTreeMap<String, Price>);
 
 impl Prices {
     /// What one request cost. A model without a price is taken to be the dearest on the list.
-    pub fn cost(&self, model: &str, usage: &TokenUsage) -> Money {
+    pub fn cost(&self, model: &str, tokens: Tokens) -> Money {
         match self.find(model) {
-            Some(price) => price.cost(usage),
-            None => dearest().cost(usage),
+            Some(price) => price.cost(tokens),
+            None => dearest().cost(tokens),
         }
     }
 
@@ -167,6 +160,13 @@ impl Prices {
     }
 }
 
+/// A model's name, for a message. Only a name's characters are kept, as the model may read it.
+pub fn shown_model(model: &str) -> String {
+    let is_plain = |c: &char| c.is_ascii_alphanumeric() || "-_.:/@[]".contains(*c);
+    let name: String = crate::text::shown(model, MODEL_WIDTH).chars().filter(is_plain).collect();
+    if name.is_empty() { "(unnamed)".to_owned() } else { name }
+}
+
 fn dearest() -> &'static Price {
     let prices = list::MODELS.iter().map(|(_, price)| price);
     prices
@@ -185,21 +185,21 @@ fn name_words(model: &str) -> impl Iterator<Item = &str> {
 mod tests {
     use super::*;
 
-    const SMALL: TokenUsage = TokenUsage {
+    const SMALL: Tokens = Tokens {
         input: 1000,
         output: 100,
         cache_read: 10_000,
-        cache_write: 2000,
-        hour_cache_write: 500,
+        cache_written: 2000,
+        hour_cache_written: 500,
     };
 
-    fn listed(model: &str, usage: &TokenUsage) -> Money {
-        Prices::default().cost(model, usage)
+    fn listed(model: &str, tokens: Tokens) -> Money {
+        Prices::default().cost(model, tokens)
     }
 
     #[test]
     fn each_kind_of_token_has_its_own_price() {
-        assert_eq!(listed("claude-sonnet-4-5", &SMALL), Money(3000 + 1500 + 3000 + 7500 + 3000));
+        assert_eq!(listed("claude-sonnet-4-5", SMALL), Money(3000 + 1500 + 3000 + 7500 + 3000));
     }
 
     #[test]
@@ -220,18 +220,18 @@ mod tests {
 
     #[test]
     fn a_later_version_or_a_variant_is_unknown_and_costs_the_most() {
-        let most = list::MODELS.iter().map(|(name, _)| listed(name, &SMALL)).max();
+        let most = list::MODELS.iter().map(|(name, _)| listed(name, SMALL)).max();
         for model in ["claude-sonnet-4-9", "gpt-5-pro", "llama", ""] {
             assert!(!Prices::default().knows(model), "{model}");
-            assert_eq!(Some(listed(model, &SMALL)), most);
+            assert_eq!(Some(listed(model, SMALL)), most);
         }
     }
 
     #[test]
     fn a_long_prompt_raises_the_price_of_its_whole_request() {
-        let request = |input| TokenUsage { input, output: 1000, ..TokenUsage::default() };
-        assert_eq!(listed("gemini-2.5-pro", &request(200_000)), Money(250_000 + 10_000));
-        assert_eq!(listed("gemini-2.5-pro", &request(400_000)), Money(1_000_000 + 15_000));
+        let request = |input| Tokens { input, output: 1000, ..Tokens::default() };
+        assert_eq!(listed("gemini-2.5-pro", request(200_000)), Money(250_000 + 10_000));
+        assert_eq!(listed("gemini-2.5-pro", request(400_000)), Money(1_000_000 + 15_000));
     }
 
     #[test]
@@ -239,9 +239,19 @@ mod tests {
         let set = r#"{"claude-opus-4-5": {"input": 1, "output": 2},
                       "llama": {"input": 0, "output": 0, "cache-write": 4}}"#;
         let prices: Prices = serde_json::from_str(set).unwrap();
-        let opus = prices.cost("claude-opus-4-5-20251101", &SMALL);
+        let opus = prices.cost("claude-opus-4-5-20251101", SMALL);
         assert_eq!(opus, Money(1000 + 200 + 1000 + 2500 + 1000));
-        assert_eq!(prices.cost("llama", &SMALL), Money(10_000));
+        assert_eq!(prices.cost("llama", SMALL), Money(10_000));
+    }
+
+    #[test]
+    fn dollars_are_read_as_typed() {
+        for (text, dollars) in [("20", 20.0), ("$2.50", 2.5), (" .05", 0.05), ("1,000", 1000.0)] {
+            assert_eq!(parse_dollars(text), Ok(Money::from_dollars(dollars)));
+        }
+        for text in ["", "0", "-1", "2,50", "1e3", "inf", "5 euros", "99999999999999999999"] {
+            assert!(parse_dollars(text).is_err_and(|message| message.contains("2.50")), "{text}");
+        }
     }
 
     #[test]

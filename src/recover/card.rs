@@ -10,6 +10,7 @@ use super::git::{Git, GitState};
 use super::ledger::Ledger;
 use super::phrase::Phrase;
 use super::resolution::{Resolution, draft};
+use super::runs::RunRow;
 use super::story::Story;
 use crate::breaker::Entry;
 use crate::event::Task;
@@ -32,6 +33,8 @@ pub struct Card {
     pub findings: Vec<FindingRow>,
     pub pairs: Vec<[Phrase; 2]>,
     pub attempts: Vec<AttemptRow>,
+    /// For `stuck-runs`, the first first.
+    pub runs: Vec<RunRow>,
     pub git: Option<GitState>,
     /// Why there is no git state.
     pub git_unknown: Option<String>,
@@ -98,6 +101,7 @@ impl Card {
             findings: findings.collect(),
             pairs: ledger.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
             attempts: attempts.collect(),
+            runs: Vec::new(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
             waiting_agents: story.waiting_on(incident.agent_id.as_deref()),

@@ -9,5 +9,6 @@ pub mod ledger;
 mod narrow;
 pub mod phrase;
 pub mod resolution;
+pub mod runs;
 pub mod snapshot;
 pub mod story;

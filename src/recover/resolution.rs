@@ -110,6 +110,26 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             "the agent made a move that needs a person's eye",
             with_call("Review {}, and undo it if it ran and was not wanted."),
         ),
+        (Cause::Loop(Rule::IdleTurns), _) => (
+            Verdict::Reshape,
+            "a hook, a goal or a teammate asks for something that the agent cannot give",
+            plain("Make the condition that sends the agent back one it can meet, or remove it."),
+        ),
+        (Cause::Loop(Rule::Compaction), _) => (
+            Verdict::Reshape,
+            "the task needs more at once than the context holds",
+            plain("Take one small part of the task, and read only what that part needs."),
+        ),
+        (Cause::Loop(Rule::Respawn), _) if incident.call.is_empty() => (
+            Verdict::Reshape,
+            "subagents kept handing the work on",
+            plain("List the parts first, and give each to one subagent that starts no others."),
+        ),
+        (Cause::Loop(Rule::StuckRuns), _) if incident.call.is_empty() => (
+            Verdict::Remove,
+            "every run finds the same, and does the same",
+            plain("Check whether the job is finished, and if so end its schedule."),
+        ),
         _ if evidence.overcome.is_some() => (
             Verdict::Retry,
             "every check that failed has passed since",
@@ -176,7 +196,7 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             "the same calls kept giving the same results",
             with_call("Take the result of {} as known, and choose a different next step."),
         ),
-        (Cause::Loop(Rule::FutileFix | Rule::NoProgress), _) => (
+        (Cause::Loop(Rule::FutileFix | Rule::NoProgress | Rule::StuckRuns), _) => (
             Verdict::Reshape,
             "the fixes tried so far did not reach the cause",
             with_call(

@@ -1,6 +1,7 @@
 //! The other driver: plays transcripts and recorded hook events through `Session::apply`.
 
 mod tracker;
+mod wide;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,10 @@ use anyhow::{Context as _, Result};
 
 use tracker::Tracker;
 pub use tracker::{Found, Played};
+pub use wide::stuck_runs;
 
 use crate::breaker::{Context, Mode, Session, Settings};
+use crate::event::{Event, Kind, Presence};
 use crate::host::Host;
 use crate::host::transcript::{Lines, Record, SessionFiles, Stream};
 use crate::text::safe;
@@ -44,7 +47,7 @@ pub fn unreadable(path: &Path) -> String {
 
 /// Nothing can be denied after the fact, and what was recorded ran under no budget.
 fn observing(settings: &Settings) -> Settings {
-    Settings { mode: Mode::Observe, budget_calls: None, budget_tokens: None, ..settings.clone() }
+    Settings { mode: Mode::Observe, budgets: Default::default(), ..settings.clone() }
 }
 
 fn new_session(host: &dyn Host, id: String, root: &str) -> Session {
@@ -53,7 +56,13 @@ fn new_session(host: &dyn Host, id: String, root: &str) -> Session {
 
 /// `time` is in milliseconds since 1970.
 fn context<'a>(time: u64, settings: &'a Settings, root: &'a str) -> Context<'a> {
-    Context { now: time / 1000, settings, root, on_default_branch: &|| false }
+    Context {
+        now: time / 1000,
+        settings,
+        root,
+        on_default_branch: &|| false,
+        presence: Presence::Unknown,
+    }
 }
 
 /// `visit` sees every record on the way.
@@ -67,11 +76,18 @@ pub fn transcript(
     let root = opening.cwd.unwrap_or_default();
     let mut session = new_session(files.host, opening.session_id.unwrap_or_default(), &root);
     let (mut stream, mut tracker) = (Stream::new(files), Tracker::default());
+    let mut play = |event: &Event, file: &Path, time| {
+        let context = Context { presence: opening.presence, ..context(time, &settings, &root) };
+        let decision = session.apply(event, &context);
+        tracker.follow(&session, event, decision, (file, time));
+    };
+    let mut time = opening.time;
     while let Some((record, file)) = stream.next_record()? {
         visit(&record);
-        let decision = session.apply(&record.event, &context(record.time, &settings, &root));
-        tracker.follow(&session, &record.event, decision, (file, record.time));
+        time = record.time;
+        play(&record.event, file, time);
     }
+    play(&Event::by(None, Kind::SessionEnded), files.first(), time);
     Ok(tracker.finish(&[session], stream.damaged_lines))
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::wide::{RecordedRun, WideTracker};
 use crate::breaker::{Decision, Entry, Mark, Session};
 use crate::call::Hash;
 use crate::detect::remember;
@@ -34,11 +35,13 @@ pub struct Played {
     /// One for each call, the same in a fork that copied it.
     pub calls: Vec<Hash>,
     pub damaged_lines: usize,
+    pub runs: Vec<RecordedRun>,
 }
 
 #[derive(Default)]
 pub struct Tracker {
     played: Played,
+    wide: WideTracker,
     trails: FxHashMap<Hash, Trail>,
 }
 
@@ -61,7 +64,7 @@ impl Tracker {
         &mut self,
         session: &Session,
         event: &Event,
-        decision: Decision,
+        mut decision: Decision,
         (file, time): (&Path, u64),
     ) {
         if event.is_persons_prompt() {
@@ -97,7 +100,7 @@ impl Tracker {
                 None => trail.open = None,
             }
         }
-        let mut opened = decision.opened;
+        let mut opened = std::mem::take(&mut decision.opened);
         for call in calls {
             trail.chain = trail
                 .chain
@@ -108,7 +111,9 @@ impl Tracker {
             if call.ran() {
                 remember(&mut trail.marks, MARKS_BEFORE, Mark::of(call));
             }
-            for entry in opened.extract_if(.., |entry| entry.tool_use_id == call.id) {
+            for entry in
+                opened.extract_if(.., |entry| entry.tool_use_id == call.id && !entry.rule.is_wide())
+            {
                 if let Some(incident) = incident.filter(|incident| incident.entry.id == entry.id) {
                     (trail.open, trail.step, trail.unsettled_tokens) =
                         (Some(found.len()), incident.step, 0);
@@ -130,6 +135,9 @@ impl Tracker {
                 });
             }
         }
+        decision.opened = opened;
+        let trail = (&trail.marks[..], trail.chain);
+        self.wide.follow(session, &decision, tokens, trail, file, &mut self.played);
         decision.updated.into_iter().for_each(|entry| self.update(entry));
     }
 

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::markdown::{self, code, escaped, fenced, phrase, quotation};
+use super::terminal::{local_time, short_id};
 use crate::recover::card::{AttemptRow, Card, FindingRow};
 use crate::recover::finding::State;
 use crate::recover::resolution::Verdict;
@@ -20,6 +21,7 @@ pub fn render(card: &Card) -> Result<String, fmt::Error> {
     trouble(&mut out, card)?;
     findings(&mut out, card)?;
     attempts(&mut out, card)?;
+    runs(&mut out, card)?;
     other_incidents(&mut out, card)?;
     git_state(&mut out, card)?;
     waiting(&mut out, card)?;
@@ -95,6 +97,22 @@ fn attempts(out: &mut String, card: &Card) -> fmt::Result {
     }
     for (number, attempt) in (1..).zip(&card.attempts) {
         writeln!(out, "{number}. {}", describe(attempt))?;
+    }
+    Ok(())
+}
+
+fn runs(out: &mut String, card: &Card) -> fmt::Result {
+    if !card.runs.is_empty() {
+        writeln!(out, "\nRuns:\n")?;
+    }
+    for (number, run) in (1..).zip(&card.runs) {
+        let session = escaped(&short_id(&run.session_id));
+        write!(out, "{number}. {}, session {session}, ", local_time(run.at))?;
+        if run.tried.is_empty() {
+            writeln!(out, "{} that only looked or checked.", counted(run.calls, "call"))?;
+        } else {
+            writeln!(out, "{}. Tried {}.", counted(run.calls, "call"), code_list(&run.tried))?;
+        }
     }
     Ok(())
 }

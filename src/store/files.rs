@@ -130,6 +130,15 @@ pub fn parse_lines<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T>
         .filter_map(|line| serde_json::from_slice(line).ok())
 }
 
+/// The `version` of a JSON file, whatever else it holds.
+pub fn version_of(bytes: &[u8]) -> Option<u32> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    serde_json::from_slice::<Versioned>(bytes).ok().map(|found| found.version)
+}
+
 /// An exclusive lock, held until the file is dropped.
 pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
     let file = create(path, options().write(true))?;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files;
+use crate::call::Hash;
 use crate::text::resolve;
 
 fn text(path: &Path) -> Option<String> {
@@ -31,4 +32,22 @@ pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
     // A bare repository may be kept as `.bare` beside a `.git` file that points to it.
     let is_checkout = common.ends_with(".git") || linked_git_dir(holder).as_ref() == Some(&common);
     Some(if is_checkout { holder.to_owned() } else { common })
+}
+
+/// Something that changes whenever a checkout gets a new commit. `None` outside a repository.
+pub fn head(checkout: &Path) -> Option<Hash> {
+    let git_dir = linked_git_dir(checkout).unwrap_or_else(|| checkout.join(".git"));
+    let head = text(&git_dir.join("HEAD"))?;
+    let Some(branch) = head.trim().strip_prefix("ref: ") else {
+        return Some(Hash::of(head.trim()));
+    };
+    let common = common_dir(&git_dir).unwrap_or(git_dir);
+    let packed = || {
+        let all = text(&common.join("packed-refs"))?;
+        all.lines().find_map(|line| Some(line.strip_suffix(branch)?.strip_suffix(' ')?.to_owned()))
+    };
+    // A reftable is binary, so there a change to any reference has to count.
+    let tables = || text(&common.join("reftable/tables.list"));
+    let commit = text(&common.join(branch)).or_else(packed).or_else(tables);
+    Some(Hash::of(commit.unwrap_or_default().trim()))
 }

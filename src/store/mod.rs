@@ -5,6 +5,7 @@ pub mod config;
 mod edits;
 mod files;
 mod git_files;
+mod history;
 mod installs;
 mod logs;
 pub mod pause;
@@ -18,6 +19,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub use history::HistoryStore;
 pub use logs::HookError;
 pub use project::Project;
 pub use runs::{RUN_VARIABLE, RunFeed, RunReport};

@@ -9,6 +9,8 @@ use super::{SessionStore, Store, files};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP: Duration = Duration::from_secs(7 * DAY.as_secs());
+/// Longer than the time between the runs of a monthly schedule.
+const KEEP_HISTORY: Duration = Duration::from_secs(45 * DAY.as_secs());
 /// A hook does this, so a backlog is worked off over several new sessions.
 const TIME_LIMIT: Duration = Duration::from_millis(100);
 const LAST_ACTIVE: &str = "last-active.json";
@@ -36,6 +38,12 @@ impl Store {
         for run in fs::read_dir(self.state_dir.join("runs")).into_iter().flatten().flatten() {
             if older_than(modified(&run.path()), KEEP) {
                 let _ = files::remove(&run.path());
+            }
+        }
+        for history in self.histories() {
+            let written = modified(&history.file()).or_else(|| modified(&history.folder));
+            if older_than(written, KEEP_HISTORY) {
+                let _ = fs::remove_dir_all(&history.folder);
             }
         }
         let _ = files::create(&stamp, files::options().write(true))

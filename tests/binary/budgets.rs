@@ -1,11 +1,13 @@
-//! Budgets of calls and tokens, and the heartbeat.
+//! Budgets for a session and for a day, and the heartbeat.
 
 use std::fs::OpenOptions;
 use std::io::Write;
 
+use crate::stuck_runs::{history_file, scheduled, session};
 use crate::support::Sandbox;
 use crate::support::state::assert_mentions;
 use crate::support::steps::{Said, merged};
+use crate::wide::stop;
 use serde_json::{Value, json};
 
 fn look(n: usize) -> Value {
@@ -88,6 +90,104 @@ fn tokens_are_counted_once_for_each_message_with_those_of_subagents() {
     assert_mentions(&said.person, &["1000 of its budget of 1000 tokens"]);
     sandbox.run(&["resume"]).ok();
     assert!(sandbox.step(look(4)).replies.is_empty());
+}
+
+#[test]
+fn a_spent_budget_parks_whenever_the_session_is_found_running() {
+    let sandbox = Sandbox::with(&["budget.calls 5"]);
+    looks(&sandbox, 6);
+    sandbox.run(&["mode", "block"]).ok();
+    assert!(sandbox.step(look(7)).stopped.is_some());
+    std::fs::remove_file(sandbox.store.join("parked/session-1/PAUSED")).unwrap();
+    assert_mentions(&sandbox.step(look(8)).person, &["parked", "8 of its budget of 5 calls"]);
+    assert_eq!((sandbox.log().len(), &sandbox.log()[0]["ended"]), (1, &json!("parked")));
+}
+
+#[test]
+fn a_budget_is_checked_when_a_turn_ends_without_a_call() {
+    let sandbox = Sandbox::with(&["mode block", "budget.tokens 1k"]);
+    append(&sandbox, "transcript.jsonl", &message("m1", 600));
+    assert!(sandbox.step(stop(false)).replies.is_empty());
+    append(&sandbox, "transcript.jsonl", &message("m2", 600));
+    let said = sandbox.step(stop(true));
+    assert!(said.stopped.is_some() && said.model.is_empty());
+}
+
+/// A message whose only tokens are output, at $15 a million for Sonnet.
+fn output(id: &str, model: &str, tokens: u64) -> String {
+    let message = json!({"id": id, "model": model, "usage": {"output_tokens": tokens}});
+    json!({"type": "assistant", "message": message}).to_string() + "\n"
+}
+
+#[test]
+fn dollars_follow_each_messages_model_and_name_an_unknown_one() {
+    let sandbox = Sandbox::with(&["mode block", "budget.dollars $2.50"]);
+    let rows = [1, 100_000].map(|tokens| output("m1", "claude-sonnet-4-5", tokens));
+    append(&sandbox, "transcript.jsonl", &rows.concat());
+    assert!(sandbox.step(look(0)).replies.is_empty());
+    append(&sandbox, "transcript/subagents/agent-a1.jsonl", &output("m2", "llama", 20_000));
+    let said = sandbox.step(look(1));
+    assert!(said.stopped.is_some());
+    assert_mentions(&said.person, &["about $3.00 of its budget of $2.50", "unknown model llama"]);
+}
+
+#[test]
+fn the_subagent_after_the_last_that_the_budget_allows_parks_the_session() {
+    let sandbox = Sandbox::with(&["mode block", "budget.agents 3"]);
+    let by = |n: usize| merged(look(n), &json!({"agent": format!("a{}", n / 2)}));
+    let said: Vec<Said> = (0..7).map(|n| sandbox.step(by(n))).collect();
+    assert_eq!(steps_where(&said, |said| said.stopped.is_some()), [7]);
+}
+
+/// A whole run, with a transcript of its own. Says whether its prompt and its call were stopped.
+fn spend(sandbox: &Sandbox, run: &str, rows: &str) -> (bool, bool) {
+    let transcript = sandbox.write(sandbox.home.join(format!("{run}.jsonl")), rows);
+    let call = json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_use_id": run,
+        "tool_input": {"command": format!("cat {run}")}, "tool_response": {"stdout": run},
+        "transcript_path": transcript});
+    let said = session(sandbox, run, "Do the chores.", &[call]);
+    (said[0].stopped.is_some(), said[1].stopped.is_some())
+}
+
+#[test]
+fn a_daily_budget_parks_the_run_that_passes_it_and_refuses_the_next() {
+    for budget in ["budget.daily-tokens 250k", "budget.daily-dollars 3.75"] {
+        let sandbox = scheduled(&["mode block", budget]);
+        let run = |id: &str| spend(&sandbox, id, &output(id, "claude-sonnet-4-5", 100_000));
+        let (passes, is_parked, is_refused) = ((false, false), (false, true), (true, false));
+        assert_eq!(["a", "b", "c", "d"].map(run), [passes, passes, is_parked, is_refused]);
+        let check = sandbox.run(&["check"]);
+        assert!(check.code == 3 && check.stdout.contains("daily budget"), "{check:?}");
+
+        sandbox.let_pass_in_file(&history_file(&sandbox), 23 * 3600);
+        assert_eq!(run("e"), is_refused);
+        sandbox.let_pass_in_file(&history_file(&sandbox), 3600);
+        assert_eq!(["f", "g", "h"].map(run), [passes, passes, is_parked]);
+        assert_mentions(&sandbox.run(&["resume", "h"]).ok(), &["granted anew"]);
+        assert_eq!(run("i"), passes);
+    }
+}
+
+#[test]
+fn what_a_resumed_session_spent_long_ago_is_not_todays() {
+    let sandbox = scheduled(&["mode block", "budget.daily-tokens 1k"]);
+    let old = message("m1", 5000)
+        .replace("{\"message\"", "{\"timestamp\":\"2020-01-01T00:00:00Z\",\"message\"");
+    assert_eq!(spend(&sandbox, "a", &old), (false, false));
+    assert_eq!(spend(&sandbox, "b", &message("m2", 5000)), (false, true));
+}
+
+#[cfg(unix)]
+#[test]
+fn without_a_transcript_run_and_doctor_say_that_the_budget_cannot_be_kept() {
+    let sandbox = Sandbox::with(&["budget.dollars 5"]);
+    sandbox.run(&["install"]).ok();
+    let complaint = "budget.dollars cannot be kept";
+    let ran = sandbox.run(&["run", "--", "echo", "--no-session-persistence"]);
+    assert_mentions(&ran.stderr, &[complaint]);
+    assert!(!sandbox.run(&["doctor"]).stdout.contains(complaint));
+    assert_eq!(steps_where(&looks(&sandbox, 8), |said| said.person.contains(complaint)), [6]);
+    assert_mentions(&sandbox.run(&["doctor"]).stdout, &[&format!("FAIL  budget   {complaint}")]);
 }
 
 #[test]

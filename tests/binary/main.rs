@@ -35,6 +35,7 @@ mod slash;
 #[cfg(unix)]
 mod snapshot;
 mod statusline;
+mod stuck_runs;
 mod tripwires;
 mod usage;
 #[cfg(unix)]
@@ -42,6 +43,7 @@ mod verify;
 mod watch;
 #[cfg(unix)]
 mod whack_a_mole;
+mod wide;
 #[cfg(windows)]
 mod windows;
 mod worktrees;

@@ -16,4 +16,5 @@ mod plugin;
 mod slash;
 mod unattended;
 mod warnings;
+mod wide;
 mod wiring;

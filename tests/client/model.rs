@@ -17,6 +17,8 @@ pub enum Turn {
     Call(&'static str, Value),
     /// Accepts the request and never answers it.
     Hang,
+    /// Ends the turn.
+    Finish,
 }
 
 pub fn bash(command: &str) -> Turn {
@@ -121,7 +123,7 @@ impl State {
                 "text/event-stream",
                 stream(self.answers, &body["model"], Some((tool, input))),
             ),
-            None => {
+            Some(Turn::Finish) | None => {
                 respond(request, "text/event-stream", stream(self.answers, &body["model"], None))
             }
         }

@@ -63,6 +63,10 @@ impl Sandbox {
     }
 
     pub fn let_pass_in(&self, session: &str, seconds: i64) {
+        self.let_pass_in_file(&self.state_file(session), seconds);
+    }
+
+    pub fn let_pass_in_file(&self, file: &Path, seconds: i64) {
         fn shift(value: &mut Value, seconds: i64) {
             match value {
                 Value::Array(items) => items.iter_mut().for_each(|item| shift(item, seconds)),
@@ -80,8 +84,8 @@ impl Sandbox {
                 _ => {}
             }
         }
-        let mut state = serde_json::from_str(&self.read(self.state_file(session))).unwrap();
+        let mut state = serde_json::from_str(&self.read(file)).unwrap();
         shift(&mut state, seconds);
-        self.write(self.state_file(session), state.to_string());
+        self.write(file, state.to_string());
     }
 }

@@ -3,7 +3,7 @@
 //! A step is `{"bash": COMMAND, OUTCOME}`, `{"tool": NAME, "input": {…}, OUTCOME}`, `{"edit": [PATH, OLD, NEW]}`,
 //! `{"prompt": TEXT}`, `{"parallel": [STEP…]}` or `{"repeat": N, "steps": [STEP…]}`, in which `{n}` counts up and
 //! `{left}` down. OUTCOME is `ok`, `fail`, `interrupted`, `denied` or `rejected`, with its text. `agent` and
-//! `session` say whose step it is.
+//! `session` say whose step it is. A step with a `hook_event_name` is sent as it is.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -154,6 +154,10 @@ impl Sandbox {
         let mut send = |event: Value| said.hear(self.hook(&merged(event, &who)));
         if let Some(prompt) = step.get("prompt") {
             send(json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}));
+            return said;
+        }
+        if step.get("hook_event_name").is_some() {
+            send(step);
             return said;
         }
         let mut calls = calls(&step);

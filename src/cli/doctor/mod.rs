@@ -1,5 +1,6 @@
 //! `doctor`: finds why the hook would silently do nothing, and says how to fix it.
 
+mod budget;
 mod wiring;
 
 use std::io::Write;
@@ -7,15 +8,14 @@ use std::io::Write;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::Exit;
 use super::output::{DIM, GREEN, RED, json_line, path};
 use super::place::Place;
-use super::{Exit, usage};
 use crate::host::{self, Host};
 use crate::recover::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::Scope;
 use crate::text::{counted, safe};
-use crate::units::show_count;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -147,32 +147,7 @@ fn examine_config(config: &Config, place: &Place, report: &mut Report) {
         format!("mode {}, threshold {}{loosened}", settings.mode.name(), settings.threshold),
     );
 
-    if settings.budget_calls.or(settings.budget_tokens).is_none() {
-        return;
-    }
-    let runs = usage::past_runs(place);
-    let medians = [
-        ("calls", settings.budget_calls, usage::median(runs.iter().map(|run| run.calls))),
-        ("tokens", settings.budget_tokens, usage::median(runs.iter().map(|run| run.tokens))),
-    ];
-    for (unit, budget, median) in medians {
-        if let Some(budget) = budget.filter(|budget| *budget < median) {
-            let detail = format!(
-                "budget.{unit} is {}, below this project's median run of {}",
-                show_count(budget),
-                show_count(median)
-            );
-            report.fault(
-                "budget",
-                detail,
-                format!(
-                    "raise it, as in `retry-breaker config budget.{unit} {}`",
-                    median.saturating_mul(2)
-                ),
-            );
-        }
-    }
-    report.otherwise("budget", "not below this project's median run");
+    budget::examine(settings, place, report);
 }
 
 fn examine_pauses(place: &Place, report: &mut Report) {

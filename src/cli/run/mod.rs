@@ -2,6 +2,7 @@
 
 mod output;
 mod preflight;
+mod schedule;
 mod sessions;
 mod supervise;
 
@@ -59,6 +60,9 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
         ));
         return Ok(Exit::PAUSED);
     }
+    if schedule::refuses(&mode, place)? {
+        return Ok(Exit::PAUSED);
+    }
     let program = preflight::check(args, place)?;
     let store = place.store()?;
     let id = format!("run-{}-{}", place.now, std::process::id());
@@ -80,6 +84,7 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     let mut supervisor =
         Supervisor { job, output, relay, sessions: Sessions::new(place, store, feed) };
     let exit = see_through(&mut supervisor, args, &id, place)?;
+    schedule::report(place);
     report_hook_errors(store, place.now);
     let Some(error) = supervisor.output.loss() else { return Ok(exit) };
     complain(&format!(

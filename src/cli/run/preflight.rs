@@ -32,6 +32,12 @@ pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
     if let Some(notice) = config.loosened_by_project(store) {
         complain(&notice);
     }
+    let host = client_of(&args.command).unwrap_or(host::DEFAULT);
+    if let Some(budget) = config.settings.transcript_budget()
+        && !host.keeps_transcript(&words(&args.command))
+    {
+        complain(&crate::breaker::words::budget_not_kept(budget));
+    }
     Ok(program)
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::prompt;
 use super::shell::ShellInput;
 use super::tools::{Report, ToolUse, launched_agent};
-use crate::event::{Event, Kind, LazyCall};
+use crate::event::{Event, Kind, LazyCall, Prompt, Sender, TurnEnd};
 use crate::host::json::{self, Field};
 use crate::host::{Input, Reach, session_or_unknown};
 
@@ -29,6 +29,9 @@ struct Wire<'a> {
     is_interrupt: Field<'a>,
     prompt: Field<'a>,
     source: Field<'a>,
+    stop_hook_active: Field<'a>,
+    background_tasks: Field<'a>,
+    session_crons: Field<'a>,
     command_name: Field<'a>,
     command_args: Field<'a>,
 }
@@ -48,6 +51,7 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
         | Kind::CallEnded { .. }
         | Kind::MessageEnded { .. }
         | Kind::Prompt(_) => Reach::Model,
+        Kind::TurnEnded(TurnEnd { error: None, .. }) => Reach::Hold,
         _ => Reach::Person,
     };
     Some(Input {
@@ -77,16 +81,42 @@ impl<'a> Wire<'a> {
             "PostToolUseFailure" if self.is_interrupt.is_true() => ended(Report::Pending),
             "PostToolUseFailure" => ended(Report::Seen(self.error.raw(), Some(true))),
             "PostToolBatch" => Kind::MessageEnded { calls: self.batch(), usage: None },
-            "UserPromptSubmit" => Kind::Prompt(prompt::read(&self.prompt.text())),
+            "UserPromptSubmit" => Kind::Prompt(self.prompt()),
             "UserPromptExpansion" => self.slash_command().map_or(Kind::Other, Kind::Command),
             "PermissionRequest" | "Interrupt" => Kind::AwaitingPerson,
             "SessionStart" if self.source.is("compact") => Kind::Compacted,
             "SessionStart" => Kind::ClientStarted,
             "SessionEnd" => Kind::SessionEnded,
             "SubagentStop" => Kind::AgentStopped,
-            "Stop" => Kind::TurnEnded { error: None },
-            "StopFailure" => Kind::TurnEnded { error: Some(self.error.text().into_owned()) },
+            "Stop" => Kind::TurnEnded(self.turn_end()),
+            "StopFailure" => Kind::TurnEnded(TurnEnd {
+                error: Some(self.error.text().into_owned()),
+                ..TurnEnd::default()
+            }),
             _ => Kind::Other,
+        }
+    }
+
+    fn prompt(&self) -> Prompt {
+        let prompt = prompt::read(&self.prompt.text());
+        let is_timers = self.source.is("loop_wakeup") || self.source.is("schedule_wakeup");
+        match prompt.sender {
+            Sender::Person if is_timers => Prompt { sender: Sender::Timer, ..prompt },
+            Sender::Person if self.source.is("system") => {
+                Prompt { sender: Sender::Agent, ..prompt }
+            }
+            _ => prompt,
+        }
+    }
+
+    fn turn_end(&self) -> TurnEnd {
+        let tasks: Vec<Field> = self.background_tasks.parse().unwrap_or_default();
+        let timers: Option<Vec<Wire>> = self.session_crons.parse();
+        TurnEnd {
+            error: None,
+            forced: self.stop_hook_active.is_true(),
+            background_work: !tasks.is_empty(),
+            timers: timers.map(|all| all.iter().map(|timer| timer.prompt().digest()).collect()),
         }
     }
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::transcript::Transcripts;
 use super::{Host, Input};
-use crate::event::Reply;
+use crate::event::{Presence, Reply};
 use crate::system::{env_path, home_dir};
 
 pub struct Claude;
@@ -47,12 +47,22 @@ impl Host for Claude {
         std::env::var("CLAUDE_PID").ok()?.parse().ok()
     }
 
+    fn presence(&self) -> Presence {
+        let variable = |name| std::env::var(name).unwrap_or_default();
+        let attended = variable("CLAUDE_CODE_SESSION_ATTENDED");
+        prompt::presence(&variable("CLAUDE_CODE_ENTRYPOINT"), &attended)
+    }
+
     fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
         input::decode(json)
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
         reply::encode(input, reply)
+    }
+
+    fn keeps_transcript(&self, arguments: &[String]) -> bool {
+        arguments.iter().all(|argument| argument != "--no-session-persistence")
     }
 
     fn transcripts(&self) -> &dyn Transcripts {

@@ -1,14 +1,16 @@
 //! Who sent a prompt, and which of its words are theirs.
 
-use crate::event::{Prompt, Sender};
+use crate::event::{Presence, Prompt, Sender};
 use crate::text::prefix;
 
-/// How the prompts start that come from the client or other agents, or are meant for the breaker.
+pub const STOP_FEEDBACK: &str = "Stop hook feedback";
+/// How the prompts start that come from the client, or are meant for the breaker.
 const MACHINE_OPENINGS: &[&str] = &[
-    "<teammate-message", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<tick>",
-    "/retry-breaker", "<command-name>/retry-breaker", "<command-message>retry-breaker",
-    "Stop hook feedback",
+    "<local-command-", "<bash-stdout>", "<bash-stderr>", "<tick>", "/retry-breaker",
+    "<command-name>/retry-breaker", "<command-message>retry-breaker", STOP_FEEDBACK,
 ];
+const AGENT_OPENINGS: &[&str] =
+    &["<agent-message", "<teammate-message", "<cross-session-message", "<channel"];
 /// Tags around what the client adds to a prompt.
 const CLIENT_TAGS: &[&str] =
     &["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
@@ -17,6 +19,18 @@ const MAX_PROMPT_BYTES: usize = 64 << 10;
 
 pub fn read(prompt: &str) -> Prompt {
     Prompt { sender: sender(prompt), text: request(prompt).unwrap_or_default() }
+}
+
+/// From how the client was started, and from its own word on the matter if it gives one.
+pub fn presence(entrypoint: &str, attended: &str) -> Presence {
+    match (attended, entrypoint) {
+        ("1", _) => Presence::Present,
+        // The client cannot see who uses a program that is built on it.
+        (_, "sdk-ts" | "sdk-py") => Presence::Unknown,
+        ("0", _) | (_, "sdk-cli") => Presence::Absent,
+        (_, "cli" | "claude-vscode" | "claude-desktop") => Presence::Present,
+        _ => Presence::Unknown,
+    }
 }
 
 fn sender(prompt: &str) -> Sender {
@@ -29,6 +43,8 @@ fn sender(prompt: &str) -> Sender {
     };
     if rest.starts_with("<task-notification>") {
         Sender::FinishedTask
+    } else if AGENT_OPENINGS.iter().any(|opening| rest.starts_with(opening)) {
+        Sender::Agent
     } else if MACHINE_OPENINGS.iter().any(|opening| rest.starts_with(opening))
         || (reminded && rest.is_empty())
     {

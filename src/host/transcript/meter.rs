@@ -1,4 +1,4 @@
-//! Counts a live session's tokens, reading only what its transcripts have gained.
+//! Counts a live session's tokens and their cost, reading only what its transcripts have gained.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -8,10 +8,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Transcripts;
+use crate::breaker::{DAY_SECONDS, Reading, Spent};
 use crate::call::Hash;
 use crate::detect::latest;
 use crate::event::Usage;
 use crate::host::intake::repair;
+use crate::prices::{Money, Prices, shown_model};
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;
@@ -26,25 +28,55 @@ struct Cursor {
     tokens: u64,
     /// The latest messages, with what each has added so far.
     recent: Vec<(Hash, u64)>,
+    #[serde(default)]
+    cost: Option<Money>,
+    #[serde(default)]
+    recent_costs: Vec<(Hash, Money)>,
 }
 
 impl TokenMeter {
-    /// The total for the session and its subagents.
-    pub fn advance(&mut self, format: &dyn Transcripts, main: &Path) -> u64 {
+    /// For the session and its subagents. `now` is in seconds since 1970.
+    pub fn advance(
+        &mut self,
+        format: &dyn Transcripts,
+        main: &Path,
+        prices: &Prices,
+        now: u64,
+    ) -> Reading {
+        let mut reading = Reading::default();
         for file in format.subagent_files(main).iter().map(AsRef::as_ref).chain([main]) {
             let name = Hash::of(Path::as_os_str(file).as_encoded_bytes()).to_string();
             // A transcript that cannot be read now is tried again after the next message.
-            let _ = self.0.entry(name).or_default().advance(format, file);
+            let _ = self.0.entry(name).or_default().advance(format, file, |cursor, usage| {
+                let model = usage.model.as_deref().unwrap_or_default();
+                let added = cursor.count(usage, prices.cost(model, usage.tokens));
+                if usage.time.is_none_or(|time| now.saturating_sub(time / 1000) < DAY_SECONDS) {
+                    reading.fresh = reading.fresh.plus(added);
+                }
+                if added.tokens > 0 && !prices.knows(model) {
+                    reading.unpriced_model = Some(shown_model(model));
+                }
+            });
         }
-        self.0.values().map(|cursor| cursor.tokens).fold(0, u64::saturating_add)
+        for cursor in self.0.values() {
+            let cost = cursor.cost.unwrap_or_default();
+            reading.total = reading.total.plus(Spent { tokens: cursor.tokens, cost });
+        }
+        reading
     }
 }
 
 impl Cursor {
-    fn advance(&mut self, format: &dyn Transcripts, path: &Path) -> std::io::Result<()> {
+    fn advance(
+        &mut self,
+        format: &dyn Transcripts,
+        path: &Path,
+        mut count: impl FnMut(&mut Self, &Usage),
+    ) -> std::io::Result<()> {
         let size = path.metadata()?.len();
-        if size < self.offset {
-            *self = Self::default();
+        // A cursor that was stored without a cost must read its file again to learn it.
+        if size < self.offset || self.cost.is_none() {
+            *self = Self { cost: Some(Money::default()), ..Self::default() };
         }
         if size == self.offset {
             return Ok(());
@@ -55,19 +87,26 @@ impl Cursor {
         while input.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.offset += line.len() as u64;
             if let Some(usage) = format.usage(&repair(&line)) {
-                self.count(&usage);
+                count(self, &usage);
             }
             line.clear();
         }
         Ok(())
     }
 
-    fn count(&mut self, usage: &Usage) {
+    /// Returns what this row adds to the earlier rows of its message.
+    fn count(&mut self, usage: &Usage, cost: Money) -> Spent {
         let id = usage.message;
-        let tokens = usage.tokens.total();
-        let (_, counted) =
+        let (_, tokens) =
             latest(&mut self.recent, RECENT_MESSAGES, |(known, _)| *known == id, || (id, 0));
-        self.tokens = self.tokens.saturating_add(tokens.saturating_sub(*counted));
-        *counted = tokens.max(*counted);
+        let is_own = |(known, _): &(Hash, Money)| *known == id;
+        let (_, paid) = latest(&mut self.recent_costs, RECENT_MESSAGES, is_own, || (id, Money(0)));
+        let counted = Spent { tokens: *tokens, cost: *paid };
+        let added = Spent { tokens: usage.tokens.total(), cost }.beyond(counted);
+        *tokens += added.tokens;
+        *paid = *paid + added.cost;
+        self.tokens = self.tokens.saturating_add(added.tokens);
+        self.cost = Some(self.cost.unwrap_or_default() + added.cost);
+        added
     }
 }

@@ -14,7 +14,7 @@ pub use lines::Lines;
 pub use meter::TokenMeter;
 pub use stream::Stream;
 
-use crate::event::{Event, Kind, Usage};
+use crate::event::{Event, Kind, Presence, Usage};
 
 /// Where a host keeps its transcripts, and how they are read.
 pub trait Transcripts: Sync {
@@ -52,6 +52,7 @@ pub struct Opening {
     pub cwd: Option<String>,
     /// Milliseconds since 1970.
     pub time: u64,
+    pub presence: Presence,
 }
 
 pub struct Record {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::breaker::{Mode, Settings, glob};
+use crate::breaker::{Budget, Mode, Settings, glob};
 use crate::detect::Rule;
-use crate::prices::Prices;
+use crate::prices::{Money, Prices, parse_dollars};
 use crate::units::{parse_count, parse_duration, show_duration};
 
 const THRESHOLDS: std::ops::RangeInclusive<u64> = 2..=50;
@@ -24,8 +24,7 @@ pub enum Key {
     Rule(Rule),
     Ignore,
     Notify,
-    BudgetCalls,
-    BudgetTokens,
+    Budget(Budget),
     Prices,
     Tripwires,
     Scope,
@@ -34,20 +33,12 @@ pub enum Key {
 
 impl Key {
     pub fn all() -> impl Iterator<Item = Self> {
-        let last = [
-            Self::Ignore,
-            Self::Notify,
-            Self::BudgetCalls,
-            Self::BudgetTokens,
-            Self::Prices,
-            Self::Tripwires,
-            Self::Scope,
-            Self::Protect,
-        ];
         [Self::Enabled, Self::Mode, Self::Threshold, Self::Cooldown]
             .into_iter()
             .chain(Rule::ALL.map(Self::Rule))
-            .chain(last)
+            .chain([Self::Ignore, Self::Notify])
+            .chain(Budget::ALL.map(Self::Budget))
+            .chain([Self::Prices, Self::Tripwires, Self::Scope, Self::Protect])
     }
 
     /// The object that holds it in the file, if any, and its name there.
@@ -60,8 +51,7 @@ impl Key {
             Self::Rule(rule) => (Some("rules"), rule.name()),
             Self::Ignore => (None, "ignore"),
             Self::Notify => (None, "notify"),
-            Self::BudgetCalls => (Some("budget"), "calls"),
-            Self::BudgetTokens => (Some("budget"), "tokens"),
+            Self::Budget(budget) => (Some("budget"), budget.name()),
             Self::Prices => (None, "prices"),
             Self::Tripwires => (None, "tripwires"),
             Self::Scope => (None, "scope"),
@@ -116,13 +106,6 @@ impl Key {
             "false" | "off" | "no" => Ok(false),
             _ => Err(format!("{} takes true or false (or on, off), not `{text}`", self.name())),
         };
-        let budget = || {
-            if matches!(text.as_str(), "off" | "none" | "false") {
-                Ok(None)
-            } else {
-                parse_count(&text).map(Some)
-            }
-        };
         let list = || {
             let items = if value.is_string() {
                 Some(vec![text.clone()])
@@ -155,8 +138,14 @@ impl Key {
                 settings.rules_off.retain(|off| *off != rule);
                 settings.rules_off.extend((!on).then_some(rule));
             }
-            Self::BudgetCalls => settings.budget_calls = budget()?,
-            Self::BudgetTokens => settings.budget_tokens = budget()?,
+            Self::Budget(budget) if matches!(text.as_str(), "off" | "none" | "false") => {
+                settings.budgets.remove(&budget);
+            }
+            Self::Budget(budget) => {
+                let limit =
+                    if budget.is_money() { parse_dollars(&text)?.0 } else { parse_count(&text)? };
+                settings.budgets.insert(budget, limit);
+            }
             Self::Prices => settings.prices = prices(value)?,
             // A call's description has its white space folded, so a pattern must too.
             Self::Ignore => {
@@ -186,8 +175,11 @@ impl Key {
             Self::Rule(rule) => json!(settings.applies(rule)),
             Self::Ignore => json!(settings.ignore),
             Self::Notify => json!(settings.notify),
-            Self::BudgetCalls => settings.budget_calls.map_or(json!("off"), Value::from),
-            Self::BudgetTokens => settings.budget_tokens.map_or(json!("off"), Value::from),
+            Self::Budget(budget) => match settings.budget(budget) {
+                Some(limit) if budget.is_money() => json!(Money(limit).dollars()),
+                Some(limit) => json!(limit),
+                None => json!("off"),
+            },
             Self::Prices => json!(settings.prices),
             Self::Tripwires => json!(settings.tripwires),
             Self::Scope => json!(settings.scope),

@@ -37,6 +37,7 @@ impl Transcripts for Claude {
                     if row.kind.is("user") || row.kind.is("assistant") {
                         opening.session_id = row.session_id();
                         opening.time = row.timestamp.time().unwrap_or(0);
+                        opening.presence = row.presence();
                         break;
                     }
                 }
@@ -55,7 +56,7 @@ impl Transcripts for Claude {
         // Most rows are results, and large.
         memchr::memmem::find(line.as_bytes(), b"\"usage\"")?;
         let row = Row::parse(line).filter(|row| row.kind.is("assistant"))?;
-        row.message.object()?.usage(line)
+        Some(Usage { time: row.timestamp.time(), ..row.message.object()?.usage(line)? })
     }
 
     /// Those in a session's own folder, as the client writes them now.

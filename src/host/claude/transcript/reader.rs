@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::row::{Block, Message, Row};
 use crate::call::{Call, Hash};
-use crate::event::{Kind, Launch, Prompt, Sender, Usage};
+use crate::event::{Kind, Launch, Presence, Prompt, Sender, TurnEnd, Usage};
 use crate::host::claude::tools::{Report, ToolUse, agent_description, launched_agent};
 use crate::host::claude::{prompt, tasks};
 use crate::host::transcript::{Reader, Record};
@@ -19,6 +19,8 @@ pub struct RowReader {
     /// In a stream-json log, the session that is being written.
     streamed_session: Option<String>,
     open: Vec<OpenMessage>,
+    /// A Stop hook has sent the model back for the turn under way.
+    forced: bool,
     /// Old versions name no agent in a side chain, so each row's chain is traced to its first row.
     chains: HashMap<Hash, Hash>,
 }
@@ -46,7 +48,11 @@ impl Reader for RowReader {
     }
 
     fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()> {
+        self.end_turn();
         self.close_all();
+        if self.owner.is_some() {
+            self.record(self.owner.clone(), Kind::AgentStopped);
+        }
         records.append(&mut self.records);
         Some(())
     }
@@ -81,7 +87,7 @@ impl RowReader {
                 self.take_message(&inner, Some(agent));
             }
         } else if let Some(queued) = queued {
-            self.take_prompt(&queued.prompt.text(), self.owner.clone());
+            self.take_prompt(row, &queued.prompt.text(), self.owner.clone());
         } else if row.subtype.is("init") {
             self.start_streamed_session(row.streamed_session_id.owned());
         } else {
@@ -94,7 +100,9 @@ impl RowReader {
     fn start_streamed_session(&mut self, id: Option<String>) {
         if self.streamed_session != id {
             self.streamed_session = id;
+            self.end_turn();
             self.close_all();
+            self.record(None, Kind::ClientStarted);
             self.record(None, Kind::Prompt(Prompt { sender: Sender::Person, text: String::new() }));
         }
     }
@@ -124,8 +132,8 @@ impl RowReader {
         for block in message.blocks("tool_result") {
             self.take_result(block, row.tool_use_result.raw().filter(|_| results == 1));
         }
-        if results == 0 && !row.is_meta.is_true() && !row.is_compact_summary.is_true() {
-            self.take_prompt(&message.text(), agent);
+        if results == 0 {
+            self.take_prompt(row, &message.text(), agent);
         }
     }
 
@@ -202,22 +210,54 @@ impl RowReader {
         }
     }
 
-    fn take_prompt(&mut self, text: &str, agent: Option<String>) {
+    fn take_prompt(&mut self, row: &Row, text: &str, agent: Option<String>) {
         // A subagent's prompts come from its parent.
         if agent.is_some() || text.starts_with("[Request interrupted") {
             return;
         }
-        let prompt = prompt::read(text);
-        if prompt.sender != Sender::Person {
+        if row.is_compact_summary.is_true() {
+            self.close_answered();
+            return self.record(None, Kind::Compacted);
+        }
+        if text.starts_with(prompt::STOP_FEEDBACK) {
+            self.end_turn();
+            self.forced = true;
             return;
         }
+        let mut prompt = prompt::read(text);
+        if row.wakeup_source.raw().is_some() {
+            prompt.sender = Sender::Timer;
+        }
+        let is_note = prompt.sender == Sender::Person && row.is_meta.is_true();
+        if is_note || prompt.sender == Sender::Machine {
+            return;
+        }
+        self.end_turn();
+        self.close_answered();
+        // `claude -p --continue` adds each run to one transcript.
+        if prompt.sender == Sender::Person && row.presence() == Presence::Absent {
+            self.record(None, Kind::ClientStarted);
+        }
+        self.record(None, Kind::Prompt(prompt));
+    }
+
+    /// No row marks a turn's end: it is over if the main thread's last message made no call.
+    fn end_turn(&mut self) {
+        if self.open.iter().any(|open| open.agent.is_none() && open.uses.is_empty()) {
+            self.close_answered();
+            let forced = std::mem::take(&mut self.forced);
+            self.record(None, Kind::TurnEnded(TurnEnd { forced, ..TurnEnd::default() }));
+        }
+    }
+
+    /// Closes the main thread's message, unless it still waits for a result.
+    fn close_answered(&mut self) {
         let is_over = |open: &OpenMessage| {
             open.agent.is_none() && open.uses.iter().all(|used| used.call.is_some())
         };
         if let Some(at) = self.open.iter().position(is_over) {
             self.close(at);
         }
-        self.record(None, Kind::Prompt(prompt));
     }
 
     fn close_all(&mut self) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::call::Hash;
-use crate::event::{Tokens, Usage};
+use crate::event::{Presence, Tokens, Usage};
 use crate::host::json::{self, Field, Nested};
 
 #[derive(Default, Deserialize)]
@@ -24,6 +24,9 @@ pub struct Row<'a> {
     #[serde(alias = "isSynthetic")]
     pub is_meta: Field<'a>,
     pub is_compact_summary: Field<'a>,
+    entrypoint: Field<'a>,
+    /// Set on a timer's prompt.
+    pub wakeup_source: Field<'a>,
     pub message: Nested<Message<'a>>,
     #[serde(alias = "tool_use_result")]
     pub tool_use_result: Field<'a>,
@@ -69,6 +72,13 @@ struct Counts<'a> {
     output_tokens: Field<'a>,
     cache_creation_input_tokens: Field<'a>,
     cache_read_input_tokens: Field<'a>,
+    cache_creation: Nested<CacheWrites<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct CacheWrites<'a> {
+    ephemeral_1h_input_tokens: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,6 +103,12 @@ impl<'a> Row<'a> {
 
     pub fn session_id(&self) -> Option<String> {
         self.session_id.owned().or_else(|| self.streamed_session_id.owned())
+    }
+
+    pub fn presence(&self) -> Presence {
+        // Only a script keeps a stream-json log.
+        let attended = if self.streamed_session_id.raw().is_some() { "0" } else { "" };
+        crate::host::claude::prompt::presence(&self.entrypoint.text(), attended)
     }
 
     /// Whether it shows that its file is one of Claude Code's transcripts.
@@ -122,13 +138,19 @@ impl<'a> Message<'a> {
     /// `stand_in` identifies a message that has no id.
     pub fn usage(&self, stand_in: &str) -> Option<Usage> {
         let counts = self.usage.object()?;
+        let written = counts.cache_creation_input_tokens.count();
+        let writes = counts.cache_creation.object();
+        let for_an_hour =
+            writes.map_or(0, |all| all.ephemeral_1h_input_tokens.count().min(written));
         Some(Usage {
+            time: None,
             message: Hash::of(self.id.string().as_deref().unwrap_or(stand_in)),
             model: self.model.owned(),
             tokens: Tokens {
                 input: counts.input_tokens.count(),
                 output: counts.output_tokens.count(),
-                cache_written: counts.cache_creation_input_tokens.count(),
+                cache_written: written - for_an_hour,
+                hour_cache_written: for_an_hour,
                 cache_read: counts.cache_read_input_tokens.count(),
             },
         })

@@ -1,0 +1,46 @@
+//! Whether the budgets can be kept, and leave room for a usual run.
+
+use super::Report;
+use crate::breaker::{Budget, Settings, words};
+use crate::cli::place::Place;
+use crate::cli::usage;
+use crate::prices::Money;
+
+pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
+    if settings.budgets.is_empty() {
+        return;
+    }
+    let latest = place.own_sessions().unwrap_or_default().into_iter().next();
+    if let Some(budget) = settings.transcript_budget()
+        && latest.is_some_and(|session| session.spending.lacks_transcript)
+    {
+        let fix = "let the client save its sessions, or set budget.calls instead";
+        report.fault("budget", words::budget_not_kept(budget), fix);
+    }
+    let runs = usage::past_runs(place);
+    for (&budget, &limit) in &settings.budgets {
+        let amounts = runs.iter().map(|run| match budget {
+            Budget::Calls => run.calls,
+            Budget::Tokens | Budget::DailyTokens => run.tokens,
+            Budget::Dollars | Budget::DailyDollars => run.cost.0,
+            Budget::Agents => 0,
+        });
+        let median = usage::median(amounts);
+        if limit < median {
+            let name = budget.name();
+            let double = median.saturating_mul(2);
+            let roomy =
+                if budget.is_money() { Money(double).dollars().ceil() as u64 } else { double };
+            report.fault(
+                "budget",
+                format!(
+                    "budget.{name} is {}, below this project's median run of {}",
+                    budget.show(limit),
+                    budget.show(median)
+                ),
+                format!("raise it, as in `retry-breaker config budget.{name} {roomy}`"),
+            );
+        }
+    }
+    report.otherwise("budget", "not below this project's median run");
+}
