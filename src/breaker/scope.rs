@@ -3,6 +3,7 @@
 use super::entry::Tripwire;
 use super::{Context, glob};
 use crate::call::Call;
+use crate::call::agents::{NOTES, WORKTREES};
 use crate::call::shell::folders::{has_drive, is_known, locate};
 use crate::text::{mentions, opens_with, resolve};
 
@@ -61,7 +62,8 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
         }
         let is_scratch = inside.is_none()
             && (opens_with(&file, SCRATCH_ROOTS)
-                || mentions(&file.to_lowercase(), SCRATCH_FOLDERS));
+                || mentions(&file, NOTES)
+                || file.to_lowercase().contains(WINDOWS_SCRATCH));
         if settings.scope.is_empty()
             || is_scratch
             || !is_known(&file)
