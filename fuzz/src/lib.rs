@@ -51,7 +51,7 @@ pub fn transcript(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     for &host in host::ALL {
-        let files = SessionFiles { host, main: Some(file.path().to_owned()), agents: Vec::new() };
+        let files = SessionFiles::of(host, file.path());
         let mut stream = Stream::new(&files);
         while let Some((record, _)) = stream.next_record().unwrap() {
             if let Kind::MessageEnded { calls, .. } = record.event.kind {

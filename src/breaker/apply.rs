@@ -11,6 +11,7 @@ impl Session {
     pub fn apply(&mut self, event: &Event, context: &Context) -> Decision {
         let (agent, now) = (event.agent(), context.now);
         let mut decision = Decision::default();
+        self.settle_unanswered(event, context, &mut decision);
         for mut calls in self.attempts(event, now, &mut decision) {
             calls.iter_mut().for_each(|call| call.anchor(context.root));
             self.judge(agent, &calls, context, &mut decision);
@@ -47,6 +48,7 @@ impl Session {
             Kind::AgentStopped => self.agent_stopped(agent.id.unwrap_or_default(), &mut decision),
             _ => {}
         }
+        self.await_answer(event, now, &mut decision);
         self.watch_widely(event, context, &mut decision);
         decision
     }

@@ -13,6 +13,7 @@ mod scope;
 mod session;
 mod settings;
 mod tripwire;
+mod unanswered;
 mod wide;
 pub mod words;
 

@@ -81,6 +81,9 @@ pub struct Loop {
     /// The failing and looping calls that have run since the agent last waited or passed a check,
     /// each with its options. `None` in state that was stored without them.
     pub current: Option<Vec<Hash>>,
+    /// Calls that have started, each as it will have failed if no end of it is reported.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unanswered: Vec<Call>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -99,7 +99,10 @@ impl Session {
     pub fn collided_with(&mut self, file: &str, other: &str) -> Option<(String, String)> {
         let summary = words::collision(relative(file, &self.project), &shown_id(other));
         self.is_news(Hash::of(file).then(other)).then(|| {
-            (words::signed(&format!("Claude: {summary}.")), words::collision_to_model(&summary))
+            (
+                words::signed(&format!("{}: {summary}.", self.client.agent)),
+                words::collision_to_model(&summary),
+            )
         })
     }
 

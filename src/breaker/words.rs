@@ -5,10 +5,8 @@ use super::entry::{Cause, Entry};
 use crate::call::moves::Move;
 use crate::call::{Call, Class};
 use crate::detect::{Advice, Precedence, Shape};
+use crate::event::SIGNATURE;
 use crate::text::counted;
-
-/// How each message starts. The breaker knows its own denials by it.
-pub const SIGNATURE: &str = "retry-breaker: ";
 
 pub fn signed(text: &str) -> String {
     format!("{SIGNATURE}{text}")

@@ -1,7 +1,7 @@
 //! Turns one tool call into what the rules need: a key, an effect and an outcome. Pure.
 
-mod answer;
 pub mod agents;
+mod answer;
 mod command;
 mod doubt;
 mod failure;
@@ -9,6 +9,7 @@ mod hash;
 mod housekeeping;
 mod label;
 pub mod moves;
+mod patch;
 mod pending;
 mod probe;
 mod progress;
@@ -23,6 +24,7 @@ pub use failure::{Class, ErrorLine, Failure};
 pub use hash::{Fingerprint, Hash};
 pub use label::Label;
 use moves::Move;
+pub use patch::{FileChange, FileEdit};
 pub use progress::{Milestone, Review};
 
 /// The most characters kept of an id, a path or a commit's subject.

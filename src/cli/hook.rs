@@ -34,7 +34,14 @@ pub fn answer_stdin(host: &'static dyn Host) -> bool {
     if received.oversized && host.decode(&json).is_none() {
         json = intake::opening_fields(&json).unwrap_or_default().into();
     }
-    let Some(input) = host.decode(&json) else {
+    let (host, input) = match host.decode(&json) {
+        Some(input) if input.borrowed => match host::sender_of(&json) {
+            Some(sender) => (sender, sender.decode(&json)),
+            None => (host, Some(input)),
+        },
+        input => (host, input),
+    };
+    let Some(input) = input else {
         note_error("an event was not a JSON object of the expected shape, and was let through");
         return true;
     };
@@ -47,9 +54,12 @@ pub fn answer_stdin(host: &'static dyn Host) -> bool {
         }
         _ => hook::answer(host, &input, !received.oversized),
     };
-    if let Some(reply) = host.encode(&input, &reply) {
+    if let Some(encoded) = host.encode(&input, &reply) {
         // With stdout closed there is nobody left to tell.
-        let _ = io::stdout().lock().write_all((reply + "\n").as_bytes());
+        let _ = io::stdout().lock().write_all((encoded + "\n").as_bytes());
+    }
+    if reply.stop.is_some() {
+        host.end_run();
     }
     true
 }

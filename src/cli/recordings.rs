@@ -85,7 +85,7 @@ impl Given {
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let files = transcript::files_below(folder).with_context(|| unreadable(folder))?;
+        let files = transcript::files_in_any_form(folder).with_context(|| unreadable(folder))?;
         if files.is_empty() {
             complain(&format!("found no .jsonl file in {}", folder.display()));
         }
@@ -97,6 +97,8 @@ impl Given {
                     self.hook_events.push(Recording::HookEvents(host, file));
                 }
                 Ok(Format::Empty) => {}
+                // Clients keep other JSON beside their transcripts.
+                Ok(Format::Other) if file.extension().is_some_and(|ending| ending == "json") => {}
                 Ok(Format::Other) => {
                     complain(&format!("passed over {}, which is no transcript", file.display()));
                 }

@@ -199,6 +199,7 @@ impl Watcher<'_> {
                 .advance(
                     crate::host::stored(&session.client.host).transcripts(),
                     Path::new(&session.transcript),
+                    None,
                     &Default::default(),
                     session.active_at,
                 )

@@ -13,6 +13,11 @@ pub use usage::{Tokens, Usage};
 
 use crate::call::{Call, Hash};
 
+/// How each of the breaker's messages starts. It knows its own denials by that.
+pub const SIGNATURE: &str = "retry-breaker: ";
+/// Far more of a prompt than a card quotes.
+pub const MAX_PROMPT_BYTES: usize = 64 << 10;
+
 /// The host that runs a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Client {
@@ -42,6 +47,8 @@ pub struct Event<'a> {
     pub agent_id: Option<String>,
     pub agent_kind: Option<String>,
     pub kind: Kind<'a>,
+    /// With a call that is starting, where the host reports no failure of it: the call as failed.
+    pub if_unanswered: Option<LazyCall<'a>>,
 }
 
 #[derive(Default)]
@@ -51,7 +58,7 @@ pub enum Kind<'a> {
         call: LazyCall<'a>,
         launched: Option<Launch>,
     },
-    /// Every call of one model message is over. Only transcripts know its usage.
+    /// Every call of one model message is over. Most hosts give its usage only in a transcript.
     MessageEnded {
         calls: Vec<LazyCall<'a>>,
         usage: Option<Usage>,
@@ -62,6 +69,8 @@ pub enum Kind<'a> {
     TurnEnded(TurnEnd),
     /// The agent was interrupted, or needs the person's permission.
     AwaitingPerson,
+    /// Nothing has happened, but a paused agent can be stopped here.
+    Checkpoint,
     ClientStarted,
     Compacted,
     SessionEnded,
@@ -94,6 +103,23 @@ pub enum Presence {
     Unknown,
 }
 
+impl Kind<'_> {
+    /// A message of one call, where a transcript does not show which calls were made together.
+    pub fn lone_call(call: Call) -> Self {
+        Self::MessageEnded { calls: vec![call.into()], usage: None }
+    }
+
+    /// A message whose calls, if it made any, are reported apart from it.
+    pub fn spent(usage: Usage) -> Self {
+        Self::MessageEnded { calls: Vec::new(), usage: Some(usage) }
+    }
+
+    /// A turn that ended in the ordinary way.
+    pub fn turn_ended() -> Self {
+        Self::TurnEnded(TurnEnd::default())
+    }
+}
+
 pub struct Prompt {
     pub sender: Sender,
     /// Without what the client added, and not yet redacted. Empty if that leaves no request.
@@ -101,6 +127,10 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    pub fn new(sender: Sender, text: &str) -> Self {
+        Self { sender, text: crate::text::prefix(text.trim(), MAX_PROMPT_BYTES).to_owned() }
+    }
+
     pub fn digest(&self) -> Hash {
         Hash::of(&self.text)
     }
@@ -154,7 +184,7 @@ impl Deref for LazyCall<'_> {
 
 impl<'a> Event<'a> {
     pub fn by(agent_id: Option<String>, kind: Kind<'a>) -> Self {
-        Self { agent_id, agent_kind: None, kind }
+        Self { agent_id, kind, ..Self::default() }
     }
 
     pub fn agent(&self) -> Agent<'_> {

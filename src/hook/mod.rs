@@ -8,9 +8,8 @@ mod track;
 
 use std::path::PathBuf;
 
-use crate::breaker::words::SIGNATURE;
 use crate::cli::place::Place;
-use crate::event::Reply;
+use crate::event::{Reply, SIGNATURE};
 use crate::host::{Host, Input, Reach};
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, RunReport};

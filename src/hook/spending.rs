@@ -27,7 +27,12 @@ pub fn count(
     let before = meter.clone();
     let session = &mut locked.session;
     let transcript = Path::new(&session.transcript);
-    let reading = meter.advance(host.transcripts(), transcript, &settings.prices, context.now);
+    let reported = match &event.kind {
+        Kind::MessageEnded { usage, .. } => usage.as_ref(),
+        _ => None,
+    };
+    let reading =
+        meter.advance(host.transcripts(), transcript, reported, &settings.prices, context.now);
     let is_overdue = session.spending.calls.total >= CALLS_BEFORE_A_TRANSCRIPT
         || (matches!(event.kind, Kind::SessionEnded) && session.wide.run.is_some());
     let lacks = is_overdue && reading.total.tokens == 0 && !transcript.is_file();

@@ -81,15 +81,17 @@ fn needs_state(event: &Event, files: &SessionStore, settings: &Settings) -> Resu
     let needed = match &event.kind {
         Kind::CallStarting(call) => {
             let has_scope = !settings.scope.is_empty() || !settings.protect.is_empty();
-            settings.mode != Mode::Observe
-                && (files.is_notable()
-                    || !call.moves.is_empty()
-                    || (has_scope && !call.files.is_empty()))
+            event.if_unanswered.is_some()
+                || settings.mode != Mode::Observe
+                    && (files.is_notable()
+                        || !call.moves.is_empty()
+                        || (has_scope && !call.files.is_empty()))
         }
         Kind::CallEnded { call, launched } => {
             let waits = files.put_aside(event.agent().id, call);
             !waits.context("cannot put an outcome aside for its batch")? || launched.is_some()
         }
+        Kind::Checkpoint => return Ok(false),
         _ => true,
     };
     Ok(needed || (event.agent_id.is_none() && files.has_notices()))

@@ -2,11 +2,18 @@
 
 pub mod bundle;
 pub mod claude;
+mod codex;
+mod copilot;
+mod gemini;
 pub mod hooks_file;
 pub mod intake;
 mod json;
 pub mod launcher;
+mod opencode;
+mod patch;
+mod tools;
 pub mod transcript;
+mod wire;
 pub mod wiring;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +23,8 @@ use transcript::Transcripts;
 use wiring::Wiring;
 
 pub const DEFAULT: &dyn Host = &claude::Claude;
-pub const ALL: &[&dyn Host] = &[DEFAULT];
+pub const ALL: &[&dyn Host] =
+    &[DEFAULT, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &copilot::Copilot];
 
 pub trait Host: Sync {
     /// As `--host` and the `host` field of JSON spell it.
@@ -30,6 +38,16 @@ pub trait Host: Sync {
     /// What its main thread is called.
     fn agent_name(&self) -> &'static str {
         self.name()
+    }
+
+    /// The command that opens a new session with the prompt that follows it.
+    fn start_command(&self) -> &'static str {
+        self.wiring().program()
+    }
+
+    /// Whether `/retry-breaker` can be typed into its sessions.
+    fn has_slash_command(&self) -> bool {
+        false
     }
 
     /// The folder of the user's settings.
@@ -50,6 +68,11 @@ pub trait Host: Sync {
         Presence::Unknown
     }
 
+    /// Whether an event shows that it comes from this host and no other.
+    fn is_sender_of(&self, _json: &str) -> bool {
+        false
+    }
+
     /// Reads a hook's stdin. `None` if that is no JSON object.
     fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>>;
 
@@ -60,6 +83,9 @@ pub trait Host: Sync {
     fn keeps_transcript(&self, _arguments: &[String]) -> bool {
         true
     }
+
+    /// Ends a run that nobody attends, where no reply can.
+    fn end_run(&self) {}
 
     fn transcripts(&self) -> &dyn Transcripts;
 
@@ -77,6 +103,10 @@ pub fn named(id: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.id() == id)
 }
 
+pub fn sender_of(json: &str) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.is_sender_of(json))
+}
+
 /// The host of something stored. One that only a later release knows is taken for the default.
 pub fn stored(id: &str) -> &'static dyn Host {
     named(id).unwrap_or(DEFAULT)
@@ -92,6 +122,8 @@ pub struct Input<'a> {
     /// The launch folder, where the input names it.
     pub launch_dir: Option<PathBuf>,
     pub reach: Reach,
+    /// It comes from another client, which runs this host's hooks.
+    pub borrowed: bool,
     /// The host's own name for the event, which only it reads.
     name: String,
 }

@@ -104,7 +104,10 @@ impl Card {
             runs: Vec::new(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
-            waiting_agents: story.waiting_on(incident.agent_id.as_deref()),
+            waiting_agents: story.waiting_on(
+                incident.agent_id.as_deref(),
+                crate::host::stored(&incident.host).agent_name(),
+            ),
             resolution: draft(&incident, ledger, project),
             transcript_found,
             goal: story.goal,

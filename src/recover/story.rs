@@ -44,7 +44,7 @@ impl Story {
     }
 
     /// The agents that wait on this one, the nearest first.
-    pub fn waiting_on(&self, agent: Option<&str>) -> Vec<String> {
+    pub fn waiting_on(&self, agent: Option<&str>, main: &str) -> Vec<String> {
         let launch = |id: &str| self.launches.iter().find(|(known, ..)| known == id);
         let parents = std::iter::successors(agent.and_then(launch), |(_, _, parent)| {
             launch(parent.as_deref()?)
@@ -53,7 +53,7 @@ impl Story {
             .skip(1)
             .take(self.launches.len())
             .map(|(_, description, _)| format!("the subagent \"{description}\""));
-        subagents.chain(agent.map(|_| "Claude's main thread".to_owned())).collect()
+        subagents.chain(agent.map(|_| format!("{main}'s main thread"))).collect()
     }
 }
 

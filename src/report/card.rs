@@ -181,7 +181,8 @@ fn resolution(out: &mut String, card: &Card) -> fmt::Result {
     writeln!(out, "- Verify with: {verify}")?;
     writeln!(
         out,
-        "- Start afresh: `retry-breaker snapshot`, then `claude \"$(retry-breaker card --prompt)\"`"
+        "- Start afresh: `retry-breaker snapshot`, then `{} \"$(retry-breaker card --prompt)\"`",
+        crate::host::stored(&card.incident.host).start_command()
     )
 }
 

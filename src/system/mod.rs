@@ -1,5 +1,6 @@
 //! The operating system: the clock, other processes and signals.
 
+pub mod parent;
 pub mod processes;
 pub mod signals;
 #[cfg(windows)]

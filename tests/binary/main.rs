@@ -17,11 +17,13 @@ mod faults;
 mod formats;
 mod gate;
 mod hook;
+mod hosts;
 mod install;
 mod kill_switch;
 mod lasting;
 mod manual;
 mod modes;
+mod odd_events;
 #[cfg(unix)]
 mod powershell;
 mod pruning;

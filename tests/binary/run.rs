@@ -20,14 +20,16 @@ fn guard(sandbox: &Sandbox, options: &[&str], script: &str) -> Ran {
     sandbox.run(&[&["run"], options, &["--", "bash", "-c", script]].concat())
 }
 
-/// A script that reports this many failures of one call to the hook.
+/// A script that tries one failing call this many times, as a client would.
 fn failing(sandbox: &Sandbox, times: usize) -> String {
     let calls = (0..times)
         .map(|_| Call::of(&json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"})));
     let events = calls.flat_map(|call| [call.pre_event(), call.post_event().unwrap()]);
     let lines: String = events.map(|event| format!("{}\n", sandbox.complete(&event))).collect();
     sandbox.write("../events", lines);
-    "while read -r event; do retry-breaker hook <<<\"$event\" >/dev/null; done <../events"
+    "while read -r start && read -r end; do \
+     [[ $(retry-breaker hook <<<\"$start\") == *deny* ]] || retry-breaker hook <<<\"$end\" >/dev/null; \
+     done <../events"
         .to_owned()
 }
 

@@ -1,15 +1,17 @@
-//! End to end, with the real Claude Code and a scripted model. `.ci/run client` installs the client and runs these.
+//! End to end, with the real clients and a scripted model. `.ci/run client` installs the client and runs these.
 
 #![cfg(unix)]
 
 #[path = "../support/mod.rs"]
 mod support;
 
+mod apis;
 mod model;
 mod screen;
 mod stage;
 
 mod band;
+mod hosts;
 mod kill_switch;
 mod modes;
 mod plugin;

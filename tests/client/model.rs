@@ -7,6 +7,8 @@ use std::thread::JoinHandle;
 use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
 
+use crate::apis;
+
 /// The usage that each answer reports, of all kinds together.
 pub const TOKENS_PER_TURN: u64 = 1000;
 /// A conversation that opens with this belongs to the subagent.
@@ -99,10 +101,39 @@ impl Drop for Model {
 }
 
 impl State {
+    fn serve_another_api(&mut self, request: Request, path: &str, body: &Value) {
+        let is_openai = path.ends_with(apis::OPENAI_PATH);
+        let is_agents = if is_openai {
+            !body["client_metadata"].to_string().contains("thread_title")
+        } else {
+            body["tools"][0]["functionDeclarations"].is_array()
+        };
+        let mut call = None;
+        if is_agents {
+            self.main.requests.push(body[if is_openai { "input" } else { "contents" }].to_string());
+            if let Some(Turn::Call(tool, input)) = self.main.script.pop_front() {
+                call = Some((tool, input));
+            }
+        }
+        self.answers += 1;
+        if is_openai {
+            respond(request, "text/event-stream", apis::openai(self.answers, body, call));
+        } else if path.contains("stream") {
+            respond(request, "text/event-stream", format!("data: {}\n\n", apis::google(call)));
+        } else {
+            respond(request, "application/json", apis::google(call).to_string());
+        }
+    }
+
     fn serve(&mut self, mut request: Request) {
         let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-        if request.url().split('?').next() != Some("/v1/messages") {
-            return respond(request, "application/json", json!({"input_tokens": 1}).to_string());
+        let path = request.url().split('?').next().unwrap_or_default().to_owned();
+        if path.ends_with(apis::OPENAI_PATH) || path.ends_with(apis::GOOGLE_PATH) {
+            return self.serve_another_api(request, &path, &body);
+        }
+        if path != "/v1/messages" {
+            let count = json!({"input_tokens": 1, "totalTokens": 1});
+            return respond(request, "application/json", count.to_string());
         }
         let thread = if body["messages"][0].to_string().contains(SUBAGENT_TASK) {
             &mut self.subagent

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::Report;
-use crate::breaker::words::SIGNATURE;
 use crate::cli::place::Place;
+use crate::event::SIGNATURE;
 use crate::host::launcher::PROGRAM;
 use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
 use crate::host::{self, Host};

@@ -9,6 +9,8 @@ use crate::event::{Event, Kind, LazyCall, Prompt, Sender, TurnEnd};
 use crate::host::json::{self, Field};
 use crate::host::{Input, Reach, session_or_unknown};
 
+pub const CURSORS_PRE_TOOL_USE: &str = "preToolUse";
+
 /// The status line's input has the same fields for the session.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -34,6 +36,13 @@ struct Wire<'a> {
     session_crons: Field<'a>,
     command_name: Field<'a>,
     command_args: Field<'a>,
+    /// Claude Code sends none of these. Other clients that run its hooks do.
+    timestamp: Field<'a>,
+    tool_result: Field<'a>,
+    tool_output: Field<'a>,
+    cursor_version: Field<'a>,
+    conversation_id: Field<'a>,
+    workspace_roots: Field<'a>,
 }
 
 #[derive(Deserialize)]
@@ -44,23 +53,33 @@ struct Workspace {
 pub fn decode(json: &str) -> Option<Input<'_>> {
     let wire: Wire = json::object(json)?;
     let name = wire.hook_event_name.owned().unwrap_or_default();
-    let kind = wire.kind(&name);
+    let marks = [wire.timestamp, wire.tool_result, wire.tool_output, wire.cursor_version];
+    let borrowed = marks.iter().any(|mark| mark.raw().is_some());
+    let kind = if borrowed { wire.borrowed_kind(&name) } else { wire.kind(&name) };
+    let session_id =
+        if wire.session_id.raw().is_some() { wire.session_id } else { wire.conversation_id };
+    let first_root =
+        wire.workspace_roots.parse::<Vec<String>>().and_then(|roots| roots.into_iter().next());
     // On Stop, context for the model would force another turn.
     let reach = match kind {
         Kind::CallStarting(_)
         | Kind::CallEnded { .. }
         | Kind::MessageEnded { .. }
         | Kind::Prompt(_) => Reach::Model,
-        Kind::TurnEnded(TurnEnd { error: None, .. }) => Reach::Hold,
+        Kind::Checkpoint | Kind::TurnEnded(TurnEnd { error: None, .. }) => Reach::Hold,
         _ => Reach::Person,
     };
     Some(Input {
-        event: Event { agent_id: wire.agent_id.owned(), agent_kind: wire.agent_type.owned(), kind },
-        session_id: session_or_unknown(wire.session_id),
-        cwd: wire.cwd.owned(),
+        event: Event {
+            agent_kind: wire.agent_type.owned(),
+            ..Event::by(wire.agent_id.owned(), kind)
+        },
+        session_id: session_or_unknown(session_id),
+        cwd: wire.cwd.owned().or(first_root),
         transcript: wire.transcript_path.owned(),
         launch_dir: wire.workspace.parse().map(|workspace: Workspace| workspace.project_dir),
         reach,
+        borrowed,
         name,
     })
 }
@@ -117,6 +136,14 @@ impl<'a> Wire<'a> {
             forced: self.stop_hook_active.is_true(),
             background_work: !tasks.is_empty(),
             timers: timers.map(|all| all.iter().map(|timer| timer.prompt().digest()).collect()),
+        }
+    }
+
+    /// Another client's results are in a form of its own, so its calls can be stopped but not counted.
+    fn borrowed_kind(&self, name: &str) -> Kind<'a> {
+        match self.kind(if name == CURSORS_PRE_TOOL_USE { "PreToolUse" } else { name }) {
+            Kind::CallEnded { .. } | Kind::MessageEnded { .. } => Kind::Checkpoint,
+            kind => kind,
         }
     }
 

@@ -35,6 +35,10 @@ impl Host for Claude {
         "Claude"
     }
 
+    fn has_slash_command(&self) -> bool {
+        true
+    }
+
     fn config_dir(&self) -> Option<PathBuf> {
         config_dir()
     }

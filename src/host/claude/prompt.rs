@@ -1,6 +1,6 @@
 //! Who sent a prompt, and which of its words are theirs.
 
-use crate::event::{Presence, Prompt, Sender};
+use crate::event::{MAX_PROMPT_BYTES, Presence, Prompt, Sender};
 use crate::text::prefix;
 
 pub const STOP_FEEDBACK: &str = "Stop hook feedback";
@@ -14,8 +14,6 @@ const AGENT_OPENINGS: &[&str] =
 /// Tags around what the client adds to a prompt.
 const CLIENT_TAGS: &[&str] =
     &["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
-/// Far more than a card quotes.
-const MAX_PROMPT_BYTES: usize = 64 << 10;
 
 pub fn read(prompt: &str) -> Prompt {
     Prompt { sender: sender(prompt), text: request(prompt).unwrap_or_default() }

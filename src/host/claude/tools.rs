@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::shell::ShellInput;
-use crate::breaker::words::SIGNATURE;
 use crate::call::moves::Move;
 use crate::call::{Action, Call, Hash, Replacement, Request, Response};
 use crate::event::Launch;
+use crate::event::SIGNATURE;
 use crate::host::intake::CUT_MARK;
 use crate::host::json::{self, Field, text_of};
+use crate::host::tools::{input_hash, summary};
 use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 
 const LOOKS: &Lexicon = &Lexicon::new(&[
@@ -22,8 +23,6 @@ const LOOKS: &Lexicon = &Lexicon::new(&[
 const POLLS: &Lexicon = &Lexicon::new(&[
     "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
 ]);
-/// Input fields that do not change what a call does.
-const INCIDENTAL_FIELDS: &Lexicon = &Lexicon::new(&["description", "timeout", "timeout_ms"]);
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
@@ -183,29 +182,6 @@ fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
         _ if listed(LOOKS, tool) => Action::Look,
         _ => Action::Other,
     }
-}
-
-fn summary(input: &Value) -> Cow<'_, str> {
-    let named = ["pattern", "url", "query", "file_path", "skill", "subject"]
-        .iter()
-        .find_map(|field| input[field].as_str());
-    match named.or(input["prompt"].as_str().and(input["description"].as_str())) {
-        Some(text) => text.into(),
-        None if input.as_object().is_none_or(|fields| fields.is_empty()) => "".into(),
-        None => input.to_string().into(),
-    }
-}
-
-/// serde_json keeps an object's keys sorted. The host fills in `replace_all` for some events only.
-fn input_hash(input: &Value) -> Hash {
-    let Some(fields) = input.as_object() else { return Hash::of(input.to_string()) };
-    let essential = fields.iter().filter(|(name, value)| {
-        !listed(INCIDENTAL_FIELDS, name) && (*name != "replace_all" || **value == true)
-    });
-    essential.fold(Hash::default(), |hash, (name, value)| match value {
-        Value::String(text) => hash.then(name).then("\"").then(text),
-        _ => hash.then(name).then(value.to_string()),
-    })
 }
 
 fn from_structured(request: &Request, response: Option<&str>) -> Call {

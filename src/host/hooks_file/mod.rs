@@ -3,11 +3,13 @@
 
 mod coverage;
 mod edit;
+mod simple;
 
 use serde_json::Value;
 
 pub use coverage::{Wired, survey};
 pub use edit::{Before, unwire, wire};
+pub use simple::SimpleWiring;
 
 use super::Host;
 use super::launcher::{Launch, Launcher};

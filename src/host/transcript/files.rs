@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 use std::{fs, io};
+
+use tempfile::TempDir;
 
 use super::{Lines, Opening};
 use crate::event::Kind;
@@ -18,6 +20,8 @@ pub struct SessionFiles {
     pub host: &'static dyn Host,
     pub main: Option<PathBuf>,
     pub agents: Vec<PathBuf>,
+    /// Holds the files, where the host had to export them. It goes with its last owner.
+    pub temporary: Option<Arc<TempDir>>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +34,8 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> io::Result<Self> {
-        for &host in host::ALL {
+        // The other hosts know their files by the first line.
+        for &host in host::ALL.iter().rev() {
             if host.transcripts().opening(path)?.is_some() {
                 return Ok(Self::Transcript(host));
             }
@@ -39,22 +44,30 @@ impl Format {
         let mut format = Self::Empty;
         for _ in 0..PEEKED_LINES {
             let Some(line) = lines.next_line()? else { break };
-            let host = host::DEFAULT;
-            if host.decode(&line).is_some_and(|input| !matches!(input.event.kind, Kind::Other)) {
+            if let Some(host) = host::sender_of(&line) {
                 return Ok(Self::HookEvents(host));
             }
-            format = Self::Other;
+            let input = host::DEFAULT.decode(&line).unwrap_or_default();
+            if !matches!(input.event.kind, Kind::Other) {
+                format = Self::HookEvents(host::DEFAULT);
+            } else if matches!(format, Self::Empty) {
+                format = Self::Other;
+            }
         }
         Ok(format)
     }
 }
 
 impl SessionFiles {
+    fn none(host: &'static dyn Host) -> Self {
+        Self { host, main: None, agents: Vec::new(), temporary: None }
+    }
+
     /// One transcript with its subagents' files, whether they lie beside it or below it.
     pub fn of(host: &'static dyn Host, main: &Path) -> Self {
         let format = host.transcripts();
         if format.main_of(main).is_some() {
-            return Self { host, main: None, agents: vec![main.to_owned()] };
+            return Self { agents: vec![main.to_owned()], ..Self::none(host) };
         }
         let folder = main.parent().filter(|folder| !folder.as_os_str().is_empty());
         let entries =
@@ -67,7 +80,7 @@ impl SessionFiles {
         agents.extend(entries.map(|entry| main.with_file_name(entry.file_name())).filter(is_own));
         agents.sort();
         agents.dedup();
-        Self { host, main: Some(main.to_owned()), agents }
+        Self { main: Some(main.to_owned()), agents, ..Self::none(host) }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &PathBuf> {
@@ -91,22 +104,28 @@ impl SessionFiles {
             self.all().filter_map(|file| self.host.transcripts().opening(file).ok()??.cwd);
         folders.next().is_some_and(|cwd| Path::new(&cwd).starts_with(project))
     }
-
-    /// When one of the files last grew.
-    pub fn modified(&self) -> Option<SystemTime> {
-        self.all().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
-    }
 }
 
 /// The `.jsonl` files at any depth below a folder, in order.
 pub fn files_below(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = files_in_any_form(folder)?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    Ok(files)
+}
+
+/// Those, and the `.json` files, which is what an export is.
+pub fn files_in_any_form(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(fs::DirEntry::file_name);
     let mut files = Vec::new();
     for entry in entries {
         if entry.file_type()?.is_dir() {
-            files.extend(files_below(&entry.path())?);
-        } else if entry.path().extension().is_some_and(|extension| extension == "jsonl") {
+            files.extend(files_in_any_form(&entry.path())?);
+        } else if entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "jsonl" || ending == "json")
+        {
             files.push(entry.path());
         }
     }
@@ -121,7 +140,7 @@ pub fn group(host: &'static dyn Host, files: Vec<PathBuf>) -> Vec<SessionFiles> 
         let is_main = main.is_none();
         let session = sessions
             .entry(main.unwrap_or_else(|| file.clone()))
-            .or_insert_with(|| SessionFiles { host, main: None, agents: Vec::new() });
+            .or_insert_with(|| SessionFiles::none(host));
         if is_main {
             session.main = Some(file);
         } else if !session.agents.contains(&file) {

@@ -17,6 +17,8 @@ use crate::prices::{Money, Prices, shown_model};
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;
+/// Names the cursor that counts what events report.
+const REPORTED: &str = "events";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -35,28 +37,34 @@ struct Cursor {
 }
 
 impl TokenMeter {
-    /// For the session and its subagents. `now` is in seconds since 1970.
+    /// For the session and its subagents. A host without a transcript has each message's usage
+    /// `reported` in an event. `now` is in seconds since 1970.
     pub fn advance(
         &mut self,
         format: &dyn Transcripts,
         main: &Path,
+        reported: Option<&Usage>,
         prices: &Prices,
         now: u64,
     ) -> Reading {
         let mut reading = Reading::default();
+        let mut count = |cursor: &mut Cursor, usage: &Usage| {
+            let model = usage.model.as_deref().unwrap_or_default();
+            let added = cursor.count(usage, prices.cost(model, usage.tokens));
+            if usage.time.is_none_or(|time| now.saturating_sub(time / 1000) < DAY_SECONDS) {
+                reading.fresh = reading.fresh.plus(added);
+            }
+            if added.tokens > 0 && !prices.knows(model) {
+                reading.unpriced_model = Some(shown_model(model));
+            }
+        };
         for file in format.subagent_files(main).iter().map(AsRef::as_ref).chain([main]) {
             let name = Hash::of(Path::as_os_str(file).as_encoded_bytes()).to_string();
             // A transcript that cannot be read now is tried again after the next message.
-            let _ = self.0.entry(name).or_default().advance(format, file, |cursor, usage| {
-                let model = usage.model.as_deref().unwrap_or_default();
-                let added = cursor.count(usage, prices.cost(model, usage.tokens));
-                if usage.time.is_none_or(|time| now.saturating_sub(time / 1000) < DAY_SECONDS) {
-                    reading.fresh = reading.fresh.plus(added);
-                }
-                if added.tokens > 0 && !prices.knows(model) {
-                    reading.unpriced_model = Some(shown_model(model));
-                }
-            });
+            let _ = self.0.entry(name).or_default().advance(format, file, &mut count);
+        }
+        if let Some(usage) = reported {
+            count(self.0.entry(REPORTED.to_owned()).or_default(), usage);
         }
         for cursor in self.0.values() {
             let cost = cursor.cost.unwrap_or_default();

@@ -9,7 +9,9 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use files::{Format, SessionFiles, all_sessions, files_below, find, group, sessions_of};
+pub use files::{
+    Format, SessionFiles, all_sessions, files_below, files_in_any_form, find, group, sessions_of,
+};
 pub use lines::Lines;
 pub use meter::TokenMeter;
 pub use stream::Stream;
@@ -71,5 +73,7 @@ impl Record {
 pub trait Reader {
     fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()>;
 
-    fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()>;
+    fn finish(&mut self, _records: &mut VecDeque<Record>) -> Option<()> {
+        Some(())
+    }
 }

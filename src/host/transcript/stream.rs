@@ -67,15 +67,16 @@ impl<'a> Stream<'a> {
 
     /// A subagent's rows can be both in its own file and in its parent's.
     fn drop_copies(&mut self, record: &mut Record) {
-        if let Kind::MessageEnded { calls, usage: Some(usage) } = &mut record.event.kind {
-            // Behind a gateway every call can have one id, so only a message's own are compared.
-            let identity = |id: &String, key: Hash| usage.message.then(id).and(key);
-            calls.retain(|call| {
-                call.id.as_ref().is_none_or(|id| self.seen.insert(identity(id, call.key)))
-            });
-            if !self.seen.insert(usage.message) {
-                usage.tokens = Tokens::default();
-            }
+        let Kind::MessageEnded { calls, usage } = &mut record.event.kind else { return };
+        // Behind a gateway every call can have one id, so only a message's own are compared.
+        let message = usage.as_ref().map(|usage| usage.message).unwrap_or_default();
+        calls.retain(|call| {
+            call.id.as_ref().is_none_or(|id| self.seen.insert(message.then(id).and(call.key)))
+        });
+        if let Some(usage) = usage
+            && !self.seen.insert(message)
+        {
+            usage.tokens = Tokens::default();
         }
     }
 }

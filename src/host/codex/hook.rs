@@ -1,0 +1,91 @@
+//! Codex's hook events, and the replies that it acts on.
+
+use serde_json::json;
+
+use super::{TOOLS, rollout};
+use crate::call::Call;
+use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::host::json::{self, without_nulls};
+use crate::host::tools::{Tool, Use};
+use crate::host::wire::Wire;
+use crate::host::{Input, Reach};
+
+/// Stands for the error of a call whose end Codex did not report, which is how it fails.
+const UNANSWERED: &str = "the call did not go through";
+
+pub fn is_own(json: &str) -> bool {
+    json::object::<Wire>(json).is_some_and(|wire| wire.turn_id.raw().is_some())
+}
+
+pub fn decode(json: &str) -> Option<Input<'_>> {
+    let wire: Wire = json::object(json)?;
+    let (kind, reach) = match &*wire.hook_event_name.text() {
+        "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
+        "PostToolUse" => {
+            let call = wire.call(TOOLS, move |used| ended(used, wire));
+            (Kind::CallEnded { call, launched: None }, Reach::Model)
+        }
+        "UserPromptSubmit" => {
+            let by_parent = wire.agent_id.raw().is_some();
+            let sender = if by_parent { Sender::Machine } else { Sender::Person };
+            (Kind::Prompt(Prompt::new(sender, &wire.prompt.text())), Reach::Model)
+        }
+        "PermissionRequest" | "Interrupt" => (Kind::AwaitingPerson, Reach::Person),
+        "SessionStart" if wire.source.is("compact") => (Kind::Compacted, Reach::Person),
+        "SessionStart" => (Kind::ClientStarted, Reach::Person),
+        "SessionEnd" => (Kind::SessionEnded, Reach::Person),
+        "SubagentStop" => (Kind::AgentStopped, Reach::Person),
+        "Stop" => wire.turn_end(),
+        _ => (Kind::Other, Reach::Person),
+    };
+    // A command that nobody polls has no end either, so only other tools fail in silence.
+    let fails_silently = matches!(kind, Kind::CallStarting(_)) && !wire.tool_name.is("Bash");
+    let mut input = wire.input(kind, reach);
+    if fails_silently {
+        input.event.if_unanswered = Some(wire.call(TOOLS, |used| used.failed(UNANSWERED)));
+    }
+    // A subagent's events name its own transcript.
+    if input.event.agent_id.is_some() {
+        input.transcript = None;
+    }
+    Some(input)
+}
+
+/// A command's exit code, and all but the last part of a slow one's output, are only in the
+/// transcript.
+fn ended(used: &Use, wire: Wire) -> Call {
+    if !matches!(used.tool(), Some(Tool::Shell { .. })) {
+        return used
+            .succeeded(rollout::without_preamble(&rollout::result_text(wire.tool_response)));
+    }
+    let transcript = wire.transcript_path.string();
+    match transcript.zip(used.id).and_then(|(path, id)| rollout::finished_command(&path, id)) {
+        Some((code, output)) => used.exited(code, &output),
+        None => used.succeeded(&wire.tool_response.text()),
+    }
+}
+
+/// `continue: false` on a tool's event stops nothing, and it or an unknown key voids a denial.
+pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
+    let is_starting = matches!(input.event.kind, Kind::CallStarting(_));
+    let refusal = reply.refusal().filter(|_| is_starting);
+    let told: Vec<&str> = (reply.model.iter().chain(reply.stop.iter().filter(|_| !is_starting)))
+        .map(String::as_str)
+        .collect();
+    let context = Some(told.join("\n")).filter(|_| !told.is_empty() && input.reach == Reach::Model);
+    let blocked = reply.answer.as_ref().or(reply.stop.as_ref());
+    let blocked = blocked.filter(|_| matches!(input.event.kind, Kind::Prompt(_)));
+    let specific = without_nulls(json!({
+        "hookEventName": context.as_deref().or(refusal).map(|_| &input.name),
+        "additionalContext": context,
+        "permissionDecision": refusal.map(|_| "deny"),
+        "permissionDecisionReason": refusal,
+    }));
+    let whole = without_nulls(json!({
+        "hookSpecificOutput": specific,
+        "decision": blocked.map(|_| "block"),
+        "reason": blocked,
+        "systemMessage": reply.for_person(),
+    }));
+    whole.map(|whole| whole.to_string())
+}

@@ -1,0 +1,95 @@
+//! Codex CLI.
+
+mod hook;
+mod rollout;
+mod transcript;
+mod wiring;
+
+use std::path::PathBuf;
+
+use super::tools::{Tool, Tools};
+use super::transcript::Transcripts;
+use super::wiring::Wiring;
+use super::{Host, Input};
+use crate::event::Reply;
+use crate::system::{env_path, home_dir, parent};
+use crate::text::file_name;
+
+const HOME_VARIABLE: &str = "CODEX_HOME";
+
+/// Hooks run a tool's namespace and name together, and call the shell `Bash`.
+const TOOLS: Tools = &[
+    (&["Bash", "shell_command"], Tool::Shell { command: "command" }),
+    (&["exec_command"], Tool::Shell { command: "cmd" }),
+    (&["apply_patch"], Tool::Patch { text: "command" }),
+    (&["view_image"], Tool::Read { path: "path" }),
+    (&["update_plan", "web_search", "read_mcp_resource", "list_mcp_resources"], Tool::Look),
+    (
+        &[
+            "wait", "write_stdin", "clocksleep", "collaborationwait_agent",
+            "collaborationlist_agents",
+        ],
+        Tool::Poll,
+    ),
+];
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn id(&self) -> &'static str {
+        "codex"
+    }
+
+    fn name(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn config_dir(&self) -> Option<PathBuf> {
+        env_path(HOME_VARIABLE).or_else(|| Some(home_dir()?.join(".codex")))
+    }
+
+    fn is_sender_of(&self, json: &str) -> bool {
+        hook::is_own(json)
+    }
+
+    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
+        hook::decode(json)
+    }
+
+    fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
+        hook::encode(input, reply)
+    }
+
+    /// No reply stops a turn. The terminal UI runs hooks in a daemon that other sessions share.
+    fn end_run(&self) {
+        parent::interrupt_if(is_unattended);
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
+    fn wiring(&self) -> &dyn Wiring {
+        &wiring::WIRING
+    }
+}
+
+fn is_unattended(command_line: &[String]) -> bool {
+    let Some((program, arguments)) = command_line.split_first() else { return false };
+    let mut before_task = arguments.iter().take_while(|word| !word.ends_with("-server"));
+    file_name(program).starts_with("codex") && before_task.any(|word| word == "exec" || word == "e")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_codex_exec_is_ever_interrupted() {
+        let unattended = |line| is_unattended(&shlex::split(line).unwrap());
+        assert!(unattended("/opt/codex exec 'fix it'") && unattended("codex -m gpt e go"));
+        for line in ["codex app-server --listen exec", "codex 'exec the plan'", "sh -c exec", ""] {
+            assert!(!unattended(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Copilot CLI's hook events, and the replies that it acts on.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::tools::{self, TOOLS};
+use super::transcript;
+use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::host::json::{self, without_nulls};
+use crate::host::wire::Wire;
+use crate::host::{Input, Reach};
+
+const PERMISSION_REQUEST: &str = "permissionRequest";
+
+#[derive(Deserialize)]
+struct ToolResult {
+    text_result_for_llm: String,
+}
+
+/// Its events have a time. Unlike other clients' that do, they have no call id, and name no
+/// transcript but Copilot's own.
+pub fn is_own(json: &str) -> bool {
+    json::object::<Wire>(json).is_some_and(|wire| {
+        wire.timestamp.raw().is_some()
+            && wire.tool_use_id.raw().is_none()
+            && wire.tool_response.raw().is_none()
+            && wire.transcript_path.string().is_none_or(|path| path.ends_with(transcript::FILE))
+    })
+}
+
+pub fn decode(json: &str) -> Option<Input<'_>> {
+    let wire: Wire = json::object(json)?;
+    let in_subagent = wire.agent_id.raw().is_some();
+    let ended = |call| (Kind::CallEnded { call, launched: None }, Reach::Model);
+    let (kind, reach) = match &*wire.hook_event_name.text() {
+        "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
+        "PostToolUse" => ended(wire.call(TOOLS, move |used| match wire.tool_result.parse() {
+            Some(ToolResult { text_result_for_llm }) => tools::returned(used, &text_result_for_llm),
+            None => used.unreadable(),
+        })),
+        "PostToolUseFailure" => {
+            ended(wire.call(TOOLS, move |used| used.failed(&wire.error.text())))
+        }
+        // It comes even when all tools are allowed, so nobody need be waiting.
+        PERMISSION_REQUEST => (Kind::Checkpoint, Reach::Hold),
+        "UserPromptSubmit" if !in_subagent => {
+            (Kind::Prompt(Prompt::new(Sender::Person, &wire.prompt.text())), Reach::Person)
+        }
+        "SubagentStop" => (Kind::AgentStopped, Reach::Person),
+        "Stop" if !in_subagent => wire.turn_end(),
+        "PreCompact" => (Kind::Compacted, Reach::Person),
+        "SessionStart" if !in_subagent => (Kind::ClientStarted, Reach::Person),
+        "SessionEnd" if !in_subagent => (Kind::SessionEnded, Reach::Person),
+        _ => (Kind::Other, Reach::Person),
+    };
+    let mut input = wire.input(kind, reach);
+    // A subagent has a session id of its own.
+    input.session_id = wire.parent_agent_id.owned().unwrap_or(input.session_id);
+    input.transcript = transcript::of_session(&input.session_id);
+    Some(input)
+}
+
+/// Nothing reaches the person.
+pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
+    let whole = match input.event.kind {
+        Kind::CallStarting(_) => {
+            let context = reply.for_model();
+            let specific = without_nulls(json!({
+                "hookEventName": context.as_deref().or(reply.refusal()).map(|_| &input.name),
+                "additionalContext": context,
+                "permissionDecision": reply.refusal().map(|_| "deny"),
+                "permissionDecisionReason": reply.refusal(),
+            }));
+            json!({"hookSpecificOutput": specific?})
+        }
+        Kind::CallEnded { .. } => {
+            let told: Vec<&str> =
+                reply.model.iter().chain(&reply.stop).map(String::as_str).collect();
+            json!({"additionalContext": Some(told.join("\n")).filter(|text| !text.is_empty())?})
+        }
+        Kind::Checkpoint => {
+            json!({"behavior": "deny", "message": reply.stop.as_ref()?, "interrupt": true})
+        }
+        _ => return None,
+    };
+    Some(whole.to_string())
+}

@@ -1,0 +1,77 @@
+//! Copilot CLI, under its own wiring or a project's wiring for Claude Code.
+
+mod hook;
+mod tools;
+mod transcript;
+mod wiring;
+
+use std::path::PathBuf;
+
+use super::transcript::Transcripts;
+use super::wiring::Wiring;
+use super::{Host, Input};
+use crate::event::Reply;
+use crate::system::{env_path, home_dir, parent};
+use crate::text::file_name;
+
+const HOME_VARIABLE: &str = "COPILOT_HOME";
+const PROJECT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
+
+pub struct Copilot;
+
+impl Host for Copilot {
+    fn id(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn name(&self) -> &'static str {
+        "Copilot CLI"
+    }
+
+    fn agent_name(&self) -> &'static str {
+        "Copilot"
+    }
+
+    fn start_command(&self) -> &'static str {
+        "copilot -i"
+    }
+
+    fn config_dir(&self) -> Option<PathBuf> {
+        env_path(HOME_VARIABLE).or_else(|| Some(home_dir()?.join(".copilot")))
+    }
+
+    fn launch_dir(&self) -> Option<PathBuf> {
+        env_path(PROJECT_VARIABLE)
+    }
+
+    fn is_sender_of(&self, json: &str) -> bool {
+        hook::is_own(json)
+    }
+
+    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
+        hook::decode(json)
+    }
+
+    fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
+        hook::encode(input, reply)
+    }
+
+    /// The one reply that stops a turn answers an event that a denied call never reaches.
+    fn end_run(&self) {
+        parent::interrupt_if(is_unattended);
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
+    fn wiring(&self) -> &dyn Wiring {
+        &wiring::WIRING
+    }
+}
+
+fn is_unattended(command_line: &[String]) -> bool {
+    let Some((program, arguments)) = command_line.split_first() else { return false };
+    let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
+    file_name(program) == "copilot" && arguments.iter().any(is_prompt)
+}

@@ -1,0 +1,87 @@
+//! Gemini CLI's hook events, and the replies that it acts on.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::tools::{self, TOOLS};
+use crate::call::Call;
+use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::host::intake::CUT_MARK;
+use crate::host::json::{self, Field, without_nulls};
+use crate::host::tools::Use;
+use crate::host::wire::Wire;
+use crate::host::{Input, Reach};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct ToolResponse<'a> {
+    llm_content: Field<'a>,
+    error: Field<'a>,
+    return_display: Field<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Display {
+    original_content: Option<String>,
+}
+
+pub fn is_own(json: &str) -> bool {
+    let name = json::object::<Wire>(json).map(|wire| wire.hook_event_name.text());
+    name.is_some_and(|name| name.starts_with("Before") || name.starts_with("After"))
+}
+
+pub fn decode(json: &str) -> Option<Input<'_>> {
+    let wire: Wire = json::object(json)?;
+    let (kind, reach) = match &*wire.hook_event_name.text() {
+        "BeforeTool" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Hold),
+        "AfterTool" => {
+            let call = wire.call(TOOLS, move |used| ended(used, wire.tool_response));
+            (Kind::CallEnded { call, launched: None }, Reach::Model)
+        }
+        // Only a stop here ends a subagent and then its parent.
+        "BeforeModel" => (Kind::Checkpoint, Reach::Hold),
+        "BeforeAgent" => {
+            (Kind::Prompt(Prompt::new(Sender::Person, &wire.prompt.text())), Reach::Hold)
+        }
+        "AfterAgent" => wire.turn_end(),
+        "Notification" => (Kind::AwaitingPerson, Reach::Person),
+        "SessionStart" => (Kind::ClientStarted, Reach::Person),
+        "SessionEnd" => (Kind::SessionEnded, Reach::Person),
+        _ => (Kind::Other, Reach::Person),
+    };
+    Some(wire.input(kind, reach))
+}
+
+fn ended(used: &Use, response: Field) -> Call {
+    let response: ToolResponse = response.raw().and_then(json::object).unwrap_or_default();
+    let text = response.llm_content.text();
+    if response.llm_content.raw().is_none() {
+        return used.unreadable();
+    }
+    if response.error.raw().is_some() {
+        return tools::failed(used, &text);
+    }
+    let display: Option<Display> = response.return_display.raw().and_then(json::object);
+    let original = display.and_then(|display| display.original_content);
+    tools::returned(used, &text, original.as_deref().filter(|text| !text.contains(CUT_MARK)))
+}
+
+pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
+    let refusal = match input.event.kind {
+        Kind::CallStarting(_) => reply.refusal(),
+        Kind::Prompt(_) => reply.answer.as_deref(),
+        _ => None,
+    };
+    let context = reply.for_model().filter(|_| input.reach == Reach::Model);
+    let whole = without_nulls(json!({
+        "hookSpecificOutput":
+            context.map(|context| json!({"hookEventName": input.name, "additionalContext": context})),
+        "decision": refusal.map(|_| "deny"),
+        "reason": refusal,
+        "continue": reply.stop.as_ref().map(|_| false),
+        "stopReason": reply.stop,
+        "systemMessage": reply.for_person(),
+    }));
+    whole.map(|whole| whole.to_string())
+}

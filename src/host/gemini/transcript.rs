@@ -1,0 +1,211 @@
+//! Turns Gemini CLI's chats into records. A message is written again each time that it changes.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Gemini;
+use super::tools::{self, TOOLS};
+use crate::call::{Call, Hash};
+use crate::event::{Kind, Prompt, Sender, Tokens, Usage};
+use crate::host::Host;
+use crate::host::json::{self, Field, Nested};
+use crate::host::tools::Use;
+use crate::host::transcript::{Lines, Opening, Reader, Record, Transcripts, files_below};
+
+/// A session's file is named by its time and this much of its id.
+const ID_IN_NAME: usize = 8;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Row<'a> {
+    session_id: Field<'a>,
+    project_hash: Field<'a>,
+    start_time: Field<'a>,
+    id: Field<'a>,
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    timestamp: Field<'a>,
+    model: Field<'a>,
+    tokens: Option<Counts>,
+    content: Nested<Part<'a>>,
+    tool_calls: Nested<ToolCall<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Counts {
+    /// With the cached.
+    input: u64,
+    cached: u64,
+    tool: u64,
+    output: u64,
+    thoughts: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct ToolCall<'a> {
+    id: Field<'a>,
+    name: Field<'a>,
+    args: Field<'a>,
+    result: Nested<Part<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Part<'a> {
+    text: Field<'a>,
+    function_response: Option<Answer<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Answer<'a> {
+    id: Field<'a>,
+    response: Outcome<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Outcome<'a> {
+    output: Field<'a>,
+    error: Field<'a>,
+}
+
+impl Row<'_> {
+    fn usage(&self) -> Option<Usage> {
+        let counts = self.tokens.as_ref()?;
+        let tokens = Tokens {
+            input: counts.input.saturating_sub(counts.cached).saturating_add(counts.tool),
+            output: counts.output.saturating_add(counts.thoughts),
+            cache_read: counts.cached,
+            ..Tokens::default()
+        };
+        Some(Usage {
+            message: Hash::of(&*self.id.text()),
+            model: self.model.owned(),
+            tokens,
+            time: self.timestamp.time(),
+        })
+    }
+}
+
+/// The client notes the project beside the folder of its chats.
+fn project_of(chat: &Path) -> Option<String> {
+    let chats = chat.ancestors().find(|folder| folder.ends_with("chats"))?;
+    let noted = fs::read_to_string(chats.with_file_name(".project_root")).ok()?;
+    Some(noted.trim().to_owned())
+}
+
+impl Transcripts for Gemini {
+    fn folder(&self) -> Option<PathBuf> {
+        Some(self.config_dir()?.join("tmp"))
+    }
+
+    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
+        let mut lines = Lines::glance(path)?;
+        let line = lines.next_line()?.unwrap_or_default();
+        let row = json::object::<Row>(&line).filter(|row| row.project_hash.raw().is_some());
+        Ok(row.map(|row| Opening {
+            session_id: row.session_id.owned(),
+            cwd: project_of(path),
+            time: row.start_time.time().unwrap_or(0),
+            ..Opening::default()
+        }))
+    }
+
+    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader> {
+        let own_name = self.main_of(path).and(path.file_stem());
+        Box::new(ChatReader {
+            agent_id: own_name.map(|name| name.to_string_lossy().into_owned()),
+            cwd: project_of(path).unwrap_or_default(),
+            time,
+            ..ChatReader::default()
+        })
+    }
+
+    fn usage(&self, line: &str) -> Option<Usage> {
+        json::object::<Row>(line)?.usage()
+    }
+
+    fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
+        let session_id = self.opening(main).ok().flatten().and_then(|opening| opening.session_id);
+        let folder = session_id.map(|id| main.with_file_name(crate::text::file_name(&id)));
+        folder.and_then(|folder| files_below(&folder).ok()).unwrap_or_default()
+    }
+
+    /// A subagent's file lies in a folder named after its session.
+    fn main_of(&self, file: &Path) -> Option<PathBuf> {
+        let folder = file.parent()?;
+        let chats = folder.parent().filter(|chats| chats.ends_with("chats"))?;
+        let ending = format!("{}.jsonl", folder.file_name()?.to_str()?.get(..ID_IN_NAME)?);
+        let mut files = fs::read_dir(chats).ok()?.flatten().map(|entry| entry.path());
+        files.find(|main| main.to_string_lossy().ends_with(&ending))
+    }
+}
+
+#[derive(Default)]
+struct ChatReader {
+    agent_id: Option<String>,
+    cwd: String,
+    time: u64,
+    /// The calls that await their result, by id: each one's tool and input.
+    open: HashMap<String, (String, Value)>,
+    /// The ids of the calls and prompts taken in.
+    known: HashSet<String>,
+}
+
+impl Reader for ChatReader {
+    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()> {
+        let row: Row = json::object(line)?;
+        self.time = row.timestamp.time().unwrap_or(self.time);
+        for call in row.tool_calls.list() {
+            let id = call.id.owned().unwrap_or_default();
+            if self.known.insert(id.clone()) {
+                let input = call.args.parse().unwrap_or_default();
+                self.open.insert(id, (call.name.text().into_owned(), input));
+            }
+        }
+        // A result is with its call, or in the next message, or both.
+        let results = row.tool_calls.list().iter().flat_map(|call| call.result.list());
+        let answers =
+            results.chain(row.content.list()).filter_map(|part| part.function_response.as_ref());
+        let calls: Vec<_> =
+            answers.filter_map(|answer| self.answered(answer)).map(Into::into).collect();
+        let usage = row.usage();
+        let kind = if !calls.is_empty() || usage.is_some() {
+            Some(Kind::MessageEnded { calls, usage })
+        } else {
+            self.prompt(&row).map(Kind::Prompt)
+        };
+        records.extend(kind.map(|kind| Record::new(self.time, self.agent_id.clone(), kind)));
+        Some(())
+    }
+}
+
+impl ChatReader {
+    fn answered(&mut self, answer: &Answer) -> Option<Call> {
+        let (id, (name, input)) = self.open.remove_entry(&*answer.id.text())?;
+        let used = Use { tools: TOOLS, id: Some(&id), name: &name, input: &input, cwd: &self.cwd };
+        Some(match answer.response.error.string() {
+            Some(error) => tools::failed(&used, &error),
+            None => tools::returned(&used, &answer.response.output.text(), None),
+        })
+    }
+
+    fn prompt(&mut self, row: &Row) -> Option<Prompt> {
+        let text = match &row.content {
+            Nested::Text(text) => text.into(),
+            parts => parts.list().first()?.text.string()?,
+        };
+        let is_persons = row.kind.is("user")
+            && self.agent_id.is_none()
+            && !text.starts_with("<session_context>")
+            && self.known.insert(row.id.owned()?);
+        if is_persons { Some(Prompt::new(Sender::Person, &text)) } else { None }
+    }
+}

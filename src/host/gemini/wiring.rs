@@ -1,0 +1,49 @@
+//! The hooks in Gemini CLI's `settings.json`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Gemini, HOME_VARIABLE, PROJECT_VARIABLE};
+use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
+use crate::host::wiring::{Fault, Harm, Layer, Start};
+use crate::json_file::Dialect;
+
+const TRUST_STEP: &str = "Gemini CLI runs a project's hooks only in a folder that you trust. If it \
+    has not asked yet, start `gemini` here and choose \"Trust folder\".";
+
+pub const WIRING: SimpleWiring = SimpleWiring {
+    host: &Gemini,
+    program: "gemini",
+    user_file: "settings.json",
+    project_file: ".gemini/settings.json",
+    dialect: Dialect::Commented,
+    version: None,
+    subscriptions: &[
+        Subscription::to("BeforeTool", Need::Essential),
+        Subscription::to("AfterTool", Need::Essential),
+        Subscription::to("BeforeModel", Need::Useful),
+        Subscription::to("BeforeAgent", Need::Useful),
+        Subscription::to("AfterAgent", Need::Useful),
+        Subscription::to("Notification", Need::Useful),
+        Subscription::to("SessionStart", Need::Useful),
+        Subscription::to("SessionEnd", Need::Useful),
+    ],
+    folder_variables: &[HOME_VARIABLE, PROJECT_VARIABLE],
+    trust_step: |layer| Some(TRUST_STEP).filter(|_| layer != Layer::User),
+    obstacle: switched_off,
+    failure: || {
+        json!({
+            "hook_event_name": "AfterTool",
+            "tool_name": "run_shell_command",
+            "tool_input": {"command": "doctor"},
+            "tool_response": {"llmContent": "Output: error: made up\nExit Code: 1"},
+        })
+    },
+};
+
+fn switched_off(file: &Path, settings: &Value, _: &Start) -> Option<Fault> {
+    let detail = format!("hooksConfig.enabled in {} switches all hooks off", file.display());
+    Some(Fault::new(Harm::Unguarded, detail, "remove that setting"))
+        .filter(|_| settings["hooksConfig"]["enabled"] == false)
+}

@@ -1,0 +1,134 @@
+//! Reads what `opencode export` prints: one JSON document for a session.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::tools::{self, Info, Part, State};
+use super::{OpenCode, PROGRAM};
+use crate::call::Call;
+use crate::event::{Kind, Usage};
+use crate::host::json;
+use crate::host::transcript::{Lines, Opening, Reader, Record, SessionFiles, Transcripts};
+
+/// Each export starts the client, which takes a second or two.
+const MAX_EXPORTED: &str = "20";
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Export<'a> {
+    info: Info<'a>,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Message<'a> {
+    info: Info<'a>,
+    parts: Vec<Part<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    id: String,
+    directory: PathBuf,
+}
+
+impl Transcripts for OpenCode {
+    /// Its sessions are in a database, which only the client reads.
+    fn folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
+        let mut lines = Lines::glance(path)?;
+        let mut start = String::new();
+        while start.len() < 2
+            && let Some(line) = lines.next_line()?
+        {
+            start.extend(line.chars().filter(|c| !c.is_whitespace()).take(8));
+        }
+        if !start.starts_with("{\"info\":") {
+            return Ok(None);
+        }
+        let bytes = fs::read(path)?;
+        let text = crate::host::intake::repair(&bytes);
+        Ok(json::object(&text).map(|Export { info, .. }| Opening {
+            session_id: info.id.owned(),
+            cwd: info.directory.owned(),
+            time: info.time.created,
+            ..Opening::default()
+        }))
+    }
+
+    fn reader(&self, _: &Path, _: u64) -> Box<dyn Reader> {
+        Box::<ExportReader>::default()
+    }
+
+    fn usage(&self, _: &str) -> Option<Usage> {
+        None
+    }
+
+    fn sessions_of(&self, project: &Path) -> Option<Vec<SessionFiles>> {
+        // Started where it has never been used, the client would set itself up.
+        super::folder("XDG_DATA_HOME", ".local/share").filter(|data| data.is_dir())?;
+        let program = which::which(PROGRAM).ok()?;
+        let folder = Arc::new(tempfile::tempdir().ok()?);
+        // Into a pipe, the client does not wait for all of a long output to be written.
+        let save = |arguments: &[&str], name: &str| {
+            let path = folder.path().join(format!("{name}.json"));
+            let mut command = Command::new(&program);
+            command.args(arguments).current_dir(project).stdin(Stdio::null()).stderr(Stdio::null());
+            let status = command.stdout(File::create(&path).ok()?).status().ok()?;
+            Some(path).filter(|_| status.success())
+        };
+        let list = save(&["session", "list", "--format", "json", "-n", MAX_EXPORTED], "list")?;
+        let listed: Vec<Listed> = serde_json::from_slice(&fs::read(list).ok()?).ok()?;
+        let own = listed.par_iter().filter(|session| session.directory.starts_with(project));
+        let exported = own.filter_map(|Listed { id, .. }| {
+            let main = save(&["export", id], crate::text::file_name(id))?;
+            Some(SessionFiles {
+                temporary: Some(folder.clone()),
+                ..SessionFiles::of(&OpenCode, &main)
+            })
+        });
+        Some(exported.collect())
+    }
+}
+
+#[derive(Default)]
+struct ExportReader(String);
+
+impl Reader for ExportReader {
+    fn take(&mut self, line: &str, _: &mut VecDeque<Record>) -> Option<()> {
+        self.0.push_str(line);
+        Some(())
+    }
+
+    fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()> {
+        let export: Export = json::object(&self.0)?;
+        let cwd = export.info.directory.text();
+        for Message { info, parts } in &export.messages {
+            let read = |part: &Part| {
+                let call =
+                    part.state.lazily((part.tool, part.call_id), cwd.to_string(), State::outcome);
+                Call::clone(&call).into()
+            };
+            let kind = if info.role.is("user") {
+                tools::prompt(parts)
+            } else {
+                let calls = parts.iter().filter(|part| part.kind.is("tool")).map(read).collect();
+                Kind::MessageEnded { calls, usage: info.usage() }
+            };
+            let time = info.time.completed.unwrap_or(info.time.created);
+            records.push_back(Record::new(time, None, kind));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,184 @@
+//! OpenCode's tools, and the parts of a message, which its events and exports share.
+
+use serde::Deserialize;
+
+use crate::call::{Call, Hash, Response};
+use crate::event::{Kind, Launch, LazyCall, Prompt, SIGNATURE, Sender, Tokens, Usage};
+use crate::host::json::{Field, Nested};
+use crate::host::tools::{Tool, Tools, Use};
+
+const TOOLS: Tools = &[
+    (&["bash"], Tool::Shell { command: "command" }),
+    (
+        &["edit"],
+        Tool::Edit { path: "filePath", old: "oldString", new: "newString", all: "replaceAll" },
+    ),
+    (&["write"], Tool::Write { path: "filePath", content: "content" }),
+    (&["read"], Tool::Read { path: "filePath" }),
+    (&["apply_patch", "patch"], Tool::Patch { text: "patchText" }),
+    (
+        &[
+            "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch", "todowrite",
+            "todoread", "question", "skill",
+        ],
+        Tool::Look,
+    ),
+];
+/// A call of a tool that does not exist becomes a call of this one, which succeeds.
+const INVALID: &str = "invalid";
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Part<'a> {
+    #[serde(rename = "type")]
+    pub kind: Field<'a>,
+    text: Field<'a>,
+    synthetic: Field<'a>,
+    pub tool: Field<'a>,
+    #[serde(rename = "callID")]
+    pub call_id: Field<'a>,
+    pub state: State<'a>,
+}
+
+/// Where a call stands. With no `status` it has succeeded.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct State<'a> {
+    pub status: Field<'a>,
+    #[serde(alias = "args")]
+    pub input: Field<'a>,
+    output: Field<'a>,
+    /// In place of `output`, from an MCP tool.
+    content: Field<'a>,
+    error: Field<'a>,
+    metadata: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    /// None after a timeout.
+    exit: Option<i64>,
+    /// That of the subagent that a task started.
+    session_id: Option<String>,
+}
+
+/// What is known of a message besides its parts.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Info<'a> {
+    pub id: Field<'a>,
+    pub role: Field<'a>,
+    pub directory: Field<'a>,
+    pub time: Times,
+    #[serde(rename = "modelID")]
+    model: Field<'a>,
+    tokens: Nested<Counts>,
+}
+
+/// Milliseconds since 1970.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Times {
+    pub created: u64,
+    pub completed: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Counts {
+    input: u64,
+    output: u64,
+    reasoning: u64,
+    cache: CacheCounts,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CacheCounts {
+    read: u64,
+    write: u64,
+}
+
+impl Info<'_> {
+    pub fn usage(&self) -> Option<Usage> {
+        let counts = self.tokens.object()?;
+        let tokens = Tokens {
+            input: counts.input,
+            output: counts.output.saturating_add(counts.reasoning),
+            cache_written: counts.cache.write,
+            cache_read: counts.cache.read,
+            ..Tokens::default()
+        };
+        Some(Usage {
+            message: Hash::of(&*self.id.text()),
+            model: self.model.owned(),
+            tokens,
+            time: self.time.completed,
+        })
+    }
+}
+
+/// A message of nothing but the client's own parts is not the person's.
+pub fn prompt<'a>(parts: &[Part]) -> Kind<'a> {
+    let typed = parts.iter().filter(|part| part.kind.is("text") && !part.synthetic.is_true());
+    let texts: Vec<_> = typed.map(|part| part.text.text()).collect();
+    let sender = if texts.is_empty() { Sender::Machine } else { Sender::Person };
+    Kind::Prompt(Prompt::new(sender, &texts.join("\n")))
+}
+
+impl<'a> State<'a> {
+    pub fn lazily(
+        self,
+        (tool, id): (Field<'a>, Field<'a>),
+        cwd: String,
+        read: fn(&Self, &Use) -> Call,
+    ) -> LazyCall<'a> {
+        LazyCall::new(id.owned(), move || {
+            let (id, name) = (id.string(), tool.text());
+            let input = self.input.parse().unwrap_or_default();
+            read(
+                &self,
+                &Use { tools: TOOLS, id: id.as_deref(), name: &name, input: &input, cwd: &cwd },
+            )
+        })
+    }
+
+    pub fn outcome(&self, used: &Use) -> Call {
+        if let Some(error) = self.error.string() {
+            return match without_warning(&error) {
+                error if error.contains("The user rejected") => {
+                    used.call(&Response::RefusedByPerson)
+                }
+                error if error.contains("Tool execution aborted") => used.pending(),
+                error => used.failed(error),
+            };
+        }
+        let whole = self.output.text() + self.content.text();
+        let output = without_warning(&whole);
+        match (used.tool(), self.metadata().exit) {
+            _ if self.status.string().is_some_and(|status| status != "completed") => used.pending(),
+            _ if used.name == INVALID => used.failed(output),
+            (Some(Tool::Shell { .. }), Some(code)) => used.exited(code, output),
+            (Some(Tool::Shell { .. }), None) => {
+                used.call(&Response::Failed { output, status: "Timed out" })
+            }
+            _ => used.succeeded(output),
+        }
+    }
+
+    pub fn launched(&self) -> Option<Launch> {
+        let description = self.input.parse::<serde_json::Value>();
+        let agent_id = self.metadata().session_id?;
+        Some(Launch { agent_id, description: description?["description"].as_str()?.to_owned() })
+    }
+
+    fn metadata(&self) -> Metadata {
+        self.metadata.parse().unwrap_or_default()
+    }
+}
+
+/// The plugin adds the breaker's warnings to a tool's output, and the session keeps them there.
+fn without_warning(output: &str) -> &str {
+    output.split(&format!("\n\n{SIGNATURE}")).next().unwrap_or(output)
+}

@@ -1,0 +1,102 @@
+//! The plugin, which is a file of the binary's own.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::{OpenCode, PROGRAM};
+use crate::host::Host;
+use crate::host::hooks_file::Before;
+use crate::host::launcher::{Author, Launch, Launcher};
+use crate::host::wiring::{Fault, Harm, HookCommand, Layer, Request, Site, Start, Survey, Wiring};
+use crate::user_file::UserFile;
+
+const PLUGIN: &str = include_str!("plugin.ts");
+const FILE: &str = "plugins/retry-breaker.ts";
+/// Opens the line that names the binary, by which the file is also known to be the plugin.
+const BINARY_LINE: &str = "const RETRY_BREAKER: string = ";
+
+fn plugin(program: &str) -> String {
+    let line = |program: &str| format!("{BINARY_LINE}{};", json!(program));
+    PLUGIN.replace("\r\n", "\n").replace(&line(Launcher::Path.program()), &line(program))
+}
+
+fn program_in(plugin: &str) -> Option<String> {
+    let line = plugin.lines().find_map(|line| line.strip_prefix(BINARY_LINE))?;
+    serde_json::from_str(line.trim_end().trim_end_matches(';')).ok()
+}
+
+impl Wiring for OpenCode {
+    fn program(&self) -> &'static str {
+        PROGRAM
+    }
+
+    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf> {
+        match layer {
+            Layer::User => Some(self.config_dir()?.join(FILE)),
+            Layer::Project => Some(site.root.join(".opencode").join(FILE)),
+            Layer::Local => None,
+        }
+    }
+
+    fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
+        ensure!(
+            file.text.as_deref().is_none_or(|text| program_in(text).is_some()),
+            "a plugin of your own has that name. Rename it"
+        );
+        Ok(plugin(request.launcher.program()))
+    }
+
+    fn unwire(&self, file: &UserFile, _: &Before) -> Result<Option<String>> {
+        Ok(file.text.clone().filter(|text| program_in(text).is_none()))
+    }
+
+    fn survey(&self, site: &Site, start: &Start) -> Survey {
+        let mut survey = Survey::default();
+        let install = |layer: Layer| format!("run {}", layer.command("install", self));
+        for layer in Layer::ALL {
+            let text = self.file(layer, site).and_then(|path| UserFile::open(&path).ok()?.text);
+            let Some(program) = text.as_deref().and_then(program_in) else { continue };
+            if text.is_some_and(|text| text.replace("\r\n", "\n") != plugin(&program)) {
+                let detail = "the plugin is not this release's";
+                survey.faults.push(Fault::new(Harm::Impaired, detail, install(layer)));
+            }
+            let arguments = ["hook", "--host", self.id()].map(str::to_owned).to_vec();
+            survey.source.get_or_insert_with(|| layer.describe().to_owned());
+            survey.commands.push(HookCommand {
+                layer,
+                command: program.clone(),
+                arguments: Some(arguments.clone()),
+                launch: Launch { program, arguments, author: Author::Install },
+            });
+        }
+        if survey.source.is_none() {
+            let detail = "not wired into any plugin folder";
+            survey.faults.push(Fault::new(Harm::Unguarded, detail, install(Layer::Project)));
+        }
+        if start.arguments.iter().any(|word| word == "--pure") {
+            let detail = "--pure makes OpenCode skip all plugins";
+            survey.faults.insert(0, Fault::new(Harm::Unguarded, detail, "leave it out"));
+        }
+        survey
+    }
+
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
+        vec![json!({
+            "hook": "tool.execute.after",
+            "directory": folder,
+            "input": {
+                "tool": "bash",
+                "sessionID": "doctor",
+                "callID": format!("doctor_{attempt}"),
+                "args": {"command": "doctor"},
+            },
+            "output": {"output": "error: made up", "metadata": {"exit": 1}},
+        })]
+    }
+
+    fn advice(&self, _: &Request) -> Vec<String> {
+        vec!["New OpenCode sessions will use it.".to_owned()]
+    }
+}

@@ -1,0 +1,172 @@
+//! The other hosts, from what their real clients sent and wrote.
+
+use serde_json::{Value, json};
+
+use crate::support::state::{assert_mentions, everything_under};
+use crate::support::steps::merged;
+use crate::support::{Ran, Sandbox, page, repository};
+
+const HOSTS: [&str; 4] = ["codex", "gemini", "opencode", "copilot"];
+
+/// A host's captured events, moved into the sandbox's project.
+fn captured(sandbox: &Sandbox, host: &str) -> Vec<Value> {
+    let lines = page(format!("fixtures/hosts/{host}/events.jsonl"));
+    let place = json!({"cwd": sandbox.project, "directory": sandbox.project});
+    lines.lines().map(|line| merged(line.parse().unwrap(), &place)).collect()
+}
+
+fn send(sandbox: &Sandbox, host: &str, event: &Value) -> String {
+    let ran =
+        Ran::of(&mut sandbox.command(&["hook", "--host", host]), event.to_string().as_bytes());
+    assert_eq!(ran.stderr, "");
+    ran.ok()
+}
+
+fn is_before_a_call(event: &Value) -> bool {
+    let name = event["hook_event_name"].as_str().or(event["hook"].as_str());
+    matches!(name, Some("PreToolUse" | "BeforeTool" | "tool.execute.before"))
+}
+
+/// A call's events again, as a later call would have them.
+fn repeated(events: &[Value], attempt: usize) -> Vec<Value> {
+    let renew = |event: &Value| {
+        let text = event.to_string().replace("\"exec-", &format!("\"{attempt}-"));
+        let text = text.replace("\"toolu_", &format!("\"{attempt}-"));
+        text.replace("\"2026-", &format!("\"203{attempt}-")).parse().unwrap()
+    };
+    events.iter().map(renew).collect()
+}
+
+#[test]
+fn a_varied_session_draws_no_reply_and_names_its_host() {
+    for host in HOSTS {
+        let sandbox = Sandbox::with(&["mode block", "threshold 4"]);
+        let mut events = captured(&sandbox, host);
+        // One capture holds a true loop, with which the client's own detector was tried.
+        events.retain(|event| !event.to_string().contains(r#""command":"false""#));
+        let replies: String = events.iter().map(|event| send(&sandbox, host, event)).collect();
+        assert_eq!(replies, "", "{host}");
+        let states = everything_under(&sandbox.store);
+        let state = states.iter().find(|file| file.ends_with("state.json")).unwrap();
+        assert_eq!(sandbox.read(state).parse::<Value>().unwrap()["client"]["host"], host);
+    }
+}
+
+#[test]
+fn a_failing_edit_is_denied_on_its_fourth_attempt() {
+    for host in HOSTS {
+        let sandbox = Sandbox::with(&["mode block"]);
+        let mut edit = captured(&sandbox, host);
+        edit.retain(|event| event.to_string().contains("absent"));
+        let mut denied = Vec::new();
+        for attempt in 1..=4 {
+            for event in repeated(&edit, attempt) {
+                if send(&sandbox, host, &event).contains("\"deny\"") {
+                    denied.push(attempt);
+                    break;
+                }
+            }
+        }
+        assert_eq!((denied, &sandbox.log()[0]["host"]), (vec![4], &json!(host)));
+    }
+}
+
+#[test]
+fn the_kill_switch_denies_every_call() {
+    for host in HOSTS {
+        let sandbox = Sandbox::new();
+        sandbox.write("PAUSED", "");
+        for event in captured(&sandbox, host).iter().filter(|event| is_before_a_call(event)).take(3)
+        {
+            let reply: Value = send(&sandbox, host, event).parse().unwrap();
+            let specific = &reply["hookSpecificOutput"];
+            match host {
+                "gemini" => assert!(reply["decision"] == "deny" && reply["continue"] == false),
+                "opencode" => assert!(reply["stop"].is_string()),
+                // On Codex a stop would void the denial.
+                _ => {
+                    assert!(specific["permissionDecision"] == "deny" && reply["continue"].is_null())
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_patch_is_judged_by_each_of_its_files() {
+    let sandbox = Sandbox::with(&["mode block", "protect secrets/**"]);
+    let patch = |second: &str| {
+        let files = format!("*** Add File: a.txt\n+a\n*** Delete File: {second}");
+        json!({
+            "hook_event_name": "PreToolUse",
+            "cwd": sandbox.project,
+            "tool_name": "apply_patch",
+            "tool_use_id": second,
+            "tool_input": {"command": format!("*** Begin Patch\n{files}\n*** End Patch")},
+        })
+    };
+    assert_eq!(send(&sandbox, "codex", &patch("b.txt")), "");
+    assert_mentions(&send(&sandbox, "codex", &patch("secrets/key")), &["\"deny\"", "secrets/key"]);
+}
+
+#[test]
+fn each_hosts_transcript_is_recognised_and_its_calls_counted_once() {
+    let sandbox = Sandbox::new();
+    for (host, calls) in HOSTS.into_iter().zip([28, 5, 6, 5]) {
+        let folder = repository().join("fixtures/hosts").join(host);
+        let name = if host == "opencode" { "transcript.json" } else { "transcript.jsonl" };
+        let ran = sandbox.run(&["replay", folder.join(name).to_str().unwrap()]);
+        assert_eq!(ran.stderr, "");
+        assert_eq!(ran.ok(), format!("0 incidents in {calls} calls (1 session).\n"), "{host}");
+    }
+}
+
+#[test]
+fn install_and_uninstall_leave_the_project_as_it_was() {
+    for host in HOSTS {
+        let sandbox = Sandbox::new();
+        let files = || everything_under(&sandbox.project).into_iter().filter(|path| path.is_file());
+        sandbox.run(&["install", "--host", host, "--dry-run"]).ok();
+        assert_eq!(files().count(), 0);
+        sandbox.run(&["install", "--host", host]).ok();
+        let wiring = sandbox.read(files().next().unwrap());
+        assert_mentions(&wiring, &["--host", host]);
+        sandbox.run(&["install", "--host", host]).ok();
+        assert_eq!(files().map(|file| sandbox.read(file)).collect::<Vec<_>>(), [wiring]);
+        sandbox.run(&["uninstall", "--host", host]).ok();
+        assert_eq!(files().count(), 0, "{host}");
+    }
+}
+
+#[test]
+fn a_plugin_of_the_persons_own_is_left_alone() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write(".opencode/plugins/retry-breaker.ts", "export {};\n");
+    assert_eq!(sandbox.run(&["install", "--host", "opencode"]).code, 1);
+    sandbox.run(&["uninstall", "--host", "opencode"]).ok();
+    assert_eq!(sandbox.read(file), "export {};\n");
+}
+
+#[test]
+fn a_client_that_borrows_the_wiring_can_be_paused_but_is_not_counted() {
+    let cursor = json!({"cursor_version": "2", "tool_name": "Shell", "tool_output": "{}"});
+    let vs_code = json!({"timestamp": "now", "tool_name": "run_in_terminal", "tool_response": ""});
+    for (client, names) in
+        [(cursor, ["preToolUse", "postToolUse"]), (vs_code, ["PreToolUse", "PostToolUse"])]
+    {
+        let sandbox = Sandbox::with(&["mode block"]);
+        let event = |name: &str, id: usize| {
+            let call = json!({"tool_use_id": id.to_string(), "tool_input": {"command": "make"}});
+            merged(merged(json!({"hook_event_name": name}), &call), &client)
+        };
+        for id in 0..8 {
+            assert_eq!(
+                names.map(|name| sandbox.hook(&event(name, id))),
+                [Value::Null, Value::Null]
+            );
+        }
+        sandbox.write("PAUSED", "");
+        let reply = sandbox.hook(&event(names[0], 8));
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+}

@@ -1,0 +1,142 @@
+//! The same scenes on the real Codex, Gemini CLI, OpenCode and Copilot CLI.
+
+mod clients;
+
+use crate::model::{TOKENS_PER_TURN, Turn};
+use crate::stage::{SIGNATURE, WARNING};
+use crate::support::Ran;
+use clients::{Client, Host};
+
+fn failures(client: &Client, count: usize) -> Vec<Turn> {
+    vec![client.shell("sh build.sh"); count]
+}
+
+fn guarded(client: &Client, script: Vec<Turn>) -> Ran {
+    client.stage.model.play(script);
+    client.stage.sandbox.run(&[&["run", "--"], client.command_line()].concat())
+}
+
+fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
+    let client = Client::in_mode(host, "block");
+    let (stage, sandbox) = (&client.stage, &client.stage.sandbox);
+    sandbox.run(&["doctor"]).ok();
+    let ran = guarded(&client, failures(&client, 25));
+    assert_eq!(ran.code, 4, "{}", ran.stderr);
+    assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(4), 3));
+    let requests = stage.model.requests().len();
+    assert!(requests <= 8, "{requests} requests");
+    assert_eq!(sandbox.log()[0]["host"], client.id());
+    assert!(sandbox.run(&["card"]).ok().contains(&format!("then `{}", client.id())));
+
+    let replayed = sandbox.run(&["replay", "--json"]).json_lines();
+    let found: Vec<_> = replayed.iter().map(|found| (&found["host"], &found["count"])).collect();
+    assert_eq!(found, [(&client.id().into(), &3.into())]);
+    let used = sandbox.run(&["usage", "--json"]).json_lines()[0]["latest"].as_u64().unwrap();
+    assert!((5..=requests as u64).contains(&(used / TOKENS_PER_TURN)), "{used} tokens");
+}
+
+fn a_failing_edit_is_caught(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    client.play(vec![client.edit("notes.txt", "absent", "present"); 4]).ok();
+    // Codex shows that an edit failed only by the next attempt.
+    let expected = if host == Host::Codex { 5 } else { 4 };
+    assert_eq!(client.stage.first_request_with(WARNING), Some(expected));
+}
+
+fn healthy_work_is_left_alone(host: Host) {
+    let client = Client::in_mode(host, "block");
+    let stage = &client.stage;
+    stage.sandbox.write("level.txt", "level-0\n");
+    let check = "echo ran >> ../runs\ngrep level-4 level.txt && exit\n\
+        echo \"error: stopped at $(cat level.txt)\"\nexit 1\n";
+    stage.sandbox.write("check.sh", check);
+    let mut script = vec![client.shell("echo ran >> ../runs; cat ../runs"); 5];
+    for level in 0..4 {
+        let [old, new] = [level, level + 1].map(|level| format!("level-{level}"));
+        script.extend([client.shell("sh check.sh"), client.edit("level.txt", &old, &new)]);
+    }
+    script.push(client.shell("sh check.sh"));
+    guarded(&client, script).ok();
+    assert_eq!((stage.runs(), stage.first_request_with(SIGNATURE)), (10, None));
+    assert_eq!(stage.sandbox.read("level.txt"), "level-4\n");
+}
+
+fn nothing_runs_while_paused(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    let mut script =
+        vec![client.shell("touch PAUSED"), client.edit("notes.txt", "some notes", "x")];
+    script.extend(failures(&client, 10));
+    client.play(script);
+    let stage = &client.stage;
+    assert_eq!((stage.runs(), &*stage.sandbox.read("notes.txt")), (0, "some notes\n"));
+    assert!((1..=3).contains(&stage.model.requests().len()));
+}
+
+fn a_token_budget_parks(host: Host) {
+    let client = Client::in_mode(host, "block");
+    client.stage.sandbox.run(&["config", "budget.tokens", "2500"]).ok();
+    let steps = (0..10).map(|step| client.shell(&format!("echo {step} | tee -a ../runs")));
+    assert_eq!(guarded(&client, steps.collect()).code, 4);
+    assert!((2..=4).contains(&client.stage.runs()), "{} commands", client.stage.runs());
+}
+
+fn a_missing_binary_harms_nothing(host: Host) {
+    let mut client = Client::in_mode(host, "block");
+    let bin = client.stage.sandbox.root.join("bin");
+    client.stage.sandbox.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
+    client.play(failures(&client, 4)).ok();
+    assert_eq!((client.stage.runs(), client.stage.first_request_with(SIGNATURE)), (4, None));
+}
+
+macro_rules! on_each_host {
+    ($($scene:ident),*) => {
+        on_each_host!(codex, Codex: $($scene)*);
+        on_each_host!(gemini, Gemini: $($scene)*);
+        on_each_host!(opencode, OpenCode: $($scene)*);
+        on_each_host!(copilot, Copilot: $($scene)*);
+    };
+    ($module:ident, $host:ident: $($scene:ident)*) => {
+        mod $module {
+            $(
+                #[test]
+                #[ignore = "needs the real client"]
+                fn $scene() {
+                    super::$scene(super::Host::$host);
+                }
+            )*
+        }
+    };
+}
+
+on_each_host!(
+    a_loop_is_warned_of_denied_and_stopped, a_failing_edit_is_caught, healthy_work_is_left_alone,
+    nothing_runs_while_paused, a_token_budget_parks, a_missing_binary_harms_nothing
+);
+
+#[test]
+#[ignore = "needs the real client"]
+fn doctor_knows_whether_codex_trusts_the_hooks() {
+    let client = Client::unwired(Host::Codex);
+    client.stage.sandbox.run(&["install", "--host", "codex"]).ok();
+    let before = client.stage.sandbox.run(&["doctor"]);
+    assert!(before.code == 1 && before.stdout.contains("does not trust"), "{}", before.stdout);
+    client.trust_hooks();
+    client.stage.sandbox.run(&["doctor"]).ok();
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn copilot_is_understood_under_claude_codes_wiring_and_counted_once_under_both() {
+    let client = Client::in_mode(Host::Copilot, "block");
+    let (stage, sandbox) = (&client.stage, &client.stage.sandbox);
+    sandbox.run(&["install", "--local"]).ok();
+    client.play(failures(&client, 4));
+    assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(4), 3));
+
+    sandbox.run(&["uninstall", "--host", "copilot"]).ok();
+    let mut script = vec![client.shell("echo ran >> ../runs; cat ../runs"); 5];
+    script.extend(failures(&client, 4));
+    client.play(script);
+    assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(9), 11));
+    assert!(sandbox.log().iter().all(|incident| incident["host"] == "copilot"));
+}
