@@ -76,7 +76,11 @@ pub fn private_key(text: &str, at: usize) -> Option<Range<usize>> {
             return Some(at..closed);
         }
         let run = run_end(text, next, is_base64);
-        if run - next >= MIN_KEY_LINE {
+        // A key's last line may be short.
+        let is_last_line = end > body
+            && &text.as_bytes()[end..next] == b"\n"
+            && text.as_bytes().get(run).is_none_or(|&byte| byte == b'\n');
+        if run - next >= MIN_KEY_LINE || is_last_line {
             end = run;
         }
         next = run.max(next + 1);
