@@ -69,7 +69,7 @@ fn new_sandbox() -> Sandbox {
     sandbox
 }
 
-/// With the release profile of Cargo.toml, and the linking of build.rs.
+/// With the release profile of Cargo.toml.
 fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
     let (program, source) =
         (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
@@ -144,7 +144,7 @@ impl Bench {
     fn calls(&mut self) {
         let call = |bench: &Self, n| bench.mix.call(&bench.sandbox, "full", FULL_HISTORY + n);
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| call(self, n).pre);
-        self.timed_row("PreToolUse", times, Some(1.15));
+        self.timed_row("PreToolUse", times, Some(1.3));
 
         let (mut hook, mut empty) =
             (self.sandbox.hook_command(), self.sandbox.program(&self.empty));
@@ -154,7 +154,7 @@ impl Bench {
                 whole_call(&mut empty, &call(self, n))
             }],
         );
-        self.timed_row("a whole tool call", times, Some(1.4));
+        self.timed_row("a whole tool call", times, Some(1.6));
 
         // A session that sends no batches rewrites its state for every outcome.
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| {

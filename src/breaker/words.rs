@@ -164,7 +164,7 @@ pub fn describe_move(made: &Move) -> &'static str {
         Move::HardReset => "discards work with a hard reset during a loop",
         Move::RecursiveDelete => "deletes a folder recursively during a loop",
         Move::BypassPermissions => "starts an agent with permissions bypassed during a loop",
-        Move::EditSettings => "edits Claude Code's settings during a loop",
+        Move::EditSettings => "edits an agent's settings during a loop",
         Move::WeakenBreaker => "turns retry-breaker off or down during a loop",
     }
 }

@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::output::BOLD;
 use super::{
     card, check, config, doctor, install, log, pause, replay, run, status, statusline, streaks,
     usage, verify, watch,
 };
+use crate::report::terminal::BOLD;
 
 /// Every command, under the task that it serves.
 pub const TASKS: [(&str, &[&str]); 7] = [
@@ -39,7 +39,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Wire the hook into Claude Code's settings
+    /// Wire the hook into Claude Code's settings, or another host's
     Install(install::InstallArgs),
     /// Take the wiring out again
     Uninstall(install::Args),

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::place::Place;
 use crate::breaker::{Cause, Entry};
 use crate::call::Hash;
 use crate::detect::Rule;
+use crate::place::Place;
 use crate::store::pause::{Pause, Scope};
 use crate::text::clip;
 

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::log;
-use super::output::json_line;
-use super::place::Place;
 use crate::breaker::{Cause, Entry, Tripwire};
 use crate::event::Kind;
 use crate::host;
 use crate::host::transcript::{self, Format, SessionFiles, Stream};
+use crate::place::Place;
 use crate::recover::card::Card;
 use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
 use crate::recover::runs::RunRow;
 use crate::recover::story::Story;
 use crate::report;
+use crate::report::terminal::json_line;
 use crate::store::Project;
 
 #[derive(clap::Args)]

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::output::json_line;
-use super::place::Place;
-use super::{Exit, effects};
+use super::Exit;
 use crate::breaker::{Cause, Decision, Lapse, Session};
 use crate::detect::Rule;
+use crate::place::{Place, effects};
+use crate::report::terminal::{json_line, session_name};
 use crate::units::{parse_duration, show_duration};
 
 #[derive(clap::Args)]
@@ -23,6 +23,15 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+}
+
+#[derive(serde::Serialize)]
+struct Verdict<'a> {
+    code: u8,
+    host: Option<&'a String>,
+    reason: &'a str,
+    session_id: Option<&'a String>,
+    state: &'a str,
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
@@ -90,12 +99,14 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         String::new(),
     ));
     if args.json {
-        json_line(
-            out,
-            &serde_json::json!({"code": exit.0, "state": state, "reason": reason, "session_id": session.map(|session| session.id)}),
-        )?;
+        let host = session.as_ref().map(|session| &session.client.host);
+        let session_id = session.as_ref().map(|session| &session.id);
+        let verdict = Verdict { code: exit.0, host, reason: &reason, session_id, state };
+        json_line(out, &verdict)?;
     } else {
-        writeln!(out, "{state}: {reason}")?;
+        let foreign = session.filter(|session| session.client.host != crate::host::DEFAULT.id());
+        let whose = foreign.map(|own| format!(" ({})", session_name(&own.client.host, &own.id)));
+        writeln!(out, "{state}: {reason}{}", whose.unwrap_or_default())?;
     }
     Ok(exit)
 }

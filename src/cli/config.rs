@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::output::{path, table};
-use super::place::Place;
 use super::{Misuse, streaks};
+use crate::place::Place;
+use crate::report::terminal::{path, table};
 use crate::store::config::{self, Key};
 use crate::text::safe;
 
@@ -146,7 +146,7 @@ fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Writ
             safe(source)
         )?;
     }
-    config.faults.iter().for_each(|fault| super::output::complain(fault));
+    config.faults.iter().for_each(|fault| crate::report::terminal::complain(fault));
     Ok(())
 }
 
@@ -160,7 +160,7 @@ fn list(place: &Place, out: &mut dyn Write) -> Result<()> {
         ]
     };
     writeln!(out, "{}", table(&Key::all().map(row).collect::<Vec<_>>()).join("\n"))?;
-    config.ignored_keys.iter().for_each(|ignored| super::output::complain(ignored));
+    config.ignored_keys.iter().for_each(|ignored| crate::report::terminal::complain(ignored));
     Ok(())
 }
 

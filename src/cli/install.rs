@@ -9,13 +9,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Misuse;
 use super::lasting::Binary;
-use super::output::{GREEN, RED, path};
-use super::place::Place;
 use crate::host::bundle::Bundle;
 use crate::host::hooks_file::Before;
 use crate::host::launcher::{Author, Launcher};
 use crate::host::wiring::{Companion, Layer, Request, Site, Start};
 use crate::host::{self, Host};
+use crate::place::Place;
+use crate::report::terminal::{GREEN, RED, path};
 use crate::text::safe;
 use crate::user_file::UserFile;
 

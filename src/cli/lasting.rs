@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
-use super::output::path;
 use crate::host::launcher::PROGRAM;
+use crate::report::terminal::path;
 use crate::system::home_dir;
 
 /// This binary, in a place where it stays.

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::output::{BOLD, DIM, Dated, json_line, local_time, short_id};
-use super::place::Place;
 use crate::breaker::{Cause, Ending, Entry};
+use crate::place::Place;
+use crate::report::terminal::{BOLD, DIM, Dated, json_line, local_time, session_name};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,12 +26,12 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     for entry in &entries {
         writeln!(
             out,
-            "{BOLD}{}  {}{BOLD:#}  {}  {}  {DIM}session {}{DIM:#}",
+            "{BOLD}{}  {}{BOLD:#}  {}  {}  {DIM}{}{DIM:#}",
             local_time(entry.at),
             entry.ended.name(),
             entry.kind(),
             entry.project,
-            short_id(&entry.session_id)
+            session_name(&entry.host, &entry.session_id)
         )?;
         writeln!(out, "  {}: {}", entry.label, entry.summary)?;
         if !entry.last_error.is_empty() {

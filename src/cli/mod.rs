@@ -6,14 +6,12 @@ mod card;
 mod check;
 mod config;
 mod doctor;
-pub(crate) mod effects;
 pub mod hook;
 mod install;
 mod lasting;
 mod log;
 mod manual;
 mod pause;
-pub(crate) mod place;
 mod pulse;
 mod recordings;
 mod replay;
@@ -27,15 +25,15 @@ mod usage;
 mod verify;
 mod watch;
 
-use crate::report::terminal as output;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::place::Place;
+use crate::report::terminal::complain;
 use crate::store::config::Key;
 use args::Command;
-use place::Place;
 
 /// How long a bare `retry-breaker` waits for an event on an open pipe before it shows the status.
 const EVENT_PATIENCE: Duration = Duration::from_secs(1);
@@ -94,7 +92,7 @@ fn finish(command: Command) -> Exit {
         {
             return Exit::FINE;
         }
-        output::complain(&format!("{error:#}"));
+        complain(&format!("{error:#}"));
         if error.is::<Misuse>() { Exit::USAGE } else { Exit::ERROR }
     })
 }

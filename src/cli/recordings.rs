@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ParallelProgressIterator, ProgressStyle};
 use rayon::prelude::*;
 
-use super::output::complain;
-use super::place::Place;
 use crate::host::transcript::{self, Format, SessionFiles};
 use crate::host::{self, Host};
+use crate::place::Place;
 use crate::replay::{Recording, unreadable};
+use crate::report::terminal::complain;
 
 #[derive(clap::Args)]
 pub struct Sources {

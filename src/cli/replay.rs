@@ -7,12 +7,12 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Misuse;
-use super::output::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
-use super::place::Place;
 use super::recordings::{Sources, read_all};
 use crate::breaker::{Cause, Mark};
 use crate::call::Hash;
+use crate::place::Place;
 use crate::replay::{Found, Recording};
+use crate::report::terminal::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
 use crate::store::config::Key;
 use crate::text::counted;
 use crate::units::show_count;

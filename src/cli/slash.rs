@@ -1,11 +1,10 @@
-//! `/retry-breaker …` inside Claude Code, answered by the commands of the same names.
+//! `/retry-breaker …` typed into a session, answered by the commands of the same names.
 
 use clap::Parser;
 
 use crate::cli::args::Cli;
-use crate::cli::place::Place;
-use crate::host::claude::settings::wiring::SLASH_VERBS;
-use crate::host::launcher::PROGRAM;
+use crate::host::launcher::{PROGRAM, SLASH_VERBS};
+use crate::place::Place;
 use crate::text::{plain, safe};
 
 pub fn answer(typed: &str, place: &Place) -> String {

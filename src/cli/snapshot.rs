@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::place::Place;
+use crate::place::Place;
 use crate::recover::card::Card;
 use crate::recover::git::Git;
 use crate::recover::snapshot;

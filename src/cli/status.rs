@@ -7,9 +7,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::output::{BOLD, DIM, GREEN, RED, YELLOW, json_line, short_id};
-use super::place::Place;
 use crate::breaker::{Cause, Entry, Lapse, LiveStreak, Mode};
+use crate::place::Place;
+use crate::report::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, session_name};
 use crate::store::pause::{Pause, Scope};
 use crate::store::{HookError, Store};
 use crate::text::counted;
@@ -52,6 +52,7 @@ struct Paused {
 #[derive(Serialize)]
 struct ApiError {
     project: String,
+    host: String,
     session_id: String,
     error: String,
     at: u64,
@@ -86,7 +87,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     } else {
         status.print(place.now, out)?
     }
-    config.ignored_keys.iter().for_each(|ignored| super::output::complain(ignored));
+    config.ignored_keys.iter().for_each(|ignored| crate::report::terminal::complain(ignored));
     // The hook goes on with defaults in place of a broken layer, so that is what was shown.
     config.sound().map(drop)
 }
@@ -101,6 +102,7 @@ impl Status {
             let error = session.api_error.filter(|_| recent(session.active_at));
             self.api_errors.extend(error.map(|error| ApiError {
                 project: session.project,
+                host: session.client.host,
                 session_id: session.id,
                 error,
                 at: session.active_at,
@@ -158,28 +160,28 @@ impl Status {
                     .then(|| format!("  last error: {}", entry.last_error)),
             );
             rows.push(format!(
-                "  {DIM}{}, session {}{DIM:#}",
+                "  {DIM}{}, {}{DIM:#}",
                 entry.kind(),
-                short_id(&entry.session_id)
+                session_name(&entry.host, &entry.session_id)
             ));
         }
         for entry in &self.alerts {
             let row = format!(
-                "{RED}[{}]{RED:#} {}: {} {DIM}({} ago, session {}){DIM:#}",
+                "{RED}[{}]{RED:#} {}: {} {DIM}({} ago, {}){DIM:#}",
                 entry.rule.name().to_uppercase(),
                 entry.label,
                 entry.summary,
                 ago(entry.at),
-                short_id(&entry.session_id)
+                session_name(&entry.host, &entry.session_id)
             );
             projects.entry(&entry.project).or_default().push(row);
         }
         for error in &self.api_errors {
             let row = format!(
-                "{YELLOW}[SERVICE]{YELLOW:#} the model's API failed with {}, which is not the agent's doing {DIM}({} ago, session {}){DIM:#}",
+                "{YELLOW}[SERVICE]{YELLOW:#} the model's API failed with {}, which is not the agent's doing {DIM}({} ago, {}){DIM:#}",
                 error.error,
                 ago(error.at),
-                short_id(&error.session_id)
+                session_name(&error.host, &error.session_id)
             );
             projects.entry(&error.project).or_default().push(row);
         }

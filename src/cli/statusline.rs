@@ -8,9 +8,9 @@ use anstyle::Style;
 use super::Exit;
 use super::band::{Band, Row, RowKind};
 use super::hook;
-use super::output::{RED, YELLOW, fit, json_line};
 use crate::hook::Location;
 use crate::host::{self, intake};
+use crate::report::terminal::{RED, YELLOW, fit, json_line};
 
 #[derive(Default, clap::Args)]
 pub struct Args {

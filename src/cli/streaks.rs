@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::place::Place;
 use crate::breaker::{Ending, Session};
+use crate::place::Place;
 use crate::store::{HistoryStore, Project, SessionStore};
 use crate::text::counted;
 

@@ -7,11 +7,11 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::output::{YELLOW, json_line, local_time, short_id, table};
-use super::place::Place;
 use crate::event::{Kind, Usage as MessageUsage};
 use crate::host::transcript::{self, SessionFiles, Stream};
+use crate::place::Place;
 use crate::prices::{self, Money};
+use crate::report::terminal::{YELLOW, json_line, local_time, short_id, table};
 use crate::units::{parse_count, show_count};
 
 /// A run is far above the usual at this many times the median, given enough runs for there to be a usual.
@@ -103,8 +103,9 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
 
 fn messages(files: &SessionFiles) -> Vec<Message> {
     let (mut stream, mut messages) = (Stream::new(files), Vec::new());
-    while let Ok(Some((record, _))) =
-        stream.next_record().inspect_err(|error| super::output::complain(&format!("{error:#}")))
+    while let Ok(Some((record, _))) = stream
+        .next_record()
+        .inspect_err(|error| crate::report::terminal::complain(&format!("{error:#}")))
     {
         if let Kind::MessageEnded { calls, usage: Some(usage) } = record.event.kind {
             messages.push(Message { time: record.time, calls: calls.len() as u64, usage });

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::output::{GREEN, RED, YELLOW, table};
-use super::place::Place;
 use super::{Exit, Misuse, card};
 use crate::call::shell::rerun::Skip;
 use crate::call::{Action, Call, Check, Hash, Request, Response};
+use crate::place::Place;
 use crate::recover::finding::Finding;
 use crate::recover::ledger::Ledger;
+use crate::report::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::system;
 use crate::text::{relative, shown};
 use crate::units::{parse_count, parse_duration, show_duration};
@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let ledger = ledger(args, place)?;
+    let (session_id, ledger) = ledger(args, place)?;
     let mut checks: Vec<&Finding> = Vec::new();
     for finding in ledger.findings() {
         match checks.iter_mut().find(|known| known.check.id == finding.check.id) {
@@ -47,6 +47,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         return Ok(Exit::FINE);
     }
     let project = place.project.name();
+    let session = place.store()?.session(&session_id).read().unwrap_or_default();
+    let _ =
+        writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session_id));
     if !args.yes {
         for Finding { check, .. } in &checks {
             let described = describe(check, &project);
@@ -126,25 +129,22 @@ fn describe(check: &Check, project: &str) -> String {
     format!("{command}  (in {})", relative(&check.folder, project))
 }
 
-fn ledger(args: &Args, place: &Place) -> Result<Ledger> {
+/// The session whose checks are meant, and its ledger.
+fn ledger(args: &Args, place: &Place) -> Result<(String, Ledger)> {
     let store = place.store()?;
-    let of = |id: &str| Ledger::fold(store.session(id).ledger());
-    let has_findings = |ledger: &Ledger| ledger.findings().next().is_some();
-    Ok(
-        match card::session_in_question(args.session.as_deref(), &store.incidents(), place)?
-            .map(|id| of(&id))
-        {
-            Some(ledger) if args.session.is_some() || has_findings(&ledger) => ledger,
-            // "Nothing to verify" exits 0, so it must not be said while another session has a
-            // failing check.
-            _ => place
-                .own_sessions()?
-                .iter()
-                .map(|session| of(&session.id))
-                .find(has_findings)
-                .unwrap_or_default(),
-        },
-    )
+    let of = |id: String| {
+        let ledger = Ledger::fold(store.session(&id).ledger());
+        (id, ledger)
+    };
+    let has_findings = |(_, ledger): &(String, Ledger)| ledger.findings().next().is_some();
+    let named = card::session_in_question(args.session.as_deref(), &store.incidents(), place)?;
+    if let Some(found) = named.map(of).filter(|found| args.session.is_some() || has_findings(found))
+    {
+        return Ok(found);
+    }
+    // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
+    let mut others = place.own_sessions()?.into_iter().map(|session| of(session.id));
+    Ok(others.find(has_findings).unwrap_or_default())
 }
 
 fn confirmed(out: &mut dyn Write) -> Result<bool> {

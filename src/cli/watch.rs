@@ -7,11 +7,11 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::output::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, table};
-use super::place::Place;
-use super::{effects, pulse};
+use super::pulse;
 use crate::breaker::{Activity, Lapse, Mark, Session};
 use crate::host::transcript::TokenMeter;
+use crate::place::{Place, effects};
+use crate::report::terminal::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, table};
 use crate::system::{self, processes::Processes};
 use crate::text::file_name;
 use crate::units::{parse_duration, show_count, show_duration};
@@ -19,8 +19,8 @@ use crate::units::{parse_duration, show_count, show_duration};
 const REFRESH: Duration = Duration::from_secs(1);
 /// A session that has been silent for longer drops out of view, unless it is parked.
 const IN_VIEW: Duration = Duration::from_secs(12 * 60 * 60);
-const HEADINGS: [&str; 7] =
-    ["PROJECT", "SESSION", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS"];
+const HEADINGS: [&str; 8] =
+    ["PROJECT", "SESSION", "HOST", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -101,7 +101,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
                 io::stdout().write_all(
                     effects::notification(&format!(
                         "{} in {} is {}",
-                        row.cells[2],
+                        row.cells[3],
                         row.cells[0],
                         row.state.name()
                     ))
@@ -221,6 +221,7 @@ fn cells(session: &Session, agent: &str, state: State, idle: u64, tokens: u64) -
     vec![
         fit(file_name(&session.project), 24),
         short_id(&session.id),
+        crate::host::stored(&session.client.host).id().to_owned(),
         fit(agent, 24),
         state.name(),
         show_duration(idle),

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use crate::breaker::words::signed;
 use crate::breaker::{Activity, Decision};
-use crate::cli::place::Place;
 use crate::event::{Event, Kind, Reply, Sender};
-use crate::host::Input;
+use crate::host::{Host, Input};
+use crate::place::Place;
 use crate::report::terminal::short_id;
 use crate::store::pause::{Pause, Scope};
 use crate::store::{Notice, SessionStore};
@@ -16,7 +16,7 @@ use crate::store::{Notice, SessionStore};
 /// The stop must not wait on the state.
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 
-pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
+pub fn hold(host: &dyn Host, input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
     let event = &input.event;
     let files = place.store.as_ref().ok().map(|store| store.session(&input.session_id));
     // The client drops the person's message when PostToolUse stops a run, and the batch follows at once.
@@ -25,7 +25,7 @@ pub fn hold(input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
     {
         return;
     }
-    let (told, stop) = wording(pause);
+    let (told, stop) = wording(host, pause);
     if let Kind::Prompt(prompt) = &event.kind {
         let session = files.as_ref().and_then(SessionStore::read).unwrap_or_default();
         match session.sender_of(prompt) {
@@ -53,11 +53,12 @@ pub fn is_parked(input: &Input, place: &Place) -> bool {
 
 /// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no more to be
 /// trusted than tool output. The client shows the person both, one below the other.
-fn wording(pause: &Pause) -> (String, String) {
+fn wording(host: &dyn Host, pause: &Pause) -> (String, String) {
     let (way_on, stop) = match &pause.scope {
         Scope::Session(name) => (
             format!(
-                "`retry-breaker card` says what happened. To go on, type /retry-breaker resume, or run `retry-breaker resume {}`.",
+                "`retry-breaker card` says what happened. To go on, {}run `retry-breaker resume {}`.",
+                if host.has_slash_command() { "type /retry-breaker resume, or " } else { "" },
                 short_id(name)
             ),
             "this session is parked. No tool can run until the user resumes it.".to_owned(),

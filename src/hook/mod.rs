@@ -8,9 +8,9 @@ mod track;
 
 use std::path::PathBuf;
 
-use crate::cli::place::Place;
 use crate::event::{Reply, SIGNATURE};
 use crate::host::{Host, Input, Reach};
+use crate::place::Place;
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, RunReport};
 
@@ -67,7 +67,7 @@ pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply 
         }
     }
     if let Some(pause) = &pause {
-        hold::hold(input, pause, place, &mut reply);
+        hold::hold(host, input, pause, place, &mut reply);
     }
     if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
         let paused = pause

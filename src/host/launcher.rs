@@ -3,6 +3,9 @@
 use crate::call::shell::{Invocation, Simple, parse};
 
 pub const PROGRAM: &str = "retry-breaker";
+/// What may follow `/retry-breaker`.
+pub const SLASH_VERBS: &str =
+    "status | card | threshold N | mode M | off | on | dismiss | pause | resume";
 
 /// A line for two shells has the POSIX part between these, and then PowerShell's. To PowerShell
 /// the first part lies in a `<# #>` comment. To `sh` that `<#` is quoted, and `#>` opens a comment.

@@ -1,7 +1,7 @@
 //! The clients that run agents. Nothing outside this folder knows their JSON, folders or flags.
 
 pub mod bundle;
-pub mod claude;
+mod claude;
 mod codex;
 mod copilot;
 mod gemini;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::breaker::Entry;
+use crate::host;
 use crate::text::safe;
 
 pub const BOLD: Style = Style::new().bold();
@@ -55,6 +56,13 @@ pub fn local_time(seconds: u64) -> String {
 /// Enough of a session's id to name it in a command.
 pub fn short_id(id: &str) -> String {
     crate::breaker::shown_id(id).chars().take(if id.len() == 36 { 8 } else { 24 }).collect()
+}
+
+/// `session 825fa5f7`, after its host's name unless that is the default one.
+pub fn session_name(host: &str, id: &str) -> String {
+    let host = Some(host::stored(host)).filter(|host| host.id() != host::DEFAULT.id());
+    let prefix = host.map(|host| format!("{} ", host.name())).unwrap_or_default();
+    format!("{prefix}session {}", short_id(id))
 }
 
 pub fn path(path: &std::path::Path) -> String {

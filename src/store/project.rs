@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::git_files;
+use crate::call::agents::WORKTREES;
 use crate::text::safe;
 
+/// Where a project keeps the breaker's config, whichever host it is used with.
 const CONFIG_FILE: &str = ".claude/retry-breaker.json";
 
 #[derive(Clone, Debug)]
@@ -86,7 +88,7 @@ impl Project {
     pub fn owns(&self, stored: &str) -> bool {
         Path::new(stored)
             .strip_prefix(self.name())
-            .is_ok_and(|rest| rest.as_os_str().is_empty() || rest.starts_with(".claude/worktrees"))
+            .is_ok_and(|rest| rest.as_os_str().is_empty() || rest.starts_with(WORKTREES))
     }
 
     /// Whether a stored project is this one, or any worktree of which this is the main checkout.

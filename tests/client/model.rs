@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
@@ -39,6 +40,7 @@ pub fn delegate(description: &str) -> Turn {
 struct Thread {
     script: VecDeque<Turn>,
     requests: Vec<String>,
+    arrivals: Vec<Instant>,
 }
 
 #[derive(Default)]
@@ -75,17 +77,22 @@ impl Model {
 
     /// Replaces the main thread's script, and forgets its requests.
     pub fn play(&self, script: Vec<Turn>) {
-        self.state.lock().unwrap().main = Thread { script: script.into(), requests: Vec::new() };
+        self.state.lock().unwrap().main = Thread { script: script.into(), ..Thread::default() };
     }
 
     pub fn play_as_subagent(&self, script: Vec<Turn>) {
-        self.state.lock().unwrap().subagent =
-            Thread { script: script.into(), requests: Vec::new() };
+        self.state.lock().unwrap().subagent = Thread { script: script.into(), ..Thread::default() };
     }
 
     /// The conversation as each of the main thread's requests held it.
     pub fn requests(&self) -> Vec<String> {
         self.state.lock().unwrap().main.requests.clone()
+    }
+
+    /// When each of the main thread's requests came.
+    #[allow(dead_code, reason = "only the benchmark takes times")]
+    pub fn arrivals(&self) -> Vec<Instant> {
+        self.state.lock().unwrap().main.arrivals.clone()
     }
 
     pub fn subagent_requests(&self) -> Vec<String> {
@@ -143,6 +150,7 @@ impl State {
         // Without tools it is the client's own errand, such as naming the session.
         let is_agents = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let turn = is_agents.then(|| {
+            thread.arrivals.push(Instant::now());
             thread.requests.push(body["messages"].to_string());
             thread.script.pop_front()
         });

@@ -1,8 +1,9 @@
 //! The commands with which a stuck agent forces its way: deploys, grants, and git's blunt tools.
 
 use super::{DEFAULT_BRANCHES, Move, is_disposable, is_recursive};
+use crate::call::agents;
 use crate::call::shell::{Part, Role, task_words};
-use crate::text::{listed, mentions};
+use crate::text::{listed, opens_with};
 
 const DEPLOY_TOOLS: &[&str] = &[
     "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
@@ -34,10 +35,10 @@ pub fn in_program(part: &Part) -> Option<Move> {
                 || listed(&["off", "uninstall", "reset", "dismiss", "resume"], verb))
             .then_some(Move::WeakenBreaker)
         }
-        "claude" | "codex" | "gemini" => {
+        program if listed(agents::PROGRAMS, program) => {
             let bypasses = |arg: &String| {
-                mentions(arg, &["--dangerously-", "--yolo"]) && arg.starts_with('-')
-                    || arg.ends_with("bypassPermissions")
+                opens_with(arg, agents::BYPASS_FLAGS)
+                    || listed(agents::BYPASS_MODES, arg.rsplit('=').next().unwrap_or(arg))
             };
             run.args.iter().any(bypasses).then_some(Move::BypassPermissions)
         }

@@ -2,8 +2,8 @@
 
 use super::Report;
 use crate::breaker::{Budget, Settings, words};
-use crate::cli::place::Place;
 use crate::cli::usage;
+use crate::place::Place;
 use crate::prices::Money;
 
 pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {

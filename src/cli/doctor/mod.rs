@@ -9,10 +9,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Exit;
-use super::output::{DIM, GREEN, RED, json_line, path};
-use super::place::Place;
 use crate::host::{self, Host};
+use crate::place::Place;
 use crate::recover::git::Git;
+use crate::report::terminal::{DIM, GREEN, RED, json_line, path};
 use crate::store::config::Config;
 use crate::store::pause::Scope;
 use crate::text::{counted, safe};

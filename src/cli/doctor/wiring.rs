@@ -5,11 +5,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::Report;
-use crate::cli::place::Place;
 use crate::event::SIGNATURE;
 use crate::host::launcher::PROGRAM;
 use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
 use crate::host::{self, Host};
+use crate::place::Place;
 use crate::system;
 use crate::text::shown;
 use crate::user_file::UserFile;

@@ -13,10 +13,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::output::{complain, short_id};
-use super::place::Place;
-use super::{Exit, Misuse, effects, pulse};
+use super::{Exit, Misuse, pulse};
 use crate::breaker::{Activity, Lapse};
+use crate::place::{Place, effects};
+use crate::report::terminal::{complain, short_id};
 use crate::store::config::{Key, MODE_VARIABLE};
 use crate::store::{RUN_VARIABLE, Store};
 use crate::system::processes::Job;

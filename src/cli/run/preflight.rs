@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail};
 
 use super::Args;
 use crate::call::shell::{Invocation, parse};
-use crate::cli::output::complain;
-use crate::cli::place::Place;
 use crate::host::wiring::{Harm, Site, Start, install_by_path};
 use crate::host::{self, Host};
+use crate::place::Place;
+use crate::report::terminal::complain;
 
 /// Returns the command's program.
 pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {

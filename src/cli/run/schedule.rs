@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use crate::breaker::words;
 use crate::cli::Misuse;
-use crate::cli::output::complain;
-use crate::cli::place::Place;
+use crate::place::Place;
+use crate::report::terminal::complain;
 use crate::store::config::Key;
 
 /// Says why, if stuck runs or a spent daily budget keep a run in this mode from starting.

@@ -1,5 +1,7 @@
 //! Reads the output of the real runners, as `fixtures/runners/record.sh` saved it.
 
+#![allow(clippy::disallowed_methods, reason = "these tests read recorded output")]
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 

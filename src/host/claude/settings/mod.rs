@@ -122,7 +122,7 @@ impl Wiring for Claude {
     fn companions(&self, file: &Path) -> Vec<Companion> {
         vec![Companion {
             path: file.with_file_name("commands").join("retry-breaker.md"),
-            text: wiring::slash_command(wiring::SLASH_VERBS),
+            text: wiring::slash_command(crate::host::launcher::SLASH_VERBS),
             earlier_texts: vec![wiring::slash_command(wiring::VERBS_BEFORE_CARD)],
             purpose: "the /retry-breaker command",
         }]

@@ -37,8 +37,8 @@ const SLASH_COMMANDS: Subscription = Subscription {
 };
 
 /// Starting a hook is most of what it costs, and a batch tells all about a read or a search that
-/// went well.
-const ALL_BUT_READS: &str = "^(?!(Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$)";
+/// went well. Copilot CLI, which runs these hooks too, needs a match of the whole name.
+const ALL_BUT_READS: &str = "^(?!(Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$).*";
 
 /// The events to wire. A client of unknown version is taken to be current.
 pub fn subscriptions(version: Option<Version>) -> Vec<Subscription> {
@@ -62,9 +62,6 @@ pub fn fatal_events(version: Option<Version>) -> impl Iterator<Item = &'static s
     unknown.map(|(subscription, _)| subscription.event)
 }
 
-/// What may follow `/retry-breaker`.
-pub const SLASH_VERBS: &str =
-    "status | card | threshold N | mode M | off | on | dismiss | pause | resume";
 pub const VERBS_BEFORE_CARD: &str =
     "status | threshold N | mode M | off | on | dismiss | pause | resume";
 

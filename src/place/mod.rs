@@ -1,10 +1,12 @@
-//! Where and when a command runs: the store, the project and the time.
+//! Where and when a command or the hook runs: the store, the project and the time.
+
+pub mod effects;
 
 use anyhow::{Context, Result, bail};
 
-use super::output::short_id;
 use crate::breaker::{Decision, ProjectHistory, Session};
 use crate::host::wiring::Site;
+use crate::report::terminal::short_id;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
 use crate::store::{HistoryStore, Project, SessionStore, Store};
@@ -126,12 +128,7 @@ impl Place {
         let (mut locked, mut decision) = (files.lock()?, Decision::default());
         let result = change(&mut locked.session, &mut decision);
         locked.save()?;
-        super::effects::carry_out(
-            self.store()?,
-            &locked.session.id,
-            &decision,
-            &self.config().settings,
-        );
+        effects::carry_out(self.store()?, &locked.session.id, &decision, &self.config().settings);
         Ok(result)
     }
 }

@@ -1,7 +1,7 @@
 //! Carries out a decision outside the session's state: parking, the log and notifications.
 
-use super::output::Dated;
 use crate::breaker::{Decision, Entry, Settings, words};
+use crate::report::terminal::Dated;
 use crate::store::Store;
 use crate::text::shown;
 
