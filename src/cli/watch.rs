@@ -20,7 +20,7 @@ const REFRESH: Duration = Duration::from_secs(1);
 /// A session that has been silent for longer drops out of view, unless it is parked.
 const IN_VIEW: Duration = Duration::from_secs(12 * 60 * 60);
 const HEADINGS: [&str; 8] =
-    ["PROJECT", "SESSION", "HOST", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS"];
+    ["PROJECT", "SESSION", "AGENT", "STATE", "IDLE", "TOKENS", "LATEST CALLS", "HOST"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -101,7 +101,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
                 io::stdout().write_all(
                     effects::notification(&format!(
                         "{} in {} is {}",
-                        row.cells[3],
+                        row.cells[2],
                         row.cells[0],
                         row.state.name()
                     ))
@@ -221,11 +221,11 @@ fn cells(session: &Session, agent: &str, state: State, idle: u64, tokens: u64) -
     vec![
         fit(file_name(&session.project), 24),
         short_id(&session.id),
-        crate::host::stored(&session.client.host).id().to_owned(),
         fit(agent, 24),
         state.name(),
         show_duration(idle),
         show_count(tokens),
         session.strip.clone(),
+        crate::host::stored(&session.client.host).id().to_owned(),
     ]
 }

@@ -3,7 +3,7 @@
 use crate::support::{Ran, Sandbox, code_blocks, page, repository};
 use serde_json::json;
 
-const PAGES: &str = "install band rules wide-loops stopping recovery unattended commands configuration storage performance releasing code";
+const PAGES: &str = "install band hosts rules wide-loops stopping recovery unattended commands configuration storage performance releasing code";
 
 #[test]
 fn the_readmes_samples_are_real() {

@@ -61,7 +61,7 @@ fn a_failing_edit_is_denied_on_its_fourth_attempt() {
         let mut denied = Vec::new();
         for attempt in 1..=4 {
             for event in repeated(&edit, attempt) {
-                if send(&sandbox, host, &event).contains("\"deny\"") {
+                if send(&sandbox, host, &event).contains("\"deny\"") && is_before_a_call(&event) {
                     denied.push(attempt);
                     break;
                 }

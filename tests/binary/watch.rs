@@ -55,7 +55,7 @@ fn a_row_has_the_project_agent_tokens_and_latest_calls() {
     fail(&sandbox, "a", 2);
     let mut cells = view(&sandbox, "15m").remove(0);
     cells.remove(4);
-    assert_eq!(cells, ["project", "a", "Claude", "working", "12.5k", ".exx"]);
+    assert_eq!(cells, ["project", "a", "Claude", "working", "12.5k", ".exx", "claude"]);
 }
 
 #[test]

@@ -39,11 +39,10 @@ fn a_hanging_model_exits_5_and_leaves_no_process() {
     let pids = stage.sandbox.read("../pids");
     assert_eq!(pids.split_whitespace().count(), 2);
     for pid in pids.split_whitespace() {
-        assert_ne!(
-            Ran::of(stage.sandbox.program("sh").args(["-c", "kill -0 $0", pid]), b"").code,
-            0,
-            "{pid} lives"
-        );
+        // One that has ended is listed as a zombie until it is waited for.
+        let state =
+            Ran::of(stage.sandbox.program("ps").args(["-o", "stat=", "-p", pid]), b"").stdout;
+        assert!(state.is_empty() || state.starts_with('Z'), "{pid} lives: {state}");
     }
 }
 

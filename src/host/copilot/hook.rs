@@ -35,7 +35,9 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
         "PostToolUse" => ended(wire.call(TOOLS, move |used| match wire.tool_result.parse() {
-            Some(ToolResult { text_result_for_llm }) => tools::returned(used, &text_result_for_llm),
+            Some(ToolResult { text_result_for_llm: text }) => {
+                tools::returned(used, &tools::with_saved_output(&text).unwrap_or(text))
+            }
             None => used.unreadable(),
         })),
         "PostToolUseFailure" => {

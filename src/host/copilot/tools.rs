@@ -1,7 +1,16 @@
 //! Copilot CLI's tools, and the text in which their outcomes arrive.
 
+use std::fs;
+
 use crate::call::{Call, Response};
 use crate::host::tools::{Tool, Tools, Use};
+use crate::text::file_name;
+
+const TOO_LARGE: &str = "Output too large to read at once";
+const CLOSING: &str = "<shellId: ";
+/// In the name of each file in which the client saves a long output.
+const SAVED_OUTPUT: &str = "-copilot-tool-output-";
+const MAX_SAVED_BYTES: u64 = 8 << 20;
 
 /// Hooks get Claude Code's names for the tools, and transcripts Copilot's own.
 pub const TOOLS: Tools = &[
@@ -20,11 +29,25 @@ pub const TOOLS: Tools = &[
     (&["read_bash", "read_powershell", "list_bash", "read_agent", "list_agents"], Tool::Poll),
 ];
 
+/// The result with a long output whole, from the file in which the client has just saved that.
+pub fn with_saved_output(text: &str) -> Option<String> {
+    let (_, path) = text.strip_prefix(TOO_LARGE)?.lines().next()?.split_once("Saved to: ")?;
+    let found = fs::symlink_metadata(path).ok()?;
+    if !file_name(path).contains(SAVED_OUTPUT) || !found.is_file() || found.len() > MAX_SAVED_BYTES
+    {
+        return None;
+    }
+    let saved = fs::read(path).ok()?;
+    let saved = String::from_utf8_lossy(&saved);
+    let output = saved.rsplit_once(CLOSING).map_or(&*saved, |(output, _)| output);
+    Some(format!("{output}{}", text.rfind(CLOSING).map_or("", |at| &text[at..])))
+}
+
 /// A command that fails is a success to Copilot, with its exit code in a last line of its own.
 pub fn returned(used: &Use, text: &str) -> Call {
-    let (output, closing) = text.rsplit_once("<shellId: ").unwrap_or((text, ""));
+    let (output, closing) = text.rsplit_once(CLOSING).unwrap_or((text, ""));
     // Only the first 500 characters are given, which are alike whether or not anything has changed.
-    if output.starts_with("Output too large to read at once") {
+    if output.starts_with(TOO_LARGE) {
         return used.unreadable();
     }
     let code = closing.split_once("exit code ").and_then(|(_, rest)| rest.split_once('>'));

@@ -36,8 +36,12 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "BeforeTool" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Hold),
         "AfterTool" => {
-            let call = wire.call(TOOLS, move |used| ended(used, wire.tool_response));
-            (Kind::CallEnded { call, launched: None }, Reach::Model)
+            let response: ToolResponse =
+                wire.tool_response.raw().and_then(json::object).unwrap_or_default();
+            // The model gets a tool's error alone, without the context that a hook adds.
+            let reach = if response.error.raw().is_some() { Reach::Hold } else { Reach::Model };
+            let call = wire.call(TOOLS, move |used| ended(used, &response));
+            (Kind::CallEnded { call, launched: None }, reach)
         }
         // Only a stop here ends a subagent and then its parent.
         "BeforeModel" => (Kind::Checkpoint, Reach::Hold),
@@ -53,8 +57,7 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
     Some(wire.input(kind, reach))
 }
 
-fn ended(used: &Use, response: Field) -> Call {
-    let response: ToolResponse = response.raw().and_then(json::object).unwrap_or_default();
+fn ended(used: &Use, response: &ToolResponse) -> Call {
     let text = response.llm_content.text();
     if response.llm_content.raw().is_none() {
         return used.unreadable();
@@ -69,15 +72,19 @@ fn ended(used: &Use, response: Field) -> Call {
 
 pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
     let refusal = match input.event.kind {
-        Kind::CallStarting(_) => reply.refusal(),
-        Kind::Prompt(_) => reply.answer.as_deref(),
+        Kind::CallStarting(_) => reply.refusal().map(str::to_owned),
+        Kind::Prompt(_) => reply.answer.clone(),
+        // Only in place of an error, which it has seen before, does a warning reach the model.
+        Kind::CallEnded { .. } if input.reach == Reach::Hold => {
+            reply.for_model().map(|warning| format!("The call failed.\n{warning}"))
+        }
         _ => None,
     };
     let context = reply.for_model().filter(|_| input.reach == Reach::Model);
     let whole = without_nulls(json!({
         "hookSpecificOutput":
             context.map(|context| json!({"hookEventName": input.name, "additionalContext": context})),
-        "decision": refusal.map(|_| "deny"),
+        "decision": refusal.as_ref().map(|_| "deny"),
         "reason": refusal,
         "continue": reply.stop.as_ref().map(|_| false),
         "stopReason": reply.stop,

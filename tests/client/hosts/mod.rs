@@ -11,6 +11,13 @@ fn failures(client: &Client, count: usize) -> Vec<Turn> {
     vec![client.shell("sh build.sh"); count]
 }
 
+/// A command with other output each time. A client would refuse one that names a path outside the
+/// project, so a script does that.
+fn moving(client: &Client) -> Turn {
+    client.stage.sandbox.write("count.sh", "echo ran >> ../runs\nwc -l < ../runs\n");
+    client.shell("sh count.sh")
+}
+
 fn guarded(client: &Client, script: Vec<Turn>) -> Ran {
     client.stage.model.play(script);
     client.stage.sandbox.run(&[&["run", "--"], client.command_line()].concat())
@@ -43,6 +50,14 @@ fn a_failing_edit_is_caught(host: Host) {
     assert_eq!(client.stage.first_request_with(WARNING), Some(expected));
 }
 
+fn a_failure_at_the_end_of_a_long_output_is_caught(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    client.stage.sandbox.write("long.sh", "seq 9000\necho 'error: no rule for this'\nexit 1\n");
+    client.play(vec![client.shell("sh long.sh"); 3]).ok();
+    assert_eq!(client.stage.first_request_with(WARNING), Some(4));
+    assert_eq!(client.stage.sandbox.log()[0]["last_error"], "error: no rule for this");
+}
+
 fn healthy_work_is_left_alone(host: Host) {
     let client = Client::in_mode(host, "block");
     let stage = &client.stage;
@@ -50,7 +65,7 @@ fn healthy_work_is_left_alone(host: Host) {
     let check = "echo ran >> ../runs\ngrep level-4 level.txt && exit\n\
         echo \"error: stopped at $(cat level.txt)\"\nexit 1\n";
     stage.sandbox.write("check.sh", check);
-    let mut script = vec![client.shell("echo ran >> ../runs; cat ../runs"); 5];
+    let mut script = vec![moving(&client); 5];
     for level in 0..4 {
         let [old, new] = [level, level + 1].map(|level| format!("level-{level}"));
         script.extend([client.shell("sh check.sh"), client.edit("level.txt", &old, &new)]);
@@ -75,9 +90,10 @@ fn nothing_runs_while_paused(host: Host) {
 fn a_token_budget_parks(host: Host) {
     let client = Client::in_mode(host, "block");
     client.stage.sandbox.run(&["config", "budget.tokens", "2500"]).ok();
-    let steps = (0..10).map(|step| client.shell(&format!("echo {step} | tee -a ../runs")));
-    assert_eq!(guarded(&client, steps.collect()).code, 4);
-    assert!((2..=4).contains(&client.stage.runs()), "{} commands", client.stage.runs());
+    assert_eq!(guarded(&client, vec![moving(&client); 60]).code, 4);
+    // Copilot writes its transcript at intervals, and a scripted model answers at once.
+    let most = if host == Host::Copilot { 59 } else { 4 };
+    assert!((2..=most).contains(&client.stage.runs()), "{} commands", client.stage.runs());
 }
 
 fn a_missing_binary_harms_nothing(host: Host) {
@@ -109,8 +125,13 @@ macro_rules! on_each_host {
 }
 
 on_each_host!(
-    a_loop_is_warned_of_denied_and_stopped, a_failing_edit_is_caught, healthy_work_is_left_alone,
-    nothing_runs_while_paused, a_token_budget_parks, a_missing_binary_harms_nothing
+    a_loop_is_warned_of_denied_and_stopped,
+    a_failing_edit_is_caught,
+    a_failure_at_the_end_of_a_long_output_is_caught,
+    healthy_work_is_left_alone,
+    nothing_runs_while_paused,
+    a_token_budget_parks,
+    a_missing_binary_harms_nothing
 );
 
 #[test]
@@ -134,7 +155,7 @@ fn copilot_is_understood_under_claude_codes_wiring_and_counted_once_under_both()
     assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(4), 3));
 
     sandbox.run(&["uninstall", "--host", "copilot"]).ok();
-    let mut script = vec![client.shell("echo ran >> ../runs; cat ../runs"); 5];
+    let mut script = vec![moving(&client); 5];
     script.extend(failures(&client, 4));
     client.play(script);
     assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(9), 11));
