@@ -43,7 +43,7 @@ pub fn track(
         settings: &settings,
         root: &root,
         on_default_branch: &|| place.project.is_on_default_branch(),
-        presence: presence(host),
+        presence: presence(host, event),
     };
     locked.load_waiting(event)?;
     let introduced = introduce(&mut locked, host, input, place);
@@ -124,11 +124,11 @@ fn introduce(
     decision
 }
 
-/// Under `run` nobody is there, unless the client says otherwise.
-fn presence(host: &dyn Host) -> Presence {
-    match host.presence() {
-        Presence::Unknown if std::env::var_os(RUN_VARIABLE).is_some() => Presence::Absent,
-        presence => presence,
+/// `run` takes the client's output, so no terminal UI works under it.
+fn presence(host: &dyn Host, event: &Event) -> Presence {
+    match std::env::var_os(RUN_VARIABLE) {
+        Some(_) => Presence::Absent,
+        None => host.presence(event),
     }
 }
 

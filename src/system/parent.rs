@@ -7,6 +7,11 @@ pub fn parent() -> Option<(u32, Vec<String>)> {
     Some((pid, command_line(pid)?))
 }
 
+#[cfg(not(unix))]
+pub fn parent() -> Option<(u32, Vec<String>)> {
+    None
+}
+
 #[cfg(target_os = "linux")]
 fn command_line(pid: u32) -> Option<Vec<String>> {
     let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;

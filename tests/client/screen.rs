@@ -8,7 +8,7 @@ use crate::stage::Stage;
 use crate::support::Ran;
 
 /// Only ever reached by a test that fails, so it can allow for a loaded machine.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(150);
 const POLL: Duration = Duration::from_millis(200);
 const ROWS: &str = "50";
 /// Shown under the prompt box once the client takes input.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::model::{TOKENS_PER_TURN, Turn, bash};
+use crate::screen::Screen;
 use crate::stage::{Stage, assert_requests, failures, successes};
 use crate::support::Ran;
 
@@ -68,4 +69,21 @@ fn a_daily_budget_stops_the_run_that_passes_it_and_the_next() {
     assert!(code == 4 && (3..=5).contains(&requests), "{code} after {requests} requests");
     assert_eq!(guarded(&stage, successes(2)), (4, 0));
     assert_eq!(bare(&stage, successes(2)).1, 0);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_timer_that_repeats_a_failing_command_is_reported() {
+    let stage = Stage::in_mode("observe");
+    let screen = Screen::open(&stage, 200, &["--allowedTools", "CronCreate"]);
+    // A timer fires once a minute at most, so three of them stand for three rounds of one.
+    let timer =
+        Turn::Call("CronCreate", json!({"cron": "* * * * *", "prompt": "Check the build."}));
+    let rounds = (0..3).flat_map(|_| [bash("sh build.sh"), Turn::Finish]);
+    stage.model.play([vec![timer; 3], vec![Turn::Finish], rounds.collect()].concat());
+    screen.send("Watch the build.");
+    screen.wait_for("Finished.");
+    screen.wait_until("the first round", || stage.runs() > 0);
+    screen.wait_for("3 runs in a row ended on the same failure");
+    assert_eq!((stage.runs(), stage.check()), (3, 3));
 }

@@ -12,8 +12,7 @@ use super::transcript::Transcripts;
 use super::wiring::Wiring;
 use super::{Host, Input};
 use crate::event::Reply;
-use crate::system::{env_path, home_dir, parent};
-use crate::text::file_name;
+use crate::system::{env_path, home_dir};
 
 const HOME_VARIABLE: &str = "CODEX_HOME";
 
@@ -60,9 +59,14 @@ impl Host for Codex {
         hook::encode(input, reply)
     }
 
+    fn is_unattended(&self, arguments: &[String]) -> bool {
+        let mut before_task = arguments.iter().take_while(|word| !word.ends_with("-server"));
+        before_task.any(|word| word == "exec" || word == "e")
+    }
+
     /// No reply stops a turn. The terminal UI runs hooks in a daemon that other sessions share.
     fn end_run(&self) {
-        parent::interrupt_if(is_unattended);
+        super::interrupt_unattended(self);
     }
 
     fn transcripts(&self) -> &dyn Transcripts {
@@ -74,19 +78,14 @@ impl Host for Codex {
     }
 }
 
-fn is_unattended(command_line: &[String]) -> bool {
-    let Some((program, arguments)) = command_line.split_first() else { return false };
-    let mut before_task = arguments.iter().take_while(|word| !word.ends_with("-server"));
-    file_name(program).starts_with("codex") && before_task.any(|word| word == "exec" || word == "e")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn only_codex_exec_is_ever_interrupted() {
-        let unattended = |line| is_unattended(&shlex::split(line).unwrap());
+        let unattended =
+            |line| crate::host::is_unattended_client(&Codex, &shlex::split(line).unwrap());
         assert!(unattended("/opt/codex exec 'fix it'") && unattended("codex -m gpt e go"));
         for line in ["codex app-server --listen exec", "codex 'exec the plan'", "sh -c exec", ""] {
             assert!(!unattended(line), "{line}");

@@ -11,8 +11,7 @@ use super::transcript::Transcripts;
 use super::wiring::Wiring;
 use super::{Host, Input};
 use crate::event::Reply;
-use crate::system::{env_path, home_dir, parent};
-use crate::text::file_name;
+use crate::system::{env_path, home_dir};
 
 const HOME_VARIABLE: &str = "COPILOT_HOME";
 const PROJECT_VARIABLE: &str = "COPILOT_PROJECT_DIR";
@@ -58,7 +57,7 @@ impl Host for Copilot {
 
     /// The one reply that stops a turn answers an event that a denied call never reaches.
     fn end_run(&self) {
-        parent::interrupt_if(is_unattended);
+        super::interrupt_unattended(self);
     }
 
     fn transcripts(&self) -> &dyn Transcripts {
@@ -68,10 +67,4 @@ impl Host for Copilot {
     fn wiring(&self) -> &dyn Wiring {
         &wiring::WIRING
     }
-}
-
-fn is_unattended(command_line: &[String]) -> bool {
-    let Some((program, arguments)) = command_line.split_first() else { return false };
-    let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
-    file_name(program) == "copilot" && arguments.iter().any(is_prompt)
 }

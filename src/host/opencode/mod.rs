@@ -39,6 +39,10 @@ impl Host for OpenCode {
         folder("XDG_CONFIG_HOME", ".config")
     }
 
+    fn is_unattended(&self, arguments: &[String]) -> bool {
+        arguments.iter().any(|word| word == "run")
+    }
+
     fn is_sender_of(&self, json: &str) -> bool {
         hook::is_own(json)
     }

@@ -27,6 +27,8 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
   const afterErrors = new Map<string, string>();
   // Warnings that wait for a session's next result.
   const due = new Map<string, string[]>();
+  // An abort comes too early for a prompt, so its request is refused instead.
+  const refusals = new Map<string, string | undefined>();
   let lastCounted = "";
 
   function pass(hook: string, session: string, input: unknown, output?: unknown): Reply {
@@ -73,7 +75,11 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
       else if (text) output?.content?.push({ type: "text", text });
     },
     "chat.message": async (input: { sessionID: string }, output: unknown): Promise<void> => {
-      pass("chat.message", input.sessionID, input, output);
+      refusals.set(input.sessionID, pass("chat.message", input.sessionID, input, output).stop);
+    },
+    "chat.params": async (input: { sessionID: string }): Promise<void> => {
+      const refusal = refusals.get(input.sessionID);
+      if (refusal) throw new Error(refusal);
     },
     "experimental.chat.messages.transform": async (
       _input: unknown,

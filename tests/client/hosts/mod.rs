@@ -42,6 +42,16 @@ fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
     assert!((5..=requests as u64).contains(&(used / TOKENS_PER_TURN)), "{used} tokens");
 }
 
+fn runs_that_fail_alike_are_refused(host: Host) {
+    let client = Client::in_mode(host, "block");
+    for _ in 0..4 {
+        client.play(failures(&client, 1));
+    }
+    assert_eq!(client.stage.runs(), 3);
+    assert_eq!(client.stage.sandbox.log()[0]["rule"], "stuck-runs");
+    assert_eq!(guarded(&client, failures(&client, 1)).code, 4);
+}
+
 fn a_failing_edit_is_caught(host: Host) {
     let client = Client::in_mode(host, "observe");
     client.play(vec![client.edit("notes.txt", "absent", "present"); 4]).ok();
@@ -131,6 +141,7 @@ on_each_host!(
     healthy_work_is_left_alone,
     nothing_runs_while_paused,
     a_token_budget_parks,
+    runs_that_fail_alike_are_refused,
     a_missing_binary_harms_nothing
 );
 
