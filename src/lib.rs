@@ -22,6 +22,8 @@ mod recover;
 mod replay;
 mod report;
 mod store;
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
+mod summary;
 mod system;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod text;

@@ -49,6 +49,14 @@ pub fn parse_count(text: &str) -> Result<u64, String> {
         .ok_or_else(complaint)
 }
 
+/// From seconds since 1970.
+pub fn timestamp(seconds: u64) -> jiff::Timestamp {
+    i64::try_from(seconds)
+        .ok()
+        .and_then(|seconds| jiff::Timestamp::from_second(seconds).ok())
+        .unwrap_or_default()
+}
+
 /// The two largest units: `45s`, `1h30m`, `2d3h`.
 pub fn show_duration(seconds: u64) -> String {
     let parts = [

@@ -1,6 +1,7 @@
 //! What the hook costs, as ratios to an empty Rust program timed in the same run. See `docs/performance.md`.
 
 mod mix;
+mod reading;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod timing;
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
         ("calls", Bench::calls as fn(&mut Bench)),
         ("large", Bench::large_events),
         ("growth", Bench::growth),
+        ("reading", Bench::reading),
     ] {
         if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
             part(&mut bench);

@@ -22,7 +22,7 @@ pub use circuit::{Circuit, RunStage, RunUpdate};
 pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
 pub use pairing::Waiting;
 pub use project::ProjectHistory;
-pub use session::{Activity, LiveStreak, Session, shown_id};
+pub use session::{Activity, IDLE_SECONDS, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
 
 use crate::call::{Call, Effect};

@@ -14,7 +14,7 @@ use crate::text::{clip, plain, shown};
 const MAX_LOOPS: usize = 50;
 const MAX_ALERTS: usize = 8;
 /// A loop that has been idle for this long starts afresh.
-pub(super) const IDLE_SECONDS: u64 = 30 * 60;
+pub const IDLE_SECONDS: u64 = 30 * 60;
 const NAME_WIDTH: usize = 60;
 const ID_WIDTH: usize = 200;
 

@@ -17,6 +17,7 @@ impl Call {
         self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
         self.label = Label::of(command);
+        self.in_shell = true;
         self.effect = line.effect();
         self.check = line.check();
         self.target = self.check.as_ref().map_or_else(|| line.target(), |check| check.id);

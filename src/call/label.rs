@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::text::{shown, window};
+use crate::text::{safe_window, shown, window};
 
 /// Most calls are never shown, and redaction is the dearest part of reading one. The raw text
 /// has no way out.
@@ -18,6 +18,11 @@ pub struct Label<const WIDTH: usize = 120> {
 impl<const WIDTH: usize> Label<WIDTH> {
     pub fn of(text: &str) -> Self {
         Self { raw: window(text, WIDTH).to_owned(), shown: OnceLock::new() }
+    }
+
+    /// As much of the text as can be redacted with certainty, with its lines kept.
+    pub fn in_full(&self) -> String {
+        if self.raw.is_empty() { self.to_string() } else { safe_window(&self.raw, WIDTH) }
     }
 }
 

@@ -168,6 +168,9 @@ pub struct Call {
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,
+    /// It is a shell command, so its label is the line itself.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_shell: bool,
     /// It is a file tool's call, on one file.
     pub on_file: bool,
     /// It was meant to change something, and failed.

@@ -5,14 +5,15 @@ use std::fmt::Write;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    card, check, config, doctor, install, log, pause, replay, run, status, statusline, streaks,
-    usage, verify, watch,
+    card, check, config, doctor, install, log, pause, replay, report, run, status, statusline,
+    streaks, usage, verify, watch,
 };
 use crate::report::terminal::BOLD;
 
 /// Every command, under the task that it serves.
-pub const TASKS: [(&str, &[&str]); 7] = [
-    ("Set up", &["install", "uninstall", "doctor", "replay"]),
+pub const TASKS: [(&str, &[&str]); 8] = [
+    ("Learn from past sessions", &["report", "replay"]),
+    ("Set up", &["install", "uninstall", "doctor"]),
     ("See what is happening", &["status", "watch", "log"]),
     ("Tune", &["threshold", "mode", "config", "off", "on"]),
     ("Step in", &["pause", "resume", "dismiss", "reset"]),
@@ -22,7 +23,8 @@ pub const TASKS: [(&str, &[&str]); 7] = [
 ];
 
 pub const EXAMPLES: &str =
-    "  retry-breaker replay                       what it would have caught in this project
+    "  retry-breaker report                       what keeps failing in this project
+  retry-breaker report --since 12h           how the night's runs went
   retry-breaker install --statusline         wire it into this project
   retry-breaker mode block                   deny a call that keeps failing
   retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
@@ -45,6 +47,8 @@ pub enum Command {
     Uninstall(install::Args),
     /// Find out why the hook would do nothing
     Doctor(doctor::Args),
+    /// Show the failures that keep coming back, the loops, and what they cost
+    Report(report::Args),
     /// Show the loops in past sessions or recorded hook events
     Replay(replay::Args),
     /// Show the settings, pauses and live streaks

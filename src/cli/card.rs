@@ -4,8 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
 
 use super::log;
+use super::playback::{Listener, play_all};
 use crate::breaker::{Cause, Entry, Tripwire};
 use crate::event::Kind;
 use crate::host;
@@ -16,6 +18,7 @@ use crate::recover::fact::Fact;
 use crate::recover::ledger::Ledger;
 use crate::recover::runs::RunRow;
 use crate::recover::story::Story;
+use crate::replay::{Applied, Found, Originals, Recording, Series, unreadable};
 use crate::report;
 use crate::report::terminal::json_line;
 use crate::store::Project;
@@ -24,7 +27,7 @@ use crate::store::Project;
 pub struct Args {
     /// A session's id, or its start [default: that of this project's latest incident]
     session: Option<String>,
-    /// Make the card from a transcript, for a session that was never hooked
+    /// Make the card from this transcript
     #[arg(long, value_name = "FILE", conflicts_with = "session")]
     transcript: Option<PathBuf>,
     /// Print only the goal, the findings and the next action, as a prompt for a fresh session
@@ -41,7 +44,7 @@ pub struct Args {
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     let card = match &args.transcript {
         Some(file) => from_transcript(file, place)?,
-        None => from_store(args.session.as_deref(), place)?,
+        None => from_store_or_transcript(args.session.as_deref(), place)?,
     };
     let scope =
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
@@ -94,6 +97,41 @@ pub fn session_in_question(
     }
 }
 
+/// A session that was never hooked, or only after its loop, has its card in its transcript.
+fn from_store_or_transcript(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
+    let stored = from_store(named, place);
+    let Some(named) = named.filter(|named| !named.is_empty()) else { return stored };
+    if matches!(stored, Ok(Some(_))) {
+        return stored;
+    }
+    let mut found = sessions_named(named, transcript::sessions_of(&place.project.root));
+    if found.is_empty() {
+        found = sessions_named(named, transcript::all_sessions());
+    }
+    // A session that moved to another folder has its latest transcript there.
+    let Some((id, files)) = found.pop() else { return stored };
+    if found.iter().any(|(other, _)| *other != id) {
+        bail!("{} sessions start with `{named}`: give more of the id", found.len() + 1);
+    }
+    let project = Project::around(Path::new(&files.opening()?.cwd.unwrap_or_default()), None);
+    from_files(files, place, || transcript::sessions_of(&project.root))
+}
+
+/// Those whose ids start so, with their ids, the latest last.
+fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, SessionFiles)> {
+    let with_id = |files: SessionFiles| {
+        let opening = files.opening().ok()?;
+        let id = opening.session_id.filter(|id| id.starts_with(start))?;
+        Some((opening.time, id, files))
+    };
+    let mut named: Vec<_> = sessions.into_par_iter().filter_map(with_id).collect();
+    if named.iter().any(|(_, id, _)| id == start) {
+        named.retain(|(_, id, _)| id == start);
+    }
+    named.sort_by_key(|(time, ..)| *time);
+    named.into_iter().map(|(_, id, files)| (id, files)).collect()
+}
+
 fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     let mut incidents = log::incidents(place)?;
     // Stuck runs that still hold the project come before what happened within the latest of them.
@@ -121,8 +159,7 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
 }
 
 fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
-    let unreadable = || crate::replay::unreadable(file);
-    let files = match Format::of(file).with_context(unreadable)? {
+    let files = match Format::of(file).with_context(|| unreadable(file))? {
         Format::Transcript(host) => SessionFiles::of(host, file),
         Format::Empty => return Ok(None),
         Format::HookEvents(_) | Format::Other => bail!(
@@ -131,19 +168,56 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
             host::DEFAULT.name()
         ),
     };
-    let start = files.opening().with_context(unreadable)?;
+    from_files(files, place, Vec::new)
+}
+
+/// Gathers the `stuck-runs` incidents that opened in one session.
+struct StuckIn<'a> {
+    session_id: &'a str,
+    incidents: Vec<Entry>,
+}
+
+impl Listener for StuckIn<'_> {
+    type Notes = ();
+
+    fn note(&self, (): &mut (), _: &Applied) {}
+
+    fn add_notes(&mut self, (): (), _: &mut Originals) {}
+
+    fn add_incident(&mut self, found: Found) {
+        if found.entry.session_id == self.session_id {
+            self.incidents.push(found.entry);
+        }
+    }
+}
+
+/// A session without an incident of its own may be one of several stuck runs, which only its
+/// `neighbours` can show.
+fn from_files(
+    files: SessionFiles,
+    place: &Place,
+    neighbours: impl FnOnce() -> Vec<SessionFiles>,
+) -> Result<Option<Card>> {
+    let start = files.opening().with_context(|| unreadable(files.first()))?;
     let (settings, mut ledger) = (place.config().sound()?.settings, Ledger::default());
-    let played = crate::replay::transcript(&files, &settings, |record| match &record.event.kind {
+    let mut note = |applied: &Applied| match &applied.event.kind {
         Kind::MessageEnded { calls, .. } => {
             calls.iter().filter_map(|call| Fact::of(call)).for_each(|fact| ledger.add(fact))
         }
-        _ if record.event.is_persons_prompt() => ledger.add(Fact::prompt()),
+        _ if applied.event.is_persons_prompt() => ledger.add(Fact::prompt()),
         _ => {}
-    })?;
-    let runs = played.runs.into_iter().map(|run| (run, ())).collect();
-    let stuck = crate::replay::stuck_runs(runs, &settings).into_iter().map(|(found, ())| found);
+    };
+    let (recording, mut series) = (Recording::Transcript(files.clone()), Series::new(&settings));
+    let found = series.add(&recording, recording.play(&settings, &mut note)?);
     let mut incidents: Vec<Entry> =
-        played.found.into_iter().chain(stuck).rev().map(|found| found.entry).collect();
+        found.into_iter().chain(series.finish()).rev().map(|found| found.entry).collect();
+    if incidents.is_empty() {
+        let all: Vec<_> = neighbours().into_iter().map(Recording::Transcript).collect();
+        let session_id = start.session_id.as_deref().unwrap_or_default();
+        let mut stuck = StuckIn { session_id, incidents };
+        play_all(&all, &settings, &mut stuck);
+        incidents = stuck.incidents;
+    }
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;
     Ok(Some(Card::new(

@@ -4,24 +4,28 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::since::Since;
 use crate::breaker::{Cause, Ending, Entry};
 use crate::place::Place;
 use crate::report::terminal::{BOLD, DIM, Dated, json_line, local_time, session_name};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    since: Since,
     /// Print one JSON object for each incident
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let entries = incidents(place)?;
+    let mut entries = incidents(place)?;
+    entries.retain(|entry| entry.at >= args.since.start(place.now));
     if args.json {
         return Ok(entries.iter().try_for_each(|entry| json_line(out, &Dated::from(entry)))?);
     }
     if entries.is_empty() {
-        writeln!(out, "No incidents.")?;
+        writeln!(out, "No incidents{}.", args.since.phrase())?;
     }
     for entry in &entries {
         writeln!(

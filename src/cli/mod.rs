@@ -12,10 +12,13 @@ mod lasting;
 mod log;
 mod manual;
 mod pause;
+mod playback;
 mod pulse;
 mod recordings;
 mod replay;
+mod report;
 mod run;
+mod since;
 mod slash;
 mod snapshot;
 mod status;
@@ -116,6 +119,7 @@ fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Command::On(args) => config::switch(true, &args, place, out)?,
         Command::Pause(args) => pause::pause(&args, place, out)?,
         Command::Replay(args) => replay::run(&args, place, out)?,
+        Command::Report(args) => report::run(&args, place, out)?,
         Command::Reset(args) => streaks::reset(&args, place, out)?,
         Command::Resume(args) => pause::resume(&args, place, out)?,
         Command::Snapshot => snapshot::run(place, out)?,

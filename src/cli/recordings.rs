@@ -1,9 +1,8 @@
-//! Finds and reads the recordings that a command is pointed at.
+//! Finds the recordings that a command is pointed at.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use indicatif::{ParallelProgressIterator, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::host::transcript::{self, Format, SessionFiles};
@@ -22,7 +21,23 @@ pub struct Sources {
     all: bool,
 }
 
+/// Whose sessions a command is pointed at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    ThisProject,
+    AllProjects,
+    Paths,
+}
+
 impl Sources {
+    pub fn extent(&self) -> Extent {
+        match (self.all, self.paths.is_empty()) {
+            (true, _) => Extent::AllProjects,
+            (false, true) => Extent::ThisProject,
+            (false, false) => Extent::Paths,
+        }
+    }
+
     pub fn find(&self, place: &Place) -> Result<Vec<Recording>> {
         if self.paths.is_empty() {
             return Ok(self.past_sessions(place)?.into_iter().map(Recording::Transcript).collect());
@@ -107,14 +122,4 @@ impl Given {
         }
         Ok(())
     }
-}
-
-/// Reads the recordings on all cores, with progress on a terminal. The results keep their order.
-pub fn read_all<T: Send>(
-    recordings: &[Recording],
-    read: impl Fn(&Recording) -> T + Send + Sync,
-) -> Vec<T> {
-    let style = ProgressStyle::with_template("Reading session {pos} of {len}");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-    recordings.par_iter().progress_with_style(style).map(read).collect()
 }

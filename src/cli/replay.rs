@@ -3,24 +3,30 @@
 use std::io::Write;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Misuse;
-use super::recordings::{Sources, read_all};
+use super::playback::{Listener, play_all};
+use super::recordings::{Extent, Sources};
+use super::since::Since;
 use crate::breaker::{Cause, Mark};
 use crate::call::Hash;
 use crate::place::Place;
-use crate::replay::{Found, Recording};
-use crate::report::terminal::{BOLD, DIM, Dated, GREEN, RED, YELLOW, complain, json_line, path};
+use crate::replay::{Applied, Effort, Found, Originals, Recording};
+use crate::report::strip::Strip;
+use crate::report::terminal::{BOLD, DIM, Dated, fit, json_line, local_time, path};
 use crate::store::config::Key;
 use crate::text::counted;
 use crate::units::show_count;
+
+const TASK_COLUMNS: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    since: Since,
     /// Use this threshold, not the configured one
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     threshold: Option<String>,
@@ -37,8 +43,44 @@ struct Row<'a> {
     file: String,
     #[serde(flatten)]
     incident: Dated<'a>,
+    task: Option<&'a str>,
     calls_after: u64,
     tokens_after: u64,
+}
+
+/// What all recordings held from `start` on.
+#[derive(Default)]
+struct Findings {
+    start: u64,
+    found: Vec<Found>,
+    calls: u64,
+    sessions: usize,
+}
+
+impl Listener for Findings {
+    /// Each event's identity, time and number of calls.
+    type Notes = Vec<(Hash, u64, u64)>;
+
+    fn note(&self, notes: &mut Self::Notes, applied: &Applied) {
+        if applied.at >= self.start {
+            notes.push((applied.identity, applied.at, applied.effort.calls));
+        }
+    }
+
+    fn add_notes(&mut self, notes: Self::Notes, originals: &mut Originals) {
+        self.sessions += usize::from(!notes.is_empty());
+        for (identity, at, calls) in notes {
+            if calls > 0 && originals.is_own(identity, at) {
+                self.calls += calls;
+            }
+        }
+    }
+
+    fn add_incident(&mut self, found: Found) {
+        if found.entry.at >= self.start {
+            self.found.push(found);
+        }
+    }
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
@@ -47,111 +89,72 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
     let recordings = args.sources.find(place)?;
-    let played = read_all(&recordings, |recording| recording.play(&settings));
-
-    // A fork copies its parent's rows into another file of the same folder.
-    let (mut seen, mut found, mut calls) = (FxHashSet::default(), Vec::new(), 0_usize);
-    let mut runs = Vec::new();
-    for (recording, played) in recordings.iter().zip(played) {
-        let file = recording.file();
-        let Ok(played) = played.inspect_err(|error| complain(&format!("{error:#}"))) else {
-            continue;
-        };
-        if played.damaged_lines > 0 {
-            complain(&format!(
-                "skipped {} in {}",
-                counted(played.damaged_lines, "damaged line"),
-                file.display()
-            ));
-        }
-        let folder = Hash::of(
-            if matches!(recording, Recording::HookEvents(..)) {
-                file
-            } else {
-                file.parent().unwrap_or(file)
-            }
-            .as_os_str()
-            .as_encoded_bytes(),
-        );
-        calls += played.calls.iter().filter(|call| seen.insert(folder.and(**call))).count();
-        runs.extend(played.runs.into_iter().map(|run| (run, recording)));
-        let wanted = |each: &Found| args.tripwires || matches!(each.entry.rule, Cause::Loop(_));
-        found.extend(
-            played
-                .found
-                .into_iter()
-                .filter(|each| wanted(each) && seen.insert(folder.and(each.identity)))
-                .map(|each| (each, recording)),
-        );
-    }
-    found.extend(crate::replay::stuck_runs(runs, &settings));
+    args.since.warn_of_undated(&recordings);
+    let mut findings = Findings { start: args.since.start(place.now), ..Findings::default() };
+    play_all(&recordings, &settings, &mut findings);
+    findings.found.retain(|each| args.tripwires || matches!(each.entry.rule, Cause::Loop(_)));
+    findings.found.sort_by_key(|each| each.entry.at);
     if args.json {
-        for (each, _) in &found {
-            json_line(
-                out,
-                &Row {
-                    file: path(&each.file),
-                    incident: Dated::from(&each.entry),
-                    calls_after: each.calls_after,
-                    tokens_after: each.tokens_after,
-                },
-            )?;
+        return Ok(findings.found.iter().try_for_each(|each| json_line(out, &Row::of(each)))?);
+    }
+    for each in &findings.found {
+        let holds_it = |recording: &Recording| matches!(recording, Recording::HookEvents(_, file) if *file == each.file);
+        draw(each, recordings.iter().any(holds_it), out)?;
+    }
+    Ok(sum_up(&findings, args, out)?)
+}
+
+impl<'a> Row<'a> {
+    fn of(found: &'a Found) -> Self {
+        Self {
+            file: path(&found.file),
+            incident: Dated::from(&found.entry),
+            task: Some(found.task.as_str()).filter(|task| !task.is_empty()),
+            calls_after: found.spent_after.calls,
+            tokens_after: found.spent_after.tokens,
         }
-        return Ok(());
     }
-    for (each, recording) in &found {
-        draw(each, matches!(recording, Recording::HookEvents(..)), out)?;
-    }
+}
+
+fn sum_up(findings: &Findings, args: &Args, out: &mut dyn Write) -> std::io::Result<()> {
     write!(
         out,
-        "{BOLD}{} in {}{BOLD:#} ({})",
-        counted(found.len(), "incident"),
-        counted(calls, "call"),
-        counted(recordings.len(), "session")
+        "{BOLD}{} in {}{BOLD:#} ({}{})",
+        counted(findings.found.len(), "incident"),
+        counted(findings.calls, "call"),
+        counted(findings.sessions, "session"),
+        args.since.phrase()
     )?;
-    if found.is_empty() {
-        return Ok(writeln!(out, ".")?);
+    if findings.found.is_empty() {
+        writeln!(out, ".")?;
+    } else {
+        let after = findings.found.iter().map(|each| each.spent_after).sum();
+        writeln!(out, "; {} came after an alarm.", spent(after))?;
+        writeln!(out, "{DIM}{}  [ ] the alarm{DIM:#}", Mark::LEGEND)?;
     }
-    let total = |part: fn(&Found) -> u64| {
-        found.iter().map(|(each, _)| part(each)).fold(0, u64::saturating_add)
+    if findings.sessions == 0 {
+        return Ok(());
+    }
+    let sources = match args.sources.extent() {
+        Extent::ThisProject => "",
+        Extent::AllProjects => " --all",
+        Extent::Paths => " PATH",
     };
-    writeln!(
-        out,
-        "; {} came after an alarm.",
-        spent(total(|each| each.calls_after), total(|each| each.tokens_after))
-    )?;
-    Ok(writeln!(out, "{DIM}{}  [ ] the alarm{DIM:#}", Mark::LEGEND)?)
+    writeln!(out, "`retry-breaker report{sources}` shows the failures that keep coming back.")
 }
 
 /// Recorded hook events also show what the hook would have said.
 fn draw(found: &Found, with_words: bool, out: &mut dyn Write) -> std::io::Result<()> {
     let entry = &found.entry;
-    let strip = |marks: &[Mark]| -> String {
-        let style = |mark| match mark {
-            Mark::Failed => RED,
-            Mark::Edited => YELLOW,
-            Mark::Passed | Mark::Waited => GREEN,
-        };
-        marks.iter().map(|&mark| format!("{0}{1}{0:#}", style(mark), mark.symbol())).collect()
-    };
-    let (before, alarm) = found.before.split_at(found.before.len().saturating_sub(1));
-    let more = if found.calls_after > found.after.len() as u64 { "…" } else { "" };
-    writeln!(
-        out,
-        "{DIM}{}{DIM:#}\n  {BOLD}{}{BOLD:#}  {}: {}",
-        path(&found.file),
-        entry.kind(),
-        entry.label,
-        entry.summary
-    )?;
-    writeln!(
-        out,
-        "  {}[{}]{}{more}  {} after the alarm",
-        strip(before),
-        strip(alarm),
-        strip(&found.after),
-        spent(found.calls_after, found.tokens_after)
-    )?;
+    let file = path(&found.file);
+    if entry.at > 0 {
+        let heading = format!("{}  {}", local_time(entry.at), fit(&found.task, TASK_COLUMNS));
+        writeln!(out, "{BOLD}{}{BOLD:#}\n  {DIM}{file}{DIM:#}", heading.trim_end())?;
+    } else {
+        writeln!(out, "{DIM}{file}{DIM:#}")?;
+    }
+    writeln!(out, "  {BOLD}{}{BOLD:#}  {}: {}", entry.kind(), entry.label, entry.summary)?;
+    writeln!(out, "  {:#}  {} after the alarm", Strip::of(found), spent(found.spent_after))?;
     if !with_words && !entry.last_error.is_empty() {
         writeln!(out, "  {}", entry.last_error)?;
     }
@@ -166,7 +169,7 @@ fn draw(found: &Found, with_words: bool, out: &mut dyn Write) -> std::io::Result
     writeln!(out)
 }
 
-fn spent(calls: u64, tokens: u64) -> String {
+fn spent(Effort { calls, tokens, .. }: Effort) -> String {
     if tokens == 0 {
         counted(calls, "call")
     } else {

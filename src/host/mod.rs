@@ -52,6 +52,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// The file in a project from which its agent reads standing instructions.
+    fn instructions_file(&self) -> &'static str {
+        "AGENTS.md"
+    }
+
     /// The folder of the user's settings.
     fn config_dir(&self) -> Option<PathBuf>;
 

@@ -1,5 +1,8 @@
 //! The other driver: plays transcripts and recorded hook events through `Session::apply`.
 
+mod effort;
+mod series;
+mod task;
 mod tracker;
 mod wide;
 
@@ -8,19 +11,36 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
+pub use effort::Effort;
+pub use series::{Originals, Series};
 use tracker::Tracker;
-pub use tracker::{Found, Played};
-pub use wide::stuck_runs;
+pub use tracker::{Found, Played, Step};
 
 use crate::breaker::{Context, Mode, Session, Settings};
+use crate::call::{Call, Hash};
 use crate::event::{Event, Kind, Presence};
 use crate::host::Host;
-use crate::host::transcript::{Lines, Record, SessionFiles, Stream};
+use crate::host::transcript::{Lines, SessionFiles, Stream};
 use crate::text::safe;
 
 pub enum Recording {
     Transcript(SessionFiles),
     HookEvents(&'static dyn Host, PathBuf),
+}
+
+/// An event that has just been applied.
+pub struct Applied<'a, 'e> {
+    pub session: &'a Session,
+    pub event: &'a Event<'e>,
+    /// The calls whose outcomes it brought.
+    pub calls: &'a [Call],
+    pub effort: Effort,
+    /// The same in a fork that copied it.
+    pub identity: Hash,
+    /// Seconds since 1970, or 0 where the recording has no times.
+    pub at: u64,
+    pub task: &'a str,
+    pub file: &'a Path,
 }
 
 impl Recording {
@@ -31,11 +51,20 @@ impl Recording {
         }
     }
 
-    pub fn play(&self, settings: &Settings) -> Result<Played> {
+    /// In seconds since 1970. What cannot be read comes first, and says why when it is played.
+    pub fn started_at(&self) -> u64 {
         match self {
-            Self::Transcript(files) => transcript(files, settings, |_| {}),
+            Self::Transcript(files) => files.opening().map_or(0, |opening| opening.time / 1000),
+            Self::HookEvents(..) => 0,
+        }
+    }
+
+    /// `visit` sees every event on the way.
+    pub fn play(&self, settings: &Settings, visit: &mut dyn FnMut(&Applied)) -> Result<Played> {
+        match self {
+            Self::Transcript(files) => transcript(files, settings, visit),
             Self::HookEvents(host, path) => {
-                hook_events(*host, path, settings).with_context(|| unreadable(path))
+                hook_events(*host, path, settings, visit).with_context(|| unreadable(path))
             }
         }
     }
@@ -65,17 +94,16 @@ fn context<'a>(time: u64, settings: &'a Settings, root: &'a str) -> Context<'a> 
     }
 }
 
-/// `visit` sees every record on the way.
-pub fn transcript(
+fn transcript(
     files: &SessionFiles,
     settings: &Settings,
-    mut visit: impl FnMut(&Record),
+    visit: &mut dyn FnMut(&Applied),
 ) -> Result<Played> {
     let settings = observing(settings);
     let opening = files.opening().with_context(|| unreadable(files.first()))?;
     let root = opening.cwd.unwrap_or_default();
     let mut session = new_session(files.host, opening.session_id.unwrap_or_default(), &root);
-    let (mut stream, mut tracker) = (Stream::new(files), Tracker::default());
+    let (mut stream, mut tracker) = (Stream::new(files), Tracker::new(&settings.prices, visit));
     let mut play = |event: &Event, file: &Path, time| {
         let context = Context { presence: opening.presence, ..context(time, &settings, &root) };
         let decision = session.apply(event, &context);
@@ -83,7 +111,6 @@ pub fn transcript(
     };
     let mut time = opening.time;
     while let Some((record, file)) = stream.next_record()? {
-        visit(&record);
         time = record.time;
         play(&record.event, file, time);
     }
@@ -91,11 +118,16 @@ pub fn transcript(
     Ok(tracker.finish(&[session], stream.damaged_lines))
 }
 
-fn hook_events(host: &dyn Host, path: &Path, settings: &Settings) -> std::io::Result<Played> {
+fn hook_events(
+    host: &dyn Host,
+    path: &Path,
+    settings: &Settings,
+    visit: &mut dyn FnMut(&Applied),
+) -> std::io::Result<Played> {
     let settings = observing(settings);
     let mut lines = Lines::open(path)?;
     let mut sessions = HashMap::new();
-    let mut tracker = Tracker::default();
+    let mut tracker = Tracker::new(&settings.prices, visit);
     let mut damaged_lines = 0;
     while let Some(line) = lines.next_line()? {
         let Some(input) = host.decode(&line) else {

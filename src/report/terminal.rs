@@ -9,6 +9,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::breaker::Entry;
 use crate::host;
 use crate::text::safe;
+use crate::units::timestamp;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -37,13 +38,6 @@ impl<'a> From<&'a Entry> for Dated<'a> {
     fn from(entry: &'a Entry) -> Self {
         Self { time: (entry.at > 0).then(|| timestamp(entry.at).to_string()), entry }
     }
-}
-
-fn timestamp(seconds: u64) -> jiff::Timestamp {
-    i64::try_from(seconds)
-        .ok()
-        .and_then(|seconds| jiff::Timestamp::from_second(seconds).ok())
-        .unwrap_or_default()
 }
 
 pub fn local_time(seconds: u64) -> String {

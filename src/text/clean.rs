@@ -7,6 +7,7 @@ use super::redact::redact;
 
 /// How far past the clip point redaction looks, so that a secret across it is still seen whole.
 const REDACTION_MARGIN: usize = 400;
+const MAX_CHAR_BYTES: usize = 4;
 
 /// One line of at most `max` characters, free of secrets and control characters.
 pub fn shown(text: &str, max: usize) -> String {
@@ -24,7 +25,20 @@ pub fn shown(text: &str, max: usize) -> String {
 
 /// The part of a text that [`shown`] looks at.
 pub fn window(text: &str, max: usize) -> &str {
-    prefix(text.trim_start(), max.saturating_mul(4).saturating_add(REDACTION_MARGIN))
+    prefix(text.trim_start(), window_bytes(max))
+}
+
+fn window_bytes(max: usize) -> usize {
+    max.saturating_mul(4).saturating_add(REDACTION_MARGIN)
+}
+
+/// As [`safe`], for a [`window`]. One that was cut loses its margin, where part of a secret may be.
+pub fn safe_window(window: &str, max: usize) -> String {
+    let text = safe(window);
+    if window.len() + MAX_CHAR_BYTES <= window_bytes(max) {
+        return text;
+    }
+    format!("{}…", prefix(&text, text.len().saturating_sub(REDACTION_MARGIN)))
 }
 
 /// The whole text with its lines kept, free of secrets and control characters.

@@ -8,7 +8,7 @@ pub mod redact;
 
 use std::borrow::Cow;
 
-pub use clean::{plain, safe, shown, window};
+pub use clean::{plain, safe, safe_window, shown, window};
 pub use cut::{clip, prefix, suffix};
 pub use lists::{Lexicon, listed, mentions, opens_with};
 pub use path::{file_name, relative, resolve};

@@ -3,7 +3,7 @@
 use crate::support::{Ran, Sandbox, code_blocks, page, repository};
 use serde_json::json;
 
-const PAGES: &str = "install band hosts rules wide-loops stopping recovery unattended commands configuration storage performance releasing code";
+const PAGES: &str = "report install band hosts rules wide-loops stopping recovery unattended commands configuration storage performance releasing code";
 
 #[test]
 fn the_readmes_samples_are_real() {
@@ -100,12 +100,16 @@ fn every_link_leads_to_a_page_and_a_heading() {
             let mut headings = target
                 .lines()
                 .filter_map(|line| line.strip_prefix("## "))
-                .map(|heading| heading.to_lowercase().replace(' ', "-"));
+                .map(|heading| heading.to_lowercase().replace(' ', "-").replace('\'', ""));
             assert!(
                 anchor.is_empty() || headings.any(|heading| heading == anchor),
                 "{path}: {link}"
             );
         }
     }
-    pages.for_each(|path| assert!(page("README.md").contains(&format!("({path})")), "{path}"));
+    for name in PAGES.split(' ') {
+        let is_linked = page("README.md").contains(&format!("(docs/{name}.md)"))
+            || page("docs/commands.md").contains(&format!("({name}.md)"));
+        assert!(is_linked, "{name}");
+    }
 }

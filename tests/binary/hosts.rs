@@ -117,7 +117,8 @@ fn each_hosts_transcript_is_recognised_and_its_calls_counted_once() {
         let name = if host == "opencode" { "transcript.json" } else { "transcript.jsonl" };
         let ran = sandbox.run(&["replay", folder.join(name).to_str().unwrap()]);
         assert_eq!(ran.stderr, "");
-        assert_eq!(ran.ok(), format!("0 incidents in {calls} calls (1 session).\n"), "{host}");
+        let total = format!("0 incidents in {calls} calls (1 session).");
+        assert_eq!(ran.ok().lines().next(), Some(total.as_str()), "{host}");
     }
 }
 

@@ -29,7 +29,10 @@ mod powershell;
 mod pruning;
 mod reading;
 mod recovery;
+mod recurring;
 mod replay;
+mod report;
+mod report_page;
 #[cfg(unix)]
 mod run;
 mod secrets;

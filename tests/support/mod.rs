@@ -3,6 +3,7 @@
 // Each test program uses its own part of this.
 #![allow(dead_code)]
 
+pub mod past;
 pub mod state;
 pub mod steps;
 #[cfg(unix)]

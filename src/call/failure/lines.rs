@@ -60,7 +60,8 @@ const TROUBLE_WORDS: &Lexicon = &Lexicon::new(&[
 ]);
 const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
     "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
-    "no module", "bad credentials", "bad gateway",
+    "no module", "bad credentials", "bad gateway", "are ignored by", "not mergeable",
+    "illegal option",
 ]);
 /// What compilers, git and shells write in place of `error:` in other languages.
 const TRANSLATED_LABELS: &Lexicon = &Lexicon::new(&[

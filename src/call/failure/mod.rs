@@ -92,6 +92,11 @@ impl Failure {
         }
     }
 
+    /// Whether it is a test run's verdict, or a compiler's or a linter's on a place in the code.
+    pub fn is_verdict(&self) -> bool {
+        self.passes.is_some() || !self.tests.is_empty() || lines::is_about_code(&self.error)
+    }
+
     /// The refusal, if any, in a service's answer: an error body or an error status.
     pub fn refused(answer: &str) -> Option<Self> {
         Some(Self::stated(&refusal::stated_in(answer)?, "", ErrorAt::Start))

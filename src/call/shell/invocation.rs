@@ -60,6 +60,18 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    /// The words that choose what a known program does: `pr merge` for `gh`, a task for `make`.
+    pub fn subcommands(&self) -> Vec<&'a str> {
+        match self.program {
+            "gh" | "glab" if !self.has_flag(&["api"]) => self.operands().take(2).collect(),
+            program if listed(TASK_RUNNERS, program) => self.tasks(),
+            program if program == "git" || listed(SUBCOMMAND_TOOLS, program) => {
+                self.operands().take(1).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn has_flag(&self, flags: &[&str]) -> bool {
         self.args.iter().any(|arg| listed(flags, arg))
     }

@@ -31,6 +31,10 @@ impl Host for Claude {
         "Claude Code"
     }
 
+    fn instructions_file(&self) -> &'static str {
+        "CLAUDE.md"
+    }
+
     fn agent_name(&self) -> &'static str {
         "Claude"
     }

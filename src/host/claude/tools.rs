@@ -262,7 +262,7 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         .trim()
         .strip_prefix("<tool_use_error>")
         .map(|inner| inner.trim_end_matches("</tool_use_error>"));
-    let body = rejected.unwrap_or(text.trim());
+    let body = without_handles(rejected.unwrap_or(text.trim()));
     let opening = prefix(body, 120);
     let own_denial = || {
         opening.starts_with(SIGNATURE)
@@ -302,6 +302,18 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         _ => Response::Succeeded { output: body, original: None },
     };
     Call::new(request, &response)
+}
+
+/// Some versions end a result with lines by which the model can refer to it: `[rerun: b12]`.
+fn without_handles(mut body: &str) -> &str {
+    while body.ends_with(']') {
+        let (before, last) = body.rsplit_once('\n').unwrap_or(("", body));
+        if !opens_with(last, &["[rerun: ", "[result-id: "]) {
+            break;
+        }
+        body = before.trim_end();
+    }
+    body
 }
 
 fn is_denial(body: &str) -> bool {

@@ -27,6 +27,10 @@ impl Host for Gemini {
         "Gemini CLI"
     }
 
+    fn instructions_file(&self) -> &'static str {
+        "GEMINI.md"
+    }
+
     fn agent_name(&self) -> &'static str {
         "Gemini"
     }

@@ -32,6 +32,11 @@ pub trait Transcripts: Sync {
     /// The usage that one line records.
     fn usage(&self, line: &str) -> Option<Usage>;
 
+    /// Whether its reader tells a turn that ended from one that was broken off.
+    fn shows_turn_ends(&self) -> bool {
+        false
+    }
+
     fn subagent_files(&self, _main: &Path) -> Vec<PathBuf> {
         Vec::new()
     }

@@ -59,6 +59,10 @@ impl Transcripts for Claude {
         Some(Usage { time: row.timestamp.time(), ..row.message.object()?.usage(line)? })
     }
 
+    fn shows_turn_ends(&self) -> bool {
+        true
+    }
+
     /// Those in a session's own folder, as the client writes them now.
     fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
         let mut files = files_below(&main.with_extension("").join("subagents")).unwrap_or_default();

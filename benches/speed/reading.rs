@@ -1,0 +1,71 @@
+//! `report` beside `replay`, and its memory as the sessions multiply.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+use crate::support::past::{HOUR, PastSession};
+use crate::timing::{Comparison, peak_memory, race, time};
+use crate::{Bench, MEGABYTE, new_sandbox};
+
+const SESSIONS: usize = 400;
+const ROUNDS: usize = 15;
+
+/// Forty calls in four turns, of which a fifth fail. One session in twenty also loops.
+fn steps(number: usize) -> Value {
+    let source = "total = price * quantity + shipping(order)\n".repeat(40);
+    let wrong_flag = "Exit code 1\nunknown flag: --stat";
+    let turn = json!([
+        {"prompt": format!("Review pull request {number}, part {{n}}, and fix what it breaks")},
+        {"bash": "gh pr diff {n} --stat", "fail": wrong_flag},
+        {"bash": "gh pr diff {n} --name-only", "ok": "src/cart_{n}.py"},
+        {"tool": "Read", "input": {"file_path": "src/cart_{n}.py"}, "ok": source},
+        {"tool": "Read", "input": {"file_path": "tests/test_cart_{n}.py"}, "ok": source},
+        {"tool": "Grep", "input": {"pattern": "shipping_{n}"}, "ok": source},
+        {"bash": "pytest -q", "fail": "Exit code 1\nFAILED t.py::a{n} - KeyError: 0\n1 failed"},
+        {"edit": ["src/cart_{n}.py", "price", "net_price"]},
+        {"bash": "pytest -q", "ok": "9 passed in 1s"},
+        {"bash": "git diff", "ok": source},
+        {"bash": "git commit -am 'Fix {n}'", "ok": "[main 1a2b3c{n}] Fix {n}"},
+        {"answer": "Done."},
+    ]);
+    let retry = json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"});
+    let retries = if number.is_multiple_of(20) { 5 } else { 0 };
+    json!([{"repeat": 4, "steps": turn}, {"repeat": retries, "steps": [retry]}])
+}
+
+fn with_sessions(count: usize) -> Sandbox {
+    let sandbox = new_sandbox();
+    for number in 0..count {
+        let session =
+            PastSession::new(&sandbox, &format!("s{number}"), number as i64 * HOUR + HOUR);
+        session.play(steps(number)).write(&sandbox);
+    }
+    sandbox
+}
+
+impl Bench {
+    pub fn reading(&mut self) {
+        let (few, many) = (with_sessions(SESSIONS), with_sessions(10 * SESSIONS));
+        for (name, args) in [
+            ("report, to replay", &["report"][..]),
+            ("report --since --html, to replay", &["report", "--since", "30d", "--html", "a.html"]),
+        ] {
+            let (mut report, mut replay) = (few.command(args), few.command(&["replay"]));
+            let times =
+                race(ROUNDS, [&mut |_| time(&mut report, b""), &mut |_| time(&mut replay, b"")]);
+            self.timed_row(name, times, Some(1.5));
+        }
+        let name = "report's memory, ten times the sessions";
+        let peak = |sandbox: &Sandbox| {
+            let bytes = peak_memory(&sandbox.command(&["report"]), sandbox.write("empty", ""))?;
+            Some(bytes as f64 / MEGABYTE)
+        };
+        match peak(&many).zip(peak(&few)) {
+            Some((measured, baseline)) => {
+                let peaks = Comparison { measured, baseline, ratio: measured / baseline };
+                self.row(name, peaks, "MB", Some(2.0));
+            }
+            None => println!("{name:44} not measured: it needs GNU time"),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! `report`: the failures that keep coming back, the loops, and what they cost.
+
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::log;
+use super::playback::{Listener, play_all};
+use super::recordings::{Extent, Sources};
+use super::since::Since;
+use crate::breaker::Entry;
+use crate::call::agents::WORKTREES;
+use crate::place::Place;
+use crate::replay::{Applied, Found, Originals};
+use crate::report::terminal::{json_line, path};
+use crate::report::{page, summary as screen, summary_json};
+use crate::store::Project;
+use crate::summary::{Notes, Options, Summariser, Summary};
+
+/// Lines are not cut for a file or a pipe.
+const UNLIMITED_COLUMNS: usize = usize::MAX;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    since: Since,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Also write the report to FILE, as one page with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+impl Listener for Summariser<'_> {
+    type Notes = Notes;
+
+    fn note(&self, notes: &mut Notes, applied: &Applied) {
+        Summariser::note(self, notes, applied);
+    }
+
+    fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
+        Summariser::add_notes(self, notes, originals);
+    }
+
+    fn add_incident(&mut self, found: Found) {
+        Summariser::add_incident(self, found);
+    }
+}
+
+pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+    if let Some(file) = &args.html {
+        refuse_to_overwrite(file)?;
+    }
+    let summary = summarise(args, place)?;
+    let by_file = args.sources.extent() == Extent::Paths;
+    if let Some(file) = &args.html {
+        let page = page::render(&summary, by_file, place.now)?;
+        write_private(file, &page).with_context(|| format!("cannot write {}", path(file)))?;
+    }
+    if args.json {
+        return Ok(json_line(out, &summary_json::Report::of(&summary, by_file))?);
+    }
+    write!(out, "{}", screen::render(&summary, by_file, columns())?)?;
+    if let Some(file) = &args.html {
+        writeln!(out, "\nThe page is in {}.", path(file))?;
+    }
+    Ok(())
+}
+
+fn summarise(args: &Args, place: &Place) -> Result<Summary> {
+    let settings = place.config().sound()?.settings;
+    let recordings = args.sources.find(place)?;
+    args.since.warn_of_undated(&recordings);
+    let (extent, own_name) = (args.sources.extent(), place.project.name());
+    let project_of = |folder: &str| match extent {
+        Extent::ThisProject => own_name.clone(),
+        Extent::AllProjects | Extent::Paths => repository_of(folder),
+    };
+    let stuck = place.store.iter().flat_map(|store| store.stuck_runs());
+    let options = Options {
+        now: place.now,
+        since: args.since.seconds(),
+        zone: jiff::tz::TimeZone::system(),
+        prices: &settings.prices,
+        standing: stuck.map(|streak| streak.entry.id).collect(),
+        project_of: &project_of,
+    };
+    // Transcripts can be read where there is no store, as in a job without a home folder.
+    let mut summariser = Summariser::new(options, log::incidents(place).unwrap_or_default());
+    play_all(&recordings, &settings, &mut summariser);
+    let covers = place.coverage();
+    Ok(summariser.finish(|entry: &Entry| match extent {
+        Extent::ThisProject => covers(&entry.project),
+        Extent::AllProjects => true,
+        Extent::Paths => false,
+    }))
+}
+
+/// A repository's worktrees are one project, also after a client has removed its own.
+fn repository_of(folder: &str) -> String {
+    let checkout = folder.replace('\\', "/").find(WORKTREES).map_or(folder, |at| &folder[..at]);
+    let checkout = Path::new(checkout).components().as_path();
+    path(Project::around(checkout, None).repository())
+}
+
+/// `report --html run.jsonl`, with the page's name forgotten, must not destroy the transcript.
+fn refuse_to_overwrite(file: &Path) -> Result<()> {
+    ensure!(!file.is_dir(), "{} is a folder: name a file, such as report.html", path(file));
+    let is_page = file.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
+    });
+    let has_contents = file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    ensure!(
+        is_page || !has_contents,
+        "{} exists and is no .html file, so it was left as it is: give --html another name",
+        path(file)
+    );
+    Ok(())
+}
+
+/// The page quotes prompts and commands, so a new one is for its owner alone.
+fn write_private(file: &Path, page: &str) -> std::io::Result<()> {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(file)?.write_all(page.as_bytes())
+}
+
+fn columns() -> usize {
+    let measured = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal());
+    measured.map_or(UNLIMITED_COLUMNS, |(width, _)| width.0.into())
+}

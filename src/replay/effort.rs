@@ -1,0 +1,57 @@
+//! What some stretch of work took.
+
+use std::ops::AddAssign;
+
+use serde::{Serialize, Serializer};
+
+use crate::event::{Event, Kind};
+use crate::prices::{Money, Prices};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Effort {
+    pub calls: u64,
+    pub tokens: u64,
+    #[serde(rename = "dollars", serialize_with = "in_dollars")]
+    pub cost: Money,
+}
+
+impl Effort {
+    /// That of the model request which an event ends, with `calls` calls.
+    pub fn of(event: &Event, calls: usize, prices: &Prices) -> Self {
+        let calls = calls as u64;
+        match &event.kind {
+            Kind::MessageEnded { usage: Some(usage), .. } if usage.tokens.total() > 0 => Self {
+                calls,
+                tokens: usage.tokens.total(),
+                cost: prices.cost(usage.model.as_deref().unwrap_or_default(), usage.tokens),
+            },
+            _ => Self { calls, ..Self::default() },
+        }
+    }
+
+    /// An equal share for one of its calls.
+    pub fn per_call(self) -> Self {
+        let calls = self.calls.max(1);
+        Self { calls: 1, tokens: self.tokens / calls, cost: Money(self.cost.0 / calls) }
+    }
+}
+
+impl AddAssign for Effort {
+    fn add_assign(&mut self, more: Self) {
+        self.calls += more.calls;
+        self.tokens = self.tokens.saturating_add(more.tokens);
+        self.cost = self.cost + more.cost;
+    }
+}
+
+impl std::iter::Sum for Effort {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
+    }
+}
+
+fn in_dollars<S: Serializer>(cost: &Money, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(cost.dollars())
+}

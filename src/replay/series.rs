@@ -1,0 +1,79 @@
+//! Many recordings as one history. They come in the order in which they started, so whatever lies
+//! before the next one's start is settled and can be forgotten.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::wide::{RecordedRun, StuckRuns};
+use super::{Found, Played, Recording};
+use crate::breaker::Settings;
+use crate::call::Hash;
+
+/// Tells originals from copies. A fork copies its parent's rows into another file of one folder.
+#[derive(Default)]
+pub struct Originals {
+    /// By identity: the number of the recording that had it first, and its time.
+    owners: FxHashMap<Hash, (usize, u64)>,
+    current: usize,
+    folder: Hash,
+}
+
+impl Originals {
+    /// Whether no earlier recording holds this. `at` is in seconds since 1970.
+    pub fn is_own(&mut self, identity: Hash, at: u64) -> bool {
+        let owner = self.owners.entry(self.folder.and(identity)).or_insert((self.current, at));
+        owner.0 == self.current
+    }
+
+    fn turn_to(&mut self, recording: &Recording) {
+        let file = recording.file();
+        let folder: &Path = match recording {
+            Recording::Transcript(_) => file.parent().unwrap_or(file),
+            Recording::HookEvents(..) => file,
+        };
+        self.current += 1;
+        self.folder = Hash::of(folder.as_os_str().as_encoded_bytes());
+    }
+}
+
+pub struct Series {
+    pub originals: Originals,
+    /// Runs that a recording still to come may have to go before.
+    unsettled: Vec<RecordedRun>,
+    stuck: StuckRuns,
+}
+
+impl Series {
+    pub fn new(settings: &Settings) -> Self {
+        let stuck = StuckRuns::new(settings);
+        Self { originals: Originals::default(), unsettled: Vec::new(), stuck }
+    }
+
+    /// Takes in the next recording, and returns the incidents that are its own.
+    pub fn add(&mut self, recording: &Recording, played: Played) -> Vec<Found> {
+        self.originals.turn_to(recording);
+        self.unsettled.extend(played.runs);
+        let mut found = played.found;
+        found.retain(|each| self.originals.is_own(each.identity, each.entry.at));
+        if let Recording::Transcript(files) = recording {
+            found.iter_mut().for_each(|each| each.transcript = Some(files.first().to_owned()));
+        }
+        found
+    }
+
+    /// No recording that is still to come started before `time`, in seconds since 1970.
+    pub fn settle_before(&mut self, time: u64) {
+        self.unsettled.sort_by_key(RecordedRun::at);
+        let settled = self.unsettled.partition_point(|run| run.at() < time);
+        self.unsettled.drain(..settled).for_each(|run| self.stuck.see(run));
+        self.stuck.forget_before(time);
+        self.originals.owners.retain(|_, (_, at)| *at >= time);
+    }
+
+    /// The `stuck-runs` incidents.
+    pub fn finish(mut self) -> Vec<Found> {
+        self.settle_before(u64::MAX);
+        self.stuck.found
+    }
+}
