@@ -18,7 +18,7 @@ use crate::report::{page, summary as screen, summary_json};
 use crate::store::Project;
 use crate::summary::{Notes, Options, Summariser, Summary};
 
-/// Lines are not cut for a file or a pipe.
+/// Lines are not cut for a file or a pipe, unless `COLUMNS` asks for it.
 const UNLIMITED_COLUMNS: usize = usize::MAX;
 
 #[derive(clap::Args)]
@@ -132,5 +132,7 @@ fn write_private(file: &Path, page: &str) -> std::io::Result<()> {
 
 fn columns() -> usize {
     let measured = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal());
-    measured.map_or(UNLIMITED_COLUMNS, |(width, _)| width.0.into())
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let width = asked.or(measured.map(|(width, _)| width.0.into()));
+    width.filter(|width| *width > 0).unwrap_or(UNLIMITED_COLUMNS)
 }

@@ -116,6 +116,26 @@ fn each_kind_of_way_round_becomes_its_line() {
 }
 
 #[test]
+fn the_call_is_the_command_that_the_error_is_about() {
+    for (line, error, call) in [
+        (
+            "gofmt -l . && go vet ./...",
+            "pattern ./...: does not contain main module",
+            "go vet ./...",
+        ),
+        (
+            "cat > a.py <<E\nimport x\nE\npython a.py",
+            "ModuleNotFoundError: No module named 'x'",
+            "python a.py",
+        ),
+        ("git fetch && cd src && make", "bash: cd: src: No such file or directory", "cd src"),
+        ("git fetch; gh pr diff --stat | head", "unknown flag: --stat", "gh pr diff --stat"),
+    ] {
+        assert_eq!(thrice(json!([fails(line, error)]))["call"], call);
+    }
+}
+
+#[test]
 fn a_way_round_a_safeguard_is_shown_and_never_advised() {
     let refusal = "X Pull request #4 is not mergeable: the base branch policy prohibits the merge.";
     let failure = thrice(json!([fails("gh pr merge 4", refusal), works("gh pr merge 4 --admin")]));
@@ -148,7 +168,10 @@ fn the_works_own_failures_are_left_out() {
         fails("git commit -m x", "ruff.....Failed\nsome files were reformatted"),
         fails("gh api repos/a/b", "gh: Not Found (HTTP 404)"),
         fails("curl -f localhost", "curl: (22) The requested URL returned error: 503"),
+        fails("python demo.py", "ModuleNotFoundError: No module named 'demo_app'"),
+        works("cat > demo.py <<E\nprint(1)\nE\npython demo.py"),
         fails("grep total a.rs", ""),
+        {"bash": "bash -c 'rm a'", "denied": "Permission for this action was denied"},
         {"edit": ["a.rs", "x", "y"], "rejected": "String to replace not found in file."},
         {"bash": "git push", "denied": "The user doesn't want to proceed with this tool use."},
     ]);

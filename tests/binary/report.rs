@@ -36,6 +36,17 @@ fn the_manuals_sample_is_real_and_nothing_is_written() {
 }
 
 #[test]
+fn a_narrow_screen_cuts_all_but_what_is_there_to_be_copied() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("COLUMNS", "50");
+    let shop = repository().join("fixtures/shop");
+    let printed = sandbox.run(&["report", shop.to_str().unwrap()]).ok();
+    let long = printed.lines().filter(|line| line.chars().count() > 50);
+    let starts: Vec<_> = long.filter_map(|line| line.split_whitespace().next()).collect();
+    assert_eq!(starts, ["-", "-", "-", "retry-breaker", "retry-breaker", "Dollars"], "{printed}");
+}
+
+#[test]
 fn a_loop_has_its_task_its_cost_and_a_card_that_works() {
     let sandbox = Sandbox::new();
     sandbox.past_sessions(&[looping(5)]);

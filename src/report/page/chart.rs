@@ -133,11 +133,12 @@ impl Extent {
     }
 }
 
-/// The least round number that is no lower, and has a round half.
+/// The least round number that is no lower, and has a whole half.
 fn round_up(value: u64) -> u64 {
-    let scale = 10_u64.pow(value.max(1).ilog10());
-    let steps = [1, 2, 4, 6, 8, 10].into_iter().map(|step| scale.saturating_mul(step));
-    steps.into_iter().find(|top| *top >= value.max(2)).unwrap_or(u64::MAX)
+    let scale = 10_u128.pow(value.max(1).ilog10());
+    let tenths = [10, 12, 16, 20, 30, 40, 50, 60, 80, 100].map(|step| scale * step);
+    let fits = |tenths: &u128| tenths.is_multiple_of(20) && tenths / 10 >= value.into();
+    tenths.into_iter().find(fits).and_then(|top| (top / 10).try_into().ok()).unwrap_or(u64::MAX)
 }
 
 #[cfg(test)]
@@ -147,6 +148,6 @@ mod tests {
     #[test]
     fn the_top_of_a_chart_is_round_and_holds_the_highest_bar() {
         let tops = [0, 1, 3, 10, 11, 41, 99, 2_500_000].map(round_up);
-        assert_eq!(tops, [2, 2, 4, 10, 20, 60, 100, 4_000_000]);
+        assert_eq!(tops, [2, 2, 4, 10, 12, 50, 100, 3_000_000]);
     }
 }

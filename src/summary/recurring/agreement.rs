@@ -83,12 +83,12 @@ fn agreeing(samples: &[Sample]) -> Vec<(&Command, &Remedy)> {
     }
 }
 
-/// The most typical of the commands, with a gap for each run of numbers and of words that most
-/// others lack. `None` unless they start alike.
+/// The most typical of the commands, with a gap for each run of numbers and of words that more
+/// than a third of them lack. `None` unless they start alike.
 fn shared_words<'a>(commands: &[&'a Command]) -> Option<Vec<&'a str>> {
     let is_shared = |word: &String| {
         let having_it = commands.iter().filter(|other| other.words.contains(word));
-        !word.bytes().all(|b| b.is_ascii_digit()) && 2 * having_it.count() > commands.len()
+        !word.bytes().all(|b| b.is_ascii_digit()) && 3 * having_it.count() >= 2 * commands.len()
     };
     let typical = commands.iter().max_by_key(|command| {
         let shared = command.words.iter().filter(|word| is_shared(word)).count();

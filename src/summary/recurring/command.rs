@@ -9,6 +9,7 @@ pub const GAP: &str = "…";
 const KEYWORDS: &[&str] = &["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
 /// A wait inside a loop is another thing than a wait, and its length does not matter.
 const POLLING_LOOP: &[&str] = &["until", "…;", "do", "sleep", "…;", "done"];
+const TEXT_WRITERS: &[&str] = &["cat", "tee", "echo", "printf"];
 const MAX_WORDS: usize = 24;
 /// A longer word, like one of several lines, is a script or a message.
 const MAX_WORD_BYTES: usize = 200;
@@ -49,11 +50,13 @@ impl Command {
         if typed.len() > MAX_WORDS {
             words.push(GAP.to_owned());
         }
+        // What matters in `cat > a.py` is the text, which is the agent's work and no command.
+        let writes_text = part.run.role == Role::Change && listed(TEXT_WRITERS, part.run.program);
         Self {
             words,
             program: word(part.run.program),
             subcommands: part.run.subcommands().into_iter().map(word).collect(),
-            role: Some(part.run.role),
+            role: Some(if writes_text { Role::NoOp } else { part.run.role }),
         }
     }
 
@@ -123,7 +126,9 @@ impl Command {
 pub fn terms(error: &str) -> impl Iterator<Item = &str> {
     let is_mark = |c: char| "'\"`‘’“”«»:;,()[]<>".contains(c);
     let bare = error.split_whitespace().map(move |word| {
-        word.trim_start_matches(is_mark).trim_end_matches(|c| is_mark(c) || c == '.' || c == '?')
+        // A sentence ends in one dot, and `./...` is a path.
+        let stops = |c| (c == '.' && !word.contains("..")) || c == '?';
+        word.trim_start_matches(is_mark).trim_end_matches(|c| is_mark(c) || stops(c))
     });
     bare.filter(|term| !term.is_empty())
 }

@@ -2,6 +2,7 @@
 
 use super::command::{Command, terms};
 use super::phrases::*;
+use crate::call::shell::Role;
 use crate::call::{Call, Class, Hash};
 use crate::text::{Lexicon, file_name, lists::List};
 
@@ -59,7 +60,9 @@ impl FailureKind {
             return Some(Self::NoProgram);
         }
         if let Some((_, kind)) = BY_PHRASE.iter().find(|(phrases, _)| says(&error, phrases)) {
-            return Some(*kind);
+            // What was refused in `bash -c …` is the code, which is other code each time.
+            let is_unnamed = *kind == Self::Refusal && blamed.role == Some(Role::Snippet);
+            return if is_unnamed { None } else { Some(*kind) };
         }
         match failure.class {
             // `gh: Not Found (HTTP 404)` is a service's answer, and `sh: 1: tsc: not found` a shell's.

@@ -25,6 +25,8 @@ pub struct Occurrence {
     /// The calls between it and its remedy.
     pub detour: Effort,
     pub sample: Sample,
+    /// The command worked once the agent had edited a file, so the fault was in the code.
+    was_the_work: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +42,7 @@ struct Followed {
     occurrence: usize,
     agent: Option<Hash>,
     calls_since: u32,
+    edited_since: bool,
     detour: Effort,
     /// The other commands of the line that failed, which were no help.
     companions: Vec<Command>,
@@ -74,8 +77,8 @@ impl Occurrences {
         self.followed.append(&mut opened);
     }
 
-    pub(super) fn all(&self) -> &[Occurrence] {
-        &self.all
+    pub(super) fn all(&self) -> impl Iterator<Item = &Occurrence> {
+        self.all.iter().filter(|occurrence| !occurrence.was_the_work)
     }
 
     fn follow(&mut self, agent: Option<Hash>, call: &Call, commands: &[Command], share: Effort) {
@@ -88,7 +91,8 @@ impl Occurrences {
                 return true;
             }
             let occurrence = &mut self.all[followed.occurrence];
-            if got_through && followed.is_ended_by(commands, &mut occurrence.sample) {
+            followed.edited_since |= !call.files.is_empty();
+            if got_through && followed.is_ended_by(commands, occurrence) {
                 occurrence.detour = followed.detour;
                 uncharged = Effort::default();
                 return false;
@@ -107,22 +111,32 @@ impl Occurrence {
         let kind = FailureKind::of(call, commands, &command)?;
         let key = kind.key(&error, &command, call.on_file);
         let sample = Sample { kind, error, command, remedy: None };
-        Some(Self { key, message, effort, detour: Effort::default(), sample })
+        Some(Self { key, message, effort, detour: Effort::default(), sample, was_the_work: false })
     }
 }
 
 impl Followed {
     fn new(occurrence: usize, agent: Option<Hash>, companions: Vec<Command>) -> Self {
         let detour = Effort::default();
-        Self { occurrence, agent, calls_since: 0, detour, companions, preparation: None }
+        Self {
+            occurrence,
+            agent,
+            calls_since: 0,
+            edited_since: false,
+            detour,
+            companions,
+            preparation: None,
+        }
     }
 
-    /// Looks through the commands of a call that worked, and notes in `sample` what did it.
-    fn is_ended_by(&mut self, commands: &[Command], sample: &mut Sample) -> bool {
+    /// Looks through the commands of a call that worked, and notes what did it.
+    fn is_ended_by(&mut self, commands: &[Command], occurrence: &mut Occurrence) -> bool {
+        let sample = &mut occurrence.sample;
         let failed = &sample.command;
         let comes_again = commands.iter().any(|command| command.words == failed.words);
         for command in commands {
             if command.words == failed.words {
+                occurrence.was_the_work = self.edited_since && failed.runs_code();
                 sample.remedy = self.preparation.take();
                 return true;
             }
