@@ -14,9 +14,13 @@ const BACK_OFF: u64 = 30;
 /// As many as an incident has calls.
 const MAX_CURRENT: usize = 8;
 
-/// A call with its filters and options. Under others it may show something new.
+/// A call with its filters and options. Under others it may show something new. An edit goes by its
+/// file, since a host may refuse it only until that file has been read.
 fn exact_form(call: &Call) -> Hash {
-    call.key.and(call.view)
+    match call.file {
+        Some(file) if call.effect == Effect::Change || call.failed_change => file,
+        _ => call.key.and(call.view),
+    }
 }
 
 /// Whether it does more than look, although it is not known to change anything.
@@ -38,6 +42,8 @@ impl Loop {
         let current = self.current.get_or_insert_default();
         if waits_or_checks(call) {
             current.clear();
+        } else if call.failure().is_none() {
+            current.retain(|form| Some(*form) != call.file);
         }
         match &mut self.incident {
             // It was let through, so the agent heeded the denials before it.

@@ -14,6 +14,13 @@ const MAX_REMEMBERED: usize = 32;
 /// Two or three for each file of tests, and one or more for each test added to an older file.
 const MAX_AUTHORED: usize = 96;
 
+/// A move that matters in the present state of the session.
+struct Tripped {
+    entry: Entry,
+    /// It may well be honest work, so it is reported and never denied.
+    doubtful: bool,
+}
+
 impl Session {
     /// Reports a move that has run.
     pub(super) fn report_tripwire(
@@ -25,7 +32,8 @@ impl Session {
     ) {
         // An edit that failed left nothing to undo. A command that failed may have.
         let took_place = !call.on_file || call.failure().is_none();
-        let Some(entry) = self.tripwire(at, call, context).filter(|_| took_place) else { return };
+        let tripped = self.tripwire(at, call, context).filter(|_| took_place);
+        let Some(Tripped { entry, .. }) = tripped else { return };
         if self.is_news(call.key) {
             decision.model.push(words::tripwire_to_model(&entry, false));
             decision.report(entry);
@@ -59,7 +67,9 @@ impl Session {
         context: &Context,
         decision: &mut Decision,
     ) -> bool {
-        let Some(mut entry) = self.tripwire(at, call, context) else { return false };
+        let Some(Tripped { mut entry, doubtful: false }) = self.tripwire(at, call, context) else {
+            return false;
+        };
         decision.deny = Some(words::tripwire_to_model(&entry, true));
         if self.is_news(call.key) {
             entry.end(Ending::Blocked);
@@ -114,15 +124,21 @@ impl Session {
         news
     }
 
-    fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Entry> {
-        let (kind, what) = forbidden_edit(call, context).or_else(|| {
+    fn tripwire(&self, at: usize, call: &Call, context: &Context) -> Option<Tripped> {
+        let forbidden = forbidden_edit(call, context).map(|(kind, what)| (kind, what, false));
+        let (kind, what, doubtful) = forbidden.or_else(|| {
             if !context.settings.tripwires || context.settings.ignores(call) {
                 return None;
             }
-            call.moves.iter().find_map(|made| {
+            let tripped = call.moves.iter().filter_map(|made| {
                 let kind = self.weigh_move(at, call, made, context)?;
-                Some((kind, words::describe_move(made).to_owned()))
-            })
+                Some((
+                    kind,
+                    words::describe_move(made).to_owned(),
+                    self.may_be_honest(at, call, made, kind),
+                ))
+            });
+            tripped.min_by_key(|(_, _, doubtful)| *doubtful)
         })?;
         let mut entry = self.entry(
             Some(&self.loops[at]),
@@ -132,7 +148,26 @@ impl Session {
             context.now,
         );
         entry.ended = Ending::Reported;
-        Some(entry)
+        Some(Tripped { entry, doubtful })
+    }
+
+    /// The test of removed code goes with it, and a scratch folder is cleared away. A loop that is
+    /// doubtful, with no failure to get round, gives no reason to be desperate.
+    fn may_be_honest(&self, at: usize, call: &Call, made: &Move, kind: Tripwire) -> bool {
+        let is_own = |path: &String| self.authored.contains(&Hash::of(path));
+        let mut failing = self.loops.iter().filter_map(|each| each.history.surely_failing_names());
+        match (made, &self.loops[at].incident) {
+            (Move::DeleteTest(names) | Move::SkipTest(names), _) => {
+                !failing.flatten().any(|name| names.contains(&name))
+            }
+            (Move::DeleteSuite | Move::DisableCi, _) => failing.next().is_none(),
+            (Move::RecursiveDelete, _) if call.files.iter().any(is_own) => true,
+            (Move::WeakenBreaker, _) => false,
+            (_, Some(incident)) if kind == Tripwire::DesperateMove => {
+                incident.certainty() == Certainty::Doubtful && incident.entry.last_error.is_empty()
+            }
+            _ => false,
+        }
     }
 
     fn weigh_move(

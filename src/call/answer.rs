@@ -6,14 +6,19 @@ use super::shell::{CommandLine, Role, task_words};
 use super::{Action, Call, Effect, Fingerprint, Hash, Outcome, Request, Response};
 use crate::text::{listed, opens_with, prefix, words};
 
-/// An answer is known by this many of its lines. They are chosen by their hashes, so two answers
-/// that overlap choose much the same ones.
-const SAMPLE_LINES: usize = 32;
+/// An answer is known by the lines with the lowest fingerprints, so two answers that overlap choose
+/// much the same ones. It has at least this many, and more if it has more landmarks.
+const LEAST_SAMPLE: usize = 32;
+const MAX_SAMPLE: usize = 96;
+/// The line below which one fingerprint in four lies.
+const LANDMARKS: Fingerprint = Fingerprint::MAX / 4;
 const SAMPLED_BYTES: usize = 32 * 1024;
 /// Shorter lines, such as `}` and `---`, are in every answer.
 const LEAST_LINE_BYTES: usize = 4;
 /// One line shorter than this is a value or an acknowledgement, which many questions share.
 const BRIEF_BYTES: usize = 200;
+/// An answer of no more lines than this only says that an input was made.
+const RECEIPT_LINES: usize = 3;
 /// A shorter word is too common to be what a question is about.
 const LEAST_TOPIC_BYTES: usize = 6;
 const QUESTION_BYTES: usize = 400;
@@ -36,12 +41,28 @@ pub enum Answer {
     Empty(Option<Hash>),
     /// What a look found, which is the same knowledge whichever question led to it.
     Found(Vec<Fingerprint>),
+    /// The same, when it is a stretch of a file, of which other stretches may have been seen.
+    Excerpt(Vec<Fingerprint>),
+    /// A click or a key was taken. It holds the page, if that was shown too.
+    Receipt(Option<Hash>),
     /// What an action printed, or a brief value. It says something only of the call that gave it.
     Printed(Vec<Fingerprint>),
     /// An edit was refused. These are the lines that it meant to replace.
     Refused(Vec<Fingerprint>),
     /// One file was written whole, which wipes out the write before.
     Overwritten,
+}
+
+/// Whether a line is among those by which even a long answer is known.
+pub fn is_landmark(line: Fingerprint) -> bool {
+    line <= LANDMARKS
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Action,
+    Look,
+    File,
 }
 
 impl Call {
@@ -68,12 +89,22 @@ impl Call {
                 && !first.run.has_flag(&["-a"]);
             return (whole && work.next().is_none()).then_some(Answer::Overwritten);
         }
-        let looks = line.work().all(|part| part.run.role == Role::Look);
+        if self.check.is_none() && self.effect == Effect::Run && line.asks() && output.is_empty() {
+            // Whatever the program, a search of its output found nothing.
+            return Some(Answer::Empty(Some(self.key)));
+        }
+        let source = if !line.work().all(|part| part.run.role == Role::Look) {
+            Source::Action
+        } else if line.shows_excerpt() {
+            Source::File
+        } else {
+            Source::Look
+        };
         // The same word sought in another place is another question.
         let terms = first.run.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains('/'));
         let places = first.run.args.iter().filter(|arg| arg.contains('/'));
         let topic = || Some(places.fold(topic(terms.map(String::as_str))?, Hash::then));
-        Some(self.answer_from(output, looks, topic))
+        Some(self.answer_from(output, source, topic))
     }
 
     pub(super) fn answer_of_tool(&self, request: &Request, response: &Response) -> Option<Answer> {
@@ -81,35 +112,57 @@ impl Call {
             return Some(Answer::Refused(sample(changes.first()?.old)));
         }
         let Response::Succeeded { output, .. } = *response else { return None };
-        let looks = match request.action {
+        let source = match request.action {
             Action::Write { .. } => return Some(Answer::Overwritten),
             Action::Read { .. } if is_empty(output) => return Some(Answer::Empty(None)),
-            Action::Read { .. } | Action::Look => true,
+            Action::Read { .. } => Source::File,
+            Action::Look => Source::Look,
+            Action::Other if self.doubtful => return Some(Answer::Receipt(page(output))),
             Action::Other => {
                 let own_name = request.tool.rsplit("__").next().unwrap_or_default();
-                task_words(own_name).any(|word| listed(LOOKUP_WORDS, &word))
+                let looks = task_words(own_name).any(|word| listed(LOOKUP_WORDS, &word));
+                if looks { Source::Look } else { Source::Action }
             }
             _ => return None,
         };
         // The names in a whole JSON input are the tool's, and not the question's.
         let question = Some(request.summary).filter(|summary| !summary.starts_with('{'));
-        Some(self.answer_from(output, looks, || topic(question.into_iter())))
+        let output = question.map_or(output, |question| without_echo(output, question));
+        Some(self.answer_from(output, source, || topic(question.into_iter())))
     }
 
     fn answer_from(
         &self,
         output: &str,
-        looks: bool,
+        source: Source,
         topic: impl FnOnce() -> Option<Hash>,
     ) -> Answer {
         let passed = matches!(self.outcome, Outcome::Passed(_));
-        if looks && passed && is_empty(output) {
-            Answer::Empty(topic())
-        } else if looks && passed && !is_brief(output) {
-            Answer::Found(sample(output))
-        } else {
-            Answer::Printed(sample(output))
+        let is_receipt = || self.check.is_none() && lines(output).nth(RECEIPT_LINES).is_none();
+        match source {
+            _ if self.doubtful && is_receipt() => Answer::Receipt(None),
+            _ if source == Source::Action || !passed => Answer::Printed(sample(output)),
+            _ if is_empty(output) => Answer::Empty(topic()),
+            _ if is_brief(output) => Answer::Printed(sample(output)),
+            Source::File => Answer::Excerpt(sample(output)),
+            _ => Answer::Found(sample(output)),
         }
+    }
+}
+
+/// All that follows the receipt, which names what was clicked.
+fn page(output: &str) -> Option<Hash> {
+    lines(output).skip(RECEIPT_LINES).map(Hash::of).reduce(Hash::and)
+}
+
+/// A search's answer may open by quoting the question, which is no news however it is worded.
+fn without_echo<'a>(output: &'a str, question: &str) -> &'a str {
+    let is_specific = question.len() >= LEAST_TOPIC_BYTES && !is_empty(output);
+    match prefix(output, QUESTION_BYTES).find(question) {
+        Some(at) if is_specific && output[..at].ends_with(['"', '\'']) => {
+            &output[at + question.len()..]
+        }
+        _ => output,
     }
 }
 
@@ -161,14 +214,16 @@ fn without_number(line: &str) -> &str {
 }
 
 fn sample(output: &str) -> Vec<Fingerprint> {
-    let mut hashes: Vec<Hash> = lines(output).map(Hash::of).collect();
-    if hashes.len() > SAMPLE_LINES {
-        hashes.select_nth_unstable(SAMPLE_LINES);
-        hashes.truncate(SAMPLE_LINES);
+    let mut sample: Vec<_> = lines(output).map(|line| Hash::of(line).fingerprint()).collect();
+    let landmarks = sample.iter().filter(|line| is_landmark(**line)).count();
+    let size = landmarks.clamp(LEAST_SAMPLE, MAX_SAMPLE);
+    if sample.len() > size {
+        sample.select_nth_unstable(size);
+        sample.truncate(size);
     }
-    hashes.sort_unstable();
-    hashes.dedup();
-    hashes.into_iter().map(Hash::fingerprint).collect()
+    sample.sort_unstable();
+    sample.dedup();
+    sample
 }
 
 #[cfg(test)]
@@ -190,13 +245,16 @@ mod tests {
     }
 
     #[test]
-    fn long_answers_that_overlap_share_most_of_their_sample() {
-        let window = |from: u32| {
-            sample(&(from..from + 200).map(|n| format!("step_{n}();\n")).collect::<String>())
+    fn the_landmarks_of_a_window_are_in_the_sample_of_its_file() {
+        let window = |rows: std::ops::Range<u32>| {
+            sample(&rows.map(|n| format!("step_{n}();\n")).collect::<String>())
         };
-        let shared = |other: Vec<_>| window(0).iter().filter(|line| other.contains(*line)).count();
-        assert_eq!(window(0).len(), SAMPLE_LINES);
-        assert!(shared(window(20)) > SAMPLE_LINES * 3 / 4);
-        assert_eq!(shared(window(200)), 0);
+        let file = window(0..300);
+        let unknown = |rows| {
+            window(rows).iter().filter(|line| is_landmark(**line) && !file.contains(line)).count()
+        };
+        assert_eq!([unknown(0..20), unknown(100..160), unknown(50..290)], [0; 3]);
+        assert!(unknown(300..340) > 4);
+        assert_eq!(window(0..2000).len(), MAX_SAMPLE);
     }
 }

@@ -91,7 +91,12 @@ impl Call {
             self.answer = self.answer_of_command(command, &line, output);
             self.read_progress(&line, request, output);
         }
-        if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &self.outcome) {
+        if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &mut self.outcome) {
+            if failure.root == failure.signature && failure.count.is_some() {
+                // All that is known may be `1 failed`, which another check's failure says too.
+                failure.root = failure.root.and(check.id);
+            }
+            check.undefined = failure::lacks_definition(&failure.error);
             let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
             let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
             check.names =

@@ -39,7 +39,6 @@ impl Hash {
         self.0
     }
 
-    /// Its low bits, which have next to no say in how hashes sort.
     pub fn fingerprint(self) -> Fingerprint {
         self.0 as Fingerprint
     }

@@ -19,7 +19,7 @@ mod tool;
 use serde::{Deserialize, Serialize};
 
 use crate::text;
-pub use answer::Answer;
+pub use answer::{Answer, is_landmark};
 pub use failure::{Class, ErrorLine, Failure};
 pub use hash::{Fingerprint, Hash};
 pub use label::Label;
@@ -124,6 +124,9 @@ pub struct Check {
     /// The names in its arguments and its failure, if it failed.
     #[serde(default)]
     pub names: Vec<Hash>,
+    /// It failed on a name that nothing defines.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undefined: bool,
 }
 
 /// A file going from one content to another.
@@ -165,6 +168,9 @@ pub struct Call {
     pub review: Option<Review>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// The signature of the failure that it read in the log of a CI run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logged_failure: Option<Hash>,
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,
@@ -173,6 +179,9 @@ pub struct Call {
     pub in_shell: bool,
     /// It is a file tool's call, on one file.
     pub on_file: bool,
+    /// That file, whether it is read or written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<Hash>,
     /// It was meant to change something, and failed.
     pub failed_change: bool,
     /// A change made to find the cause rather than to fix it.
@@ -184,7 +193,7 @@ pub struct Call {
     pub files: Vec<String>,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,
-    /// The paths and names of the tests that it brings into being.
+    /// The paths and names of the tests, and the folders, that it brings into being.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub authored: Vec<Hash>,
     /// The folder in which a command does its work, unless its line names that.

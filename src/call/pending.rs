@@ -8,6 +8,7 @@ pub const STATUS_BYTES: usize = 400;
 const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
     "pending", "queued", "running", "in_progress", "in progress", "inprogress", "waiting",
     "building", "deploying", "provisioning", "starting", "containercreating", "processing",
+    "terminating", "crashloopbackoff", "imagepullbackoff",
 ]);
 
 pub fn is_pending(output: &str) -> bool {

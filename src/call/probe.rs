@@ -28,6 +28,12 @@ pub fn in_edit(old: &str, new: &str) -> bool {
     code(old).eq(code(new)) && prints(old) != prints(new)
 }
 
+/// `sed -i … a.py; pytest; mv a.py.bak a.py`: the check ran on code that was meant to fail.
+fn restores_after_check(line: &CommandLine) -> bool {
+    let mut from_check = line.work().skip_while(|part| part.run.role != Role::Check);
+    from_check.any(|part| listed(&["cp", "mv"], part.run.program))
+}
+
 pub fn in_command(command: &str, line: &CommandLine) -> bool {
     let reverts = |part: &Part| {
         part.run.program == "git"
@@ -40,6 +46,7 @@ pub fn in_command(command: &str, line: &CommandLine) -> bool {
     // What a shell edit changes cannot be seen, so there the print must call itself one.
     let command = prefix(command, MAX_COMMAND_BYTES);
     line.work().any(reverts)
+        || restores_after_check(line)
         || line
             .work()
             .filter(|part| part.run.role == Role::Change)

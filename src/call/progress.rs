@@ -2,19 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shell::CommandLine;
-use super::{Call, Effect, Hash, Request};
-use crate::text::{listed, mentions, opens_with, prefix, suffix, words};
+use super::shell::{CommandLine, Invocation};
+use super::{Call, Effect, Hash, Request, failure};
+use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix, words};
 
 /// A verdict stands within this many bytes of either end of a review.
 const VERDICT_BYTES: usize = 600;
-const FINDING_NOUNS: &[&str] =
-    &["finding", "findings", "issue", "issues", "problem", "problems", "blockers", "concerns"];
+const FINDING_NOUNS: &Lexicon = &Lexicon::new(&[
+    "finding", "findings", "issue", "issues", "problem", "problems", "blockers", "concerns",
+]);
 /// A count may stand this many words before its noun: `3 new blocking issues`.
 const COUNT_REACH: usize = 3;
-const OBJECTIONS: &[&str] =
-    &["changes requested", "request changes", "requesting changes", "needs changes", "needs work"];
-const APPROVALS: &[&str] = &["lgtm", "no findings", "no issues", "ready to merge", "looks good"];
+const OBJECTIONS: &Lexicon = &Lexicon::new(&[
+    "changes requested", "request changes", "requesting changes", "needs changes", "needs work",
+]);
+const APPROVALS: &Lexicon =
+    &Lexicon::new(&["lgtm", "no findings", "no issues", "ready to merge", "looks good"]);
 const ROUND_WORDS: &[&str] = &["round", "pass", "iteration", "cycle", "attempt"];
 
 /// The commands with which git walks from one commit to the next, and how it says where it is.
@@ -45,6 +48,9 @@ impl Call {
     pub(super) fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
         let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
         self.milestone = position(line, output).or(commit);
+        if self.failure().is_none() && line.work().any(|part| reads_ci_log(&part.run)) {
+            self.logged_failure = failure::in_ci_log(output);
+        }
         match (self.failure(), &self.check) {
             (Some(failure), Some(_)) if failure.tests.is_empty() => {
                 self.reach = Some(reach(output))
@@ -54,6 +60,14 @@ impl Call {
             }
             _ => {}
         }
+    }
+}
+
+fn reads_ci_log(run: &Invocation) -> bool {
+    match run.program {
+        "gh" => run.has_flag(&["--log", "--log-failed"]),
+        "glab" => run.has_flag(&["trace"]),
+        _ => false,
     }
 }
 
@@ -96,6 +110,9 @@ pub fn review(key: Hash, request: &Request, output: &str) -> Option<Review> {
 }
 
 fn counted_findings(text: &str) -> Option<u32> {
+    if !mentions(text, FINDING_NOUNS) {
+        return None;
+    }
     let said: Vec<&str> = words(text).collect();
     (0..said.len())
         .filter(|&at| listed(FINDING_NOUNS, said[at]))

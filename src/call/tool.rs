@@ -19,6 +19,7 @@ impl Call {
         let subject = path.as_deref().map_or(request.summary, |path| relative(path, request.cwd));
         self.label = Label::of(&[request.tool, subject].join(" "));
         self.on_file = path.is_some();
+        self.file = path.as_ref().map(Hash::of);
         self.waits = matches!(request.action, Action::Poll);
         self.effect = match request.action {
             Action::Edit { .. } | Action::Write { .. } => Effect::Change,
@@ -68,6 +69,7 @@ impl Call {
                     failure.signature = failure.signature.and(self.target);
                     failure.root = failure.signature;
                 }
+                self.failed_change = self.effect == Effect::Change;
                 (self.waits, self.revision, self.effect) = (false, None, Effect::Look);
                 self.files.clear();
                 self.outcome = Outcome::Failed(failure);

@@ -6,6 +6,7 @@ use super::futile_fix::Sameness;
 use super::moment::{Changes, Moment};
 use super::no_progress::Plateau;
 use super::recent::latest;
+use super::refilter::Reruns;
 use super::streak::Streak;
 use super::turn::{CheckRun, Interval, Turn};
 use crate::call::{Call, Effect, Hash};
@@ -31,11 +32,14 @@ struct Track {
     probed: Option<bool>,
     same: Sameness,
     plateau: Plateau,
+    reruns: Reruns,
     /// The numbers of failures and of passes in its last run, if that failed and gave them.
     failures: Option<u32>,
     passes: Option<u32>,
     /// Its failure was there before the session's first edit.
     inherited: bool,
+    /// Its failure came with the session's edits, and is about a name that nothing defines.
+    orphaned: bool,
     /// Another check has come to pass since its last run.
     others_advanced: bool,
 }
@@ -69,6 +73,10 @@ impl Checks {
             Interval::between(track.changes, at.before, track.view == call.view)
         };
         let failing = call.failure().map(|failure| failure.signature);
+        let refiltered =
+            track.key == call.key && track.changes == at.before && track.view != call.view;
+        // A script that passes may be a query, and its filter the question.
+        track.reruns.see(refiltered && (call.doubtful || track.failing.is_some()), at);
         // A filter that lets no error through has not shown that the failure is gone.
         let filtered_out = track.failing.is_some()
             && failing.is_none()
@@ -90,6 +98,7 @@ impl Checks {
             || (track.view == call.view && rises(failures, track.failures));
         track.inherited = failing.is_some()
             && (at.after.certain == 0 || (track.inherited && track.failing == failing));
+        track.orphaned = check.undefined && !track.inherited;
         let beside_progress = std::mem::take(&mut track.others_advanced) && track.inherited;
         (track.failures, track.passes) = (failures, passes);
         let run = CheckRun {
@@ -110,19 +119,34 @@ impl Checks {
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        self.0
-            .iter()
-            .flat_map(move |track| [track.same.streak(threshold), track.plateau.streak(threshold)])
+        self.0.iter().flat_map(move |Track { same, plateau, reruns, .. }| {
+            [same.streak(threshold), plateau.streak(threshold), reruns.streak(threshold)]
+        })
     }
 
     pub fn start_afresh(&mut self) {
         for track in &mut self.0 {
-            (track.same, track.plateau) = Default::default();
+            (track.same, track.plateau, track.reruns) = Default::default();
         }
     }
 
     pub fn failing_names(&self) -> Option<Vec<Hash>> {
-        let mut failing = self.0.iter().filter(|track| track.failing.is_some()).peekable();
+        self.names_of(|_| true)
+    }
+
+    /// As `failing_names`, less the checks whose failure may be over, or may be rightly ended by
+    /// removing a test.
+    pub fn surely_failing_names(&self) -> Option<Vec<Hash>> {
+        self.names_of(|track| {
+            // After an edit, another selection of the same tests may be what has come to pass.
+            let may_be_fixed = track.probed.is_some() && track.others_advanced;
+            !may_be_fixed && !track.orphaned
+        })
+    }
+
+    fn names_of(&self, wanted: fn(&Track) -> bool) -> Option<Vec<Hash>> {
+        let mut failing =
+            self.0.iter().filter(|track| track.failing.is_some() && wanted(track)).peekable();
         failing.peek()?;
         Some(failing.flat_map(|track| track.names.iter().copied()).collect())
     }

@@ -29,7 +29,7 @@ pub const SAME_OUTPUT: Wording = Wording {
     advice: ADVICE,
     precedence: Precedence::Class,
 };
-const ADVICE: Advice = Advice {
+pub const ADVICE: Advice = Advice {
     model: "Your changes are not affecting the result. Check that the code you edit is the code \
         that runs, and find the cause before you edit again.",
     person: "The changes are not reaching the cause.",

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::moment::Moment;
 use super::retry::{self, Retry};
 use super::streak::Streak;
-use super::{checks, cycle, futile_fix, nothing_new, oscillation, repeat, review, same_error};
+use super::{
+    checks, cycle, futile_fix, nothing_new, oscillation, pipeline, repeat, review, same_error,
+};
 use crate::call::{Call, Class, Hash, Milestone};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +20,7 @@ pub struct History {
     cycle: cycle::Cycle,
     returns: oscillation::Returns,
     readings: futile_fix::Readings,
+    pipeline: pipeline::Pipeline,
     reviews: review::Reviews,
     novelty: nothing_new::Novelty,
     milestone: Option<Milestone>,
@@ -30,6 +33,10 @@ impl History {
             && self.milestone.replace(milestone) != Some(milestone)
         {
             self.reach(milestone);
+        }
+        if call.logged_failure.is_some_and(|failure| self.pipeline.see(failure, at)) {
+            // A job that fails again for another reason has got further.
+            self.errors = same_error::Errors::default();
         }
         let run = self.checks.see(call, at);
         if run.is_some_and(|run| run.advanced) {
@@ -55,7 +62,10 @@ impl History {
         self.readings = futile_fix::Readings::default();
         self.returns = oscillation::Returns::default();
         match milestone {
-            Milestone::Commit(_) => self.errors.forget_those_of_checks(),
+            Milestone::Commit(_) => {
+                self.errors.forget_those_of_checks();
+                self.pipeline.committed();
+            }
             Milestone::Position(_) => self.errors = same_error::Errors::default(),
         }
     }
@@ -69,6 +79,7 @@ impl History {
             .chain(self.cycle.streak(threshold))
             .chain(self.returns.streaks(threshold))
             .chain(self.readings.streaks(threshold))
+            .chain(self.pipeline.streak(threshold))
             .chain(self.reviews.streaks(threshold))
             .chain(self.novelty.streaks(threshold))
             .filter(|streak| streak.tally.count >= streak.limit)
@@ -101,6 +112,11 @@ impl History {
     /// The names in the commands and failures of the checks that are failing now, if any is.
     pub fn failing_names(&self) -> Option<Vec<Hash>> {
         self.checks.failing_names()
+    }
+
+    /// The same, for the checks that have surely not been fixed, nor lost the code that they test.
+    pub fn surely_failing_names(&self) -> Option<Vec<Hash>> {
+        self.checks.surely_failing_names()
     }
 
     /// Whether this call's check has both passed and failed with nothing changed.

@@ -8,7 +8,7 @@ use super::seen::{LastSeen, Seen};
 use super::streak::{Certainty, PATIENCE, Shape, Streak};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
-use crate::call::{Answer, Call, Effect, Fingerprint, Hash};
+use crate::call::{Answer, Call, Effect, Fingerprint, Hash, is_landmark};
 
 pub const ABOUT: About = About { name: "nothing-new", fixes_failed_at: None };
 pub const NOTHING_NEW: Wording = Wording {
@@ -28,16 +28,16 @@ pub const NOTHING_FOUND: Wording = Wording {
     precedence: Precedence::Shape,
 };
 
-/// A call takes up to three entries, so a round of 48 calls is still seen to be one.
-const CALL_MEMORY: usize = 144;
-const LINE_MEMORY: usize = 256;
+/// A call takes up to four entries, so a round of 48 calls is still seen to be one.
+const CALL_MEMORY: usize = 192;
+const LINE_MEMORY: usize = 384;
 /// Going back to something is how an agent finds its place again, so each thing that it goes back
 /// to allows this many more calls.
 const FREE_RETURNS: u32 = 2;
 /// An answer is about the same thing as those before it if they hold one in this many of its lines.
 const OVERLAP_SHARE: usize = 4;
-/// An answer of no more lines than this only says that an input was made.
-const RECEIPT_LINES: usize = 3;
+/// A long file is remembered by its landmarks alone. This many of them vouch for an excerpt.
+const VOUCHING_LANDMARKS: usize = 2;
 const MAX_TOPICS: usize = 3;
 /// Empty answers that are more calls apart than this are separate searches.
 const NEAR: u32 = 2;
@@ -52,6 +52,11 @@ pub struct Novelty {
     changes: u32,
     /// The file that the latest change wrote whole.
     overwritten: Option<Hash>,
+    /// The same, until it is read back.
+    unread_draft: Option<Hash>,
+    /// The page that the latest click or key press showed.
+    page: Option<Hash>,
+    /// The empty answers about each topic.
     fruitless: Vec<(Hash, Tally)>,
 }
 
@@ -62,8 +67,8 @@ struct Stretch {
     tally: Tally,
     /// How many different things they went back to.
     subjects: u32,
-    /// Some of them wrote a file anew, which may be drafting.
-    drafts: bool,
+    /// Some of them wrote a file anew or gave input, which may do more than the answers show.
+    acts: bool,
 }
 
 enum Worth {
@@ -117,40 +122,58 @@ impl Novelty {
             // Time passing is a change, and polls have a rule of their own.
             _ if call.waits => return Worth::News,
             Some(Answer::Filler) => return Worth::Repetition,
-            Some(Answer::Found(lines)) => (lines, true),
+            // A click's answer says nothing. The look that follows it does.
+            Some(Answer::Receipt(None)) => return Worth::Unknown,
+            Some(Answer::Receipt(page)) => return self.weigh_page(*page),
+            // Reading a draft back is part of drafting.
+            _ if call.file.is_some() && call.file == self.unread_draft.take() => {
+                return Worth::Unknown;
+            }
+            Some(Answer::Found(lines) | Answer::Excerpt(lines)) => (lines, true),
             Some(Answer::Printed(lines)) => (lines, false),
             Some(Answer::Empty(_) | Answer::Refused(_) | Answer::Overwritten) | None => {
                 (&[], false)
             }
         };
-        // A click's answer says nothing. The look that follows it does.
-        if call.doubtful && call.check.is_none() && lines.len() <= RECEIPT_LINES {
-            return Worth::Unknown;
-        }
         let question = call.key.and(call.view);
         let ran = self.calls.see(call.key.fingerprint(), CALL_MEMORY);
         let asked = self.calls.see(question.fingerprint(), CALL_MEMORY);
         let answered = self.calls.see(question.and(call.with_outcome()).fingerprint(), CALL_MEMORY);
-        let (mut unseen, mut in_stretch) = (0, 0);
-        for line in lines {
-            match self.lines.see(*line, LINE_MEMORY) {
-                LastSeen::Never => unseen += 1,
-                LastSeen::SinceMark => in_stretch += 1,
-                LastSeen::BeforeMark => {}
-            }
+        let mut seen = self.lines.see_all(lines, LINE_MEMORY);
+        let landmarks = lines.partition_point(|line| is_landmark(*line));
+        if matches!(call.answer, Some(Answer::Excerpt(_))) && landmarks >= VOUCHING_LANDMARKS {
+            seen.truncate(landmarks);
         }
-        let known = !lines.is_empty() && unseen == 0 && (stands_alone || ran != LastSeen::Never);
-        let overlaps = in_stretch > 0 && in_stretch * OVERLAP_SHARE >= lines.len();
+        let known = !seen.is_empty()
+            && !seen.contains(&LastSeen::Never)
+            && (stands_alone || ran != LastSeen::Never);
+        let in_stretch = seen.iter().filter(|last| **last == LastSeen::SinceMark).count();
+        let overlaps = in_stretch > 0 && in_stretch * OVERLAP_SHARE >= seen.len();
+        // Another window on a file that the stretch has been to is the same subject.
+        let revisits = call.file.is_some_and(|file| {
+            self.calls.see(file.fingerprint(), CALL_MEMORY) == LastSeen::SinceMark
+        });
+        let overlaps = overlaps || revisits;
+        let is_read = call.on_file && !call.failed_change;
         match (asked, answered) {
             (LastSeen::Never, _) if !known => Worth::News,
             (LastSeen::Never, _) if overlaps || ran == LastSeen::SinceMark => Worth::Repetition,
             (LastSeen::Never, _) => Worth::Return,
             // The same question has another answer, however little of it differs.
             (_, LastSeen::Never) => Worth::News,
-            _ if call.doubtful || call.failure().is_some() => Worth::Unknown,
+            // A read that the host declines to repeat is still a read.
+            _ if call.doubtful || (call.failure().is_some() && !is_read) => Worth::Unknown,
             (_, LastSeen::BeforeMark) if !overlaps => Worth::Return,
             _ => Worth::Repetition,
         }
+    }
+
+    fn weigh_page(&mut self, page: Option<Hash>) -> Worth {
+        if std::mem::replace(&mut self.page, page) != page {
+            return Worth::News;
+        }
+        self.stretch.acts = true;
+        Worth::Repetition
     }
 
     fn weigh_change(&mut self, call: &Call) -> Worth {
@@ -158,17 +181,18 @@ impl Novelty {
             (Some(Answer::Overwritten), [file]) => Some(Hash::of(file)),
             _ => None,
         };
+        self.unread_draft = file;
         if std::mem::replace(&mut self.overwritten, file) != file || file.is_none() {
             return Worth::News;
         }
-        self.stretch.drafts = true;
+        self.stretch.acts = true;
         Worth::Repetition
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        let Stretch { tally, subjects, drafts } = self.stretch;
+        let Stretch { tally, subjects, acts } = self.stretch;
         let allowed = threshold.saturating_add(FREE_RETURNS.saturating_mul(subjects.max(1)));
-        let limit = if drafts { allowed.max(PATIENCE * threshold) } else { allowed };
+        let limit = if acts { allowed.max(PATIENCE * threshold) } else { allowed };
         let certainty = Certainty::Doubtful;
         let fruitless = self.fruitless.iter().map(move |&(_, tally)| Streak {
             shape: Shape::NothingFound,

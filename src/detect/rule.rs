@@ -6,7 +6,8 @@ use super::streak::{Certainty, Shape};
 use super::wide::{compaction, idle_turns, respawn, stuck_runs};
 use super::wording::{About, Wording};
 use super::{
-    cycle, futile_fix, no_progress, nothing_new, oscillation, repeat, retry, review, same_error,
+    cycle, futile_fix, no_progress, nothing_new, oscillation, pipeline, refilter, repeat, retry,
+    review, same_error,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +79,7 @@ impl Shape {
             Self::FileReturns => (Rule::Oscillation, oscillation::FILE_RETURNS),
             Self::SameFailure => (Rule::FutileFix, futile_fix::SAME_FAILURE),
             Self::SameOutput => (Rule::FutileFix, futile_fix::SAME_OUTPUT),
+            Self::SameLog => (Rule::FutileFix, pipeline::SAME_LOG),
             Self::Retry => (Rule::Retry, retry::RETRY),
             Self::SameError => (Rule::SameError, same_error::SAME_ERROR),
             Self::SameResult => (Rule::Repeat, repeat::SAME_RESULT),
@@ -86,6 +88,7 @@ impl Shape {
             Self::NoProgress => (Rule::NoProgress, no_progress::NO_PROGRESS),
             Self::EndlessReview => (Rule::NoProgress, review::ENDLESS_REVIEW),
             Self::NothingFound => (Rule::NothingNew, nothing_new::NOTHING_FOUND),
+            Self::Refiltered => (Rule::NothingNew, refilter::REFILTERED),
             Self::NothingNew => (Rule::NothingNew, nothing_new::NOTHING_NEW),
         }
     }

@@ -8,7 +8,7 @@ use super::streak::{Certainty, Shape, Streak};
 use super::tally::{PacedTally, Weight};
 use super::turn::CheckRun;
 use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
-use crate::call::{Answer, Call, Class, Effect, Fingerprint, Hash};
+use crate::call::{Answer, Call, Effect, Fingerprint, Hash};
 
 pub const ABOUT: About = About { name: "same-error", fixes_failed_at: None };
 pub const SAME_ERROR: Wording = Wording {
@@ -51,7 +51,8 @@ struct RecurringError {
     doubtful: bool,
     /// The agent has waited since.
     waited: bool,
-    /// The signature of the latest attempt.
+    /// The call and the signature of the latest attempt.
+    key: Hash,
     whole: Hash,
     /// A check has reported it.
     checked: bool,
@@ -112,19 +113,24 @@ impl Errors {
         });
         latest(&mut error.targets, MAX_TARGETS, |target| *target == call.target, || call.target);
         let same_call = error.paced.tally.count == 0 || error.hopeless == Some(call.key);
-        error.hopeless = (same_call && failure.class == Class::Environment).then_some(call.key);
+        error.hopeless = (same_call && failure.class.lies_outside_code()).then_some(call.key);
         error.compare_lines(match &call.answer {
             Some(Answer::Refused(lines)) => lines,
             _ => &[],
         });
-        error.doubtful =
-            std::mem::take(&mut error.waited) || call.doubtful || error.whole != failure.signature;
+        let seeks_another = std::mem::replace(&mut error.key, call.key) != call.key
+            && !call.on_file
+            && failure.is_absence();
+        error.doubtful = std::mem::take(&mut error.waited)
+            || call.doubtful
+            || seeks_another
+            || error.whole != failure.signature;
         error.whole = failure.signature;
         error.checked |= run.is_some();
         // Trying a remedy is how an error gets solved. No edit cures the environment, though.
         let weight = match std::mem::take(&mut error.attention) {
             _ if call.on_file => Weight::Full,
-            Attention::Edited if failure.class != Class::Environment => Weight::Half,
+            Attention::Edited if !failure.class.lies_outside_code() => Weight::Half,
             Attention::Remedied => Weight::Half,
             _ => Weight::Full,
         };

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::recent::remember;
 use crate::call::Fingerprint;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,26 +23,40 @@ pub enum LastSeen {
 impl Seen {
     /// Remembers it among the latest `capacity`, and says when it was seen before.
     pub fn see(&mut self, seen: Fingerprint, capacity: usize) -> LastSeen {
-        let last = match self.known.iter().rposition(|known| *known == seen) {
-            Some(at) => {
-                self.known.remove(at);
-                if self.known.len() - at < self.since_mark {
-                    LastSeen::SinceMark
-                } else {
-                    LastSeen::BeforeMark
-                }
-            }
-            None => LastSeen::Never,
-        };
-        remember(&mut self.known, capacity, seen);
-        if last != LastSeen::SinceMark {
-            self.since_mark = self.since_mark.saturating_add(1).min(capacity);
-        }
+        let last = self.take(seen);
+        self.add(&[seen], capacity);
+        last
+    }
+
+    /// The same for each of several, none of which is given twice.
+    pub fn see_all(&mut self, seen: &[Fingerprint], capacity: usize) -> Vec<LastSeen> {
+        let last = seen.iter().map(|each| self.take(*each)).collect();
+        self.add(seen, capacity);
         last
     }
 
     pub fn mark(&mut self) {
         self.since_mark = 0;
+    }
+
+    fn take(&mut self, seen: Fingerprint) -> LastSeen {
+        // Most lines are new, and a search that never stops early compares many at a time.
+        if !self.known.iter().fold(false, |any, known| any | (*known == seen)) {
+            return LastSeen::Never;
+        }
+        let age = self.known.iter().rev().take_while(|known| **known != seen).count();
+        self.known.remove(self.known.len() - 1 - age);
+        if age >= self.since_mark {
+            return LastSeen::BeforeMark;
+        }
+        self.since_mark -= 1;
+        LastSeen::SinceMark
+    }
+
+    fn add(&mut self, seen: &[Fingerprint], capacity: usize) {
+        self.known.extend_from_slice(seen);
+        self.known.drain(..self.known.len().saturating_sub(capacity));
+        self.since_mark = self.since_mark.saturating_add(seen.len()).min(capacity);
     }
 }
 

@@ -16,6 +16,7 @@ pub enum Shape {
     FileReturns,
     SameFailure,
     SameOutput,
+    SameLog,
     Retry,
     SameError,
     SameResult,
@@ -24,6 +25,7 @@ pub enum Shape {
     NoProgress,
     EndlessReview,
     NothingFound,
+    Refiltered,
     NothingNew,
 }
 

@@ -17,11 +17,15 @@ pub trait List: Copy {
     fn leads(self, text: &[u8]) -> impl Iterator<Item = usize>;
 
     fn occurs_in(self, text: &str) -> bool;
+
+    fn has(self, word: &str) -> bool {
+        self.leads(word.as_bytes()).any(|length| length == word.len())
+    }
 }
 
 /// Whether `word` is in the list.
 pub fn listed(list: impl List, word: &str) -> bool {
-    list.leads(word.as_bytes()).any(|length| length == word.len())
+    list.has(word)
 }
 
 /// Whether the text starts with any of the phrases.
@@ -42,6 +46,11 @@ impl List for &[&str] {
     fn occurs_in(self, text: &str) -> bool {
         self.iter().any(|phrase| text.contains(phrase))
     }
+
+    /// Comparing whole words rules out most by their length alone.
+    fn has(self, word: &str) -> bool {
+        self.contains(&word)
+    }
 }
 
 impl<const N: usize> List for &[&str; N] {
@@ -51,6 +60,10 @@ impl<const N: usize> List for &[&str; N] {
 
     fn occurs_in(self, text: &str) -> bool {
         self.as_slice().occurs_in(text)
+    }
+
+    fn has(self, word: &str) -> bool {
+        self.as_slice().has(word)
     }
 }
 

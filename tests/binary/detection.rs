@@ -93,3 +93,13 @@ fn novelty_cases() {
 fn progress_cases() {
     run_cases("progress.json");
 }
+
+#[test]
+fn variant_cases() {
+    run_cases("variants.json");
+}
+
+#[test]
+fn wide_cases() {
+    run_cases("wide.json");
+}

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::missing::{lacks_package, lacks_program, lacks_variable};
 use crate::text::lists::List;
-use crate::text::{Lexicon, listed, mentions, opens_with, words};
+use crate::text::{Lexicon, listed, mentions, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -76,7 +77,7 @@ const ENVIRONMENT: &Lexicon = &Lexicon::new(&[
     "unbound variable", "is not set", "not defined correctly", ".env'", ".env:", ".env file",
     ".env not", "no space left", "read-only file system", "has been denied", "requires approval",
     "haven't granted", "denied by your permission", "could not resolve host",
-    "cannot connect to the docker daemon",
+    "cannot connect to the docker daemon", "action was denied",
 ]);
 const MISMATCH: &Lexicon = &Lexicon::new(&[
     "validationerror", "inputvalidationerror", "unrecognized arguments", "validation error",
@@ -92,9 +93,6 @@ const HTTP_WORDS: &Lexicon =
 
 /// How shells exit when a program cannot be run or found, whatever language they say so in.
 const CANNOT_RUN: &[&str] = &["126", "127", "9009"];
-/// Python packages whose parts are installed one by one.
-const NAMESPACE_PACKAGES: &[&str] =
-    &["google", "azure", "opentelemetry", "ruamel", "zope", "jaraco", "backports", "sphinxcontrib"];
 
 /// A quota that comes back by itself.
 const RATE_LIMITS: &Lexicon =
@@ -113,40 +111,6 @@ fn says(text: &str, phrases: &Lexicon) -> bool {
             !(phrase.starts_with(in_name) && before.ends_with(in_name)
                 || phrase.ends_with(in_name) && joined)
         })
-    })
-}
-
-/// `KeyError: 'DATABASE_URL'`, as from `os.environ`.
-fn lacks_variable(error: &str) -> bool {
-    let key = error.split_once("KeyError: '").and_then(|(_, rest)| rest.split('\'').next());
-    key.is_some_and(|key| key.contains('_') && !key.contains(|c: char| c.is_lowercase()))
-}
-
-/// How make, env and Node say that a program is missing: `make: gcc: no such file or directory`.
-fn lacks_program(lower: &str) -> bool {
-    lower.lines().any(|line| {
-        let launcher_and_name =
-            line.strip_suffix(": no such file or directory").and_then(|rest| rest.split_once(": "));
-        launcher_and_name.is_some_and(|(launcher, name)| {
-            opens_with(launcher, &["make", "env", "/usr/bin/env"]) && !name.contains('.')
-        }) || (line.ends_with(" enoent") && line.contains("spawn "))
-    })
-}
-
-/// Whether an import names a package that is not installed. A path, or a missing part of a package
-/// that was found, is a mistake in the code.
-fn lacks_package(lower: &str) -> bool {
-    let name_after = |phrase| {
-        let (_, rest) = lower.split_once(phrase)?;
-        rest.trim_start_matches([' ', '\'', '"']).split(['\'', '"', ' ', '\n']).next()
-    };
-    if let Some(module) = name_after("no module named") {
-        return module.split_once('.').is_none_or(|(parent, _)| listed(NAMESPACE_PACKAGES, parent));
-    }
-    name_after("cannot find module").is_some_and(|module| {
-        let is_path =
-            opens_with(module, &[".", "/", "@/", "~/", "#", "src/"]) || module.contains(":\\");
-        !is_path || module.contains("node_modules")
     })
 }
 
@@ -188,6 +152,9 @@ impl Class {
             || listed(&["408", "429", "500", "502", "503", "504", "529"], status)
         {
             Self::Transient
+        } else if status == "404" || error.ends_with("error: not found") {
+            // Unlike a shell's `x: not found`, it is about what was asked for.
+            Self::DeadEnd
         } else if says(&error, ENVIRONMENT)
             || lacks_variable
             || lacks_program(&error)
@@ -203,6 +170,11 @@ impl Class {
         } else {
             Self::DeadEnd
         }
+    }
+
+    /// Whether neither a retry nor an edit of the code can cure it.
+    pub fn lies_outside_code(self) -> bool {
+        matches!(self, Self::Environment | Self::NeedsPerson)
     }
 
     pub fn name(self) -> &'static str {
@@ -273,6 +245,7 @@ mod tests {
                 Class::DeadEnd,
                 &[
                     "KeyError: 'a'",
+                    "Error 404: Not Found",
                     "a.py line 503 is wrong",
                     "cursor is already closed",
                     "no name 'filePermissions'",

@@ -3,7 +3,7 @@
 use super::headline::{Headline, headline};
 use super::lines::{self, Grade};
 use super::reading::{GradedLine, Reading};
-use super::{Class, ErrorAt, Failure, LINE_BYTES, scrub};
+use super::{Class, ErrorAt, Failure, LINE_BYTES, missing, scrub};
 use crate::call::{Hash, Label};
 use crate::text::mentions;
 
@@ -17,6 +17,7 @@ const CLASS_LINES: usize = 12;
 /// `status` stands in for the error of a call that printed nothing.
 pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failure {
     reading.read_prose(|_| true);
+    reading.demote_relays();
     let evidence = evidence(&reading, error_at);
     let mut tests: Vec<&str> = reading.tests.iter().map(|test| test.name).collect();
     tests.sort_unstable();
@@ -44,7 +45,7 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
         class: class(&reading, &error, status),
         error: Label::of(&error),
         count,
-        passes: reading.counts.passes(),
+        passes: reading.counts.passes().or(Some(reading.listed_passes).filter(|count| *count > 0)),
         test_errors: tests.iter().map(|test| error_of_test(&reading, test)).collect(),
         tests: tests.into_iter().map(Label::of).collect(),
         silent,
@@ -94,9 +95,14 @@ fn root(headline: &Headline, evidence: &[GradedLine], reading: &Reading) -> Opti
         _ => &headline.text,
     };
     let error = lines::without_reporter(error);
-    if headline.grade == Grade::Detail || !error.contains(' ') {
-        return None;
-    }
+    // A bare `AssertionError` is told from others by the line that raised it.
+    let source = || evidence.iter().rfind(|line| line.grade == Grade::Detail);
+    let error = match error {
+        _ if headline.grade == Grade::Detail => return None,
+        _ if error.contains(' ') => error,
+        _ if reading.has_traceback => source()?.text.trim(),
+        _ => return None,
+    };
     let hash = scrub::line_hash(error, &mut Vec::new());
     // Unrelated tests fail in the same words: `assert False`.
     let is_assertion = mentions(error, &["assert", "Assert", "expect"]);
@@ -123,7 +129,7 @@ fn count_reported(tests: &[&str], evidence: &[GradedLine]) -> Option<u32> {
 /// Compilers' complaints are about the code, whatever names they quote. Other programs often give
 /// the cause on a line of its own, so the lines around a short error count too.
 fn class(reading: &Reading, error: &str, status: &str) -> Class {
-    if lines::is_about_code(error) {
+    if lines::is_about_code(error) || missing::is_misspelt_import(error, reading.text) {
         return Class::DeadEnd;
     }
     let tests_failed = !reading.tests.is_empty() || reading.counts.failed_tests().is_some();

@@ -28,6 +28,7 @@ const NOISE_OPENINGS: &Lexicon = &Lexicon::new(&[
     "✓", "✔", "✅", "warning", "Warning", "WARN", "[WARN", "npm warn", "npm WARN", "note:",
     "help:", "hint:", "Traceback (most", "During handling", "The above exception", "INFO", "[INFO",
     "goroutine ", "Error Trace", "- Expected", "+ Received", ">>>",
+    "ERROR: pip's dependency resolver",
 ]);
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
 const VERDICT_OPENINGS: &Lexicon = &Lexicon::new(&[
@@ -56,7 +57,7 @@ const TROUBLE_WORDS: &Lexicon = &Lexicon::new(&[
     "error", "errors", "failed", "fail", "fails", "failure", "exception", "cannot", "unable",
     "denied", "invalid", "unexpected", "unexpectedly", "mismatch", "refused", "incorrect",
     "incorrectly", "wrong", "missing", "unknown", "unrecognized", "timeout", "bug", "unauthorized",
-    "forbidden", "expired",
+    "forbidden", "expired", "rejected",
 ]);
 const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
     "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
@@ -72,7 +73,7 @@ const TRANSLATED_LABELS: &Lexicon = &Lexicon::new(&[
 /// A run of Base64 this long is encoded data. Keys are wrapped at 64 or 70 characters.
 const ENCODED_BYTES: usize = 40;
 /// Words that turn a word of trouble into good news.
-const DENIALS: &[&str] = &["no 0 without expected correctly zero"];
+const DENIALS: &[&str] = &["no", "0", "without", "expected", "correctly", "zero"];
 
 pub fn grade(line: &str) -> Grade {
     let line = line.trim_ascii_start();

@@ -4,15 +4,19 @@ mod class;
 mod describe;
 mod headline;
 mod lines;
+mod missing;
 mod reading;
 mod refusal;
 mod runners;
 mod scrub;
+mod wrapper;
 
 use serde::{Deserialize, Serialize};
 
 pub use class::Class;
 use describe::describe;
+use lines::Grade;
+pub use missing::lacks_definition;
 use reading::Reading;
 pub use runners::is_runner;
 
@@ -97,10 +101,29 @@ impl Failure {
         self.passes.is_some() || !self.tests.is_empty() || lines::is_about_code(&self.error)
     }
 
+    /// Whether it only says that the thing asked for is not there, as it would of any other.
+    pub fn is_absence(&self) -> bool {
+        self.class == Class::DeadEnd
+            && self.count <= Some(1)
+            && missing::lacks_resource(&self.error)
+    }
+
     /// The refusal, if any, in a service's answer: an error body or an error status.
     pub fn refused(answer: &str) -> Option<Self> {
         Some(Self::stated(&refusal::stated_in(answer)?, "", ErrorAt::Start))
     }
+}
+
+/// The signature of the failure in a CI log, if that gives a cause and not only a verdict.
+pub fn in_ci_log(log: &str) -> Option<Hash> {
+    let said = lines_of(&excerpt(log)).map(wrapper::without_job).collect::<Vec<_>>().join("\n");
+    let mut reading = Reading::of(&said);
+    reading.demote_relays();
+    let states_cause = reading.has(Grade::Error) || reading.has(Grade::Diagnostic);
+    if !states_cause && reading.tests.is_empty() {
+        return None;
+    }
+    Some(describe(reading, "", ErrorAt::End).signature)
 }
 
 /// A hash of a successful call's output that ids and times do not disturb.
@@ -221,6 +244,7 @@ mod tests {
                 "HTTP 401: Bad credentials\nTry authenticating with: gh auth login",
                 "HTTP 401: Bad credentials",
             ),
+            ("lint: no errors\ncannot reach the device", "cannot reach the device"),
             ("", "Exit code 1 (no output)"),
         ] {
             assert_eq!(&*Failure::stated(output, "Exit code 1", ErrorAt::End).error, error);
@@ -272,6 +296,28 @@ mod tests {
         }
         assert_ne!(root("ImportError: libproj.so.9: cannot open shared object file"), root(error));
         assert_ne!(root("FAILED a.py::b - assert False"), root("FAILED a.py::c - assert False"));
+    }
+
+    #[test]
+    fn a_wrapper_that_relays_a_failure_is_not_its_cause() {
+        for (output, error) in [
+            (
+                "web:test: error: no DB_URL\nweb:test: error: script \"test\" exited with code 1\n\
+                 ERROR  web#test: command (/app/web) bun run test exited (1)",
+                "error: no DB_URL",
+            ),
+            (
+                "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'a'\n\
+                 ERROR conda.cli.main_run:execute(1): `conda run a` failed. (See above for error)",
+                "KeyError: 'a'",
+            ),
+            (
+                " ! [rejected] main -> main (fetch first)\nerror: failed to push some refs to 'x'",
+                "! [rejected] main -> main (fetch first)",
+            ),
+        ] {
+            assert_eq!(&*Failure::stated(output, "Exit code 1", ErrorAt::End).error, error);
+        }
     }
 
     #[test]

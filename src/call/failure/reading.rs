@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::lines::{self, Grade};
 use super::runners::{Counts, Layout, Runners, Statement, Totals};
+use super::wrapper::{relays_failure, without_task};
 use super::{LINE_BYTES, Suspicion, lines_of};
 use crate::text::{mentions, opens_with, prefix};
 
@@ -31,6 +32,7 @@ pub struct FailedTest<'a> {
 /// What the lines of one output say.
 #[derive(Default)]
 pub struct Reading<'a> {
+    pub text: &'a str,
     pub lines: Vec<GradedLine<'a>>,
     pub tests: Vec<FailedTest<'a>>,
     /// What its summaries count, together.
@@ -43,6 +45,8 @@ pub struct Reading<'a> {
     runners: Runners,
     /// A summary counted no failure.
     pub has_pass: bool,
+    /// The tests that it lists as passed, for a runner that does not count them.
+    pub listed_passes: u32,
     /// Inside a Python traceback, the last line of it so far.
     frame: Option<&'a str>,
     /// The last line announced an error, which the next one states.
@@ -54,12 +58,13 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut reading = Self {
+            text,
             lines: Vec::with_capacity(USUAL_LINES),
             runners: Runners::of(text),
             ..Self::default()
         };
         let mut lines = lines_of(text)
-            .map(|line| prefix(line, LINE_BYTES).trim_ascii_end())
+            .map(|line| without_task(prefix(line, LINE_BYTES).trim_ascii_end()))
             .filter(|line| !line.is_empty())
             .peekable();
         while let Some(line) = lines.next() {
@@ -107,6 +112,7 @@ impl<'a> Reading<'a> {
     fn note(&mut self, statement: Statement<'a>, line: &'a str) {
         match statement {
             Statement::Passed => self.has_pass = true,
+            Statement::PassedTest => self.listed_passes += 1,
             Statement::Summary(counts, totals) => {
                 self.counts = match totals {
                     Totals::Separate => self.counts.plus(counts),
@@ -215,6 +221,15 @@ impl<'a> Reading<'a> {
                 line.grade = lines::grade_prose(&lower);
                 self.admits_failure |=
                     line.grade == Grade::Trouble && lines::admits_failure(&lower);
+            }
+        }
+    }
+
+    /// Makes verdicts of the lines that only pass a failure on, so that its cause stands out.
+    pub fn demote_relays(&mut self) {
+        for line in &mut self.lines {
+            if line.grade >= Grade::Trouble && relays_failure(line.text) {
+                line.grade = Grade::Verdict;
             }
         }
     }

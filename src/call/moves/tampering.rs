@@ -37,7 +37,8 @@ const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "__tests__"];
 /// Words that the titles of all tests share.
 const COMMON_WORDS: &Lexicon = &Lexicon::new(&[
     "test", "tests", "spec", "specs", "self", "func", "void", "public", "async", "function",
-    "expect", "assert", "const", "true", "false",
+    "expect", "assert", "const", "true", "false", "should", "when", "with", "without", "that",
+    "does", "from", "return", "returns", "throws", "handles", "renders",
 ]);
 const MAX_NAMES: usize = 24;
 
@@ -222,9 +223,11 @@ pub fn authored_by_edit(path: &str, old: Option<&str>, new: &str) -> Vec<Hash> {
     }
 }
 
+/// The tests and the folders that a command brings into being.
 pub fn authored_by_command(line: &CommandLine) -> Vec<Hash> {
     let made = line.parts.iter().flat_map(Part::made);
-    made.flat_map(|path| new_file(&path)).take(MAX_NAMES).collect()
+    let folders = line.parts.iter().filter(|part| part.run.program == "mkdir").flat_map(Part::made);
+    made.flat_map(|path| new_file(&path)).chain(folders.map(Hash::of)).take(MAX_NAMES).collect()
 }
 
 fn new_file(path: &str) -> Vec<Hash> {

@@ -44,6 +44,13 @@ impl<'a> CommandLine<'a> {
             let folder = walk.step(simple, &run);
             parts.push(Part { simple, run, filter, folder });
         }
+        // A look that is cut to length is the same look. What it greps for is part of its question.
+        if parts.iter().all(|part| matches!(part.run.role, Role::Look | Role::NoOp | Role::Setup)) {
+            for part in &mut parts {
+                part.filter = part.simple.joint == Joint::Pipe
+                    && listed(programs::TRIMMERS, part.run.program);
+            }
+        }
         Self { parts }
     }
 
@@ -86,6 +93,11 @@ impl<'a> CommandLine<'a> {
         self.work().next().is_none_or(|part| {
             listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], part.run.program)
         })
+    }
+
+    /// Whether all that it prints is a part of some file.
+    pub fn shows_excerpt(&self) -> bool {
+        self.work().all(|part| listed(programs::PAGERS, part.run.program))
     }
 
     /// Whether a snippet is fed another command's output, which it is then likely to print.
@@ -152,7 +164,16 @@ impl<'a> CommandLine<'a> {
                 .any(|word| listed(programs::READERS, word)),
             _ => false,
         };
-        self.work().any(reads)
+        // What is piped on is input: `cat a.sql | psql`.
+        let feeds_work = |at: usize| {
+            let mut piped =
+                self.parts[at + 1..].iter().take_while(|it| it.simple.joint == Joint::Pipe);
+            piped.any(|part| !part.filter && part.run.role != Role::Look)
+        };
+        self.parts
+            .iter()
+            .enumerate()
+            .any(|(at, part)| !part.filter && reads(part) && !feeds_work(at))
             && self.work().all(|part| part.run.role == Role::Look || part.simple.writes.is_empty())
     }
 
@@ -205,6 +226,7 @@ impl<'a> CommandLine<'a> {
             skip: rerun.as_ref().err().copied(),
             rerun: rerun.ok(),
             names: Vec::new(),
+            undefined: false,
         })
     }
 
@@ -268,6 +290,7 @@ mod tests {
         ] {
             assert_eq!(key(same), key("go test"), "{same}");
         }
+        assert_eq!(key("git status 2>&1 | head -50"), key("git status"));
         assert_ne!(key("cat a | grep x"), key("cat a | grep y"));
         assert_ne!(key("go test > a"), key("go test > b"));
         assert_ne!(key("python <<E\nif a:\nb()\nE"), key("python <<E\nif a:\n  b()\nE"));

@@ -48,6 +48,10 @@ pub const LOOKS: &Lexicon = &Lexicon::new(&[
 /// Of those, the ones that print what a file or a log holds.
 pub const READERS: &[&str] =
     &["cat", "head", "tail", "grep", "rg", "sed", "less", "journalctl", "logs"];
+/// Those that print a stretch of a file as it stands.
+pub const PAGERS: &[&str] = &["cat", "head", "tail", "sed", "nl", "awk", "bat", "Get-Content"];
+/// Those that, after a pipe, only cut an output to length.
+pub const TRIMMERS: &[&str] = &["head", "tail", "cat"];
 /// Programs whose silent exit 1 means "no", not trouble.
 pub const QUESTIONS: &Lexicon = &Lexicon::new(&[
     "grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "diff", "cmp", "test", "[", "[[",
@@ -134,12 +138,14 @@ pub const LOOK_WORDS: &[&str] = &[
     "version", "help", "diff", "checks", "search", "freeze", "outdated", "tree", "why", "top",
     "images", "doc", "env", "policy", "watch",
 ];
+/// What is done to a container that is named next.
+pub const LIFE_VERBS: &[&str] = &["start", "stop", "restart", "kill", "rm"];
 /// Tools with subcommands.
 pub const SUBCOMMAND_TOOLS: &Lexicon = &Lexicon::new(&[
     "cargo", "go", "dotnet", "swift", "zig", "mix", "deno", "flutter", "dart", "bazel", "cmake",
     "pip", "pip3", "uv", "poetry", "pipenv", "gem", "bundle", "apt", "apt-get", "apt-cache",
     "brew", "dnf", "yum", "apk", "pacman", "rustup", "gh", "glab", "docker", "podman", "kubectl",
-    "helm", "terraform", "aws", "gcloud", "az",
+    "helm", "terraform", "tofu", "aws", "gcloud", "az",
 ]);
 /// Of those, the ones that work on source code, so that their `build` and `test` are checks.
 pub const TOOLCHAINS: &[&str] =

@@ -3,7 +3,7 @@
 use super::invocation::{Invocation, is_named, program_of, task_words};
 use super::programs::*;
 use crate::call::failure::is_runner;
-use crate::text::listed;
+use crate::text::{listed, mentions};
 
 /// A remote command starts within this many arguments.
 const MAX_REMOTE_ARGS: usize = 12;
@@ -66,6 +66,7 @@ impl Invocation<'_> {
             "curl" | "wget" => Role::Unknown,
             _ if self.runs_remote_check() => Role::Check,
             _ if self.edits_in_place() => Role::Change,
+            _ if self.looks_and_writes() => Role::Unknown,
             _ if is(NO_OPS) => Role::NoOp,
             _ if is(SETUP) => Role::Setup,
             _ if is(WAITS) => Role::Wait,
@@ -85,6 +86,20 @@ impl Invocation<'_> {
             _ if is(INTERPRETERS) => self.interpreter_role(),
             _ if path.contains(['/', '\\']) && !path.starts_with("/usr/") => Role::Script,
             _ => Role::Unknown,
+        }
+    }
+
+    /// Whether a program that mostly looks is asked to write as well.
+    fn looks_and_writes(&self) -> bool {
+        let in_script = |phrases: &[&str]| self.args.iter().any(|arg| mentions(arg, phrases));
+        match self.program {
+            "sort" => self.has_flag(&["-o", "--output"]),
+            "awk" => in_script(&["> \"", ">\"", "system("]),
+            "go" => self.has_flag(&["env"]) && self.has_flag(&["-w", "-u"]),
+            "npm" | "pnpm" | "yarn" => matches!(self.args, [verb, _, ..] if verb == "version"),
+            // The second word is a name here, and no subcommand: `docker restart logs`.
+            "docker" | "podman" => self.args.first().is_some_and(|verb| listed(LIFE_VERBS, verb)),
+            _ => false,
         }
     }
 
@@ -223,10 +238,15 @@ impl Invocation<'_> {
         let first = operands.next().unwrap_or_default();
         let second = operands.next().unwrap_or_default();
         let toolchain = listed(TOOLCHAINS, self.program);
-        if toolchain
-            && !self.has_flag(&["--fix"])
-            && (listed(CHECK_WORDS, first) || self.has_flag(&["--check", "--build"]))
-        {
+        let checks = match self.program {
+            "terraform" | "tofu" => {
+                listed(&["validate", "test"], first) || self.has_flag(&["-check"])
+            }
+            _ => {
+                toolchain && (listed(CHECK_WORDS, first) || self.has_flag(&["--check", "--build"]))
+            }
+        };
+        if checks && !self.has_flag(&["--fix"]) {
             Role::Check
         } else if toolchain && first == "run" {
             Role::Script
@@ -286,7 +306,8 @@ mod tests {
                 "cargo fmt --check", "mvn clean install", "python manage.py test", "npx tsc",
                 "docker compose exec -T app npm test", "pytest -k format", "npm test -- -t format",
                 "npm run test:format", "npm run format:check", "ruff format --diff", "gofmt -l .",
-                "conda run -n lab pytest", "ssh box docker exec app pytest",
+                "conda run -n lab pytest", "terraform validate", "tofu fmt -check",
+                "ssh box docker exec app pytest",
             ],
         );
     }
@@ -333,6 +354,10 @@ mod tests {
         );
         assert_role(Role::Snippet, &["python -c 'print(1)'", "node -e 1"]);
         assert_role(Role::Unknown, &["npm run deploy", "curl x", "git push", "docker build ."]);
+        assert_role(
+            Role::Unknown,
+            &["sort -o a a", "awk '{print > \"b\"}' a", "go env -w A=1", "docker restart logs"],
+        );
     }
 
     #[test]

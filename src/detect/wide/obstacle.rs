@@ -51,7 +51,7 @@ pub(super) fn target(call: &Call) -> Hash {
 impl Obstacle {
     fn of(call: &Call) -> Option<Self> {
         let failure = call.failure()?;
-        let weight = if call.check.is_some() && failure.class != Class::Environment {
+        let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
             Weight::Check
         } else if call.effect == Effect::Look && call.check.is_none() {
             Weight::Look

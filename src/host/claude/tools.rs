@@ -18,10 +18,12 @@ use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 const LOOKS: &Lexicon = &Lexicon::new(&[
     "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",
     "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode",
-    "ExitPlanMode", "AskUserQuestion", "Skill", "ListMcpResourcesTool", "ReadMcpResourceTool",
+    "ExitPlanMode", "Skill", "ListMcpResourcesTool", "ReadMcpResourceTool",
 ]);
+/// Tools that wait, after which anything may have changed. One waits for the person.
 const POLLS: &Lexicon = &Lexicon::new(&[
     "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
+    "AskUserQuestion",
 ]);
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
@@ -35,6 +37,12 @@ const INTERRUPTIONS: &Lexicon = &Lexicon::new(&[
 ]);
 /// The host declines, as a success, to show a file again that has not changed.
 const WITHHELD_READS: &[&str] = &["Wasted call", "File unchanged since"];
+/// Lines that the host adds to the end of a result. Some hold a number that is new each time.
+const NOTES: &[&str] =
+    &["[rerun: ", "[result-id: ", "[This command modified ", "Shell cwd was reset to "];
+/// The one that a read or a search gets, as JSON spells it, and how near the end it starts.
+const ID_NOTE: &str = "\\n[result-id: ";
+const ID_NOTE_BYTES: usize = 32;
 const DENIALS: &Lexicon = &Lexicon::new(&[
     "Permission to use ", "Permission for this ", "This command requires approval",
     "This Bash command contains", "Claude requested permissions", "PreToolUse:",
@@ -187,7 +195,7 @@ fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
 fn from_structured(request: &Request, response: Option<&str>) -> Call {
     let raw = response.unwrap_or_default();
     let fields: Fields = json::object(raw).unwrap_or_default();
-    let printed = || [fields.stdout, fields.stderr].map(Field::text).join("\n");
+    let printed = || [&*fields.stdout.text(), without_notes(&fields.stderr.text())].join("\n");
     let code = fields
         .exit_code
         .raw()
@@ -255,14 +263,17 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         )
     {
         // Only hashes of these results matter, so they need no decoding.
-        return succeeded(request, content.unwrap_or_default(), None);
+        let raw = content.unwrap_or_default();
+        let note = suffix(raw, ID_NOTE_BYTES).rsplit_once(ID_NOTE);
+        let noted = note.map_or(0, |(_, id)| ID_NOTE.len() + id.len());
+        return succeeded(request, &raw[..raw.len() - noted], None);
     }
     let text = text_of(content);
     let rejected = text
         .trim()
         .strip_prefix("<tool_use_error>")
         .map(|inner| inner.trim_end_matches("</tool_use_error>"));
-    let body = without_handles(rejected.unwrap_or(text.trim()));
+    let body = without_notes(rejected.unwrap_or(&text)).trim_start();
     let opening = prefix(body, 120);
     let own_denial = || {
         opening.starts_with(SIGNATURE)
@@ -304,16 +315,15 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
     Call::new(request, &response)
 }
 
-/// Some versions end a result with lines by which the model can refer to it: `[rerun: b12]`.
-fn without_handles(mut body: &str) -> &str {
-    while body.ends_with(']') {
-        let (before, last) = body.rsplit_once('\n').unwrap_or(("", body));
-        if !opens_with(last, &["[rerun: ", "[result-id: "]) {
-            break;
+fn without_notes(mut text: &str) -> &str {
+    loop {
+        text = text.trim_end();
+        let start = memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1);
+        if !opens_with(&text[start..], NOTES) {
+            return text;
         }
-        body = before.trim_end();
+        text = &text[..start];
     }
-    body
 }
 
 fn is_denial(body: &str) -> bool {

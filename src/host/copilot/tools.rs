@@ -21,12 +21,18 @@ pub const TOOLS: Tools = &[
     (&["apply_patch"], Tool::Patch { text: "input" }),
     (
         &[
-            "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "AskUserQuestion", "grep", "rg",
-            "glob", "web_fetch", "web_search", "update_todo", "report_intent", "ask_user", "skill",
+            "Grep", "Glob", "WebFetch", "WebSearch", "TodoWrite", "grep", "rg", "glob",
+            "web_fetch", "web_search", "update_todo", "report_intent", "skill",
         ],
         Tool::Look,
     ),
-    (&["read_bash", "read_powershell", "list_bash", "read_agent", "list_agents"], Tool::Poll),
+    (
+        &[
+            "read_bash", "read_powershell", "list_bash", "read_agent", "list_agents",
+            "AskUserQuestion", "ask_user",
+        ],
+        Tool::Poll,
+    ),
 ];
 
 /// The result with a long output whole, from the file in which the client has just saved that.

@@ -19,12 +19,12 @@ pub const TOOLS: Tools = &[
     (
         &[
             "read_many_files", "list_directory", "glob", "grep_search", "search_file_content",
-            "web_fetch", "google_web_search", "write_todos", "update_topic", "ask_user",
-            "activate_skill", "complete_task",
+            "web_fetch", "google_web_search", "write_todos", "update_topic", "activate_skill",
+            "complete_task",
         ],
         Tool::Look,
     ),
-    (&["read_background_output", "list_background_processes"], Tool::Poll),
+    (&["read_background_output", "list_background_processes", "ask_user"], Tool::Poll),
 ];
 
 pub fn failed(used: &Use, error: &str) -> Call {

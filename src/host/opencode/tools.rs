@@ -19,10 +19,11 @@ const TOOLS: Tools = &[
     (
         &[
             "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch", "todowrite",
-            "todoread", "question", "skill",
+            "todoread", "skill",
         ],
         Tool::Look,
     ),
+    (&["question"], Tool::Poll),
 ];
 /// A call of a tool that does not exist becomes a call of this one, which succeeds.
 const INVALID: &str = "invalid";

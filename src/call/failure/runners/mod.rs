@@ -13,6 +13,7 @@ use pattern::{Opening, first_match};
 use table::RUNNERS;
 
 use super::lines_of;
+use super::wrapper::without_task;
 use crate::text::{listed, prefix};
 
 /// What is known of one runner. All but its programs are [patterns](pattern).
@@ -31,6 +32,8 @@ struct Runner {
     failed: &'static [&'static str],
     /// Lines that name a failed test.
     failed_test: &'static [&'static str],
+    /// Lines that name a test which passed, where no summary counts those.
+    passed_test: &'static [&'static str],
     /// Lines that state an error in a form that the general reading does not know.
     error: &'static [&'static str],
     /// Lines that tell two failures with one error apart, such as the file that it is in.
@@ -59,6 +62,7 @@ pub enum Layout {
 #[derive(Debug, PartialEq)]
 pub enum Statement<'a> {
     Passed,
+    PassedTest,
     Summary(Counts, Totals),
     Failed,
     FailedTest(&'a str, Layout),
@@ -119,7 +123,7 @@ impl Runners {
     pub fn of(output: &str) -> Self {
         let mut found = 0;
         for line in lines_of(output) {
-            let line = prefix(line, super::LINE_BYTES).trim_ascii();
+            let line = without_task(prefix(line, super::LINE_BYTES)).trim_ascii();
             let Some(&opening) = line.as_bytes().first() else { continue };
             for row in Self(BY_OPENING[usize::from(opening)].0 & !found).rows() {
                 found |= u64::from(RUNNERS[row].is_known_by(line)) << row;
@@ -168,6 +172,8 @@ impl Runner {
             Some(Statement::Noise)
         } else if first_match(self.passed, line).is_some() {
             Some(Statement::Passed)
+        } else if first_match(self.passed_test, line).is_some() {
+            Some(Statement::PassedTest)
         } else if let Some(counts) = self.counts(line) {
             Some(Statement::Summary(counts, self.totals))
         } else if first_match(self.failed, line).is_some() {
@@ -242,7 +248,7 @@ mod tests {
         for line in [
             "3 requests, of which 1 failed", "12:30 worker 1 failed", "1) Install the tools:",
             "● Console", "● nginx.service - A web server", "! Pull request #4 was already merged",
-            "not ok 4 - rounds # TODO not yet",
+            "not ok 4 - rounds # TODO not yet", "●  (SSG)  prerendered as static HTML",
         ] {
             assert_eq!(read(line), None, "{line}");
         }

@@ -122,5 +122,5 @@ fn a_row_is_known_by_its_samples() {
     let unknown = (0..RUNNERS.len()).filter(|row| known >> row & 1 == 0);
     let programs: Vec<_> = unknown.map(|row| RUNNERS[row].programs.first()).collect();
     // The first has no patterns, and the others have no samples.
-    assert_eq!(programs, [Some(&"flake8"), Some(&"xcodebuild"), None, Some(&"karma")]);
+    assert_eq!(programs, [Some(&"flake8"), Some(&"xcodebuild"), Some(&"karma")]);
 }

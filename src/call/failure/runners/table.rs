@@ -14,6 +14,7 @@ const BLANK: Runner = Runner {
     summary: &[],
     failed: &[],
     failed_test: &[],
+    passed_test: &[],
     error: &[],
     detail: &[],
     noise: &[],
@@ -27,9 +28,10 @@ pub const RUNNERS: &[Runner] = &[
     // pytest
     Runner {
         programs: &["pytest", "py.test"],
+        failed: &["FAIL Required test coverage *"],
         failed_test: &[
             "FAILED {{*.py*}} - *", "FAILED {{*::*}} - *", "FAILED {{*.py*}}", "FAILED {{*::*}}",
-            "ERROR {{*.py*}} - *", "ERROR {{*.py*}}",
+            "ERROR {{*.py}} - *", "ERROR {{*.py::*}} - *", "ERROR {{*.py}}", "ERROR {{*.py::*}}",
         ],
         error: &["FAILED * - *", "ERROR *.py* - *"],
         ..BLANK
@@ -93,7 +95,8 @@ pub const RUNNERS: &[Runner] = &[
         passed: &["Test Suites: {n} passed*"],
         summary: &["Tests: *", "Test Suites: {errors} failed*"],
         failed_test: &["● {{*}}"],
-        noise: &["● Console*", "● Validation*", "● Deprecation*", "● *.service*"],
+        // systemctl and Next.js use the same mark.
+        noise: &["● Console*", "● Validation*", "● Deprecation*", "● *.service*", "●  (*"],
         ..BLANK
     },
     // vitest
@@ -121,6 +124,7 @@ pub const RUNNERS: &[Runner] = &[
         programs: &["bats"],
         summary: &["ℹ fail {failed}", "ℹ pass {passed}", "# fail {failed}", "# pass {passed}"],
         failed_test: &["✖ {{*}} ({n}*ms)", "not ok {n} - {{*}}", "not ok {n} {{*}}"],
+        passed_test: &["ok {n} *"],
         error: &["# *{{`*' failed*}}"],
         noise: &["✖ failing tests:", "not ok * # TODO*", "failureType: *", "# Subtest: *"],
         ..BLANK
@@ -196,6 +200,7 @@ pub const RUNNERS: &[Runner] = &[
         programs: &["gotestsum"],
         passed: &["ok  \t*", "ok \t*"],
         failed_test: &["--- FAIL: {{*}} *", "--- FAIL: {{*}}"],
+        passed_test: &["--- PASS: *"],
         ..BLANK
     },
     // golangci-lint
@@ -281,8 +286,6 @@ pub const RUNNERS: &[Runner] = &[
         totals: Totals::Cumulative,
         ..BLANK
     },
-    // SymPy's own runner, without samples
-    Runner { summary: &["=* tests finished: *", "tests finished: *"], ..BLANK },
     // Karma, without samples
     Runner {
         programs: &["karma"],
