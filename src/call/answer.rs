@@ -166,7 +166,7 @@ fn without_echo<'a>(output: &'a str, question: &str) -> &'a str {
     }
 }
 
-pub fn is_brief(output: &str) -> bool {
+fn is_brief(output: &str) -> bool {
     output.len() < BRIEF_BYTES && lines(output).nth(1).is_none()
 }
 

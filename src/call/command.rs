@@ -1,6 +1,5 @@
 //! Reads a shell command and its outcome into a call.
 
-use super::answer::is_brief;
 use super::failure::{self, ErrorAt, Failure, Suspicion};
 use super::pending::{fails_only_by_pending, is_pending};
 use super::shell::{self, CommandLine, Part, Role};
@@ -51,9 +50,7 @@ impl Call {
                     Some(failure) => Outcome::Failed(failure),
                     // In a look, a time or an id that moves is the news. In a poll it always moves.
                     None if !self.waits && self.effect == Effect::Look && self.check.is_none() => {
-                        // Two filters that let the same lines through show the same.
-                        let view = if is_brief(output) { self.view } else { Hash::default() };
-                        Outcome::Passed(view.then(output))
+                        Outcome::Passed(Hash::of(output))
                     }
                     None => Outcome::Passed(self.view.and(failure::result_hash(output))),
                 };

@@ -41,6 +41,9 @@ pub struct Retry {
     /// The latest attempt followed a wait, or may be deliberate for another reason.
     #[serde(default)]
     doubtful: bool,
+    /// The latest two attempts failed alike.
+    #[serde(default)]
+    steady: bool,
 }
 
 pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at: Moment) {
@@ -57,13 +60,15 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
         streak.take_if(|retry| retry.successes >= SUCCESSES_THAT_END_IT);
         return;
     };
-    let doubtful = call.doubtful || own.as_ref().is_some_and(|earlier| earlier.waited);
+    let steady = own.as_ref().is_some_and(|earlier| earlier.signature == failure.signature);
+    // When a steady error gives way to another, something is happening on the other side.
+    let may_change = |earlier: &Retry| earlier.waited || (earlier.steady && !steady);
+    let doubtful = call.doubtful || own.as_ref().is_some_and(may_change);
     let (mut tally, mut hopeless) = (Tally::start(at), false);
     if let Some(earlier) = own {
-        let (changed, differs) =
-            (earlier.changes != at.before, earlier.signature != failure.signature);
+        let changed = earlier.changes != at.before;
         // Through another filter, another part of the same output is news rather than a retry.
-        if !(differs && (changed || earlier.view != call.view)) {
+        if steady || (!changed && earlier.view == call.view) {
             tally = earlier.tally;
             tally.add(at);
             hopeless = failure.class == Class::Terminal && (earlier.hopeless || !changed);
@@ -82,6 +87,7 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
         hopeless,
         waited: false,
         doubtful,
+        steady,
     });
 }
 
