@@ -1,5 +1,6 @@
 //! What the hook costs, as ratios to an empty Rust program timed in the same run. See `docs/performance.md`.
 
+mod hosts;
 mod mix;
 mod reading;
 #[path = "../../tests/support/mod.rs"]
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
     println!("{:44} {:>9} {:>9} {:>7} {:>6}", "", "measured", "baseline", "ratio", "limit");
     for (name, part) in [
         ("calls", Bench::calls as fn(&mut Bench)),
+        ("hosts", Bench::other_hosts),
         ("large", Bench::large_events),
         ("growth", Bench::growth),
         ("reading", Bench::reading),
@@ -198,6 +200,18 @@ impl Bench {
             5.0 * MEGABYTE,
             1.0,
         );
+    }
+
+    fn other_hosts(&mut self) {
+        for host in hosts::OTHERS {
+            let sandbox = new_sandbox();
+            let ended = |host, n| {
+                let event = hosts::test_run_ended(&sandbox, host, n);
+                time(&mut sandbox.command(&["hook", "--host", host]), &event)
+            };
+            let times = race(ROUNDS / 2, [&mut |n| ended(host, n), &mut |n| ended("claude", n)]);
+            self.timed_row(&format!("a call's end on {host}, to one on claude"), times, Some(1.05));
+        }
     }
 
     fn large_events(&mut self) {
