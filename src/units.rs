@@ -10,20 +10,25 @@ const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 const MAX_COUNT: f64 = 9e15;
 
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let lower = text.trim().to_ascii_lowercase();
-    // jiff takes no fraction of a day.
-    let days = ["d", "day", "days"].iter().find_map(|unit| lower.strip_suffix(unit));
-    let spelled = match days.map(|days| days.trim_end().parse::<f64>()) {
-        Some(Ok(days)) => format!("{:.6}h", days * 24.0),
-        _ => lower,
-    };
-    spelled
-        .parse::<Span>()
-        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-        .and_then(Duration::try_from)
-        .ok()
+    seconds_in(text.trim())
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .filter(|duration| !duration.is_zero() && *duration <= MAX_DURATION)
         .ok_or_else(|| format!("`{text}` is not a duration: write it like 90s, 15m or 1h30m"))
+}
+
+/// jiff knows the units, but takes them only in order and with a fraction only on the last.
+fn seconds_in(text: &str) -> Option<f64> {
+    let (mut rest, mut seconds) = (text, 0.0);
+    while !rest.is_empty() {
+        let (number, after) = rest.split_at(rest.find(|c: char| c.is_ascii_alphabetic())?);
+        let unit = after.split(|c: char| !c.is_ascii_alphabetic()).next()?;
+        let one: Span = format!("1{}", unit.to_ascii_lowercase()).parse().ok()?;
+        let one = one.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+        let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)?;
+        seconds += number * one.as_secs_f64();
+        rest = &after[unit.len()..];
+    }
+    Some(seconds)
 }
 
 pub fn parse_count(text: &str) -> Result<u64, String> {
@@ -101,6 +106,9 @@ mod tests {
             ("1.5d", 129_600),
             ("1d12h", 129_600),
             ("2000ms", 2),
+            (".5h", 1800),
+            ("30s1m", 90),
+            ("1.5d12h", 172_800),
         ] {
             assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
         }

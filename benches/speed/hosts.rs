@@ -50,8 +50,7 @@ pub fn test_run_ended(sandbox: &Sandbox, host: &str, n: usize) -> Vec<u8> {
 /// A transcript of many commands, the last of which has this id.
 fn rollout(id: &str, output: &str) -> String {
     let row = |id: &str| -> Value {
-        let item =
-            json!({"type": "CommandExecution", "id": id, "exit_code": 0, "aggregated_output": output});
+        let item = json!({"type": "CommandExecution", "id": id, "exit_code": 0, "aggregated_output": output});
         json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
     };
     format!("{}\n", row("earlier")).repeat(50) + &format!("{}\n", row(id))

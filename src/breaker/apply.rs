@@ -14,7 +14,15 @@ impl Session {
         self.settle_unanswered(event, context, &mut decision);
         for mut calls in self.attempts(event, now, &mut decision) {
             calls.iter_mut().for_each(|call| call.anchor(context.root));
-            self.judge(agent, &calls, context, &mut decision);
+            if agent.id.is_none() && self.wide.take_wake_up() {
+                // Between a timer's turns the agent waits, as surely as with `sleep`.
+                let after_a_wait =
+                    |call: &Call| Call { waits: true, doubtful: true, ..call.clone() };
+                let waited: Vec<Call> = calls.iter().map(after_a_wait).collect();
+                self.judge(agent, &waited, context, &mut decision);
+            } else {
+                self.judge(agent, &calls, context, &mut decision);
+            }
             decision.judged.extend(calls);
         }
         match &event.kind {
@@ -28,7 +36,7 @@ impl Session {
             }
             Kind::Prompt(prompt) if prompt.sender != Sender::Machine => {
                 self.note_activity(Activity::Working, now, &mut decision);
-                match self.sender_of(prompt) {
+                match self.sender_of(prompt, now) {
                     Sender::Person => self.person_stepped_in(&mut decision),
                     // The counts stand, but anything may have changed in the meantime.
                     Sender::Repeat | Sender::Timer => {

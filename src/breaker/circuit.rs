@@ -15,6 +15,8 @@ use crate::units::show_duration;
 /// The longest cool-downs. A failure needs someone to fix it, but new work may come by itself.
 const MAX_WAIT_ON_A_FAILURE: u64 = 7 * 24 * 60 * 60;
 const MAX_WAIT_FOR_NEW_WORK: u64 = 60 * 60;
+const EXEMPTION: &str = " If the job rightly does the same each time, run \
+    `retry-breaker config rules.stuck-runs off --project`.";
 
 /// What a session tells its project of a run.
 #[derive(Clone, Debug)]
@@ -82,9 +84,10 @@ impl Circuit {
         let wait = trip.wait(settings, now).filter(|wait| *wait > 0)?;
         Some(format!(
             "{}, so this one was not started. A trial run may start in {}, and any run after a new \
-             commit or `retry-breaker resume`. `retry-breaker card` says what each one tried.",
+             commit or `retry-breaker resume`. `retry-breaker card` says what each one tried.{}",
             trip.incident.entry.summary,
-            show_duration(wait)
+            show_duration(wait),
+            if trip.max_wait == Some(MAX_WAIT_FOR_NEW_WORK) { EXEMPTION } else { "" }
         ))
     }
 
@@ -92,7 +95,8 @@ impl Circuit {
         if !settings.applies(Rule::StuckRuns) {
             return self.close(Ending::Lapsed, decision);
         }
-        if report.stage != RunStage::Starting && self.runs.record(&report.run) {
+        let is_dodged = self.trip.is_some() && self.runs.is_dodged_by(&report.run);
+        if report.stage != RunStage::Starting && !is_dodged && self.runs.record(&report.run) {
             return self.close(Ending::Recovered, decision);
         }
         let by_person = report.run.starter == Starter::Person;
@@ -205,8 +209,8 @@ impl Circuit {
         trip.at = report.entry.at;
         trip.max_wait = match (streak.stops, &streak.obstacle) {
             (Stops::Never, _) => None,
-            (_, Some(_)) => Some(MAX_WAIT_ON_A_FAILURE),
-            (_, None) => Some(MAX_WAIT_FOR_NEW_WORK),
+            (_, Some(met)) if !met.is_an_absence() => Some(MAX_WAIT_ON_A_FAILURE),
+            _ => Some(MAX_WAIT_FOR_NEW_WORK),
         };
         if is_new {
             let refused = if trip.wait(settings, trip.at).is_some() {

@@ -3,6 +3,8 @@
 //! Until a session has reported the end of a message, each outcome is judged as it comes. From then
 //! on outcomes wait for that report, which also shows the calls that had no event of their own.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Decision, Session};
 use crate::call::{Call, Hash};
 use crate::event::{Agent, Event, Kind, LazyCall};
@@ -25,7 +27,35 @@ pub struct Waiting {
     pub calls: Vec<(Option<String>, Call)>,
 }
 
+/// An event that is counted although it has no id: a prompt, a turn's end or a compaction.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signal {
+    what: Hash,
+    wiring: Hash,
+    at: u64,
+}
+
 impl Session {
+    /// Whether another wiring has just delivered this same signal. `wiring` tells them apart.
+    pub fn is_echo(&mut self, event: &Event, wiring: impl FnOnce() -> Hash, now: u64) -> bool {
+        let what = match &event.kind {
+            Kind::Prompt(prompt) => prompt.digest(),
+            Kind::TurnEnded(_) => Hash::of("end"),
+            Kind::Compacted => Hash::of("compaction"),
+            _ => return false,
+        };
+        let signal = Signal { what, wiring: wiring(), at: now };
+        let is_echo = self.last_signal.is_some_and(|last| {
+            last.what == what
+                && last.wiring != signal.wiring
+                && now.abs_diff(last.at) <= ECHO_SECONDS
+        });
+        if !is_echo {
+            self.last_signal = Some(signal);
+        }
+        is_echo
+    }
+
     /// The attempts that an event completes.
     pub(super) fn attempts(
         &mut self,

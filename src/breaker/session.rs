@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
+use super::pairing::Signal;
+use super::unanswered::Unanswered;
 use super::wide::Wide;
 use super::{Decision, Waiting, words};
 use crate::call::{Call, Class, Effect, Hash};
@@ -56,6 +58,8 @@ pub struct Session {
     /// The most recently active last.
     pub loops: Vec<Loop>,
     pub wide: Wide,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_signal: Option<Signal>,
     #[serde(skip)]
     pub waiting: Waiting,
 }
@@ -81,9 +85,8 @@ pub struct Loop {
     /// The failing and looping calls that have run since the agent last waited or passed a check,
     /// each with its options. `None` in state that was stored without them.
     pub current: Option<Vec<Hash>>,
-    /// Calls that have started, each as it will have failed if no end of it is reported.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unanswered: Vec<Call>,
+    pub unanswered: Vec<Unanswered>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,23 @@
 //! Calls whose failure a host does not report: it shows only in that their end never comes.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Context, Decision, Session};
-use crate::detect::remember;
+use crate::call::Call;
+use crate::detect::{Changes, remember};
 use crate::event::{Event, Kind};
 
 /// More than a model makes in parallel.
 const MAX_UNANSWERED: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unanswered {
+    /// As it will have failed if no end of it is reported.
+    call: Call,
+    /// The session's changes, and the time, when it started.
+    changes: Changes,
+    at: u64,
+}
 
 impl Session {
     /// Judges the unanswered calls that this event shows to have failed. Parallel calls interleave,
@@ -22,14 +34,22 @@ impl Session {
         let at = self.enter(event.agent(), context.now, decision);
         let unanswered = &mut self.loops[at].unanswered;
         match (&event.kind, &event.if_unanswered) {
-            (Kind::CallEnded { call, .. }, _) => unanswered.retain(|open| open.id != call.id),
+            (Kind::CallEnded { call, .. }, _) => {
+                unanswered.retain(|open| open.call.id != call.id);
+                for open in unanswered {
+                    open.call.doubtful |= call.waits || call.check.is_some();
+                }
+            }
             (_, Some(next)) => {
-                let failed = unanswered.extract_if(.., |open| {
+                let failed = unanswered.extract_if(.., |Unanswered { call, .. }| {
                     let is_same =
-                        open.key == next.key || (open.on_file && open.target == next.target);
-                    is_same && open.id != next.id
+                        call.key == next.key || (call.on_file && call.target == next.target);
+                    is_same && call.id != next.id
                 });
-                for call in failed.collect::<Vec<_>>() {
+                for Unanswered { mut call, changes, at } in failed.collect::<Vec<_>>() {
+                    // It is judged late, and what happened meanwhile may let the new attempt pass.
+                    call.doubtful |= changes != self.changes
+                        || context.now.abs_diff(at) >= context.settings.cooldown;
                     self.judge(event.agent(), std::slice::from_ref(&call), context, decision);
                     decision.judged.push(call);
                 }
@@ -44,8 +64,9 @@ impl Session {
         let is_let_through = decision.deny.is_none() && decision.parked.is_none();
         let Some(call) = event.if_unanswered.as_ref().filter(|_| is_let_through) else { return };
         let at = self.enter(event.agent(), now, decision);
+        let started = Unanswered { call: (**call).clone(), changes: self.changes, at: now };
         let own = &mut self.loops[at];
-        own.unanswered.retain(|open| open.id != call.id);
-        remember(&mut own.unanswered, MAX_UNANSWERED, (**call).clone());
+        own.unanswered.retain(|open| open.call.id != call.id);
+        remember(&mut own.unanswered, MAX_UNANSWERED, started);
     }
 }

@@ -16,6 +16,8 @@ use crate::event::{Event, Kind, Presence, Prompt, Sender};
 
 /// Far more than a session sets.
 const MAX_TIMERS: usize = 50;
+/// A prompt that follows a forced turn within this many seconds is the next reason to go on.
+const FEEDBACK_SECONDS: u64 = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +25,10 @@ pub struct Wide {
     /// The digests of the person's last prompt, and of the prompts that timers will send.
     last_prompt: Option<Hash>,
     timers: Vec<Hash>,
+    /// A timer started the turn under way, which has made no call yet.
+    woken: bool,
+    /// When a forced turn ended, on a host that sends the next one's reason as a prompt.
+    forced_turn_ended: Option<u64>,
     pub run: Option<RunRecord>,
     runs_started: u32,
     pub(super) subagents: Subagents,
@@ -76,6 +82,10 @@ impl WideIncident {
 }
 
 impl Wide {
+    pub(super) fn take_wake_up(&mut self) -> bool {
+        std::mem::take(&mut self.woken)
+    }
+
     /// Like any loop, these are no longer live in a session that has long been idle.
     pub(super) fn streaks(&self, active_at: u64, now: u64) -> impl Iterator<Item = LiveStreak> {
         let is_live = now.saturating_sub(active_at) <= IDLE_SECONDS;
@@ -94,9 +104,11 @@ impl Wide {
 
 impl Session {
     /// Who really sent a prompt. A timer's looks like the person's, and so does a script's.
-    pub fn sender_of(&self, prompt: &Prompt) -> Sender {
+    pub fn sender_of(&self, prompt: &Prompt, now: u64) -> Sender {
         let digest = prompt.digest();
+        let is_feedback = |ended: u64| now.abs_diff(ended) <= FEEDBACK_SECONDS;
         match prompt.sender {
+            Sender::Person if self.wide.forced_turn_ended.is_some_and(is_feedback) => Sender::Agent,
             Sender::Person if self.wide.timers.contains(&digest) => Sender::Timer,
             Sender::Person if !prompt.text.is_empty() && self.wide.last_prompt == Some(digest) => {
                 Sender::Repeat
@@ -126,12 +138,17 @@ impl Session {
                 if turn.error.is_none() {
                     self.wide.turns.turn_ended(turn);
                 }
+                self.wide.forced_turn_ended =
+                    (turn.forced && turn.reason_is_a_prompt).then_some(context.now);
                 if let Some(timers) = &turn.timers {
                     self.wide.timers = timers.iter().take(MAX_TIMERS).copied().collect();
                 }
                 self.report_run(RunStage::Underway, context, decision);
             }
-            Kind::ClientStarted | Kind::SessionEnded => self.end_run(context, decision),
+            Kind::ClientStarted | Kind::SessionEnded => {
+                self.wide.forced_turn_ended = None;
+                self.end_run(context, decision);
+            }
             _ => {}
         }
         let threshold = context.settings.threshold;
@@ -175,7 +192,8 @@ impl Session {
     }
 
     fn see_prompt(&mut self, prompt: &Prompt, context: &Context, decision: &mut Decision) {
-        let sender = self.sender_of(prompt);
+        let sender = self.sender_of(prompt, context.now);
+        self.wide.woken = sender == Sender::Timer;
         let starter = match sender {
             Sender::Agent => return self.wide.turns.message_arrived(prompt.digest()),
             Sender::FinishedTask | Sender::Machine => return,
@@ -190,7 +208,6 @@ impl Session {
             self.wide.last_prompt = Some(prompt.digest());
             self.wide.start_afresh(decision);
         }
-        self.wide.turns.start_afresh();
         let goes_on = self.wide.run.as_ref().is_some_and(|run| match starter {
             Starter::Timer => false,
             Starter::Script => true,
@@ -266,13 +283,7 @@ impl Session {
         if is_news {
             incident.told_at = streak.count;
             let warning = words::to_model(entry, streak.advice);
-            // What a turn's end or a compaction cannot tell the model waits for its next event.
-            let waits = match &event.kind {
-                Kind::TurnEnded(turn) => !turn.forced,
-                Kind::Compacted => true,
-                _ => event.agent_id.is_some(),
-            };
-            if waits && !parks {
+            if event.agent_id.is_some() && !parks {
                 decision.parent.push(warning.clone());
             }
             decision.model.push(warning);

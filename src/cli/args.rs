@@ -94,7 +94,11 @@ pub enum Command {
     /// Show the tokens and dollars that this project's runs take
     Usage(usage::Args),
     /// Answer one hook event from stdin
-    Hook,
+    Hook {
+        /// The client that sends it, as `install --host` names it
+        #[arg(long, value_name = "NAME", default_value = crate::host::DEFAULT.id())]
+        host: String,
+    },
     /// Print this session's loops for Claude Code's status line
     Statusline(statusline::Args),
     /// Print a completion script

@@ -92,6 +92,13 @@ pub fn switch(on: bool, args: &SwitchArgs, place: &Place, out: &mut dyn Write) -
         writeln!(out, "retry-breaker is on{scope}.")?;
     } else {
         streaks::clear(place, |session| !args.project || place.project.covers(&session.project))?;
+        let store = place.store()?;
+        let projects = if args.project {
+            vec![store.history(&place.project)]
+        } else {
+            store.histories().collect()
+        };
+        streaks::close_circuits(place, projects)?;
         writeln!(
             out,
             "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work."

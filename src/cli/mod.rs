@@ -110,7 +110,7 @@ fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Command::Completions { shell } => manual::completions(shell, out)?,
         Command::Config(args) => config::run(&args, place, out)?,
         Command::Dismiss(args) => streaks::dismiss(&args, place, out)?,
-        Command::Hook => drop(hook::answer_stdin(crate::host::DEFAULT)),
+        Command::Hook { host } => drop(hook::answer_stdin(crate::host::stored(&host))),
         Command::Install(args) => install::install(&args, place, out)?,
         Command::Log(args) => log::run(&args, place, out)?,
         Command::Man => manual::man_page(out)?,

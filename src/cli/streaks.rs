@@ -53,16 +53,26 @@ pub fn reset(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         .map(|files| files.read().unwrap_or_default().id);
     let mut cleared = clear(place, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
     if only.is_none() {
-        for files in place.store()?.histories().filter(|files| files.read().is_some()) {
-            cleared += place.update_history(&files, |history, decision| {
-                let live = usize::from(history.circuit.incident().is_some());
-                history.circuit.close(Ending::Lapsed, decision);
-                live
-            })?;
-        }
+        cleared += close_circuits(place, place.store()?.histories())?;
         place.store()?.clear_errors()?;
     }
     Ok(writeln!(out, "Cleared {}.", counted(cleared, "streak"))?)
+}
+
+/// Forgets these projects' runs, and returns how many of the projects were stuck.
+pub fn close_circuits<'a>(
+    place: &Place,
+    projects: impl IntoIterator<Item = HistoryStore<'a>>,
+) -> Result<usize> {
+    let mut closed = 0;
+    for files in projects.into_iter().filter(|files| files.read().is_some()) {
+        closed += place.update_history(&files, |history, decision| {
+            let live = usize::from(history.circuit.incident().is_some());
+            history.circuit.close(Ending::Lapsed, decision);
+            live
+        })?;
+    }
+    Ok(closed)
 }
 
 /// The projects whose stuck runs a session is shown, or else all that have any.

@@ -88,6 +88,8 @@ pub struct TurnEnd {
     pub error: Option<String>,
     /// A hook or a goal had sent the model back for this turn.
     pub forced: bool,
+    /// If it is sent back again, the reason arrives as a prompt that looks like the person's.
+    pub reason_is_a_prompt: bool,
     /// Subagents or commands are still at work.
     pub background_work: bool,
     /// The digests of the prompts that timers will send, where the host lists them.

@@ -42,7 +42,11 @@ pub fn find(
         };
         // A client that was killed, or that has no SessionEnd wired, never says that it ended.
         let live = store.session_named(other.clone()).read().filter(|session| {
+            // A client that has moved on to this session says nothing of the last one's end.
+            let was_left = session.activity == Activity::Waiting
+                && session.pid.is_some_and(|pid| locked.session.pid == Some(pid));
             session.activity != Activity::Ended
+                && !was_left
                 && session.pid.is_none_or(|pid| Processes::read().may_be_alive(pid))
         });
         if let (Some(session), None) = (live, &first)

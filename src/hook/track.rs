@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::{collisions, project, spending};
 use crate::breaker::{Context, Decision, Mode, Settings, words};
-use crate::call::Call;
+use crate::call::{Call, Hash};
 use crate::event::{Event, Kind, Presence, Reply};
 use crate::host::{Host, Input, Reach};
 use crate::place::{Place, effects};
@@ -36,6 +36,9 @@ pub fn track(
         return Ok(None);
     }
     let mut locked = files.lock()?;
+    if locked.session.is_echo(event, wiring_mark, place.now) {
+        return Ok(None);
+    }
     let is_new = locked.is_new();
     let root = place.project.root.to_string_lossy();
     let context = Context {
@@ -43,7 +46,7 @@ pub fn track(
         settings: &settings,
         root: &root,
         on_default_branch: &|| place.project.is_on_default_branch(),
-        presence: presence(host, event),
+        presence: presence(host),
     };
     locked.load_waiting(event)?;
     let introduced = introduce(&mut locked, host, input, place);
@@ -124,11 +127,18 @@ fn introduce(
     decision
 }
 
+/// Differs between the hooks that two wirings start for one event: by the binary's path, by its
+/// arguments, or by the variables that a plugin or a shell adds.
+fn wiring_mark() -> Hash {
+    let words = std::env::args_os().chain(std::env::vars_os().map(|(name, _)| name));
+    words.fold(Hash::default(), |mark, word| mark.then(word.as_encoded_bytes()))
+}
+
 /// `run` takes the client's output, so no terminal UI works under it.
-fn presence(host: &dyn Host, event: &Event) -> Presence {
+fn presence(host: &dyn Host) -> Presence {
     match std::env::var_os(RUN_VARIABLE) {
         Some(_) => Presence::Absent,
-        None => host.presence(event),
+        None => host.presence(),
     }
 }
 
@@ -146,6 +156,11 @@ fn tell(
     reply.stop = decision.refusal.as_deref().map(words::signed);
     let mut later = Notice { person: decision.person, model: decision.parent };
     if input.event.agent_id.is_none() {
+        let is_told =
+            input.reach == Reach::Model || matches!(input.event.kind, Kind::CallEnded { .. });
+        if !is_told && decision.parked.is_none() {
+            later.model.append(&mut reply.model);
+        }
         let due = locked.take_notices()?;
         reply.person = std::mem::take(&mut later.person);
         reply.person.extend(due.person.into_iter().chain(reply.stop.clone()));

@@ -11,6 +11,7 @@ mod json;
 pub mod launcher;
 mod opencode;
 mod patch;
+mod process;
 mod tools;
 pub mod transcript;
 mod wire;
@@ -18,9 +19,7 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use crate::event::{Client, Event, Kind, Presence, Reply};
-use crate::system::parent::{interrupt_if, parent};
-use crate::text::file_name;
+use crate::event::{Client, Event, Presence, Reply};
 use transcript::Transcripts;
 use wiring::Wiring;
 
@@ -67,7 +66,7 @@ pub trait Host: Sync {
 
     /// The process that started this hook, unless that serves other sessions too.
     fn client_pid(&self) -> Option<u32> {
-        None
+        process::pid(self)
     }
 
     /// Whether these arguments start the client without its terminal UI.
@@ -75,17 +74,9 @@ pub trait Host: Sync {
         arguments.iter().any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt")))
     }
 
-    /// Whether a person is at the client that started this hook. Reading its command line has a
-    /// cost, which only a prompt is worth.
-    fn presence(&self, event: &Event) -> Presence {
-        let is_prompt = matches!(event.kind, Kind::Prompt(_));
-        let (_, line) = is_prompt.then(parent).flatten().unwrap_or_default();
-        // An interpreter and its flags may come first.
-        match line.iter().position(|word| file_name(word).starts_with(self.wiring().program())) {
-            Some(at) if self.is_unattended(&line[at + 1..]) => Presence::Absent,
-            Some(_) => Presence::Present,
-            None => Presence::Unknown,
-        }
+    /// Whether a person is at the client that started this hook.
+    fn presence(&self) -> Presence {
+        process::presence(self)
     }
 
     /// Whether an event shows that it comes from this host and no other.
@@ -158,17 +149,6 @@ pub enum Reach {
     Hold,
     /// It can also tell the model something.
     Model,
-}
-
-/// Interrupts the client that started this hook, unless a person or other sessions use it.
-fn interrupt_unattended(host: &dyn Host) {
-    interrupt_if(|line| is_unattended_client(host, line));
-}
-
-fn is_unattended_client(host: &dyn Host, command_line: &[String]) -> bool {
-    command_line.split_first().is_some_and(|(program, arguments)| {
-        file_name(program).starts_with(host.wiring().program()) && host.is_unattended(arguments)
-    })
 }
 
 /// Events that name no session share one.

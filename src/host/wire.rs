@@ -48,7 +48,8 @@ impl<'a> Wire<'a> {
     /// Only a turn that another hook forced is worth holding: any other is over anyway.
     pub fn turn_end(self) -> (Kind<'a>, Reach) {
         let forced = self.stop_hook_active.is_true();
-        let kind = Kind::TurnEnded(TurnEnd { forced, ..TurnEnd::default() });
+        let kind =
+            Kind::TurnEnded(TurnEnd { forced, reason_is_a_prompt: true, ..TurnEnd::default() });
         (kind, if forced { Reach::Hold } else { Reach::Person })
     }
 

@@ -1,10 +1,10 @@
 //! Which branch a project has checked out.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::Project;
+use super::{Project, git_files};
 use crate::call::moves::DEFAULT_BRANCHES;
 use crate::text::listed;
 
@@ -16,14 +16,12 @@ const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Project {
     pub fn is_on_default_branch(&self) -> bool {
-        let dot_git = self.root.join(".git");
-        let own = linked(&dot_git, "gitdir:", &self.root).unwrap_or(dot_git);
-        let common = linked(&own.join("commondir"), "", &own).unwrap_or_else(|| own.clone());
+        let (own, common) = git_files::folders(&self.root);
         // Starting git costs more than all else that the hook does, so files are read where they
         // can be.
-        let (head, origin) = match line_of(&own.join("HEAD"), "ref:") {
+        let (head, origin) = match target_of(&own.join("HEAD")) {
             Some(head) if head == IN_REFTABLE => (self.ask_git("HEAD"), self.ask_git(ORIGIN_HEAD)),
-            head => (head, line_of(&common.join(ORIGIN_HEAD), "ref:")),
+            head => (head, target_of(&common.join(ORIGIN_HEAD))),
         };
         let Some(current) = head.as_deref().and_then(|head| head.strip_prefix("refs/heads/"))
         else {
@@ -43,12 +41,7 @@ impl Project {
     }
 }
 
-/// What follows `lead` in a file of one line.
-fn line_of(file: &Path, lead: &str) -> Option<String> {
-    let text = String::from_utf8(super::files::read(file).ok()??).ok()?;
-    Some(text.strip_prefix(lead)?.trim().to_owned())
-}
-
-fn linked(file: &Path, lead: &str, base: &Path) -> Option<PathBuf> {
-    Some(base.join(line_of(file, lead)?))
+/// The reference that a symbolic one's file names.
+fn target_of(file: &Path) -> Option<String> {
+    Some(git_files::text(file)?.strip_prefix("ref:")?.trim().to_owned())
 }

@@ -6,7 +6,7 @@ use super::files;
 use crate::call::Hash;
 use crate::text::resolve;
 
-fn text(path: &Path) -> Option<String> {
+pub fn text(path: &Path) -> Option<String> {
     String::from_utf8(files::read(path).ok()??).ok()
 }
 
@@ -19,6 +19,13 @@ fn linked_git_dir(checkout: &Path) -> Option<PathBuf> {
 /// The folder that all of a repository's worktrees share. Only a linked worktree names one.
 fn common_dir(git_dir: &Path) -> Option<PathBuf> {
     Some(resolve_from(git_dir, &text(&git_dir.join("commondir"))?))
+}
+
+/// A checkout's own git folder, and the one that it shares with its repository's other worktrees.
+pub fn folders(checkout: &Path) -> (PathBuf, PathBuf) {
+    let own = linked_git_dir(checkout).unwrap_or_else(|| checkout.join(".git"));
+    let common = common_dir(&own).unwrap_or_else(|| own.clone());
+    (own, common)
 }
 
 fn resolve_from(folder: &Path, path: &str) -> PathBuf {
@@ -36,12 +43,11 @@ pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
 
 /// Something that changes whenever a checkout gets a new commit. `None` outside a repository.
 pub fn head(checkout: &Path) -> Option<Hash> {
-    let git_dir = linked_git_dir(checkout).unwrap_or_else(|| checkout.join(".git"));
+    let (git_dir, common) = folders(checkout);
     let head = text(&git_dir.join("HEAD"))?;
     let Some(branch) = head.trim().strip_prefix("ref: ") else {
         return Some(Hash::of(head.trim()));
     };
-    let common = common_dir(&git_dir).unwrap_or(git_dir);
     let packed = || {
         let all = text(&common.join("packed-refs"))?;
         all.lines().find_map(|line| Some(line.strip_suffix(branch)?.strip_suffix(' ')?.to_owned()))

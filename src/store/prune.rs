@@ -92,8 +92,6 @@ impl Store {
     fn is_newer(&self, session: &SessionStore) -> bool {
         let state =
             files::read(&self.state_dir.join("sessions").join(&session.name).join("state.json"));
-        let state: serde_json::Value =
-            serde_json::from_slice(&state.ok().flatten().unwrap_or_default()).unwrap_or_default();
-        state["version"].as_u64().is_some_and(|version| version > STATE_VERSION.into())
+        state.ok().flatten().and_then(|bytes| files::version_of(&bytes)) > Some(STATE_VERSION)
     }
 }

@@ -113,10 +113,6 @@ impl<'a> SessionStore<'a> {
     }
 
     pub fn lock_within(self, patience: Duration) -> Result<LockedSession<'a>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         let path = self.folder.join(STATE);
         let lock = files::lock(&self.folder.join("state.lock"), patience)
             .with_context(|| format!("cannot lock {}", path.display()))?;
@@ -128,10 +124,7 @@ impl<'a> SessionStore<'a> {
             .filter(|session| session.version == STATE_VERSION);
         let session = match (parsed, &loaded) {
             (Some(session), _) => session,
-            (None, Ok(Some(bytes)))
-                if serde_json::from_slice::<Versioned>(bytes)
-                    .is_ok_and(|found| found.version > STATE_VERSION) =>
-            {
+            (None, Ok(Some(bytes))) if files::version_of(bytes) > Some(STATE_VERSION) => {
                 bail!(
                     "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
                     path.display()

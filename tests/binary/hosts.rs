@@ -93,6 +93,32 @@ fn the_kill_switch_denies_every_call() {
 }
 
 #[test]
+fn on_codex_the_kill_switch_holds_for_a_call_in_another_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("PAUSED", "");
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": sandbox.home});
+    assert_mentions(&send(&sandbox, "codex", &call), &["\"deny\""]);
+}
+
+#[test]
+fn on_codex_a_call_that_failed_in_silence_may_be_retried_after_a_fix() {
+    for (between, is_denied) in
+        [("ls", true), ("docker compose up -d db", false), ("sleep 9", false)]
+    {
+        let sandbox = Sandbox::with(&["mode block"]);
+        let event = |name: &str, id: u32, tool: &str, command: &str| {
+            let call = json!({"tool_name": tool, "tool_input": {"command": command}});
+            let rest = json!({"hook_event_name": name, "tool_use_id": id.to_string(), "tool_response": ""});
+            send(&sandbox, "codex", &merged(call, &rest))
+        };
+        let query = |id| event("PreToolUse", id, "mcp__db__query", "select 1");
+        assert_eq!([1, 2, 3].map(query), ["", "", ""]);
+        event("PostToolUse", 4, "Bash", between);
+        assert_eq!(query(5).contains("\"deny\""), is_denied, "{between}");
+    }
+}
+
+#[test]
 fn a_patch_is_judged_by_each_of_its_files() {
     let sandbox = Sandbox::with(&["mode block", "protect secrets/**"]);
     let patch = |second: &str| {

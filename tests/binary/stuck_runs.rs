@@ -175,6 +175,17 @@ fn runs_that_do_the_very_same_work_are_stuck_too() {
 }
 
 #[test]
+fn a_nightly_job_with_nothing_to_do_is_never_held_up() {
+    let idle = json!({"bash": "git commit -am update", "fail": "Exit code 1\nOn branch main\nnothing to commit, working tree clean"});
+    let sandbox = scheduled(&["mode block", "cooldown 1h"]);
+    for night in 0..10 {
+        let said = session(&sandbox, &format!("run-{night}"), PROMPT, std::slice::from_ref(&idle));
+        assert!(said[0].stopped.is_none(), "night {night}");
+        let_pass(&sandbox, 24 * 60);
+    }
+}
+
+#[test]
 fn a_schedule_that_gets_somewhere_is_left_alone() {
     let commit =
         |n| json!({"bash": "git commit -am story", "ok": format!("[main ab12cd{n}] story")});
@@ -228,6 +239,39 @@ fn a_timer_may_watch_something_move_and_is_only_reported_if_it_does_not() {
 }
 
 #[test]
+fn a_timer_that_waits_for_something_is_never_stopped() {
+    for watch in [
+        json!({"bash": "gh pr view 1", "ok": "OPEN"}),
+        json!({"bash": "ls out/export.csv", "fail": "Exit code 2\nls: out/export.csv: No such file"}),
+    ] {
+        let said = ticks(&mut Sandbox::with(&["mode pause"]), 14, &watch);
+        assert!(said.iter().all(|said| said.stopped.is_none() && said.denied.is_none()), "{watch}");
+    }
+}
+
+#[test]
+fn a_trial_that_gives_up_early_closes_nothing() {
+    let sandbox = scheduled(&["mode block", "cooldown 10m"]);
+    trip(&sandbox);
+    let_pass(&sandbox, 11);
+    let trial = session(&sandbox, "trial", PROMPT, &[json!({"bash": "git status", "ok": "clean"})]);
+    assert!(trial[0].stopped.is_none());
+    let_pass(&sandbox, 11);
+    assert!(is_refused(&sandbox, 5) && sandbox.run(&["check"]).code == 3);
+}
+
+#[test]
+fn separate_jobs_beside_one_old_failure_are_reported_but_go_on() {
+    let sandbox = scheduled(&["mode block"]);
+    for n in 1..=5 {
+        let work = [json!({"edit": [format!("m{n}.js"), "old", "new"]}), failing(9)];
+        let said = session(&sandbox, &format!("run-{n}"), &format!("Add types to m{n}.js"), &work);
+        assert!(said[0].stopped.is_none());
+    }
+    assert_eq!(rules(&sandbox), ["stuck-runs"]);
+}
+
+#[test]
 fn worktrees_share_their_repositorys_history_which_outlasts_them() {
     let (mut sandbox, main) = in_a_worktree(&["mode block"]);
     (1..=3).for_each(|n| drop(stuck_run(&sandbox, n)));
@@ -241,11 +285,18 @@ fn worktrees_share_their_repositorys_history_which_outlasts_them() {
 }
 
 #[test]
-fn dismiss_reset_and_the_rules_setting_each_end_the_refusal() {
-    for command in [&["dismiss"][..], &["reset"], &["config", "rules.stuck-runs", "off"]] {
+fn dismiss_reset_off_and_the_rules_setting_each_end_the_refusal() {
+    for command in [
+        &["dismiss"][..],
+        &["reset"],
+        &["off"],
+        &["off", "--project"],
+        &["config", "rules.stuck-runs", "off"],
+    ] {
         let sandbox = scheduled(&["mode block"]);
         trip(&sandbox);
         sandbox.run(command).ok();
+        sandbox.run(&["on", "--project"]).ok();
         assert_eq!((sandbox.run(&["check"]).code, is_refused(&sandbox, 5)), (0, false));
     }
 }

@@ -1,8 +1,8 @@
 //! Loops across a session's subagents, forced turns and compactions, each beside its healthy twin.
 
-use crate::support::Sandbox;
 use crate::support::state::{assert_mentions, failure};
 use crate::support::steps::{Said, first_warning, merged};
+use crate::support::{Ran, Sandbox};
 use serde_json::{Value, json};
 
 pub fn stop(forced: bool) -> Value {
@@ -240,6 +240,30 @@ fn useful_subagents_are_left_alone_even_if_they_stumble_alike() {
         {"repeat": 5, "steps": [hopeless("b{n}"), agent_stop("b{n}")]},
     ]));
     assert_silent(&sandbox, &said);
+}
+
+#[test]
+fn subagents_with_separate_jobs_beside_one_old_failure_are_reported_but_go_on() {
+    let sandbox = Sandbox::with(&["mode pause"]);
+    let edit = by("a{n}", json!({"edit": ["m{n}.py", "old", "new"]}));
+    let round = [launch("a{n}"), edit, hopeless("a{n}"), agent_stop("a{n}")];
+    assert_eq!(first_stop(&sandbox.play(json!([{"repeat": 7, "steps": round}]))), None);
+    assert_eq!(rules(&sandbox), ["respawn"]);
+}
+
+#[test]
+fn a_turn_counts_once_however_many_wirings_report_its_end() {
+    let sandbox = Sandbox::new();
+    let end = sandbox.complete(&stop(true)).to_string();
+    for (turn, order) in [[false, true], [true, false], [true, false]].into_iter().enumerate() {
+        assert!(rules(&sandbox).is_empty(), "after {turn} turns");
+        for as_plugin in order {
+            let mut hook = sandbox.hook_command();
+            hook.envs(as_plugin.then_some(("CLAUDE_PLUGIN_ROOT", "plugin")));
+            Ran::of(&mut hook, end.as_bytes()).ok();
+        }
+    }
+    assert_mentions(&sandbox.run(&["status"]).ok(), &["3 forced turns"]);
 }
 
 #[test]

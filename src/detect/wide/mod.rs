@@ -2,6 +2,7 @@
 //! and compactions.
 
 pub(super) mod compaction;
+mod edited;
 pub(super) mod idle_turns;
 mod obstacle;
 pub(super) mod respawn;
@@ -14,7 +15,7 @@ pub use respawn::Subagents;
 pub use stuck_runs::{RunRecord, Runs, Starter};
 
 use super::Advice;
-use crate::call::{Call, Effect, Hash, Outcome};
+use crate::call::{Call, Effect, Hash};
 
 /// A wide rule's streak that has reached its limit.
 #[derive(Clone)]
@@ -50,15 +51,10 @@ impl Stops {
     }
 }
 
-/// A call together with what came of it.
+/// A call with what came of it, in which more tests passing beside a failure are news too.
 fn experience(call: &Call) -> Hash {
-    call.key.and(match &call.outcome {
-        Outcome::Passed(result) => *result,
-        Outcome::Failed(failure) => {
-            failure.signature.then(failure.passes.unwrap_or_default().to_le_bytes())
-        }
-        Outcome::NotRun | Outcome::Refused => Hash::default(),
-    })
+    let passes = call.failure().and_then(|failure| failure.passes).unwrap_or_default();
+    call.with_outcome().then(passes.to_le_bytes())
 }
 
 fn made_a_change(call: &Call) -> bool {

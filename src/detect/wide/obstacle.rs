@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::call::{Call, Class, Effect, ErrorLine, Hash, Label};
+use crate::text::mentions;
 
 const MAX_OBSTACLES: usize = 3;
+/// How git fails when a job had nothing to do.
+const NOTHING_TO_DO: &[&str] = &["nothing to commit", "nothing added to commit"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Obstacle {
@@ -24,7 +27,7 @@ pub struct Obstacle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Weight {
-    /// A file or a match was not there.
+    /// A file, a match or something to commit was not there.
     Look,
     /// A command failed, and there may be another way.
     Command,
@@ -53,7 +56,7 @@ impl Obstacle {
         let failure = call.failure()?;
         let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
             Weight::Check
-        } else if call.effect == Effect::Look && call.check.is_none() {
+        } else if (call.effect == Effect::Look && call.check.is_none()) || mentions(&failure.error, NOTHING_TO_DO) {
             Weight::Look
         } else {
             Weight::Command
@@ -69,6 +72,11 @@ impl Obstacle {
             weight,
             successes: 0,
         })
+    }
+
+    /// A file or a match that is not there yet is what a watch waits for.
+    pub fn is_an_absence(&self) -> bool {
+        self.weight == Weight::Look && self.class == Class::DeadEnd
     }
 
     pub(super) fn is_passed_by(&self, target: Hash) -> bool {

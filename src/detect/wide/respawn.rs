@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::edited::Edited;
 use super::obstacle::{Obstacles, target};
 use super::{Stops, WideStreak};
 use crate::call::{Call, Hash};
@@ -54,6 +55,8 @@ struct Subagent {
     stage: Stage,
     #[serde(skip_serializing_if = "Obstacles::is_empty")]
     obstacles: Obstacles,
+    #[serde(skip_serializing_if = "Edited::is_empty")]
+    edited: Edited,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +78,9 @@ struct Relay {
     /// and so were not sent to try again.
     last: Hash,
     started: u64,
+    /// What the latest changed, and whether that was other files than the one before it.
+    edited: Edited,
+    separate_jobs: bool,
 }
 
 impl Subagents {
@@ -89,6 +95,7 @@ impl Subagents {
         if own.stage != Stage::Done {
             own.stage = Stage::Working;
             own.obstacles.see(call);
+            own.edited.see(call);
         }
     }
 
@@ -148,7 +155,12 @@ impl Subagents {
             summary: format!("{count} subagents in a row ended on the same failure of `{call}`"),
             advice: SAME_FAILURE,
             obstacle: Some(obstacle.clone()),
-            stops: Stops::at(count, threshold),
+            // Separate jobs may each get done beside a test that was failing already.
+            stops: if self.relay.separate_jobs {
+                Stops::Never
+            } else {
+                Stops::at(count, threshold)
+            },
         })
     }
 
@@ -172,6 +184,7 @@ impl Subagents {
         let Some(own) = self.known.iter_mut().find(is_own) else { return };
         own.stage = Stage::Done;
         let obstacles = std::mem::take(&mut own.obstacles);
+        let edited = std::mem::take(&mut own.edited);
         if own.serial <= self.relay.started && heir != Some(self.relay.last) {
             return;
         }
@@ -181,7 +194,8 @@ impl Subagents {
         self.relay = if obstacles.is_empty() {
             Relay::default()
         } else {
-            Relay { count, obstacles, last: agent, started: self.started }
+            let separate_jobs = edited.is_apart_from(&self.relay.edited);
+            Relay { count, obstacles, last: agent, started: self.started, edited, separate_jobs }
         };
     }
 }

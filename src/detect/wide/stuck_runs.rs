@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::edited::Edited;
 use super::obstacle::{Obstacle, Obstacles, target};
 use super::{Stops, WideStreak, experience, made_a_change};
 use crate::call::{Call, Effect, Hash, Label};
@@ -55,6 +56,7 @@ pub struct RunRecord {
     waited: bool,
     committed: bool,
     obstacles: Obstacles,
+    edited: Edited,
     /// The latest checks and commands that succeeded.
     passed: Vec<Hash>,
     /// Its latest edits and commands, other than checks.
@@ -82,6 +84,7 @@ impl RunRecord {
         self.changed |= made_a_change(call);
         self.waited |= call.waits;
         self.obstacles.see(call);
+        self.edited.see(call);
         if call.check.is_none() && call.effect > Effect::Look {
             let id = call.files.first().map_or(call.key, Hash::of);
             let new = || (id, call.label.clone());
@@ -109,6 +112,16 @@ impl RunRecord {
 
     fn has_passed(&self, obstacle: &Obstacle) -> bool {
         self.passed.iter().any(|passed| obstacle.is_passed_by(*passed))
+    }
+
+    fn has_only_looked(&self) -> bool {
+        self.passed.is_empty()
+            && self.tried.is_empty()
+            && self.obstacles.iter().all(Obstacle::is_an_absence)
+    }
+
+    fn had_another_job_than(&self, other: &Self) -> bool {
+        self.prompt != other.prompt && self.edited.is_apart_from(&other.edited)
     }
 
     fn did_the_same_as(&self, other: &Self) -> bool {
@@ -146,6 +159,14 @@ impl Runs {
         false
     }
 
+    /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
+    /// it got there.
+    pub fn is_dodged_by(&self, run: &RunRecord) -> bool {
+        self.alike().1.is_some_and(|met| !met.is_an_absence())
+            && run.has_only_looked()
+            && !run.committed
+    }
+
     pub fn forget(&mut self, chosen: impl Fn(&RunRecord) -> bool) {
         self.latest.retain(|run| !chosen(run));
     }
@@ -167,9 +188,14 @@ impl Runs {
         let last = self.latest.last()?;
         let (length, obstacle) = self.alike();
         let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
-        let (limit, stops) = if last.waited && obstacle.is_none() {
+        let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
+        let (limit, stops) = if last.waited && may_be_waiting {
             (threshold * PATIENCE, Stops::Never)
-        } else if last.starter == Starter::Timer && obstacle.is_none() && !last.changed {
+        } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
+        {
+            // Separate jobs may each get done beside a test that was failing already.
+            (threshold, Stops::Never)
+        } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
             // A timer that only looks is a watch, and must be there when something does happen.
             (threshold, Stops::Never)
         } else {

@@ -134,6 +134,7 @@ impl<'a> Wire<'a> {
         TurnEnd {
             error: None,
             forced: self.stop_hook_active.is_true(),
+            reason_is_a_prompt: false,
             background_work: !tasks.is_empty(),
             timers: timers.map(|all| all.iter().map(|timer| timer.prompt().digest()).collect()),
         }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::transcript::Transcripts;
 use super::{Host, Input};
-use crate::event::{Event, Presence, Reply};
+use crate::event::{Presence, Reply};
 use crate::system::{env_path, home_dir};
 
 pub struct Claude;
@@ -55,7 +55,7 @@ impl Host for Claude {
         std::env::var("CLAUDE_PID").ok()?.parse().ok()
     }
 
-    fn presence(&self, _: &Event) -> Presence {
+    fn presence(&self) -> Presence {
         let variable = |name| std::env::var(name).unwrap_or_default();
         let attended = variable("CLAUDE_CODE_SESSION_ATTENDED");
         prompt::presence(&variable("CLAUDE_CODE_ENTRYPOINT"), &attended)

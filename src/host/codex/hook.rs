@@ -85,6 +85,7 @@ pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
         "hookSpecificOutput": specific,
         "decision": blocked.map(|_| "block"),
         "reason": blocked,
+        "continue": reply.stop.as_ref().filter(|_| matches!(input.event.kind, Kind::TurnEnded(_))).map(|_| false),
         "systemMessage": reply.for_person(),
     }));
     whole.map(|whole| whole.to_string())

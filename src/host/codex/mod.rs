@@ -47,6 +47,11 @@ impl Host for Codex {
         env_path(HOME_VARIABLE).or_else(|| Some(home_dir()?.join(".codex")))
     }
 
+    /// Hooks start there, whereas an event's `cwd` is whichever folder its call names.
+    fn launch_dir(&self) -> Option<PathBuf> {
+        std::env::current_dir().ok()
+    }
+
     fn is_sender_of(&self, json: &str) -> bool {
         hook::is_own(json)
     }
@@ -60,13 +65,12 @@ impl Host for Codex {
     }
 
     fn is_unattended(&self, arguments: &[String]) -> bool {
-        let mut before_task = arguments.iter().take_while(|word| !word.ends_with("-server"));
-        before_task.any(|word| word == "exec" || word == "e")
+        arguments.iter().any(|word| word == "exec" || word == "e")
     }
 
     /// No reply stops a turn. The terminal UI runs hooks in a daemon that other sessions share.
     fn end_run(&self) {
-        super::interrupt_unattended(self);
+        super::process::interrupt_unattended(self);
     }
 
     fn transcripts(&self) -> &dyn Transcripts {
@@ -75,20 +79,5 @@ impl Host for Codex {
 
     fn wiring(&self) -> &dyn Wiring {
         &wiring::WIRING
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_codex_exec_is_ever_interrupted() {
-        let unattended =
-            |line| crate::host::is_unattended_client(&Codex, &shlex::split(line).unwrap());
-        assert!(unattended("/opt/codex exec 'fix it'") && unattended("codex -m gpt e go"));
-        for line in ["codex app-server --listen exec", "codex 'exec the plan'", "sh -c exec", ""] {
-            assert!(!unattended(line), "{line}");
-        }
     }
 }

@@ -57,7 +57,7 @@ impl Host for Copilot {
 
     /// The one reply that stops a turn answers an event that a denied call never reaches.
     fn end_run(&self) {
-        super::interrupt_unattended(self);
+        super::process::interrupt_unattended(self);
     }
 
     fn transcripts(&self) -> &dyn Transcripts {

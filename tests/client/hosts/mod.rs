@@ -2,8 +2,10 @@
 
 mod clients;
 
+use serde_json::json;
+
 use crate::model::{TOKENS_PER_TURN, Turn};
-use crate::stage::{SIGNATURE, WARNING};
+use crate::stage::{SIGNATURE, WARNING, assert_requests};
 use crate::support::Ran;
 use clients::{Client, Host};
 
@@ -48,6 +50,9 @@ fn runs_that_fail_alike_are_refused(host: Host) {
         client.play(failures(&client, 1));
     }
     assert_eq!(client.stage.runs(), 3);
+    client.stage.sandbox.run(&["mode", "observe"]).ok();
+    client.play(failures(&client, 1));
+    assert!(client.stage.first_request_with("runs in a row ended on the same failure").is_some());
     assert_eq!(client.stage.sandbox.log()[0]["rule"], "stuck-runs");
     assert_eq!(guarded(&client, failures(&client, 1)).code, 4);
 }
@@ -144,6 +149,27 @@ on_each_host!(
     runs_that_fail_alike_are_refused,
     a_missing_binary_harms_nothing
 );
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_stop_hook_that_never_lets_go_is_ended() {
+    for (host, file, event) in [
+        (Host::Codex, ".codex/hooks.json", "Stop"),
+        (Host::Gemini, ".gemini/settings.json", "AfterAgent"),
+        (Host::Copilot, ".github/hooks/retry-breaker.json", "Stop"),
+    ] {
+        let client = Client::unwired(host);
+        let sandbox = &client.stage.sandbox;
+        let reply = json!({"decision": "block", "reason": "Keep going."});
+        let hook = json!({"type": "command", "command": format!("echo '{reply}'")});
+        sandbox.write(file, json!({"hooks": {event: [{"hooks": [hook]}]}}).to_string());
+        sandbox.run(&["install", "--host", client.id()]).ok();
+        client.trust_hooks();
+        assert_eq!(guarded(&client, Vec::new()).code, 4, "{file}");
+        assert_requests(file, &client.stage.model.requests(), 10);
+        assert_eq!(sandbox.log()[0]["rule"], "idle-turns");
+    }
+}
 
 #[test]
 #[ignore = "needs the real client"]
