@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::value::{Value, is_quoting, run_end, skip_spaces};
 use crate::text::cut::{prefix, suffix};
-use crate::text::lists::{Lexicon, listed, mentions};
+use crate::text::lists::{Lexicon, List, listed, mentions};
 
 /// A program's flags are looked for this far after its name.
 const REACH: usize = 2000;
@@ -39,6 +39,10 @@ fn flags_of(program: &str) -> &'static [(&'static str, Takes)] {
         "sqlcmd" | "bcp" | "zip" | "unzip" | "mosquitto_pub" | "mosquitto_sub" => {
             &[("-P", Takes::Password)]
         }
+        "nuget" => &[("-k", Takes::Password)],
+        "secret" => &[("-b", Takes::Password), ("--body", Takes::Password)],
+        "put-parameter" => &[("--value", Takes::Password)],
+        "create-secret" | "put-secret-value" => &[("--secret-string", Takes::Password)],
         "redis-cli" | "valkey-cli" => &[("-a", Takes::Password)],
         "ldapsearch" | "ldapadd" | "ldapmodify" => &[("-w", Takes::Password)],
         "ssh-keygen" => &[("-N", Takes::Password), ("-P", Takes::Password)],
@@ -55,7 +59,13 @@ const PROGRAMS: &Lexicon = &Lexicon::new(&[
     "mosquitto_sub", "redis-cli", "valkey-cli", "ldapsearch", "ldapadd", "ldapmodify",
     "ssh-keygen", "openssl", "mysql", "mysqldump", "mysqladmin", "mysqlsh", "mysqlimport",
     "mariadb", "mariadb-dump", "mariadb-admin", "7z", "mongo", "mongosh", "mongodump",
-    "mongorestore", "mongoimport", "mongoexport", "sshpass", "unlock-keychain", "login",
+    "mongorestore", "mongoimport", "mongoexport", "sshpass", "unlock-keychain", "login", "twine",
+    "nuget", "secret", "put-parameter", "create-secret", "put-secret-value",
+]);
+/// Commands that take a secret with no flag before it, so that any operand which looks like one goes.
+const TAKE_OPERANDS: &Lexicon = &Lexicon::new(&[
+    "cargo login ", "vault login ", "htpasswd -", "sqlplus ", "rabbitmqctl add_user ",
+    "rabbitmqctl change_password ",
 ]);
 /// Programs after which tests are often named.
 const ALSO_NAMES: &[&str] = &["login", "mongo"];
@@ -65,7 +75,7 @@ const TAKE_NAMES: &[&str] =
 /// Commands that read a secret from their input.
 const SECRET_READERS: &[&str] = &[
     "--password-stdin", "--with-token", "--passphrase-fd", "sudo -S", "sudo -kS", "chpasswd",
-    "passwd --stdin", "secret set", "secret put", "secret create", "kinit",
+    "passwd --stdin", "secret set", "secret put", "secret create", "env add", "kinit",
 ];
 
 /// The command in which the scan stands, if some of its flags take secrets.
@@ -74,11 +84,12 @@ pub struct Command {
     flags: &'static [(&'static str, Takes)],
     start: usize,
     open_quote: Option<u8>,
+    takes_operand: bool,
 }
 
 impl Command {
     pub fn see_punctuation(&mut self, bytes: &[u8], at: usize) {
-        if self.flags.is_empty() || bytes[..at].ends_with(b"\\") {
+        if (self.flags.is_empty() && !self.takes_operand) || bytes[..at].ends_with(b"\\") {
             return;
         }
         match (self.open_quote, &bytes[at..]) {
@@ -98,10 +109,17 @@ impl Command {
         if word == "echo" || word == "printf" {
             return piped_secret(text, span.end);
         }
-        if listed(PROGRAMS, word) && is_run(text, &span) {
+        if self.takes_operand && span.start - self.start <= REACH {
+            let value = Value::at(text, span.start);
+            return value.secret().filter(|_| value.looks_made_up() && !value.judged.contains('/'));
+        }
+        if TAKE_OPERANDS.leads(&text.as_bytes()[span.start..]).next().is_some() {
+            *self = Self { start: span.start, takes_operand: true, ..Self::default() };
+        } else if listed(PROGRAMS, word) && is_run(text, &span) {
             // In a list of arguments, the program's name has a closing quote of its own.
             let open_quote = text[span.end..].bytes().next().filter(|b| b"\"'".contains(b));
-            *self = Self { flags: flags_of(word), start: span.start, open_quote };
+            *self =
+                Self { flags: flags_of(word), start: span.start, open_quote, takes_operand: false };
         }
         None
     }

@@ -5,7 +5,7 @@ use crate::text::lists::{Lexicon, listed, mentions, opens_with};
 /// Every name that is judged here holds one of these, which rules out most words at once.
 const STEMS: &Lexicon = &Lexicon::new(&[
     "pass", "pw", "secret", "token", "key", "credential", "auth", "pat", "cookie", "bearer", "sig",
-    "sess",
+    "sess", "login",
 ]);
 /// Endings in lower case, without separators.
 const PASSWORD_ENDINGS: &[&str] = &["password", "passwd", "passphrase", "storepass", "keypass"];
@@ -80,7 +80,11 @@ pub fn judge(name: &str, lower: &str) -> Option<Names> {
         || (is_capitals && (is_key || holds_secret_word))
     {
         Some(Names::Token)
-    } else if is_key || holds_secret_word || lower == "auth" || name.ends_with("Pass") {
+    } else if is_key
+        || holds_secret_word
+        || listed(&["auth", "login"], lower)
+        || name.ends_with("Pass")
+    {
         Some(Names::Perhaps)
     } else {
         None

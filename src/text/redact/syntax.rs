@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use super::names::{self, Names};
 use super::value::{Value, is_quoting, is_reference, run_end, skip_spaces};
-use crate::text::cut::suffix;
+use crate::text::cut::{prefix, suffix};
 use crate::text::lists::listed;
 
 /// A word this long is no English one.
 const MIN_LONG_VALUE: usize = 16;
 /// Room for `IDENTIFIED WITH caching_sha2_password`.
 const LOOK_BACK: usize = 48;
+/// Room for the rest of a form field's name, and its id.
+const MAX_FIELD_GAP: usize = 80;
 /// What makes a secret of a "key" in a sentence.
 const KEY_KINDS: &[&str] = &["api ", "access ", "secret ", "private ", "license ", "auth "];
 
@@ -44,6 +46,7 @@ pub fn named_value(text: &str, lower: &str, span: Range<usize>) -> Option<Range<
     }
     name.element()
         .or_else(|| name.listed_value())
+        .or_else(|| name.typed_value())
         .or_else(|| name.call_argument())
         .or_else(|| name.spoken())
 }
@@ -110,8 +113,11 @@ impl Name<'_> {
             _ if may_be_message && self.word.starts_with("test") => value.looks_random(),
             Names::Password => !(may_be_message && value.judged.ends_with(':')),
             Names::Token if may_be_message => {
-                value.looks_made_up() || value.judged.len() >= MIN_LONG_VALUE
+                let is_name = value.judged.ends_with("Error") || value.judged.contains("/secrets/");
+                !is_name && (value.looks_made_up() || value.judged.len() >= MIN_LONG_VALUE)
             }
+            // A parser's token: `Unexpected token: '}'`.
+            Names::Token if sign == Sign::Colon => value.judged.contains(char::is_alphanumeric),
             Names::Token => true,
             // Go writes `--- PASS: TestX1`.
             Names::Abbreviation if sign == Sign::Colon => {
@@ -170,6 +176,16 @@ impl Name<'_> {
         self.assigned(sign, at)
     }
 
+    /// What a browser's tool is told to type: `{"element":"Password field","text":"x"}`.
+    fn typed_value(&self) -> Option<Range<usize>> {
+        let rest = prefix(&self.text[self.span.end..], MAX_FIELD_GAP).split('}').next()?;
+        let end_of = |key: &str| Some(self.span.end + rest.find(key)? + key.len());
+        let at = ["\"text\":", "\"value\":"].into_iter().find_map(end_of)?;
+        Value::at(self.text, skip_spaces(self.text, at))
+            .secret()
+            .filter(|_| self.word == "password")
+    }
+
     /// `setPassword("x")`, `setenv("API_KEY", "x")`.
     fn call_argument(&self) -> Option<Range<usize>> {
         let value = match self.text.as_bytes()[self.span.end..] {
@@ -203,7 +219,9 @@ impl Name<'_> {
             }
             Names::Password => value.looks_made_up() && !is_path,
             Names::Token => {
-                value.looks_random() && !value.judged.contains('/') && (is_long || lead != " ")
+                value.looks_random()
+                    && !value.judged.contains('/')
+                    && (is_long || lead != " " || self.word.contains('_'))
             }
         };
         if is_secret { value.secret() } else { None }

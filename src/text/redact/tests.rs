@@ -24,6 +24,34 @@ fn names_are_kept_and_values_go() {
 }
 
 #[test]
+fn a_secret_that_is_being_stored_or_typed_goes() {
+    for text in [
+        "twine upload -u __token__ -p S dist/*",
+        "gh secret set DB_PASSWORD --body S",
+        "gh secret set X -b S",
+        "cargo login S",
+        "vault login S",
+        "setx API_KEY S",
+        "set -x API_KEY S",
+        "dotnet nuget push a.nupkg -k S",
+        "echo S | vercel env add API_KEY",
+        "aws ssm put-parameter --name /db/password --value S",
+        "htpasswd -b users ann S",
+        "rabbitmqctl add_user bob S",
+        "mvn -Dsonar.login=S",
+        "npm config set //x/:_authToken S",
+        r#"{"element":"Password field","ref":"e5","text":"S"}"#,
+    ] {
+        let around = |secret: &str| {
+            let at = text.rfind('S').unwrap();
+            format!("{}{secret}{}", &text[..at], &text[at + 1..])
+        };
+        assert_eq!(redact(&around("w4rmButter91")), around(REDACTED));
+    }
+    assert_eq!(redact("sqlplus app/w4rmButter91@db"), "sqlplus app/[redacted]");
+}
+
+#[test]
 fn a_token_in_the_place_of_a_user_goes_too() {
     let token = format!("ghp_{}", "Zq7".repeat(12));
     assert_eq!(
@@ -182,6 +210,10 @@ fn commands_and_messages_that_only_speak_of_secrets_survive() {
         "KeyError: 'API_KEY'",
         "missing: ['API_KEY', 'S3_BUCKET']",
         "expected -----BEGIN PRIVATE KEY----- at the start of the file",
+        "Unexpected token: '}'",
+        "Invalid token: ExpiredSignatureError",
+        "secret: projects/a/secrets/b not found",
+        "login failed for user42x; cargo login && cargo test v2_parser",
         "import secret_internationalization",
     ] {
         assert_eq!(redact(text), text);
