@@ -36,5 +36,9 @@ pub fn write(out: &mut dyn Write, snapshot: &Snapshot) -> io::Result<()> {
              For a file's exact bytes: git cat-file blob {reference}:PATH"
         )?;
     }
-    writeln!(out, "To get them back, in place of any later changes:\n  {}", snapshot.restore)
+    writeln!(
+        out,
+        "To get the saved files back, in place of any later changes:\n  {}",
+        snapshot.restore
+    )
 }

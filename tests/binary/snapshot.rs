@@ -237,3 +237,23 @@ fn a_file_larger_than_the_memory_allowed_is_saved() {
     let saved = format!("{}:large", references(&sandbox).trim());
     assert_eq!(sandbox.git(&["cat-file", "-s", &saved]), format!("{}\n", 48 << 20));
 }
+
+#[test]
+fn restoring_spares_what_a_snapshot_could_not_see_or_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init"]);
+    for file in ["near/a", "far/b"] {
+        sandbox.write(file, "first\n");
+    }
+    sandbox.git(&["add", "."]);
+    sandbox.git(&["commit", "--message", "First"]);
+    sandbox.git(&["sparse-checkout", "set", "near"]);
+    sandbox.write("my [app].env", "KEY=1\n");
+    let printed = sandbox.run(&["snapshot"]).ok();
+    sandbox.git(&["sparse-checkout", "disable"]);
+    sandbox.git(&["add", "--all"]);
+    sandbox.write("near/a", "later\n");
+    restore(&sandbox, &printed);
+    let files = ["near/a", "far/b", "my [app].env"].map(|file| sandbox.read(file));
+    assert_eq!(files, ["first\n", "first\n", "KEY=1\n"]);
+}

@@ -15,7 +15,7 @@ use crate::text::listed;
 const SECRET_FILES: &[&str] = &[
     ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd",
     ".dev.vars", "credentials", "credentials.json", "secrets.json", "secrets.toml", "secrets.yaml",
-    "secrets.yml", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+    "secrets.yml", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
 ];
 const SECRET_EXTENSIONS: &[&str] =
     &["env", "pem", "key", "p12", "pfx", "jks", "keystore", "tfstate", "tfvars"];
@@ -37,15 +37,22 @@ impl Contents {
     pub fn of(git: &Git) -> Result<Self> {
         let mut contents = Self::default();
         let mut paths = BTreeSet::new();
-        let index = git.bytes(&["ls-files", "-z", "--stage"])?;
+        let index = git.bytes(&["ls-files", "-z", "--stage", "-t"])?;
         for row in fields(&index) {
             let tab = memchr::memchr(b'\t', row).context("git listed a file without its name")?;
             let path = &row[tab + 1..];
             paths.insert(path);
-            // A submodule keeps its place, as the commit that the index has for it.
-            if let Some(rest) = String::from_utf8_lossy(&row[..tab]).strip_prefix("160000 ") {
-                let commit = rest.split(' ').next().unwrap_or_default().to_owned();
-                contents.add(path, Mode::Submodule, Content::Object(commit));
+            let described = String::from_utf8_lossy(&row[..tab]);
+            let [tag, mode, object, ..] = described.split(' ').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            // A submodule keeps its place, and so does a file that a sparse checkout leaves out.
+            let is_absent =
+                || tag == "S" && git.root.join(native(path)).symlink_metadata().is_err();
+            if let Some(mode) =
+                Mode::named(mode).filter(|mode| *mode == Mode::Submodule || is_absent())
+            {
+                contents.add(path, mode, Content::Object(object.to_owned()));
             }
         }
         let untracked = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
@@ -91,8 +98,10 @@ impl Contents {
 
     /// A clean filter may be what encrypts a file, so such a file is stored as `git add` would.
     fn apply_filters(&mut self, git: &Git) -> Result<()> {
+        let is_read =
+            |entry: &TreeEntry| entry.mode.is_file() && matches!(entry.content, Content::OnDisk);
         let files: Vec<usize> =
-            (0..self.entries.len()).filter(|&at| self.entries[at].mode.is_file()).collect();
+            (0..self.entries.len()).filter(|&at| is_read(&self.entries[at])).collect();
         let paths: Vec<&[u8]> = files.iter().map(|&at| &self.entries[at].path[..]).collect();
         let answer = git.bytes_from(&["check-attr", "-z", "--stdin", "filter"], &paths.join(&0))?;
         // Each answer is a path, the attribute's name and its value.

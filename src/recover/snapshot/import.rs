@@ -29,7 +29,6 @@ pub enum Content {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     File = 0o100644,
-    #[cfg(unix)]
     Program = 0o100755,
     Link = 0o120000,
     Submodule = 0o160000,
@@ -44,6 +43,11 @@ impl Mode {
             _ if std::os::unix::fs::MetadataExt::mode(found) & 0o100 != 0 => Some(Self::Program),
             _ => Some(Self::File),
         }
+    }
+
+    pub fn named(octal: &str) -> Option<Self> {
+        let all = [Self::File, Self::Program, Self::Link, Self::Submodule];
+        all.into_iter().find(|mode| u32::from_str_radix(octal, 8) == Ok(*mode as u32))
     }
 
     pub fn is_file(self) -> bool {

@@ -62,6 +62,11 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
         options += "-c core.autocrlf=false ";
     }
     let mut restore = format!("git {options}{RESTORE} --source={reference} -- :/");
+    // Should one be added to git later, it would count as a file that the snapshot has deleted.
+    for file in &contents.withheld {
+        let spared = format!(":(top,exclude,literal){}", file.display());
+        restore += &format!(" {}", shlex::try_quote(&spared)?);
+    }
     if has_filtered {
         restore += &format!(" && git {RESTORE} --overlay --source={reference}~1 -- :/");
     }
