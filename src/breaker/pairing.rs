@@ -114,16 +114,20 @@ impl Session {
         let seen = &mut self.loops[at].seen;
         calls.retain(|(call, source)| {
             let Seen(name, key) = Seen::of(call);
-            match source {
-                Source::Waiting => true,
+            let judged_at = seen.iter().position(|known| *known == name);
+            match (source, judged_at) {
+                (Source::Waiting, _) => true,
                 // Its own event was judged as it came, and may have spelt the input differently.
-                Source::Batch if !batched => !seen.contains(&name),
+                (Source::Batch, Some(at)) => {
+                    seen.remove(at);
+                    false
+                }
                 _ => !(is_recent && call.id.is_some() && seen.contains(&key)),
             }
         });
-        for (call, _) in calls.iter() {
+        for (call, source) in calls.iter() {
             let Seen(name, key) = Seen::of(call);
-            seen.extend(if batched { vec![key] } else { vec![name, key] });
+            seen.extend(matches!(source, Source::Event).then_some(name).into_iter().chain([key]));
         }
         let capacity = if batched { SEEN_CALLS } else { SEEN_BEFORE_BATCHES }.max(calls.len());
         seen.drain(..seen.len().saturating_sub(capacity));

@@ -35,6 +35,17 @@ fn calls_that_share_one_id_are_counted() {
 }
 
 #[test]
+fn a_call_counts_once_when_another_agent_sends_the_sessions_first_batch_before_its_own() {
+    let sandbox = Sandbox::new();
+    let call = [Call::of(&failure())];
+    sandbox.hook(&call[0].post_event().unwrap());
+    sandbox.step(json!({"bash": "ls", "ok": "a", "agent": "other"}));
+    sandbox.let_pass(60);
+    sandbox.hook(&batch_event(&call));
+    assert_eq!(sandbox.counts(), [1]);
+}
+
+#[test]
 fn finished_subagents_leave_few_files_and_a_short_reply() {
     let sandbox = Sandbox::new();
     let files = || everything_under(&sandbox.store).len();
