@@ -44,8 +44,11 @@ pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()>
     }
     pause::write(&file, &args.reason.join(" "))
         .with_context(|| format!("cannot write {}", file.display()))?;
-    let (scope, flag) =
-        if args.global { ("any project", " --global") } else { ("this project", "") };
+    let (scope, flag) = match args.global {
+        true => ("any project", " --global"),
+        false if place.project.repository() != place.project.root => ("this worktree", ""),
+        false => ("this project", ""),
+    };
     Ok(writeln!(
         out,
         "Wrote {}. No tool can run in {scope} until `retry-breaker resume{flag}`.",
@@ -85,8 +88,10 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
             pause.scope == Scope::Project && args.session.is_none()
         }
     };
-    for pause in place.switches().iter().filter(|pause| chosen(pause) && !Git::tracks(&pause.path))
-    {
+    // A band's button or a slash command speaks for its own session's folder only.
+    let mut switches = place.switches();
+    switches.extend(pause::in_worktrees(&place.project).filter(|_| place.session.is_none()));
+    for pause in switches.iter().filter(|pause| chosen(pause) && !Git::tracks(&pause.path)) {
         pause.lift().with_context(|| format!("cannot remove {}", pause.shown_path()))?;
         writeln!(out, "Removed {}", pause.shown_path())?;
         lifted += 1;

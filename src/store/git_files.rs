@@ -41,6 +41,16 @@ pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
     Some(if is_checkout { holder.to_owned() } else { common })
 }
 
+/// The linked worktrees of a main checkout.
+pub fn worktrees(main: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(main.join(".git/worktrees")).into_iter().flatten().flatten();
+    let checkout = |own: PathBuf| {
+        let link = resolve_from(&own, &text(&own.join("gitdir"))?);
+        link.parent().filter(|folder| main_checkout(folder).is_some()).map(Path::to_owned)
+    };
+    entries.filter_map(|entry| checkout(entry.path())).collect()
+}
+
 /// Something that changes whenever a checkout gets a new commit. `None` outside a repository.
 pub fn head(checkout: &Path) -> Option<Hash> {
     let (git_dir, common) = folders(checkout);

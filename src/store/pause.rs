@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Project, Store, file_name, files};
+use super::{Project, Store, file_name, files, git_files};
 use crate::text::{safe, shown};
 
 pub const NAME: &str = "PAUSED";
@@ -54,6 +54,10 @@ impl Pause {
         match &self.scope {
             Scope::Project => "retry-breaker resume".to_owned(),
             Scope::Global => "retry-breaker resume --global".to_owned(),
+            // zsh would expand the `=` that opens a hashed name.
+            Scope::Session(name) if name.starts_with('=') => {
+                format!("retry-breaker resume '{name}'")
+            }
             Scope::Session(name) => format!("retry-breaker resume {name}"),
         }
     }
@@ -109,6 +113,13 @@ pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
             .collect::<Vec<_>>(),
     );
     found
+}
+
+/// The switches of a main checkout's linked worktrees, each of which pauses that worktree alone.
+pub fn in_worktrees(project: &Project) -> impl Iterator<Item = Pause> {
+    let worktrees = git_files::worktrees(&project.root).into_iter();
+    let files = worktrees.flat_map(|folder| PLACES.map(|place| folder.join(place)));
+    files.filter_map(|path| Pause::at(path, || Scope::Project))
 }
 
 /// Where a project's switch can be written without touching something else of that name: a folder, a link,

@@ -75,3 +75,12 @@ fn card_and_resume_in_the_main_checkout_cover_it_and_check_does_not() {
     });
     assert!(!is_stopped(&sandbox));
 }
+
+#[test]
+fn its_own_pause_spares_the_main_checkout_whose_resume_lifts_it() {
+    let (mut sandbox, main) = in_a_worktree(&[]);
+    assert_mentions(&sandbox.run(&["pause"]).ok(), &["in this worktree"]);
+    assert!(is_stopped(&sandbox) && !from(&mut sandbox, &main, is_stopped));
+    from(&mut sandbox, &main, |main| assert_mentions(&main.run(&["resume"]).ok(), &["Removed"]));
+    assert!(!is_stopped(&sandbox));
+}
