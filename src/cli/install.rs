@@ -16,7 +16,7 @@ use crate::host::wiring::{Companion, Layer, Request, Site, Start};
 use crate::host::{self, Host};
 use crate::place::Place;
 use crate::report::terminal::{GREEN, RED, path};
-use crate::text::safe;
+use crate::text::{file_name, safe};
 use crate::user_file::UserFile;
 
 #[derive(clap::Args)]
@@ -244,6 +244,11 @@ pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> 
         remove_band(host, &file, &others, out)?;
         if text.is_none() && is_wired(layer) {
             remove_empty_folder(&file.path);
+            // The file may lie one level below the client's own folder.
+            let is_hidden = |folder: &&Path| file_name(&folder.to_string_lossy()).starts_with('.');
+            if let Some(folder) = file.path.ancestors().nth(2).filter(is_hidden) {
+                let _ = fs::remove_dir(folder);
+            }
         }
     }
     report_remains(host, &site, out)

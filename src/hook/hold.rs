@@ -25,7 +25,7 @@ pub fn hold(host: &dyn Host, input: &Input, pause: &Pause, place: &Place, reply:
     {
         return;
     }
-    let (told, stop) = wording(host, pause);
+    let (told, stop) = wording(host, pause, &input.session_id);
     if let Kind::Prompt(prompt) = &event.kind {
         let session = files.as_ref().and_then(SessionStore::read).unwrap_or_default();
         match session.sender_of(prompt, place.now) {
@@ -53,13 +53,13 @@ pub fn is_parked(input: &Input, place: &Place) -> bool {
 
 /// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no more to be
 /// trusted than tool output. The client shows the person both, one below the other.
-fn wording(host: &dyn Host, pause: &Pause) -> (String, String) {
+fn wording(host: &dyn Host, pause: &Pause, session_id: &str) -> (String, String) {
     let (way_on, stop) = match &pause.scope {
-        Scope::Session(name) => (
+        Scope::Session(_) => (
             format!(
                 "`retry-breaker card` says what happened. To go on, {}run `retry-breaker resume {}`.",
                 if host.has_slash_command() { "type /retry-breaker resume, or " } else { "" },
-                short_id(name)
+                short_id(session_id)
             ),
             "this session is parked. No tool can run until the user resumes it.".to_owned(),
         ),

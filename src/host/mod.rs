@@ -95,6 +95,11 @@ pub trait Host: Sync {
         true
     }
 
+    /// Whether it may end a loop by itself before that is parked, and then report success.
+    fn ends_loops_in_silence(&self) -> bool {
+        false
+    }
+
     /// Ends a run that nobody attends, where no reply can.
     fn end_run(&self) {}
 

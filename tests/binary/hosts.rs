@@ -152,6 +152,7 @@ fn each_hosts_transcript_is_recognised_and_its_calls_counted_once() {
 fn install_and_uninstall_leave_the_project_as_it_was() {
     for host in HOSTS {
         let sandbox = Sandbox::new();
+        let before = everything_under(&sandbox.project);
         let files = || everything_under(&sandbox.project).into_iter().filter(|path| path.is_file());
         sandbox.run(&["install", "--host", host, "--dry-run"]).ok();
         assert_eq!(files().count(), 0);
@@ -161,7 +162,29 @@ fn install_and_uninstall_leave_the_project_as_it_was() {
         sandbox.run(&["install", "--host", host]).ok();
         assert_eq!(files().map(|file| sandbox.read(file)).collect::<Vec<_>>(), [wiring]);
         sandbox.run(&["uninstall", "--host", host]).ok();
-        assert_eq!(files().count(), 0, "{host}");
+        assert_eq!(everything_under(&sandbox.project), before, "{host}");
+    }
+}
+
+#[test]
+fn doctor_finds_what_makes_a_host_skip_its_hooks() {
+    let codex = ".codex/hooks.json";
+    for (host, file, before, named) in [
+        ("codex", codex, "{\"$schema\": \"\",", "`$schema`"),
+        ("codex", codex, "\u{feff}{", "byte order mark"),
+        ("copilot", ".github/hooks/retry-breaker.json", "\u{feff}{", "byte order mark"),
+        ("codex", "../home/.codex/config.toml", "features.hooks = false", "features.hooks"),
+        (
+            "gemini", "../home/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#,
+            "enabled",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.run(&["install", "--host", host]).ok();
+        let wiring = std::fs::read_to_string(sandbox.project.join(file)).unwrap_or_default();
+        sandbox.write(file, format!("{before}{}", wiring.trim_start_matches('{')));
+        let ran = sandbox.run(&["doctor"]);
+        assert!(ran.code == 1 && ran.stdout.contains(named), "{ran:?}");
     }
 }
 

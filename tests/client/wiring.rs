@@ -71,6 +71,27 @@ fn doctor_fails_for_just_the_malformed_entries_that_stop_the_hook() {
 
 #[test]
 #[ignore = "needs the real client"]
+fn doctor_fails_for_just_the_values_that_void_a_settings_file() {
+    for (settings, harmless) in [
+        (json!({"permissions": []}), false),
+        (json!({"permissions": {"allow": "Bash"}}), false),
+        (json!({"permissions": {"additionalDirectories": ".."}}), false),
+        (json!({"permissions": {"defaultMode": "acceptedits"}}), false),
+        (json!({"cleanupPeriodDays": "30"}), false),
+        (json!({"env": ["A=1"]}), false),
+        (json!({"model": 4}), false),
+        (json!({"permissions": {"defaultMode": "manual", "deny": []}, "unheardOf": 1}), true),
+    ] {
+        let stage = Stage::unwired();
+        stage.sandbox.write(SHARED, settings.to_string());
+        stage.sandbox.run(&["install"]).ok();
+        let passes = stage.sandbox.run(&["doctor"]).code == 0;
+        assert_eq!((passes, is_guarded(&stage, &[])), (harmless, harmless), "{settings}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
 fn doctor_and_the_client_agree_in_subfolders_and_worktrees() {
     for (install, applies) in [(&["install"][..], false), (&["install", "--local"], true)] {
         let mut stage = Stage::unwired();

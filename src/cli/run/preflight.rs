@@ -29,6 +29,7 @@ pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
     if !config.settings.enabled {
         complain("tracking is off, so only PAUSED files and stalls will stop this run");
     }
+    config.ignored_keys.iter().for_each(|ignored| complain(ignored));
     if let Some(notice) = config.loosened_by_project(store) {
         complain(&notice);
     }

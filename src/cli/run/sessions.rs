@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::breaker::{Ending, words};
 use crate::cli::pulse;
 use crate::place::Place;
 use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
@@ -141,7 +142,19 @@ impl<'a> Sessions<'a> {
             Some(Hold::Parked { session_id: session.id.clone(), description })
         };
         let stopped = |session: &Reported| session.stopped.clone().map(Hold::Stopped);
+        let cut_short = |session: &Reported| {
+            let state = self.store.session(&session.id).read()?;
+            let streaks = state.streaks(crate::system::now()).into_iter();
+            let mut denied = streaks.filter(|streak| streak.entry.ended == Ending::Blocked);
+            let looped = denied.find(|streak| !streak.dismissed)?;
+            crate::host::stored(&state.client.host)
+                .ends_loops_in_silence()
+                .then(|| Hold::Stopped(words::one_line(&looped.entry)))
+        };
         let latest_first = || self.known.iter().rev();
-        latest_first().find_map(parked).or_else(|| latest_first().find_map(stopped))
+        latest_first()
+            .find_map(parked)
+            .or_else(|| latest_first().find_map(stopped))
+            .or_else(|| cut_short(self.known.last()?))
     }
 }

@@ -56,7 +56,9 @@ impl Obstacle {
         let failure = call.failure()?;
         let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
             Weight::Check
-        } else if (call.effect == Effect::Look && call.check.is_none()) || mentions(&failure.error, NOTHING_TO_DO) {
+        } else if (call.effect == Effect::Look && call.check.is_none())
+            || mentions(&failure.error, NOTHING_TO_DO)
+        {
             Weight::Look
         } else {
             Weight::Command

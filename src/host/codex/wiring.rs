@@ -32,7 +32,7 @@ pub const WIRING: SimpleWiring = SimpleWiring {
     ],
     folder_variables: &[HOME_VARIABLE],
     trust_step: |_| Some(TRUST_STEP),
-    obstacle: untrusted,
+    obstacle,
     // With no transcript to give the exit code, the output must show the failure.
     failure: || {
         json!({
@@ -44,13 +44,25 @@ pub const WIRING: SimpleWiring = SimpleWiring {
     },
 };
 
-/// Trust is recorded by a hook's place in its file, so another tool's entry before it undoes that.
-fn untrusted(file: &Path, settings: &Value, start: &Start) -> Option<Fault> {
-    if start.arguments.iter().any(|word| word == "--dangerously-bypass-hook-trust") {
-        return None;
-    }
-    let config = std::fs::read(Codex.config_dir()?.join("config.toml")).unwrap_or_default();
+fn obstacle(file: &Path, settings: &Value, start: &Start) -> Option<Fault> {
+    let config_file = Codex.config_dir()?.join("config.toml");
+    let config = std::fs::read(&config_file).unwrap_or_default();
     let config: Value = toml::from_str(&crate::text::decode(&config)).unwrap_or_default();
+    let is_known = |key: &&String| ["hooks", "description"].contains(&key.as_str());
+    if let Some(key) = settings.as_object()?.keys().find(|key| !is_known(key)) {
+        let detail = format!("Codex ignores all of {} for its key `{key}`", file.display());
+        return Some(Fault::new(Harm::Unguarded, detail, "remove that key"));
+    }
+    if config["features"]["hooks"] == false {
+        let detail = format!("features.hooks in {} switches all hooks off", config_file.display());
+        return Some(Fault::new(Harm::Unguarded, detail, "run `codex features enable hooks`"));
+    }
+    let trusts_all = start.arguments.iter().any(|word| word == "--dangerously-bypass-hook-trust");
+    untrusted(file, settings, &config).filter(|_| !trusts_all)
+}
+
+/// Trust is recorded by a hook's place in its file, so another tool's entry before it undoes that.
+fn untrusted(file: &Path, settings: &Value, config: &Value) -> Option<Fault> {
     let is_trusted = |(event, recorded_as): (&str, &str)| {
         items(&settings["hooks"][event]).iter().enumerate().any(|(group, found)| {
             items(&found["hooks"]).iter().enumerate().any(|(index, entry)| {

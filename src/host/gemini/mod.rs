@@ -59,6 +59,10 @@ impl Host for Gemini {
         hook::encode(input, reply)
     }
 
+    fn ends_loops_in_silence(&self) -> bool {
+        true
+    }
+
     fn transcripts(&self) -> &dyn Transcripts {
         self
     }

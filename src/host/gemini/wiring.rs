@@ -5,9 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Gemini, HOME_VARIABLE, PROJECT_VARIABLE};
+use crate::host::Host;
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
 use crate::host::wiring::{Fault, Harm, Layer, Start};
-use crate::json_file::Dialect;
+use crate::json_file::{Dialect, JsonFile};
+use crate::user_file::UserFile;
 
 const TRUST_STEP: &str = "Gemini CLI runs a project's hooks only in a folder that you trust. If it \
     has not asked yet, start `gemini` here and choose \"Trust folder\".";
@@ -42,8 +44,15 @@ pub const WIRING: SimpleWiring = SimpleWiring {
     },
 };
 
+/// The project's setting overrides the user's.
 fn switched_off(file: &Path, settings: &Value, _: &Start) -> Option<Fault> {
-    let detail = format!("hooksConfig.enabled in {} switches all hooks off", file.display());
-    Some(Fault::new(Harm::Unguarded, detail, "remove that setting"))
-        .filter(|_| settings["hooksConfig"]["enabled"] == false)
+    let enabled = |settings: &Value| settings["hooksConfig"]["enabled"].as_bool();
+    let users = || {
+        let path = Gemini.config_dir()?.join(WIRING.user_file);
+        let settings = JsonFile::read(&UserFile::open(&path).ok()?, WIRING.dialect).ok()?;
+        Some((enabled(&settings.value)?, path))
+    };
+    let (is_on, path) = enabled(settings).map(|is_on| (is_on, file.to_owned())).or_else(users)?;
+    let detail = format!("hooksConfig.enabled in {} switches all hooks off", path.display());
+    Some(Fault::new(Harm::Unguarded, detail, "remove that setting")).filter(|_| !is_on)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Before, Subscription, Wired};
@@ -30,6 +30,17 @@ pub struct SimpleWiring {
     pub failure: fn() -> Value,
 }
 
+impl SimpleWiring {
+    fn read(&self, file: &UserFile) -> Result<JsonFile> {
+        ensure!(
+            file.marked_as.is_none(),
+            "it starts with a byte order mark, with which {} cannot read it. Save it as plain UTF-8",
+            self.host.name()
+        );
+        JsonFile::read(file, self.dialect)
+    }
+}
+
 impl Wiring for SimpleWiring {
     fn program(&self) -> &'static str {
         self.program
@@ -44,7 +55,7 @@ impl Wiring for SimpleWiring {
     }
 
     fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
-        let settings = JsonFile::read(file, self.dialect)?;
+        let settings = self.read(file)?;
         if let Some(version) = self.version {
             json_file::member_or(
                 &settings.root(),
@@ -81,7 +92,7 @@ impl Wiring for SimpleWiring {
         // In the home folder the project's file is the user's.
         files.dedup_by(|a, b| a.1 == b.1);
         for (layer, path) in files {
-            match UserFile::open(&path).and_then(|file| JsonFile::read(&file, self.dialect)) {
+            match UserFile::open(&path).and_then(|file| self.read(&file)) {
                 Ok(settings) => {
                     let own = Wired::all_in(&settings.value, layer, self.subscriptions);
                     if !own.is_empty() {
@@ -92,7 +103,7 @@ impl Wiring for SimpleWiring {
                 Err(error) => {
                     faults.push(Fault::new(
                         Harm::Impaired,
-                        format!("{error:#}"),
+                        format!("{}: {error:#}", path.display()),
                         "correct that file",
                     ));
                 }

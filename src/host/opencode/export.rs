@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Deserialize;
+use tempfile::TempDir;
 
 use super::tools::{self, Info, Part, State};
 use super::{OpenCode, PROGRAM};
@@ -76,29 +77,50 @@ impl Transcripts for OpenCode {
     }
 
     fn sessions_of(&self, project: &Path) -> Option<Vec<SessionFiles>> {
+        let exporter = Exporter::new()?;
+        let arguments = ["session", "list", "--format", "json", "-n", MAX_EXPORTED];
+        let list = fs::read(exporter.save(project, &arguments, "list")?).ok()?;
+        let listed: Vec<Listed> = serde_json::from_slice(&list).ok()?;
+        let own = listed.par_iter().filter(|session| session.directory.starts_with(project));
+        Some(own.filter_map(|session| exporter.export(&session.id)).collect())
+    }
+
+    fn export(&self, session_id: &str) -> Option<SessionFiles> {
+        Exporter::new()?.export(session_id)
+    }
+}
+
+/// Has the client print its sessions into a temporary folder.
+struct Exporter {
+    program: PathBuf,
+    folder: Arc<TempDir>,
+}
+
+impl Exporter {
+    fn new() -> Option<Self> {
         // Started where it has never been used, the client would set itself up.
         super::folder("XDG_DATA_HOME", ".local/share").filter(|data| data.is_dir())?;
-        let program = which::which(PROGRAM).ok()?;
-        let folder = Arc::new(tempfile::tempdir().ok()?);
-        // Into a pipe, the client does not wait for all of a long output to be written.
-        let save = |arguments: &[&str], name: &str| {
-            let path = folder.path().join(format!("{name}.json"));
-            let mut command = Command::new(&program);
-            command.args(arguments).current_dir(project).stdin(Stdio::null()).stderr(Stdio::null());
-            let status = command.stdout(File::create(&path).ok()?).status().ok()?;
-            Some(path).filter(|_| status.success())
-        };
-        let list = save(&["session", "list", "--format", "json", "-n", MAX_EXPORTED], "list")?;
-        let listed: Vec<Listed> = serde_json::from_slice(&fs::read(list).ok()?).ok()?;
-        let own = listed.par_iter().filter(|session| session.directory.starts_with(project));
-        let exported = own.filter_map(|Listed { id, .. }| {
-            let main = save(&["export", id], crate::text::file_name(id))?;
-            Some(SessionFiles {
-                temporary: Some(folder.clone()),
-                ..SessionFiles::of(&OpenCode, &main)
-            })
-        });
-        Some(exported.collect())
+        Some(Self { program: which::which(PROGRAM).ok()?, folder: Arc::new(TempDir::new().ok()?) })
+    }
+
+    /// Into a pipe, the client does not wait for all of a long output to be written.
+    fn save(&self, cwd: &Path, arguments: &[&str], name: &str) -> Option<PathBuf> {
+        let path = self.folder.path().join(format!("{name}.json"));
+        let mut command = Command::new(&self.program);
+        command.args(arguments).current_dir(cwd).stdin(Stdio::null()).stderr(Stdio::null());
+        let status = command.stdout(File::create(&path).ok()?).status().ok()?;
+        Some(path).filter(|_| status.success())
+    }
+
+    fn export(&self, id: &str) -> Option<SessionFiles> {
+        if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return None;
+        }
+        let main = self.save(self.folder.path(), &["export", id], id)?;
+        Some(SessionFiles {
+            temporary: Some(self.folder.clone()),
+            ..SessionFiles::of(&OpenCode, &main)
+        })
     }
 }
 

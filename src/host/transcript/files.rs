@@ -181,6 +181,6 @@ pub fn find(host: &'static dyn Host, recorded: &str, session_id: &str) -> Option
     };
     let main = Some(PathBuf::from(recorded))
         .filter(|path| path.is_file())
-        .or_else(|| kept_by(host).into_iter().find(names_session))?;
-    Some(SessionFiles::of(host, &main))
+        .or_else(|| kept_by(host).into_iter().find(names_session));
+    main.map(|main| SessionFiles::of(host, &main)).or_else(|| host.transcripts().export(session_id))
 }

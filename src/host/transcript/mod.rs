@@ -50,6 +50,11 @@ pub trait Transcripts: Sync {
     fn sessions_of(&self, _project: &Path) -> Option<Vec<SessionFiles>> {
         None
     }
+
+    /// One session, from a host that keeps no file for it.
+    fn export(&self, _session_id: &str) -> Option<SessionFiles> {
+        None
+    }
 }
 
 /// What a transcript's first lines say about it.

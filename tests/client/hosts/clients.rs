@@ -13,7 +13,7 @@ use crate::support::Ran;
 
 /// The `node_modules` folder of a scratch copy of the clients.
 const FOLDER_VARIABLE: &str = "RETRY_BREAKER_TEST_HOSTS";
-const PROMPT: &str = "Do the task.";
+pub const PROMPT: &str = "Do the task.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
@@ -112,8 +112,7 @@ impl Client {
                     "security": {"auth": {"selectedType": "gemini-api-key"}},
                     "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
                     "privacy": {"usageStatisticsEnabled": false},
-                    // Its own detector would end a run at the sixth identical call.
-                    "model": {"name": "gemini-2.5-pro", "disableLoopDetection": true},
+                    "model": {"name": "gemini-2.5-pro"},
                 });
                 let trusted = json!({project: "TRUST_FOLDER"});
                 (

@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::model::{TOKENS_PER_TURN, Turn};
 use crate::stage::{SIGNATURE, WARNING, assert_requests};
 use crate::support::Ran;
-use clients::{Client, Host};
+use crate::support::state::assert_mentions;
+use clients::{Client, Host, PROMPT};
 
 fn failures(client: &Client, count: usize) -> Vec<Turn> {
     vec![client.shell("sh build.sh"); count]
@@ -35,13 +36,13 @@ fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
     let requests = stage.model.requests().len();
     assert!(requests <= 8, "{requests} requests");
     assert_eq!(sandbox.log()[0]["host"], client.id());
-    assert!(sandbox.run(&["card"]).ok().contains(&format!("then `{}", client.id())));
+    assert_mentions(&sandbox.run(&["card"]).ok(), &[PROMPT, &format!("then `{}", client.id())]);
 
     let replayed = sandbox.run(&["replay", "--json"]).json_lines();
     let found: Vec<_> = replayed.iter().map(|found| (&found["host"], &found["count"])).collect();
     assert_eq!(found, [(&client.id().into(), &3.into())]);
     let used = sandbox.run(&["usage", "--json"]).json_lines()[0]["latest"].as_u64().unwrap();
-    assert!((5..=requests as u64).contains(&(used / TOKENS_PER_TURN)), "{used} tokens");
+    assert!((4..=requests as u64).contains(&(used / TOKENS_PER_TURN)), "{used} tokens");
 }
 
 fn runs_that_fail_alike_are_refused(host: Host) {
@@ -80,14 +81,14 @@ fn healthy_work_is_left_alone(host: Host) {
     let check = "echo ran >> ../runs\ngrep level-4 level.txt && exit\n\
         echo \"error: stopped at $(cat level.txt)\"\nexit 1\n";
     stage.sandbox.write("check.sh", check);
-    let mut script = vec![moving(&client); 5];
+    let mut script = vec![moving(&client); 4];
     for level in 0..4 {
         let [old, new] = [level, level + 1].map(|level| format!("level-{level}"));
         script.extend([client.shell("sh check.sh"), client.edit("level.txt", &old, &new)]);
     }
     script.push(client.shell("sh check.sh"));
     guarded(&client, script).ok();
-    assert_eq!((stage.runs(), stage.first_request_with(SIGNATURE)), (10, None));
+    assert_eq!((stage.runs(), stage.first_request_with(SIGNATURE)), (9, None));
     assert_eq!(stage.sandbox.read("level.txt"), "level-4\n");
 }
 
@@ -105,7 +106,9 @@ fn nothing_runs_while_paused(host: Host) {
 fn a_token_budget_parks(host: Host) {
     let client = Client::in_mode(host, "block");
     client.stage.sandbox.run(&["config", "budget.tokens", "2500"]).ok();
-    assert_eq!(guarded(&client, vec![moving(&client); 60]).code, 4);
+    moving(&client);
+    let steps = (0..60).map(|step| client.shell(&format!("sh count.sh {step}")));
+    assert_eq!(guarded(&client, steps.collect()).code, 4);
     // Copilot writes its transcript at intervals, and a scripted model answers at once.
     let most = if host == Host::Copilot { 59 } else { 4 };
     assert!((2..=most).contains(&client.stage.runs()), "{} commands", client.stage.runs());

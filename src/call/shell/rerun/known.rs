@@ -218,7 +218,8 @@ pub const FURTHER_WORDS: &[&str] = &[
     "and", "then", "deploy", "publish", "release", "push", "upload", "ship", "migrate",
     "migration", "delete", "destroy", "drop", "remove", "rm", "purge", "reset", "wipe", "clean",
     "cleanup", "install", "uninstall", "setup", "prod", "production", "live", "sudo", "seed",
-    "apply", "fix", "update", "write", "generate", "in", "out",
+    "apply", "fix", "update", "write", "generate", "generator", "gen", "teardown", "populate",
+    "in", "out",
 ];
 
 /// Programs and verbs that only find the check, limit it or give it an environment.

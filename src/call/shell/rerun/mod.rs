@@ -197,6 +197,7 @@ mod tests {
             &[
                 "./deploy.sh", "python flash.py", "./test_and_deploy.sh", "bash deploy.sh test",
                 "sh wipe_test_db.sh", "./nuke_test.sh", "cargo run", "python test_reset_db.py",
+                "bash test-env-teardown.sh",
             ],
         );
     }

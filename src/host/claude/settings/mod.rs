@@ -1,6 +1,7 @@
 //! Claude Code's settings files, and the binary's wiring in them.
 
 mod band;
+mod invalid;
 mod status_line;
 mod survey;
 mod switches;

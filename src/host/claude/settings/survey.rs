@@ -87,6 +87,13 @@ impl InForce {
                 format!("run {}, or `claude update`", layer.command("install", HOST)),
             ));
         }
+        // Its hooks still count as wired, since a newer client may know more values.
+        if let Some((name, expected)) = super::invalid::first_in(settings) {
+            self.ignored.push((
+                format!("{shown}: {name} is not valid, so Claude Code ignores the whole file"),
+                format!("make it {expected}"),
+            ));
+        }
         if let Some(place) = malformed(settings, version) {
             self.ignored.push((
                 format!("{shown}: {place} is malformed, which stops every hook of that file"),
