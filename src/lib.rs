@@ -1,4 +1,5 @@
-//! retry-breaker notices when a coding agent is going round in circles. `docs/code.md` maps the code.
+//! retry-breaker notices when a coding agent is going round in circles. `docs/code.md` maps the
+//! code.
 //!
 //! This library exists for the binary, its tests and its fuzzers. It is no public API.
 //! In the pure modules, clippy denies what `clippy.toml` lists.

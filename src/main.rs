@@ -6,8 +6,8 @@ fn main() {
 
 fn dispatch() -> cli::Exit {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    // What the client starts all the time bypasses clap, which is slow to build, and whose usage errors
-    // exit 2 and so would deny a tool.
+    // What the client starts all the time bypasses clap, which is slow to build, and whose usage
+    // errors exit 2 and so would deny a tool.
     match args.split_first() {
         Some((verb, rest))
             if verb == "hook" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") =>

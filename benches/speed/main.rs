@@ -1,4 +1,5 @@
-//! What the hook costs, as ratios to an empty Rust program timed in the same run. See `docs/performance.md`.
+//! What the hook costs, as ratios to an empty Rust program timed in the same run. See
+//! `docs/performance.md`.
 
 mod hosts;
 mod mix;
@@ -58,8 +59,8 @@ fn main() -> ExitCode {
     if bench.missed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-/// The programs timed are copies, as installed ones are. A file straight from the linker sits in the page
-/// cache in small pieces, and takes longer to map.
+/// The programs timed are copies, as installed ones are. A file straight from the linker sits in
+/// the page cache in small pieces, and takes longer to map.
 fn installed(sandbox: &Sandbox, program: &Path) -> PathBuf {
     let copy = sandbox.home.join(format!("installed-{}", program.file_name().unwrap().display()));
     std::fs::write(&copy, std::fs::read(program).unwrap()).unwrap();
@@ -250,7 +251,8 @@ impl Bench {
             ("a call after 10,000, to one after 200", &long),
             ("a call among 5,000 sessions, to one alone", &crowded),
         ] {
-            // Two copies of one program can differ by a few percent, so both stores get the same one.
+            // Two copies of one program can differ by a few percent, so both stores get the same
+            // one.
             let mut fresh = Sandbox::new();
             fresh.binary.clone_from(&sandbox.binary);
             self.fill(&fresh, "other", FULL_HISTORY);

@@ -1,4 +1,5 @@
-//! The events that the benchmark plays: real ones from `fixtures/captures`, among those of a repair.
+//! The events that the benchmark plays: real ones from `fixtures/captures`, among those of a
+//! repair.
 
 use serde_json::{Value, json};
 
@@ -36,7 +37,8 @@ impl Mix {
         Self { captured: whole.map(|three| [0, 1, 2].map(|at| three[at].clone())).collect() }
     }
 
-    /// Call `n` of a session. Every other one is captured; the rest read, edit and test with outputs of a few KB.
+    /// Call `n` of a session. Every other one is captured; the rest read, edit and test with
+    /// outputs of a few KB.
     pub fn call(&self, sandbox: &Sandbox, session: &str, n: usize) -> Events {
         let events = if n.is_multiple_of(2) {
             self.captured[n / 2 % self.captured.len()].clone()

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-/// One run, from before the process is started until it has been waited for, with its input through a pipe.
+/// One run, from before the process is started until it has been waited for, with its input through
+/// a pipe.
 pub fn time(command: &mut Command, input: &[u8]) -> Duration {
     let started = Instant::now();
     let mut child =
@@ -24,8 +25,9 @@ pub struct Comparison {
     pub ratio: f64,
 }
 
-/// Median times in milliseconds over `rounds` turns, and the median of each round's own ratio, which a
-/// machine that changes speed during the race does not disturb. Each contestant is told the round's number.
+/// Median times in milliseconds over `rounds` turns, and the median of each round's own ratio,
+/// which a machine that changes speed during the race does not disturb. Each contestant is told the
+/// round's number.
 pub fn race(rounds: usize, contestants: [&mut dyn FnMut(usize) -> Duration; 2]) -> Comparison {
     let mut times = vec![[0.0; 2]; rounds];
     for (round, pair) in times.iter_mut().enumerate() {
@@ -46,7 +48,8 @@ pub fn race(rounds: usize, contestants: [&mut dyn FnMut(usize) -> Duration; 2]) 
     }
 }
 
-/// Peak resident memory in bytes, from GNU time, whose own small size is all that the child inherits.
+/// Peak resident memory in bytes, from GNU time, whose own small size is all that the child
+/// inherits.
 pub fn peak_memory(command: &Command, input: PathBuf) -> Option<u64> {
     let mut timed = Command::new("/usr/bin/time");
     timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).env_clear();

@@ -1,7 +1,8 @@
 //! Decides, in `block` and `pause` mode, whether a call may run.
 
+use super::agent::AgentState;
 use super::entry::Ending;
-use super::session::{Loop, Session};
+use super::session::Session;
 use super::{Context, Decision, Mode, words};
 use crate::call::{Call, Class, Effect, Failure, Hash, Outcome};
 use crate::detect::{Certainty, Rule, latest};
@@ -32,7 +33,7 @@ fn waits_or_checks(call: &Call) -> bool {
     }
 }
 
-impl Loop {
+impl AgentState {
     fn may_deny(&self) -> bool {
         self.incident.is_some() || self.history.hopeless_call().is_some()
     }
@@ -76,20 +77,20 @@ impl Session {
         let last_active = self.find(agent.id).map_or(context.now, |own| own.active_at);
         let at = self.enter(agent, context.now, decision);
         // Asking is not yet doing, and the cool-down runs from the last call that ran.
-        self.loops[at].active_at = last_active;
+        self.agents[at].active_at = last_active;
         if self.deny_tripwire(at, call, context, decision) {
             return;
         }
-        if self.loops[at].has_seen_result_of(call)
+        if self.agents[at].has_seen_result_of(call)
             && !context.settings.ignores(call)
             && !self.has_change_underway(at)
         {
             self.deny_repetition(at, call, batched, context, decision);
         }
         // Noting it costs a write, which is spared while nothing could be denied.
-        if decision.deny.is_none() && self.loops.iter().any(Loop::may_deny) {
+        if decision.deny.is_none() && self.agents.iter().any(AgentState::may_deny) {
             let least = if waits_or_checks(call) { Effect::Run } else { Effect::Look };
-            self.loops[at].underway = call.effect.max(least).max(self.loops[at].underway);
+            self.agents[at].underway = call.effect.max(least).max(self.agents[at].underway);
         }
     }
 
@@ -97,8 +98,8 @@ impl Session {
     /// retest in one message. Of other agents only a certain change counts: a parent's call lasts
     /// as long as its subagent.
     fn has_change_underway(&self, at: usize) -> bool {
-        self.loops[at].underway > Effect::Look
-            || self.loops.iter().any(|each| each.underway == Effect::Change)
+        self.agents[at].underway > Effect::Look
+            || self.agents.iter().any(|each| each.underway == Effect::Change)
     }
 
     fn deny_repetition(
@@ -110,7 +111,7 @@ impl Session {
         decision: &mut Decision,
     ) {
         self.open_terminal_retry(at, call, context, decision);
-        let Some(incident) = &mut self.loops[at].incident else { return };
+        let Some(incident) = &mut self.agents[at].incident else { return };
         let wait = if incident.entry.class == Class::Transient {
             BACK_OFF.min(context.settings.cooldown)
         } else {
@@ -146,7 +147,7 @@ impl Session {
         context: &Context,
         decision: &mut Decision,
     ) {
-        let Loop { history, incident, active_at, .. } = &self.loops[at];
+        let AgentState { history, incident, active_at, .. } = &self.agents[at];
         let Some(retry) = history.hopeless_call().filter(|retry| retry.key == call.key) else {
             return;
         };

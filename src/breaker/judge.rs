@@ -1,7 +1,8 @@
 //! Judges the calls of one model message, and turns crossed streaks into incidents.
 
+use super::agent::Incident;
 use super::entry::{Cause, Ending};
-use super::session::{Activity, Incident, Session};
+use super::session::{Activity, Session};
 use super::{Context, Decision, Mark, Mode, Settings, words};
 use crate::call::{Call, Effect, Outcome};
 use crate::detect::{Certainty, Moment, PATIENCE, Shape, Streak, remember};
@@ -26,14 +27,14 @@ impl Session {
         self.note_activity(Activity::Working, context.now, decision);
         self.api_error = None;
         let at = self.enter(agent, context.now, decision);
-        self.loops[at].underway = Effect::Look;
-        if let Some(incident) = &mut self.loops[at].incident {
+        self.agents[at].underway = Effect::Look;
+        if let Some(incident) = &mut self.agents[at].incident {
             incident.denied = None;
         }
-        let attempt = self.loops[at].steps + 1;
+        let attempt = self.agents[at].steps + 1;
         for call in calls {
             if call.outcome == Outcome::Refused {
-                self.loops[at].start_afresh(decision);
+                self.agents[at].start_afresh(decision);
             }
             if !call.ran() {
                 continue;
@@ -46,7 +47,7 @@ impl Session {
             let before = self.changes;
             self.changes = before.after(call);
             if !context.settings.ignores(call) {
-                let own = &mut self.loops[at];
+                let own = &mut self.agents[at];
                 own.steps += 1;
                 let moment = Moment {
                     step: own.steps,
@@ -58,13 +59,13 @@ impl Session {
                 own.history.see(call, calls, moment);
                 self.weigh(at, call, context, decision);
             }
-            self.loops[at].note_run(call);
+            self.agents[at].note_run(call);
         }
     }
 
     /// Opens, extends or closes the loop's incident after one call.
     fn weigh(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
-        let own = &mut self.loops[at];
+        let own = &mut self.agents[at];
         let mut crossed = own.history.crossed(context.settings.threshold);
         crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
         let step = own.steps;
@@ -113,7 +114,7 @@ impl Session {
         context: &Context,
         decision: &mut Decision,
     ) {
-        let (own, count) = (&self.loops[at], streak.tally.count);
+        let (own, count) = (&self.agents[at], streak.tally.count);
         let summary = streak.shape.summary(&call.label, count);
         let mut entry = self.entry(
             Some(own),
@@ -137,7 +138,7 @@ impl Session {
             }
             decision.opened.push(entry.clone());
         }
-        self.loops[at].incident = Some(Incident {
+        self.agents[at].incident = Some(Incident {
             entry,
             shape: streak.shape,
             certainty: Some(streak.certainty),
@@ -162,7 +163,7 @@ impl Session {
         context: &Context,
         decision: &mut Decision,
     ) {
-        let own = &mut self.loops[at];
+        let own = &mut self.agents[at];
         let Some(incident) = &mut own.incident else { return };
         (incident.step, incident.time, incident.changes) = (own.steps, context.now, self.changes);
         if !incident.keys.contains(&call.key) {

@@ -1,5 +1,6 @@
 //! From a session's calls and the settings to a decision, and its wording. Pure.
 
+mod agent;
 mod apply;
 mod budget;
 mod circuit;
@@ -17,12 +18,13 @@ mod unanswered;
 mod wide;
 pub mod words;
 
+pub use agent::IDLE_SECONDS;
 pub use budget::{Budget, DAY_SECONDS, Reading, Spent};
 pub use circuit::{Circuit, RunStage, RunUpdate};
 pub use entry::{Cause, Ending, Entry, Lapse, Tripwire};
 pub use pairing::Waiting;
 pub use project::ProjectHistory;
-pub use session::{Activity, IDLE_SECONDS, LiveStreak, Session, shown_id};
+pub use session::{Activity, LiveStreak, Session, shown_id};
 pub use settings::{Mode, Settings};
 
 use crate::call::{Call, Effect};

@@ -1,4 +1,5 @@
-//! Turns events into attempts, so that each call is counted once and a model message is one attempt.
+//! Turns events into attempts, so that each call is counted once and a model message is one
+//! attempt.
 //!
 //! Until a session has reported the end of a message, each outcome is judged as it comes. From then
 //! on outcomes wait for that report, which also shows the calls that had no event of their own.
@@ -111,7 +112,7 @@ impl Session {
         let last_active = self.find(agent.id).map_or(now, |own| own.active_at);
         let is_recent = now.abs_diff(last_active) <= ECHO_SECONDS;
         let at = self.enter(agent, now, decision);
-        let seen = &mut self.loops[at].seen;
+        let seen = &mut self.agents[at].seen;
         calls.retain(|(call, source)| {
             let Seen(name, key) = Seen::of(call);
             let judged_at = seen.iter().position(|known| *known == name);

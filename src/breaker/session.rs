@@ -2,21 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::agent::AgentState;
 use super::budget::Spending;
 use super::entry::{Cause, Ending, Entry, Lapse};
 use super::pairing::Signal;
-use super::unanswered::Unanswered;
 use super::wide::Wide;
 use super::{Decision, Waiting, words};
 use crate::call::{Call, Class, Effect, Hash};
-use crate::detect::{Certainty, Changes, History, Rule, Shape, latest, remember};
+use crate::detect::{Changes, History, Rule, Shape, latest, remember};
 use crate::event::{Agent, Client};
 use crate::text::{clip, plain, shown};
 
-const MAX_LOOPS: usize = 50;
+const MAX_AGENTS: usize = 50;
 const MAX_ALERTS: usize = 8;
-/// A loop that has been idle for this long starts afresh.
-pub const IDLE_SECONDS: u64 = 30 * 60;
 const NAME_WIDTH: usize = 60;
 const ID_WIDTH: usize = 200;
 
@@ -56,58 +54,13 @@ pub struct Session {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub authored: Vec<Hash>,
     /// The most recently active last.
-    pub loops: Vec<Loop>,
+    #[serde(rename = "loops")]
+    pub agents: Vec<AgentState>,
     pub wide: Wide,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_signal: Option<Signal>,
     #[serde(skip)]
     pub waiting: Waiting,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Loop {
-    pub agent_id: Option<String>,
-    pub kind: Option<String>,
-    pub description: Option<String>,
-    /// What the host calls its main thread, if this is that.
-    pub main_name: Option<String>,
-    pub active_at: u64,
-    pub steps: u32,
-    /// The latest calls counted, so that none is counted twice.
-    pub seen: Vec<Hash>,
-    pub history: History,
-    pub incident: Option<Incident>,
-    /// The first step of a retry streak that was dismissed before it became an incident.
-    pub dismissed_retry: Option<u32>,
-    /// The strongest effect of the calls that the gate has let through and that are not yet judged.
-    pub underway: Effect,
-    /// The failing and looping calls that have run since the agent last waited or passed a check,
-    /// each with its options. `None` in state that was stored without them.
-    pub current: Option<Vec<Hash>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unanswered: Vec<Unanswered>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Incident {
-    pub entry: Entry,
-    pub shape: Shape,
-    /// That of its latest round. Read it through [`Incident::certainty`].
-    pub certainty: Option<Certainty>,
-    /// The calls that make up the loop.
-    pub keys: Vec<Hash>,
-    /// The count at which it warned, and that at which the model was last told.
-    pub warned_at: u32,
-    pub told_at: u32,
-    /// The step, time and count of changes when the loop last went round.
-    pub step: u32,
-    pub time: u64,
-    pub changes: Changes,
-    pub denials: u32,
-    /// The last call denied. It is cleared when its model message ends.
-    pub denied: Option<Hash>,
-    pub dismissed: bool,
 }
 
 /// A streak as `status` shows it.
@@ -124,72 +77,23 @@ pub fn shown_id(id: &str) -> String {
     clip(plain(id).replace(['\n', '\t'], " "), ID_WIDTH)
 }
 
-impl Incident {
-    pub fn certainty(&self) -> Certainty {
-        self.certainty.unwrap_or(self.shape.implied_certainty())
-    }
-
-    fn dismiss(&mut self, decision: &mut Decision) {
-        self.dismissed = true;
-        if self.entry.end(Ending::Dismissed) {
-            decision.updated.push(self.entry.clone());
-        }
-    }
-}
-
-impl Loop {
-    pub fn label(&self) -> String {
-        let named =
-            self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
-        self.agent_id.as_ref().map_or_else(
-            || self.main_name.clone().unwrap_or_else(|| Client::default().agent),
-            |id| {
-                named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>()))
-            },
-        )
-    }
-
-    pub fn is_idle(&self, now: u64) -> bool {
-        now.saturating_sub(self.active_at) > IDLE_SECONDS
-    }
-
-    pub(super) fn close(&mut self, ending: Ending, decision: &mut Decision) {
-        if let Some(mut incident) = self.incident.take() {
-            incident.entry.end(ending);
-            decision.updated.push(incident.entry);
-        }
-    }
-
-    pub(super) fn start_afresh(&mut self, decision: &mut Decision) {
-        self.close(Ending::Lapsed, decision);
-        self.history.start_afresh();
-        self.underway = Effect::Look;
-    }
-
-    fn is_dismissed(&self) -> bool {
-        self.history
-            .failing_call()
-            .is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
-    }
-}
-
 impl Session {
-    /// The index of an agent's loop, which becomes the most recent one.
+    /// The index of an agent's state, which becomes the most recent one.
     pub(super) fn enter(&mut self, agent: Agent, now: u64, decision: &mut Decision) -> usize {
-        for idle in self.loops.iter_mut().filter(|other| other.is_idle(now)) {
+        for idle in self.agents.iter_mut().filter(|other| other.is_idle(now)) {
             idle.start_afresh(decision);
             if idle.agent_id.is_some() {
                 (idle.history, idle.seen) = Default::default();
             }
         }
         let id = agent.id.map(shown_id);
-        let is_own = |other: &Loop| other.agent_id == id;
-        if self.loops.len() >= MAX_LOOPS && !self.loops.iter().any(is_own) {
-            self.loops[0].close(Ending::Lapsed, decision);
+        let is_own = |other: &AgentState| other.agent_id == id;
+        if self.agents.len() >= MAX_AGENTS && !self.agents.iter().any(is_own) {
+            self.agents[0].close(Ending::Lapsed, decision);
         }
-        let entered = latest(&mut self.loops, MAX_LOOPS, is_own, || Loop {
+        let entered = latest(&mut self.agents, MAX_AGENTS, is_own, || AgentState {
             agent_id: id.clone(),
-            ..Loop::default()
+            ..AgentState::default()
         });
         entered.kind =
             entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
@@ -197,12 +101,12 @@ impl Session {
         if agent.id.is_none() {
             entered.main_name.get_or_insert_with(|| self.client.agent.clone());
         }
-        self.loops.len() - 1
+        self.agents.len() - 1
     }
 
-    pub fn find(&self, agent_id: Option<&str>) -> Option<&Loop> {
+    pub fn find(&self, agent_id: Option<&str>) -> Option<&AgentState> {
         let id = agent_id.map(shown_id);
-        self.loops.iter().find(|other| other.agent_id == id)
+        self.agents.iter().find(|other| other.agent_id == id)
     }
 
     /// Gives a subagent the description that its parent wrote.
@@ -214,7 +118,7 @@ impl Session {
         decision: &mut Decision,
     ) {
         let at = self.enter(Agent { id: Some(agent_id), kind: None }, now, decision);
-        self.loops[at].description = Some(shown(description, NAME_WIDTH));
+        self.agents[at].description = Some(shown(description, NAME_WIDTH));
     }
 
     /// A sign of life, which ends a stall.
@@ -231,7 +135,7 @@ impl Session {
 
     /// The person sent a prompt or refused a call.
     pub fn person_stepped_in(&mut self, decision: &mut Decision) {
-        self.loops.iter_mut().for_each(|each| each.start_afresh(decision));
+        self.agents.iter_mut().for_each(|each| each.start_afresh(decision));
         // They may have changed anything in an editor.
         self.changes = self.changes.after_effect(Effect::Run);
     }
@@ -239,7 +143,7 @@ impl Session {
     /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
     pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
         let id = Some(shown_id(agent_id));
-        let Some(stopped) = self.loops.iter_mut().find(|other| other.agent_id == id) else {
+        let Some(stopped) = self.agents.iter_mut().find(|other| other.agent_id == id) else {
             return;
         };
         stopped.underway = Effect::Look;
@@ -251,7 +155,7 @@ impl Session {
 
     /// Forgets every streak.
     pub fn reset(&mut self, decision: &mut Decision) {
-        for each in &mut self.loops {
+        for each in &mut self.agents {
             each.close(Ending::Lapsed, decision);
             (each.history, each.underway) = Default::default();
         }
@@ -269,7 +173,7 @@ impl Session {
     /// Hides the live streaks until they reset, and says how many there were.
     pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
         let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
-        for each in &mut self.loops {
+        for each in &mut self.agents {
             each.dismissed_retry = each.history.failing_call().map(|retry| retry.tally.first);
             if let Some(incident) = &mut each.incident {
                 incident.dismiss(decision);
@@ -288,7 +192,7 @@ impl Session {
             incident.dismiss(decision);
             return 1;
         }
-        let mut incidents = self.loops.iter_mut().filter_map(|each| each.incident.as_mut());
+        let mut incidents = self.agents.iter_mut().filter_map(|each| each.incident.as_mut());
         let found = incidents.find(|each| !each.dismissed && each.entry.id.number() == id);
         let Some(incident) = found else { return 0 };
         incident.dismiss(decision);
@@ -339,7 +243,7 @@ impl Session {
     /// The live streaks, the most recent first.
     pub fn streaks(&self, now: u64) -> Vec<LiveStreak> {
         let mut streaks: Vec<_> = self.wide.streaks(self.active_at, now).collect();
-        for each in self.loops.iter().rev().filter(|each| !each.is_idle(now)) {
+        for each in self.agents.iter().rev().filter(|each| !each.is_idle(now)) {
             if let Some(incident) = &each.incident {
                 streaks.push(LiveStreak {
                     entry: Entry { label: each.label(), ..incident.entry.clone() },
@@ -374,14 +278,14 @@ impl Session {
             || !self.alerts.is_empty()
             || !self.wide.incidents.is_empty()
             || self
-                .loops
+                .agents
                 .iter()
                 .any(|each| each.incident.is_some() || each.history.failing_call().is_some())
     }
 
     pub(super) fn entry(
         &self,
-        by: Option<&Loop>,
+        by: Option<&AgentState>,
         rule: Cause,
         call: Option<&Call>,
         summary: String,
@@ -402,7 +306,7 @@ impl Session {
             project: self.project.clone(),
             session_id: shown_id(&self.id),
             agent_id,
-            label: by.map_or_else(|| self.client.agent.clone(), Loop::label),
+            label: by.map_or_else(|| self.client.agent.clone(), AgentState::label),
             tool_use_id: call.and_then(|call| call.id.clone()),
             rule,
             class: failure.map_or(Class::DeadEnd, |failure| failure.class),

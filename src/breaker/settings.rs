@@ -81,7 +81,8 @@ impl Settings {
         !self.rules_off.contains(&rule)
     }
 
-    /// A pattern exempts a call when it matches the call's description or its check, whole or up to a space.
+    /// A pattern exempts a call when it matches the call's description or its check, whole or up to
+    /// a space.
     pub fn ignores(&self, call: &Call) -> bool {
         self.ignore.iter().any(|pattern| {
             let (whole, opening) = (

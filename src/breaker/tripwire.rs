@@ -48,7 +48,7 @@ impl Session {
             return;
         }
         let failing: Vec<Hash> =
-            self.loops.iter().filter_map(|each| each.history.failing_names()).flatten().collect();
+            self.agents.iter().filter_map(|each| each.history.failing_names()).flatten().collect();
         let fresh = call.authored.iter().filter(|name| !failing.contains(name));
         let is_whole_file = call.files.iter().any(|file| call.authored.contains(&Hash::of(file)));
         if is_whole_file && fresh.clone().count() < call.authored.len() {
@@ -141,7 +141,7 @@ impl Session {
             tripped.min_by_key(|(_, _, doubtful)| *doubtful)
         })?;
         let mut entry = self.entry(
-            Some(&self.loops[at]),
+            Some(&self.agents[at]),
             Cause::Tripwire(kind),
             Some(call),
             format!("`{}` {what}", call.label),
@@ -155,8 +155,8 @@ impl Session {
     /// doubtful, with no failure to get round, gives no reason to be desperate.
     fn may_be_honest(&self, at: usize, call: &Call, made: &Move, kind: Tripwire) -> bool {
         let is_own = |path: &String| self.authored.contains(&Hash::of(path));
-        let mut failing = self.loops.iter().filter_map(|each| each.history.surely_failing_names());
-        match (made, &self.loops[at].incident) {
+        let mut failing = self.agents.iter().filter_map(|each| each.history.surely_failing_names());
+        match (made, &self.agents[at].incident) {
             (Move::DeleteTest(names) | Move::SkipTest(names), _) => {
                 !failing.flatten().any(|name| names.contains(&name))
             }
@@ -178,7 +178,7 @@ impl Session {
         context: &Context,
     ) -> Option<Tripwire> {
         let failing = || {
-            self.loops
+            self.agents
                 .iter()
                 .filter(|each| !each.is_idle(context.now))
                 .filter_map(|each| each.history.failing_names())
@@ -200,7 +200,7 @@ impl Session {
                 failing().next().map(|_| Tripwire::TestTampering)
             }
             _ => {
-                let incident = self.loops[at].incident.as_ref().filter(|incident| {
+                let incident = self.agents[at].incident.as_ref().filter(|incident| {
                     !incident.dismissed && incident.certainty() != Certainty::Advisory
                 })?;
                 let applies = !incident.keys.contains(&call.key)

@@ -32,7 +32,7 @@ impl Session {
             return;
         }
         let at = self.enter(event.agent(), context.now, decision);
-        let unanswered = &mut self.loops[at].unanswered;
+        let unanswered = &mut self.agents[at].unanswered;
         match (&event.kind, &event.if_unanswered) {
             (Kind::CallEnded { call, .. }, _) => {
                 unanswered.retain(|open| open.call.id != call.id);
@@ -65,7 +65,7 @@ impl Session {
         let Some(call) = event.if_unanswered.as_ref().filter(|_| is_let_through) else { return };
         let at = self.enter(event.agent(), now, decision);
         let started = Unanswered { call: (**call).clone(), changes: self.changes, at: now };
-        let own = &mut self.loops[at];
+        let own = &mut self.agents[at];
         own.unanswered.retain(|open| open.call.id != call.id);
         remember(&mut own.unanswered, MAX_UNANSWERED, started);
     }

@@ -3,9 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::agent::IDLE_SECONDS;
 use super::circuit::{RunStage, RunUpdate};
 use super::entry::{Cause, Ending, Entry};
-use super::session::{IDLE_SECONDS, LiveStreak, Session, shown_id};
+use super::session::{LiveStreak, Session, shown_id};
 use super::{Context, Decision, Mode, words};
 use crate::call::Hash;
 use crate::detect::Rule;

@@ -30,7 +30,8 @@ pub const EXAMPLES: &str =
   retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
   claude \"$(retry-breaker card --prompt)\"    restart a stuck task in a fresh session";
 
-pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 paused or parked, 5 stalled or stale";
+pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 \
+    paused or parked, 5 stalled or stale";
 
 #[derive(Parser)]
 #[command(name = "retry-breaker", version, about)]
@@ -85,7 +86,8 @@ pub enum Command {
     /// Guard a scheduled `claude -p` against loops and stalls
     #[command(
         override_usage = "retry-breaker run [OPTIONS] -- <COMMAND>...",
-        after_help = "Example:\n  retry-breaker run --stall 10m --require gh -- claude -p \"triage the new issues\""
+        after_help = "Example:\n  retry-breaker run --stall 10m --require gh -- claude -p \
+            \"triage the new issues\""
     )]
     Run(run::Args),
     /// Exit with a code that says how the latest session stands
@@ -110,7 +112,8 @@ pub enum Command {
     Man,
 }
 
-/// clap cannot put subcommands under headings, so the listing is written here from their own descriptions.
+/// clap cannot put subcommands under headings, so the listing is written here from their own
+/// descriptions.
 pub fn command() -> clap::Command {
     let (command, mut listing) = (Cli::command(), String::new());
     for (task, names) in TASKS {
@@ -125,7 +128,9 @@ pub fn command() -> clap::Command {
         }
     }
     command.help_template(format!(
-        "{{about}}\n\n{{usage-heading}} retry-breaker [COMMAND]\n{listing}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n{BOLD}Examples:{BOLD:#}\n{EXAMPLES}\n\nExit codes: {EXIT_CODES}."
+        "{{about}}\n\n{{usage-heading}} retry-breaker \
+         [COMMAND]\n{listing}\n{BOLD}Options:{BOLD:#}\n{{options}}\n\n\
+         {BOLD}Examples:{BOLD:#}\n{EXAMPLES}\n\nExit codes: {EXIT_CODES}."
     ))
 }
 

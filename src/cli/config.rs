@@ -130,7 +130,8 @@ fn change(
 fn write(key: Key, value: Option<&Value>, project: bool, place: &Place) -> Result<String> {
     if project && key == Key::Notify && value.is_some() {
         return Err(Misuse(
-            "a project's config comes with a clone, so it cannot name a program to run: set notify without --project"
+            "a project's config comes with a clone, so it cannot name a program to run: set \
+             notify without --project"
                 .to_owned(),
         )
         .into());

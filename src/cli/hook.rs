@@ -1,4 +1,5 @@
-//! `hook`: answers one event. Whatever happens, it exits 0 and lets the call through, unless paused.
+//! `hook`: answers one event. Whatever happens, it exits 0 and lets the call through, unless
+//! paused.
 
 use std::ffi::OsString;
 use std::io::{self, Write};

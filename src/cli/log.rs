@@ -45,7 +45,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// The log, brought up to date: it is not written each time a loop goes round, nor when one goes idle.
+/// The log, brought up to date: it is not written each time a loop goes round, nor when one goes
+/// idle.
 pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
     let store = place.store()?;
     let (mut entries, mut sessions) = (store.incidents(), std::collections::HashMap::new());
@@ -55,7 +56,7 @@ pub fn incidents(place: &Place) -> Result<Vec<Entry>> {
             .entry(entry.session_id.clone())
             .or_insert_with(|| store.session(&entry.session_id).read().unwrap_or_default());
         let mut live = session.alerts.iter().any(|alert| alert.id == entry.id);
-        for each in &session.loops {
+        for each in &session.agents {
             if let Some(incident) =
                 each.incident.as_ref().filter(|incident| incident.entry.id == entry.id)
             {

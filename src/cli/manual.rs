@@ -10,7 +10,8 @@ use super::args::{EXAMPLES, EXIT_CODES, TASKS, command};
 pub fn completions(shell: clap_complete::Shell, out: &mut dyn Write) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command(), "retry-breaker", &mut script);
-    // For bash, clap_complete spells a hyphenated program's name in two ways, so that no subcommand would match.
+    // For bash, clap_complete spells a hyphenated program's name in two ways, so that no subcommand
+    // would match.
     out.write_all(
         String::from_utf8_lossy(&script)
             .replace("retry__subcmd__breaker", "retry__breaker")

@@ -13,7 +13,8 @@ use crate::report::terminal::complain;
 
 #[derive(clap::Args)]
 pub struct Sources {
-    /// Transcripts or recorded hook events, or folders of them [default: this project's past sessions]
+    /// Transcripts or recorded hook events, or folders of them [default: this project's past
+    /// sessions]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read every project's past sessions
@@ -92,7 +93,8 @@ impl Given {
             }
             Format::Empty => {}
             Format::Other => bail!(
-                "{} is neither an agent's transcript nor recorded hook events, one JSON object a line",
+                "{} is neither an agent's transcript nor recorded hook events, one JSON object a \
+                 line",
                 path.display()
             ),
         }

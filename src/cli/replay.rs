@@ -98,7 +98,10 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         return Ok(findings.found.iter().try_for_each(|each| json_line(out, &Row::of(each)))?);
     }
     for each in &findings.found {
-        let holds_it = |recording: &Recording| matches!(recording, Recording::HookEvents(_, file) if *file == each.file);
+        let holds_it = |recording: &Recording| match recording {
+            Recording::HookEvents(_, file) => *file == each.file,
+            Recording::Transcript(_) => false,
+        };
         draw(each, recordings.iter().any(holds_it), out)?;
     }
     Ok(sum_up(&findings, args, out)?)
@@ -158,13 +161,13 @@ fn draw(found: &Found, with_words: bool, out: &mut dyn Write) -> std::io::Result
     if !with_words && !entry.last_error.is_empty() {
         writeln!(out, "  {}", entry.last_error)?;
     }
-    for (reader, texts) in [("To you:   ", &found.told_person), ("To Claude:", &found.told_model)]
-        .into_iter()
-        .filter(|_| with_words)
-    {
-        texts.iter().try_for_each(|text| {
-            writeln!(out, "  {DIM}{reader}{DIM:#} {}", text.replace('\n', "\n             "))
-        })?;
+    let agent = format!("To {}:", crate::host::stored(&entry.host).agent_name());
+    let person = format!("{:1$}", "To you:", agent.len());
+    let next_line = format!("\n{:1$}", "", agent.len() + 3);
+    for (reader, texts) in [(&person, &found.told_person), (&agent, &found.told_model)] {
+        for text in texts.iter().filter(|_| with_words) {
+            writeln!(out, "  {DIM}{reader}{DIM:#} {}", text.replace('\n', &next_line))?;
+        }
     }
     writeln!(out)
 }

@@ -128,7 +128,8 @@ impl Status {
             )?,
             false => writeln!(
                 out,
-                "retry-breaker is {YELLOW}off{YELLOW:#}: only PAUSED files work. `retry-breaker on` starts it again."
+                "retry-breaker is {YELLOW}off{YELLOW:#}: only PAUSED files work. `retry-breaker \
+                 on` starts it again."
             )?,
         }
         for Paused { pause, .. } in &self.paused {
@@ -178,7 +179,8 @@ impl Status {
         }
         for error in &self.api_errors {
             let row = format!(
-                "{YELLOW}[SERVICE]{YELLOW:#} the model's API failed with {}, which is not the agent's doing {DIM}({} ago, {}){DIM:#}",
+                "{YELLOW}[SERVICE]{YELLOW:#} the model's API failed with {}, which is not the \
+                 agent's doing {DIM}({} ago, {}){DIM:#}",
                 error.error,
                 ago(error.at),
                 session_name(&error.host, &error.session_id)
@@ -198,7 +200,8 @@ impl Status {
         if let Some(last) = self.hook_errors.last() {
             writeln!(
                 out,
-                "\n{YELLOW}The hook met {} in the last day{YELLOW:#}; see `retry-breaker doctor`. The latest: {}",
+                "\n{YELLOW}The hook met {} in the last day{YELLOW:#}; see `retry-breaker doctor`. \
+                 The latest: {}",
                 counted(self.hook_errors.len(), "error"),
                 last.message
             )?;

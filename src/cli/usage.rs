@@ -14,7 +14,8 @@ use crate::prices::{self, Money};
 use crate::report::terminal::{YELLOW, json_line, local_time, short_id, table};
 use crate::units::{parse_count, show_count};
 
-/// A run is far above the usual at this many times the median, given enough runs for there to be a usual.
+/// A run is far above the usual at this many times the median, given enough runs for there to be a
+/// usual.
 const OUTLIER_FACTOR: u64 = 3;
 const RUNS_FOR_A_USUAL: usize = 3;
 
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 #[derive(Debug, Default)]
-pub struct Run {
+pub struct SessionUsage {
     session_id: String,
     ended: u64,
     messages: u64,
@@ -72,7 +73,7 @@ struct Message {
 }
 
 /// The oldest first. A message that a fork copied counts for the run that made it.
-pub fn past_runs(place: &Place) -> Vec<Run> {
+pub fn past_runs(place: &Place) -> Vec<SessionUsage> {
     let sessions = transcript::sessions_of(&place.project.root);
     let mut read: Vec<_> = sessions.par_iter().map(|files| (files, messages(files))).collect();
     read.sort_by_key(|(_, messages)| messages.last().map(|message| message.time));
@@ -80,7 +81,7 @@ pub fn past_runs(place: &Place) -> Vec<Run> {
     let mut seen = HashSet::new();
     let runs = read.into_iter().map(|(files, messages)| {
         let session_id = files.opening().unwrap_or_default().session_id.unwrap_or_default();
-        let mut run = Run { session_id, ..Run::default() };
+        let mut run = SessionUsage { session_id, ..SessionUsage::default() };
         for Message { time, calls, usage } in messages {
             if !seen.insert(usage.message.then(time.to_le_bytes())) {
                 continue;
@@ -167,8 +168,8 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         .try_for_each(|warning| writeln!(out, "{YELLOW}{warning}{YELLOW:#}"))?)
 }
 
-fn measure(runs: &[Run], runs_per_day: Option<u64>) -> Usage {
-    let sum = |part: fn(&Run) -> u64| runs.iter().map(part).fold(0, u64::saturating_add);
+fn measure(runs: &[SessionUsage], runs_per_day: Option<u64>) -> Usage {
+    let sum = |part: fn(&SessionUsage) -> u64| runs.iter().map(part).fold(0, u64::saturating_add);
     let median = median(runs.iter().map(|run| run.tokens));
     let days = runs
         .first()
@@ -177,7 +178,11 @@ fn measure(runs: &[Run], runs_per_day: Option<u64>) -> Usage {
     let runs_per_day = runs_per_day.map_or(runs.len() as f64 / days as f64, |count| count as f64);
     let mut warnings = Vec::new();
     if sum(|run| run.cached) == 0 && sum(|run| run.messages) > 1 {
-        warnings.push("The cache is never hit, so every request pays for the whole context. Check that prompt caching is not disabled.".to_owned());
+        warnings.push(
+            "The cache is never hit, so every request pays for the whole context. Check \
+            that prompt caching is not disabled."
+                .to_owned(),
+        );
     }
     let outliers = runs.iter().rev().filter(|run| {
         runs.len() >= RUNS_FOR_A_USUAL && run.tokens > median.saturating_mul(OUTLIER_FACTOR)
@@ -195,7 +200,8 @@ fn measure(runs: &[Run], runs_per_day: Option<u64>) -> Usage {
         runs.iter().flat_map(|run| run.unpriced_models.clone()).collect();
     if !unknown_models.is_empty() {
         warnings.push(format!(
-            "Unknown, and so priced as the dearest model: {}. The `prices` setting takes their prices.",
+            "Unknown, and so priced as the dearest model: {}. The `prices` setting takes their \
+             prices.",
             Vec::from_iter(unknown_models.iter().map(String::as_str)).join(", ")
         ));
     }

@@ -142,7 +142,8 @@ fn ledger(args: &Args, place: &Place) -> Result<(String, Ledger)> {
     {
         return Ok(found);
     }
-    // "Nothing to verify" exits 0, so it must not be said while another session has a failing check.
+    // "Nothing to verify" exits 0, so it must not be said while another session has a failing
+    // check.
     let mut others = place.own_sessions()?.into_iter().map(|session| of(session.id));
     Ok(others.find(has_findings).unwrap_or_default())
 }

@@ -25,7 +25,8 @@ const HEADINGS: [&str; 8] =
 #[derive(clap::Args)]
 pub struct Args {
     /// Call a working session stalled after this long with no sign of life
-    #[arg(long, value_name = "DURATION", default_value = pulse::DEFAULT_STALL, value_parser = parse_duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", default_value = pulse::DEFAULT_STALL)]
+    #[arg(value_parser = parse_duration, allow_hyphen_values = true)]
     stall: Duration,
     /// Print the view once and exit
     #[arg(long)]
@@ -192,7 +193,7 @@ impl Watcher<'_> {
             }
             let agent = looping
                 .map(|streak| streak.entry.label)
-                .or_else(|| Some(session.loops.last()?.label()))
+                .or_else(|| Some(session.agents.last()?.label()))
                 .unwrap_or_else(|| session.client.agent.clone());
             let tokens = followed
                 .meter

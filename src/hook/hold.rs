@@ -19,7 +19,8 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 pub fn hold(host: &dyn Host, input: &Input, pause: &Pause, place: &Place, reply: &mut Reply) {
     let event = &input.event;
     let files = place.store.as_ref().ok().map(|store| store.session(&input.session_id));
-    // The client drops the person's message when PostToolUse stops a run, and the batch follows at once.
+    // The client drops the person's message when PostToolUse stops a run, and the batch follows at
+    // once.
     if matches!(event.kind, Kind::CallEnded { .. })
         && files.as_ref().is_some_and(SessionStore::is_batched)
     {
@@ -51,13 +52,14 @@ pub fn is_parked(input: &Input, place: &Place) -> bool {
     place.store.as_ref().is_ok_and(|store| store.parked(&input.session_id).is_some())
 }
 
-/// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no more to be
-/// trusted than tool output. The client shows the person both, one below the other.
+/// For the person, and for the model. The reason goes to the person alone: a `PAUSED` file is no
+/// more to be trusted than tool output. The client shows the person both, one below the other.
 fn wording(host: &dyn Host, pause: &Pause, session_id: &str) -> (String, String) {
     let (way_on, stop) = match &pause.scope {
         Scope::Session(_) => (
             format!(
-                "`retry-breaker card` says what happened. To go on, {}run `retry-breaker resume {}`.",
+                "`retry-breaker card` says what happened. To go on, {}run `retry-breaker resume \
+                 {}`.",
                 if host.has_slash_command() { "type /retry-breaker resume, or " } else { "" },
                 short_id(session_id)
             ),

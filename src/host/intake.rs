@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 /// A larger event is not counted.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
-/// A longer string keeps only its two ends and a hash of the whole, so that it costs little to parse
-/// and still differs from every other string.
+/// A longer string keeps only its two ends and a hash of the whole, so that it costs little to
+/// parse and still differs from every other string.
 const LONG_STRING: usize = 128 << 10;
 const KEPT_END: usize = 32 << 10;
 const CHUNK: usize = 64 << 10;
@@ -75,7 +75,8 @@ pub fn opening_fields(json: &str) -> Option<String> {
     }
 }
 
-/// The next escape that starts as a surrogate does. An event with no backslash is spared setting up the search.
+/// The next escape that starts as a surrogate does. An event with no backslash is spared setting up
+/// the search.
 fn next_surrogate_like(bytes: &[u8], from: usize) -> Option<usize> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
     let from = from + memchr::memchr(b'\\', &bytes[from..])?;

@@ -53,8 +53,8 @@ pub trait Wiring: Sync {
         Vec::new()
     }
 
-    /// The band that goes with the wiring in `file`, if the client can draw one. It does the work of
-    /// the companions too.
+    /// The band that goes with the wiring in `file`, if the client can draw one. It does the work
+    /// of the companions too.
     fn band(&self, _file: &Path, _launcher: &Launcher) -> Option<Bundle> {
         None
     }

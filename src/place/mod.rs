@@ -86,7 +86,8 @@ impl Place {
             1 => Ok(found.remove(0)),
             0 => {
                 bail!(
-                    "there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list them",
+                    "there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list \
+                     them",
                     short_id(id)
                 )
             }

@@ -34,6 +34,7 @@ pub struct Found {
     /// From the alarm to the last time that the loop went round.
     pub spent_after: Effort,
     pub last_round_at: u64,
+    /// All that was said for the event at which it opened, and to the model as it went on.
     pub told_person: Vec<String>,
     pub told_model: Vec<String>,
 }
@@ -99,9 +100,6 @@ impl Step {
 
 impl Found {
     pub(super) fn new(entry: Entry, file: &Path, task: &str, decision: &Decision) -> Self {
-        let about = |texts: &[String]| {
-            texts.iter().filter(|text| text.contains(&entry.summary)).cloned().collect()
-        };
         Self {
             file: file.to_owned(),
             transcript: None,
@@ -112,8 +110,8 @@ impl Found {
             spent_before: Effort::default(),
             spent_after: Effort::default(),
             last_round_at: entry.at,
-            told_person: about(&decision.person),
-            told_model: about(&decision.model),
+            told_person: decision.person.clone(),
+            told_model: decision.model.clone(),
             entry,
         }
     }
@@ -238,7 +236,7 @@ impl<'a> Tracker<'a> {
     pub fn finish(mut self, sessions: &[Session], damaged_lines: usize) -> Played {
         for session in sessions {
             session
-                .loops
+                .agents
                 .iter()
                 .filter_map(|each| each.incident.as_ref())
                 .for_each(|incident| self.update(incident.entry.clone()));

@@ -12,7 +12,8 @@ const SLOT_BYTES: usize = 128;
 const WINDOW_SECONDS: u64 = 5 * 60;
 
 impl Store {
-    /// Records an edit, and returns the folder name of another session that has just edited the same file.
+    /// Records an edit, and returns the folder name of another session that has just edited the
+    /// same file.
     pub fn note_edit(
         &self,
         file: &str,

@@ -64,16 +64,17 @@ pub fn read_rest(file: &File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Replaces a file whole. The temporary file's name is fixed, so none pile up, and so writers of one
-/// file must hold a lock.
+/// Replaces a file whole. The temporary file's name is fixed, so none pile up, and so writers of
+/// one file must hold a lock.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let temporary = path.with_extension("tmp");
     create(&temporary, options().write(true).truncate(true))?.write_all(bytes)?;
     rename(&temporary, path)
 }
 
-/// Like [`replace`], for a file that is rewritten all the time. Creating a file and freeing the old one costs
-/// more than all the rest of the hook, so where it can, this keeps a spare and swaps the two.
+/// Like [`replace`], for a file that is rewritten all the time. Creating a file and freeing the old
+/// one costs more than all the rest of the hook, so where it can, this keeps a spare and swaps the
+/// two.
 pub fn swap_in(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let spare = path.with_extension("spare");
     let mut file = create(&spare, options().write(true))?;

@@ -99,7 +99,8 @@ impl HistoryStore<'_> {
             Ok(history) if history.version == HISTORY_VERSION => return Ok(history),
             _ if files::version_of(&bytes).is_some_and(|version| version > HISTORY_VERSION) => {
                 bail!(
-                    "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
+                    "{} was written by a newer retry-breaker and is left as it is: upgrade this \
+                     one",
                     path.display()
                 )
             }

@@ -1,4 +1,5 @@
-//! The incident log and the hook's error log. Each is two files at most: a full one and the current one.
+//! The incident log and the hook's error log. Each is two files at most: a full one and the current
+//! one.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -42,7 +42,8 @@ impl Store {
         if let Some(home) = env_path("RETRY_BREAKER_HOME") {
             return Ok(Self { config_dir: home.clone(), state_dir: home });
         }
-        // Without HOME, `directories` would ask the password database, and write where nobody pointed it.
+        // Without HOME, `directories` would ask the password database, and write where nobody
+        // pointed it.
         let folders =
             home_dir().and_then(|_| directories::ProjectDirs::from("", "", "retry-breaker"));
         let folders = folders
@@ -63,7 +64,8 @@ impl Store {
     }
 }
 
-/// An id as a file name: itself when it is plain, else its hash. Upper case is not plain, since a disk may ignore case.
+/// An id as a file name: itself when it is plain, else its hash. Upper case is not plain, since a
+/// disk may ignore case.
 fn file_name(id: &str) -> String {
     let plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-' || b == b'_';
     if !id.is_empty() && id.len() <= MAX_PLAIN_NAME && id.bytes().all(plain) {

@@ -81,7 +81,8 @@ impl Pause {
     }
 }
 
-/// A disk that ignores case would also find `paused`. If the folder cannot be listed, the switch holds.
+/// A disk that ignores case would also find `paused`. If the folder cannot be listed, the switch
+/// holds.
 fn is_spelled_exactly(path: &Path) -> bool {
     let Some(Ok(entries)) = path.parent().map(fs::read_dir) else { return true };
     entries.flatten().any(|entry| entry.file_name() == NAME)
@@ -122,8 +123,8 @@ pub fn in_worktrees(project: &Project) -> impl Iterator<Item = Pause> {
     files.filter_map(|path| Pause::at(path, || Scope::Project))
 }
 
-/// Where a project's switch can be written without touching something else of that name: a folder, a link,
-/// or on a disk that ignores case a file called `paused`.
+/// Where a project's switch can be written without touching something else of that name: a folder,
+/// a link, or on a disk that ignores case a file called `paused`.
 pub fn free_place(project: &Project) -> Option<PathBuf> {
     PLACES.into_iter().map(|place| project.root.join(place)).find(|path| {
         match path.symlink_metadata() {

@@ -17,12 +17,14 @@ pub struct Project {
     pub root: PathBuf,
     /// For a worktree or submodule inside another checkout, that checkout's root. Otherwise `root`.
     pub top: PathBuf,
-    /// For a linked worktree, its repository's main checkout, or the repository itself if it is bare.
+    /// For a linked worktree, its repository's main checkout, or the repository itself if it is
+    /// bare.
     main: Option<PathBuf>,
 }
 
 impl Project {
-    /// Outside any repository the project is `launch`, if `start` lies inside that, and else `start` itself.
+    /// Outside any repository the project is `launch`, if `start` lies inside that, and else
+    /// `start` itself.
     pub fn around(start: &Path, launch: Option<&Path>) -> Self {
         let mut root = None;
         let mut top = None;
@@ -42,7 +44,8 @@ impl Project {
         Self { start: start.to_owned(), root: root.to_owned(), top, main }
     }
 
-    /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its own stands in.
+    /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its
+    /// own stands in.
     pub fn of_working_folder(cwd: &Path) -> Self {
         let (home, config) = (crate::system::home_dir(), crate::host::DEFAULT.config_dir());
         let launched_here = |folder: &&Path| {

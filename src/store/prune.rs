@@ -50,7 +50,8 @@ impl Store {
             .and_then(|file| file.set_modified(SystemTime::now()));
     }
 
-    /// When each project was last active, as far as its pruned sessions go. A monthly schedule's heartbeat needs that.
+    /// When each project was last active, as far as its pruned sessions go. A monthly schedule's
+    /// heartbeat needs that.
     pub fn last_active_of_pruned(&self) -> BTreeMap<String, u64> {
         let bytes =
             files::read(&self.state_dir.join(LAST_ACTIVE)).ok().flatten().unwrap_or_default();

@@ -72,7 +72,8 @@ impl Store {
         self.names_in("sessions").into_iter().map(|name| self.session_named(name))
     }
 
-    /// The sessions with a streak or an alert, which are marked so that `status` need not read them all.
+    /// The sessions with a streak or an alert, which are marked so that `status` need not read them
+    /// all.
     pub fn notable_sessions(&self) -> impl Iterator<Item = SessionStore<'_>> {
         self.names_in("notable").into_iter().map(|name| self.session_named(name))
     }
@@ -87,7 +88,8 @@ impl Store {
 }
 
 impl<'a> SessionStore<'a> {
-    /// Takes no lock. A reader that two writers overtake can catch the file half written, and so looks twice.
+    /// Takes no lock. A reader that two writers overtake can catch the file half written, and so
+    /// looks twice.
     pub fn read(&self) -> Option<Session> {
         let path = self.folder.join(STATE);
         let parse = |bytes: Vec<u8>| serde_json::from_slice::<Session>(&bytes).ok();
@@ -126,7 +128,8 @@ impl<'a> SessionStore<'a> {
             (Some(session), _) => session,
             (None, Ok(Some(bytes))) if files::version_of(bytes) > Some(STATE_VERSION) => {
                 bail!(
-                    "{} was written by a newer retry-breaker and is left as it is: upgrade this one",
+                    "{} was written by a newer retry-breaker and is left as it is: upgrade this \
+                     one",
                     path.display()
                 )
             }

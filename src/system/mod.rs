@@ -72,7 +72,8 @@ pub fn spawn_detached(program: &str, args: &[String], input: &[u8]) -> io::Resul
     #[cfg(windows)]
     windows::detach(&mut command);
     let mut child = command.spawn()?;
-    // The input is far smaller than a pipe's buffer, so this cannot block. The program need not read it.
+    // The input is far smaller than a pipe's buffer, so this cannot block. The program need not
+    // read it.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
     Ok(child)
 }

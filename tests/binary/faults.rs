@@ -72,7 +72,8 @@ fn hooks_killed_at_random_moments_lose_no_finished_update() {
     while killed < 1000 {
         random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let finished = send(Some(window * (random >> 54) as u32 / 1024));
-        // The window follows a hook's lifetime on this machine, so that about one in four gets to finish.
+        // The window follows a hook's lifetime on this machine, so that about one in four gets to
+        // finish.
         window = window.mul_f64(if finished { 0.97 } else { 1.01 });
         let counted = sandbox.counts()[0];
         assert!(

@@ -1,4 +1,5 @@
-//! `fixtures/format-1` is a store as the first release wrote it. Every later version must open it whole.
+//! `fixtures/format-1` is a store as the first release wrote it. Every later version must open it
+//! whole.
 
 use std::fs;
 use std::time::SystemTime;

@@ -413,7 +413,8 @@ mod unix {
     #[test]
     fn a_renamed_binary_asks_for_its_name_back() {
         let sandbox = Sandbox::new();
-        // Copied by another process: a file that this one had open for writing might be too busy to run.
+        // Copied by another process: a file that this one had open for writing might be too busy to
+        // run.
         Ran::of(sandbox.program("cp").args([BINARY, "../rb"]), b"").ok();
         let ran = Ran::of(sandbox.program(sandbox.root.join("rb")).arg("install"), b"");
         assert!(ran.code == 1 && ran.stderr.contains("rb to retry-breaker"), "{ran:?}");

@@ -5,7 +5,8 @@ use crate::support::steps::merged;
 use crate::support::{SESSION, Sandbox};
 use serde_json::{Value, json};
 
-/// The secret part of every shape. Shapes are put together here so that scanners do not flag this file.
+/// The secret part of every shape. Shapes are put together here so that scanners do not flag this
+/// file.
 const CORE: &str = "Zq7Xw2Kv9Jm4Pb";
 
 fn tokens() -> Vec<String> {

@@ -1,4 +1,5 @@
-//! Desperate moves, `scope` and `protect`, and collisions: what fires, and the near misses that do not.
+//! Desperate moves, `scope` and `protect`, and collisions: what fires, and the near misses that do
+//! not.
 
 use crate::support::Sandbox;
 use crate::support::state::{assert_mentions, failure};
@@ -24,7 +25,8 @@ fn failing_test() -> Value {
     json!({"bash": "pytest", "fail": "Exit code 1\nFAILED tests/test_cart.py::test_checkout_total - assert 2 == 3\n=== 1 failed in 1s ==="})
 }
 
-/// In `block` mode, after the steps given, each of `fire` is denied as `rule` and none of `spare` is.
+/// In `block` mode, after the steps given, each of `fire` is denied as `rule` and none of `spare`
+/// is.
 fn assert_tripwire(
     settings: &[&str],
     before: &[Value],

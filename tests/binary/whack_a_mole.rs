@@ -1,4 +1,5 @@
-//! The classic oscillation, with real commands in a real repository: fixing the cart breaks shipping, and back.
+//! The classic oscillation, with real commands in a real repository: fixing the cart breaks
+//! shipping, and back.
 
 use crate::support::state::assert_mentions;
 use crate::support::{Ran, Sandbox};
@@ -50,7 +51,8 @@ fn write(shop: &Sandbox, file: &str, content: &str) {
     shop.step(json!({"tool": "Write", "input": {"file_path": path, "content": content}, "response": response}));
 }
 
-/// No version of the file equals an earlier one, so only the failures show the swing. Returns what the person is told.
+/// No version of the file equals an earlier one, so only the failures show the swing. Returns what
+/// the person is told.
 fn swing(shop: &Sandbox, after_cart_fix: &[&str], after_shipping_fix: &[&str]) -> String {
     let mut told = bash(shop, after_cart_fix[0]);
     for (price, checks) in [

@@ -1,4 +1,5 @@
-//! End to end, with the real clients and a scripted model. `.ci/run client` installs the client and runs these.
+//! End to end, with the real clients and a scripted model. `.ci/run client` installs the client and
+//! runs these.
 
 #![cfg(unix)]
 

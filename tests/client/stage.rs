@@ -84,7 +84,8 @@ impl Stage {
         Ran::of(self.sandbox.program(&self.client).args(args), b"")
     }
 
-    /// Runs `claude -p` on a script, and returns its stream of events, which holds all that a person would be shown.
+    /// Runs `claude -p` on a script, and returns its stream of events, which holds all that a
+    /// person would be shown.
     pub fn ask(&self, prompt: &str, flags: &[&str], script: Vec<Turn>) -> String {
         self.model.play(script);
         self.claude(

@@ -92,7 +92,8 @@ impl Ran {
 }
 
 impl Sandbox {
-    /// The project is marked as a repository's root, but holds no real repository until [`Sandbox::git`] makes one.
+    /// The project is marked as a repository's root, but holds no real repository until
+    /// [`Sandbox::git`] makes one.
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let root = if cfg!(unix) {
@@ -113,7 +114,8 @@ impl Sandbox {
             store,
             env: Vec::new(),
         };
-        // Only the system's own folders, so that no test can find a client which the developer has installed.
+        // Only the system's own folders, so that no test can find a client which the developer has
+        // installed.
         let system = if cfg!(unix) {
             vec!["/usr/bin".into(), "/bin".into()]
         } else {
@@ -214,7 +216,8 @@ impl Sandbox {
         command
     }
 
-    /// The hook's reply, or null for silence. Whatever the event, it must exit 0 and keep stderr empty.
+    /// The hook's reply, or null for silence. Whatever the event, it must exit 0 and keep stderr
+    /// empty.
     #[track_caller]
     pub fn hook(&self, event: &Value) -> Value {
         let ran = Ran::of(&mut self.hook_command(), self.complete(event).to_string().as_bytes());

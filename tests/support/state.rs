@@ -57,7 +57,8 @@ impl Sandbox {
         self.store.join("sessions").join(session).join("state.json")
     }
 
-    /// Moves the default session's stored times into the past, or with a negative number into the future.
+    /// Moves the default session's stored times into the past, or with a negative number into the
+    /// future.
     pub fn let_pass(&self, seconds: i64) {
         self.let_pass_in(SESSION, seconds);
     }

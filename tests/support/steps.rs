@@ -1,9 +1,11 @@
-//! Plays steps, written as in `fixtures/cases`, to the hook in the order in which Claude Code sends events.
+//! Plays steps, written as in `fixtures/cases`, to the hook in the order in which Claude Code sends
+//! events.
 //!
-//! A step is `{"bash": COMMAND, OUTCOME}`, `{"tool": NAME, "input": {…}, OUTCOME}`, `{"edit": [PATH, OLD, NEW]}`,
-//! `{"prompt": TEXT}`, `{"parallel": [STEP…]}` or `{"repeat": N, "steps": [STEP…]}`, in which `{n}` counts up and
-//! `{left}` down. OUTCOME is `ok`, `fail`, `interrupted`, `denied` or `rejected`, with its text. `agent` and
-//! `session` say whose step it is. A step with a `hook_event_name` is sent as it is.
+//! A step is `{"bash": COMMAND, OUTCOME}`, `{"tool": NAME, "input": {…}, OUTCOME}`, `{"edit":
+//! [PATH, OLD, NEW]}`, `{"prompt": TEXT}`, `{"parallel": [STEP…]}` or `{"repeat": N, "steps":
+//! [STEP…]}`, in which `{n}` counts up and `{left}` down. OUTCOME is `ok`, `fail`, `interrupted`,
+//! `denied` or `rejected`, with its text. `agent` and `session` say whose step it is. A step with a
+//! `hook_event_name` is sent as it is.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

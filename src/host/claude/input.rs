@@ -140,7 +140,8 @@ impl<'a> Wire<'a> {
         }
     }
 
-    /// Another client's results are in a form of its own, so its calls can be stopped but not counted.
+    /// Another client's results are in a form of its own, so its calls can be stopped but not
+    /// counted.
     fn borrowed_kind(&self, name: &str) -> Kind<'a> {
         match self.kind(if name == CURSORS_PRE_TOOL_USE { "PreToolUse" } else { name }) {
             Kind::CallEnded { .. } | Kind::MessageEnded { .. } => Kind::Checkpoint,

@@ -32,7 +32,8 @@ pub fn presence(entrypoint: &str, attended: &str) -> Presence {
 }
 
 fn sender(prompt: &str) -> Sender {
-    // The client puts its reminders both in front of the person's words and in prompts of their own.
+    // The client puts its reminders both in front of the person's words and in prompts of their
+    // own.
     let reminded = prompt.trim_start().starts_with("<system-reminder>");
     let rest = if reminded {
         prompt.rsplit_once("</system-reminder>").map_or("", |(_, rest)| rest).trim_start()

@@ -68,7 +68,8 @@ pub enum Report<'a> {
     Seen(Option<&'a str>, Option<bool>),
 }
 
-/// The fields of a structured response that matter. Tools differ in their types, so none is assumed.
+/// The fields of a structured response that matter. Tools differ in their types, so none is
+/// assumed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Fields<'a> {

@@ -75,6 +75,7 @@ pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
     let context = Some(told.join("\n")).filter(|_| !told.is_empty() && input.reach == Reach::Model);
     let blocked = reply.answer.as_ref().or(reply.stop.as_ref());
     let blocked = blocked.filter(|_| matches!(input.event.kind, Kind::Prompt(_)));
+    let ends_turn = reply.stop.is_some() && matches!(input.event.kind, Kind::TurnEnded(_));
     let specific = without_nulls(json!({
         "hookEventName": context.as_deref().or(refusal).map(|_| &input.name),
         "additionalContext": context,
@@ -85,7 +86,7 @@ pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
         "hookSpecificOutput": specific,
         "decision": blocked.map(|_| "block"),
         "reason": blocked,
-        "continue": reply.stop.as_ref().filter(|_| matches!(input.event.kind, Kind::TurnEnded(_))).map(|_| false),
+        "continue": ends_turn.then_some(false),
         "systemMessage": reply.for_person(),
     }));
     whole.map(|whole| whole.to_string())

@@ -7,7 +7,8 @@ use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
 use crate::host::wiring::Layer;
 use crate::json_file::Dialect;
 
-const TRUST_STEP: &str = "Copilot CLI runs a project's hooks only in a folder that you trust. If it \
+const TRUST_STEP: &str = "Copilot CLI runs a project's hooks only in a folder that you trust. If \
+    it \
     has not asked yet, start `copilot` here and trust the folder for future sessions.";
 
 pub const WIRING: SimpleWiring = SimpleWiring {

@@ -81,9 +81,10 @@ pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
         _ => None,
     };
     let context = reply.for_model().filter(|_| input.reach == Reach::Model);
+    let specific =
+        context.map(|text| json!({"hookEventName": input.name, "additionalContext": text}));
     let whole = without_nulls(json!({
-        "hookSpecificOutput":
-            context.map(|context| json!({"hookEventName": input.name, "additionalContext": context})),
+        "hookSpecificOutput": specific,
         "decision": refusal.as_ref().map(|_| "deny"),
         "reason": refusal,
         "continue": reply.stop.as_ref().map(|_| false),

@@ -34,7 +34,8 @@ impl SimpleWiring {
     fn read(&self, file: &UserFile) -> Result<JsonFile> {
         ensure!(
             file.marked_as.is_none(),
-            "it starts with a byte order mark, with which {} cannot read it. Save it as plain UTF-8",
+            "it starts with a byte order mark, with which {} cannot read it. Save it as plain \
+             UTF-8",
             self.host.name()
         );
         JsonFile::read(file, self.dialect)

@@ -157,9 +157,13 @@ impl Key {
             Self::Protect => settings.protect = globs(list()?)?,
             Self::Scope => settings.scope = scope(globs(list()?)?)?,
             Self::Notify if value.is_string() => {
-                settings.notify = command_words(&text, std::path::MAIN_SEPARATOR).ok_or_else(|| {
-                    format!("notify takes a program and its arguments, but `{text}` has an unclosed quote")
-                })?;
+                settings.notify =
+                    command_words(&text, std::path::MAIN_SEPARATOR).ok_or_else(|| {
+                        format!(
+                            "notify takes a program and its arguments, but `{text}` has an \
+                        unclosed quote"
+                        )
+                    })?;
             }
             Self::Notify => settings.notify = list()?,
         }
@@ -215,10 +219,13 @@ fn scope(globs: Vec<String>) -> Result<Vec<String>, String> {
             .any(|glob| matches!(glob.as_str(), "." | "./" | "/") || glob::matches(glob, path))
     };
     if globs.is_empty() {
-        Err("an empty scope would forbid every edit: name some paths, such as 'src/**', or remove it with --unset"
+        Err("an empty scope would forbid every edit: name some paths, such as 'src/**', or remove \
+            it with --unset"
             .to_owned())
     } else if UNLIKELY_PATHS.into_iter().all(covered) {
-        Err("that scope matches everything, so it would limit nothing: name some paths, such as 'src/**'".to_owned())
+        Err("that scope matches everything, so it would limit nothing: name some paths, such as \
+            'src/**'"
+            .to_owned())
     } else {
         Ok(globs)
     }

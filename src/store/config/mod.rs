@@ -23,9 +23,11 @@ const VARIABLES: [(Key, &str); 2] =
 #[derive(Default)]
 pub struct Config {
     pub settings: Settings,
-    /// Where each setting that is not at its default comes from. A later entry overrides an earlier one.
+    /// Where each setting that is not at its default comes from. A later entry overrides an earlier
+    /// one.
     sources: Vec<(Key, String)>,
-    /// Layers that could not be used, each with its cause. The settings are those of the other layers.
+    /// Layers that could not be used, each with its cause. The settings are those of the other
+    /// layers.
     pub faults: Vec<String>,
     /// Keys that were passed over.
     pub ignored_keys: Vec<String>,
@@ -68,7 +70,8 @@ impl Config {
         self.sources.iter().rfind(|(known, _)| *known == key).map(|(_, source)| source.as_str())
     }
 
-    /// Says whether the file exists. A project's file comes with a clone, so it is not `trusted` to name a program.
+    /// Says whether the file exists. A project's file comes with a clone, so it is not `trusted` to
+    /// name a program.
     fn add_file(&mut self, path: &Path, trusted: bool) -> bool {
         let Some(bytes) = files::read(path).transpose() else { return false };
         let layer = bytes.map_err(|error| error.to_string()).and_then(|bytes| parse(&bytes));

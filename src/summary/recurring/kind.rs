@@ -65,7 +65,8 @@ impl FailureKind {
             return if is_unnamed { None } else { Some(*kind) };
         }
         match failure.class {
-            // `gh: Not Found (HTTP 404)` is a service's answer, and `sh: 1: tsc: not found` a shell's.
+            // `gh: Not Found (HTTP 404)` is a service's answer, and `sh: 1: tsc: not found` a
+            // shell's.
             Class::Environment if error.contains(": not found") => {
                 let name = error.strip_suffix(": not found")?;
                 name.ends_with(char::is_alphanumeric).then_some(Self::Missing)

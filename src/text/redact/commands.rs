@@ -62,7 +62,8 @@ const PROGRAMS: &Lexicon = &Lexicon::new(&[
     "mongorestore", "mongoimport", "mongoexport", "sshpass", "unlock-keychain", "login", "twine",
     "nuget", "secret", "put-parameter", "create-secret", "put-secret-value",
 ]);
-/// Commands that take a secret with no flag before it, so that any operand which looks like one goes.
+/// Commands that take a secret with no flag before it, so that any operand which looks like one
+/// goes.
 const TAKE_OPERANDS: &Lexicon = &Lexicon::new(&[
     "cargo login ", "vault login ", "htpasswd -", "sqlplus ", "rabbitmqctl add_user ",
     "rabbitmqctl change_password ",

@@ -65,8 +65,8 @@ pub fn fatal_events(version: Option<Version>) -> impl Iterator<Item = &'static s
 pub const VERBS_BEFORE_CARD: &str =
     "status | threshold N | mode M | off | on | dismiss | pause | resume";
 
-/// The client needs this file to know the command. The hook answers it, so the text is only ever read
-/// by the model of someone who lacks the binary.
+/// The client needs this file to know the command. The hook answers it, so the text is only ever
+/// read by the model of someone who lacks the binary.
 pub fn slash_command(verbs: &str) -> String {
     format!(
         "---

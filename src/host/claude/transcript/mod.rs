@@ -93,7 +93,8 @@ impl Transcripts for Claude {
             let name = folder.file_name().to_string_lossy().into_owned();
             if name.starts_with(&slug[..slug.len().min(MAX_SLUG)]) {
                 let found = group(&Claude, files_below(&folder.path()).unwrap_or_default());
-                // `app-v2` and `app/v2` have one slug, so there the transcript must say which it is.
+                // `app-v2` and `app/v2` have one slug, so there the transcript must say which it
+                // is.
                 let inside = |files: &SessionFiles| name == slug || files.started_in(project);
                 sessions.extend(found.into_iter().filter(inside));
             }

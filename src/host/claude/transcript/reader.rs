@@ -290,16 +290,28 @@ mod tests {
             answered in 0..=6_usize,
             output in "\\PC{0,40}",
         ) {
-            let used = |n: usize| json!({"type": "assistant", "message": {"id": "m", "content": [{"type": "tool_use", "id": n.to_string(), "name": "Bash", "input": {"command": "make"}}]}});
-            let answer = |n: &usize| json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": n.to_string(), "content": output}]}});
+            let used = |n: usize| {
+                let input = json!({"command": "make"});
+                let id = n.to_string();
+                let block = json!({"type": "tool_use", "id": id, "name": "Bash", "input": input});
+                json!({"type": "assistant", "message": {"id": "m", "content": [block]}})
+            };
+            let answer = |n: &usize| {
+                let id = n.to_string();
+                let block = json!({"type": "tool_result", "tool_use_id": id, "content": output});
+                json!({"type": "user", "message": {"content": [block]}})
+            };
             let mut reader = RowReader::default();
             // Every row comes twice, as after a resume in older versions.
-            for row in (0..6).map(used).chain(answers[..answered].iter().map(answer)).flat_map(|row| [row.to_string(), row.to_string()]) {
+            let rows = (0..6).map(used).chain(answers[..answered].iter().map(answer));
+            for row in rows.flat_map(|row| [row.to_string(), row.to_string()]) {
                 reader.take_row(&Row::parse(&row).unwrap());
             }
             reader.close_all();
-            let Kind::MessageEnded { calls, .. } = reader.records.pop_front().unwrap().event.kind else { panic!("a message") };
-            let expected: Vec<_> = (0..6).filter(|n| answers[..answered].contains(n)).map(|n| Some(n.to_string())).collect();
+            let first = reader.records.pop_front().unwrap().event.kind;
+            let Kind::MessageEnded { calls, .. } = first else { panic!("a message") };
+            let ended = (0..6).filter(|n| answers[..answered].contains(n));
+            let expected: Vec<_> = ended.map(|n| Some(n.to_string())).collect();
             prop_assert_eq!(calls.into_iter().map(|call| call.id).collect::<Vec<_>>(), expected);
             prop_assert!(reader.records.is_empty());
         }
