@@ -4,6 +4,9 @@
 #![allow(dead_code)]
 
 #[cfg(unix)]
+#[path = "../tests/client/apis.rs"]
+mod apis;
+#[cfg(unix)]
 #[path = "../tests/client/model.rs"]
 mod model;
 #[cfg(unix)]
