@@ -161,18 +161,20 @@ pub struct Launch {
 /// A call that is read only when it is needed, so that the kill switch never depends on reading it.
 pub struct LazyCall<'a> {
     pub id: Option<String>,
-    call: LazyCell<Call, Box<dyn FnOnce() -> Call + 'a>>,
+    /// Boxed, since a call is large and events are moved about.
+    call: LazyCell<Box<Call>, Box<dyn FnOnce() -> Box<Call> + 'a>>,
 }
 
 impl<'a> LazyCall<'a> {
     pub fn new(id: Option<String>, read: impl FnOnce() -> Call + 'a) -> Self {
-        Self { id, call: LazyCell::new(Box::new(read)) }
+        Self { id, call: LazyCell::new(Box::new(|| Box::new(read()))) }
     }
 }
 
 impl From<Call> for LazyCall<'_> {
     fn from(call: Call) -> Self {
-        Self::new(call.id.clone(), || call)
+        let call = Box::new(call);
+        Self { id: call.id.clone(), call: LazyCell::new(Box::new(|| call)) }
     }
 }
 

@@ -55,6 +55,10 @@ impl Transcripts for Codex {
         Some(self.config_dir()?.join("sessions"))
     }
 
+    fn may_open_with(&self, first_line: &str) -> bool {
+        first_line.contains("session_meta")
+    }
+
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         Ok(thread(path)?.map(|thread| thread.opening))
     }

@@ -101,6 +101,10 @@ impl Transcripts for Copilot {
         Some(self.config_dir()?.join("session-state"))
     }
 
+    fn may_open_with(&self, first_line: &str) -> bool {
+        first_line.contains("session.start")
+    }
+
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         let mut lines = Lines::glance(path)?;
         let line = lines.next_line()?.unwrap_or_default();

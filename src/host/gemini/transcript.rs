@@ -106,6 +106,10 @@ impl Transcripts for Gemini {
         Some(self.config_dir()?.join("tmp"))
     }
 
+    fn may_open_with(&self, first_line: &str) -> bool {
+        first_line.contains("projectHash")
+    }
+
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         let mut lines = Lines::glance(path)?;
         let line = lines.next_line()?.unwrap_or_default();

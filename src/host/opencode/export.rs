@@ -47,6 +47,10 @@ impl Transcripts for OpenCode {
         None
     }
 
+    fn may_open_with(&self, first_line: &str) -> bool {
+        first_line.trim() == "{" || first_line.contains("\"info\"")
+    }
+
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         let mut lines = Lines::glance(path)?;
         let mut start = String::new();

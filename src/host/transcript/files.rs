@@ -34,9 +34,11 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> io::Result<Self> {
-        // The other hosts know their files by the first line.
+        let first_line = Lines::glance(path)?.next_line()?.unwrap_or_default().into_owned();
+        // The default host comes last, since it takes the most for its own.
         for &host in host::ALL.iter().rev() {
-            if host.transcripts().opening(path)?.is_some() {
+            let format = host.transcripts();
+            if format.may_open_with(&first_line) && format.opening(path)?.is_some() {
                 return Ok(Self::Transcript(host));
             }
         }

@@ -23,6 +23,11 @@ pub trait Transcripts: Sync {
     /// The folder below which they all lie.
     fn folder(&self) -> Option<PathBuf>;
 
+    /// Whether a file with this first line is worth opening as one of its own.
+    fn may_open_with(&self, _first_line: &str) -> bool {
+        true
+    }
+
     /// `None` if the file is no transcript of this host's.
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>>;
 

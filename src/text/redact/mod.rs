@@ -52,15 +52,22 @@ fn secrets_in(text: &str) -> Vec<Range<usize>> {
         if let Some(secret) = ahead.take_if(|secret| secret.start <= at) {
             at = secret.end.max(at + 1);
             secrets.push(secret);
-        } else if ahead.is_none() && text.as_bytes()[at].is_ascii_lowercase() && at > 0 {
-            // Nothing starts inside a word, though its first letter may be that of an escape.
-            let is_escape = matches!(text.as_bytes()[at - 1], b'\\' | b'0'..=b'9');
-            at = if is_escape { at + 1 } else { run_end(text, at, |b| b.is_ascii_lowercase()) };
+        } else if ahead.is_none() {
+            at = next_start(text, at);
         } else {
             at += 1;
         }
     }
     secrets
+}
+
+/// Nothing starts at a space, nor inside a word unless that opens with an escape: `\n`, `%20`.
+fn next_start(text: &str, at: usize) -> usize {
+    let bytes = text.as_bytes();
+    let is_escape = matches!(bytes[..at], [.., b'\\' | b'%'] | [.., b'%', _]);
+    let in_word = bytes[at].is_ascii_alphanumeric() && !is_escape;
+    let end = if in_word { run_end(text, at, |b| b.is_ascii_alphanumeric()) } else { at + 1 };
+    run_end(text, end, |b| b == b' ')
 }
 
 /// The secret that starts at `at`, or that what starts there points to.
@@ -88,7 +95,9 @@ fn secret_from(text: &str, lower: &str, at: usize, command: &mut Command) -> Opt
         return token;
     }
     let name = at..run_end(text, at, is_in_name);
-    shapes::private_key(text, at)
+    Some(at)
+        .filter(|_| bytes[at] == b'-')
+        .and_then(|at| shapes::private_key(text, at))
         .or_else(|| syntax::named_value(text, lower, name.clone()))
         .or_else(|| command.see_word(text, name))
 }
