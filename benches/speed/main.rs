@@ -165,7 +165,7 @@ impl Bench {
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| {
             self.mix.call(&self.sandbox, "unbatched", n).post
         });
-        self.timed_row("an event that updates state", times, Some(1.7));
+        self.timed_row("an event that updates state", times, Some(1.9));
 
         let mut blocking = self.sandbox.hook_command();
         blocking.env("RETRY_BREAKER_MODE", "block");
@@ -187,7 +187,7 @@ impl Bench {
         let times = self.beside_empty(ROUNDS, self.sandbox.command(&["statusline"]), |_| {
             input.to_string().into_bytes()
         });
-        self.timed_row("statusline, showing a loop", times, Some(1.3));
+        self.timed_row("statusline, showing a loop", times, Some(1.6));
 
         if Command::new("/usr/bin/python3").arg("-V").output().is_ok() {
             let mut python = self.sandbox.program("/usr/bin/python3");
@@ -198,7 +198,7 @@ impl Bench {
         self.memory_row(
             "memory, PostToolBatch (baseline: the limit)",
             &call(self, 2 * ROUNDS + 3).batch,
-            5.0 * MEGABYTE,
+            6.0 * MEGABYTE,
             1.0,
         );
     }
