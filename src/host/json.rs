@@ -160,6 +160,14 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for NestedVisitor<T> {
     fn visit_u64<E: de::Error>(self, _: u64) -> Result<Self::Value, E> {
         Ok(Nested::Other)
     }
+
+    fn visit_i64<E: de::Error>(self, _: i64) -> Result<Self::Value, E> {
+        Ok(Nested::Other)
+    }
+
+    fn visit_f64<E: de::Error>(self, _: f64) -> Result<Self::Value, E> {
+        Ok(Nested::Other)
+    }
 }
 
 #[cfg(test)]
@@ -175,6 +183,18 @@ mod tests {
         list: Nested<Box<Sample<'a>>>,
         number: Field<'a>,
         null: Field<'a>,
+    }
+
+    #[test]
+    fn any_value_may_stand_where_an_object_is_expected() {
+        for odd in ["7", "-1", "0.5", "true", "null", "\"word\""] {
+            let written = format!(r#"{{"list": {odd}, "number": 3}}"#);
+            assert_eq!(
+                object::<Sample>(&written).map(|read| read.number.count()),
+                Some(3),
+                "{odd}"
+            );
+        }
     }
 
     proptest! {
