@@ -3,29 +3,20 @@
 use crate::support::{Ran, Sandbox, code_blocks, page, repository};
 use serde_json::json;
 
-const PAGES: &str = "report install band hosts rules wide-loops stopping recovery unattended commands configuration storage performance releasing code";
-
 #[test]
 fn the_readmes_samples_are_real() {
     let (sandbox, session) = (Sandbox::new(), "825fa5f7-0c1d-4e2f-8a3b-4c5d6e7f8a9b");
-    sandbox.write("fixtures/retry-loop.jsonl", page("fixtures/retry-loop.jsonl"));
-    let mut printed = vec![sandbox.run(&["replay", "fixtures/retry-loop.jsonl"]).ok()];
-
     sandbox.run(&["mode", "block"]).ok();
     let failure = json!({"bash": "npm test", "fail": "Exit code 1\nError: listen EADDRINUSE: address already in use :::3000", "session": session});
-    printed.extend(
-        sandbox
-            .play(json!([{"repeat": 6, "steps": [failure]}]))
-            .into_iter()
-            .map(|said| said.person),
-    );
+    let said = sandbox.play(json!([{"repeat": 6, "steps": [failure]}]));
+    let mut printed: Vec<String> = said.into_iter().map(|said| said.person).collect();
     let input = sandbox.complete(&json!({"session_id": session})).to_string();
     printed.push(
         Ran::of(sandbox.command(&["statusline"]).env("NO_COLOR", "1"), input.as_bytes()).ok(),
     );
 
     let samples = code_blocks(&page("README.md"), "text");
-    assert_eq!(samples.len(), 4);
+    assert_eq!(samples.len(), 3);
     for sample in samples {
         assert!(
             printed.iter().any(|output| output.contains(&sample)),
@@ -78,16 +69,13 @@ fn the_configuration_page_has_every_key_and_a_sound_example() {
 
 #[test]
 fn every_link_leads_to_a_page_and_a_heading() {
-    let pages = PAGES.split(' ').map(|name| format!("docs/{name}.md"));
-    assert_eq!(
-        pages.clone().count(),
-        std::fs::read_dir(repository().join("docs"))
-            .unwrap()
-            .flatten()
-            .filter(|entry| entry.path().is_file())
-            .count()
-    );
-    for path in pages.clone().chain(["README.md".to_owned()]) {
+    let pages: Vec<String> = std::fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+        .map(|entry| format!("docs/{}", entry.file_name().display()))
+        .collect();
+    for path in pages.iter().cloned().chain(["README.md".to_owned()]) {
         let folder = std::path::Path::new(&path).parent().unwrap();
         for link in page(&path).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
@@ -107,9 +95,7 @@ fn every_link_leads_to_a_page_and_a_heading() {
             );
         }
     }
-    for name in PAGES.split(' ') {
-        let is_linked = page("README.md").contains(&format!("(docs/{name}.md)"))
-            || page("docs/commands.md").contains(&format!("({name}.md)"));
-        assert!(is_linked, "{name}");
+    for path in pages {
+        assert!(page("README.md").contains(&format!("({path})")), "{path}");
     }
 }
