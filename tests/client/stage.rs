@@ -15,6 +15,12 @@ const OLD_CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_OLD_CLIENT";
 pub const SIGNATURE: &str = "retry-breaker: ";
 pub const WARNING: &str = "failed 3 times in a row";
 
+fn client_named_by(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| {
+        panic!("set {variable} to a scratch copy of the client, as .ci/run does")
+    })
+}
+
 pub struct Stage {
     pub sandbox: Sandbox,
     pub model: Model,
@@ -23,11 +29,11 @@ pub struct Stage {
 
 impl Stage {
     pub fn unwired() -> Self {
-        Self::with_client(CLIENT_VARIABLE)
+        Self::with_client(client_named_by(CLIENT_VARIABLE))
     }
 
     pub fn with_old_client() -> Self {
-        let stage = Self::with_client(OLD_CLIENT_VARIABLE);
+        let stage = Self::with_client(client_named_by(OLD_CLIENT_VARIABLE));
         // It runs on Node, whose own folder may hold another client.
         let node = which::which("node").unwrap();
         stage.sandbox.script("node", &format!("exec '{}' \"$@\"", node.display()));
@@ -39,10 +45,7 @@ impl Stage {
         self.sandbox.script("claude", &format!("exec '{}' \"$@\"", self.client));
     }
 
-    fn with_client(variable: &str) -> Self {
-        let client = std::env::var(variable).unwrap_or_else(|_| {
-            panic!("set {variable} to a scratch copy of the client, as .ci/run does")
-        });
+    pub fn with_client(client: String) -> Self {
         let (mut sandbox, model) = (Sandbox::new(), Model::start());
         sandbox.git(&["init", "--quiet"]);
         let temporary = sandbox.root.join("tmp");

@@ -23,6 +23,21 @@ pub enum Host {
     Copilot,
 }
 
+impl Host {
+    pub fn id(self) -> &'static str {
+        self.command_line()[0]
+    }
+
+    pub fn command_line(self) -> &'static [&'static str] {
+        match self {
+            Host::Codex => &["codex", "exec", PROMPT],
+            Host::Gemini => &["gemini", "--yolo", "-p", PROMPT],
+            Host::OpenCode => &["opencode", "run", PROMPT],
+            Host::Copilot => &["copilot", "--allow-all-tools", "-p", PROMPT],
+        }
+    }
+}
+
 pub struct Client {
     pub host: Host,
     pub stage: Stage,
@@ -33,14 +48,15 @@ impl Client {
         let modules = PathBuf::from(std::env::var_os(FOLDER_VARIABLE).unwrap_or_else(|| {
             panic!("set {FOLDER_VARIABLE} to a scratch copy of the clients, as .ci/run does")
         }));
-        let mut client = Self { host, stage: Stage::unwired() };
         let program = match host {
             Host::OpenCode => modules.join("opencode-linux-x64/bin/opencode"),
-            _ => modules.join(".bin").join(client.id()),
+            _ => modules.join(".bin").join(host.id()),
         };
+        let stage = Stage::with_client(program.to_str().unwrap().to_owned());
+        let mut client = Self { host, stage };
         let bin = client.stage.sandbox.root.join("bin");
         std::fs::create_dir_all(&bin).unwrap();
-        symlink(program, bin.join(client.id())).unwrap();
+        symlink(program, bin.join(host.id())).unwrap();
         symlink(which::which("node").unwrap(), bin.join("node")).unwrap();
         client.configure();
         client
@@ -48,28 +64,15 @@ impl Client {
 
     pub fn in_mode(host: Host, mode: &str) -> Self {
         let client = Self::unwired(host);
-        client.stage.sandbox.run(&["install", "--host", client.id()]).ok();
+        client.stage.sandbox.run(&["install", "--host", host.id()]).ok();
         client.stage.sandbox.run(&["mode", mode]).ok();
         client.trust_hooks();
         client
     }
 
-    pub fn id(&self) -> &'static str {
-        self.command_line()[0]
-    }
-
-    pub fn command_line(&self) -> &'static [&'static str] {
-        match self.host {
-            Host::Codex => &["codex", "exec", PROMPT],
-            Host::Gemini => &["gemini", "--yolo", "-p", PROMPT],
-            Host::OpenCode => &["opencode", "run", PROMPT],
-            Host::Copilot => &["copilot", "--allow-all-tools", "-p", PROMPT],
-        }
-    }
-
     pub fn play(&self, script: Vec<Turn>) -> Ran {
         self.stage.model.play(script);
-        Ran::of(self.stage.sandbox.program(self.id()).args(&self.command_line()[1..]), b"")
+        Ran::of(self.stage.sandbox.program(self.host.id()).args(&self.host.command_line()[1..]), b"")
     }
 
     pub fn shell(&self, line: &str) -> Turn {
@@ -85,7 +88,18 @@ impl Client {
         let path = self.stage.sandbox.project.join(file);
         match self.host {
             Host::Codex => {
-                let hunk = format!("*** Update File: {file}\n@@\n-{old}\n+{new}");
+                let hunk = format!("*** Update File: {file}\n    pub fn id(self) -> &'static str {
+        self.command_line()[0]
+    }
+
+    pub fn command_line(self) -> &'static [&'static str] {
+        match self {
+            Host::Codex => &["codex", "exec", PROMPT],
+            Host::Gemini => &["gemini", "--yolo", "-p", PROMPT],
+            Host::OpenCode => &["opencode", "run", PROMPT],
+            Host::Copilot => &["copilot", "--allow-all-tools", "-p", PROMPT],
+        }
+    }\n-{old}\n+{new}");
                 Turn::Call("apply_patch", format!("*** Begin Patch\n{hunk}\n*** End Patch").into())
             }
             Host::Gemini => Turn::Call(

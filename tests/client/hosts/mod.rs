@@ -23,7 +23,7 @@ fn moving(client: &Client) -> Turn {
 
 fn guarded(client: &Client, script: Vec<Turn>) -> Ran {
     client.stage.model.play(script);
-    client.stage.sandbox.run(&[&["run", "--"], client.command_line()].concat())
+    client.stage.sandbox.run(&[&["run", "--"], client.host.command_line()].concat())
 }
 
 fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
@@ -35,12 +35,12 @@ fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
     assert_eq!((stage.first_request_with(WARNING), stage.runs()), (Some(4), 3));
     let requests = stage.model.requests().len();
     assert!(requests <= 8, "{requests} requests");
-    assert_eq!(sandbox.log()[0]["host"], client.id());
-    assert_mentions(&sandbox.run(&["card"]).ok(), &[PROMPT, &format!("then `{}", client.id())]);
+    assert_eq!(sandbox.log()[0]["host"], client.host.id());
+    assert_mentions(&sandbox.run(&["card"]).ok(), &[PROMPT, &format!("then `{}", client.host.id())]);
 
     let replayed = sandbox.run(&["replay", "--json"]).json_lines();
     let found: Vec<_> = replayed.iter().map(|found| (&found["host"], &found["count"])).collect();
-    assert_eq!(found, [(&client.id().into(), &3.into())]);
+    assert_eq!(found, [(&client.host.id().into(), &3.into())]);
     let used = sandbox.run(&["usage", "--json"]).json_lines()[0]["latest"].as_u64().unwrap();
     assert!((4..=requests as u64).contains(&(used / TOKENS_PER_TURN)), "{used} tokens");
 }
@@ -166,7 +166,7 @@ fn a_stop_hook_that_never_lets_go_is_ended() {
         let reply = json!({"decision": "block", "reason": "Keep going."});
         let hook = json!({"type": "command", "command": format!("echo '{reply}'")});
         sandbox.write(file, json!({"hooks": {event: [{"hooks": [hook]}]}}).to_string());
-        sandbox.run(&["install", "--host", client.id()]).ok();
+        sandbox.run(&["install", "--host", client.host.id()]).ok();
         client.trust_hooks();
         assert_eq!(guarded(&client, Vec::new()).code, 4, "{file}");
         assert_requests(file, &client.stage.model.requests(), 10);
