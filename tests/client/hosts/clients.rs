@@ -72,7 +72,10 @@ impl Client {
 
     pub fn play(&self, script: Vec<Turn>) -> Ran {
         self.stage.model.play(script);
-        Ran::of(self.stage.sandbox.program(self.host.id()).args(&self.host.command_line()[1..]), b"")
+        Ran::of(
+            self.stage.sandbox.program(self.host.id()).args(&self.host.command_line()[1..]),
+            b"",
+        )
     }
 
     pub fn shell(&self, line: &str) -> Turn {
@@ -88,18 +91,7 @@ impl Client {
         let path = self.stage.sandbox.project.join(file);
         match self.host {
             Host::Codex => {
-                let hunk = format!("*** Update File: {file}\n    pub fn id(self) -> &'static str {
-        self.command_line()[0]
-    }
-
-    pub fn command_line(self) -> &'static [&'static str] {
-        match self {
-            Host::Codex => &["codex", "exec", PROMPT],
-            Host::Gemini => &["gemini", "--yolo", "-p", PROMPT],
-            Host::OpenCode => &["opencode", "run", PROMPT],
-            Host::Copilot => &["copilot", "--allow-all-tools", "-p", PROMPT],
-        }
-    }\n-{old}\n+{new}");
+                let hunk = format!("*** Update File: {file}\n@@\n-{old}\n+{new}");
                 Turn::Call("apply_patch", format!("*** Begin Patch\n{hunk}\n*** End Patch").into())
             }
             Host::Gemini => Turn::Call(

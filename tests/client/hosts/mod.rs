@@ -36,7 +36,10 @@ fn a_loop_is_warned_of_denied_and_stopped(host: Host) {
     let requests = stage.model.requests().len();
     assert!(requests <= 8, "{requests} requests");
     assert_eq!(sandbox.log()[0]["host"], client.host.id());
-    assert_mentions(&sandbox.run(&["card"]).ok(), &[PROMPT, &format!("then `{}", client.host.id())]);
+    assert_mentions(
+        &sandbox.run(&["card"]).ok(),
+        &[PROMPT, &format!("then `{}", client.host.id())],
+    );
 
     let replayed = sandbox.run(&["replay", "--json"]).json_lines();
     let found: Vec<_> = replayed.iter().map(|found| (&found["host"], &found["count"])).collect();
