@@ -69,6 +69,7 @@ step_powershell() {
         micromamba create --quiet --yes --override-channels --channel conda-forge \
             --prefix "$folder" "powershell=$POWERSHELL_VERSION"
     fi
-    RETRY_BREAKER_TEST_PWSH=$folder/bin/pwsh DOTNET_ROOT=$folder/lib/dotnet \
+    # Not bin/pwsh: that is a script which needs the system's programs on PATH.
+    RETRY_BREAKER_TEST_PWSH=$folder/powershell/pwsh DOTNET_ROOT=$folder/lib/dotnet \
         cargo test --locked --test binary -- --ignored powershell::
 }
