@@ -45,7 +45,9 @@ start_wine() {
 } </dev/null >"$scratch/wine/start.log" 2>&1
 
 step_wine() (
-    from_debian wine wine64 gcc-mingw-w64-x86-64-win32
+    # Without the preloader, Linux now and then puts the heap on an address that Wine needs, and
+    # the process fails to start.
+    from_debian wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32
     install_cross_rust
     export MSVC_LIBRARIES=$scratch/wine/libraries PATH=$PWD/.ci/wine:$PATH
     export WINEPREFIX=$scratch/wine/prefix WINEDEBUG=-all
