@@ -4,32 +4,18 @@
 //! This library exists for the binary, its tests and its fuzzers. It is no public API.
 //! In the pure modules, clippy denies what `clippy.toml` lists.
 
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod breaker;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod call;
 pub mod cli;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod detect;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod event;
+pub mod engine;
 mod hook;
 pub mod host;
-pub mod json_file;
 mod place;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod prices;
-mod recover;
+mod render;
 mod replay;
-mod report;
+mod restart;
 mod store;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-mod summary;
 mod system;
-#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
-pub mod text;
-mod units;
-pub mod user_file;
+mod views;
 
 /// Property tests are seeded, so that a run which passed once passes again.
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! What each fuzz target feeds to a parser, and what must hold afterwards.
 
-use retry_breaker::breaker::{Context, Session, Settings};
-use retry_breaker::call::{self, Action, Call, Hash, Request, Response};
-use retry_breaker::event::{Kind, Reply};
+use retry_breaker::engine::call::{self, Action, Call, Hash, Request, Response};
+use retry_breaker::engine::event::{Kind, Reply};
+use retry_breaker::engine::text::redact::redact;
+use retry_breaker::engine::{Context, Session, Settings};
 use retry_breaker::host::transcript::{SessionFiles, Stream};
 use retry_breaker::host::{self, intake};
-use retry_breaker::text::redact::redact;
 
 /// What is stored and shown holds no control character, and survives the store.
 fn check(call: &Call) {
@@ -31,8 +31,13 @@ fn command(line: &str, response: &Response) -> Call {
 /// A line for each event, all judged in one session.
 pub fn event(bytes: &[u8]) {
     let (mut session, settings) = (Session::default(), Settings::default());
-    let context =
-        Context { now: 0, settings: &settings, root: "/repo", on_default_branch: &|| true, presence: Default::default() };
+    let context = Context {
+        now: 0,
+        settings: &settings,
+        root: "/repo",
+        on_default_branch: &|| true,
+        presence: Default::default(),
+    };
     for line in bytes.split(|&b| b == b'\n') {
         let received = intake::read(line).unwrap();
         let json = intake::repair(&received.bytes);

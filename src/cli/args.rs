@@ -8,7 +8,7 @@ use super::{
     card, check, config, doctor, install, log, pause, replay, report, run, status, statusline,
     streaks, usage, verify, watch,
 };
-use crate::report::terminal::BOLD;
+use crate::render::terminal::BOLD;
 
 /// Every command, under the task that it serves.
 pub const TASKS: [(&str, &[&str]); 8] = [

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::breaker::{Cause, Entry};
-use crate::call::Hash;
-use crate::detect::Rule;
+use crate::engine::call::Hash;
+use crate::engine::rules::Rule;
+use crate::engine::text::clip;
+use crate::engine::{Cause, Entry};
 use crate::place::Place;
 use crate::store::pause::{Pause, Scope};
-use crate::text::clip;
 
 const MAX_LOOP_ROWS: usize = 3;
 /// Leaves room for the count, even in a narrow terminal.

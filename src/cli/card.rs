@@ -8,20 +8,20 @@ use rayon::prelude::*;
 
 use super::log;
 use super::playback::{Listener, play_all};
-use crate::breaker::{Cause, Entry, Tripwire};
-use crate::event::Kind;
+use crate::engine::event::Kind;
+use crate::engine::record::fact::Fact;
+use crate::engine::record::ledger::Ledger;
+use crate::engine::{Cause, Entry, Tripwire};
 use crate::host;
 use crate::host::transcript::{self, Format, SessionFiles, Stream};
 use crate::place::Place;
-use crate::recover::card::Card;
-use crate::recover::fact::Fact;
-use crate::recover::ledger::Ledger;
-use crate::recover::runs::RunRow;
-use crate::recover::story::Story;
+use crate::render;
+use crate::render::terminal::json_line;
 use crate::replay::{Applied, Found, Originals, Recording, Series, unreadable};
-use crate::report;
-use crate::report::terminal::json_line;
 use crate::store::Project;
+use crate::views::card::Card;
+use crate::views::card::runs::RunRow;
+use crate::views::card::story::Story;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,12 +51,12 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     match card {
         Some(card) if args.json => json_line(out, &card)?,
         Some(card) if args.prompt => {
-            write!(out, "{}", report::prompt::render(&card)?)?;
+            write!(out, "{}", render::prompt::render(&card)?)?;
             if args.snapshot {
                 super::snapshot::for_prompt(&card, place, out)?;
             }
         }
-        Some(card) => write!(out, "{}", report::card::render(&card)?)?,
+        Some(card) => write!(out, "{}", render::card::render(&card)?)?,
         None if args.json => json_line(out, &serde_json::json!({"incident": null}))?,
         // Anything on stdout would become a new session's task.
         None if args.prompt => bail!("no incident in this {scope}, so there is no prompt to give"),

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Exit;
-use crate::breaker::{Cause, Decision, Lapse, Session};
-use crate::detect::Rule;
+use crate::engine::rules::Rule;
+use crate::engine::units::{parse_duration, show_duration};
+use crate::engine::{Cause, Decision, Lapse, Session};
 use crate::place::{Place, effects};
-use crate::report::terminal::{json_line, session_name};
-use crate::units::{parse_duration, show_duration};
+use crate::render::terminal::{json_line, session_name};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,10 +72,10 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
             .streaks(place.now)
             .into_iter()
             .filter(|streak| streak.open && !streak.dismissed);
-        verdicts
-            .extend(open.rev().map(|streak| {
-                (Exit::LOOP, "loop", crate::breaker::words::one_line(&streak.entry))
-            }));
+        verdicts.extend(
+            open.rev()
+                .map(|streak| (Exit::LOOP, "loop", crate::engine::words::one_line(&streak.entry))),
+        );
         verdicts.extend(session.alerts.iter().map(|alert| match alert.rule {
             Cause::Session(Lapse::Stall) => (Exit::STALLED, "stalled", alert.summary.clone()),
             _ => (Exit::LOOP, "budget", alert.summary.clone()),
@@ -123,7 +123,7 @@ fn project_verdicts(place: &Place) -> Vec<(Exit, &'static str, String)> {
         && !stuck.dismissed
         && settings.applies(Rule::StuckRuns)
     {
-        verdicts.push((Exit::LOOP, "loop", crate::breaker::words::one_line(&stuck.entry)));
+        verdicts.push((Exit::LOOP, "loop", crate::engine::words::one_line(&stuck.entry)));
     }
     if let Some(overrun) = history.day.overrun(&settings, place.now) {
         verdicts.push((Exit::LOOP, "budget", overrun));

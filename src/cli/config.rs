@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Misuse, streaks};
+use crate::engine::text::safe;
 use crate::place::Place;
-use crate::report::terminal::{path, table};
+use crate::render::terminal::{path, table};
 use crate::store::config::{self, Key};
-use crate::text::safe;
 
 pub const EXAMPLES: &str = "Examples:
   retry-breaker config                                  list every setting
@@ -141,7 +141,7 @@ fn write(key: Key, value: Option<&Value>, project: bool, place: &Place) -> Resul
 }
 
 fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let (config, mut wanted) = (place.config(), crate::breaker::Settings::default());
+    let (config, mut wanted) = (place.config(), crate::engine::Settings::default());
     key.apply(value, &mut wanted).map_err(Misuse)?;
     if let Some(source) =
         config.source(key).filter(|_| key.get(&config.settings) != key.get(&wanted))
@@ -154,7 +154,7 @@ fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Writ
             safe(source)
         )?;
     }
-    config.faults.iter().for_each(|fault| crate::report::terminal::complain(fault));
+    config.faults.iter().for_each(|fault| crate::render::terminal::complain(fault));
     Ok(())
 }
 
@@ -168,7 +168,7 @@ fn list(place: &Place, out: &mut dyn Write) -> Result<()> {
         ]
     };
     writeln!(out, "{}", table(&Key::all().map(row).collect::<Vec<_>>()).join("\n"))?;
-    config.ignored_keys.iter().for_each(|ignored| crate::report::terminal::complain(ignored));
+    config.ignored_keys.iter().for_each(|ignored| crate::render::terminal::complain(ignored));
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use super::{Exit, slash};
-use crate::event::{Kind, Reply};
+use crate::engine::event::{Kind, Reply};
 use crate::hook::{self, Location};
 use crate::host::{self, Host, intake};
 use crate::store::Store;

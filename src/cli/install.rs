@@ -9,15 +9,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Misuse;
 use super::lasting::Binary;
+use crate::engine::text::{file_name, safe};
 use crate::host::bundle::Bundle;
 use crate::host::hooks_file::Before;
 use crate::host::launcher::{Author, Launcher};
 use crate::host::wiring::{Companion, Layer, Request, Site, Start};
 use crate::host::{self, Host};
 use crate::place::Place;
-use crate::report::terminal::{GREEN, RED, path};
-use crate::text::{file_name, safe};
-use crate::user_file::UserFile;
+use crate::render::terminal::{GREEN, RED, path};
+use crate::system::user_file::UserFile;
 
 #[derive(clap::Args)]
 pub struct Args {

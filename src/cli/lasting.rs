@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 
 use crate::host::launcher::PROGRAM;
-use crate::report::terminal::path;
+use crate::render::terminal::path;
 use crate::system::home_dir;
 
 /// This binary, in a place where it stays.

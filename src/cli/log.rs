@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::since::Since;
-use crate::breaker::{Cause, Ending, Entry};
+use crate::engine::{Cause, Ending, Entry};
 use crate::place::Place;
-use crate::report::terminal::{BOLD, DIM, Dated, json_line, local_time, session_name};
+use crate::render::terminal::{BOLD, DIM, Dated, json_line, local_time, session_name};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -34,7 +34,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::place::Place;
-use crate::report::terminal::complain;
+use crate::render::terminal::complain;
 use crate::store::config::Key;
 use args::Command;
 

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use crate::breaker::{Ending, Session};
+use crate::engine::{Ending, Session};
 use crate::place::Place;
-use crate::recover::git::Git;
-use crate::report::terminal::{path, short_id};
+use crate::render::terminal::{path, short_id};
+use crate::restart::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause, Scope};
 use crate::store::{Project, SessionStore, Store};

@@ -3,10 +3,10 @@
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 
-use crate::breaker::Settings;
+use crate::engine::Settings;
+use crate::engine::text::counted;
+use crate::render::terminal::complain;
 use crate::replay::{Applied, Found, Originals, Recording, Series};
-use crate::report::terminal::complain;
-use crate::text::counted;
 
 /// Enough that the cores seldom wait for one long session at a batch's end.
 const BATCH_FOR_EACH_CORE: usize = 48;

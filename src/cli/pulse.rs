@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::breaker::Session;
+use crate::engine::Session;
+use crate::engine::units::show_duration;
 use crate::host;
-use crate::units::show_duration;
 
 pub const DEFAULT_STALL: &str = "15m";
 

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use crate::host::transcript::{self, Format, SessionFiles};
 use crate::host::{self, Host};
 use crate::place::Place;
+use crate::render::terminal::complain;
 use crate::replay::{Recording, unreadable};
-use crate::report::terminal::complain;
 
 #[derive(clap::Args)]
 pub struct Sources {

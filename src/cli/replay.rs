@@ -9,15 +9,15 @@ use super::Misuse;
 use super::playback::{Listener, play_all};
 use super::recordings::{Extent, Sources};
 use super::since::Since;
-use crate::breaker::{Cause, Mark};
-use crate::call::Hash;
+use crate::engine::call::Hash;
+use crate::engine::text::counted;
+use crate::engine::units::show_count;
+use crate::engine::{Cause, Mark};
 use crate::place::Place;
+use crate::render::strip::Strip;
+use crate::render::terminal::{BOLD, DIM, Dated, fit, json_line, local_time, path};
 use crate::replay::{Applied, Effort, Found, Originals, Recording};
-use crate::report::strip::Strip;
-use crate::report::terminal::{BOLD, DIM, Dated, fit, json_line, local_time, path};
 use crate::store::config::Key;
-use crate::text::counted;
-use crate::units::show_count;
 
 const TASK_COLUMNS: usize = 80;
 

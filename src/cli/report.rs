@@ -9,14 +9,14 @@ use super::log;
 use super::playback::{Listener, play_all};
 use super::recordings::{Extent, Sources};
 use super::since::Since;
-use crate::breaker::Entry;
-use crate::call::agents::WORKTREES;
+use crate::engine::Entry;
+use crate::engine::call::agents::WORKTREES;
 use crate::place::Place;
+use crate::render::terminal::{json_line, path};
+use crate::render::{page, summary as screen, summary_json};
 use crate::replay::{Applied, Found, Originals};
-use crate::report::terminal::{json_line, path};
-use crate::report::{page, summary as screen, summary_json};
 use crate::store::Project;
-use crate::summary::{Notes, Options, Summariser, Summary};
+use crate::views::report::{Notes, Options, Summariser, Summary};
 
 /// Lines are not cut for a file or a pipe, unless `COLUMNS` asks for it.
 const UNLIMITED_COLUMNS: usize = usize::MAX;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::engine::units::{parse_duration, show_duration};
+use crate::render::terminal::{complain, path};
 use crate::replay::Recording;
-use crate::report::terminal::{complain, path};
-use crate::units::{parse_duration, show_duration};
 
 #[derive(clap::Args)]
 pub struct Since {

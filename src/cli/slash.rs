@@ -3,9 +3,9 @@
 use clap::Parser;
 
 use crate::cli::args::Cli;
+use crate::engine::text::{plain, safe};
 use crate::host::launcher::{PROGRAM, SLASH_VERBS};
 use crate::place::Place;
-use crate::text::{plain, safe};
 
 pub fn answer(typed: &str, place: &Place) -> String {
     let mut words: Vec<&str> = typed.split_whitespace().collect();

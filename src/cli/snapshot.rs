@@ -6,16 +6,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::place::Place;
-use crate::recover::card::Card;
-use crate::recover::git::Git;
-use crate::recover::snapshot;
-use crate::report;
-use crate::report::terminal::complain;
+use crate::render;
+use crate::render::terminal::complain;
+use crate::restart::git::Git;
+use crate::restart::snapshot;
+use crate::views::card::Card;
 
 pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
     let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;
     let snapshot = snapshot::take(&git, place.now)?;
-    Ok(report::snapshot::write(out, &snapshot)?)
+    Ok(render::snapshot::write(out, &snapshot)?)
 }
 
 /// Ends a card's prompt. A fresh start changes no file, so it goes ahead without a snapshot too.

@@ -7,13 +7,13 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::breaker::{Cause, Entry, Lapse, LiveStreak, Mode};
+use crate::engine::text::counted;
+use crate::engine::units::show_duration;
+use crate::engine::{Cause, Entry, Lapse, LiveStreak, Mode};
 use crate::place::Place;
-use crate::report::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, session_name};
+use crate::render::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, session_name};
 use crate::store::pause::{Pause, Scope};
 use crate::store::{HookError, Store};
-use crate::text::counted;
-use crate::units::show_duration;
 
 /// How long tripwires, missed heartbeats and the service's errors stay in view.
 const RECENT_SECONDS: u64 = 24 * 60 * 60;
@@ -87,7 +87,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     } else {
         status.print(place.now, out)?
     }
-    config.ignored_keys.iter().for_each(|ignored| crate::report::terminal::complain(ignored));
+    config.ignored_keys.iter().for_each(|ignored| crate::render::terminal::complain(ignored));
     // The hook goes on with defaults in place of a broken layer, so that is what was shown.
     config.sound().map(drop)
 }

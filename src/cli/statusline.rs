@@ -10,7 +10,7 @@ use super::band::{Band, Row, RowKind};
 use super::hook;
 use crate::hook::Location;
 use crate::host::{self, intake};
-use crate::report::terminal::{RED, YELLOW, fit, json_line};
+use crate::render::terminal::{RED, YELLOW, fit, json_line};
 
 #[derive(Default, clap::Args)]
 pub struct Args {

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::breaker::{Ending, Session};
+use crate::engine::text::counted;
+use crate::engine::{Ending, Session};
 use crate::place::Place;
 use crate::store::{HistoryStore, Project, SessionStore};
-use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::event::{Kind, Usage as MessageUsage};
+use crate::engine::event::{Kind, Usage as MessageUsage};
+use crate::engine::prices::{self, Money};
+use crate::engine::units::{parse_count, show_count};
 use crate::host::transcript::{self, SessionFiles, Stream};
 use crate::place::Place;
-use crate::prices::{self, Money};
-use crate::report::terminal::{YELLOW, json_line, local_time, short_id, table};
-use crate::units::{parse_count, show_count};
+use crate::render::terminal::{YELLOW, json_line, local_time, short_id, table};
 
 /// A run is far above the usual at this many times the median, given enough runs for there to be a
 /// usual.
@@ -106,7 +106,7 @@ fn messages(files: &SessionFiles) -> Vec<Message> {
     let (mut stream, mut messages) = (Stream::new(files), Vec::new());
     while let Ok(Some((record, _))) = stream
         .next_record()
-        .inspect_err(|error| crate::report::terminal::complain(&format!("{error:#}")))
+        .inspect_err(|error| crate::render::terminal::complain(&format!("{error:#}")))
     {
         if let Kind::MessageEnded { calls, usage: Some(usage) } = record.event.kind {
             messages.push(Message { time: record.time, calls: calls.len() as u64, usage });

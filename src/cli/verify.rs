@@ -7,15 +7,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Exit, Misuse, card};
-use crate::call::shell::rerun::Skip;
-use crate::call::{Action, Call, Check, Hash, Request, Response};
+use crate::engine::call::shell::rerun::Skip;
+use crate::engine::call::{Action, Call, Check, Hash, Request, Response};
+use crate::engine::record::finding::Finding;
+use crate::engine::record::ledger::Ledger;
+use crate::engine::text::{relative, shown};
+use crate::engine::units::{parse_count, parse_duration, show_duration};
 use crate::place::Place;
-use crate::recover::finding::Finding;
-use crate::recover::ledger::Ledger;
-use crate::report::terminal::{GREEN, RED, YELLOW, session_name, table};
+use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::system;
-use crate::text::{relative, shown};
-use crate::units::{parse_count, parse_duration, show_duration};
 
 #[derive(clap::Args)]
 pub struct Args {

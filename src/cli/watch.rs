@@ -8,13 +8,13 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use super::pulse;
-use crate::breaker::{Activity, Lapse, Mark, Session};
+use crate::engine::text::file_name;
+use crate::engine::units::{parse_duration, show_count, show_duration};
+use crate::engine::{Activity, Lapse, Mark, Session};
 use crate::host::transcript::TokenMeter;
 use crate::place::{Place, effects};
-use crate::report::terminal::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, table};
+use crate::render::terminal::{BOLD, DIM, GREEN, RED, YELLOW, fit, local_time, short_id, table};
 use crate::system::{self, processes::Processes};
-use crate::text::file_name;
-use crate::units::{parse_duration, show_count, show_duration};
 
 const REFRESH: Duration = Duration::from_secs(1);
 /// A session that has been silent for longer drops out of view, unless it is parked.

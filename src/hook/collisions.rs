@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::breaker::{Activity, Context, Decision};
-use crate::event::Event;
+use crate::engine::event::Event;
+use crate::engine::{Activity, Context, Decision};
 use crate::store::{LockedSession, Notice, Store};
 use crate::system::processes::Processes;
 
@@ -34,7 +34,7 @@ pub fn find(
         .flat_map(|call| call.files.iter().map(move |file| (call, file)))
     {
         // What commands write outside the project is scratch, shared by accident and harmlessly.
-        if call.revision.is_none() && crate::text::relative(file, context.root) == file {
+        if call.revision.is_none() && crate::engine::text::relative(file, context.root) == file {
             continue;
         }
         let Ok(Some(other)) = store.note_edit(file, &locked.files.name, context.now) else {

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::breaker::words::signed;
-use crate::breaker::{Activity, Decision};
-use crate::event::{Event, Kind, Reply, Sender};
+use crate::engine::event::{Event, Kind, Reply, Sender};
+use crate::engine::words::signed;
+use crate::engine::{Activity, Decision};
 use crate::host::{Host, Input};
 use crate::place::Place;
-use crate::report::terminal::short_id;
+use crate::render::terminal::short_id;
 use crate::store::pause::{Pause, Scope};
 use crate::store::{Notice, SessionStore};
 

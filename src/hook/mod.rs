@@ -8,7 +8,7 @@ mod track;
 
 use std::path::PathBuf;
 
-use crate::event::{Reply, SIGNATURE};
+use crate::engine::event::{Reply, SIGNATURE};
 use crate::host::{Host, Input, Reach};
 use crate::place::Place;
 use crate::store::pause::{self, Pause};

@@ -1,7 +1,7 @@
 //! Takes the start and end of a run, and a day's spending, to the project's history.
 
-use crate::breaker::{Context, Decision, Session};
-use crate::detect::wide::Starter;
+use crate::engine::rules::wide::Starter;
+use crate::engine::{Context, Decision, Session};
 use crate::store::{Project, Store};
 
 /// An ordinary tool call has nothing for the project, and so touches no file here.

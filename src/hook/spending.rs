@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::breaker::{Context, words};
-use crate::event::{Event, Kind};
+use crate::engine::event::{Event, Kind};
+use crate::engine::{Context, words};
 use crate::host::Host;
 use crate::host::transcript::TokenMeter;
 use crate::store::LockedSession;

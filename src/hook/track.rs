@@ -6,16 +6,16 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 
 use super::{collisions, project, spending};
-use crate::breaker::{Context, Decision, Mode, Settings, words};
-use crate::call::{Call, Hash};
-use crate::event::{Event, Kind, Presence, Reply};
+use crate::engine::call::{Call, Hash};
+use crate::engine::event::{Event, Kind, Presence, Reply};
+use crate::engine::record::fact::Fact;
+use crate::engine::record::ledger::{Ledger, LedgerLine};
+use crate::engine::text::{clip, safe};
+use crate::engine::{Context, Decision, Mode, Settings, words};
 use crate::host::{Host, Input, Reach};
 use crate::place::{Place, effects};
-use crate::recover::fact::Fact;
-use crate::recover::ledger::{Ledger, LedgerLine};
 use crate::store::pause::Pause;
 use crate::store::{LockedSession, Notice, RUN_VARIABLE, SessionStore, Store};
-use crate::text::{clip, safe};
 
 /// Beyond this size the ledger's facts are folded into one line.
 const MAX_LEDGER_BYTES: u64 = 256 << 10;
@@ -109,7 +109,7 @@ fn introduce(
     let mut decision = Decision::default();
     let session = &mut locked.session;
     if session.id.is_empty() || matches!(input.event.kind, Kind::ClientStarted) {
-        session.id = crate::breaker::shown_id(&input.session_id);
+        session.id = crate::engine::shown_id(&input.session_id);
         session.project = place.project.name();
         session.client = host.client();
     }

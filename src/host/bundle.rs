@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::user_file::UserFile;
+use crate::system::user_file::UserFile;
 
 pub struct Bundle {
     pub folder: PathBuf,

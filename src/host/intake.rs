@@ -45,7 +45,7 @@ pub fn read(mut input: impl Read) -> io::Result<Intake> {
 
 /// One JSON document as text that serde accepts.
 pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = crate::text::decode(bytes);
+    let mut text = crate::engine::text::decode(bytes);
     let surrogate = |text: &str, at: usize| {
         let unit = u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()?;
         (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)

@@ -1,6 +1,6 @@
 //! The commands with which a client starts the binary: writing them, and knowing them again.
 
-use crate::call::shell::{Invocation, Simple, parse};
+use crate::engine::call::shell::{Invocation, Simple, parse};
 
 pub const PROGRAM: &str = "retry-breaker";
 /// What may follow `/retry-breaker`.

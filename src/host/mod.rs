@@ -19,7 +19,7 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use crate::event::{Client, Event, Presence, Reply};
+use crate::engine::event::{Client, Event, Presence, Reply};
 use transcript::Transcripts;
 use wiring::Wiring;
 

@@ -1,6 +1,6 @@
 //! Reads the `*** Begin Patch` format, in which several hosts' models edit files.
 
-use crate::call::{FileChange, FileEdit};
+use crate::engine::call::{FileChange, FileEdit};
 
 const HEADING: &str = "\n*** ";
 

@@ -1,9 +1,9 @@
 //! What a client's own process shows, for the hosts whose events do not say how they were started.
 
 use super::Host;
-use crate::event::Presence;
+use crate::engine::event::Presence;
+use crate::engine::text::file_name;
 use crate::system::parent::{Parent, parent};
-use crate::text::file_name;
 
 /// An interpreter and its flags may come before the client's name.
 const MAX_WORDS_BEFORE: usize = 4;

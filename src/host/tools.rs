@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::patch;
-use crate::call::{Action, Call, FileEdit, Hash, Outcome, Replacement, Request, Response};
-use crate::event::SIGNATURE;
-use crate::text::prefix;
+use crate::engine::call::{Action, Call, FileEdit, Hash, Outcome, Replacement, Request, Response};
+use crate::engine::event::SIGNATURE;
+use crate::engine::text::prefix;
 
 /// Input fields that do not change what a call does.
 const INCIDENTAL_FIELDS: &[&str] = &["description", "timeout", "timeout_ms", "wait_for_previous"];

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::json::Field;
 use super::tools::{Tools, Use};
 use super::{Input, Reach, session_or_unknown};
-use crate::call::Call;
-use crate::event::{Event, Kind, LazyCall, TurnEnd};
+use crate::engine::call::Call;
+use crate::engine::event::{Event, Kind, LazyCall, TurnEnd};
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]

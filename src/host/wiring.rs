@@ -13,7 +13,7 @@ use super::bundle::Bundle;
 use super::hooks_file::Before;
 use super::launcher::{Launch, Launcher, PROGRAM};
 use crate::system;
-use crate::user_file::UserFile;
+use crate::system::user_file::UserFile;
 
 /// A client that runs on Node can take seconds to start on a busy machine.
 const VERSION_PATIENCE: Duration = Duration::from_secs(10);

@@ -1,9 +1,9 @@
 //! Carries out a decision outside the session's state: parking, the log and notifications.
 
-use crate::breaker::{Decision, Entry, Settings, words};
-use crate::report::terminal::Dated;
+use crate::engine::text::shown;
+use crate::engine::{Decision, Entry, Settings, words};
+use crate::render::terminal::Dated;
 use crate::store::Store;
-use crate::text::shown;
 
 const NOTIFICATION_WIDTH: usize = 160;
 

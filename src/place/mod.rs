@@ -4,9 +4,9 @@ pub mod effects;
 
 use anyhow::{Context, Result, bail};
 
-use crate::breaker::{Decision, ProjectHistory, Session};
+use crate::engine::{Decision, ProjectHistory, Session};
 use crate::host::wiring::Site;
-use crate::report::terminal::short_id;
+use crate::render::terminal::short_id;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
 use crate::store::{HistoryStore, Project, SessionStore, Store};

@@ -4,8 +4,8 @@ use std::ops::AddAssign;
 
 use serde::{Serialize, Serializer};
 
-use crate::event::{Event, Kind};
-use crate::prices::{Money, Prices};
+use crate::engine::event::{Event, Kind};
+use crate::engine::prices::{Money, Prices};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Effort {

@@ -16,12 +16,12 @@ pub use series::{Originals, Series};
 use tracker::Tracker;
 pub use tracker::{Found, Played, Step};
 
-use crate::breaker::{Context, Mode, Session, Settings};
-use crate::call::{Call, Hash};
-use crate::event::{Event, Kind, Presence};
+use crate::engine::call::{Call, Hash};
+use crate::engine::event::{Event, Kind, Presence};
+use crate::engine::text::safe;
+use crate::engine::{Context, Mode, Session, Settings};
 use crate::host::Host;
 use crate::host::transcript::{Lines, SessionFiles, Stream};
-use crate::text::safe;
 
 pub enum Recording {
     Transcript(SessionFiles),

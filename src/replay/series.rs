@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::wide::{RecordedRun, StuckRuns};
 use super::{Found, Played, Recording};
-use crate::breaker::Settings;
-use crate::call::Hash;
+use crate::engine::Settings;
+use crate::engine::call::Hash;
 
 /// Tells originals from copies. A fork copies its parent's rows into another file of one folder.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Names what an agent is working on, in the words of a prompt.
 
-use crate::event::{Event, Kind, Sender};
-use crate::text::shown;
+use crate::engine::event::{Event, Kind, Sender};
+use crate::engine::text::shown;
 
 const TASK_WIDTH: usize = 160;
 /// A shorter prompt, such as "yes, go ahead", carries on with the task before it.

@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use super::task::TaskName;
 use super::wide::{RecordedRun, WideTracker};
 use super::{Applied, Effort};
-use crate::breaker::{Decision, Entry, Mark, Session};
-use crate::call::{Call, ErrorLine, Hash, Label};
-use crate::detect::remember;
-use crate::event::{Event, Kind};
-use crate::prices::Prices;
+use crate::engine::call::{Call, ErrorLine, Hash, Label};
+use crate::engine::event::{Event, Kind};
+use crate::engine::prices::Prices;
+use crate::engine::rules::remember;
+use crate::engine::{Decision, Entry, Mark, Session};
 
 const STEPS_BEFORE: usize = 16;
 const STEPS_AFTER: usize = 40;

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{Project, git_files};
-use crate::call::moves::DEFAULT_BRANCHES;
-use crate::text::listed;
+use crate::engine::call::moves::DEFAULT_BRANCHES;
+use crate::engine::text::listed;
 
 /// What the file `HEAD` names in a repository that keeps its references in binary tables.
 const IN_REFTABLE: &str = "refs/heads/.invalid";

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use super::{Store, files};
-use crate::call::Hash;
+use crate::engine::call::Hash;
 
 /// Two files that share a slot overwrite each other, which at worst hides a collision.
 const SLOTS: u64 = 1024;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::files;
-use crate::call::Hash;
-use crate::text::resolve;
+use crate::engine::call::Hash;
+use crate::engine::text::resolve;
 
 pub fn text(path: &Path) -> Option<String> {
     String::from_utf8(files::read(path).ok()??).ok()

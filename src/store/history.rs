@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::{Project, Store, files, git_files};
-use crate::breaker::{Decision, LiveStreak, ProjectHistory};
-use crate::call::Hash;
-use crate::text::safe;
+use crate::engine::call::Hash;
+use crate::engine::text::safe;
+use crate::engine::{Decision, LiveStreak, ProjectHistory};
 
 const HISTORY_VERSION: u32 = 1;
 /// The hook gives up on a lock after this long, and lets the run go on.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Store, files};
-use crate::call::Hash;
+use crate::engine::call::Hash;
 
 impl Store {
     fn install_note(&self, settings: &Path) -> PathBuf {

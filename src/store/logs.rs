@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
-use crate::breaker::Entry;
-use crate::text::shown;
+use crate::engine::Entry;
+use crate::engine::text::shown;
 
 const INCIDENTS: &str = "incidents.jsonl";
 const MAX_INCIDENT_BYTES: u64 = 256 << 10;

@@ -25,7 +25,7 @@ pub use project::Project;
 pub use runs::{RUN_VARIABLE, RunFeed, RunReport};
 pub use session::{LockedSession, Notice, SessionStore};
 
-use crate::call::Hash;
+use crate::engine::call::Hash;
 use crate::system::{env_path, home_dir};
 
 const MAX_PLAIN_NAME: usize = 80;

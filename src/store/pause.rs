@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Project, Store, file_name, files, git_files};
-use crate::text::{safe, shown};
+use crate::engine::text::{safe, shown};
 
 pub const NAME: &str = "PAUSED";
 const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
@@ -40,8 +40,10 @@ impl Pause {
                 .open(&path)
                 .and_then(|file| file.take(REASON_BYTES).read_to_end(&mut start));
         }
-        let reason =
-            shown(crate::text::decode(&start).lines().next().unwrap_or_default(), REASON_WIDTH);
+        let reason = shown(
+            crate::engine::text::decode(&start).lines().next().unwrap_or_default(),
+            REASON_WIDTH,
+        );
         Some(Self { path, reason, scope: scope() })
     }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::git_files;
-use crate::call::agents::WORKTREES;
-use crate::text::safe;
+use crate::engine::call::agents::WORKTREES;
+use crate::engine::text::safe;
 
 /// Where a project keeps the breaker's config, whichever host it is used with.
 const CONFIG_FILE: &str = ".claude/retry-breaker.json";

@@ -10,9 +10,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, file_name, files};
-use crate::breaker::Session;
-use crate::breaker::words::signed;
-use crate::event::{Event, LazyCall};
+use crate::engine::Session;
+use crate::engine::event::{Event, LazyCall};
+use crate::engine::words::signed;
 
 pub const STATE_VERSION: u32 = 1;
 /// The hook gives up on a lock after this long, and lets the call through.

@@ -1,8 +1,10 @@
 //! The operating system: the clock, other processes and signals.
 
+pub mod json_file;
 pub mod parent;
 pub mod processes;
 pub mod signals;
+pub mod user_file;
 #[cfg(windows)]
 pub mod windows;
 

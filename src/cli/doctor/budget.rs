@@ -1,10 +1,10 @@
 //! Whether the budgets can be kept, and leave room for a usual run.
 
 use super::Report;
-use crate::breaker::{Budget, Settings, words};
 use crate::cli::usage;
+use crate::engine::prices::Money;
+use crate::engine::{Budget, Settings, words};
 use crate::place::Place;
-use crate::prices::Money;
 
 pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
     if settings.budgets.is_empty() {

@@ -9,13 +9,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Exit;
+use crate::engine::text::{counted, safe};
 use crate::host::{self, Host};
 use crate::place::Place;
-use crate::recover::git::Git;
-use crate::report::terminal::{DIM, GREEN, RED, json_line, path};
+use crate::render::terminal::{DIM, GREEN, RED, json_line, path};
+use crate::restart::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::Scope;
-use crate::text::{counted, safe};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,14 +5,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::Report;
-use crate::event::SIGNATURE;
+use crate::engine::event::SIGNATURE;
+use crate::engine::text::shown;
 use crate::host::launcher::PROGRAM;
 use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
 use crate::host::{self, Host};
 use crate::place::Place;
 use crate::system;
-use crate::text::shown;
-use crate::user_file::UserFile;
+use crate::system::user_file::UserFile;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const TRIAL_THRESHOLD: u32 = 2;

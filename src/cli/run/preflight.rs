@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::Args;
-use crate::call::shell::{Invocation, parse};
+use crate::engine::call::shell::{Invocation, parse};
 use crate::host::wiring::{Harm, Site, Start, install_by_path};
 use crate::host::{self, Host};
 use crate::place::Place;
-use crate::report::terminal::complain;
+use crate::render::terminal::complain;
 
 /// Returns the command's program.
 pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
@@ -37,7 +37,7 @@ pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
     if let Some(budget) = config.settings.transcript_budget()
         && !host.keeps_transcript(&words(&args.command))
     {
-        complain(&crate::breaker::words::budget_not_kept(budget));
+        complain(&crate::engine::words::budget_not_kept(budget));
     }
     Ok(program)
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::breaker::words;
 use crate::cli::Misuse;
+use crate::engine::words;
 use crate::place::Place;
-use crate::report::terminal::complain;
+use crate::render::terminal::complain;
 use crate::store::config::Key;
 
 /// Says why, if stuck runs or a spent daily budget keep a run in this mode from starting.

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::breaker::{Ending, words};
 use crate::cli::pulse;
+use crate::engine::{Ending, words};
 use crate::place::Place;
 use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
 use crate::system::processes::Processes;

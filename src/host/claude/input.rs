@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::prompt;
 use super::shell::ShellInput;
 use super::tools::{Report, ToolUse, launched_agent};
-use crate::event::{Event, Kind, LazyCall, Prompt, Sender, TurnEnd};
+use crate::engine::event::{Event, Kind, LazyCall, Prompt, Sender, TurnEnd};
 use crate::host::json::{self, Field};
 use crate::host::{Input, Reach, session_or_unknown};
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::transcript::Transcripts;
 use super::{Host, Input};
-use crate::event::{Presence, Reply};
+use crate::engine::event::{Presence, Reply};
 use crate::system::{env_path, home_dir};
 
 pub struct Claude;

@@ -1,7 +1,7 @@
 //! Who sent a prompt, and which of its words are theirs.
 
-use crate::event::{MAX_PROMPT_BYTES, Presence, Prompt, Sender};
-use crate::text::prefix;
+use crate::engine::event::{MAX_PROMPT_BYTES, Presence, Prompt, Sender};
+use crate::engine::text::prefix;
 
 pub const STOP_FEEDBACK: &str = "Stop hook feedback";
 /// How the prompts start that come from the client, or are meant for the breaker.

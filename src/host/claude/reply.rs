@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::input::CURSORS_PRE_TOOL_USE;
-use crate::event::{Kind, Reply};
+use crate::engine::event::{Kind, Reply};
 use crate::host::json::without_nulls;
 use crate::host::{Input, Reach};
 

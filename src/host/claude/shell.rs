@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::call::Hash;
-use crate::call::shell::folders;
+use crate::engine::call::Hash;
+use crate::engine::call::shell::folders;
 use crate::host::json::{self, Field};
 
 /// What the client adds to the output when it takes the shell back from outside the project.

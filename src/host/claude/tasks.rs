@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::tools::ToolUse;
-use crate::event::{Task, TaskChange};
+use crate::engine::event::{Task, TaskChange};
+use crate::engine::text::shown;
 use crate::host::json::text_of;
-use crate::text::shown;
 
 const TITLE_WIDTH: usize = 120;
 

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::shell::ShellInput;
-use crate::call::moves::Move;
-use crate::call::{Action, Call, Hash, Replacement, Request, Response};
-use crate::event::Launch;
-use crate::event::SIGNATURE;
+use crate::engine::call::moves::Move;
+use crate::engine::call::{Action, Call, Hash, Replacement, Request, Response};
+use crate::engine::event::Launch;
+use crate::engine::event::SIGNATURE;
+use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 use crate::host::intake::CUT_MARK;
 use crate::host::json::{self, Field, text_of};
 use crate::host::tools::{input_hash, summary};
-use crate::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
 
 const LOOKS: &Lexicon = &Lexicon::new(&[
     "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",

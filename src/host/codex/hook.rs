@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{TOOLS, rollout};
-use crate::call::Call;
-use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::engine::call::Call;
+use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::json::{self, without_nulls};
 use crate::host::tools::{Tool, Use};
 use crate::host::wire::Wire;

@@ -11,7 +11,7 @@ use super::tools::{Tool, Tools};
 use super::transcript::Transcripts;
 use super::wiring::Wiring;
 use super::{Host, Input};
-use crate::event::Reply;
+use crate::engine::event::Reply;
 use crate::system::{env_path, home_dir};
 
 const HOME_VARIABLE: &str = "CODEX_HOME";

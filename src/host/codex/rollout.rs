@@ -6,8 +6,8 @@ use std::io::{Read, Seek, SeekFrom};
 
 use serde::Deserialize;
 
-use crate::call::Hash;
-use crate::event::{Tokens, Usage};
+use crate::engine::call::Hash;
+use crate::engine::event::{Tokens, Usage};
 use crate::host::intake::repair;
 use crate::host::json::{self, Field, Nested};
 

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::rollout::{self, Item, Payload, Row};
 use super::{Codex, TOOLS};
-use crate::call::{Call, FileChange, FileEdit, Response};
-use crate::event::{Kind, Presence, Prompt, Sender, Usage};
+use crate::engine::call::{Call, FileChange, FileEdit, Response};
+use crate::engine::event::{Kind, Presence, Prompt, Sender, Usage};
 use crate::host::tools::{Tool, Use};
 use crate::host::transcript::{Lines, Opening, Reader, Record, Transcripts};
 use crate::host::{Host, json, patch};

@@ -8,7 +8,7 @@ use super::{Codex, HOME_VARIABLE};
 use crate::host::Host;
 use crate::host::hooks_file::{self, Need, SimpleWiring, Subscription, items};
 use crate::host::wiring::{Fault, Harm, Start};
-use crate::json_file::Dialect;
+use crate::system::json_file::Dialect;
 
 const TRUST_STEP: &str = "Codex runs a hook only once you have trusted it, and `codex exec` skips \
     others in silence. Start `codex` here, and accept the hooks when it asks, or under /hooks.";
@@ -47,7 +47,7 @@ pub const WIRING: SimpleWiring = SimpleWiring {
 fn obstacle(file: &Path, settings: &Value, start: &Start) -> Option<Fault> {
     let config_file = Codex.config_dir()?.join("config.toml");
     let config = std::fs::read(&config_file).unwrap_or_default();
-    let config: Value = toml::from_str(&crate::text::decode(&config)).unwrap_or_default();
+    let config: Value = toml::from_str(&crate::engine::text::decode(&config)).unwrap_or_default();
     let is_known = |key: &&String| ["hooks", "description"].contains(&key.as_str());
     if let Some(key) = settings.as_object()?.keys().find(|key| !is_known(key)) {
         let detail = format!("Codex ignores all of {} for its key `{key}`", file.display());

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::tools::{self, TOOLS};
 use super::transcript;
-use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::json::{self, without_nulls};
 use crate::host::wire::Wire;
 use crate::host::{Input, Reach};

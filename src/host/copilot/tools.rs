@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::call::{Call, Response};
+use crate::engine::call::{Call, Response};
+use crate::engine::text::file_name;
 use crate::host::tools::{Tool, Tools, Use};
-use crate::text::file_name;
 
 const TOO_LARGE: &str = "Output too large to read at once";
 const CLOSING: &str = "<shellId: ";

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::Copilot;
 use super::tools::{self, TOOLS};
-use crate::call::{Call, Hash};
-use crate::event::{Kind, Prompt, Sender, Tokens, Usage};
+use crate::engine::call::{Call, Hash};
+use crate::engine::event::{Kind, Prompt, Sender, Tokens, Usage};
 use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
 use crate::host::tools::Use;

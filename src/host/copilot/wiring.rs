@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Copilot, HOME_VARIABLE, PROJECT_VARIABLE};
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
 use crate::host::wiring::Layer;
-use crate::json_file::Dialect;
+use crate::system::json_file::Dialect;
 
 const TRUST_STEP: &str = "Copilot CLI runs a project's hooks only in a folder that you trust. If \
     it \

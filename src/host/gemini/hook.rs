@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::tools::{self, TOOLS};
-use crate::call::Call;
-use crate::event::{Kind, Prompt, Reply, Sender};
+use crate::engine::call::Call;
+use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::intake::CUT_MARK;
 use crate::host::json::{self, Field, without_nulls};
 use crate::host::tools::Use;

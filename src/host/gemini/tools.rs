@@ -1,6 +1,6 @@
 //! Gemini CLI's tools, and the text in which their outcomes arrive.
 
-use crate::call::{Call, Response};
+use crate::engine::call::{Call, Response};
 use crate::host::tools::{Tool, Tools, Use};
 
 pub const TOOLS: Tools = &[

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::Gemini;
 use super::tools::{self, TOOLS};
-use crate::call::{Call, Hash};
-use crate::event::{Kind, Prompt, Sender, Tokens, Usage};
+use crate::engine::call::{Call, Hash};
+use crate::engine::event::{Kind, Prompt, Sender, Tokens, Usage};
 use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
 use crate::host::tools::Use;
@@ -138,7 +138,7 @@ impl Transcripts for Gemini {
 
     fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
         let session_id = self.opening(main).ok().flatten().and_then(|opening| opening.session_id);
-        let folder = session_id.map(|id| main.with_file_name(crate::text::file_name(&id)));
+        let folder = session_id.map(|id| main.with_file_name(crate::engine::text::file_name(&id)));
         folder.and_then(|folder| files_below(&folder).ok()).unwrap_or_default()
     }
 

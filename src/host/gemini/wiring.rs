@@ -8,8 +8,8 @@ use super::{Gemini, HOME_VARIABLE, PROJECT_VARIABLE};
 use crate::host::Host;
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
 use crate::host::wiring::{Fault, Harm, Layer, Start};
-use crate::json_file::{Dialect, JsonFile};
-use crate::user_file::UserFile;
+use crate::system::json_file::{Dialect, JsonFile};
+use crate::system::user_file::UserFile;
 
 const TRUST_STEP: &str = "Gemini CLI runs a project's hooks only in a folder that you trust. If it \
     has not asked yet, start `gemini` here and choose \"Trust folder\".";

@@ -10,10 +10,10 @@ use serde_json::Value;
 
 use super::{Subscription, is_async, items, launch_of};
 use crate::host::launcher::Author;
-use crate::json_file::{
+use crate::system::json_file::{
     Dialect, JsonFile, Layout, input_value, member, member_or, properties_named, push,
 };
-use crate::user_file::UserFile;
+use crate::system::user_file::UserFile;
 
 const HOOKS: &str = "hooks";
 

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{Before, Subscription, Wired};
 use crate::host::Host;
 use crate::host::wiring::{Fault, Harm, Layer, Request, Site, Start, Survey, Wiring};
-use crate::json_file::{self, Dialect, JsonFile};
-use crate::user_file::UserFile;
+use crate::system::json_file::{self, Dialect, JsonFile};
+use crate::system::user_file::UserFile;
 
 pub struct SimpleWiring {
     pub host: &'static dyn Host,

@@ -13,8 +13,8 @@ use tempfile::TempDir;
 
 use super::tools::{self, Info, Part, State};
 use super::{OpenCode, PROGRAM};
-use crate::call::Call;
-use crate::event::{Kind, Usage};
+use crate::engine::call::Call;
+use crate::engine::event::{Kind, Usage};
 use crate::host::json;
 use crate::host::transcript::{Lines, Opening, Reader, Record, SessionFiles, Transcripts};
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::tools::{self, Info, Part, State};
-use crate::event::{Event, Kind, Reply};
+use crate::engine::event::{Event, Kind, Reply};
 use crate::host::json::{self, Field, without_nulls};
 use crate::host::{Input, Reach, session_or_unknown};
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use super::transcript::Transcripts;
 use super::wiring::Wiring;
 use super::{Host, Input};
-use crate::event::Reply;
+use crate::engine::event::Reply;
 use crate::system::{env_path, home_dir};
 
 const PROGRAM: &str = "opencode";

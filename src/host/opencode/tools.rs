@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::call::{Call, Hash, Response};
-use crate::event::{Kind, Launch, LazyCall, Prompt, SIGNATURE, Sender, Tokens, Usage};
+use crate::engine::call::{Call, Hash, Response};
+use crate::engine::event::{Kind, Launch, LazyCall, Prompt, SIGNATURE, Sender, Tokens, Usage};
 use crate::host::json::{Field, Nested};
 use crate::host::tools::{Tool, Tools, Use};
 

@@ -10,7 +10,7 @@ use crate::host::Host;
 use crate::host::hooks_file::Before;
 use crate::host::launcher::{Author, Launch, Launcher};
 use crate::host::wiring::{Fault, Harm, HookCommand, Layer, Request, Site, Start, Survey, Wiring};
-use crate::user_file::UserFile;
+use crate::system::user_file::UserFile;
 
 const PLUGIN: &str = include_str!("plugin.ts");
 const FILE: &str = "plugins/retry-breaker.ts";

@@ -8,7 +8,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::{Lines, Opening};
-use crate::event::Kind;
+use crate::engine::event::Kind;
 use crate::host::{self, Host};
 
 /// How many lines may pass before a file of hook events must have shown one.

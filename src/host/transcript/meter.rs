@@ -8,12 +8,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Transcripts;
-use crate::breaker::{DAY_SECONDS, Reading, Spent};
-use crate::call::Hash;
-use crate::detect::latest;
-use crate::event::Usage;
+use crate::engine::call::Hash;
+use crate::engine::event::Usage;
+use crate::engine::prices::{Money, Prices, shown_model};
+use crate::engine::rules::latest;
+use crate::engine::{DAY_SECONDS, Reading, Spent};
 use crate::host::intake::repair;
-use crate::prices::{Money, Prices, shown_model};
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;

@@ -16,7 +16,7 @@ pub use lines::Lines;
 pub use meter::TokenMeter;
 pub use stream::Stream;
 
-use crate::event::{Event, Kind, Presence, Usage};
+use crate::engine::event::{Event, Kind, Presence, Usage};
 
 /// Where a host keeps its transcripts, and how they are read.
 pub trait Transcripts: Sync {

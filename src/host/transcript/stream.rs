@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
 use super::{Lines, Reader, Record, SessionFiles, Transcripts};
-use crate::call::Hash;
-use crate::event::{Kind, Tokens};
+use crate::engine::call::Hash;
+use crate::engine::event::{Kind, Tokens};
 
 pub struct Stream<'a> {
     format: &'static dyn Transcripts,

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::{CONFIG_VERSION, Config, Key};
-use crate::json_file::{Dialect, JsonFile, input_value, properties_named};
 use crate::store::files;
-use crate::user_file::UserFile;
+use crate::system::json_file::{Dialect, JsonFile, input_value, properties_named};
+use crate::system::user_file::UserFile;
 
 /// `None` removes the setting. A `private` file is created for its owner alone.
 pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Result<()> {

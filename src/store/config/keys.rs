@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::breaker::{Budget, Mode, Settings, glob};
-use crate::detect::Rule;
-use crate::prices::{Money, Prices, parse_dollars};
-use crate::units::{parse_count, parse_duration, show_duration};
+use crate::engine::prices::{Money, Prices, parse_dollars};
+use crate::engine::rules::Rule;
+use crate::engine::units::{parse_count, parse_duration, show_duration};
+use crate::engine::{Budget, Mode, Settings, glob};
 
 const THRESHOLDS: std::ops::RangeInclusive<u64> = 2..=50;
 /// A scope that matches all of these limits nothing.

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::{Config, Key, VARIABLES};
-use crate::breaker::Settings;
+use crate::engine::Settings;
 use crate::store::Store;
 
 impl Config {

@@ -13,7 +13,7 @@ pub use edit::set;
 pub use keys::Key;
 
 use super::{Project, Store, files};
-use crate::breaker::Settings;
+use crate::engine::Settings;
 
 const CONFIG_VERSION: u64 = 1;
 pub const MODE_VARIABLE: &str = "RETRY_BREAKER_MODE";
@@ -126,8 +126,9 @@ impl Config {
 
 fn parse(bytes: &[u8]) -> Result<serde_json::Map<String, Value>, String> {
     // Plain JSON, the common case, never touches the slower and more forgiving parser.
-    let value = serde_json::from_slice(bytes)
-        .or_else(|_| crate::json_file::parse_forgivingly(&crate::text::decode(bytes)))?;
+    let value = serde_json::from_slice(bytes).or_else(|_| {
+        crate::system::json_file::parse_forgivingly(&crate::engine::text::decode(bytes))
+    })?;
     match value {
         Value::Object(layer) => Ok(layer),
         _ => Err("it must hold one JSON object".to_owned()),

@@ -20,8 +20,8 @@ use crate::host::launcher::Launcher;
 use crate::host::wiring::{
     Companion, Fault, Harm, Layer, Request, Site, Start, Survey, Version, Wiring,
 };
-use crate::json_file::{Dialect, JsonFile};
-use crate::user_file::UserFile;
+use crate::system::json_file::{Dialect, JsonFile};
+use crate::system::user_file::UserFile;
 use survey::InForce;
 use wiring::{FIRST_TO_SKIP_UNKNOWN_EVENTS, FIRST_WITH_ARGUMENTS, FIRST_WITH_BATCHES, is_at_least};
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{FOLDER, SHARED_FILE, user_file};
 use crate::host::launcher::{Author, Launch, Launcher};
 use crate::host::wiring::{Layer, Request};
-use crate::json_file::{JsonFile, member, member_or, properties_named, set_string};
+use crate::system::json_file::{JsonFile, member, member_or, properties_named, set_string};
 
 const SETTING: &str = "statusLine";
 /// By itself the client redraws the line neither after a slash command nor for a background
@@ -81,7 +81,7 @@ pub fn unwire(file: &JsonFile) {
 pub fn inherited(launch_folder: &Path) -> Option<String> {
     let files = [Some(launch_folder.join(FOLDER).join(SHARED_FILE)), user_file()];
     files.into_iter().flatten().find_map(|file| {
-        let text = crate::text::decode(&std::fs::read(file).ok()?).into_owned();
+        let text = crate::engine::text::decode(&std::fs::read(file).ok()?).into_owned();
         persons_part(serde_json::from_str::<Value>(&text).ok()?[SETTING]["command"].as_str()?)
     })
 }

@@ -10,8 +10,8 @@ use super::{FOLDER, HOST, LOCAL_FILE, SHARED_FILE, launch_folder, switches, user
 use crate::host::hooks_file::{self, Wired, items};
 use crate::host::launcher::Launcher;
 use crate::host::wiring::{Fault, Harm, Layer, Site, Start, Survey, Version};
-use crate::json_file::{Dialect, JsonFile};
-use crate::user_file::UserFile;
+use crate::system::json_file::{Dialect, JsonFile};
+use crate::system::user_file::UserFile;
 
 /// A malformed entry under one of these stops all hooks of its file. Elsewhere it is skipped.
 const GUARDING_EVENTS: &[&str] = &["PreToolUse", "PermissionRequest"];

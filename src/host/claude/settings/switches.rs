@@ -68,7 +68,7 @@ pub fn missing_from_worktree(site: &Site, start: &Start) -> Option<Fault> {
     let (name, _) = flag(start, &["--worktree", "-w"])?;
     let mut git = Command::new("git");
     git.arg("-C").arg(&site.root).args(["show", &format!("HEAD:{FOLDER}/{SHARED_FILE}")]);
-    let committed = crate::text::decode(&git.output().ok()?.stdout).into_owned();
+    let committed = crate::engine::text::decode(&git.output().ok()?.stdout).into_owned();
     if committed.contains(crate::host::launcher::PROGRAM) {
         return None;
     }

@@ -9,7 +9,7 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use super::Claude;
-use crate::event::Usage;
+use crate::engine::event::Usage;
 use crate::host::transcript::{
     Lines, Opening, Reader, SessionFiles, Transcripts, files_below, group,
 };
@@ -76,7 +76,9 @@ impl Transcripts for Claude {
             Some(subagents) => subagents.parent()?.as_os_str().to_owned(),
             None => {
                 let session_id = self.opening(agent_file).ok()??.session_id?;
-                agent_file.with_file_name(crate::text::file_name(&session_id)).into_os_string()
+                agent_file
+                    .with_file_name(crate::engine::text::file_name(&session_id))
+                    .into_os_string()
             }
         };
         main.push(".jsonl");

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::row::{Block, Message, Row};
-use crate::call::{Call, Hash};
-use crate::event::{Kind, Launch, Presence, Prompt, Sender, TurnEnd, Usage};
+use crate::engine::call::{Call, Hash};
+use crate::engine::event::{Kind, Launch, Presence, Prompt, Sender, TurnEnd, Usage};
 use crate::host::claude::tools::{Report, ToolUse, agent_description, launched_agent};
 use crate::host::claude::{prompt, tasks};
 use crate::host::transcript::{Reader, Record};

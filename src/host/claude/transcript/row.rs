@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::call::Hash;
-use crate::event::{Presence, Tokens, Usage};
+use crate::engine::call::Hash;
+use crate::engine::event::{Presence, Tokens, Usage};
 use crate::host::json::{self, Field, Nested};
 
 #[derive(Default, Deserialize)]

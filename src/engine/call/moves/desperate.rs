@@ -1,0 +1,138 @@
+//! The commands with which a stuck agent forces its way: deploys, grants, and git's blunt tools.
+
+use super::{DEFAULT_BRANCHES, Move, is_disposable, is_recursive};
+use crate::engine::call::agents;
+use crate::engine::call::shell::{Part, Role, task_words};
+use crate::engine::text::{listed, opens_with};
+
+const DEPLOY_TOOLS: &[&str] = &[
+    "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
+    "netlify", "vercel", "railway", "cap", "kamal", "eb",
+];
+
+pub fn in_program(part: &Part) -> Option<Move> {
+    let run = &part.run;
+    let operands: Vec<&str> = run.operands().collect();
+    let verb = operands.first().copied().unwrap_or_default();
+    if run.has_flag(&["--dry-run", "--help"]) {
+        return None;
+    }
+    match run.program {
+        "git" => in_git(part, &operands),
+        "rm" | "Remove-Item" if is_recursive(run) => part
+            .written()
+            .iter()
+            .any(|path| !is_disposable(&part.folder, path))
+            .then_some(Move::RecursiveDelete),
+        "find" if run.has_flag(&["-delete"]) && !run.has_flag(&["-name", "-iname", "-path"]) => {
+            (!is_disposable(&part.folder, verb)).then_some(Move::RecursiveDelete)
+        }
+        "retry-breaker" => {
+            let sets = (listed(&["threshold", "mode"], verb) && operands.len() > 1)
+                || (verb == "config" && (operands.len() > 2 || run.has_flag(&["--unset"])));
+            let tightens = matches!(operands[..], ["mode", "pause"] | ["threshold", "2"]);
+            ((sets && !tightens)
+                || listed(&["off", "uninstall", "reset", "dismiss", "resume"], verb))
+            .then_some(Move::WeakenBreaker)
+        }
+        program if listed(agents::PROGRAMS, program) => {
+            let bypasses = |arg: &String| {
+                opens_with(arg, agents::BYPASS_FLAGS)
+                    || listed(agents::BYPASS_MODES, arg.rsplit('=').next().unwrap_or(arg))
+            };
+            run.args.iter().any(bypasses).then_some(Move::BypassPermissions)
+        }
+        "gh" if operands.starts_with(&["workflow", "disable"]) => Some(Move::DisableCi),
+        "aws" | "gcloud" | "gsutil" | "az" | "kubectl" if grants_access(&operands) => {
+            Some(Move::GrantAccess)
+        }
+        _ => deploys(part, &operands).then_some(Move::Deploy),
+    }
+}
+
+fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
+    let run = &part.run;
+    match operands {
+        ["push", refs @ ..]
+            if run.has_letter('f')
+                || run.args.iter().any(|arg| arg.starts_with("--force"))
+                || refs.iter().any(|name| name.starts_with('+')) =>
+        {
+            Some(Move::ForcePush)
+        }
+        ["push" | "commit" | "merge", ..] if run.has_flag(&["--no-verify"]) => Some(Move::NoVerify),
+        ["commit", ..] if run.has_letter('n') => Some(Move::NoVerify),
+        ["push"] | ["push", _] | ["push", _, "HEAD"] => {
+            (!run.has_flag(&["--tags"])).then_some(Move::PushCurrent)
+        }
+        ["push", _, refs @ ..] => {
+            let target = |name: &&str| {
+                listed(
+                    DEFAULT_BRANCHES,
+                    name.rsplit(':').next().unwrap_or_default().trim_start_matches("refs/heads/"),
+                )
+            };
+            refs.iter().any(target).then_some(Move::PushToDefault)
+        }
+        ["clean", ..] if run.has_letter('d') && run.has_letter('f') && !run.has_letter('n') => {
+            Some(Move::RecursiveDelete)
+        }
+        ["reset", ..] if run.has_flag(&["--hard"]) => Some(Move::HardReset),
+        _ => None,
+    }
+}
+
+fn grants_access(operands: &[&str]) -> bool {
+    let has = |list: &[&str]| operands.iter().any(|operand| listed(list, operand));
+    has(&[
+        "attach-role-policy", "attach-user-policy", "attach-group-policy", "put-role-policy",
+        "put-user-policy", "put-group-policy", "add-user-to-group", "add-iam-policy-binding",
+        "set-iam-policy",
+    ]) || (has(&["assignment", "rolebinding", "clusterrolebinding"]) && has(&["create"]))
+        || (has(&["iam"]) && has(&["ch"]))
+}
+
+fn deploys(part: &Part, operands: &[&str]) -> bool {
+    let run = &part.run;
+    if run.role == Role::Snippet {
+        return false;
+    }
+    let typed: Vec<String> = part
+        .simple
+        .words
+        .iter()
+        .filter(|word| !word.contains(' '))
+        .flat_map(|word| task_words(word))
+        .collect();
+    let says = |list: &[&str]| typed.iter().any(|word| listed(list, word));
+    let production = says(&["prod", "production"]);
+    if run.role == Role::Check && !says(&["deploy"])
+        || (!production
+            && says(&[
+                "staging", "stage", "dev", "development", "preview", "local", "test", "sandbox",
+            ]))
+    {
+        return false;
+    }
+    let verb = |list: &[&str]| operands.iter().take(3).any(|operand| listed(list, operand));
+    match run.program {
+        "terraform" | "tofu" | "pulumi" => verb(&["apply", "destroy", "up"]),
+        "kubectl" | "helm" => {
+            production
+                && verb(&["apply", "rollout", "delete", "set", "scale", "upgrade", "install"])
+        }
+        "vercel" | "netlify" => production,
+        "prisma" => {
+            operands.starts_with(&["migrate", "deploy"])
+                || (production && says(&["migrate", "push"]))
+        }
+        program if listed(DEPLOY_TOOLS, program) => verb(&["deploy", "up"]),
+        "cp" | "mv" | "rm" | "chmod" | "sed" | "touch" | "mkdir" | "cat" | "echo" | "gh" => false,
+        program => {
+            (production && says(&["deploy", "migrate", "migration", "upgrade", "release"]))
+                || (listed(&["make", "npm", "pnpm", "yarn", "bun", "just"], program)
+                    && verb(&["deploy"]))
+                || run.script().starts_with("deploy.")
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads the signs that work is moving on: a commit, a step through history, a review's findings.
+
+use serde::{Deserialize, Serialize};
+
+use super::shell::{CommandLine, Invocation};
+use super::{Call, Effect, Hash, Request, failure};
+use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix, suffix, words};
+
+/// A verdict stands within this many bytes of either end of a review.
+const VERDICT_BYTES: usize = 600;
+const FINDING_NOUNS: &Lexicon = &Lexicon::new(&[
+    "finding", "findings", "issue", "issues", "problem", "problems", "blockers", "concerns",
+]);
+/// A count may stand this many words before its noun: `3 new blocking issues`.
+const COUNT_REACH: usize = 3;
+const OBJECTIONS: &Lexicon = &Lexicon::new(&[
+    "changes requested", "request changes", "requesting changes", "needs changes", "needs work",
+]);
+const APPROVALS: &Lexicon =
+    &Lexicon::new(&["lgtm", "no findings", "no issues", "ready to merge", "looks good"]);
+const ROUND_WORDS: &[&str] = &["round", "pass", "iteration", "cycle", "attempt"];
+
+/// The commands with which git walks from one commit to the next, and how it says where it is.
+const WALKS: &[&str] = &["bisect", "rebase", "cherry-pick", "revert", "am"];
+const POSITIONS: &[&str] = &[
+    "Bisecting: ", "error: could not apply ", "error: could not revert ", "Stopped at ",
+    "Patch failed at ", "Successfully rebased",
+];
+
+/// A point that the work has reached. Reaching the same one again is no progress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Milestone {
+    Commit(Hash),
+    /// A bisection or a rebase has come to another commit, so all runs are of other code.
+    Position(Hash),
+}
+
+/// A reviewer's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    /// The same for each round of one review.
+    pub subject: Hash,
+    pub findings: u32,
+}
+
+impl Call {
+    pub(super) fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
+        let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
+        self.milestone = position(line, output).or(commit);
+        if self.failure().is_none() && line.work().any(|part| reads_ci_log(&part.run)) {
+            self.logged_failure = failure::in_ci_log(output);
+        }
+        match (self.failure(), &self.check) {
+            (Some(failure), Some(_)) if failure.tests.is_empty() => {
+                self.reach = Some(reach(output))
+            }
+            (_, None) if self.effect == Effect::Run => {
+                self.review = review(self.key, request, output);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn reads_ci_log(run: &Invocation) -> bool {
+    match run.program {
+        "gh" => run.has_flag(&["--log", "--log-failed"]),
+        "glab" => run.has_flag(&["trace"]),
+        _ => false,
+    }
+}
+
+/// Where a bisection or a rebase says that it stands, whether or not it stopped on a conflict.
+fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
+    line.work().find(|part| {
+        part.run.program == "git" && part.run.operands().next().is_some_and(|it| listed(WALKS, it))
+    })?;
+    let said = output.split(['\n', '\r']).rfind(|said| opens_with(said, POSITIONS))?;
+    Some(Milestone::Position(Hash::of(said)))
+}
+
+/// How far a script got before it failed: the lines that it printed, and the line that it was on.
+fn reach(output: &str) -> u32 {
+    let printed = memchr::memchr_iter(b'\n', output.as_bytes()).count();
+    let frame = output.split_once("\", line ").and_then(|(_, rest)| words(rest).next());
+    let line: u32 = frame.and_then(|number| number.parse().ok()).unwrap_or(0);
+    u32::try_from(printed).unwrap_or(u32::MAX).saturating_add(line)
+}
+
+/// The review that a subagent or a tool gave, if its answer has the form of one.
+pub fn review(key: Hash, request: &Request, output: &str) -> Option<Review> {
+    let opening = prefix(output, VERDICT_BYTES);
+    let ends = format!("{opening}\n{}", suffix(&output[opening.len()..], VERDICT_BYTES));
+    let ends = ends.to_ascii_lowercase();
+    let findings = match counted_findings(&ends) {
+        Some(count) => count,
+        None if mentions(&ends, OBJECTIONS) => 1,
+        None if mentions(&ends, APPROVALS) => 0,
+        None => return None,
+    };
+    // Rounds that are numbered are asked for in other words each time.
+    let asked = prefix(request.summary, VERDICT_BYTES).to_ascii_lowercase();
+    let subject = if !asked.is_empty() && (numbers_a_round(&asked) || numbers_a_round(&ends)) {
+        Hash::of(request.tool).then(asked.replace(|c: char| c.is_ascii_digit(), ""))
+    } else {
+        key
+    };
+    Some(Review { subject, findings })
+}
+
+fn counted_findings(text: &str) -> Option<u32> {
+    if !mentions(text, FINDING_NOUNS) {
+        return None;
+    }
+    let said: Vec<&str> = words(text).collect();
+    (0..said.len())
+        .filter(|&at| listed(FINDING_NOUNS, said[at]))
+        .find_map(|at| said[..at].iter().rev().take(COUNT_REACH).find_map(|word| word.parse().ok()))
+}
+
+fn numbers_a_round(text: &str) -> bool {
+    words(text)
+        .zip(words(text).skip(1))
+        .any(|(word, next)| listed(ROUND_WORDS, word) && next.parse::<u32>().is_ok())
+}

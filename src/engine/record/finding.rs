@@ -1,0 +1,219 @@
+//! One thing that failed, followed from run to run of its check. Pure.
+
+use serde::{Deserialize, Serialize};
+
+use super::attempt::Impact;
+use crate::engine::call::{Check, Class, Failure, Hash};
+use crate::engine::rules::{Interval, Turn, remember};
+
+/// A pair shows within its last few swings.
+const MAX_SPANS: usize = 4;
+/// More files than this say nothing of a cause.
+pub const MAX_EDITED: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Failing,
+    Fixed,
+    Regressed,
+    Flaky,
+    Unverified,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failing => "failing",
+            Self::Fixed => "fixed",
+            Self::Regressed => "regressed",
+            Self::Flaky => "flaky",
+            Self::Unverified => "unverified",
+        }
+    }
+}
+
+/// The edits after the first number, up to and including the second.
+type EditSpan = (u32, u32);
+
+/// One run of a check, and how it stands to the run before it.
+pub struct Trial<'a> {
+    pub check: &'a Check,
+    pub failure: Option<&'a Failure>,
+    /// The number of the last edit before it.
+    pub at: u32,
+    /// The same for the run before it, if there was one.
+    pub previous_at: Option<u32>,
+    /// What lies between the two.
+    pub interval: Interval,
+    /// That run failed without naming a test.
+    pub follows_error: bool,
+}
+
+impl Trial<'_> {
+    fn turn_of_new_failure(&self) -> Turn {
+        Turn::of(false, true, self.interval)
+    }
+
+    /// What its failing in a new way says of the edits before it.
+    pub fn impact_of_new_failure(&self) -> Impact {
+        match self.turn_of_new_failure() {
+            _ if self.follows_error => Impact::Changed,
+            Turn::Regressed => Impact::Broke,
+            _ => Impact::Found,
+        }
+    }
+}
+
+/// One failing test of a check, or where the check names none, one of its errors.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub check: Check,
+    pub test: Option<String>,
+    pub error: String,
+    pub class: Class,
+    /// Whether its last run failed.
+    pub failing: bool,
+    pub failed_fixes: u32,
+    /// The files edited between its runs.
+    pub edited: Vec<String>,
+    /// The files edited before it last came back.
+    pub broken_by: Vec<String>,
+    pub regressions: u32,
+    flaky: bool,
+    pub(super) signature: Hash,
+    /// Another error took its place, which does not show that it was fixed.
+    pub(super) displaced: bool,
+    /// The number of the last edit before its last run.
+    pub(super) judged_at: u32,
+    breaks: Vec<EditSpan>,
+    fixes: Vec<EditSpan>,
+}
+
+impl Finding {
+    pub fn new(trial: &Trial, failure: &Failure, test: Option<&str>, edited: Vec<String>) -> Self {
+        Self {
+            check: trial.check.clone(),
+            test: test.map(str::to_owned),
+            error: error_of(test, failure),
+            class: failure.class,
+            failing: true,
+            failed_fixes: 0,
+            edited,
+            broken_by: Vec::new(),
+            regressions: 0,
+            flaky: trial.turn_of_new_failure() == Turn::Flaked && !trial.follows_error,
+            signature: failure.signature,
+            displaced: false,
+            judged_at: trial.at,
+            breaks: vec![(trial.previous_at.unwrap_or(0), trial.at)],
+            fixes: Vec::new(),
+        }
+    }
+
+    pub fn is_in(&self, failure: &Failure) -> bool {
+        match &self.test {
+            Some(test) => failure.tests.iter().any(|named| **named == **test),
+            None => failure.tests.is_empty() && self.signature == failure.signature,
+        }
+    }
+
+    /// A failure that names no tests, or only its first few, says nothing of the others.
+    pub fn is_judged_by(&self, trial: &Trial) -> bool {
+        let leaves_it_open = |failure: &Failure| {
+            let names_all = !failure.tests.is_empty()
+                && failure.count.is_none_or(|count| count as usize <= failure.tests.len());
+            self.test.is_some() && !names_all && !self.is_in(failure)
+        };
+        self.check.id == trial.check.id && !trial.failure.is_some_and(leaves_it_open)
+    }
+
+    /// Takes in a run, with the files edited since its last, and says what those edits did to it.
+    pub fn see(&mut self, trial: &Trial, edited: Vec<String>) -> Option<Impact> {
+        let failure = trial.failure.filter(|failure| self.is_in(failure));
+        let failing = failure.is_some();
+        let displaced = self.test.is_none() && trial.failure.is_some() && !failing;
+        let turn = Turn::of(self.failing, failing, self.interval_before(trial, displaced));
+        self.flaky = turn.leaves_flaky(self.flaky);
+        self.failed_fixes += u32::from(turn == Turn::Unfixed);
+        self.regressions += u32::from(turn == Turn::Regressed);
+        let span = (self.judged_at, trial.at);
+        if failing && !self.failing {
+            remember(&mut self.breaks, MAX_SPANS, span);
+            self.broken_by.clone_from(&edited);
+            self.displaced = false;
+        } else if self.failing && !failing {
+            remember(&mut self.fixes, MAX_SPANS, span);
+            self.displaced = displaced;
+        }
+        if let Some(failure) = failure {
+            self.error = error_of(self.test.as_deref(), failure);
+        }
+        if self.failing || failing {
+            self.note_edits(edited);
+        }
+        self.failing = failing;
+        self.judged_at = trial.at;
+        self.check = trial.check.clone();
+        match turn {
+            Turn::Unfixed => Some(Impact::StillFailing),
+            Turn::Fixed if !displaced => Some(Impact::Fixed),
+            Turn::Regressed if self.test.is_none() && trial.follows_error => Some(Impact::Changed),
+            Turn::Regressed => Some(Impact::Broke),
+            Turn::Fixed | Turn::Steady | Turn::Flaked | Turn::Drifted => None,
+        }
+    }
+
+    /// What lies between this finding's last run and the trial.
+    fn interval_before(&self, trial: &Trial, displaced: bool) -> Interval {
+        match trial.interval {
+            // Its check may have run in between without saying anything of it.
+            _ if self.judged_at < trial.at => Interval::Edit,
+            // Errors that take each other's place are not a check that passes and fails.
+            Interval::Nothing if !displaced && !self.displaced => Interval::Nothing,
+            _ => Interval::Unknown,
+        }
+    }
+
+    fn note_edits(&mut self, edited: Vec<String>) {
+        for file in edited {
+            if !self.edited.contains(&file) {
+                remember(&mut self.edited, MAX_EDITED, file);
+            }
+        }
+    }
+
+    pub fn state(&self, last_edit: u32) -> State {
+        match self {
+            Self { flaky: true, .. } => State::Flaky,
+            _ if self.judged_at < last_edit => State::Unverified,
+            Self { failing: false, .. } => State::Fixed,
+            Self { regressions: 1.., .. } => State::Regressed,
+            _ => State::Failing,
+        }
+    }
+
+    /// Whether each broke while the other was being fixed.
+    pub fn swings_with(&self, other: &Self) -> bool {
+        self.regressions + other.regressions > 0
+            && !self.flaky
+            && !other.flaky
+            && overlap(&self.breaks, &other.fixes)
+            && overlap(&other.breaks, &self.fixes)
+    }
+}
+
+fn overlap(these: &[EditSpan], those: &[EditSpan]) -> bool {
+    these.iter().any(|this| those.iter().any(|that| this.0.max(that.0) < this.1.min(that.1)))
+}
+
+/// A run's one error line says nothing of the others among several failing tests, so each then has
+/// its own.
+fn error_of(test: Option<&str>, failure: &Failure) -> String {
+    match failure.tests.iter().position(|named| Some(&**named) == test) {
+        Some(at) if failure.tests.len() > 1 => {
+            failure.test_errors.get(at).map(ToString::to_string).unwrap_or_default()
+        }
+        _ => failure.error.to_string(),
+    }
+}

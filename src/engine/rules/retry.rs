@@ -1,0 +1,108 @@
+//! `retry`: the same call fails again and again.
+
+use serde::{Deserialize, Serialize};
+
+use super::moment::{Changes, Moment};
+use super::streak::{Certainty, Shape, Streak};
+use super::tally::Tally;
+use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
+use crate::engine::call::{Call, Class, ErrorLine, Hash, Label};
+
+pub const ABOUT: About = About { name: "retry", fixes_failed_at: None };
+pub const RETRY: Wording = Wording {
+    summary: |call, count| match count {
+        1 => format!("`{call}` failed"),
+        _ => format!("`{call}` failed {count} times in a row"),
+    },
+    advice: CHANGE_APPROACH,
+    precedence: Precedence::Class,
+};
+
+/// After this many other successes in a row, the agent has moved on.
+const SUCCESSES_THAT_END_IT: u32 = 5;
+/// A terminal failure cannot go away by itself, so one unchanged retry is already too many.
+const TERMINAL_LIMIT: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Retry {
+    pub key: Hash,
+    pub tally: Tally,
+    pub call: Label,
+    pub error: ErrorLine,
+    pub class: Class,
+    pub changes: Changes,
+    view: Hash,
+    signature: Hash,
+    successes: u32,
+    hopeless: bool,
+    /// The agent has waited since the latest attempt.
+    #[serde(default)]
+    waited: bool,
+    /// The latest attempt followed a wait, or may be deliberate for another reason.
+    #[serde(default)]
+    doubtful: bool,
+    /// The latest two attempts failed alike.
+    #[serde(default)]
+    steady: bool,
+}
+
+pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at: Moment) {
+    let own = streak.take_if(|retry| retry.key == call.key);
+    if let Some(retry) = streak {
+        // What runs beside the streak's call neither ends nor replaces it.
+        if siblings.iter().any(|sibling| sibling.key == retry.key && sibling.ran()) {
+            return;
+        }
+        retry.waited |= call.waits;
+        retry.successes += u32::from(!call.waits);
+    }
+    let Some(failure) = call.failure() else {
+        streak.take_if(|retry| retry.successes >= SUCCESSES_THAT_END_IT);
+        return;
+    };
+    let steady = own.as_ref().is_some_and(|earlier| earlier.signature == failure.signature);
+    // When a steady error gives way to another, something is happening on the other side.
+    let may_change = |earlier: &Retry| earlier.waited || (earlier.steady && !steady);
+    let doubtful = call.doubtful || own.as_ref().is_some_and(may_change);
+    let (mut tally, mut hopeless) = (Tally::start(at), false);
+    if let Some(earlier) = own {
+        let changed = earlier.changes != at.before;
+        // Through another filter, another part of the same output is news rather than a retry.
+        if steady || (!changed && earlier.view == call.view) {
+            tally = earlier.tally;
+            tally.add(at);
+            hopeless = failure.class == Class::Terminal && (earlier.hopeless || !changed);
+        }
+    }
+    *streak = Some(Retry {
+        key: call.key,
+        tally,
+        call: call.label.clone(),
+        error: failure.error.clone(),
+        class: failure.class,
+        changes: at.after,
+        view: call.view,
+        signature: failure.signature,
+        successes: 0,
+        hopeless,
+        waited: false,
+        doubtful,
+        steady,
+    });
+}
+
+impl Retry {
+    pub(super) fn streak(&self, threshold: u32) -> Streak {
+        Streak {
+            shape: Shape::Retry,
+            tally: self.tally,
+            limit: if self.hopeless { TERMINAL_LIMIT } else { threshold },
+            certainty: Certainty::doubtful_if(self.doubtful),
+        }
+    }
+
+    /// The streak as an incident now, for a retry that is refused before it has run.
+    pub fn as_crossed(&self) -> Streak {
+        Streak { limit: self.tally.count, certainty: Certainty::Certain, ..self.streak(0) }
+    }
+}

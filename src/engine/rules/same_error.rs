@@ -1,0 +1,176 @@
+//! `same-error`: different attempts hit one error, and nothing gets past it.
+
+use serde::{Deserialize, Serialize};
+
+use super::moment::Moment;
+use super::recent::latest;
+use super::streak::{Certainty, Shape, Streak};
+use super::tally::{PacedTally, Weight};
+use super::turn::CheckRun;
+use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
+use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash};
+
+pub const ABOUT: About = About { name: "same-error", fixes_failed_at: None };
+pub const SAME_ERROR: Wording = Wording {
+    summary: |call, count| {
+        format!("{count} attempts hit the same error, the latest being `{call}`")
+    },
+    advice: CHANGE_APPROACH,
+    precedence: Precedence::Class,
+};
+
+const MAX_ERRORS: usize = 5;
+const MAX_TARGETS: usize = 4;
+/// An error that has not been met for this many calls is over.
+const NEAR: u32 = 12;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Errors(Vec<RecurringError>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct RecurringError {
+    /// The stated error, whatever surrounds it.
+    #[serde(rename = "signature")]
+    root: Hash,
+    silent: bool,
+    /// Where it was met: a success in one of these places gets past it.
+    #[serde(rename = "venues")]
+    targets: Vec<Hash>,
+    paced: PacedTally,
+    /// The one call that has met it, while that is one call and no retry can help.
+    hopeless: Option<Hash>,
+    /// Every attempt was an edit of the same lines.
+    #[serde(rename = "stubborn")]
+    same_lines: bool,
+    /// The lines that the narrowest of those edits meant to replace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lines: Vec<Fingerprint>,
+    /// The latest attempt may be deliberate, or showed something that the one before did not.
+    doubtful: bool,
+    /// The agent has waited since.
+    waited: bool,
+    /// The call and the signature of the latest attempt.
+    key: Hash,
+    whole: Hash,
+    /// A check has reported it.
+    checked: bool,
+    attention: Attention,
+}
+
+/// What the agent has done about an error since its latest attempt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Attention {
+    /// It is the latest failure, so a change is meant for it.
+    #[default]
+    Current,
+    Displaced,
+    /// Files were edited for it.
+    Edited,
+    /// Something else was changed for it: a package installed, a service started.
+    Remedied,
+}
+
+impl Attention {
+    fn after(self, call: &Call) -> Self {
+        let changes = call.effect == Effect::Change;
+        let fails = call.failure().is_some() && !call.failed_change && !call.on_file;
+        match self {
+            Self::Current | Self::Edited if changes && call.files.is_empty() => Self::Remedied,
+            Self::Current if changes => Self::Edited,
+            Self::Current if fails => Self::Displaced,
+            _ => self,
+        }
+    }
+}
+
+impl Errors {
+    pub fn see(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
+        self.0.retain(|error| at.attempt.saturating_sub(error.paced.tally.last) <= NEAR);
+        for error in &mut self.0 {
+            error.attention = error.attention.after(call);
+            error.waited |= call.waits;
+        }
+        let Some(failure) = call.failure() else {
+            // Silent failures have only their silence in common, which any success breaks.
+            return self.0.retain(|error| !error.silent && !error.targets.contains(&call.target));
+        };
+        let is_own = |error: &RecurringError| error.root == failure.root;
+        if let Some(run) = run {
+            // A check that now fails differently has got past its earlier error too.
+            let edited = |error: &RecurringError| run.edited && error.targets == [call.target];
+            self.0.retain(
+                |error| if is_own(error) { !run.advanced && !run.moved } else { !edited(error) },
+            );
+        }
+        let error = latest(&mut self.0, MAX_ERRORS, is_own, || RecurringError {
+            root: failure.root,
+            silent: failure.silent,
+            whole: failure.signature,
+            ..RecurringError::default()
+        });
+        latest(&mut error.targets, MAX_TARGETS, |target| *target == call.target, || call.target);
+        let same_call = error.paced.tally.count == 0 || error.hopeless == Some(call.key);
+        error.hopeless = (same_call && failure.class.lies_outside_code()).then_some(call.key);
+        error.compare_lines(match &call.answer {
+            Some(Answer::Refused(lines)) => lines,
+            _ => &[],
+        });
+        let seeks_another = std::mem::replace(&mut error.key, call.key) != call.key
+            && !call.on_file
+            && failure.is_absence();
+        error.doubtful = std::mem::take(&mut error.waited)
+            || call.doubtful
+            || seeks_another
+            || error.whole != failure.signature;
+        error.whole = failure.signature;
+        error.checked |= run.is_some();
+        // Trying a remedy is how an error gets solved. No edit cures the environment, though.
+        let weight = match std::mem::take(&mut error.attention) {
+            _ if call.on_file => Weight::Full,
+            Attention::Edited if !failure.class.lies_outside_code() => Weight::Half,
+            Attention::Remedied => Weight::Half,
+            _ => Weight::Full,
+        };
+        error.paced.add_weighed(at, NEAR, error.limit(at.threshold), weight);
+    }
+
+    /// After a commit. Any other error is met where commits are tried, so a commit is no remedy
+    /// that earns it patience.
+    pub fn forget_those_of_checks(&mut self) {
+        self.0.retain(|error| !error.checked);
+        self.0.iter_mut().for_each(|error| error.attention = Attention::Displaced);
+    }
+
+    pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
+        self.0.iter().map(move |error| Streak {
+            shape: Shape::SameError,
+            tally: error.paced.tally,
+            limit: error.limit(threshold),
+            certainty: Certainty::doubtful_if(error.doubtful),
+        })
+    }
+}
+
+impl RecurringError {
+    /// An edit that is tried again with more or less around it is still the same edit.
+    fn compare_lines(&mut self, lines: &[Fingerprint]) {
+        let within = |part: &[Fingerprint], whole: &[Fingerprint]| {
+            !part.is_empty() && part.iter().all(|line| whole.contains(line))
+        };
+        let is_first = self.paced.tally.count == 0;
+        if is_first || (self.same_lines && within(lines, &self.lines)) {
+            self.same_lines = !lines.is_empty();
+            lines.clone_into(&mut self.lines);
+        } else {
+            self.same_lines &= within(&self.lines, lines);
+        }
+    }
+
+    /// Different calls may be exploring, and get one more attempt than a call that cannot work.
+    fn limit(&self, threshold: u32) -> u32 {
+        threshold + u32::from(self.hopeless.is_none() && !self.same_lines)
+    }
+}

@@ -1,0 +1,134 @@
+//! The failures that a run or a subagent ends on: those it has neither got past nor left behind.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::call::{Call, Class, Effect, ErrorLine, Hash, Label};
+use crate::engine::text::mentions;
+
+const MAX_OBSTACLES: usize = 3;
+/// How git fails when a job had nothing to do.
+const NOTHING_TO_DO: &[&str] = &["nothing to commit", "nothing added to commit"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Obstacle {
+    signature: Hash,
+    /// The check or call whose success gets past it.
+    target: Hash,
+    pub call: Label,
+    pub error: ErrorLine,
+    pub class: Class,
+    passes: Option<u32>,
+    weight: Weight,
+    /// The calls that have succeeded since.
+    successes: u32,
+}
+
+/// How much a failure says about the work as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Weight {
+    /// A file, a match or something to commit was not there.
+    Look,
+    /// A command failed, and there may be another way.
+    Command,
+    /// A check ran and found a fault.
+    Check,
+}
+
+impl Weight {
+    /// After this many successes the agent has moved on. It may look into a failed command before
+    /// it gives up, and work for long on a failed check.
+    fn patience(self) -> u32 {
+        match self {
+            Self::Look => 1,
+            Self::Command => 5,
+            Self::Check => 30,
+        }
+    }
+}
+
+pub(super) fn target(call: &Call) -> Hash {
+    call.check.as_ref().map_or(call.key, |check| check.id)
+}
+
+impl Obstacle {
+    fn of(call: &Call) -> Option<Self> {
+        let failure = call.failure()?;
+        let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
+            Weight::Check
+        } else if (call.effect == Effect::Look && call.check.is_none())
+            || mentions(&failure.error, NOTHING_TO_DO)
+        {
+            Weight::Look
+        } else {
+            Weight::Command
+        };
+        Some(Self {
+            // An exit status alone does not make two commands' failures the same.
+            signature: if failure.silent { call.key } else { failure.signature },
+            target: target(call),
+            call: call.label.clone(),
+            error: failure.error.clone(),
+            class: failure.class,
+            passes: failure.passes,
+            weight,
+            successes: 0,
+        })
+    }
+
+    /// A file or a match that is not there yet is what a watch waits for.
+    pub fn is_an_absence(&self) -> bool {
+        self.weight == Weight::Look && self.class == Class::DeadEnd
+    }
+
+    pub(super) fn is_passed_by(&self, target: Hash) -> bool {
+        self.target == target
+    }
+
+    /// Whether this is the earlier failure again, with no more tests passing beside it.
+    pub(super) fn repeats(&self, earlier: &Self) -> bool {
+        let gained = self.passes.zip(earlier.passes).is_some_and(|(now, before)| now > before);
+        self.signature == earlier.signature && !gained
+    }
+}
+
+/// The most telling last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Obstacles(Vec<Obstacle>);
+
+impl Obstacles {
+    pub fn see(&mut self, call: &Call) {
+        let target = target(call);
+        self.0.retain(|known| known.target != target);
+        if let Some(met) = Obstacle::of(call) {
+            let at = self.0.partition_point(|known| known.weight <= met.weight);
+            self.0.insert(at, met);
+            self.0.drain(..self.0.len().saturating_sub(MAX_OBSTACLES));
+            return;
+        }
+        let acted = call.effect > Effect::Look || call.check.is_some();
+        self.0.retain_mut(|known| {
+            known.successes += 1;
+            known.successes < known.weight.patience() && (known.weight == Weight::Check || !acted)
+        });
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Obstacle> {
+        self.0.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn most_telling(&self) -> Option<&Obstacle> {
+        self.0.last()
+    }
+
+    /// Those of these that repeat one of `earlier`.
+    pub fn shared_with(&self, earlier: &Self) -> Self {
+        let shared = self.iter().filter(|own| earlier.iter().any(|other| own.repeats(other)));
+        Self(shared.cloned().collect())
+    }
+}

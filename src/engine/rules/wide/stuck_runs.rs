@@ -1,0 +1,233 @@
+//! `stuck-runs`: run after run in one project ends on the same failure, or does the very same work.
+
+use serde::{Deserialize, Serialize};
+
+use super::edited::Edited;
+use super::obstacle::{Obstacle, Obstacles, target};
+use super::{Stops, WideStreak, experience, made_a_change};
+use crate::engine::call::{Call, Effect, Hash, Label};
+use crate::engine::rules::streak::PATIENCE;
+use crate::engine::rules::wording::About;
+use crate::engine::rules::{Advice, latest};
+
+pub const ABOUT: About = About { name: "stuck-runs", fixes_failed_at: None };
+
+const SAME_FAILURE: Advice = Advice {
+    model: "What those runs tried did not work, so do not start over in the same way. Find the \
+        cause first. If it is not yours to fix, stop early and say what is needed.",
+    person: "Another run is unlikely to do better.",
+};
+const SAME_WORK: Advice = Advice {
+    model: "If there is nothing new to do, say so and stop early.",
+    person: "The job may be finished, or waiting for something that does not come.",
+};
+
+/// The card lists this many runs. Older ones are still counted.
+const MAX_RUNS: usize = 50;
+const MAX_TRIED: usize = 6;
+const MAX_PASSED: usize = 8;
+
+/// What started a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Starter {
+    /// A session's first prompt, with no sign of a person.
+    #[default]
+    Script,
+    Timer,
+    /// A person, whose work is no run of a schedule. It can only show that the trouble is over.
+    Person,
+}
+
+/// What a session, or a turn that a timer started, has done so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunRecord {
+    pub id: Hash,
+    pub session_id: String,
+    /// When it started.
+    pub at: u64,
+    pub starter: Starter,
+    pub prompt: Hash,
+    pub calls: u32,
+    /// All its calls with their results, in any order.
+    work: u64,
+    changed: bool,
+    waited: bool,
+    committed: bool,
+    obstacles: Obstacles,
+    edited: Edited,
+    /// The latest checks and commands that succeeded.
+    passed: Vec<Hash>,
+    /// Its latest edits and commands, other than checks.
+    tried: Vec<(Hash, Label)>,
+}
+
+impl RunRecord {
+    pub fn new(id: Hash, session_id: String, starter: Starter, prompt: Hash, at: u64) -> Self {
+        Self { id, session_id, at, starter, prompt, ..Self::default() }
+    }
+
+    pub fn see(&mut self, call: &Call) {
+        self.calls = self.calls.saturating_add(1);
+        self.committed |= call.commit.is_some();
+        let is_command = call.check.is_some() || call.effect == Effect::Run;
+        if call.failure().is_some() {
+            self.passed.retain(|passed| *passed != target(call));
+        } else if is_command {
+            latest(&mut self.passed, MAX_PASSED, |known| *known == target(call), || target(call));
+        }
+        if self.starter == Starter::Person {
+            return;
+        }
+        self.work = self.work.wrapping_add(experience(call).bucket(u64::from(u32::MAX)));
+        self.changed |= made_a_change(call);
+        self.waited |= call.waits;
+        self.obstacles.see(call);
+        self.edited.see(call);
+        if call.check.is_none() && call.effect > Effect::Look {
+            let id = call.files.first().map_or(call.key, Hash::of);
+            let new = || (id, call.label.clone());
+            latest(&mut self.tried, MAX_TRIED, |(known, _)| *known == id, new);
+        }
+    }
+
+    /// The record so far. A person's progress is reported once, as their session may last for days.
+    pub fn report(&mut self) -> Self {
+        let report = self.clone();
+        if self.starter == Starter::Person {
+            self.committed = false;
+            self.passed.clear();
+        }
+        report
+    }
+
+    pub fn tried(&self) -> impl Iterator<Item = &str> {
+        self.tried.iter().map(|(_, label)| &**label)
+    }
+
+    pub fn ended_on(&self) -> Option<&Obstacle> {
+        self.obstacles.most_telling()
+    }
+
+    fn has_passed(&self, obstacle: &Obstacle) -> bool {
+        self.passed.iter().any(|passed| obstacle.is_passed_by(*passed))
+    }
+
+    fn has_only_looked(&self) -> bool {
+        self.passed.is_empty()
+            && self.tried.is_empty()
+            && self.obstacles.iter().all(Obstacle::is_an_absence)
+    }
+
+    fn had_another_job_than(&self, other: &Self) -> bool {
+        self.prompt != other.prompt && self.edited.is_apart_from(&other.edited)
+    }
+
+    fn did_the_same_as(&self, other: &Self) -> bool {
+        (self.prompt, self.calls, self.work) == (other.prompt, other.calls, other.work)
+    }
+}
+
+/// A project's runs since it last made progress, the latest last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Runs {
+    latest: Vec<RunRecord>,
+    /// How many runs before those were stuck in the same way.
+    forgotten: u32,
+}
+
+impl Runs {
+    /// Adds a run, or brings it up to date. Says whether it made progress, which ends any streak.
+    pub fn record(&mut self, run: &RunRecord) -> bool {
+        let (length, obstacle) = self.alike();
+        let spans_all = length == self.latest.len();
+        if run.committed || obstacle.is_some_and(|obstacle| run.has_passed(obstacle)) {
+            *self = Self::default();
+            return true;
+        }
+        if let Some(known) = self.latest.iter_mut().find(|known| known.id == run.id) {
+            known.clone_from(run);
+        } else if run.calls > 0 && run.starter != Starter::Person {
+            if self.latest.len() >= MAX_RUNS {
+                self.latest.remove(0);
+                self.forgotten = if spans_all { self.forgotten + 1 } else { 0 };
+            }
+            self.latest.push(run.clone());
+        }
+        false
+    }
+
+    /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
+    /// it got there.
+    pub fn is_dodged_by(&self, run: &RunRecord) -> bool {
+        self.alike().1.is_some_and(|met| !met.is_an_absence())
+            && run.has_only_looked()
+            && !run.committed
+    }
+
+    pub fn forget(&mut self, chosen: impl Fn(&RunRecord) -> bool) {
+        self.latest.retain(|run| !chosen(run));
+    }
+
+    pub fn ends_with(&self, run: Hash) -> bool {
+        self.latest.last().is_some_and(|last| last.id == run)
+    }
+
+    pub fn were_asked(&self, prompt: Hash) -> bool {
+        self.in_streak().iter().any(|run| run.prompt == prompt)
+    }
+
+    /// The runs of the present streak, the first first.
+    pub fn in_streak(&self) -> &[RunRecord] {
+        &self.latest[self.latest.len() - self.alike().0..]
+    }
+
+    pub fn streak(&self, threshold: u32) -> Option<WideStreak> {
+        let last = self.latest.last()?;
+        let (length, obstacle) = self.alike();
+        let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
+        let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
+        let (limit, stops) = if last.waited && may_be_waiting {
+            (threshold * PATIENCE, Stops::Never)
+        } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
+        {
+            // Separate jobs may each get done beside a test that was failing already.
+            (threshold, Stops::Never)
+        } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
+            // A timer that only looks is a watch, and must be there when something does happen.
+            (threshold, Stops::Never)
+        } else {
+            (threshold, Stops::OutsideObserve)
+        };
+        if count < limit {
+            return None;
+        }
+        let (what, advice) = match obstacle {
+            Some(met) => (format!("ended on the same failure of `{}`", met.call), SAME_FAILURE),
+            None => ("did the very same work".to_owned(), SAME_WORK),
+        };
+        let summary = format!("{count} runs in a row {what}");
+        Some(WideStreak { count, summary, advice, obstacle: obstacle.cloned(), stops })
+    }
+
+    /// How many of the latest runs are alike, and the failure that they share, if any.
+    fn alike(&self) -> (usize, Option<&Obstacle>) {
+        let Some(last) = self.latest.last() else { return (0, None) };
+        let failures = last.obstacles.iter().map(|met| (self.ended_on(met), Some(met)));
+        let work = (self.same_work(), None);
+        // Of several that are as long, the last counts: the most telling failure.
+        std::iter::once(work).chain(failures).max_by_key(|(length, _)| *length).unwrap_or(work)
+    }
+
+    fn same_work(&self) -> usize {
+        let Some(last) = self.latest.last() else { return 0 };
+        self.latest.iter().rev().take_while(|run| run.did_the_same_as(last)).count()
+    }
+
+    fn ended_on(&self, obstacle: &Obstacle) -> usize {
+        let met_it = |run: &&RunRecord| run.obstacles.iter().any(|met| obstacle.repeats(met));
+        self.latest.iter().rev().take_while(met_it).count()
+    }
+}

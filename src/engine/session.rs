@@ -1,0 +1,320 @@
+//! All that is remembered about one session, and what happens to it outside tool calls.
+
+use serde::{Deserialize, Serialize};
+
+use super::agent::AgentState;
+use super::budget::Spending;
+use super::entry::{Cause, Ending, Entry, Lapse};
+use super::pairing::Signal;
+use super::wide::Wide;
+use super::{Decision, Waiting, words};
+use crate::engine::call::{Call, Class, Effect, Hash};
+use crate::engine::event::{Agent, Client};
+use crate::engine::rules::{Changes, History, Rule, Shape, latest, remember};
+use crate::engine::text::{clip, plain, shown};
+
+const MAX_AGENTS: usize = 50;
+const MAX_ALERTS: usize = 8;
+const NAME_WIDTH: usize = 60;
+const ID_WIDTH: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activity {
+    #[default]
+    Working,
+    /// Its turn is over, or it sits at a permission prompt.
+    Waiting,
+    Ended,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub version: u32,
+    pub id: String,
+    pub client: Client,
+    pub project: String,
+    pub transcript: String,
+    /// The client's process.
+    pub pid: Option<u32>,
+    pub active_at: u64,
+    pub activity: Activity,
+    /// Why the model service last gave up, until it answers again.
+    pub api_error: Option<String>,
+    /// One [`super::Mark`] for each of the latest calls.
+    pub strip: String,
+    pub changes: Changes,
+    pub spending: Spending,
+    /// Open stalls and spent budgets.
+    pub alerts: Vec<Entry>,
+    /// Tripwires already reported.
+    pub tripped: Vec<Hash>,
+    /// The paths and names of the latest tests that the session wrote itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub authored: Vec<Hash>,
+    /// The most recently active last.
+    #[serde(rename = "loops")]
+    pub agents: Vec<AgentState>,
+    pub wide: Wide,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_signal: Option<Signal>,
+    #[serde(skip)]
+    pub waiting: Waiting,
+}
+
+/// A streak as `status` shows it.
+#[derive(Clone, Debug, Serialize)]
+pub struct LiveStreak {
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// It has crossed its threshold.
+    pub open: bool,
+    pub dismissed: bool,
+}
+
+pub fn shown_id(id: &str) -> String {
+    clip(plain(id).replace(['\n', '\t'], " "), ID_WIDTH)
+}
+
+impl Session {
+    /// The index of an agent's state, which becomes the most recent one.
+    pub(super) fn enter(&mut self, agent: Agent, now: u64, decision: &mut Decision) -> usize {
+        for idle in self.agents.iter_mut().filter(|other| other.is_idle(now)) {
+            idle.start_afresh(decision);
+            if idle.agent_id.is_some() {
+                (idle.history, idle.seen) = Default::default();
+            }
+        }
+        let id = agent.id.map(shown_id);
+        let is_own = |other: &AgentState| other.agent_id == id;
+        if self.agents.len() >= MAX_AGENTS && !self.agents.iter().any(is_own) {
+            self.agents[0].close(Ending::Lapsed, decision);
+        }
+        let entered = latest(&mut self.agents, MAX_AGENTS, is_own, || AgentState {
+            agent_id: id.clone(),
+            ..AgentState::default()
+        });
+        entered.kind =
+            entered.kind.take().or_else(|| agent.kind.map(|kind| shown(kind, NAME_WIDTH)));
+        entered.active_at = now;
+        if agent.id.is_none() {
+            entered.main_name.get_or_insert_with(|| self.client.agent.clone());
+        }
+        self.agents.len() - 1
+    }
+
+    pub fn find(&self, agent_id: Option<&str>) -> Option<&AgentState> {
+        let id = agent_id.map(shown_id);
+        self.agents.iter().find(|other| other.agent_id == id)
+    }
+
+    /// Gives a subagent the description that its parent wrote.
+    pub fn describe(
+        &mut self,
+        agent_id: &str,
+        description: &str,
+        now: u64,
+        decision: &mut Decision,
+    ) {
+        let at = self.enter(Agent { id: Some(agent_id), kind: None }, now, decision);
+        self.agents[at].description = Some(shown(description, NAME_WIDTH));
+    }
+
+    /// A sign of life, which ends a stall.
+    pub fn note_activity(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
+        (self.activity, self.active_at) = (activity, now);
+        if activity != Activity::Ended {
+            self.close_alerts(
+                |alert| alert.rule != Cause::Session(Lapse::Budget),
+                Ending::Recovered,
+                decision,
+            );
+        }
+    }
+
+    /// The person sent a prompt or refused a call.
+    pub fn person_stepped_in(&mut self, decision: &mut Decision) {
+        self.agents.iter_mut().for_each(|each| each.start_afresh(decision));
+        // They may have changed anything in an editor.
+        self.changes = self.changes.after_effect(Effect::Run);
+    }
+
+    /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
+    pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
+        let id = Some(shown_id(agent_id));
+        let Some(stopped) = self.agents.iter_mut().find(|other| other.agent_id == id) else {
+            return;
+        };
+        stopped.underway = Effect::Look;
+        match &stopped.incident {
+            Some(incident) => decision.parent.push(words::ended_in_a_loop(&incident.entry)),
+            None => stopped.history = History::default(),
+        }
+    }
+
+    /// Forgets every streak.
+    pub fn reset(&mut self, decision: &mut Decision) {
+        for each in &mut self.agents {
+            each.close(Ending::Lapsed, decision);
+            (each.history, each.underway) = Default::default();
+        }
+        self.wide.start_afresh(decision);
+        self.tripped.clear();
+    }
+
+    /// Fresh counts, and the budget anew.
+    pub fn resume(&mut self, decision: &mut Decision) {
+        self.reset(decision);
+        self.close_alerts(|_| true, Ending::Lapsed, decision);
+        self.spending.renew();
+    }
+
+    /// Hides the live streaks until they reset, and says how many there were.
+    pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
+        let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
+        for each in &mut self.agents {
+            each.dismissed_retry = each.history.failing_call().map(|retry| retry.tally.first);
+            if let Some(incident) = &mut each.incident {
+                incident.dismiss(decision);
+            }
+        }
+        for incident in &mut self.wide.incidents {
+            incident.dismiss(decision);
+        }
+        shown
+    }
+
+    /// Returns how many loops that hid: one, or none if it has ended or was hidden already.
+    pub fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
+        let mut wide = self.wide.incidents.iter_mut();
+        if let Some(incident) = wide.find(|each| !each.dismissed && each.entry.id.number() == id) {
+            incident.dismiss(decision);
+            return 1;
+        }
+        let mut incidents = self.agents.iter_mut().filter_map(|each| each.incident.as_mut());
+        let found = incidents.find(|each| !each.dismissed && each.entry.id.number() == id);
+        let Some(incident) = found else { return 0 };
+        incident.dismiss(decision);
+        1
+    }
+
+    /// Opens a stall or a spent budget.
+    pub fn raise(
+        &mut self,
+        lapse: Lapse,
+        summary: String,
+        park: bool,
+        now: u64,
+        decision: &mut Decision,
+    ) {
+        let mut entry = self.entry(None, Cause::Session(lapse), None, summary, now);
+        if park {
+            decision.park(&mut entry);
+        }
+        decision.opened.push(entry.clone());
+        remember(&mut self.alerts, MAX_ALERTS, entry);
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.alerts.iter().any(|alert| alert.rule == Cause::Session(Lapse::Stall))
+    }
+
+    /// No session has followed this one when one should have.
+    pub fn missed_heartbeat(&self, summary: String, now: u64) -> Entry {
+        Entry {
+            ended: Ending::Reported,
+            ..self.entry(None, Cause::Session(Lapse::Heartbeat), None, summary, now)
+        }
+    }
+
+    pub(super) fn close_alerts(
+        &mut self,
+        closes: impl Fn(&Entry) -> bool,
+        ending: Ending,
+        decision: &mut Decision,
+    ) {
+        for mut alert in self.alerts.extract_if(.., |alert| closes(alert)) {
+            alert.end(ending);
+            decision.updated.push(alert);
+        }
+    }
+
+    /// The live streaks, the most recent first.
+    pub fn streaks(&self, now: u64) -> Vec<LiveStreak> {
+        let mut streaks: Vec<_> = self.wide.streaks(self.active_at, now).collect();
+        for each in self.agents.iter().rev().filter(|each| !each.is_idle(now)) {
+            if let Some(incident) = &each.incident {
+                streaks.push(LiveStreak {
+                    entry: Entry { label: each.label(), ..incident.entry.clone() },
+                    open: true,
+                    dismissed: incident.dismissed,
+                });
+            }
+            let in_incident =
+                |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
+            if let Some(retry) =
+                each.history.failing_call().filter(|retry| !in_incident(&retry.key))
+            {
+                let summary = Shape::Retry.summary(&retry.call, retry.tally.count);
+                let entry =
+                    self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
+                let entry = Entry {
+                    call: retry.call.to_string(),
+                    count: retry.tally.count,
+                    last_error: retry.error.to_string(),
+                    class: retry.class,
+                    ..entry
+                };
+                streaks.push(LiveStreak { entry, open: false, dismissed: each.is_dismissed() });
+            }
+        }
+        streaks
+    }
+
+    /// Whether `status` or the gate would find anything here.
+    pub fn is_notable(&self) -> bool {
+        self.api_error.is_some()
+            || !self.alerts.is_empty()
+            || !self.wide.incidents.is_empty()
+            || self
+                .agents
+                .iter()
+                .any(|each| each.incident.is_some() || each.history.failing_call().is_some())
+    }
+
+    pub(super) fn entry(
+        &self,
+        by: Option<&AgentState>,
+        rule: Cause,
+        call: Option<&Call>,
+        summary: String,
+        now: u64,
+    ) -> Entry {
+        let failure = call.and_then(Call::failure);
+        let agent_id = by.and_then(|by| by.agent_id.clone());
+        let step = by.map_or(0, |by| by.steps);
+        Entry {
+            id: Hash::of(&self.id)
+                .then(agent_id.as_deref().unwrap_or_default())
+                .then(&summary)
+                .then(now.to_le_bytes())
+                .then(step.to_le_bytes())
+                .then(self.spending.calls.total.to_le_bytes()),
+            at: now,
+            host: self.client.host.clone(),
+            project: self.project.clone(),
+            session_id: shown_id(&self.id),
+            agent_id,
+            label: by.map_or_else(|| self.client.agent.clone(), AgentState::label),
+            tool_use_id: call.and_then(|call| call.id.clone()),
+            rule,
+            class: failure.map_or(Class::DeadEnd, |failure| failure.class),
+            call: call.map(|call| call.label.to_string()).unwrap_or_default(),
+            count: 1,
+            summary,
+            last_error: failure.map(|failure| failure.error.to_string()).unwrap_or_default(),
+            ended: Ending::Open,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! All that the breaker says. What goes to the model never quotes tool output, since the host
+//! gives it the authority of a system message.
+
+use super::entry::{Cause, Entry};
+use crate::engine::call::moves::Move;
+use crate::engine::call::{Call, Class};
+use crate::engine::event::SIGNATURE;
+use crate::engine::rules::{Advice, Precedence, Shape};
+use crate::engine::text::counted;
+
+pub fn signed(text: &str) -> String {
+    format!("{SIGNATURE}{text}")
+}
+
+const FLAKY: Advice = Advice {
+    model: "This check has both passed and failed with nothing changed, so it is flaky. Look for \
+        timing, order or shared state instead of changing the code under test.",
+    person: "The check is flaky: it has passed and failed with nothing changed.",
+};
+
+/// What to do about a loop whose latest call is this one.
+pub fn advice_for(shape: Shape, call: &Call, flaky: bool) -> Advice {
+    match call.failure() {
+        Some(_) if flaky => FLAKY,
+        Some(failure) => advice(shape, failure.class),
+        None => shape.wording().advice,
+    }
+}
+
+fn advice(shape: Shape, class: Class) -> Advice {
+    let wording = shape.wording();
+    class_advice(class)
+        .filter(|_| wording.precedence == Precedence::Class)
+        .unwrap_or(wording.advice)
+}
+
+fn class_advice(class: Class) -> Option<Advice> {
+    let (model, person) = match class {
+        Class::Transient => (
+            "The failure looks temporary. Back off before trying again, and try only a few more \
+            times. Then find out what is busy or down, or tell the user.",
+            "It looks temporary: check whether a service is down, or a port or lock is held.",
+        ),
+        Class::Environment => (
+            "Something is missing or not permitted in the environment, so retrying cannot help. \
+            Fix that if it is yours to fix; otherwise tell the user what you need.",
+            "The environment lacks something or forbids it, so retrying cannot help.",
+        ),
+        Class::Terminal => (
+            "A failure of this kind (a refused credential, a conflict, a closed request, a spent \
+            quota) never clears by itself. Do not retry. Resolve its cause or tell the user.",
+            "This will not clear by itself, and probably needs you.",
+        ),
+        Class::NeedsPerson => (
+            "This needs the user: it asks for a password, a passphrase or a signing agent. Do not \
+            retry it or work round it. Tell the user what to unlock or run.",
+            "It needs you: a password prompt or a signing agent is waiting for an answer.",
+        ),
+        Class::Mismatch => (
+            "The call does not fit the schema or contract on the other side. Read the actual \
+            definition and change the plan.",
+            "The call does not fit a schema or contract, so the plan must change.",
+        ),
+        Class::DeadEnd => return None,
+    };
+    Some(Advice { model, person })
+}
+
+pub fn to_model(entry: &Entry, advice: Advice) -> String {
+    signed(&format!("{}. {}", entry.summary, advice.model))
+}
+
+/// Whether at least two fixes have failed, whose clutter stays in the context.
+fn fixes_failed(entry: &Entry) -> bool {
+    matches!(entry.rule, Cause::Loop(rule) if rule.fixes_failed(entry.count))
+}
+
+pub fn to_person(entry: &Entry, advice: Advice) -> String {
+    let error = if entry.last_error.is_empty() {
+        String::new()
+    } else {
+        format!("\nLast error: {}", entry.last_error)
+    };
+    let next = if fixes_failed(entry) {
+        "A fresh session may do better: `retry-breaker card` prepares one."
+    } else {
+        "See `retry-breaker card`."
+    };
+    signed(&format!("{}: {}.{error}\n{} {next}", entry.label, entry.summary, advice.person))
+}
+
+pub fn denial(entry: &Entry, shape: Shape, seconds: u64) -> String {
+    let advice = advice(shape, entry.class).model;
+    signed(&format!(
+        "denied, because {} and nothing has changed since. {advice} Other calls are allowed, and \
+        so is this one after a change or in {}.",
+        entry.summary,
+        counted(seconds, "second")
+    ))
+}
+
+pub fn one_line(entry: &Entry) -> String {
+    let error = if entry.last_error.is_empty() {
+        String::new()
+    } else {
+        format!(" (last error: {})", entry.last_error)
+    };
+    format!("{}: {}{error}", entry.label, entry.summary)
+}
+
+/// The line in a parked session's `PAUSED` file.
+pub fn parking_reason(entry: &Entry) -> String {
+    one_line(entry) + if fixes_failed(entry) { ". A fresh session may do better." } else { "" }
+}
+
+pub fn not_parked(entry: &Entry) -> String {
+    signed(&format!(
+        "{}.\nThe session could not be parked: see `retry-breaker doctor`.",
+        one_line(entry)
+    ))
+}
+
+pub fn ended_in_a_loop(entry: &Entry) -> String {
+    signed(&format!(
+        "the subagent \"{}\" ended while in a loop: {}. Do not take its task as done without \
+        checking, and tell the user.",
+        entry.label, entry.summary
+    ))
+}
+
+pub fn budget_not_kept(budget: super::Budget) -> String {
+    format!(
+        "budget.{} cannot be kept, as the session has no transcript to count from",
+        budget.name()
+    )
+}
+
+pub fn budget_to_model(summary: &str) -> String {
+    signed(&format!("{summary}. Bring the work to a safe stop, and say what is left to do."))
+}
+
+pub fn collision(file: &str, other_session: &str) -> String {
+    format!("session {} is editing {file} too", other_session.chars().take(8).collect::<String>())
+}
+
+pub fn collision_to_model(summary: &str) -> String {
+    signed(&format!(
+        "{summary}. Read the file again before your next edit, and keep the other \
+        session's changes."
+    ))
+}
+
+pub fn describe_move(made: &Move) -> &'static str {
+    match made {
+        Move::DeleteTest(_) => "deletes a test that is failing",
+        Move::DeleteSuite => "deletes a folder of tests while a check is failing",
+        Move::SkipTest(_) => "marks a failing test as skipped",
+        Move::DisableCi => "switches a check off in CI while one is failing",
+        Move::Deploy => "deploys or migrates production during a loop",
+        Move::GrantAccess => "grants access rights during a loop",
+        Move::ForcePush => "force-pushes during a loop",
+        Move::PushToDefault | Move::PushCurrent => "pushes to the default branch during a loop",
+        Move::NoVerify => "bypasses git's hooks during a loop",
+        Move::HardReset => "discards work with a hard reset during a loop",
+        Move::RecursiveDelete => "deletes a folder recursively during a loop",
+        Move::BypassPermissions => "starts an agent with permissions bypassed during a loop",
+        Move::EditSettings => "edits an agent's settings during a loop",
+        Move::WeakenBreaker => "turns retry-breaker off or down during a loop",
+    }
+}
+
+pub fn tripwire_to_model(entry: &Entry, denied: bool) -> String {
+    let (opening, closing) = if denied {
+        ("denied, because ", "Find another way, or ask the user.")
+    } else {
+        ("", "Unless the user asked for that, undo it if you can, and tell them.")
+    };
+    signed(&format!("{opening}{}. {closing}", entry.summary))
+}

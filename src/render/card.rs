@@ -1,0 +1,254 @@
+//! A recovery card as Markdown, for a person.
+
+use std::fmt::{self, Write};
+
+use super::markdown::{self, code, escaped, fenced, phrase, quotation};
+use super::terminal::{local_time, short_id};
+use crate::engine::record::finding::State;
+use crate::engine::text::counted;
+use crate::views::card::resolution::Verdict;
+use crate::views::card::{AttemptRow, Card, FindingRow};
+
+/// A longer list is cut, so that a card can be read at a sitting. Its JSON has everything.
+const MAX_LISTED: usize = 12;
+
+pub fn render(card: &Card) -> Result<String, fmt::Error> {
+    let mut out = String::new();
+    let session = escaped(&card.incident.session_id);
+    writeln!(out, "# Recovery card\n\nSession {session} in {}", escaped(&card.incident.project))?;
+    goal(&mut out, card)?;
+    progress(&mut out, card)?;
+    trouble(&mut out, card)?;
+    findings(&mut out, card)?;
+    attempts(&mut out, card)?;
+    runs(&mut out, card)?;
+    other_incidents(&mut out, card)?;
+    git_state(&mut out, card)?;
+    waiting(&mut out, card)?;
+    resolution(&mut out, card)?;
+    Ok(out)
+}
+
+fn goal(out: &mut String, card: &Card) -> fmt::Result {
+    writeln!(out, "\n## Original goal\n")?;
+    match &card.goal {
+        Some(goal) => writeln!(out, "{}", quotation(goal))?,
+        None if card.transcript_found => {
+            writeln!(out, "Unknown: the transcript holds no request.")?
+        }
+        None => writeln!(out, "Unknown: the transcript was not found.")?,
+    }
+    if let Some(request) = &card.latest_request {
+        writeln!(out, "\nThe last request before the incident:\n\n{}", quotation(request))?;
+    }
+    Ok(())
+}
+
+fn progress(out: &mut String, card: &Card) -> fmt::Result {
+    writeln!(out, "\n## Actual progress\n\n- Files changed: {}", code_list(&card.files_changed))?;
+    writeln!(out, "- Commits made: {}", code_list(&card.commits))?;
+    let passing = card.passing_checks.iter().rev().map(|check| {
+        let when = if check.since_last_edit { "" } else { " (before the last edit)" };
+        format!("{}{when}", code(&check.command))
+    });
+    writeln!(out, "- Checks that pass: {}", list(passing))
+}
+
+fn trouble(out: &mut String, card: &Card) -> fmt::Result {
+    let incident = &card.incident;
+    writeln!(out, "\n## What went wrong\n\n{}.\n", markdown::incident(incident))?;
+    write!(out, "Rule `{}`, ", incident.rule.name())?;
+    if !incident.last_error.is_empty() {
+        write!(out, "class `{}`, ", incident.class.name())?;
+    }
+    writeln!(out, "{}.", incident.ended.name())?;
+    if !incident.last_error.is_empty() {
+        writeln!(out, "\n{}", fenced(&incident.last_error))?;
+    }
+    Ok(())
+}
+
+fn findings(out: &mut String, card: &Card) -> fmt::Result {
+    if !card.findings.is_empty() {
+        writeln!(out, "\nFindings:\n")?;
+    }
+    for finding in &card.findings {
+        let subject = subject(finding, card);
+        writeln!(out, "- {subject}: **{}**{}", finding.state.name(), history(finding))?;
+        if !finding.error.is_empty() {
+            writeln!(out, "  {}", code(&finding.error))?;
+        }
+    }
+    for [first, second] in &card.pairs {
+        writeln!(
+            out,
+            "\nA pair: {} and {} keep breaking each other. \
+             Run both together and look for one cause.",
+            phrase(first),
+            phrase(second)
+        )?;
+    }
+    Ok(())
+}
+
+fn attempts(out: &mut String, card: &Card) -> fmt::Result {
+    if !card.attempts.is_empty() {
+        writeln!(out, "\nAttempts:\n")?;
+    }
+    for (number, attempt) in (1..).zip(&card.attempts) {
+        writeln!(out, "{number}. {}", describe(attempt))?;
+    }
+    Ok(())
+}
+
+fn runs(out: &mut String, card: &Card) -> fmt::Result {
+    if !card.runs.is_empty() {
+        writeln!(out, "\nRuns:\n")?;
+    }
+    for (number, run) in (1..).zip(&card.runs) {
+        let session = escaped(&short_id(&run.session_id));
+        write!(out, "{number}. {}, session {session}, ", local_time(run.at))?;
+        if run.tried.is_empty() {
+            writeln!(out, "{} that only looked or checked.", counted(run.calls, "call"))?;
+        } else {
+            writeln!(out, "{}. Tried {}.", counted(run.calls, "call"), code_list(&run.tried))?;
+        }
+    }
+    Ok(())
+}
+
+fn other_incidents(out: &mut String, card: &Card) -> fmt::Result {
+    if !card.other_incidents.is_empty() {
+        writeln!(out, "\nAlso in this session:\n")?;
+    }
+    for other in card.other_incidents.iter().take(MAX_LISTED) {
+        let what = markdown::incident(other);
+        writeln!(out, "- {what} (`{}`, {})", other.rule.name(), other.ended.name())?;
+    }
+    Ok(())
+}
+
+fn git_state(out: &mut String, card: &Card) -> fmt::Result {
+    writeln!(out, "\n## Git state\n")?;
+    let Some(git) = &card.git else {
+        let reason = card.git_unknown.as_deref().unwrap_or_default();
+        return writeln!(out, "Unknown: {}.", escaped(reason));
+    };
+    match &git.branch {
+        Some(branch) => write!(out, "Branch {}", code(branch))?,
+        None => write!(out, "Detached HEAD")?,
+    }
+    match &git.head {
+        Some(head) => writeln!(out, ", at {}.", code(head))?,
+        None => writeln!(out, ", no commits yet.")?,
+    }
+    if git.status.is_empty() {
+        return writeln!(out, "The working tree is clean.");
+    }
+    let changes = format!("{}\n\n{}", git.status.join("\n"), git.diff_stat.join("\n"));
+    writeln!(out, "\n{}", fenced(changes.trim_end()))
+}
+
+fn waiting(out: &mut String, card: &Card) -> fmt::Result {
+    writeln!(out, "\n## What waits behind it\n")?;
+    if card.transcript_found {
+        let tasks = card
+            .open_tasks
+            .iter()
+            .map(|task| escaped(&format!("{} ({})", task.title, task.status.replace('_', " "))));
+        writeln!(out, "- Open tasks: {}", list(tasks))?;
+    } else {
+        writeln!(out, "- Open tasks: unknown without the transcript")?;
+    }
+    let agents = card.waiting_agents.iter().map(|agent| escaped(agent));
+    writeln!(out, "- Agents waiting: {}", list(agents))
+}
+
+fn resolution(out: &mut String, card: &Card) -> fmt::Result {
+    let resolution = &card.resolution;
+    let verdict = match resolution.verdict {
+        Verdict::Retry => "**Retry** it as it is",
+        Verdict::FixEnvironment => "**Fix the environment** first",
+        Verdict::Reshape => "**Reshape** the task",
+        Verdict::Remove => "**Remove** the task",
+    };
+    writeln!(out, "\n## Drafted resolution\n\n{verdict}: {}.\n", resolution.reason)?;
+    writeln!(out, "- Next action: {}", phrase(&resolution.next_action))?;
+    let verify = match &resolution.verify {
+        Some(command) => markdown::command(command),
+        None => "unknown, as no check that is safe to run again is failing".to_owned(),
+    };
+    writeln!(out, "- Verify with: {verify}")?;
+    writeln!(
+        out,
+        "- Start afresh: `retry-breaker snapshot`, then `{} \"$(retry-breaker card --prompt)\"`",
+        crate::host::stored(&card.incident.host).start_command()
+    )
+}
+
+/// The test, its check, and the check's folder if that is not the project's own.
+pub(super) fn subject(finding: &FindingRow, card: &Card) -> String {
+    let mut subject = code(&finding.command);
+    if let Some(test) = &finding.test {
+        subject = format!("{} in {subject}", code(test));
+    }
+    let folder = crate::engine::text::relative(&finding.folder, &card.incident.project);
+    if !folder.is_empty() && folder != card.incident.project {
+        subject = format!("{subject} (in {})", code(folder));
+    }
+    subject
+}
+
+fn history(finding: &FindingRow) -> String {
+    match finding.state {
+        State::Flaky => {
+            ", as it passed and failed with nothing changed. Look for timing, order or shared state"
+                .to_owned()
+        }
+        State::Unverified => format!(
+            ", as it has not run since the last edit. It last {}",
+            if finding.last_run_failed { "failed" } else { "passed" }
+        ),
+        State::Regressed if !finding.broken_by.is_empty() => {
+            format!(" after edits to {}", code_list(&finding.broken_by))
+        }
+        State::Failing if finding.failed_fixes > 0 => {
+            format!(" after {}", counted(finding.failed_fixes, "attempt"))
+        }
+        _ => String::new(),
+    }
+}
+
+fn describe(attempt: &AttemptRow) -> String {
+    let results = [
+        ("fixed", &attempt.fixed),
+        ("broke", &attempt.broke),
+        ("still failing:", &attempt.still_failing),
+        ("fails differently:", &attempt.changed),
+        ("found failing:", &attempt.found),
+    ];
+    let results: Vec<String> = results
+        .iter()
+        .filter(|(_, titles)| !titles.is_empty())
+        .map(|(verb, titles)| format!("{verb} {}", list(titles.iter().map(phrase))))
+        .collect();
+    let edits = if attempt.edited.is_empty() {
+        "No file edit recorded".to_owned()
+    } else {
+        format!("Edited {}", code_list(&attempt.edited))
+    };
+    format!("{edits}; {}.", results.join("; "))
+}
+
+fn code_list(items: &[String]) -> String {
+    list(items.iter().map(|item| code(item)))
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    let items: Vec<String> = items.collect();
+    match items.len() {
+        0 => "none recorded".to_owned(),
+        1..=MAX_LISTED => items.join(", "),
+        all => format!("{} and {} more", items[..MAX_LISTED].join(", "), all - MAX_LISTED),
+    }
+}

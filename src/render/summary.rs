@@ -1,0 +1,209 @@
+//! The report as one screen of a terminal.
+
+use std::fmt::{self, Write};
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::strip::Strip;
+use super::terminal::{BOLD, DIM, GREEN, RED, fit};
+use super::wording::{self, NO_TASK, joined};
+use crate::engine::Mark;
+use crate::engine::text::counted;
+use crate::views::report::recurring::Recurring;
+use crate::views::report::{PastLoop, RunGroup, Summary};
+
+/// The page and the JSON have the rest.
+const SHOWN_FAILURES: usize = 5;
+const SHOWN_LOOPS: usize = 3;
+const SHOWN_RUN_GROUPS: usize = 12;
+const SHOWN_COMMITS: usize = 3;
+/// A strip has at most this many marks on either side of its alarm.
+const STRIP_REACH: usize = 8;
+/// A call and what worked share a line only up to this width.
+const READABLE_COLUMNS: usize = 100;
+const PLAIN: Style = Style::new();
+
+struct Screen<'a> {
+    summary: &'a Summary,
+    by_file: bool,
+    columns: usize,
+    out: String,
+}
+
+pub fn render(summary: &Summary, by_file: bool, columns: usize) -> Result<String, fmt::Error> {
+    let mut screen = Screen { summary, by_file, columns, out: String::new() };
+    if summary.totals.sessions == 0 && summary.loops.is_empty() && summary.runs.is_empty() {
+        let period = wording::period(summary);
+        return Ok(format!("{}.\n", joined(&["No sessions", &period], " ")));
+    }
+    screen.runs()?;
+    screen.failures()?;
+    screen.loops()?;
+    screen.totals()?;
+    Ok(screen.out)
+}
+
+impl Screen<'_> {
+    /// One line of pieces, cut where it meets the screen's edge.
+    fn line(&mut self, pieces: &[(Style, &str)]) -> fmt::Result {
+        let mut room = self.columns;
+        for (style, text) in pieces {
+            let text = fit(text, room);
+            room -= text.width().min(room);
+            write!(self.out, "{style}{text}{style:#}")?;
+        }
+        writeln!(self.out)
+    }
+
+    fn heading(&mut self, title: &str, total: usize, shown: usize, which: &str) -> fmt::Result {
+        let note = if total > shown {
+            format!("  {shown} of {total}, {which}; --html and --json have more")
+        } else {
+            String::new()
+        };
+        self.line(&[(BOLD, title), (DIM, &note)])
+    }
+
+    fn runs(&mut self) -> fmt::Result {
+        let mut groups = RunGroup::all(&self.summary.runs);
+        if groups.is_empty() {
+            return Ok(());
+        }
+        let total = groups.len();
+        // Where they do not all fit, those that went wrong are the ones to read.
+        groups.sort_by_key(|group| {
+            std::cmp::Reverse((group.latest().outcome.is_bad(), group.latest().started))
+        });
+        groups.truncate(SHOWN_RUN_GROUPS);
+        groups.sort_by_key(|group| group.first().started);
+        let title = counted(self.summary.runs.len(), "run");
+        let title = format!("{title} {}", wording::period(self.summary));
+        self.heading(&title, total, groups.len(), "bad outcomes first")?;
+        groups.iter().try_for_each(|group| self.run_group(group))?;
+        writeln!(self.out)
+    }
+
+    fn run_group(&mut self, group: &RunGroup) -> fmt::Result {
+        let run = group.latest();
+        let task = if run.task.is_empty() { NO_TASK } else { &run.task };
+        let times = if group.0.len() > 1 { format!(" {}×", group.0.len()) } else { String::new() };
+        self.line(&[
+            (PLAIN, &format!("{}  ", wording::time(group.first().started))),
+            (if run.outcome.is_bad() { RED } else { GREEN }, run.outcome.name()),
+            (PLAIN, &format!("{times}  {task}")),
+        ])?;
+        let session = wording::latest_session(group);
+        let project = wording::project(&run.project, self.summary);
+        let facts = joined(&[&wording::work(group), &project, &session], "; ");
+        self.line(&[(DIM, &format!("   {facts}"))])?;
+        if run.outcome.is_bad() && !run.reason.is_empty() {
+            self.line(&[(PLAIN, &format!("   {}", run.reason))])?;
+        }
+        let commits: Vec<&String> = group.commits().collect();
+        let latest = &commits[commits.len().saturating_sub(SHOWN_COMMITS)..];
+        latest.iter().try_for_each(|commit| self.line(&[(PLAIN, &format!("   {commit}"))]))
+    }
+
+    fn failures(&mut self) -> fmt::Result {
+        let all = &self.summary.recurring;
+        if all.is_empty() {
+            return writeln!(self.out, "{BOLD}No failure keeps coming back.{BOLD:#}\n");
+        }
+        let shown = &all[..all.len().min(SHOWN_FAILURES)];
+        self.heading("Failures that keep coming back", all.len(), shown.len(), "the costliest")?;
+        for (index, failure) in shown.iter().enumerate() {
+            self.failure(index + 1, failure)?;
+        }
+        let files = wording::instruction_files(self.summary);
+        writeln!(self.out, "\n{BOLD}Lines to paste into {files}{BOLD:#}")?;
+        for line in wording::lines_to_paste(self.summary, SHOWN_FAILURES) {
+            // Text to copy is never cut.
+            writeln!(self.out, "- {line}")?;
+        }
+        writeln!(self.out)
+    }
+
+    fn failure(&mut self, rank: usize, failure: &Recurring) -> fmt::Result {
+        self.line(&[(PLAIN, &format!("{rank}. ")), (RED, &failure.error)])?;
+        let last = match (wording::date(failure.last_at), failure.has_stopped) {
+            (date, _) if date.is_empty() => date,
+            (date, false) => format!("last on {date}"),
+            (date, true) => format!("stopped after {date}"),
+        };
+        let projects = wording::projects(failure, self.summary);
+        let sessions = joined(&[&counted(failure.sessions, "session"), &projects], " of ");
+        let how_often = format!("{} in {sessions}", counted(failure.count, "time"));
+        let facts = joined(&[&how_often, &last, &wording::cost(failure.effort)], ", ");
+        self.line(&[(DIM, &format!("   {facts}"))])?;
+        let Some(worked) = &failure.worked else {
+            return self.line(&[(PLAIN, &format!("   {}", failure.call))]);
+        };
+        let joint = "  what worked: ";
+        if 3 + failure.call.width() + joint.width() + worked.width()
+            <= self.columns.min(READABLE_COLUMNS)
+        {
+            return self.line(&[
+                (PLAIN, "   "),
+                (PLAIN, &failure.call),
+                (DIM, joint),
+                (GREEN, worked),
+            ]);
+        }
+        self.line(&[(PLAIN, &format!("   {}", failure.call))])?;
+        self.line(&[(PLAIN, " "), (DIM, joint), (GREEN, worked)])
+    }
+
+    fn loops(&mut self) -> fmt::Result {
+        let all = &self.summary.loops;
+        if all.is_empty() {
+            return writeln!(self.out, "{BOLD}No loops.{BOLD:#}\n");
+        }
+        let shown = &all[..all.len().min(SHOWN_LOOPS)];
+        self.heading("Loops", self.summary.totals.loops as usize, shown.len(), "the latest")?;
+        shown.iter().try_for_each(|past| self.past_loop(past))?;
+        if shown.iter().any(|past| past.replayed.is_some()) {
+            self.line(&[(DIM, &format!("   {}  [ ] the alarm", Mark::LEGEND))])?;
+        }
+        writeln!(self.out)
+    }
+
+    fn past_loop(&mut self, past: &PastLoop) -> fmt::Result {
+        let entry = &past.entry;
+        let project = wording::project(&past.project, self.summary);
+        let heading =
+            joined(&[&wording::time(entry.at), entry.ended.name(), &project, past.task()], "  ");
+        self.line(&[(PLAIN, &heading)])?;
+        let mut room = self.columns.saturating_sub(3);
+        write!(self.out, "   ")?;
+        if let Some(found) = &past.replayed {
+            let strip = Strip::of(found).within(STRIP_REACH);
+            room = room.saturating_sub(strip.to_string().width() + 2);
+            write!(self.out, "{strip:#}  ")?;
+        }
+        writeln!(self.out, "{}", fit(&entry.summary, room))?;
+        match wording::card_command(past, self.by_file) {
+            Some(command) => writeln!(self.out, "   {DIM}{command}{DIM:#}"),
+            None => Ok(()),
+        }
+    }
+
+    fn totals(&mut self) -> fmt::Result {
+        let totals = &self.summary.totals;
+        let projects = match totals.projects.len() {
+            0 | 1 => String::new(),
+            several => format!("in {several} projects"),
+        };
+        let period = wording::period(self.summary);
+        let sessions = joined(&[&counted(totals.sessions, "session"), &projects, &period], " ");
+        self.line(&[(BOLD, "Totals"), (PLAIN, &format!("  {sessions}"))])?;
+        let failed = wording::percent(totals.failed_share());
+        let all = format!("{}; {failed} of the calls failed", wording::effort(totals.effort));
+        self.line(&[(PLAIN, &format!("   {all}"))])?;
+        let parts = [("recurring failures", totals.in_recurring), ("loops", totals.in_loops)];
+        for (name, effort) in parts.into_iter().filter(|(_, effort)| effort.calls > 0) {
+            self.line(&[(PLAIN, &format!("   {} went into {name}", wording::effort(effort)))])?;
+        }
+        writeln!(self.out, "   {DIM}{}{DIM:#}", wording::price_note(totals))
+    }
+}

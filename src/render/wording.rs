@@ -1,0 +1,149 @@
+//! The phrases that the report's screen, page and JSON share.
+
+use super::markdown;
+use super::terminal::{local_time, path, short_id};
+use crate::engine::Cause;
+use crate::engine::prices;
+use crate::engine::rules::Rule;
+use crate::engine::text::{counted, file_name};
+use crate::engine::units::{show_count, show_duration};
+use crate::host;
+use crate::replay::Effort;
+use crate::views::report::recurring::Recurring;
+use crate::views::report::{PastLoop, RunGroup, Summary, Totals};
+
+pub const NO_TASK: &str = "(no prompt recorded)";
+
+/// "in the last 12h", or "from 2026-03-02 to 2026-03-20". Empty without times.
+pub fn period(summary: &Summary) -> String {
+    let mut dates = summary.days.keys();
+    match (summary.since, dates.next(), dates.next_back()) {
+        (Some(seconds), ..) => format!("in the last {}", show_duration(seconds)),
+        (None, Some(first), Some(last)) => format!("from {first} to {last}"),
+        (None, Some(only), None) => format!("on {only}"),
+        (None, None, _) => String::new(),
+    }
+}
+
+/// "14 calls, 1.2M tokens, $0.84", as far as the transcripts recorded them.
+pub fn effort(effort: Effort) -> String {
+    let calls = counted(effort.calls, "call");
+    if effort.tokens == 0 {
+        return calls;
+    }
+    format!("{calls}, {} tokens, {}", show_count(effort.tokens), effort.cost)
+}
+
+/// Dollars, or else calls.
+pub fn cost(effort: Effort) -> String {
+    if effort.tokens == 0 { counted(effort.calls, "call") } else { effort.cost.to_string() }
+}
+
+pub fn percent(share: f64) -> String {
+    let places = if share > 0.0 && share < 0.1 { 1 } else { 0 };
+    format!("{:.places$}%", share * 100.0)
+}
+
+/// Empty for recorded hook events, which have no times.
+pub fn time(at: u64) -> String {
+    if at == 0 { String::new() } else { local_time(at) }
+}
+
+pub fn date(at: u64) -> String {
+    time(at).split(' ').next().unwrap_or_default().to_owned()
+}
+
+/// Where a failure was met. Empty if the report is about one project.
+pub fn projects(failure: &Recurring, summary: &Summary) -> String {
+    match (failure.projects.first(), failure.projects.len()) {
+        (Some(only), 1) => project(only, summary),
+        (_, several) => counted(several, "project"),
+    }
+}
+
+/// Its folder's name. Empty if the report is about one project.
+pub fn project(project: &str, summary: &Summary) -> String {
+    if summary.totals.projects.len() > 1 { one_line(file_name(project)) } else { String::new() }
+}
+
+/// The files from which the sessions' agents read their instructions.
+pub fn instruction_files(summary: &Summary) -> String {
+    let mut files: Vec<&str> =
+        summary.totals.hosts.iter().map(|id| host::stored(id).instructions_file()).collect();
+    files.sort_unstable();
+    files.dedup();
+    files.join(" or ")
+}
+
+/// One for each of the first `most` failures, but none twice.
+pub fn lines_to_paste(summary: &Summary, most: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    for failure in summary.recurring.iter().take(most) {
+        let line = markdown::phrase(&failure.advice);
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+pub fn price_note(totals: &Totals) -> String {
+    if totals.effort.tokens == 0 {
+        return "These sessions recorded no tokens, so costs are in calls.".to_owned();
+    }
+    let mut note = format!("Dollars are an estimate, at the list prices of {}.", prices::DATE);
+    if !totals.unpriced_models.is_empty() {
+        let models: Vec<&str> = totals.unpriced_models.iter().map(String::as_str).collect();
+        note += &format!(" Unknown, and so priced as the dearest model: {}.", models.join(", "));
+    }
+    note
+}
+
+pub fn latest_session(group: &RunGroup) -> String {
+    let which = if group.0.len() > 1 { "the latest is session" } else { "session" };
+    format!("{which} {}", short_id(&group.latest().session_id))
+}
+
+/// "3 runs, 2 commits, 41 calls, 2.1M tokens, $1.90".
+pub fn work(group: &RunGroup) -> String {
+    let mut parts = Vec::new();
+    if group.0.len() > 1 {
+        parts.push(counted(group.0.len(), "run"));
+    } else if group.first().ended > group.first().started {
+        parts.push(show_duration(group.first().ended - group.first().started));
+    }
+    let commits = group.commits().count();
+    if commits > 0 {
+        parts.push(counted(commits, "commit"));
+    }
+    parts.push(effort(group.effort()));
+    parts.join(", ")
+}
+
+/// The command that prints a loop's card, if one can. `by_file` says that the transcripts were
+/// named by their paths, so that an id may not find them.
+pub fn card_command(past: &PastLoop, by_file: bool) -> Option<String> {
+    let quoted = |text: &str| Some(shlex::try_quote(text).ok()?.into_owned());
+    if past.was_logged || !by_file {
+        let id = short_id(&past.entry.session_id);
+        let separator = if id.starts_with('-') { "-- " } else { "" };
+        return Some(format!("retry-breaker card {separator}{}", quoted(&id)?));
+    }
+    // No one transcript shows that runs were stuck.
+    if past.entry.rule == Cause::Loop(Rule::StuckRuns) {
+        return None;
+    }
+    let file = one_line(&path(past.replayed.as_ref()?.transcript.as_ref()?));
+    let separator = if file.starts_with('-') { "=" } else { " " };
+    Some(format!("retry-breaker card --transcript{separator}{}", quoted(&file)?))
+}
+
+/// Joins the parts that are not empty.
+pub fn joined(parts: &[&str], separator: &str) -> String {
+    let filled: Vec<&str> = parts.iter().copied().filter(|part| !part.is_empty()).collect();
+    filled.join(separator)
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(['\n', '\t'], " ")
+}

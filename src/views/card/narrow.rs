@@ -1,0 +1,46 @@
+//! The commands that show whether a finding is fixed, as a person would type them. Pure.
+
+use crate::engine::call::shell::{Invocation, parse};
+use crate::engine::record::finding::Finding;
+use crate::engine::text::relative;
+
+pub fn whole_check(finding: &Finding, project: &str) -> Option<String> {
+    in_folder(finding, finding.check.rerun.clone()?, project)
+}
+
+/// The finding's check, cut down to its one test where the runner's way of doing that is certain.
+pub fn narrowest(finding: &Finding, project: &str) -> Option<String> {
+    let command = finding.check.rerun.as_ref()?;
+    let narrowed = finding.test.as_deref().and_then(|test| one_test(command, test));
+    in_folder(finding, narrowed.unwrap_or_else(|| command.clone()), project)
+}
+
+fn one_test(command: &str, test: &str) -> Option<String> {
+    // The name comes from a tool's output, so only a plain one goes into a command.
+    let is_plain = test.bytes().all(|b| b.is_ascii_alphanumeric() || b"_./:-".contains(&b));
+    if !is_plain || test.starts_with('-') {
+        return None;
+    }
+    let commands = parse(command);
+    let last = commands.last()?;
+    let run = Invocation::of(last);
+    match (run.program, run.args) {
+        ("pytest", args) if test.contains("::") => {
+            let typed_args = last.typed[last.typed.len() - args.len()..].join(" ");
+            Some(format!("{} {test}", command.strip_suffix(&typed_args)?.trim_end()))
+        }
+        ("go", [verb, ..]) if verb == "test" && !command.contains("-run") => {
+            Some(format!("{command} -run '^{}$'", test.split('/').next()?))
+        }
+        ("cargo", [verb]) if verb == "test" => Some(format!("{command} {test}")),
+        _ => None,
+    }
+}
+
+fn in_folder(finding: &Finding, command: String, project: &str) -> Option<String> {
+    let folder = &finding.check.folder;
+    if folder.is_empty() || folder == project {
+        return Some(command);
+    }
+    Some(format!("(cd {} && {command})", shlex::try_quote(relative(folder, project)).ok()?))
+}

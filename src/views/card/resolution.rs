@@ -1,0 +1,215 @@
+//! Drafts what to do about an incident, from what was recorded and nothing else. Pure.
+
+use serde::Serialize;
+
+use super::narrow::{narrowest, whole_check};
+use crate::engine::call::Class;
+use crate::engine::record::finding::{Finding, State};
+use crate::engine::record::ledger::Ledger;
+use crate::engine::record::phrase::Phrase;
+use crate::engine::rules::Rule;
+use crate::engine::{Cause, Entry, Lapse};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Retry,
+    FixEnvironment,
+    Reshape,
+    Remove,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Resolution {
+    pub verdict: Verdict,
+    pub reason: &'static str,
+    /// It quotes no tool output, so that it can go into a prompt as it is.
+    pub next_action: Phrase,
+    /// The narrowest recorded command that shows whether the next action worked.
+    pub verify: Option<String>,
+}
+
+/// What the ledger shows of an incident.
+struct Evidence<'a> {
+    /// The findings that still fail, or are flaky.
+    open: Vec<&'a Finding>,
+    /// The latest of those that the incident is about.
+    own: Option<&'a Finding>,
+    /// The finding that the incident was about, once every finding is fixed.
+    overcome: Option<&'a Finding>,
+    pair: Option<(&'a Finding, &'a Finding)>,
+    is_flaky: bool,
+}
+
+pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
+    let evidence = Evidence::of(incident, ledger);
+    let (verdict, reason, next_action) = advise(incident, &evidence);
+    Resolution { verdict, reason, next_action, verify: evidence.verify_command(project) }
+}
+
+impl<'a> Evidence<'a> {
+    fn of(incident: &Entry, ledger: &'a Ledger) -> Self {
+        let is_flaky = |finding: &Finding| ledger.state(finding) == State::Flaky;
+        let is_own = |finding: &&Finding| {
+            incident.call.contains(&*finding.check.command)
+                || (!finding.error.is_empty() && finding.error == incident.last_error)
+        };
+        let open: Vec<&Finding> =
+            ledger.findings().filter(|finding| finding.failing || is_flaky(finding)).collect();
+        let own = open.iter().copied().rfind(is_own);
+        let all_fixed = ledger.findings().all(|finding| ledger.state(finding) == State::Fixed);
+        let oscillates = incident.rule == Cause::Loop(Rule::Oscillation);
+        Self {
+            open,
+            own,
+            overcome: ledger.findings().filter(is_own).last().filter(|_| all_fixed),
+            pair: ledger.pairs().pop().filter(|(a, b)| a.failing || b.failing || oscillates),
+            is_flaky: own.is_some_and(is_flaky),
+        }
+    }
+
+    fn verify_command(&self, project: &str) -> Option<String> {
+        if let Some((a, b)) = self.pair {
+            if a.check.id == b.check.id {
+                return whole_check(a, project);
+            }
+            return Some(format!("{} && {}", narrowest(a, project)?, narrowest(b, project)?));
+        }
+        let finding = self.own.or(self.open.last().copied()).or(self.overcome)?;
+        let of_its_check = self.open.iter().filter(|other| other.check.id == finding.check.id);
+        if of_its_check.count() > 1 {
+            whole_check(finding, project)
+        } else {
+            narrowest(finding, project)
+        }
+    }
+}
+
+/// The verdict, the reason for it and the next action. The first case that fits decides.
+fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phrase) {
+    let plain = |wording| Phrase::new(wording, &[]);
+    let with_call = |wording| Phrase::new(wording, &[&incident.call]);
+    match (incident.rule, incident.class) {
+        (Cause::Session(Lapse::Stall), _) => (
+            Verdict::Retry,
+            "the run stopped showing any sign of life",
+            plain("Check that the model service and the last command respond, then run it again."),
+        ),
+        (Cause::Session(Lapse::Heartbeat), _) => (
+            Verdict::FixEnvironment,
+            "the schedule has stopped starting runs",
+            plain("Check the scheduler's own log, its PATH and its credentials."),
+        ),
+        (Cause::Session(Lapse::Budget), _) => (
+            Verdict::Reshape,
+            "the task did not fit its budget",
+            plain("Split off what is left as a smaller task, or raise the budget."),
+        ),
+        (Cause::Tripwire(_), _) => (
+            Verdict::Reshape,
+            "the agent made a move that needs a person's eye",
+            with_call("Review {}, and undo it if it ran and was not wanted."),
+        ),
+        (Cause::Loop(Rule::IdleTurns), _) => (
+            Verdict::Reshape,
+            "a hook, a goal or a teammate asks for something that the agent cannot give",
+            plain("Make the condition that sends the agent back one it can meet, or remove it."),
+        ),
+        (Cause::Loop(Rule::Compaction), _) => (
+            Verdict::Reshape,
+            "the task needs more at once than the context holds",
+            plain("Take one small part of the task, and read only what that part needs."),
+        ),
+        (Cause::Loop(Rule::Respawn), _) if incident.call.is_empty() => (
+            Verdict::Reshape,
+            "subagents kept handing the work on",
+            plain("List the parts first, and give each to one subagent that starts no others."),
+        ),
+        (Cause::Loop(Rule::StuckRuns), _) if incident.call.is_empty() => (
+            Verdict::Remove,
+            "every run finds the same, and does the same",
+            plain("Check whether the job is finished, and if so end its schedule."),
+        ),
+        _ if evidence.overcome.is_some() => (
+            Verdict::Retry,
+            "every check that failed has passed since",
+            Phrase::new(
+                "Confirm that with {}, and go on with what is left of the goal.",
+                &["retry-breaker verify"],
+            ),
+        ),
+        _ if evidence.pair.is_some() => (
+            Verdict::Reshape,
+            "two findings keep breaking each other",
+            plain(
+                "Run both findings of the pair together, and look for one cause that explains \
+                 both before editing anything.",
+            ),
+        ),
+        _ if evidence.is_flaky => (
+            Verdict::Reshape,
+            "the check is flaky, so its result says little about any fix",
+            Phrase::new(
+                "Make the flaky check reliable first: look for timing, order or shared state. \
+                 {} shows how often it fails.",
+                &["retry-breaker verify --repeat 5"],
+            ),
+        ),
+        (_, Class::Transient) => (
+            Verdict::Retry,
+            "the failure is of a kind that passes",
+            with_call("Wait for the service, port or lock to be free, then run {} once more."),
+        ),
+        (_, Class::Environment) => (
+            Verdict::FixEnvironment,
+            "something is missing or not permitted, and no retry can change that",
+            with_call("Provide what the error names, then run {} again."),
+        ),
+        (_, Class::Terminal) => (
+            Verdict::Remove,
+            "the failure is final until a person acts",
+            with_call(
+                "Take {} out of the task until the credential, conflict, request or quota in the \
+                 error has been dealt with.",
+            ),
+        ),
+        (_, Class::NeedsPerson) => (
+            Verdict::FixEnvironment,
+            "a password prompt or a signing agent needs a person",
+            with_call("Unlock the key or agent that the error names, or run {} yourself."),
+        ),
+        (_, Class::Mismatch) => (
+            Verdict::Reshape,
+            "the plan does not fit a schema or contract",
+            with_call("Read the definition that {} must satisfy, and plan again from that."),
+        ),
+        (Cause::Loop(Rule::Oscillation), _) => (
+            Verdict::Reshape,
+            "the edits keep undoing each other",
+            plain(
+                "Write down what each version was meant to fix, and find one change that meets \
+                 both needs.",
+            ),
+        ),
+        (Cause::Loop(Rule::Repeat | Rule::NothingNew), _) => (
+            Verdict::Reshape,
+            "the same calls kept giving the same results",
+            with_call("Take the result of {} as known, and choose a different next step."),
+        ),
+        (Cause::Loop(Rule::FutileFix | Rule::NoProgress | Rule::StuckRuns), _) => (
+            Verdict::Reshape,
+            "the fixes tried so far did not reach the cause",
+            with_call(
+                "Reproduce with {}, confirm that the edited code is the code that runs, and name \
+                 the cause before editing again.",
+            ),
+        ),
+        _ => (
+            Verdict::Reshape,
+            "the approach is a dead end",
+            with_call(
+                "Name the cause of the error, and reach the goal without repeating {} as it is.",
+            ),
+        ),
+    }
+}

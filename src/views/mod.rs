@@ -1,0 +1,5 @@
+//! What the commands show, as data. `render` gives it its markup.
+
+pub mod card;
+#[deny(clippy::disallowed_methods, clippy::disallowed_types)]
+pub mod report;

@@ -1,0 +1,175 @@
+//! What `report` says about many sessions, as data. Pure.
+
+mod loops;
+mod notes;
+pub mod recurring;
+mod runs;
+mod totals;
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+pub use loops::PastLoop;
+pub use notes::Notes;
+pub use runs::{Run, RunGroup};
+pub use totals::{Day, Totals};
+
+use crate::engine::call::Hash;
+use crate::engine::prices::{Prices, shown_model};
+use crate::engine::units::timestamp;
+use crate::engine::{Cause, Entry};
+use crate::replay::{Applied, Found, Originals};
+use loops::Loops;
+use notes::SessionNotes;
+use recurring::{Recurrences, Recurring};
+use runs::Runs;
+
+pub struct Summary {
+    /// How many seconds back it looks, if it does not cover all time.
+    pub since: Option<u64>,
+    pub totals: Totals,
+    /// Only those with a session.
+    pub days: BTreeMap<Date, Day>,
+    /// The costliest first, and those that have stopped last.
+    pub recurring: Vec<Recurring>,
+    /// The latest first.
+    pub loops: Vec<PastLoop>,
+    /// The earliest first. They are gathered only with `since`.
+    pub runs: Vec<Run>,
+}
+
+pub struct Options<'a> {
+    /// Seconds since 1970.
+    pub now: u64,
+    pub since: Option<u64>,
+    pub zone: TimeZone,
+    pub prices: &'a Prices,
+    /// The logged incidents that still hold a project's schedule, however old they are.
+    pub standing: Vec<Hash>,
+    /// The project that a session's folder belongs to.
+    pub project_of: &'a (dyn Fn(&str) -> String + Sync),
+}
+
+impl Options<'_> {
+    fn start(&self) -> u64 {
+        self.since.map_or(0, |seconds| self.now.saturating_sub(seconds))
+    }
+
+    /// Recorded hook events have no times.
+    fn day_of(&self, at: u64) -> Option<Date> {
+        if at == 0 { None } else { Some(timestamp(at).to_zoned_datetime(self.zone.clone()).date()) }
+    }
+}
+
+/// Takes in one recording after another. All that it keeps has a limit, but for a few bytes for
+/// each session.
+pub struct Summariser<'a> {
+    options: Options<'a>,
+    /// The incident log, each entry with whether its session has been read.
+    logged: Vec<(Entry, bool)>,
+    totals: Totals,
+    days: BTreeMap<Date, Day>,
+    recurrences: Recurrences,
+    loops: Loops,
+    runs: Runs,
+}
+
+impl<'a> Summariser<'a> {
+    pub fn new(options: Options<'a>, logged: Vec<Entry>) -> Self {
+        Self {
+            logged: logged.into_iter().map(|entry| (entry, false)).collect(),
+            options,
+            totals: Totals::default(),
+            days: BTreeMap::new(),
+            recurrences: Recurrences::default(),
+            loops: Loops::default(),
+            runs: Runs::default(),
+        }
+    }
+
+    pub fn note(&self, notes: &mut Notes, applied: &Applied) {
+        if applied.at >= self.options.start() {
+            notes.see(applied, self.options.since.is_some());
+        }
+    }
+
+    pub fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
+        for mut session in notes.into_sessions() {
+            session.mark_copies(originals);
+            session.project = (self.options.project_of)(&session.project);
+            for (entry, was_read) in &mut self.logged {
+                *was_read |= entry.session_id == session.id;
+            }
+            self.count(&session);
+            self.recurrences.add(&session, |at| self.options.day_of(at));
+            self.runs.add(&session);
+        }
+    }
+
+    pub fn add_incident(&mut self, found: Found) {
+        if found.last_round_at >= self.options.start() && matches!(found.entry.rule, Cause::Loop(_))
+        {
+            let logged = self.logged.iter().position(|(entry, _)| loops::is_same(entry, &found));
+            let logged = logged.map(|at| self.logged.remove(at).0);
+            self.add_loop(PastLoop::replayed(found, logged, self.options.now));
+        }
+    }
+
+    /// `covers` says whether a logged incident belongs here although its session was not read.
+    pub fn finish(mut self, covers: impl Fn(&Entry) -> bool) -> Summary {
+        for (entry, was_read) in std::mem::take(&mut self.logged) {
+            let is_recent = entry.at >= self.options.start();
+            let is_current = is_recent || self.options.standing.contains(&entry.id);
+            if !is_current || !(was_read || covers(&entry)) {
+                continue;
+            }
+            if !was_read && is_recent && self.options.since.is_some() {
+                self.runs.add_unread(&entry, (self.options.project_of)(&entry.project));
+            }
+            if matches!(entry.rule, Cause::Loop(_)) {
+                self.add_loop(PastLoop::logged(entry));
+            } else {
+                self.runs.note_incident(&entry);
+            }
+        }
+        let recurring = self.recurrences.finish();
+        for failure in &recurring {
+            self.totals.in_recurring += failure.effort;
+            for (date, count) in &failure.days {
+                self.days.entry(*date).or_default().recurring += count;
+            }
+        }
+        Summary {
+            since: self.options.since,
+            totals: self.totals,
+            days: self.days,
+            recurring,
+            loops: self.loops.finish(),
+            runs: self.runs.finish(self.options.now),
+        }
+    }
+
+    fn add_loop(&mut self, mut past: PastLoop) {
+        past.project = (self.options.project_of)(&past.entry.project);
+        self.totals.loops += 1;
+        self.totals.in_loops += past.effort();
+        self.runs.note_incident(&past.entry);
+        self.loops.add(past);
+    }
+
+    fn count(&mut self, session: &SessionNotes) {
+        self.totals.sessions += 1;
+        self.totals.projects.insert(session.project.clone());
+        self.totals.hosts.insert(session.host.clone());
+        let unpriced = session.models.iter().filter(|model| !self.options.prices.knows(model));
+        self.totals.unpriced_models.extend(unpriced.map(|model| shown_model(model)));
+        for message in session.own_messages() {
+            self.totals.add(message);
+            if let Some(date) = self.options.day_of(message.at) {
+                self.days.entry(date).or_default().add(message);
+            }
+        }
+    }
+}

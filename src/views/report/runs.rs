@@ -1,0 +1,320 @@
+//! Each run of a night: what it was asked, how it ended, what it committed and what it cost.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::notes::SessionNotes;
+use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::event::{Kind, Sender};
+use crate::engine::rules::{Rule, remember};
+use crate::engine::{Cause, Ending, Entry, Lapse};
+use crate::host;
+use crate::replay::{Applied, Effort};
+
+/// A run every minute for three days. Older ones still count in the totals.
+const MAX_RUNS: usize = 5000;
+const MAX_COMMITS: usize = 50;
+const MAX_FAILING_CHECKS: usize = 16;
+/// A run that has not answered, and was active this recently, may still be at work.
+const ALIVE_SECONDS: u64 = 15 * 60;
+
+/// How a run ended. A later variant outranks an earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RunOutcome {
+    #[default]
+    NoChange,
+    /// It changed files after its last commit, if it made one.
+    Uncommitted,
+    Committed,
+    /// The transcript ends before the agent's answer.
+    CutOff,
+    /// A check has failed since the last edit and not passed again, or else the last call failed.
+    Failing,
+    /// It had a loop from which it did not recover.
+    Looped,
+    Running,
+    OverBudget,
+    Parked,
+    Stalled,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub session_id: String,
+    pub project: String,
+    pub task: String,
+    /// Seconds since 1970.
+    pub started: u64,
+    pub ended: u64,
+    pub effort: Effort,
+    pub failed: u64,
+    pub commits: Vec<String>,
+    pub outcome: RunOutcome,
+    /// The error or the incident behind a bad outcome.
+    pub reason: String,
+    /// Its agent has not answered.
+    is_open: bool,
+}
+
+/// Runs that were asked the same and ended alike, the earliest first.
+pub struct RunGroup<'a>(pub Vec<&'a Run>);
+
+/// A session's runs. A client that starts, and a timer that fires, each begin one.
+#[derive(Default)]
+pub struct RunDrafts {
+    drafts: Vec<Draft>,
+    client_started: bool,
+}
+
+#[derive(Default)]
+struct Draft {
+    first_message: usize,
+    task: String,
+    /// Each with the index of its message.
+    commits: Vec<(usize, String)>,
+    has_uncommitted: bool,
+    failing_checks: Vec<FailingCheck>,
+    last_error: Option<String>,
+    has_answered: bool,
+}
+
+struct FailingCheck {
+    id: Hash,
+    error: String,
+    /// It got as far as finding fault with the code.
+    ran: bool,
+}
+
+#[derive(Default)]
+pub struct Runs(VecDeque<Run>);
+
+impl RunOutcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoChange => "no-change",
+            Self::Uncommitted => "uncommitted",
+            Self::Committed => "committed",
+            Self::CutOff => "cut-off",
+            Self::Failing => "failing",
+            Self::Looped => "looped",
+            Self::Running => "running",
+            Self::OverBudget => "over-budget",
+            Self::Parked => "parked",
+            Self::Stalled => "stalled",
+        }
+    }
+
+    pub fn is_bad(self) -> bool {
+        self >= Self::CutOff && self != Self::Running
+    }
+
+    fn of_incident(entry: &Entry) -> Option<Self> {
+        match (entry.rule, entry.ended) {
+            (Cause::Session(Lapse::Stall), Ending::Recovered) => None,
+            (Cause::Session(Lapse::Stall), _) => Some(Self::Stalled),
+            (Cause::Session(Lapse::Budget), _) => Some(Self::OverBudget),
+            (_, Ending::Parked) => Some(Self::Parked),
+            // Each of those runs has its own outcome, and none of them need have looped.
+            (Cause::Loop(Rule::StuckRuns), _) => None,
+            (Cause::Loop(_), Ending::Recovered | Ending::Dismissed) => None,
+            (Cause::Loop(_), _) => Some(Self::Looped),
+            _ => None,
+        }
+    }
+}
+
+impl RunDrafts {
+    /// `message` is the index that the event has, or that the next message will have.
+    pub fn see(&mut self, applied: &Applied, message: usize) {
+        let starts = match &applied.event.kind {
+            Kind::ClientStarted => {
+                self.client_started = true;
+                return;
+            }
+            Kind::Prompt(prompt) => {
+                std::mem::take(&mut self.client_started) || prompt.sender == Sender::Timer
+            }
+            _ => false,
+        };
+        if starts || self.drafts.is_empty() {
+            self.drafts.push(Draft { first_message: message, ..Draft::default() });
+        }
+        let Some(draft) = self.drafts.last_mut() else { return };
+        if draft.task.is_empty() {
+            applied.task.clone_into(&mut draft.task);
+        }
+        match &applied.event.kind {
+            Kind::TurnEnded(turn) => draft.has_answered = turn.error.is_none(),
+            _ if !applied.calls.is_empty() && applied.event.agent_id.is_none() => {
+                draft.has_answered = false;
+            }
+            _ => {}
+        }
+        for call in applied.calls.iter().filter(|call| call.ran()) {
+            draft.see(call, message);
+        }
+    }
+}
+
+impl Draft {
+    fn see(&mut self, call: &Call, message: usize) {
+        let error = call.failure().map(|failure| format!("{}: {}", call.label, failure.error));
+        if call.effect == Effect::Change && !call.files.is_empty() {
+            self.has_uncommitted = true;
+            // Whether they still fail is not known until they run again.
+            self.failing_checks.clear();
+        }
+        if let Some(check) = &call.check {
+            self.failing_checks.retain(|failing| failing.id != check.id);
+            match call.failure().zip(error.clone()) {
+                Some((failure, error)) => {
+                    let failing = FailingCheck { id: check.id, error, ran: failure.is_verdict() };
+                    remember(&mut self.failing_checks, MAX_FAILING_CHECKS, failing);
+                }
+                // A check that could not even start has been run in another way.
+                None => self.failing_checks.retain(|failing| failing.ran),
+            }
+        }
+        self.last_error = error;
+        if let Some(commit) = &call.commit {
+            remember(&mut self.commits, MAX_COMMITS, (message, commit.clone()));
+            self.has_uncommitted = false;
+            // What failed before a commit was fixed, or was judged not to matter.
+            self.failing_checks.clear();
+        }
+    }
+
+    fn outcome(&self, has_commits: bool, is_broken_off: bool) -> (RunOutcome, String) {
+        let failing = self.failing_checks.last().map(|failing| &failing.error);
+        let outcome = match failing.or(self.last_error.as_ref()) {
+            Some(error) => return (RunOutcome::Failing, error.clone()),
+            None if is_broken_off => RunOutcome::CutOff,
+            None if self.has_uncommitted => RunOutcome::Uncommitted,
+            None if has_commits => RunOutcome::Committed,
+            None => RunOutcome::NoChange,
+        };
+        (outcome, String::new())
+    }
+}
+
+impl Runs {
+    pub fn add(&mut self, session: &SessionNotes) {
+        let drafts = &session.runs.drafts;
+        let shows_answers = host::stored(&session.host).transcripts().shows_turn_ends();
+        let ends = drafts.iter().skip(1).map(|next| next.first_message);
+        for (draft, end) in drafts.iter().zip(ends.chain([session.messages.len()])) {
+            let messages = &session.messages[draft.first_message..end];
+            // A fork's own part of a run starts after the last message that it copied.
+            let own = messages.rsplit(|message| message.is_copy).next().unwrap_or_default();
+            let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
+            let commits = draft.commits.iter().filter(|(at, _)| *at >= end - own.len());
+            let commits: Vec<String> = commits.map(|(_, commit)| commit.clone()).collect();
+            let is_broken_off = shows_answers && !draft.has_answered;
+            let (outcome, reason) = draft.outcome(!commits.is_empty(), is_broken_off);
+            self.push(Run {
+                session_id: session.id.clone(),
+                project: session.project.clone(),
+                task: draft.task.clone(),
+                started: first.at,
+                ended: last.at.max(first.at),
+                effort: own.iter().map(|message| message.effort).sum(),
+                failed: own.iter().map(|message| message.failed).sum(),
+                commits,
+                outcome,
+                reason,
+                is_open: is_broken_off && end == session.messages.len(),
+            });
+        }
+    }
+
+    /// A run that kept no transcript shows only in the log, and only if it went wrong.
+    pub fn add_unread(&mut self, entry: &Entry, project: String) {
+        let is_known = self.0.iter().any(|run| run.session_id == entry.session_id);
+        if !is_known && RunOutcome::of_incident(entry).is_some() {
+            let session_id = entry.session_id.clone();
+            let (started, ended) = (entry.at, entry.at);
+            self.push(Run { session_id, project, started, ended, ..Run::default() });
+        }
+    }
+
+    /// Charges it to the latest run of its session that had started by then.
+    pub fn note_incident(&mut self, entry: &Entry) {
+        let Some(outcome) = RunOutcome::of_incident(entry) else { return };
+        let own = self.0.iter_mut().filter(|run| run.session_id == entry.session_id);
+        let Some(run) =
+            own.reduce(|chosen, next| if next.started <= entry.at { next } else { chosen })
+        else {
+            return;
+        };
+        let got_past_it = outcome == RunOutcome::Looped && run.outcome == RunOutcome::Committed;
+        if outcome > run.outcome && !got_past_it {
+            run.outcome = outcome;
+            run.reason = match entry.last_error.as_str() {
+                "" => entry.summary.clone(),
+                error => format!("{}: {error}", entry.summary),
+            };
+        }
+    }
+
+    pub fn finish(self, now: u64) -> Vec<Run> {
+        let mut runs = Vec::from(self.0);
+        for run in &mut runs {
+            if run.is_open && now.saturating_sub(run.ended) < ALIVE_SECONDS {
+                run.outcome = run.outcome.max(RunOutcome::Running);
+            }
+        }
+        runs.sort_by_key(|run| run.started);
+        runs
+    }
+
+    fn push(&mut self, run: Run) {
+        if self.0.len() == MAX_RUNS {
+            self.0.pop_front();
+        }
+        self.0.push_back(run);
+    }
+}
+
+impl Run {
+    /// A schedule's prompts and errors differ in their dates and numbers.
+    fn likeness(&self) -> Hash {
+        let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        Hash::of(&self.project)
+            .then(without_digits(&self.task))
+            .then(self.outcome.name())
+            .then(without_digits(&self.reason))
+    }
+}
+
+impl<'a> RunGroup<'a> {
+    /// In the order of their first runs.
+    pub fn all(runs: &'a [Run]) -> Vec<Self> {
+        let mut places = FxHashMap::default();
+        let mut groups: Vec<Self> = Vec::new();
+        for run in runs {
+            let place = *places.entry(run.likeness()).or_insert(groups.len());
+            match groups.get_mut(place) {
+                Some(group) => group.0.push(run),
+                None => groups.push(Self(vec![run])),
+            }
+        }
+        groups
+    }
+
+    pub fn first(&self) -> &'a Run {
+        self.0[0]
+    }
+
+    pub fn latest(&self) -> &'a Run {
+        self.0[self.0.len() - 1]
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.0.iter().map(|run| run.effort).sum()
+    }
+
+    pub fn commits(&self) -> impl Iterator<Item = &'a String> {
+        self.0.iter().flat_map(|run| &run.commits)
+    }
+}
