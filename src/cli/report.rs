@@ -12,11 +12,11 @@ use super::since::Since;
 use crate::engine::Entry;
 use crate::engine::call::agents::WORKTREES;
 use crate::place::Place;
+use crate::render::report::{json::ReportJson, page, screen};
 use crate::render::terminal::{json_line, path};
-use crate::render::{page, summary as screen, summary_json};
 use crate::replay::{Applied, Found, Originals};
 use crate::store::Project;
-use crate::views::report::{Notes, Options, Summariser, Summary};
+use crate::views::report::{Notes, Options, Report, ReportBuilder};
 
 /// Lines are not cut for a file or a pipe, unless `COLUMNS` asks for it.
 const UNLIMITED_COLUMNS: usize = usize::MAX;
@@ -35,19 +35,19 @@ pub struct Args {
     html: Option<PathBuf>,
 }
 
-impl Listener for Summariser<'_> {
+impl Listener for ReportBuilder<'_> {
     type Notes = Notes;
 
     fn note(&self, notes: &mut Notes, applied: &Applied) {
-        Summariser::note(self, notes, applied);
+        ReportBuilder::note(self, notes, applied);
     }
 
     fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
-        Summariser::add_notes(self, notes, originals);
+        ReportBuilder::add_notes(self, notes, originals);
     }
 
     fn add_incident(&mut self, found: Found) {
-        Summariser::add_incident(self, found);
+        ReportBuilder::add_incident(self, found);
     }
 }
 
@@ -55,23 +55,23 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     if let Some(file) = &args.html {
         refuse_to_overwrite(file)?;
     }
-    let summary = summarise(args, place)?;
+    let report = gather(args, place)?;
     let by_file = args.sources.extent() == Extent::Paths;
     if let Some(file) = &args.html {
-        let page = page::render(&summary, by_file, place.now)?;
+        let page = page::render(&report, by_file, place.now)?;
         write_private(file, &page).with_context(|| format!("cannot write {}", path(file)))?;
     }
     if args.json {
-        return Ok(json_line(out, &summary_json::Report::of(&summary, by_file))?);
+        return Ok(json_line(out, &ReportJson::of(&report, by_file))?);
     }
-    write!(out, "{}", screen::render(&summary, by_file, columns())?)?;
+    write!(out, "{}", screen::render(&report, by_file, columns())?)?;
     if let Some(file) = &args.html {
         writeln!(out, "\nThe page is in {}.", path(file))?;
     }
     Ok(())
 }
 
-fn summarise(args: &Args, place: &Place) -> Result<Summary> {
+fn gather(args: &Args, place: &Place) -> Result<Report> {
     let settings = place.config().sound()?.settings;
     let recordings = args.sources.find(place)?;
     args.since.warn_of_undated(&recordings);
@@ -90,10 +90,10 @@ fn summarise(args: &Args, place: &Place) -> Result<Summary> {
         project_of: &project_of,
     };
     // Transcripts can be read where there is no store, as in a job without a home folder.
-    let mut summariser = Summariser::new(options, log::incidents(place).unwrap_or_default());
-    play_all(&recordings, &settings, &mut summariser);
+    let mut builder = ReportBuilder::new(options, log::incidents(place).unwrap_or_default());
+    play_all(&recordings, &settings, &mut builder);
     let covers = place.coverage();
-    Ok(summariser.finish(|entry: &Entry| match extent {
+    Ok(builder.finish(|entry: &Entry| match extent {
         Extent::ThisProject => covers(&entry.project),
         Extent::AllProjects => true,
         Extent::Paths => false,

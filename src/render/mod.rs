@@ -2,11 +2,8 @@
 
 pub mod card;
 pub mod markdown;
-pub mod page;
 pub mod prompt;
+pub mod report;
 pub mod snapshot;
 pub mod strip;
-pub mod summary;
-pub mod summary_json;
 pub mod terminal;
-mod wording;

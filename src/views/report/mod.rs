@@ -26,7 +26,7 @@ use notes::SessionNotes;
 use recurring::{Recurrences, Recurring};
 use runs::Runs;
 
-pub struct Summary {
+pub struct Report {
     /// How many seconds back it looks, if it does not cover all time.
     pub since: Option<u64>,
     pub totals: Totals,
@@ -65,7 +65,7 @@ impl Options<'_> {
 
 /// Takes in one recording after another. All that it keeps has a limit, but for a few bytes for
 /// each session.
-pub struct Summariser<'a> {
+pub struct ReportBuilder<'a> {
     options: Options<'a>,
     /// The incident log, each entry with whether its session has been read.
     logged: Vec<(Entry, bool)>,
@@ -76,7 +76,7 @@ pub struct Summariser<'a> {
     runs: Runs,
 }
 
-impl<'a> Summariser<'a> {
+impl<'a> ReportBuilder<'a> {
     pub fn new(options: Options<'a>, logged: Vec<Entry>) -> Self {
         Self {
             logged: logged.into_iter().map(|entry| (entry, false)).collect(),
@@ -118,7 +118,7 @@ impl<'a> Summariser<'a> {
     }
 
     /// `covers` says whether a logged incident belongs here although its session was not read.
-    pub fn finish(mut self, covers: impl Fn(&Entry) -> bool) -> Summary {
+    pub fn finish(mut self, covers: impl Fn(&Entry) -> bool) -> Report {
         for (entry, was_read) in std::mem::take(&mut self.logged) {
             let is_recent = entry.at >= self.options.start();
             let is_current = is_recent || self.options.standing.contains(&entry.id);
@@ -141,7 +141,7 @@ impl<'a> Summariser<'a> {
                 self.days.entry(*date).or_default().recurring += count;
             }
         }
-        Summary {
+        Report {
             since: self.options.since,
             totals: self.totals,
             days: self.days,

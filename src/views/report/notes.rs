@@ -1,4 +1,4 @@
-//! What is kept of a recording between playing it and adding it to the summary. Recordings are
+//! What is kept of a recording between playing it and adding it to the report. Recordings are
 //! played side by side, so which of their messages are a fork's copies is not known until then.
 
 use std::collections::{BTreeMap, BTreeSet};

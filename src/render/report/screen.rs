@@ -5,13 +5,13 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::strip::Strip;
-use super::terminal::{BOLD, DIM, GREEN, RED, fit};
 use super::wording::{self, NO_TASK, joined};
 use crate::engine::Mark;
 use crate::engine::text::counted;
+use crate::render::strip::Strip;
+use crate::render::terminal::{BOLD, DIM, GREEN, RED, fit};
 use crate::views::report::recurring::Recurring;
-use crate::views::report::{PastLoop, RunGroup, Summary};
+use crate::views::report::{PastLoop, Report, RunGroup};
 
 /// The page and the JSON have the rest.
 const SHOWN_FAILURES: usize = 5;
@@ -25,16 +25,16 @@ const READABLE_COLUMNS: usize = 100;
 const PLAIN: Style = Style::new();
 
 struct Screen<'a> {
-    summary: &'a Summary,
+    report: &'a Report,
     by_file: bool,
     columns: usize,
     out: String,
 }
 
-pub fn render(summary: &Summary, by_file: bool, columns: usize) -> Result<String, fmt::Error> {
-    let mut screen = Screen { summary, by_file, columns, out: String::new() };
-    if summary.totals.sessions == 0 && summary.loops.is_empty() && summary.runs.is_empty() {
-        let period = wording::period(summary);
+pub fn render(report: &Report, by_file: bool, columns: usize) -> Result<String, fmt::Error> {
+    let mut screen = Screen { report, by_file, columns, out: String::new() };
+    if report.totals.sessions == 0 && report.loops.is_empty() && report.runs.is_empty() {
+        let period = wording::period(report);
         return Ok(format!("{}.\n", joined(&["No sessions", &period], " ")));
     }
     screen.runs()?;
@@ -66,7 +66,7 @@ impl Screen<'_> {
     }
 
     fn runs(&mut self) -> fmt::Result {
-        let mut groups = RunGroup::all(&self.summary.runs);
+        let mut groups = RunGroup::all(&self.report.runs);
         if groups.is_empty() {
             return Ok(());
         }
@@ -77,8 +77,8 @@ impl Screen<'_> {
         });
         groups.truncate(SHOWN_RUN_GROUPS);
         groups.sort_by_key(|group| group.first().started);
-        let title = counted(self.summary.runs.len(), "run");
-        let title = format!("{title} {}", wording::period(self.summary));
+        let title = counted(self.report.runs.len(), "run");
+        let title = format!("{title} {}", wording::period(self.report));
         self.heading(&title, total, groups.len(), "bad outcomes first")?;
         groups.iter().try_for_each(|group| self.run_group(group))?;
         writeln!(self.out)
@@ -94,7 +94,7 @@ impl Screen<'_> {
             (PLAIN, &format!("{times}  {task}")),
         ])?;
         let session = wording::latest_session(group);
-        let project = wording::project(&run.project, self.summary);
+        let project = wording::project(&run.project, self.report);
         let facts = joined(&[&wording::work(group), &project, &session], "; ");
         self.line(&[(DIM, &format!("   {facts}"))])?;
         if run.outcome.is_bad() && !run.reason.is_empty() {
@@ -106,7 +106,7 @@ impl Screen<'_> {
     }
 
     fn failures(&mut self) -> fmt::Result {
-        let all = &self.summary.recurring;
+        let all = &self.report.recurring;
         if all.is_empty() {
             return writeln!(self.out, "{BOLD}No failure keeps coming back.{BOLD:#}\n");
         }
@@ -115,9 +115,9 @@ impl Screen<'_> {
         for (index, failure) in shown.iter().enumerate() {
             self.failure(index + 1, failure)?;
         }
-        let files = wording::instruction_files(self.summary);
+        let files = wording::instruction_files(self.report);
         writeln!(self.out, "\n{BOLD}Lines to paste into {files}{BOLD:#}")?;
-        for line in wording::lines_to_paste(self.summary, SHOWN_FAILURES) {
+        for line in wording::lines_to_paste(self.report, SHOWN_FAILURES) {
             // Text to copy is never cut.
             writeln!(self.out, "- {line}")?;
         }
@@ -131,7 +131,7 @@ impl Screen<'_> {
             (date, false) => format!("last on {date}"),
             (date, true) => format!("stopped after {date}"),
         };
-        let projects = wording::projects(failure, self.summary);
+        let projects = wording::projects(failure, self.report);
         let sessions = joined(&[&counted(failure.sessions, "session"), &projects], " of ");
         let how_often = format!("{} in {sessions}", counted(failure.count, "time"));
         let facts = joined(&[&how_often, &last, &wording::cost(failure.effort)], ", ");
@@ -155,12 +155,12 @@ impl Screen<'_> {
     }
 
     fn loops(&mut self) -> fmt::Result {
-        let all = &self.summary.loops;
+        let all = &self.report.loops;
         if all.is_empty() {
             return writeln!(self.out, "{BOLD}No loops.{BOLD:#}\n");
         }
         let shown = &all[..all.len().min(SHOWN_LOOPS)];
-        self.heading("Loops", self.summary.totals.loops as usize, shown.len(), "the latest")?;
+        self.heading("Loops", self.report.totals.loops as usize, shown.len(), "the latest")?;
         shown.iter().try_for_each(|past| self.past_loop(past))?;
         if shown.iter().any(|past| past.replayed.is_some()) {
             self.line(&[(DIM, &format!("   {}  [ ] the alarm", Mark::LEGEND))])?;
@@ -170,7 +170,7 @@ impl Screen<'_> {
 
     fn past_loop(&mut self, past: &PastLoop) -> fmt::Result {
         let entry = &past.entry;
-        let project = wording::project(&past.project, self.summary);
+        let project = wording::project(&past.project, self.report);
         let heading =
             joined(&[&wording::time(entry.at), entry.ended.name(), &project, past.task()], "  ");
         self.line(&[(PLAIN, &heading)])?;
@@ -189,12 +189,12 @@ impl Screen<'_> {
     }
 
     fn totals(&mut self) -> fmt::Result {
-        let totals = &self.summary.totals;
+        let totals = &self.report.totals;
         let projects = match totals.projects.len() {
             0 | 1 => String::new(),
             several => format!("in {several} projects"),
         };
-        let period = wording::period(self.summary);
+        let period = wording::period(self.report);
         let sessions = joined(&[&counted(totals.sessions, "session"), &projects, &period], " ");
         self.line(&[(BOLD, "Totals"), (PLAIN, &format!("  {sessions}"))])?;
         let failed = wording::percent(totals.failed_share());

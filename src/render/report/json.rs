@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::strip::Strip;
-use super::terminal::Dated;
 use super::wording::card_command;
 use crate::engine::record::phrase::Phrase;
 use crate::engine::units::timestamp;
+use crate::render::strip::Strip;
+use crate::render::terminal::Dated;
 use crate::replay::Effort;
 use crate::views::report::recurring::Recurring;
-use crate::views::report::{PastLoop, Run, Summary};
+use crate::views::report::{PastLoop, Report, Run};
 
 #[derive(Serialize)]
-pub struct Report<'a> {
+pub struct ReportJson<'a> {
     since_seconds: Option<u64>,
     totals: TotalsRow<'a>,
     recurring: Vec<RecurringRow<'a>>,
@@ -93,17 +93,17 @@ struct DayRow {
     effort: Effort,
 }
 
-impl<'a> Report<'a> {
-    pub fn of(summary: &'a Summary, by_file: bool) -> Self {
-        let totals = &summary.totals;
-        let days = summary.days.iter().map(|(date, day)| DayRow {
+impl<'a> ReportJson<'a> {
+    pub fn of(report: &'a Report, by_file: bool) -> Self {
+        let totals = &report.totals;
+        let days = report.days.iter().map(|(date, day)| DayRow {
             date: date.to_string(),
             failed: day.failed,
             recurring: day.recurring,
             effort: day.effort,
         });
         Self {
-            since_seconds: summary.since,
+            since_seconds: report.since,
             totals: TotalsRow {
                 sessions: totals.sessions,
                 projects: totals.projects.len(),
@@ -116,9 +116,9 @@ impl<'a> Report<'a> {
                 prices_of: crate::engine::prices::DATE,
                 unknown_models: &totals.unpriced_models,
             },
-            recurring: summary.recurring.iter().map(RecurringRow::of).collect(),
-            loops: summary.loops.iter().map(|past| LoopRow::of(past, by_file)).collect(),
-            runs: summary.runs.iter().map(RunRow::of).collect(),
+            recurring: report.recurring.iter().map(RecurringRow::of).collect(),
+            loops: report.loops.iter().map(|past| LoopRow::of(past, by_file)).collect(),
+            runs: report.runs.iter().map(RunRow::of).collect(),
             days: days.collect(),
         }
     }

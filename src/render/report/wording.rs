@@ -1,23 +1,23 @@
 //! The phrases that the report's screen, page and JSON share.
 
-use super::markdown;
-use super::terminal::{local_time, path, short_id};
 use crate::engine::Cause;
 use crate::engine::prices;
 use crate::engine::rules::Rule;
 use crate::engine::text::{counted, file_name};
 use crate::engine::units::{show_count, show_duration};
 use crate::host;
+use crate::render::markdown;
+use crate::render::terminal::{local_time, path, short_id};
 use crate::replay::Effort;
 use crate::views::report::recurring::Recurring;
-use crate::views::report::{PastLoop, RunGroup, Summary, Totals};
+use crate::views::report::{PastLoop, Report, RunGroup, Totals};
 
 pub const NO_TASK: &str = "(no prompt recorded)";
 
 /// "in the last 12h", or "from 2026-03-02 to 2026-03-20". Empty without times.
-pub fn period(summary: &Summary) -> String {
-    let mut dates = summary.days.keys();
-    match (summary.since, dates.next(), dates.next_back()) {
+pub fn period(report: &Report) -> String {
+    let mut dates = report.days.keys();
+    match (report.since, dates.next(), dates.next_back()) {
         (Some(seconds), ..) => format!("in the last {}", show_duration(seconds)),
         (None, Some(first), Some(last)) => format!("from {first} to {last}"),
         (None, Some(only), None) => format!("on {only}"),
@@ -54,31 +54,31 @@ pub fn date(at: u64) -> String {
 }
 
 /// Where a failure was met. Empty if the report is about one project.
-pub fn projects(failure: &Recurring, summary: &Summary) -> String {
+pub fn projects(failure: &Recurring, report: &Report) -> String {
     match (failure.projects.first(), failure.projects.len()) {
-        (Some(only), 1) => project(only, summary),
+        (Some(only), 1) => project(only, report),
         (_, several) => counted(several, "project"),
     }
 }
 
 /// Its folder's name. Empty if the report is about one project.
-pub fn project(project: &str, summary: &Summary) -> String {
-    if summary.totals.projects.len() > 1 { one_line(file_name(project)) } else { String::new() }
+pub fn project(project: &str, report: &Report) -> String {
+    if report.totals.projects.len() > 1 { one_line(file_name(project)) } else { String::new() }
 }
 
 /// The files from which the sessions' agents read their instructions.
-pub fn instruction_files(summary: &Summary) -> String {
+pub fn instruction_files(report: &Report) -> String {
     let mut files: Vec<&str> =
-        summary.totals.hosts.iter().map(|id| host::stored(id).instructions_file()).collect();
+        report.totals.hosts.iter().map(|id| host::stored(id).instructions_file()).collect();
     files.sort_unstable();
     files.dedup();
     files.join(" or ")
 }
 
 /// One for each of the first `most` failures, but none twice.
-pub fn lines_to_paste(summary: &Summary, most: usize) -> Vec<String> {
+pub fn lines_to_paste(report: &Report, most: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for failure in summary.recurring.iter().take(most) {
+    for failure in report.recurring.iter().take(most) {
         let line = markdown::phrase(&failure.advice);
         if !lines.contains(&line) {
             lines.push(line);

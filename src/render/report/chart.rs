@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use crate::engine::prices::Money;
 use crate::engine::text::counted;
-use crate::views::report::{Day, Summary};
+use crate::views::report::{Day, Report};
 
 /// Bars for more days would be thinner than a pixel.
 const MAX_DAYS: usize = 180;
@@ -33,12 +33,12 @@ pub struct Chart {
 
 pub struct Bar {
     pub x: String,
-    pub whole: Extent,
-    pub marked: Option<Extent>,
+    pub whole: Segment,
+    pub marked: Option<Segment>,
     pub title: String,
 }
 
-pub struct Extent {
+pub struct Segment {
     pub y: String,
     pub height: String,
 }
@@ -81,16 +81,15 @@ const CALLS: Measure = Measure {
     describe: |day| counted(day.effort.calls, "call"),
 };
 
-pub fn all(summary: &Summary) -> Vec<Chart> {
-    let Some((first, last)) = summary.days.keys().next().zip(summary.days.keys().next_back())
-    else {
+pub fn all(report: &Report) -> Vec<Chart> {
+    let Some((first, last)) = report.days.keys().next().zip(report.days.keys().next_back()) else {
         return Vec::new();
     };
     let back = last.series(-1.day()).take_while(|date| date >= first).take(MAX_DAYS);
     let mut days: Vec<(Date, Day)> =
-        back.map(|date| (date, summary.days.get(&date).copied().unwrap_or_default())).collect();
+        back.map(|date| (date, report.days.get(&date).copied().unwrap_or_default())).collect();
     days.reverse();
-    let spending = if summary.totals.effort.tokens > 0 { COST } else { CALLS };
+    let spending = if report.totals.effort.tokens > 0 { COST } else { CALLS };
     vec![Chart::of(&FAILURES, &days), Chart::of(&spending, &days)]
 }
 
@@ -103,8 +102,8 @@ impl Chart {
             let (whole, marked) = (measure.values)(day);
             Some(Bar {
                 x: format!("{:.3}", index as f64 + (1.0 - width) / 2.0),
-                whole: Extent::of(whole, top)?,
-                marked: Extent::of(marked, top),
+                whole: Segment::of(whole, top)?,
+                marked: Segment::of(marked, top),
                 title: format!("{date}: {}", (measure.describe)(day)),
             })
         };
@@ -123,7 +122,7 @@ impl Chart {
     }
 }
 
-impl Extent {
+impl Segment {
     fn of(value: u64, top: u64) -> Option<Self> {
         if value == 0 {
             return None;

@@ -1,23 +1,21 @@
 //! The report as one page that needs no network and no script. The template escapes every value.
 
-mod chart;
-
 use askama::Template;
 
+use super::chart::{self, Chart};
 use super::wording::{self, NO_TASK};
 use crate::engine::Mark;
 use crate::engine::text::{counted, file_name};
 use crate::engine::units::show_count;
 use crate::replay::{Found, Step};
-use crate::views::report::{RunGroup, Summary};
-use chart::Chart;
+use crate::views::report::{Report, RunGroup};
 
 const MAX_FAILURES: usize = 50;
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    summary: &'a Summary,
+    report: &'a Report,
     by_file: bool,
     subject: String,
     made_at: String,
@@ -33,28 +31,28 @@ struct Figure {
     note: String,
 }
 
-pub fn render(summary: &Summary, by_file: bool, now: u64) -> askama::Result<String> {
-    let projects = &summary.totals.projects;
+pub fn render(report: &Report, by_file: bool, now: u64) -> askama::Result<String> {
+    let projects = &report.totals.projects;
     let subject = match (projects.first(), projects.len()) {
         (Some(only), 1) if !only.is_empty() => file_name(only).to_owned(),
         (_, 0 | 1) => "Past sessions".to_owned(),
         (_, several) => counted(several, "project"),
     };
     let page = Page {
-        summary,
+        report,
         by_file,
         subject,
         made_at: wording::time(now),
-        figures: figures(summary),
-        charts: chart::all(summary),
-        run_groups: RunGroup::all(&summary.runs),
-        advice: wording::lines_to_paste(summary, MAX_FAILURES),
+        figures: figures(report),
+        charts: chart::all(report),
+        run_groups: RunGroup::all(&report.runs),
+        advice: wording::lines_to_paste(report, MAX_FAILURES),
     };
     page.render()
 }
 
-fn figures(summary: &Summary) -> Vec<Figure> {
-    let totals = &summary.totals;
+fn figures(report: &Report) -> Vec<Figure> {
+    let totals = &report.totals;
     let calls = counted(totals.effort.calls, "call");
     let figure = |value, name, note| Figure { value, name, note };
     let mut figures = vec![
@@ -69,7 +67,7 @@ fn figures(summary: &Summary) -> Vec<Figure> {
         figure(
             wording::cost(totals.in_recurring),
             "In recurring failures",
-            counted(summary.recurring.len(), "failure"),
+            counted(report.recurring.len(), "failure"),
         ),
         figure(wording::cost(totals.in_loops), "In loops", counted(totals.loops, "loop")),
     ]);
