@@ -43,7 +43,7 @@ pub fn event(bytes: &[u8]) {
         let json = intake::repair(&received.bytes);
         intake::opening_fields(&json);
         for host in host::ALL {
-            let Some(input) = host.decode(&json) else { continue };
+            let Some(input) = host.decode(&json, host::Calls::Read) else { continue };
             let decision = session.apply(&input.event, &context);
             decision.judged.iter().for_each(check);
             host.encode(&input, &Reply { model: decision.model, ..Reply::default() });
@@ -60,7 +60,7 @@ pub fn transcript(bytes: &[u8]) {
         let mut stream = Stream::new(&files);
         while let Some((record, _)) = stream.next_record().unwrap() {
             if let Kind::MessageEnded { calls, .. } = record.event.kind {
-                calls.iter().for_each(|call| check(call));
+                calls.iter().for_each(check);
             }
         }
     }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::{Exit, slash};
 use crate::engine::event::{Kind, Reply};
 use crate::hook::{self, Location};
-use crate::host::{self, Host, intake};
+use crate::host::{self, Calls, Host, intake};
 use crate::store::Store;
 
 /// Any argument but `--host NAME` is passed over, since a usage error would deny the tool.
@@ -32,12 +32,12 @@ pub fn answer_stdin(host: &'static dyn Host) -> bool {
         return false;
     }
     let mut json = intake::repair(&received.bytes);
-    if received.oversized && host.decode(&json).is_none() {
+    if received.oversized && host.decode(&json, Calls::Skip).is_none() {
         json = intake::opening_fields(&json).unwrap_or_default().into();
     }
-    let (host, input) = match host.decode(&json) {
+    let (host, input) = match host.decode(&json, Calls::Skip) {
         Some(input) if input.borrowed => match host::sender_of(&json) {
-            Some(sender) => (sender, sender.decode(&json)),
+            Some(sender) => (sender, sender.decode(&json, Calls::Skip)),
             None => (host, Some(input)),
         },
         input => (host, input),
@@ -53,7 +53,8 @@ pub fn answer_stdin(host: &'static dyn Host) -> bool {
             place.session = Some(input.session_id.clone());
             Reply { answer: Some(slash::answer(words, &place)), ..Reply::default() }
         }
-        _ => hook::answer(host, &input, !received.oversized),
+        _ if received.oversized => hook::answer(host, &input, None),
+        _ => hook::answer(host, &input, Some(&json)),
     };
     if let Some(encoded) = host.encode(&input, &reply) {
         // With stdout closed there is nobody left to tell.

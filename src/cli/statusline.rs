@@ -42,7 +42,7 @@ pub fn run(args: &Args) {
     hook::exit_quietly_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
-    let status = host::DEFAULT.decode(&json).unwrap_or_default();
+    let status = host::DEFAULT.decode(&json, host::Calls::Skip).unwrap_or_default();
     let location = Location::of(host::DEFAULT, &status);
     let place = &location.place;
     let band = Band::of(&status.session_id, place, location.pause(&status.session_id).as_ref());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Decision, Session};
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Agent, Event, Kind, LazyCall};
+use crate::engine::event::{Agent, Event, Kind};
 
 /// A hook that is wired twice delivers a call twice within this many seconds. Behind a gateway,
 /// calls that share an id come a model request apart.
@@ -145,14 +145,14 @@ enum Source {
 
 /// The calls of a message. A call's own event knows its outcome better than the batch's text does,
 /// so those found in `recorded` are taken from there, along with their copies.
-fn claim(calls: &[LazyCall], recorded: &mut Vec<Call>) -> Vec<(Call, Source)> {
-    let claim_one = |listed: &LazyCall| {
+fn claim(calls: &[Call], recorded: &mut Vec<Call>) -> Vec<(Call, Source)> {
+    let claim_one = |listed: &Call| {
         let has_own_id =
             listed.id.is_some() && calls.iter().filter(|other| other.id == listed.id).count() == 1;
         let by_id = recorded.iter().position(|call| has_own_id && call.id == listed.id);
         match by_id.or_else(|| recorded.iter().position(|call| is_same(call, listed))) {
             Some(at) => (recorded.remove(at), Source::Waiting),
-            None => (Call::clone(listed), Source::Batch),
+            None => (listed.clone(), Source::Batch),
         }
     };
     let claimed: Vec<_> = calls.iter().map(claim_one).collect();

@@ -64,7 +64,7 @@ impl Session {
         let is_let_through = decision.deny.is_none() && decision.parked.is_none();
         let Some(call) = event.if_unanswered.as_ref().filter(|_| is_let_through) else { return };
         let at = self.enter(event.agent(), now, decision);
-        let started = Unanswered { call: (**call).clone(), changes: self.changes, at: now };
+        let started = Unanswered { call: call.clone(), changes: self.changes, at: now };
         let own = &mut self.agents[at];
         own.unanswered.retain(|open| open.call.id != call.id);
         remember(&mut own.unanswered, MAX_UNANSWERED, started);

@@ -9,7 +9,7 @@ mod track;
 use std::path::PathBuf;
 
 use crate::engine::event::{Reply, SIGNATURE};
-use crate::host::{Host, Input, Reach};
+use crate::host::{Calls, Host, Input, Reach};
 use crate::place::Place;
 use crate::store::pause::{self, Pause};
 use crate::store::{Project, RUN_VARIABLE, RunReport};
@@ -50,18 +50,22 @@ impl Location {
     }
 }
 
-/// An event that is not `countable` can only be stopped.
-pub fn answer(host: &'static dyn Host, input: &Input, countable: bool) -> Reply {
+/// The calls of `input` are blank: they are read from `json`, after the pause has been looked for.
+/// Without `json` the event can only be stopped.
+pub fn answer(host: &'static dyn Host, input: &Input, json: Option<&str>) -> Reply {
     let location = Location::of(host, input);
     let place = &location.place;
     let mut reply = Reply::default();
     let mut pause =
         if input.reach >= Reach::Hold { location.pause(&input.session_id) } else { None };
     // The person's prompt ends the streaks if it reaches the model, as it does under a kill switch.
-    let tracked = countable
-        && (pause.is_none() || (input.event.is_persons_prompt() && !hold::is_parked(input, place)));
-    if tracked && let Ok(store) = &place.store {
-        match track::track(host, input, place, store, &mut reply) {
+    let tracked =
+        pause.is_none() || (input.event.is_persons_prompt() && !hold::is_parked(input, place));
+    if tracked
+        && let Ok(store) = &place.store
+        && let Some(whole) = json.and_then(|json| host.decode(json, Calls::Read))
+    {
+        match track::track(host, &whole, place, store, &mut reply) {
             Ok(parked) => pause = pause.or(parked),
             Err(error) => store.note_error(&format!("{error:#}")),
         }

@@ -19,6 +19,7 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
+use crate::engine::call::Call;
 use crate::engine::event::{Client, Event, Presence, Reply};
 use transcript::Transcripts;
 use wiring::Wiring;
@@ -85,7 +86,7 @@ pub trait Host: Sync {
     }
 
     /// Reads a hook's stdin. `None` if that is no JSON object.
-    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>>;
+    fn decode(&self, json: &str, calls: Calls) -> Option<Input>;
 
     /// What the hook prints, if anything.
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String>;
@@ -128,10 +129,29 @@ pub fn stored(id: &str) -> &'static dyn Host {
     named(id).unwrap_or(DEFAULT)
 }
 
+/// Whether decoding an event also reads its tool calls. The hook first decodes without them and
+/// looks for a pause, so that no fault in reading a call can get that call past the kill switch.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Calls {
+    Read,
+    /// Each call is left blank.
+    #[default]
+    Skip,
+}
+
+impl Calls {
+    fn read(self, read: impl FnOnce() -> Call) -> Call {
+        match self {
+            Self::Read => read(),
+            Self::Skip => Call::default(),
+        }
+    }
+}
+
 /// An event as a hook receives it.
 #[derive(Default)]
-pub struct Input<'a> {
-    pub event: Event<'a>,
+pub struct Input {
+    pub event: Event,
     pub session_id: String,
     pub cwd: Option<String>,
     pub transcript: Option<String>,

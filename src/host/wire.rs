@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::json::Field;
 use super::tools::{Tools, Use};
-use super::{Input, Reach, session_or_unknown};
+use super::{Calls, Input, Reach, session_or_unknown};
 use crate::engine::call::Call;
-use crate::engine::event::{Event, Kind, LazyCall, TurnEnd};
+use crate::engine::event::{Event, Kind, TurnEnd};
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -32,28 +32,30 @@ pub struct Wire<'a> {
     pub prompt: Field<'a>,
     pub source: Field<'a>,
     pub stop_hook_active: Field<'a>,
+    #[serde(skip)]
+    pub calls: Calls,
 }
 
 impl<'a> Wire<'a> {
     /// Where calls have no id, the event's time stands in: it is the same for two hooks.
-    pub fn call(self, tools: Tools, read: impl FnOnce(&Use) -> Call + 'a) -> LazyCall<'a> {
+    pub fn call(self, tools: Tools, read: impl FnOnce(&Use) -> Call) -> Box<Call> {
         let id = self.tool_use_id.owned().or_else(|| self.timestamp.owned());
-        LazyCall::new(id.clone(), move || {
+        Box::new(self.calls.read(|| {
             let input: Value = self.tool_input.parse().unwrap_or_default();
             let (name, cwd) = (self.tool_name.text(), self.cwd.text());
             read(&Use { tools, id: id.as_deref(), name: &name, input: &input, cwd: &cwd })
-        })
+        }))
     }
 
     /// Only a turn that another hook forced is worth holding: any other is over anyway.
-    pub fn turn_end(self) -> (Kind<'a>, Reach) {
+    pub fn turn_end(self) -> (Kind, Reach) {
         let forced = self.stop_hook_active.is_true();
         let kind =
             Kind::TurnEnded(TurnEnd { forced, reason_is_a_prompt: true, ..TurnEnd::default() });
         (kind, if forced { Reach::Hold } else { Reach::Person })
     }
 
-    pub fn input(self, kind: Kind<'a>, reach: Reach) -> Input<'a> {
+    pub fn input(self, kind: Kind, reach: Reach) -> Input {
         Input {
             event: Event {
                 agent_kind: self.agent_type.owned(),

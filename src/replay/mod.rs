@@ -29,9 +29,9 @@ pub enum Recording {
 }
 
 /// An event that has just been applied.
-pub struct Applied<'a, 'e> {
+pub struct Applied<'a> {
     pub session: &'a Session,
-    pub event: &'a Event<'e>,
+    pub event: &'a Event,
     /// The calls whose outcomes it brought.
     pub calls: &'a [Call],
     pub effort: Effort,
@@ -130,7 +130,7 @@ fn hook_events(
     let mut tracker = Tracker::new(&settings.prices, visit);
     let mut damaged_lines = 0;
     while let Some(line) = lines.next_line()? {
-        let Some(input) = host.decode(&line) else {
+        let Some(input) = host.decode(&line, crate::host::Calls::Read) else {
             damaged_lines += 1;
             continue;
         };

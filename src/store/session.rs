@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, file_name, files};
 use crate::engine::Session;
-use crate::engine::event::{Event, LazyCall};
+use crate::engine::call::Call;
+use crate::engine::event::Event;
 use crate::engine::words::signed;
 
 pub const STATE_VERSION: u32 = 1;
@@ -165,14 +166,14 @@ impl<'a> SessionStore<'a> {
     /// Puts an outcome aside for its batch. Returns false if it must be judged now instead.
     ///
     /// This takes no lock: the host ends an agent's tool hooks before it sends that agent's batch.
-    pub fn put_aside(&self, agent: Option<&str>, call: &LazyCall) -> io::Result<bool> {
+    pub fn put_aside(&self, agent: Option<&str>, call: &Call) -> io::Result<bool> {
         let file = match files::options().append(true).create(true).open(self.waiting_file(agent)) {
             Err(error) if files::is_absent(&error) => return Ok(false),
             opened => opened?,
         };
         let has_room = file.metadata()?.len() < MAX_WAITING_BYTES;
         if has_room {
-            files::append(&file, &files::json_lines([&**call])?)?;
+            files::append(&file, &files::json_lines([call])?)?;
         }
         Ok(has_room)
     }

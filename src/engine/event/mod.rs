@@ -3,9 +3,6 @@
 mod task;
 mod usage;
 
-use std::cell::LazyCell;
-use std::ops::Deref;
-
 use serde::{Deserialize, Serialize};
 
 pub use task::{Task, TaskChange};
@@ -43,24 +40,24 @@ pub struct Agent<'a> {
 }
 
 #[derive(Default)]
-pub struct Event<'a> {
+pub struct Event {
     pub agent_id: Option<String>,
     pub agent_kind: Option<String>,
-    pub kind: Kind<'a>,
+    pub kind: Kind,
     /// With a call that is starting, where the host reports no failure of it: the call as failed.
-    pub if_unanswered: Option<LazyCall<'a>>,
+    pub if_unanswered: Option<Call>,
 }
 
 #[derive(Default)]
-pub enum Kind<'a> {
-    CallStarting(LazyCall<'a>),
+pub enum Kind {
+    CallStarting(Box<Call>),
     CallEnded {
-        call: LazyCall<'a>,
+        call: Box<Call>,
         launched: Option<Launch>,
     },
     /// Every call of one model message is over. Most hosts give its usage only in a transcript.
     MessageEnded {
-        calls: Vec<LazyCall<'a>>,
+        calls: Vec<Call>,
         usage: Option<Usage>,
     },
     Prompt(Prompt),
@@ -105,10 +102,10 @@ pub enum Presence {
     Unknown,
 }
 
-impl Kind<'_> {
+impl Kind {
     /// A message of one call, where a transcript does not show which calls were made together.
     pub fn lone_call(call: Call) -> Self {
-        Self::MessageEnded { calls: vec![call.into()], usage: None }
+        Self::MessageEnded { calls: vec![call], usage: None }
     }
 
     /// A message whose calls, if it made any, are reported apart from it.
@@ -158,36 +155,8 @@ pub struct Launch {
     pub description: String,
 }
 
-/// A call that is read only when it is needed, so that the kill switch never depends on reading it.
-pub struct LazyCall<'a> {
-    pub id: Option<String>,
-    /// Boxed, since a call is large and events are moved about.
-    call: LazyCell<Box<Call>, Box<dyn FnOnce() -> Box<Call> + 'a>>,
-}
-
-impl<'a> LazyCall<'a> {
-    pub fn new(id: Option<String>, read: impl FnOnce() -> Call + 'a) -> Self {
-        Self { id, call: LazyCell::new(Box::new(|| Box::new(read()))) }
-    }
-}
-
-impl From<Call> for LazyCall<'_> {
-    fn from(call: Call) -> Self {
-        let call = Box::new(call);
-        Self { id: call.id.clone(), call: LazyCell::new(Box::new(|| call)) }
-    }
-}
-
-impl Deref for LazyCall<'_> {
-    type Target = Call;
-
-    fn deref(&self) -> &Call {
-        &self.call
-    }
-}
-
-impl<'a> Event<'a> {
-    pub fn by(agent_id: Option<String>, kind: Kind<'a>) -> Self {
+impl Event {
+    pub fn by(agent_id: Option<String>, kind: Kind) -> Self {
         Self { agent_id, kind, ..Self::default() }
     }
 

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use super::prompt;
 use super::shell::ShellInput;
 use super::tools::{Report, ToolUse, launched_agent};
-use crate::engine::event::{Event, Kind, LazyCall, Prompt, Sender, TurnEnd};
+use crate::engine::call::Call;
+use crate::engine::event::{Event, Kind, Prompt, Sender, TurnEnd};
 use crate::host::json::{self, Field};
-use crate::host::{Input, Reach, session_or_unknown};
+use crate::host::{Calls, Input, Reach, session_or_unknown};
 
 pub const CURSORS_PRE_TOOL_USE: &str = "preToolUse";
 
@@ -43,6 +44,8 @@ struct Wire<'a> {
     cursor_version: Field<'a>,
     conversation_id: Field<'a>,
     workspace_roots: Field<'a>,
+    #[serde(skip)]
+    calls: Calls,
 }
 
 #[derive(Deserialize)]
@@ -50,8 +53,8 @@ struct Workspace {
     project_dir: std::path::PathBuf,
 }
 
-pub fn decode(json: &str) -> Option<Input<'_>> {
-    let wire: Wire = json::object(json)?;
+pub fn decode(json: &str, calls: Calls) -> Option<Input> {
+    let wire = Wire { calls, ..json::object(json)? };
     let name = wire.hook_event_name.owned().unwrap_or_default();
     let marks = [wire.timestamp, wire.tool_result, wire.tool_output, wire.cursor_version];
     let borrowed = marks.iter().any(|mark| mark.raw().is_some());
@@ -85,12 +88,13 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
 }
 
 impl<'a> Wire<'a> {
-    fn kind(&self, name: &str) -> Kind<'a> {
-        let ended = |report| Kind::CallEnded { call: self.call(self.cwd, report), launched: None };
+    fn kind(&self, name: &str) -> Kind {
+        let ended =
+            |report| Kind::CallEnded { call: self.call(self.cwd, report).into(), launched: None };
         match name {
-            "PreToolUse" => Kind::CallStarting(self.call(self.cwd, Report::Pending)),
+            "PreToolUse" => Kind::CallStarting(self.call(self.cwd, Report::Pending).into()),
             "PostToolUse" => Kind::CallEnded {
-                call: self.call(self.cwd, Report::Structured(self.tool_response.raw())),
+                call: self.call(self.cwd, Report::Structured(self.tool_response.raw())).into(),
                 launched: launched_agent(
                     &self.tool_name.text(),
                     self.tool_input.raw(),
@@ -142,7 +146,7 @@ impl<'a> Wire<'a> {
 
     /// Another client's results are in a form of its own, so its calls can be stopped but not
     /// counted.
-    fn borrowed_kind(&self, name: &str) -> Kind<'a> {
+    fn borrowed_kind(&self, name: &str) -> Kind {
         match self.kind(if name == CURSORS_PRE_TOOL_USE { "PreToolUse" } else { name }) {
             Kind::CallEnded { .. } | Kind::MessageEnded { .. } => Kind::Checkpoint,
             kind => kind,
@@ -150,10 +154,10 @@ impl<'a> Wire<'a> {
     }
 
     /// A call that names no tool did not run, as far as the rules know.
-    fn call(&self, cwd: Field<'a>, report: Report<'a>) -> LazyCall<'a> {
+    fn call(&self, cwd: Field<'a>, report: Report<'a>) -> Call {
         let (id, name, input) = (self.tool_use_id, self.tool_name, self.tool_input.raw());
         let in_subagent = self.agent_id.raw().is_some();
-        LazyCall::new(id.owned(), move || {
+        self.calls.read(|| {
             let Some(name) = name.string() else { return Default::default() };
             let now_in = cwd.string().unwrap_or_default();
             let cwd = match (report, input) {
@@ -169,10 +173,11 @@ impl<'a> Wire<'a> {
     }
 
     /// In the model's order, each with the text that the model sees.
-    fn batch(&self) -> Vec<LazyCall<'a>> {
+    fn batch(&self) -> Vec<Call> {
         let calls: Vec<Wire> = self.tool_calls.parse().unwrap_or_default();
         calls
-            .iter()
+            .into_iter()
+            .map(|call| Wire { calls: self.calls, ..call })
             .map(|call| call.call(self.cwd, Report::Seen(call.tool_response.raw(), None)))
             .collect()
     }
@@ -206,7 +211,7 @@ mod tests {
                 "error": format!("boom {error}"),
             })
             .to_string();
-            let Kind::CallEnded { call, .. } = decode(&json).unwrap().event.kind else {
+            let Kind::CallEnded { call, .. } = decode(&json, Calls::Read).unwrap().event.kind else {
                 panic!("a call that ended")
             };
             prop_assert!(call.failure().is_some());
@@ -215,7 +220,7 @@ mod tests {
         #[test]
         fn a_truncated_event_is_refused(cut in 0..80_usize) {
             let json = r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls -l"}}"#;
-            prop_assert!(decode(&json[..cut]).is_none());
+            prop_assert!(decode(&json[..cut], Calls::Read).is_none());
         }
     }
 }

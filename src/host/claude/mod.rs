@@ -12,7 +12,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 
 use super::transcript::Transcripts;
-use super::{Host, Input};
+use super::{Calls, Host, Input};
 use crate::engine::event::{Presence, Reply};
 use crate::system::{env_path, home_dir};
 
@@ -61,8 +61,8 @@ impl Host for Claude {
         prompt::presence(&variable("CLAUDE_CODE_ENTRYPOINT"), &attended)
     }
 
-    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
-        input::decode(json)
+    fn decode(&self, json: &str, calls: Calls) -> Option<Input> {
+        input::decode(json, calls)
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {

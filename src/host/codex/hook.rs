@@ -8,7 +8,7 @@ use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::json::{self, without_nulls};
 use crate::host::tools::{Tool, Use};
 use crate::host::wire::Wire;
-use crate::host::{Input, Reach};
+use crate::host::{Calls, Input, Reach};
 
 /// Stands for the error of a call whose end Codex did not report, which is how it fails.
 const UNANSWERED: &str = "the call did not go through";
@@ -17,12 +17,12 @@ pub fn is_own(json: &str) -> bool {
     json::object::<Wire>(json).is_some_and(|wire| wire.turn_id.raw().is_some())
 }
 
-pub fn decode(json: &str) -> Option<Input<'_>> {
-    let wire: Wire = json::object(json)?;
+pub fn decode(json: &str, calls: Calls) -> Option<Input> {
+    let wire = Wire { calls, ..json::object(json)? };
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
         "PostToolUse" => {
-            let call = wire.call(TOOLS, move |used| ended(used, wire));
+            let call = wire.call(TOOLS, |used| ended(used, wire));
             (Kind::CallEnded { call, launched: None }, Reach::Model)
         }
         "UserPromptSubmit" => {
@@ -42,7 +42,7 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
     let fails_silently = matches!(kind, Kind::CallStarting(_)) && !wire.tool_name.is("Bash");
     let mut input = wire.input(kind, reach);
     if fails_silently {
-        input.event.if_unanswered = Some(wire.call(TOOLS, |used| used.failed(UNANSWERED)));
+        input.event.if_unanswered = Some(*wire.call(TOOLS, |used| used.failed(UNANSWERED)));
     }
     // A subagent's events name its own transcript.
     if input.event.agent_id.is_some() {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use super::tools::{Tool, Tools};
 use super::transcript::Transcripts;
 use super::wiring::Wiring;
-use super::{Host, Input};
+use super::{Calls, Host, Input};
 use crate::engine::event::Reply;
 use crate::system::{env_path, home_dir};
 
@@ -56,8 +56,8 @@ impl Host for Codex {
         hook::is_own(json)
     }
 
-    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
-        hook::decode(json)
+    fn decode(&self, json: &str, calls: Calls) -> Option<Input> {
+        hook::decode(json, calls)
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {

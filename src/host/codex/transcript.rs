@@ -110,7 +110,7 @@ impl Reader for RolloutReader {
 }
 
 impl RolloutReader {
-    fn read(&mut self, row: &Row) -> Option<Kind<'static>> {
+    fn read(&mut self, row: &Row) -> Option<Kind> {
         let Row { kind, payload, .. } = row;
         if let Some(usage) = row.usage() {
             let model = usage.model.or_else(|| self.model.clone());
@@ -146,7 +146,7 @@ impl RolloutReader {
     }
 
     /// A subagent's prompts come from its parent.
-    fn prompt(&self, text: &str) -> Option<Kind<'static>> {
+    fn prompt(&self, text: &str) -> Option<Kind> {
         Some(Kind::Prompt(Prompt::new(Sender::Person, text))).filter(|_| self.agent_id.is_none())
     }
 

@@ -8,7 +8,7 @@ use super::transcript;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::json::{self, without_nulls};
 use crate::host::wire::Wire;
-use crate::host::{Input, Reach};
+use crate::host::{Calls, Input, Reach};
 
 const PERMISSION_REQUEST: &str = "permissionRequest";
 
@@ -28,21 +28,19 @@ pub fn is_own(json: &str) -> bool {
     })
 }
 
-pub fn decode(json: &str) -> Option<Input<'_>> {
-    let wire: Wire = json::object(json)?;
+pub fn decode(json: &str, calls: Calls) -> Option<Input> {
+    let wire = Wire { calls, ..json::object(json)? };
     let in_subagent = wire.agent_id.raw().is_some();
     let ended = |call| (Kind::CallEnded { call, launched: None }, Reach::Model);
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
-        "PostToolUse" => ended(wire.call(TOOLS, move |used| match wire.tool_result.parse() {
+        "PostToolUse" => ended(wire.call(TOOLS, |used| match wire.tool_result.parse() {
             Some(ToolResult { text_result_for_llm: text }) => {
                 tools::returned(used, &tools::with_saved_output(&text).unwrap_or(text))
             }
             None => used.unreadable(),
         })),
-        "PostToolUseFailure" => {
-            ended(wire.call(TOOLS, move |used| used.failed(&wire.error.text())))
-        }
+        "PostToolUseFailure" => ended(wire.call(TOOLS, |used| used.failed(&wire.error.text()))),
         // It comes even when all tools are allowed, so nobody need be waiting.
         PERMISSION_REQUEST => (Kind::Checkpoint, Reach::Hold),
         "UserPromptSubmit" if !in_subagent => {

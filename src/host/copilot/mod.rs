@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::transcript::Transcripts;
 use super::wiring::Wiring;
-use super::{Host, Input};
+use super::{Calls, Host, Input};
 use crate::engine::event::Reply;
 use crate::system::{env_path, home_dir};
 
@@ -47,8 +47,8 @@ impl Host for Copilot {
         hook::is_own(json)
     }
 
-    fn decode<'a>(&self, json: &'a str) -> Option<Input<'a>> {
-        hook::decode(json)
+    fn decode(&self, json: &str, calls: Calls) -> Option<Input> {
+        hook::decode(json, calls)
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {

@@ -147,7 +147,7 @@ impl Reader for EventReader {
 }
 
 impl EventReader {
-    fn read(&mut self, row: &Row) -> Option<Kind<'static>> {
+    fn read(&mut self, row: &Row) -> Option<Kind> {
         let data = &row.data;
         match &*row.kind.text() {
             "session.start" | "session.resume" => {

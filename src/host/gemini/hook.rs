@@ -10,7 +10,7 @@ use crate::host::intake::CUT_MARK;
 use crate::host::json::{self, Field, without_nulls};
 use crate::host::tools::Use;
 use crate::host::wire::Wire;
-use crate::host::{Input, Reach};
+use crate::host::{Calls, Input, Reach};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -31,8 +31,8 @@ pub fn is_own(json: &str) -> bool {
     name.is_some_and(|name| name.starts_with("Before") || name.starts_with("After"))
 }
 
-pub fn decode(json: &str) -> Option<Input<'_>> {
-    let wire: Wire = json::object(json)?;
+pub fn decode(json: &str, calls: Calls) -> Option<Input> {
+    let wire = Wire { calls, ..json::object(json)? };
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "BeforeTool" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Hold),
         "AfterTool" => {
@@ -40,7 +40,7 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
                 wire.tool_response.raw().and_then(json::object).unwrap_or_default();
             // The model gets a tool's error alone, without the context that a hook adds.
             let reach = if response.error.raw().is_some() { Reach::Hold } else { Reach::Model };
-            let call = wire.call(TOOLS, move |used| ended(used, &response));
+            let call = wire.call(TOOLS, |used| ended(used, &response));
             (Kind::CallEnded { call, launched: None }, reach)
         }
         // Only a stop here ends a subagent and then its parent.

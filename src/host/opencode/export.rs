@@ -13,7 +13,6 @@ use tempfile::TempDir;
 
 use super::tools::{self, Info, Part, State};
 use super::{OpenCode, PROGRAM};
-use crate::engine::call::Call;
 use crate::engine::event::{Kind, Usage};
 use crate::host::json;
 use crate::host::transcript::{Lines, Opening, Reader, Record, SessionFiles, Transcripts};
@@ -141,11 +140,7 @@ impl Reader for ExportReader {
         let export: Export = json::object(&self.0)?;
         let cwd = export.info.directory.text();
         for Message { info, parts } in &export.messages {
-            let read = |part: &Part| {
-                let call =
-                    part.state.lazily((part.tool, part.call_id), cwd.to_string(), State::outcome);
-                Call::clone(&call).into()
-            };
+            let read = |part: &Part| part.state.call(part.tool, part.call_id, &cwd, State::outcome);
             let kind = if info.role.is("user") {
                 tools::prompt(parts)
             } else {

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::tools::{self, Info, Part, State};
 use crate::engine::event::{Event, Kind, Reply};
 use crate::host::json::{self, Field, without_nulls};
-use crate::host::{Input, Reach, session_or_unknown};
+use crate::host::{Calls, Input, Reach, session_or_unknown};
 
 /// A plugin hook's name and its two arguments.
 #[derive(Default, Deserialize)]
@@ -54,13 +54,13 @@ pub fn is_own(json: &str) -> bool {
     json::object::<Passed>(json).is_some_and(|passed| passed.hook.string().is_some())
 }
 
-pub fn decode(json: &str) -> Option<Input<'_>> {
+pub fn decode(json: &str, calls: Calls) -> Option<Input> {
     let passed: Passed = json::object(json)?;
     let Subject { session_id, properties, .. } = &passed.input;
     let own_id = if session_id.raw().is_some() { *session_id } else { properties.session_id };
     let root = passed.root.owned();
     let agent_id = own_id.owned().filter(|_| root.is_some());
-    let (kind, reach) = passed.kind(agent_id.is_some()).unwrap_or_default();
+    let (kind, reach) = passed.kind(agent_id.is_some(), calls).unwrap_or_default();
     Some(Input {
         event: Event::by(agent_id, kind),
         session_id: root.unwrap_or_else(|| session_or_unknown(own_id)),
@@ -70,29 +70,34 @@ pub fn decode(json: &str) -> Option<Input<'_>> {
     })
 }
 
-impl<'a> Passed<'a> {
-    fn kind(&self, in_subagent: bool) -> Option<(Kind<'a>, Reach)> {
+impl Passed<'_> {
+    fn kind(&self, in_subagent: bool, calls: Calls) -> Option<(Kind, Reach)> {
         let Subject { tool, call_id, args, properties, .. } = &self.input;
-        let cwd = self.directory.text().into_owned();
+        let cwd = self.directory.text();
         let name = if self.hook.is("event") { self.input.kind } else { self.hook };
         Some(match &*name.text() {
             "tool.execute.before" => {
                 let state: State = self.output.parse().unwrap_or_default();
-                let call = state.lazily((*tool, *call_id), cwd, |_, used| used.pending());
+                let call = Box::new(
+                    calls.read(|| state.call(*tool, *call_id, &cwd, |_, used| used.pending())),
+                );
                 (Kind::CallStarting(call), Reach::Model)
             }
             "tool.execute.after" => {
                 let mut state: State = self.output.parse()?;
                 state.input = *args;
                 let launched = if tool.is("task") { state.launched() } else { None };
-                let call = state.lazily((*tool, *call_id), cwd, State::outcome);
+                let call =
+                    Box::new(calls.read(|| state.call(*tool, *call_id, &cwd, State::outcome)));
                 (Kind::CallEnded { call, launched }, Reach::Model)
             }
             // A tool that fails has no hook after it.
             "message.part.updated" => {
                 let part =
                     properties.part.parse::<Part>().filter(|part| part.state.status.is("error"))?;
-                let call = part.state.lazily((part.tool, part.call_id), cwd, State::outcome);
+                let call = Box::new(
+                    calls.read(|| part.state.call(part.tool, part.call_id, &cwd, State::outcome)),
+                );
                 (Kind::CallEnded { call, launched: None }, Reach::Model)
             }
             "message.updated" => {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::engine::call::{Call, Hash, Response};
-use crate::engine::event::{Kind, Launch, LazyCall, Prompt, SIGNATURE, Sender, Tokens, Usage};
+use crate::engine::event::{Kind, Launch, Prompt, SIGNATURE, Sender, Tokens, Usage};
 use crate::host::json::{Field, Nested};
 use crate::host::tools::{Tool, Tools, Use};
 
@@ -121,28 +121,18 @@ impl Info<'_> {
 }
 
 /// A message of nothing but the client's own parts is not the person's.
-pub fn prompt<'a>(parts: &[Part]) -> Kind<'a> {
+pub fn prompt(parts: &[Part]) -> Kind {
     let typed = parts.iter().filter(|part| part.kind.is("text") && !part.synthetic.is_true());
     let texts: Vec<_> = typed.map(|part| part.text.text()).collect();
     let sender = if texts.is_empty() { Sender::Machine } else { Sender::Person };
     Kind::Prompt(Prompt::new(sender, &texts.join("\n")))
 }
 
-impl<'a> State<'a> {
-    pub fn lazily(
-        self,
-        (tool, id): (Field<'a>, Field<'a>),
-        cwd: String,
-        read: fn(&Self, &Use) -> Call,
-    ) -> LazyCall<'a> {
-        LazyCall::new(id.owned(), move || {
-            let (id, name) = (id.string(), tool.text());
-            let input = self.input.parse().unwrap_or_default();
-            read(
-                &self,
-                &Use { tools: TOOLS, id: id.as_deref(), name: &name, input: &input, cwd: &cwd },
-            )
-        })
+impl State<'_> {
+    pub fn call(&self, tool: Field, id: Field, cwd: &str, read: fn(&Self, &Use) -> Call) -> Call {
+        let (id, name) = (id.string(), tool.text());
+        let input = self.input.parse().unwrap_or_default();
+        read(self, &Use { tools: TOOLS, id: id.as_deref(), name: &name, input: &input, cwd })
     }
 
     pub fn outcome(&self, used: &Use) -> Call {

@@ -49,7 +49,7 @@ impl Format {
             if let Some(host) = host::sender_of(&line) {
                 return Ok(Self::HookEvents(host));
             }
-            let input = host::DEFAULT.decode(&line).unwrap_or_default();
+            let input = host::DEFAULT.decode(&line, crate::host::Calls::Skip).unwrap_or_default();
             if !matches!(input.event.kind, Kind::Other) {
                 format = Self::HookEvents(host::DEFAULT);
             } else if matches!(format, Self::Empty) {

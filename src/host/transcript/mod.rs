@@ -75,11 +75,11 @@ pub struct Opening {
 pub struct Record {
     /// Milliseconds since 1970.
     pub time: u64,
-    pub event: Event<'static>,
+    pub event: Event,
 }
 
 impl Record {
-    pub fn new(time: u64, agent_id: Option<String>, kind: Kind<'static>) -> Self {
+    pub fn new(time: u64, agent_id: Option<String>, kind: Kind) -> Self {
         Self { time, event: Event::by(agent_id, kind) }
     }
 }

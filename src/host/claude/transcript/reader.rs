@@ -69,7 +69,7 @@ impl RowReader {
         reader
     }
 
-    fn record(&mut self, agent: Option<String>, kind: Kind<'static>) {
+    fn record(&mut self, agent: Option<String>, kind: Kind) {
         self.records.push_back(Record::new(self.time, agent, kind));
     }
 
