@@ -1,6 +1,3 @@
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod linking;
-
 use retry_breaker::cli;
 
 fn main() {

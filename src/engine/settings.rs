@@ -85,13 +85,9 @@ impl Settings {
     /// a space.
     pub fn ignores(&self, call: &Call) -> bool {
         self.ignore.iter().any(|pattern| {
-            let (whole, opening) = (
-                wildmatch::WildMatch::new(pattern),
-                wildmatch::WildMatch::new(&format!("{pattern} *")),
-            );
             let mut texts =
                 std::iter::once(&call.label).chain(call.check.iter().map(|check| &check.command));
-            texts.any(|text| whole.matches(text) || opening.matches(text))
+            texts.any(|text| super::glob::matches_call(pattern, text))
         })
     }
 }

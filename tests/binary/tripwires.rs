@@ -285,13 +285,12 @@ fn the_branch_is_known_in_a_worktree_and_in_a_reftable_repository() {
 }
 
 #[test]
-fn a_pattern_that_would_hold_the_hook_is_refused_by_name() {
+fn a_pattern_with_millions_of_alternatives_still_protects() {
     let sandbox = Sandbox::new();
     let pattern = "{,,,,,}".repeat(9) + "x";
-    assert_mentions(&sandbox.run(&["config", "protect", &pattern]).stderr, &["1000 alternatives"]);
     sandbox.write(".claude/retry-breaker.json", json!({"protect": [pattern]}).to_string());
-    assert!(sandbox.step(edit("x", "a", "b")).model.is_empty());
-    assert_mentions(&sandbox.run(&["config"]).stderr, &["1000 alternatives"]);
+    assert!(sandbox.step(edit("y", "a", "b")).model.is_empty());
+    assert!(!sandbox.step(edit("x", "a", "b")).model.is_empty());
 }
 
 #[test]

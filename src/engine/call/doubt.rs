@@ -2,34 +2,34 @@
 
 use super::shell::{CommandLine, Invocation, Role, task_words};
 use super::{Action, Call, Effect, Outcome, Request, Response};
-use crate::engine::text::{Lexicon, listed, mentions, prefix, suffix};
+use crate::engine::text::{listed, mentions, prefix, suffix};
 
 /// Words that name an input to a page, a screen, a terminal or a debugger. The answer to one says
 /// nothing of its effect.
-const INPUT_WORDS: &Lexicon = &Lexicon::new(&[
+const INPUT_WORDS: &[&str] = &[
     "click", "dblclick", "tap", "swipe", "scroll", "drag", "hover", "press", "key", "keys",
     "keyboard", "keypress", "keyevent", "keystroke", "hotkey", "mouse", "type", "stdin", "step",
     "next", "continue", "undo", "redo", "back",
-]);
+];
 /// Programs and servers that do nothing but take input.
-const INPUT_TOOLS: &Lexicon = &Lexicon::new(&[
+const INPUT_TOOLS: &[&str] = &[
     "xdotool", "ydotool", "wtype", "cliclick", "gdb", "lldb", "pdb", "dlv", "delve", "jdb", "dap",
     "debugger",
-]);
+];
 /// Words in the name of a tool whose input says what it does.
 const GENERAL_WORDS: &[&str] = &["computer", "command", "action", "act", "interact", "browser"];
 /// `get_api_key` and `list_next_events` only read.
 const READING_WORDS: &[&str] = &["get", "list", "read", "search", "find", "fetch", "query"];
 
-const MEASURING_PROGRAMS: &Lexicon = &Lexicon::new(&[
+const MEASURING_PROGRAMS: &[&str] = &[
     "hyperfine", "ab", "wrk", "hey", "k6", "siege", "iperf3", "fio", "ping", "ps", "top", "free",
     "df", "du", "uptime", "date", "vmstat", "iostat", "nvidia-smi", "sensors", "Get-Process",
     "Measure-Command",
-]);
-const MEASURING_WORDS: &Lexicon = &Lexicon::new(&[
+];
+const MEASURING_WORDS: &[&str] = &[
     "bench", "benchmark", "benchmarks", "perf", "performance", "measure", "profiler", "timeit",
     "metrics", "stats", "lighthouse",
-]);
+];
 
 const WAITING_WORDS: &[&str] = &["wait", "await", "poll", "sleep", "watch", "listen", "receive"];
 /// What is read from something that goes on running.

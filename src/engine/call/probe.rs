@@ -2,14 +2,14 @@
 //! the work aside to see whether a failure was there before.
 
 use super::shell::{CommandLine, Part, Role};
-use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix};
+use crate::engine::text::{listed, mentions, opens_with, prefix};
 
-const PRINTS: &Lexicon = &Lexicon::new(&[
+const PRINTS: &[&str] = &[
     "print(", "console.log(", "console.error(", "console.debug(", "dbg!(", "println!(",
     "eprintln!(", "fmt.Print", "fmt.Fprint", "t.Log", "log.Print", "System.out.print",
     "System.err.print", "printf(", "fprintf(stderr", "Console.Write", "puts ", "var_dump(",
     "logger.debug(", "logging.debug(",
-]);
+];
 /// A longer edit is doing more than looking.
 const MAX_LINES: usize = 200;
 const MAX_COMMAND_BYTES: usize = 4096;

@@ -4,20 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::shell::{CommandLine, Invocation};
 use super::{Call, Effect, Hash, Request, failure};
-use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix, suffix, words};
+use crate::engine::text::{listed, mentions, opens_with, prefix, suffix, words};
 
 /// A verdict stands within this many bytes of either end of a review.
 const VERDICT_BYTES: usize = 600;
-const FINDING_NOUNS: &Lexicon = &Lexicon::new(&[
-    "finding", "findings", "issue", "issues", "problem", "problems", "blockers", "concerns",
-]);
+const FINDING_NOUNS: &[&str] =
+    &["finding", "findings", "issue", "issues", "problem", "problems", "blockers", "concerns"];
 /// A count may stand this many words before its noun: `3 new blocking issues`.
 const COUNT_REACH: usize = 3;
-const OBJECTIONS: &Lexicon = &Lexicon::new(&[
-    "changes requested", "request changes", "requesting changes", "needs changes", "needs work",
-]);
-const APPROVALS: &Lexicon =
-    &Lexicon::new(&["lgtm", "no findings", "no issues", "ready to merge", "looks good"]);
+const OBJECTIONS: &[&str] =
+    &["changes requested", "request changes", "requesting changes", "needs changes", "needs work"];
+const APPROVALS: &[&str] = &["lgtm", "no findings", "no issues", "ready to merge", "looks good"];
 const ROUND_WORDS: &[&str] = &["round", "pass", "iteration", "cycle", "attempt"];
 
 /// The commands with which git walks from one commit to the next, and how it says where it is.

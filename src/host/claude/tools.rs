@@ -10,31 +10,30 @@ use crate::engine::call::moves::Move;
 use crate::engine::call::{Action, Call, Hash, Replacement, Request, Response};
 use crate::engine::event::Launch;
 use crate::engine::event::SIGNATURE;
-use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix, suffix};
+use crate::engine::text::{listed, mentions, opens_with, prefix, suffix};
 use crate::host::intake::CUT_MARK;
 use crate::host::json::{self, Field, text_of};
 use crate::host::tools::{input_hash, summary};
 
-const LOOKS: &Lexicon = &Lexicon::new(&[
+const LOOKS: &[&str] = &[
     "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",
     "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode",
     "ExitPlanMode", "Skill", "ListMcpResourcesTool", "ReadMcpResourceTool",
-]);
+];
 /// Tools that wait, after which anything may have changed. One waits for the person.
-const POLLS: &Lexicon = &Lexicon::new(&[
+const POLLS: &[&str] = &[
     "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
     "AskUserQuestion",
-]);
+];
 /// A larger input is hashed as it stands, since building its tree would take many times its size.
 const MAX_PARSED_INPUT: usize = 1 << 20;
 
-const REFUSALS: &Lexicon = &Lexicon::new(&[
-    "The user doesn't want to", "User rejected", "The user rejected", "The user declined",
-]);
-const INTERRUPTIONS: &Lexicon = &Lexicon::new(&[
+const REFUSALS: &[&str] =
+    &["The user doesn't want to", "User rejected", "The user rejected", "The user declined"];
+const INTERRUPTIONS: &[&str] = &[
     "[Request interrupted", "Interrupted by user", "Sibling tool call errored",
     "Cancelled: parallel tool call", "[Tool call interrupted",
-]);
+];
 /// The host declines, as a success, to show a file again that has not changed.
 const WITHHELD_READS: &[&str] = &["Wasted call", "File unchanged since"];
 /// Lines that the host adds to the end of a result. Some hold a number that is new each time.
@@ -43,11 +42,11 @@ const NOTES: &[&str] =
 /// The one that a read or a search gets, as JSON spells it, and how near the end it starts.
 const ID_NOTE: &str = "\\n[result-id: ";
 const ID_NOTE_BYTES: usize = 32;
-const DENIALS: &Lexicon = &Lexicon::new(&[
+const DENIALS: &[&str] = &[
     "Permission to use ", "Permission for this ", "This command requires approval",
     "This Bash command contains", "Claude requested permissions", "PreToolUse:",
     "Auto mode is unavailable", "Hook PreToolUse", "File does not exist", "Exit code ",
-]);
+];
 
 /// One use of a tool, as the host names it. Its input is JSON, and so is what a [`Report`] holds.
 #[derive(Clone, Copy)]

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::missing::{lacks_package, lacks_program, lacks_variable};
-use crate::engine::text::lists::List;
-use crate::engine::text::{Lexicon, listed, mentions, words};
+use crate::engine::text::{find_all, listed, mentions, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -19,7 +18,7 @@ pub enum Class {
     DeadEnd,
 }
 
-const TERMINAL: &Lexicon = &Lexicon::new(&[
+const TERMINAL: &[&str] = &[
     "token expired", "token has expired", "token is expired", "expired token", "expiredtoken",
     "expiredtokenexception", "session expired", "session has expired", "credentials have expired",
     "credentials expired", "key has expired", "key expired", "bad credentials",
@@ -31,8 +30,8 @@ const TERMINAL: &Lexicon = &Lexicon::new(&[
     "invalidclienttokenid", "code e401", "quota exceeded", "exceeded your current quota",
     "quota exhausted", "insufficient_quota", "credit balance is too low", "out of credits",
     "payment required",
-]);
-const NEEDS_PERSON: &Lexicon = &Lexicon::new(&[
+];
+const NEEDS_PERSON: &[&str] = &[
     "a password is required",
     "a terminal is required",
     "no tty present",
@@ -56,8 +55,8 @@ const NEEDS_PERSON: &Lexicon = &Lexicon::new(&[
     "code eotp",
     "confirm user presence",
     "interactive authentication required",
-]);
-const TRANSIENT: &Lexicon = &Lexicon::new(&[
+];
+const TRANSIENT: &[&str] = &[
     "too many requests", "rate limit", "rate_limit", "timed out", "timeout exceeded",
     "exceeded timeout", "etimedout", "timeouterror", "deadline exceeded", "service unavailable",
     "bad gateway", "gateway time", "server error", "i/o timeout", "state lock", "overloaded",
@@ -67,8 +66,8 @@ const TRANSIENT: &Lexicon = &Lexicon::new(&[
     "ebusy", "database is locked", "could not get lock", "index.lock", "waiting for lock",
     "lock is held", "econnreset", "connection reset", "econnrefused", "connection refused",
     "failed to connect", "eai_again", "pool exhausted",
-]);
-const ENVIRONMENT: &Lexicon = &Lexicon::new(&[
+];
+const ENVIRONMENT: &[&str] = &[
     "permission denied", "operation not permitted", "eacces", "eperm", "access is denied",
     "access denied", "command not found", ": not found", "is not recognized as",
     "commandnotfoundexception", "cannot open shared object file", "externally-managed-environment",
@@ -78,39 +77,35 @@ const ENVIRONMENT: &Lexicon = &Lexicon::new(&[
     ".env not", "no space left", "read-only file system", "has been denied", "requires approval",
     "haven't granted", "denied by your permission", "could not resolve host",
     "cannot connect to the docker daemon", "action was denied",
-]);
-const MISMATCH: &Lexicon = &Lexicon::new(&[
+];
+const MISMATCH: &[&str] = &[
     "validationerror", "inputvalidationerror", "unrecognized arguments", "validation error",
     "validation failed", "schema", "no such column", "no such table", "unknown column",
     "undefinedcolumn", "column \"", "relation \"", "unknown field", "missing field",
     "missing required", "required parameter", "unexpected parameter", "unrecognized argument",
     "unknown option", "unknown flag", "unexpected keyword argument", "no such tool",
     "invalid params", "unprocessable", "cannot query field", "contract",
-]);
+];
 /// Words that make a three-digit number an HTTP status.
-const HTTP_WORDS: &Lexicon =
-    &Lexicon::new(&["http", "status", "code", "error", "returned", "response"]);
+const HTTP_WORDS: &[&str] = &["http", "status", "code", "error", "returned", "response"];
 
 /// How shells exit when a program cannot be run or found, whatever language they say so in.
 const CANNOT_RUN: &[&str] = &["126", "127", "9009"];
 
 /// A quota that comes back by itself.
-const RATE_LIMITS: &Lexicon =
-    &Lexicon::new(&["per minute", "per second", "retry in", "retry after"]);
+const RATE_LIMITS: &[&str] = &["per minute", "per second", "retry in", "retry after"];
 
 /// Whether the text has one of the phrases as words of their own: not inside a name or a path.
-fn says(text: &str, phrases: &Lexicon) -> bool {
+fn says(text: &str, phrases: &[&str]) -> bool {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    phrases.find_all(text).any(|at| {
-        phrases.leads(&text.as_bytes()[at..]).any(|length| {
-            let (before, phrase, after) =
-                (&text[..at], &text[at..at + length], &text[at + length..]);
-            let joined = after.starts_with(in_name)
-                || after.starts_with('/')
-                || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(in_name));
-            !(phrase.starts_with(in_name) && before.ends_with(in_name)
-                || phrase.ends_with(in_name) && joined)
-        })
+    find_all(text, phrases).any(|(at, phrase)| {
+        let after = &text[at + phrase.len()..];
+        let name_goes_on = after.starts_with(in_name)
+            || after.starts_with('/')
+            || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(in_name));
+        let starts_in_name = phrase.starts_with(in_name) && text[..at].ends_with(in_name);
+        let ends_in_name = phrase.ends_with(in_name) && name_goes_on;
+        !starts_in_name && !ends_in_name
     })
 }
 

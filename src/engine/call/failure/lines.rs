@@ -1,8 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
-use crate::engine::text::lists::List;
-use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix};
+use crate::engine::text::{listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -23,53 +22,53 @@ pub enum Grade {
     Error,
 }
 
-const NOISE_OPENINGS: &Lexicon = &Lexicon::new(&[
+const NOISE_OPENINGS: &[&str] = &[
     "at ", "File \"", "=== RUN", "=== PAUSE", "=== CONT", "--- PASS", "--- SKIP", "PASS", "ok ",
     "✓", "✔", "✅", "warning", "Warning", "WARN", "[WARN", "npm warn", "npm WARN", "note:",
     "help:", "hint:", "Traceback (most", "During handling", "The above exception", "INFO", "[INFO",
     "goroutine ", "Error Trace", "- Expected", "+ Received", ">>>",
     "ERROR: pip's dependency resolver",
-]);
+];
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
-const VERDICT_OPENINGS: &Lexicon = &Lexicon::new(&[
+const VERDICT_OPENINGS: &[&str] = &[
     "FAIL\t", "FAIL ", "× ", "✕ ", "[ERROR] Tests run", "[xUnit", "make: ***", "make[",
     "npm ERR! code", "npm error code", "BUILD FAIL", "Build FAILED", "FAILURE: Build",
     "[INFO] BUILD FAIL", "ELIFECYCLE", "error Command failed", "error: script ",
     "error: test failed", "error: could not compile", "error: aborting", "collect2:",
     "ninja: build stopped", "Command failed", "Some tests failed",
-]);
-const ERROR_OPENINGS: &Lexicon = &Lexicon::new(&[
+];
+const ERROR_OPENINGS: &[&str] = &[
     "error:", "error[", "error TS", "Error:", "Error [", "ERROR:", "ERROR ", "[ERROR]", "fatal:",
     "Fatal error", "FATAL", "panic:", "FAILED", "FAIL:", "E: ", "npm ERR! ", "npm error ",
     "Exception in thread", "Segmentation fault", "CONFLICT (", "Uncaught ", "Assertion failed",
     "PHP Fatal", "✗", "✘", "❌",
-]);
-const ERROR_PHRASES: &Lexicon = &Lexicon::new(&[
+];
+const ERROR_PHRASES: &[&str] = &[
     ": error:", ": error ", ": fatal error", "- error TS", "command not found", "panicked at",
     ": syntax error", "undefined reference", "Segmentation fault", "  error  ",
     "while loading conftest",
-]);
-const DETAIL_OPENINGS: &Lexicon = &Lexicon::new(&[
+];
+const DETAIL_OPENINGS: &[&str] = &[
     "E  ", "expected", "Expected", "Received", "received", "actual", "Actual", "got", "Got",
     "want", "left:", "right:", "assert", "Assert", "but was", "symbol:", "--> ",
-]);
-const TROUBLE_WORDS: &Lexicon = &Lexicon::new(&[
+];
+const TROUBLE_WORDS: &[&str] = &[
     "error", "errors", "failed", "fail", "fails", "failure", "exception", "cannot", "unable",
     "denied", "invalid", "unexpected", "unexpectedly", "mismatch", "refused", "incorrect",
     "incorrectly", "wrong", "missing", "unknown", "unrecognized", "timeout", "bug", "unauthorized",
     "forbidden", "expired", "rejected",
-]);
-const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
+];
+const TROUBLE_PHRASES: &[&str] = &[
     "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
     "no module", "bad credentials", "bad gateway", "are ignored by", "not mergeable",
     "illegal option",
-]);
+];
 /// What compilers, git and shells write in place of `error:` in other languages.
-const TRANSLATED_LABELS: &Lexicon = &Lexicon::new(&[
+const TRANSLATED_LABELS: &[&str] = &[
     "Fehler", "FEHLER", "Schwerwiegend", "erreur", "Erreur", "ERREUR", "errore", "Errore", "erro",
     "Erro", "ERRO", "fout", "Fout", "błąd", "Błąd", "ошибка", "Ошибка", "ОШИБКА", "hata", "Hata",
     "错误", "致命错误", "錯誤", "エラー", "오류",
-]);
+];
 /// A run of Base64 this long is encoded data. Keys are wrapped at 64 or 70 characters.
 const ENCODED_BYTES: usize = 40;
 /// Words that turn a word of trouble into good news.
@@ -165,9 +164,8 @@ pub fn is_exception(line: &str) -> bool {
 /// `Fehler: message`, also after a place or a program's name.
 fn is_translated_error(line: &str) -> bool {
     let is_labelled = |text: &str| {
-        TRANSLATED_LABELS
-            .leads(text.as_bytes())
-            .any(|length| text[length..].trim_start().starts_with([':', '：']))
+        let mut labelled = TRANSLATED_LABELS.iter().filter_map(|label| text.strip_prefix(label));
+        labelled.any(|rest| rest.trim_start().starts_with([':', '：']))
     };
     let after_place =
         || line[first_break(line)?..].trim_start_matches(is_position).strip_prefix(' ');
@@ -232,19 +230,12 @@ pub fn is_about_code(error: &str) -> bool {
 
 fn tells_of_trouble(lower: &str) -> bool {
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let is_trouble = |at: usize| {
-        let before = lower[..at].trim_end_matches(in_word);
-        let word =
-            &lower[before.len()..lower.len() - lower[at..].trim_start_matches(in_word).len()];
-        let previous = before
-            .trim_end_matches(|c| !in_word(c))
-            .rsplit(|c| !in_word(c))
-            .next()
-            .unwrap_or_default();
+    let words = || lower.split(|c| !in_word(c)).filter(|word| !word.is_empty());
+    let is_trouble = |(previous, word): (&str, &str)| {
         let named_error = word.ends_with("error") && !word.contains('_');
         (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous)
     };
-    TROUBLE_WORDS.find_all(lower).any(is_trouble)
+    std::iter::once("").chain(words()).zip(words()).any(is_trouble)
         || mentions(lower, TROUBLE_PHRASES)
         || (lower.ends_with(": false") && admits_failure(lower))
 }

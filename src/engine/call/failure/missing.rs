@@ -1,6 +1,6 @@
 //! Tells what an error says is missing: a variable, a program, a package, a record or a definition.
 
-use crate::engine::text::{Lexicon, listed, mentions, opens_with};
+use crate::engine::text::{listed, mentions, opens_with};
 
 /// Python packages whose parts are installed one by one.
 const NAMESPACE_PACKAGES: &[&str] =
@@ -9,14 +9,14 @@ const NAMESPACE_PACKAGES: &[&str] =
 const LEAST_NAME_BYTES: usize = 4;
 const INSTALLED_CODE: &[&str] = &["-packages", "/lib/python", "\\Lib\\"];
 /// How compilers and interpreters say that a name has no definition.
-const UNDEFINED: &Lexicon = &Lexicon::new(&[
+const UNDEFINED: &[&str] = &[
     "' has no attribute", "object has no attribute", "does not have the attribute",
     "cannot import name", "is not defined", "is not a function", "is not a constructor",
     "has no exported member", "does not exist on type", "Cannot find name",
     "Cannot find module '.", "No module named", "undefined: ", "has no field or method",
     "cannot find function", "cannot find type", "no method named", "unresolved import",
     "cannot find symbol", "does not contain a definition", "undefined method",
-]);
+];
 
 /// Whether a service says that what was asked for is not there.
 pub fn lacks_resource(error: &str) -> bool {

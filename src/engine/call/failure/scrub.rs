@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use crate::engine::call::hash::Hash;
-use crate::engine::text::{Lexicon, listed, mentions, opens_with};
+use crate::engine::text::{listed, mentions, opens_with};
 
-const TIME_UNITS: &Lexicon = &Lexicon::new(&[
+const TIME_UNITS: &[&str] = &[
     "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "m", "min", "mins", "minute",
     "minutes", "h", "hr", "hrs", "hour", "hours", "d",
-]);
+];
 /// Words after which a number identifies something rather than measures it.
-const ID_LABELS: &Lexicon = &Lexicon::new(&[
+const ID_LABELS: &[&str] = &[
     "line", "lines", "col", "column", "pid", "PID", "Pid", "process", "Process", "goroutine",
     "thread", "Thread", "worker", "seed", "id", "ID", "Id", "child", "attempt", "retry", "Line",
-]);
+];
 /// Units that make an age only before "ago". Elsewhere "30 days" is a value.
 const AGE_UNITS: &[&str] = &["day", "days", "week", "weeks", "month", "months", "year", "years"];
 /// Words after which a number of [`SERIAL_DIGITS`] is a serial number.
@@ -28,9 +28,9 @@ const COMPARISON_WORDS: &[&str] = &[
     "got", "want", "expected", "Expected", "received", "Received", "actual", "Actual", "assert",
     "AssertionError", "left", "right",
 ];
-const TEMP_ROOTS: &Lexicon = &Lexicon::new(&[
+const TEMP_ROOTS: &[&str] = &[
     "/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/", "\\Temp\\", "/Temp/",
-]);
+];
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
 const OVERFLOW: &str = "RecursionError";

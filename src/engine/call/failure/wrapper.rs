@@ -1,19 +1,18 @@
 //! What task runners and other wrappers add to the output of the program that they run.
 
-use crate::engine::text::{Lexicon, listed, mentions};
+use crate::engine::text::{listed, mentions};
 
 /// Words in the name of a task that runs a check.
-const TASK_WORDS: &Lexicon = &Lexicon::new(&[
-    "test", "tests", "build", "lint", "check", "typecheck", "types", "compile", "verify", "e2e",
-]);
+const TASK_WORDS: &[&str] =
+    &["test", "tests", "build", "lint", "check", "typecheck", "types", "compile", "verify", "e2e"];
 /// A longer opening is no label.
 const MAX_LABEL_BYTES: usize = 64;
 /// Phrases with which a program says that what it ran has failed, and not why.
-const RELAYED_FAILURES: &Lexicon = &Lexicon::new(&[
+const RELAYED_FAILURES: &[&str] = &[
     "exited with code", "exited with status", ") exited (", "exited-with-error", "See above for",
     "ommand failed with exit", "errors were emitted", "⎯ Failed Tests ", "⎯ Failed Suites ",
     "failed to push some refs", "run failed: command", "-generation-failed", "found no collectors",
-]);
+];
 
 pub fn relays_failure(line: &str) -> bool {
     mentions(line, RELAYED_FAILURES)

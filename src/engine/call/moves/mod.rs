@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::agents;
 use super::hash::Hash;
 use super::shell::{CommandLine, Invocation, Part, Role, task_words};
-use crate::engine::text::{Lexicon, file_name, listed, mentions, resolve};
+use crate::engine::text::{file_name, listed, mentions, resolve};
 pub use tampering::{authored_by_command, authored_by_edit, names};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,12 +43,12 @@ const DISPOSABLE: &[&str] = &[
     "temp", "Temp", ".tmp", "vendor", "DerivedData",
 ];
 /// In lower case, the breaker's config in a project, and its folders on Linux, macOS and Windows.
-const BREAKER_PLACES: &Lexicon = &Lexicon::new(&[
+const BREAKER_PLACES: &[&str] = &[
     ".claude/retry-breaker.json/", ".config/retry-breaker/", "state/retry-breaker/",
     "_home/retry-breaker/", "application support/retry-breaker/", "appdata/roaming/retry-breaker/",
     "appdata/local/retry-breaker/", "appdata/retry-breaker/", "appdata%/retry-breaker/",
     "retry_breaker_home",
-]);
+];
 pub const DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk"];
 
 fn is_recursive(run: &Invocation) -> bool {

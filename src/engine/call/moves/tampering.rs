@@ -4,42 +4,42 @@
 use super::{Move, is_disposable, is_recursive, removes};
 use crate::engine::call::Hash;
 use crate::engine::call::shell::{CommandLine, Invocation, Part, task_words};
-use crate::engine::text::{Lexicon, file_name, listed, mentions, relative};
+use crate::engine::text::{file_name, find_all, listed, mentions, relative};
 
-const SKIP_MARKERS: &Lexicon = &Lexicon::new(&[
+const SKIP_MARKERS: &[&str] = &[
     "mark.skip(", "mark.skipif(True", "mark.skip\n", "mark.skip\\n", "mark.skip/", "mark.xfail",
     "pytest.skip(", "unittest.skip(", "@skip(", "skipTest(", "expectedFailure", "#[ignore",
     "t.Skip(", "t.Skipf(", "t.SkipNow(", "it.skip(", "test.skip(", "describe.skip(", "test.todo(",
     "test.fixme(", " xit(", "\nxit(", "xdescribe(", " xit '", " xit \"", "@Disabled", "@Ignore",
     "[Ignore", "(Skip =", "markTestSkipped",
-]);
-const TEST_DEFINITIONS: &Lexicon = &Lexicon::new(&[
+];
+const TEST_DEFINITIONS: &[&str] = &[
     "def test", "func Test", "#[test]", "#[tokio::test]", "@Test", "[Fact]", "[Test]", " it(",
     "\tit(", "\nit(", "\ntest(", " test(", "\ttest(", " it '", " it \"",
-]);
-const CI_FILES: &Lexicon = &Lexicon::new(&[
+];
+const CI_FILES: &[&str] = &[
     ".github/workflows/", ".gitlab-ci.yml", ".circleci/", "Jenkinsfile", "azure-pipelines",
     ".buildkite/", "bitbucket-pipelines", ".ci/",
-]);
-const CI_ESCAPES: &Lexicon = &Lexicon::new(&[
+];
+const CI_ESCAPES: &[&str] = &[
     "continue-on-error: true", "allow_failure: true", "if: false", "if: ${{ false }}",
     "when: never", "--deselect", "-DskipTests",
-]);
+];
 const SHELVED_EXTENSIONS: &[&str] =
     &["disabled", "skip", "skipped", "off", "bak", "old", "orig", "ignore", "broken", "txt"];
 /// A test is code. `test_config.ini`, `test-x.sqlite` and `test_a.py.bak` are not.
-const CODE_EXTENSIONS: &Lexicon = &Lexicon::new(&[
+const CODE_EXTENSIONS: &[&str] = &[
     "py", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "go", "rs", "rb", "php", "java",
     "kt", "scala", "groovy", "cs", "fs", "swift", "m", "c", "cc", "cpp", "cxx", "ex", "exs", "erl",
     "hs", "ml", "clj", "dart", "lua", "zig", "jl", "R", "t", "pl", "sh", "bats", "ps1", "feature",
-]);
+];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "__tests__"];
 /// Words that the titles of all tests share.
-const COMMON_WORDS: &Lexicon = &Lexicon::new(&[
+const COMMON_WORDS: &[&str] = &[
     "test", "tests", "spec", "specs", "self", "func", "void", "public", "async", "function",
     "expect", "assert", "const", "true", "false", "should", "when", "with", "without", "that",
     "does", "from", "return", "returns", "throws", "handles", "renders",
-]);
+];
 const MAX_NAMES: usize = 24;
 
 /// The identifiers and file stems in a text that can tie a test to a failure.
@@ -89,14 +89,14 @@ fn renames_out_of_reach(run: &Invocation) -> bool {
 }
 
 /// Outside comments. A marker may need the line break before or after it.
-fn occurrences(text: &str, markers: &Lexicon) -> usize {
+fn occurrences(text: &str, markers: &[&str]) -> usize {
     let text = format!("\n{text}\n");
     let is_live = |&at: &usize| {
         let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..]
             .trim_start_matches([' ', '\t']);
         !line.starts_with("//") && !line.starts_with("# ")
     };
-    markers.find_all(&text).filter(is_live).count()
+    find_all(&text, markers).map(|(at, _)| at).filter(is_live).count()
 }
 
 pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {

@@ -57,7 +57,7 @@ impl Invocation<'_> {
     }
 
     pub(super) fn find_role(&self, path: &str) -> Role {
-        let is = |list| listed(list, self.program);
+        let is = |list: &[&str]| listed(list, self.program);
         match self.program {
             "" => Role::Setup,
             "git" => self.git_role(),

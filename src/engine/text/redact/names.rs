@@ -1,12 +1,12 @@
 //! What the name of a variable, flag, header or key says of its value.
 
-use crate::engine::text::lists::{Lexicon, listed, mentions, opens_with};
+use crate::engine::text::{listed, mentions, opens_with};
 
 /// Every name that is judged here holds one of these, which rules out most words at once.
-const STEMS: &Lexicon = &Lexicon::new(&[
+const STEMS: &[&str] = &[
     "pass", "pw", "secret", "token", "key", "credential", "auth", "pat", "cookie", "bearer", "sig",
     "sess", "login",
-]);
+];
 /// Endings in lower case, without separators.
 const PASSWORD_ENDINGS: &[&str] = &["password", "passwd", "passphrase", "storepass", "keypass"];
 const TOKEN_ENDINGS: &[&str] = &[

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::engine::text::cut::prefix;
-use crate::engine::text::lists::{Lexicon, listed, opens_with};
+use crate::engine::text::{listed, opens_with};
 
 /// A value is judged by this many of its first bytes.
 const JUDGED_BYTES: usize = 128;
@@ -11,7 +11,7 @@ const MIN_PASSWORD: usize = 6;
 const MIN_RANDOM: usize = 8;
 
 /// How messages, types and empty settings go on after a secret's name.
-const PROSE: &Lexicon = &Lexicon::new(&[
+const PROSE: &[&str] = &[
     "access", "an", "and", "argument", "authentication", "bad", "bool", "boolean", "bytes", "can",
     "cannot", "command", "connection", "could", "denied", "does", "empty", "error", "expected",
     "expects", "expired", "failed", "false", "fatal", "field", "flag", "for", "from", "got", "has",
@@ -20,7 +20,7 @@ const PROSE: &Lexicon = &Lexicon::new(&[
     "parameter", "permission", "please", "required", "requires", "should", "sorry", "str",
     "string", "the", "this", "to", "too", "true", "unable", "unbound", "undefined", "unexpected",
     "unknown", "unset", "value", "variable", "warning", "was", "when", "with", "wrong", "yes",
-]);
+];
 /// How code starts that fetches a secret from somewhere else.
 const LOOKUPS: &[&str] = &["$(", "${{", "process.env", "os.environ", "os.getenv", "self.", "this."];
 

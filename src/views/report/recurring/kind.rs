@@ -4,7 +4,7 @@ use super::command::{Command, terms};
 use super::phrases::*;
 use crate::engine::call::shell::Role;
 use crate::engine::call::{Call, Class, Hash};
-use crate::engine::text::{Lexicon, file_name, lists::List};
+use crate::engine::text::{file_name, find_all};
 
 const ERROR_TERMS: usize = 12;
 /// A line with fewer terms, and no telling phrase, is output rather than an error.
@@ -34,7 +34,7 @@ pub enum FailureKind {
 }
 
 /// The first that matches decides.
-const BY_PHRASE: [(&Lexicon, FailureKind); 6] = [
+const BY_PHRASE: [(&[&str], FailureKind); 6] = [
     (IGNORED, FailureKind::Ignored),
     (TOO_LARGE, FailureKind::TooLarge),
     (MISSING, FailureKind::Missing),
@@ -133,11 +133,9 @@ impl FailureKind {
 }
 
 /// Whether the text has one of the phrases, and not as the start of a longer word.
-fn says(text: &str, phrases: &Lexicon) -> bool {
-    phrases.find_all(text).any(|at| {
-        let ends_a_word = |length| !text[at + length..].starts_with(char::is_alphanumeric);
-        phrases.leads(&text.as_bytes()[at..]).any(ends_a_word)
-    })
+fn says(text: &str, phrases: &[&str]) -> bool {
+    find_all(text, phrases)
+        .any(|(at, phrase)| !text[at + phrase.len()..].starts_with(char::is_alphanumeric))
 }
 
 /// Shells differ in where they put the name: `sh: 1: fd: not found`, `command not found: fd`.

@@ -9,11 +9,11 @@ mod samples;
 mod table;
 
 pub use counts::Counts;
-use pattern::{Opening, first_match};
+use pattern::{first_match, matching, opens_with_text};
 use table::RUNNERS;
 
-use super::lines_of;
 use super::wrapper::without_task;
+use super::{LINE_BYTES, lines_of};
 use crate::engine::text::{listed, prefix};
 
 /// What is known of one runner. All but its programs are [patterns](pattern).
@@ -75,96 +75,43 @@ pub fn is_runner(program: &str) -> bool {
         || RUNNERS.iter().any(|runner| listed(runner.programs, program))
 }
 
-/// A set of the table's rows, with a bit for each.
-#[derive(Clone, Copy, Default)]
-pub struct Runners(u64);
-
-/// For each byte, the rows that can be known by a line that starts with it.
-static BY_OPENING: [Runners; 256] = {
-    let mut index = [Runners(0); 256];
-    let mut row = 0;
-    while row < RUNNERS.len() {
-        add_openings(&mut index, row, RUNNERS[row].passed);
-        add_openings(&mut index, row, RUNNERS[row].summary);
-        add_openings(&mut index, row, RUNNERS[row].failed);
-        let mut tests = RUNNERS[row].failed_test;
-        while let [pattern, rest @ ..] = tests {
-            if is_anchored(pattern) {
-                add_openings(&mut index, row, &[pattern]);
-            }
-            tests = rest;
-        }
-        row += 1;
-    }
-    index
-};
-
-const fn add_openings(index: &mut [Runners; 256], row: usize, mut patterns: &[&str]) {
-    while let [pattern, rest @ ..] = patterns {
-        let (mut byte, last) = match pattern::opening(pattern.as_bytes()) {
-            Opening::Byte(byte) => (byte as usize, byte as usize),
-            Opening::Digit => (b'0' as usize, b'9' as usize),
-            Opening::Anything => (0, u8::MAX as usize),
-        };
-        while byte <= last {
-            index[byte].0 |= 1 << row;
-            byte += 1;
-        }
-        patterns = rest;
-    }
-}
-
-const fn is_anchored(pattern: &str) -> bool {
-    matches!(pattern::opening(pattern.as_bytes()), Opening::Byte(_))
-}
+/// The rows of the table that an output comes from, in the table's order.
+#[derive(Default)]
+pub struct Runners(Vec<&'static Runner>);
 
 impl Runners {
-    /// The runners that the output comes from.
     pub fn of(output: &str) -> Self {
-        let mut found = 0;
-        for line in lines_of(output) {
-            let line = without_task(prefix(line, super::LINE_BYTES)).trim_ascii();
-            let Some(&opening) = line.as_bytes().first() else { continue };
-            for row in Self(BY_OPENING[usize::from(opening)].0 & !found).rows() {
-                found |= u64::from(RUNNERS[row].is_known_by(line)) << row;
-            }
-        }
-        Self(found)
-    }
-
-    fn rows(mut self) -> impl Iterator<Item = usize> {
-        std::iter::from_fn(move || {
-            let row = self.0.trailing_zeros();
-            self.0 &= self.0.checked_sub(1)?;
-            Some(row as usize)
-        })
+        let lines: Vec<&str> = lines_of(output)
+            .map(|line| without_task(prefix(line, LINE_BYTES)).trim_ascii())
+            .collect();
+        Self(RUNNERS.iter().filter(|runner| runner.is_known_by(&lines)).collect())
     }
 
     /// What the line says, as one of these runners means it or else as any runner would.
-    pub fn read(self, line: &str) -> Option<Statement<'_>> {
+    pub fn read<'a>(&self, line: &'a str) -> Option<Statement<'a>> {
         let line = line.trim_ascii();
-        let own = self.rows().find_map(|row| RUNNERS[row].read(line));
+        let own = self.0.iter().find_map(|runner| runner.read(line));
         own.or_else(|| Some(Statement::Summary(Counts::leading(line)?, Totals::Separate)))
     }
 
     /// The error that the line states in the form of one of these runners.
-    pub fn error(self, line: &str) -> Option<&str> {
+    pub fn error<'a>(&self, line: &'a str) -> Option<&'a str> {
         let line = line.trim_ascii();
-        self.rows().find_map(|row| Some(first_match(RUNNERS[row].error, line)?.text()))
+        self.0.iter().find_map(|runner| Some(first_match(runner.error, line)?.text()))
     }
 
-    pub fn is_detail(self, line: &str) -> bool {
-        self.rows().any(|row| first_match(RUNNERS[row].detail, line.trim_ascii()).is_some())
+    pub fn is_detail(&self, line: &str) -> bool {
+        self.0.iter().any(|runner| first_match(runner.detail, line.trim_ascii()).is_some())
     }
 }
 
 impl Runner {
-    fn is_known_by(&self, line: &str) -> bool {
-        let names_test = |test: &&str| is_anchored(test) && pattern::matches(test, line).is_some();
-        let closings = [self.passed, self.summary, self.failed];
-        let fits = closings.iter().any(|patterns| first_match(patterns, line).is_some())
-            || self.failed_test.iter().any(names_test);
-        fits && self.read(line).is_some_and(|statement| statement != Statement::Noise)
+    fn is_known_by(&self, lines: &[&str]) -> bool {
+        let named_tests = self.failed_test.iter().filter(|test| opens_with_text(test));
+        let mut telling =
+            self.passed.iter().chain(self.summary).chain(self.failed).chain(named_tests);
+        let is_own = |line| self.read(line).is_some_and(|statement| statement != Statement::Noise);
+        telling.any(|pattern| matching(pattern, lines).any(is_own))
     }
 
     fn read<'a>(&self, line: &'a str) -> Option<Statement<'a>> {

@@ -74,20 +74,30 @@ impl<'a> Match<'a> {
 
 /// The match of the first pattern that fits the line.
 pub fn first_match<'a>(patterns: &[&str], line: &'a str) -> Option<Match<'a>> {
-    patterns.iter().find_map(|pattern| matches(pattern, line))
+    let mut candidates = patterns.iter().filter(|pattern| may_match(pattern)(line));
+    candidates.find_map(|pattern| matches(pattern, line))
 }
 
-pub fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
-    // Nearly every line is ruled out by its first or last byte.
-    let differs = |wanted: Option<&u8>, found| {
-        wanted.is_some_and(|byte| !b"*{}".contains(byte)) && wanted != found
-    };
-    let (wanted, bytes) = (pattern.as_bytes(), line.as_bytes());
-    if differs(wanted.first(), bytes.first()) || differs(wanted.last(), bytes.last()) {
-        return None;
+/// The lines that fit the pattern.
+pub fn matching<'a>(pattern: &str, lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let may_match = may_match(pattern);
+    lines.iter().copied().filter(move |line| may_match(line) && matches(pattern, line).is_some())
+}
+
+/// Nearly every line is ruled out by its first or last byte.
+fn may_match(pattern: &str) -> impl Fn(&str) -> bool {
+    let is_text = |byte: &u8| !b"*{}".contains(byte);
+    let first = pattern.bytes().next().filter(is_text);
+    let last = pattern.bytes().last().filter(is_text);
+    move |line| {
+        (first.is_none() || first == line.bytes().next())
+            && (last.is_none() || last == line.bytes().next_back())
     }
+}
+
+fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
     let mut found = Match { line, kept: 0..line.len(), counts: Counts::default() };
-    let mut parts = wanted.split(|&byte| byte == b'*').peekable();
+    let mut parts = pattern.as_bytes().split(|&byte| byte == b'*').peekable();
     let mut at = found.advance(parts.next()?, 0)?;
     while let Some(part) = parts.next() {
         let is_last = parts.peek().is_none();
@@ -98,20 +108,9 @@ pub fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
     if at == line.len() { Some(found) } else { None }
 }
 
-/// What the lines that a pattern matches start with.
-pub enum Opening {
-    Byte(u8),
-    Digit,
-    Anything,
-}
-
-pub const fn opening(pattern: &[u8]) -> Opening {
-    match pattern {
-        [b'{', b'{', rest @ ..] => opening(rest),
-        [b'{', ..] => Opening::Digit,
-        [b'*', ..] | [] => Opening::Anything,
-        [byte, ..] => Opening::Byte(*byte),
-    }
+/// Whether the lines that the pattern matches all start with the same text.
+pub fn opens_with_text(pattern: &str) -> bool {
+    !pattern.trim_start_matches("{{").starts_with(['*', '{'])
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{RUNNERS, Runners};
+use super::RUNNERS;
 use crate::engine::call::{Action, Call, Failure, Hash, Request, Response};
 use crate::engine::text::plain;
 
@@ -116,11 +116,11 @@ fn a_failure_is_seen_behind_a_pipe() {
 
 #[test]
 fn a_row_is_known_by_its_samples() {
-    let known = folders().iter().fold(0, |known, folder| {
-        known | Runners::of(&plain(&Sample::load(folder, "fail").output)).0
-    });
-    let unknown = (0..RUNNERS.len()).filter(|row| known >> row & 1 == 0);
-    let programs: Vec<_> = unknown.map(|row| RUNNERS[row].programs.first()).collect();
+    let outputs = folders().into_iter().map(|folder| Sample::load(&folder, "fail").output);
+    let outputs: Vec<String> = outputs.map(|output| plain(&output).into_owned()).collect();
+    let lines: Vec<&str> = outputs.iter().flat_map(|it| it.lines()).map(str::trim_ascii).collect();
+    let unknown = RUNNERS.iter().filter(|runner| !runner.is_known_by(&lines));
+    let programs: Vec<_> = unknown.map(|runner| runner.programs.first()).collect();
     // The first has no patterns, and the others have no samples.
     assert_eq!(programs, [Some(&"flake8"), Some(&"xcodebuild"), Some(&"karma")]);
 }
