@@ -6,16 +6,12 @@ fn main() {
 
 fn dispatch() -> cli::Exit {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    // What the client starts all the time bypasses clap, which is slow to build, and whose usage
-    // errors exit 2 and so would deny a tool.
+    // The hook bypasses clap, whose usage errors exit 2 and so would deny a tool.
     match args.split_first() {
         Some((verb, rest))
             if verb == "hook" && !rest.iter().any(|arg| arg == "--help" || arg == "-h") =>
         {
             cli::hook::from_stdin(rest)
-        }
-        Some((verb, rest)) if verb == "statusline" => {
-            cli::statusline::quickly(rest).unwrap_or_else(cli::parse_and_run)
         }
         Some(_) => cli::parse_and_run(),
         None => cli::bare(),

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::log;
 use super::playback::{Listener, play_all};
 use crate::engine::event::Kind;
 use crate::engine::record::fact::Fact;
@@ -22,6 +21,7 @@ use crate::store::Project;
 use crate::views::card::Card;
 use crate::views::card::runs::RunRow;
 use crate::views::card::story::Story;
+use crate::views::overview::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -133,7 +133,7 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
 }
 
 fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
-    let mut incidents = log::incidents(place)?;
+    let mut incidents = log::incidents(place.store()?, place.now);
     // Stuck runs that still hold the project come before what happened within the latest of them.
     if let Some(stuck) = place.history().circuit.incident() {
         incidents.sort_by_key(|entry| entry.id != stuck.entry.id);

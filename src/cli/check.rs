@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Exit;
-use crate::engine::rules::Rule;
-use crate::engine::units::{parse_duration, show_duration};
+use crate::engine::units::parse_duration;
 use crate::engine::{Cause, Decision, Lapse, Session};
 use crate::place::{Place, effects};
-use crate::render::terminal::{json_line, session_name};
+use crate::render;
+use crate::views::overview::verdict::{self, Health, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,15 +25,6 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(serde::Serialize)]
-struct Verdict<'a> {
-    code: u8,
-    host: Option<&'a String>,
-    reason: &'a str,
-    session_id: Option<&'a String>,
-    state: &'a str,
-}
-
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
     // The kill switch needs no store, and its verdict must not wait on one.
     let switches = place.switches();
@@ -41,107 +32,44 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
         Err(_) if !switches.is_empty() => None,
         sessions => sessions?.into_iter().next(),
     };
-    let mut verdicts =
-        vec![(Exit::FINE, "fine", "no loop is open and nothing is paused".to_owned())];
+    let mut verdict = Verdict::default();
     if let Some(interval) = args.expect_every {
-        let pruned = place
-            .store()?
-            .last_active_of_pruned()
-            .into_iter()
-            .filter(|(project, _)| place.project.owns(project));
-        let last_active = pruned
-            .map(|(_, time)| time)
-            .chain(latest.as_ref().map(|session| session.active_at))
-            .max();
-        if let Some(silence) = missed_heartbeat(last_active, interval, place) {
+        let last_active = last_active(latest.as_ref(), place)?;
+        if let Some(silence) = verdict::missed_heartbeat(last_active, interval, place.now) {
             log_missed_heartbeat(latest.as_ref(), last_active, &silence, place)?;
-            verdicts.push((Exit::STALLED, "stale", silence));
+            verdict.add(Health::Stale, silence);
         }
     }
     let session = match &args.session {
-        Some(id) => Some(
-            place
-                .session_named(id)?
-                .read()
-                .unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }),
-        ),
+        Some(id) => {
+            let stored = place.session_named(id)?.read();
+            Some(stored.unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }))
+        }
         None => latest,
     };
     if let Some(session) = &session {
-        let open = session
-            .streaks(place.now)
-            .into_iter()
-            .filter(|streak| streak.open && !streak.dismissed);
-        verdicts.extend(
-            open.rev()
-                .map(|streak| (Exit::LOOP, "loop", crate::engine::words::one_line(&streak.entry))),
-        );
-        verdicts.extend(session.alerts.iter().map(|alert| match alert.rule {
-            Cause::Session(Lapse::Stall) => (Exit::STALLED, "stalled", alert.summary.clone()),
-            _ => (Exit::LOOP, "budget", alert.summary.clone()),
-        }));
-        verdicts.extend(
-            place.store()?.parked(&session.id).map(|pause| (Exit::PAUSED, "parked", pause.reason)),
-        );
+        verdict.add_session(session, place.now);
+        if let Some(parked) = place.store()?.parked(&session.id) {
+            verdict.add_pause(&parked);
+        }
     }
     if args.session.is_none() {
-        verdicts.extend(project_verdicts(place));
+        verdict.add_project(&place.history(), &place.config().settings, place.now);
     }
-    verdicts.extend(
-        switches
-            .iter()
-            .map(|pause| (Exit::PAUSED, "paused", pause.describe().replacen("paused by ", "", 1))),
-    );
-
-    let (exit, state, reason) = verdicts.into_iter().max_by_key(|(exit, ..)| *exit).unwrap_or((
-        Exit::FINE,
-        "fine",
-        String::new(),
-    ));
+    switches.iter().for_each(|pause| verdict.add_pause(pause));
     if args.json {
-        let host = session.as_ref().map(|session| &session.client.host);
-        let session_id = session.as_ref().map(|session| &session.id);
-        let verdict = Verdict { code: exit.0, host, reason: &reason, session_id, state };
-        json_line(out, &verdict)?;
+        render::status::verdict_json(out, &verdict, session.as_ref())?;
     } else {
-        let foreign = session.filter(|session| session.client.host != crate::host::DEFAULT.id());
-        let whose = foreign.map(|own| format!(" ({})", session_name(&own.client.host, &own.id)));
-        writeln!(out, "{state}: {reason}{}", whose.unwrap_or_default())?;
+        render::status::verdict(out, &verdict, session.as_ref())?;
     }
-    Ok(exit)
+    Ok(Exit(verdict.health.code()))
 }
 
-/// What holds for the project, whichever session was its last.
-fn project_verdicts(place: &Place) -> Vec<(Exit, &'static str, String)> {
-    let settings = place.config().settings;
-    let history = place.history();
-    let mut verdicts = Vec::new();
-    if !settings.enabled {
-        return verdicts;
-    }
-    if let Some(stuck) = history.circuit.incident().map(|incident| incident.as_streak())
-        && !stuck.dismissed
-        && settings.applies(Rule::StuckRuns)
-    {
-        verdicts.push((Exit::LOOP, "loop", crate::engine::words::one_line(&stuck.entry)));
-    }
-    if let Some(overrun) = history.day.overrun(&settings, place.now) {
-        verdicts.push((Exit::LOOP, "budget", overrun));
-    }
-    verdicts
-}
-
-fn missed_heartbeat(last_active: Option<u64>, interval: Duration, place: &Place) -> Option<String> {
-    let expected = format!("a run is expected every {}", show_duration(interval.as_secs()));
-    match last_active.map(|time| place.now.saturating_sub(time)) {
-        None => Some(format!("this project has had no activity on record, and {expected}")),
-        Some(silence) => (Duration::from_secs(silence) > interval * 2).then(|| {
-            format!(
-                "this project has had no activity for {}, and {expected}",
-                show_duration(silence)
-            )
-        }),
-    }
+/// Sessions that have been pruned count too.
+fn last_active(latest: Option<&Session>, place: &Place) -> Result<Option<u64>> {
+    let pruned = place.store()?.last_active_of_pruned().into_iter();
+    let own = pruned.filter(|(project, _)| place.project.owns(project)).map(|(_, time)| time);
+    Ok(own.chain(latest.map(|session| session.active_at)).max())
 }
 
 /// Once for each silence, however often the check runs.

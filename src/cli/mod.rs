@@ -1,7 +1,6 @@
 //! The commands, one to a file, and what they share.
 
 mod args;
-mod band;
 mod card;
 mod check;
 mod config;
@@ -13,7 +12,6 @@ mod log;
 mod manual;
 mod pause;
 mod playback;
-mod pulse;
 mod recordings;
 mod replay;
 mod report;
@@ -21,8 +19,9 @@ mod run;
 mod since;
 mod slash;
 mod snapshot;
+mod stall;
 mod status;
-pub mod statusline;
+mod statusline;
 mod streaks;
 mod usage;
 mod verify;

@@ -1,11 +1,10 @@
 //! `report`: the failures that keep coming back, the loops, and what they cost.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::log;
 use super::playback::{Listener, play_all};
 use super::recordings::{Extent, Sources};
 use super::since::Since;
@@ -13,13 +12,11 @@ use crate::engine::Entry;
 use crate::engine::call::agents::WORKTREES;
 use crate::place::Place;
 use crate::render::report::{json::ReportJson, page, screen};
-use crate::render::terminal::{json_line, path};
+use crate::render::terminal::{columns, json_line, path};
 use crate::replay::{Applied, Found, Originals};
 use crate::store::Project;
+use crate::views::overview::log;
 use crate::views::report::{Notes, Options, Report, ReportBuilder};
-
-/// Lines are not cut for a file or a pipe, unless `COLUMNS` asks for it.
-const UNLIMITED_COLUMNS: usize = usize::MAX;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -90,7 +87,8 @@ fn gather(args: &Args, place: &Place) -> Result<Report> {
         project_of: &project_of,
     };
     // Transcripts can be read where there is no store, as in a job without a home folder.
-    let mut builder = ReportBuilder::new(options, log::incidents(place).unwrap_or_default());
+    let logged = place.store().map(|store| log::incidents(store, place.now));
+    let mut builder = ReportBuilder::new(options, logged.unwrap_or_default());
     play_all(&recordings, &settings, &mut builder);
     let covers = place.coverage();
     Ok(builder.finish(|entry: &Entry| match extent {
@@ -128,11 +126,4 @@ fn write_private(file: &Path, page: &str) -> std::io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).truncate(true).open(file)?.write_all(page.as_bytes())
-}
-
-fn columns() -> usize {
-    let measured = terminal_size::terminal_size().filter(|_| std::io::stdout().is_terminal());
-    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    let width = asked.or(measured.map(|(width, _)| width.0.into()));
-    width.filter(|width| *width > 0).unwrap_or(UNLIMITED_COLUMNS)
 }

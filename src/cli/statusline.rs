@@ -3,16 +3,14 @@
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use anstyle::Style;
-
-use super::Exit;
-use super::band::{Band, Row, RowKind};
 use super::hook;
 use crate::hook::Location;
 use crate::host::{self, intake};
-use crate::render::terminal::{RED, YELLOW, fit, json_line};
+use crate::render::band::Band;
+use crate::render::terminal::{asked_columns, json_line};
+use crate::views::overview::Overview;
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     /// Show this shell command's output below
     #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
@@ -25,19 +23,6 @@ pub struct Args {
     json: bool,
 }
 
-/// The forms that `install` writes, without the cost of building the whole command line's grammar.
-pub fn quickly(arguments: &[std::ffi::OsString]) -> Option<Exit> {
-    run(&match arguments {
-        [] => Args::default(),
-        [flag] if flag == "--inherit" => Args { inherit: true, ..Args::default() },
-        [flag, command] if flag == "--then" => {
-            Args { then: Some(command.to_str()?.to_owned()), ..Args::default() }
-        }
-        _ => return None,
-    });
-    Some(Exit::FINE)
-}
-
 pub fn run(args: &Args) {
     hook::exit_quietly_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
@@ -45,41 +30,29 @@ pub fn run(args: &Args) {
     let status = host::DEFAULT.decode(&json, host::Calls::Skip).unwrap_or_default();
     let location = Location::of(host::DEFAULT, &status);
     let place = &location.place;
-    let band = Band::of(&status.session_id, place, location.pause(&status.session_id).as_ref());
+    let session_id = &status.session_id;
+    let stored = place
+        .store()
+        .map(|store| Overview::of_session(store, &place.project, session_id, place.now));
+    let mut overview = stored.unwrap_or_default();
+    overview.pauses.splice(..0, location.pause(session_id));
+    let band = Band::of(&overview);
     let _ = if args.json {
         json_line(&mut io::stdout(), &band)
     } else {
-        io::stdout().write_all(draw(&band).as_bytes())
+        // The client reads the line from a pipe, and shows its colours.
+        let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let line = band.status_line(asked_columns().unwrap_or(usize::MAX), coloured);
+        io::stdout().write_all(line.as_bytes())
     };
 
-    let wiring = crate::host::DEFAULT.wiring();
-    let inherited =
-        || args.inherit.then(|| wiring.inherited_status_line(&place.project.start)).flatten();
-    if let Some(mut below) = args
-        .then
-        .clone()
-        .or_else(inherited)
-        .and_then(|line| wiring.shell(&line).stdin(Stdio::piped()).spawn().ok())
+    let wiring = host::DEFAULT.wiring();
+    let below =
+        if args.inherit { wiring.inherited_status_line(&place.project.start) } else { None };
+    if let Some(line) = args.then.as_ref().or(below.as_ref())
+        && let Ok(mut child) = wiring.shell(line).stdin(Stdio::piped()).spawn()
     {
-        let _ = below.stdin.take().map(|mut stdin| stdin.write_all(&input));
-        let _ = below.wait();
+        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(&input));
+        let _ = child.wait();
     }
-}
-
-fn draw(band: &Band) -> String {
-    let columns = std::env::var("COLUMNS")
-        .ok()
-        .and_then(|columns| columns.parse().ok())
-        .filter(|columns| *columns > 0)
-        .unwrap_or(usize::MAX);
-    let coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let line = |row: &Row| {
-        let style = match row.kind {
-            _ if !coloured => Style::new(),
-            RowKind::Pause => RED,
-            RowKind::Loop | RowKind::More => YELLOW,
-        };
-        format!("{style}{}{style:#}\n", fit(&row.text, columns))
-    };
-    band.rows.iter().map(line).collect()
 }

@@ -1,6 +1,6 @@
 //! Terminal output that the commands share.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -61,6 +61,17 @@ pub fn session_name(host: &str, id: &str) -> String {
 
 pub fn path(path: &std::path::Path) -> String {
     safe(&path.to_string_lossy())
+}
+
+/// The width that `COLUMNS` gives.
+pub fn asked_columns() -> Option<usize> {
+    std::env::var("COLUMNS").ok()?.parse().ok().filter(|columns| *columns > 0)
+}
+
+/// Lines are not cut for a file or a pipe, unless `COLUMNS` asks for it.
+pub fn columns() -> usize {
+    let measured = terminal_size::terminal_size().filter(|_| io::stdout().is_terminal());
+    asked_columns().or(measured.map(|(width, _)| width.0.into())).unwrap_or(usize::MAX)
 }
 
 /// Cuts a line to a width in terminal cells.

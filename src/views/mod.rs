@@ -1,5 +1,6 @@
 //! What the commands show, as data. `render` gives it its markup.
 
 pub mod card;
+pub mod overview;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod report;

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::{Exit, Misuse, pulse};
+use super::{Exit, Misuse, stall};
 use crate::engine::text::counted;
 use crate::engine::units::{parse_duration, show_duration};
 use crate::engine::{Activity, Lapse};
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, default_value = "block")]
     mode: String,
     /// Stop and park the run after this long with no sign of life
-    #[arg(long, value_name = "DURATION", default_value = pulse::DEFAULT_STALL)]
+    #[arg(long, value_name = "DURATION", default_value = stall::DEFAULT)]
     #[arg(value_parser = parse_duration, allow_hyphen_values = true)]
     stall: Duration,
     /// Stop and park the run after this long, however well it is going
@@ -123,7 +123,7 @@ fn see_through(
     };
     match (ending, hold) {
         (Ending::Stalled, _) => {
-            let summary = pulse::stall_summary(args.stall);
+            let summary = stall::summary(args.stall);
             stopped(&summary);
             park(&session_id, Lapse::Stall, &summary, place);
             return Ok(Exit::STALLED);

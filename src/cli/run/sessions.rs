@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::cli::pulse;
 use crate::engine::{Ending, words};
 use crate::place::Place;
 use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
 use crate::system::processes::Processes;
+use crate::views::overview::watch::transcript_grew;
 
 pub struct Sessions<'a> {
     place: &'a Place,
@@ -104,7 +104,7 @@ impl<'a> Sessions<'a> {
     pub fn transcripts_grew(&self, since: SystemTime) -> bool {
         self.known
             .iter()
-            .filter_map(|session| pulse::transcript_grew(&self.store.session(&session.id).read()?))
+            .filter_map(|session| transcript_grew(&self.store.session(&session.id).read()?))
             .any(|grew| grew > since && grew <= SystemTime::now())
     }
 

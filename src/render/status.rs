@@ -1,0 +1,143 @@
+//! What `status`, `check` and `log` print.
+
+use std::collections::BTreeMap;
+use std::io::{Result, Write};
+
+use serde::Serialize;
+
+use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, local_time, session_name};
+use crate::engine::text::counted;
+use crate::engine::units::show_duration;
+use crate::engine::{Entry, LiveStreak, Session};
+use crate::host;
+use crate::views::overview::status::{Paused, Status};
+use crate::views::overview::verdict::Verdict;
+
+pub fn status(out: &mut dyn Write, status: &Status, now: u64) -> Result<()> {
+    if status.enabled {
+        let mode = status.mode.name();
+        let threshold = status.threshold;
+        writeln!(out, "retry-breaker is {GREEN}on{GREEN:#}: mode {mode}, threshold {threshold}")?;
+    } else {
+        writeln!(
+            out,
+            "retry-breaker is {YELLOW}off{YELLOW:#}: only PAUSED files work. `retry-breaker on` \
+             starts it again."
+        )?;
+    }
+    for Paused { pause, .. } in &status.paused {
+        writeln!(out, "{RED}[PAUSED]{RED:#} {}", pause.describe())?;
+        writeln!(out, "         {DIM}to go on: {}{DIM:#}", pause.resume_command())?;
+    }
+    let projects = rows_by_project(status, now);
+    for (project, rows) in &projects {
+        writeln!(out, "\n{BOLD}{project}{BOLD:#}\n  {}", rows.join("\n  "))?;
+    }
+    let dismissed = status.streaks.iter().filter(|streak| streak.dismissed).count();
+    if dismissed > 0 {
+        writeln!(out, "{DIM}{} dismissed.{DIM:#}", counted(dismissed, "streak"))?;
+    } else if !status.streaks.iter().any(is_shown) {
+        writeln!(out, "{}No loops.", if projects.is_empty() { "" } else { "\n" })?;
+    }
+    if let Some(last) = status.hook_errors.last() {
+        writeln!(
+            out,
+            "\n{YELLOW}The hook met {} in the last day{YELLOW:#}; see `retry-breaker doctor`. \
+             The latest: {}",
+            counted(status.hook_errors.len(), "error"),
+            last.message
+        )?;
+    }
+    Ok(())
+}
+
+/// One failure is not yet worth a person's attention.
+fn is_shown(streak: &LiveStreak) -> bool {
+    !streak.dismissed && (streak.open || streak.entry.count > 1)
+}
+
+fn rows_by_project(status: &Status, now: u64) -> BTreeMap<&str, Vec<String>> {
+    let origin = |at: u64, host: &str, session_id: &str| {
+        let ago = show_duration(now.saturating_sub(at));
+        format!("{DIM}({ago} ago, {}){DIM:#}", session_name(host, session_id))
+    };
+    let mut projects = BTreeMap::<&str, Vec<String>>::new();
+    for LiveStreak { entry, open, .. } in status.streaks.iter().filter(|streak| is_shown(streak)) {
+        let (style, tag) = if *open { (YELLOW, "LOOP") } else { (DIM, "streak") };
+        let rows = projects.entry(&entry.project).or_default();
+        rows.push(format!("{style}[{tag}]{style:#} {}: {}", entry.label, entry.summary));
+        if !entry.last_error.is_empty() {
+            rows.push(format!("  last error: {}", entry.last_error));
+        }
+        let session = session_name(&entry.host, &entry.session_id);
+        rows.push(format!("  {DIM}{}, {session}{DIM:#}", entry.kind()));
+    }
+    for entry in &status.alerts {
+        projects.entry(&entry.project).or_default().push(format!(
+            "{RED}[{}]{RED:#} {}: {} {}",
+            entry.rule.name().to_uppercase(),
+            entry.label,
+            entry.summary,
+            origin(entry.at, &entry.host, &entry.session_id)
+        ));
+    }
+    for error in &status.api_errors {
+        projects.entry(&error.project).or_default().push(format!(
+            "{YELLOW}[SERVICE]{YELLOW:#} the model's API failed with {}, which is not the agent's \
+             doing {}",
+            error.error,
+            origin(error.at, &error.host, &error.session_id)
+        ));
+    }
+    projects
+}
+
+pub fn log_entry(out: &mut dyn Write, entry: &Entry) -> Result<()> {
+    writeln!(
+        out,
+        "{BOLD}{}  {}{BOLD:#}  {}  {}  {DIM}{}{DIM:#}",
+        local_time(entry.at),
+        entry.ended.name(),
+        entry.kind(),
+        entry.project,
+        session_name(&entry.host, &entry.session_id)
+    )?;
+    writeln!(out, "  {}: {}", entry.label, entry.summary)?;
+    if !entry.last_error.is_empty() {
+        writeln!(out, "  last error: {}", entry.last_error)?;
+    }
+    Ok(())
+}
+
+/// The session that was judged is named only if it is not the default host's.
+pub fn verdict(out: &mut dyn Write, verdict: &Verdict, session: Option<&Session>) -> Result<()> {
+    write!(out, "{}: {}", verdict.health.name(), verdict.reason)?;
+    match session.filter(|session| session.client.host != host::DEFAULT.id()) {
+        Some(session) => writeln!(out, " ({})", session_name(&session.client.host, &session.id)),
+        None => writeln!(out),
+    }
+}
+
+#[derive(Serialize)]
+struct VerdictJson<'a> {
+    code: u8,
+    host: Option<&'a String>,
+    reason: &'a str,
+    session_id: Option<&'a String>,
+    state: String,
+}
+
+pub fn verdict_json(
+    out: &mut dyn Write,
+    verdict: &Verdict,
+    session: Option<&Session>,
+) -> Result<()> {
+    let json = VerdictJson {
+        code: verdict.health.code(),
+        host: session.map(|session| &session.client.host),
+        reason: &verdict.reason,
+        session_id: session.map(|session| &session.id),
+        state: verdict.health.name(),
+    };
+    json_line(out, &json)
+}

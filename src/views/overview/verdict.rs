@@ -1,0 +1,107 @@
+//! The worst that is open, as `check` reports it.
+
+use std::time::Duration;
+
+use super::open::Overview;
+use crate::engine::units::show_duration;
+use crate::engine::{Cause, Lapse, ProjectHistory, Session, Settings, words};
+use crate::store::pause::{Pause, Scope};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    Fine,
+    Loop,
+    Budget,
+    Parked,
+    Paused,
+    Stalled,
+    /// No run came when one was expected.
+    Stale,
+}
+
+impl Health {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// The exit code. A higher one is worse.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Fine => 0,
+            Self::Loop | Self::Budget => 3,
+            Self::Parked | Self::Paused => 4,
+            Self::Stalled | Self::Stale => 5,
+        }
+    }
+}
+
+pub struct Verdict {
+    pub health: Health,
+    pub reason: String,
+}
+
+impl Default for Verdict {
+    fn default() -> Self {
+        Self { health: Health::Fine, reason: "no loop is open and nothing is paused".to_owned() }
+    }
+}
+
+impl Verdict {
+    /// Of two with the same code, the one added later stands.
+    pub fn add(&mut self, health: Health, reason: String) {
+        if health.code() >= self.health.code() {
+            *self = Self { health, reason };
+        }
+    }
+
+    pub fn add_session(&mut self, session: &Session, now: u64) {
+        self.add_open(&Overview::of(std::slice::from_ref(session), &[], now));
+    }
+
+    /// What holds for a project, whichever session was its last.
+    pub fn add_project(&mut self, history: &ProjectHistory, settings: &Settings, now: u64) {
+        if !settings.enabled {
+            return;
+        }
+        let mut overview = Overview::of(&[], std::slice::from_ref(history), now);
+        let is_off = |cause| matches!(cause, Cause::Loop(rule) if !settings.applies(rule));
+        overview.streaks.retain(|streak| !is_off(streak.entry.rule));
+        self.add_open(&overview);
+        if let Some(overrun) = history.day.overrun(settings, now) {
+            self.add(Health::Budget, overrun);
+        }
+    }
+
+    pub fn add_pause(&mut self, pause: &Pause) {
+        match pause.scope {
+            Scope::Session(_) => self.add(Health::Parked, pause.reason.clone()),
+            Scope::Project | Scope::Global => {
+                self.add(Health::Paused, pause.describe().replacen("paused by ", "", 1));
+            }
+        }
+    }
+
+    fn add_open(&mut self, overview: &Overview) {
+        for streak in overview.open_loops().rev() {
+            self.add(Health::Loop, words::one_line(&streak.entry));
+        }
+        for alert in &overview.alerts {
+            let is_stall = alert.rule == Cause::Session(Lapse::Stall);
+            let health = if is_stall { Health::Stalled } else { Health::Budget };
+            self.add(health, alert.summary.clone());
+        }
+    }
+}
+
+/// Says so if a project has been silent for more than twice the interval between its runs.
+pub fn missed_heartbeat(last_active: Option<u64>, interval: Duration, now: u64) -> Option<String> {
+    let how_long = match last_active.map(|time| now.saturating_sub(time)) {
+        None => "on record".to_owned(),
+        Some(silence) if Duration::from_secs(silence) <= interval * 2 => return None,
+        Some(silence) => format!("for {}", show_duration(silence)),
+    };
+    Some(format!(
+        "this project has had no activity {how_long}, and a run is expected every {}",
+        show_duration(interval.as_secs())
+    ))
+}
