@@ -134,8 +134,10 @@ pub fn command() -> clap::Command {
     ))
 }
 
-pub fn parse() -> Command {
-    Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit()).command
+/// The first word is the program's name.
+pub fn parse(words: impl IntoIterator<Item = std::ffi::OsString>) -> Command {
+    let matches = command().get_matches_from(words);
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command
 }
 
 #[cfg(test)]

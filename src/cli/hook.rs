@@ -2,7 +2,7 @@
 //! paused.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use super::{Exit, slash};
 use crate::engine::event::{Kind, Reply};
@@ -27,7 +27,12 @@ pub fn from_stdin(arguments: &[OsString]) -> Exit {
 /// Says whether there was any input.
 pub fn answer_stdin(host: &'static dyn Host) -> bool {
     exit_quietly_on_panic();
-    let Ok(received) = intake::read(io::stdin().lock()) else { return false };
+    answer(host, io::stdin().lock(), io::stdout().lock())
+}
+
+/// Reads one event and writes the reply. Says whether there was any input.
+pub fn answer(host: &'static dyn Host, event: impl Read, mut out: impl Write) -> bool {
+    let Ok(received) = intake::read(event) else { return false };
     if received.bytes.trim_ascii().is_empty() {
         return false;
     }
@@ -58,7 +63,7 @@ pub fn answer_stdin(host: &'static dyn Host) -> bool {
     };
     if let Some(encoded) = host.encode(&input, &reply) {
         // With stdout closed there is nobody left to tell.
-        let _ = io::stdout().lock().write_all((encoded + "\n").as_bytes());
+        let _ = out.write_all((encoded + "\n").as_bytes());
     }
     if reply.stop.is_some() {
         host.end_run();

@@ -81,7 +81,12 @@ pub fn bare() -> Exit {
 
 pub fn parse_and_run() -> Exit {
     crate::system::signals::keep_exit_statuses();
-    finish(args::parse())
+    finish(args::parse(std::env::args_os()))
+}
+
+/// Runs a command line inside this process, for tests that cannot afford to start one.
+pub fn run_words(words: &[&str], out: &mut dyn Write) -> Result<Exit> {
+    run(args::parse(words.iter().map(Into::into)), &Place::here()?, out)
 }
 
 fn finish(command: Command) -> Exit {

@@ -8,7 +8,6 @@ mod budgets;
 mod card_markup;
 mod commands;
 mod config;
-mod detection;
 mod docs;
 #[cfg(unix)]
 mod doctor;

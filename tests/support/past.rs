@@ -48,16 +48,29 @@ impl PastSession {
     }
 
     pub fn play(mut self, steps: Value) -> Self {
-        for step in unroll(&steps) {
-            if let Some(prompt) = step.get("prompt") {
-                self.row("user", json!({"content": prompt}));
-            } else if let Some(text) = step.get("answer") {
-                self.model_says(vec![json!({"type": "text", "text": text})]);
-            } else {
-                self.make_calls(&step);
+        unroll(&steps).iter().for_each(|step| self.step(step));
+        self
+    }
+
+    fn step(&mut self, step: &Value) {
+        let response = &step["response"];
+        if response["status"] == "completed" && response["agentId"].is_string() {
+            self.step(&json!({"answer": step["ok"], "agent": response["agentId"]}));
+        }
+        let first = self.rows.len();
+        if let Some(prompt) = step.get("prompt") {
+            self.row("user", json!({"content": prompt}));
+        } else if let Some(text) = step.get("answer") {
+            self.model_says(vec![json!({"type": "text", "text": text})]);
+        } else {
+            self.make_calls(step);
+        }
+        if let Some(agent) = step.get("agent") {
+            for row in &mut self.rows[first..] {
+                row["isSidechain"] = json!(true);
+                row["agentId"] = agent.clone();
             }
         }
-        self
     }
 
     pub fn write(&self, sandbox: &Sandbox) -> PathBuf {
@@ -81,6 +94,9 @@ impl PastSession {
             let result = json!({"type": "tool_result", "tool_use_id": call.fields["tool_use_id"],
                 "content": call.seen, "is_error": call.is_error});
             self.row("user", json!({"content": [result]}));
+            if let Some(event) = call.outcome_event.as_ref().filter(|_| !call.is_error) {
+                self.rows.last_mut().unwrap()["toolUseResult"] = event["tool_response"].clone();
+            }
         }
     }
 

@@ -4,8 +4,8 @@
 //! A step is `{"bash": COMMAND, OUTCOME}`, `{"tool": NAME, "input": {…}, OUTCOME}`, `{"edit":
 //! [PATH, OLD, NEW]}`, `{"prompt": TEXT}`, `{"parallel": [STEP…]}` or `{"repeat": N, "steps":
 //! [STEP…]}`, in which `{n}` counts up and `{left}` down. OUTCOME is `ok`, `fail`, `interrupted`,
-//! `denied` or `rejected`, with its text. `agent` and `session` say whose step it is. A step with a
-//! `hook_event_name` is sent as it is.
+//! `denied` or `rejected`, with its text. `agent` and `session` say whose step it is, and `id` sets
+//! a call's id. An event is sent as it is, whether it is the step or its `event`.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -88,8 +88,10 @@ impl Call {
             }
             _ => json!([{"type": "text", "text": text}]),
         };
+        let fresh_id = || json!(format!("toolu_{}", NEXT_ID.fetch_add(1, Ordering::Relaxed)));
+        let id = step.get("id").cloned().unwrap_or_else(fresh_id);
         Self {
-            fields: json!({"tool_name": tool, "tool_input": input, "tool_use_id": format!("toolu_{}", NEXT_ID.fetch_add(1, Ordering::Relaxed))}),
+            fields: json!({"tool_name": tool, "tool_input": input, "tool_use_id": id}),
             reaches_gate: outcome != "rejected",
             outcome_event: match outcome {
                 "ok" => Some(json!({"hook_event_name": "PostToolUse", "tool_response": response})),
@@ -140,43 +142,45 @@ impl Said {
 }
 
 impl Sandbox {
-    /// Plays the steps as the client would: a call that the hook denies does not run.
     pub fn play(&self, steps: Value) -> Vec<Said> {
         unroll(&steps).iter().map(|step| self.step(step.clone())).collect()
     }
 
     pub fn step(&self, step: Value) -> Said {
-        let mut who = step
-            .get("agent")
-            .map_or(json!({}), |agent| json!({"agent_id": agent, "agent_type": "general-purpose"}));
-        who.as_object_mut()
-            .unwrap()
-            .extend(step.get("session").map(|id| ("session_id".to_owned(), id.clone())));
-        let mut said = Said::default();
-        let mut send = |event: Value| said.hear(self.hook(&merged(event, &who)));
-        if let Some(prompt) = step.get("prompt") {
-            send(json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}));
-            return said;
-        }
-        if step.get("hook_event_name").is_some() {
-            send(step);
-            return said;
-        }
-        let mut calls = calls(&step);
+        play_step(&step, |event| self.hook(event))
+    }
+}
+
+/// Plays a step as the client would: a call that the hook denies does not run.
+pub fn play_step(step: &Value, hook: impl Fn(&Value) -> Value) -> Said {
+    let mut who = match step.get("agent") {
+        Some(agent) => json!({"agent_id": agent, "agent_type": "general-purpose"}),
+        None => json!({}),
+    };
+    if let Some(session) = step.get("session") {
+        who["session_id"] = session.clone();
+    }
+    let mut said = Said::default();
+    let mut send = |event: Value| said.hear(hook(&merged(event, &who)));
+    if let Some(prompt) = step.get("prompt") {
+        send(json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}));
+    } else if step.get("hook_event_name").is_some() {
+        send(step.clone());
+    } else if let Some(event) = step.get("event") {
+        send(event.clone());
+    } else {
+        let mut calls = calls(step);
         for call in calls.iter_mut().filter(|call| call.reaches_gate) {
-            match send(call.pre_event()) {
-                Some(reason) => {
-                    call.seen = format!(
-                        "PreToolUse:{} hook error: {reason}",
-                        call.fields["tool_name"].as_str().unwrap()
-                    )
-                }
-                None => drop(call.post_event().map(&mut send)),
+            if let Some(reason) = send(call.pre_event()) {
+                let tool = call.fields["tool_name"].as_str().unwrap();
+                call.seen = format!("PreToolUse:{tool} hook error: {reason}");
+            } else if let Some(event) = call.post_event() {
+                send(event);
             }
         }
         send(batch_event(&calls));
-        said
     }
+    said
 }
 
 /// The step, counted from 1, at which the model first gets a warning.
