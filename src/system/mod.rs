@@ -32,9 +32,10 @@ pub fn home_dir() -> Option<PathBuf> {
     env_path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
 }
 
-/// Seconds since 1970.
+/// Seconds since 1970. Tests set the clock with `RETRY_BREAKER_TEST_CLOCK`.
 pub fn now() -> u64 {
-    seconds(SystemTime::now())
+    let set = std::env::var("RETRY_BREAKER_TEST_CLOCK").ok().and_then(|time| time.parse().ok());
+    set.unwrap_or_else(|| seconds(SystemTime::now()))
 }
 
 pub fn seconds(time: SystemTime) -> u64 {

@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 
-use crate::stuck_runs::{history_file, scheduled, session};
+use crate::stuck_runs::{scheduled, session};
 use crate::support::Sandbox;
 use crate::support::state::assert_mentions;
 use crate::support::steps::{Said, merged};
@@ -159,9 +159,9 @@ fn a_daily_budget_parks_the_run_that_passes_it_and_refuses_the_next() {
         let check = sandbox.run(&["check"]);
         assert!(check.code == 3 && check.stdout.contains("daily budget"), "{check:?}");
 
-        sandbox.let_pass_in_file(&history_file(&sandbox), 23 * 3600);
+        sandbox.let_pass(23 * 3600);
         assert_eq!(run("e"), is_refused);
-        sandbox.let_pass_in_file(&history_file(&sandbox), 3600);
+        sandbox.let_pass(3600);
         assert_eq!(["f", "g", "h"].map(run), [passes, passes, is_parked]);
         assert_mentions(&sandbox.run(&["resume", "h"]).ok(), &["granted anew"]);
         assert_eq!(run("i"), passes);

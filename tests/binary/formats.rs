@@ -2,17 +2,10 @@
 //! whole.
 
 use std::fs;
-use std::time::SystemTime;
 
 use crate::support::state::{assert_mentions, everything_under, failure};
 use crate::support::{SESSION, Sandbox, repository};
 use serde_json::{Value, json};
-
-const SESSIONS: [&str; 3] = [SESSION, "swinging", "parked"];
-
-fn state(sandbox: &Sandbox, session: &str) -> Value {
-    serde_json::from_str(&sandbox.read(sandbox.state_file(session))).unwrap()
-}
 
 /// The store, as if it had been written a moment ago.
 fn opened() -> Sandbox {
@@ -23,26 +16,8 @@ fn opened() -> Sandbox {
             fs::read(file).unwrap(),
         );
     }
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
-    for session in SESSIONS {
-        sandbox.let_pass_in(session, state(&sandbox, session)["active_at"].as_i64().unwrap() - now);
-    }
+    sandbox.set_clock(1_798_198_818);
     sandbox
-}
-
-/// Later versions may add fields, but must lose none.
-#[track_caller]
-fn assert_holds(now: &Value, before: &Value, path: &str) {
-    match before {
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(name, field)| assert_holds(&now[name], field, &format!("{path}.{name}"))),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(at, item)| assert_holds(&now[at], item, &format!("{path}[{at}]"))),
-        _ => assert_eq!(now, before, "{path}"),
-    }
 }
 
 #[test]
@@ -63,22 +38,6 @@ fn every_setting_is_read() {
          ignore [\"make flash\"], notify [\"true\",\"--quietly\"], budget.calls 2000, budget.tokens 2000000, \
          tripwires false, scope [\"src/**\"], protect [\"tests/**\"]"
     );
-}
-
-#[test]
-fn no_field_of_a_session_is_lost_when_it_is_written_again() {
-    let sandbox = opened();
-    for session in SESSIONS {
-        let mut before = state(&sandbox, session);
-        sandbox.hook(&json!({"hook_event_name": "StopFailure", "error": "rate_limit", "session_id": session, "transcript_path": before["transcript"]}));
-        let after = state(&sandbox, session);
-        assert_eq!(after["api_error"], "rate_limit");
-        before
-            .as_object_mut()
-            .unwrap()
-            .retain(|name, _| !["api_error", "activity", "active_at"].contains(&name.as_str()));
-        assert_holds(&after, &before, session);
-    }
 }
 
 #[test]

@@ -46,9 +46,7 @@ fn a_varied_session_draws_no_reply_and_names_its_host() {
         events.retain(|event| !event.to_string().contains(r#""command":"false""#));
         let replies: String = events.iter().map(|event| send(&sandbox, host, event)).collect();
         assert_eq!(replies, "", "{host}");
-        let states = everything_under(&sandbox.store);
-        let state = states.iter().find(|file| file.ends_with("state.json")).unwrap();
-        assert_eq!(sandbox.read(state).parse::<Value>().unwrap()["client"]["host"], host);
+        assert_eq!(sandbox.run(&["check", "--json"]).json_lines()[0]["host"], host);
     }
 }
 

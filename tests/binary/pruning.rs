@@ -26,7 +26,7 @@ fn a_new_session_prunes_old_ones_once_a_day() {
     ["old", "recent", "parked", "parked", "parked"]
         .iter()
         .for_each(|session| start(&sandbox, session));
-    sandbox.write(sandbox.state_file("newer"), r#"{"version": 2}"#);
+    sandbox.write(sandbox.state_file("newer"), r#"{"version": 999}"#);
     sandbox.write(sandbox.state_file("corrupt"), "{");
     let ages = [("old", 8), ("corrupt", 8), ("recent", 6), ("parked", 90), ("newer", 90)];
     ages.iter().for_each(|(session, days)| backdate(&sandbox.state_file(session), *days));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::support::Sandbox;
+use crate::support::past::MINUTE;
 use crate::support::state::{assert_mentions, everything_under};
 use crate::support::steps::{Call, Said, merged};
 use crate::wide::{assert_silent, rules, stop};
@@ -53,13 +54,9 @@ fn trip(sandbox: &Sandbox) {
     assert_eq!([1, 2, 3, 4].map(|n| is_refused(sandbox, n)), [false, false, false, true]);
 }
 
-pub fn history_file(sandbox: &Sandbox) -> PathBuf {
+fn history_file(sandbox: &Sandbox) -> PathBuf {
     let files = everything_under(&sandbox.store.join("projects"));
     files.into_iter().find(|file| file.ends_with("history.json")).unwrap()
-}
-
-fn let_pass(sandbox: &Sandbox, minutes: i64) {
-    sandbox.let_pass_in_file(&history_file(sandbox), minutes * 60);
 }
 
 #[test]
@@ -111,13 +108,13 @@ fn one_trial_passes_after_a_cool_down_that_doubles() {
     trip(&sandbox);
     let mut runs = 5..;
     let mut refused_after = |minutes| {
-        let_pass(&sandbox, minutes);
+        sandbox.let_pass(minutes * MINUTE);
         is_refused(&sandbox, runs.next().unwrap())
     };
     let outcomes = [5, 6, 0, 15, 6, 35, 6].map(&mut refused_after);
     assert_eq!(outcomes, [true, false, true, true, false, true, false]);
 
-    let_pass(&sandbox, 81);
+    sandbox.let_pass(81 * MINUTE);
     let trial = session(&sandbox, "trial", PROMPT, &[failing(9), passing()]);
     assert_mentions(&trial[0].model, &[SUMMARY]);
     assert!(!is_refused(&sandbox, 20) && sandbox.run(&["check"]).code == 0);
@@ -181,7 +178,7 @@ fn a_nightly_job_with_nothing_to_do_is_never_held_up() {
     for night in 0..10 {
         let said = session(&sandbox, &format!("run-{night}"), PROMPT, std::slice::from_ref(&idle));
         assert!(said[0].stopped.is_none(), "night {night}");
-        let_pass(&sandbox, 24 * 60);
+        sandbox.let_pass(24 * 60 * MINUTE);
     }
 }
 
@@ -253,10 +250,10 @@ fn a_timer_that_waits_for_something_is_never_stopped() {
 fn a_trial_that_gives_up_early_closes_nothing() {
     let sandbox = scheduled(&["mode block", "cooldown 10m"]);
     trip(&sandbox);
-    let_pass(&sandbox, 11);
+    sandbox.let_pass(11 * MINUTE);
     let trial = session(&sandbox, "trial", PROMPT, &[json!({"bash": "git status", "ok": "clean"})]);
     assert!(trial[0].stopped.is_none());
-    let_pass(&sandbox, 11);
+    sandbox.let_pass(11 * MINUTE);
     assert!(is_refused(&sandbox, 5) && sandbox.run(&["check"]).code == 3);
 }
 
@@ -361,7 +358,7 @@ fn a_hook_killed_at_any_moment_leaves_the_history_whole() {
 fn a_damaged_history_is_set_aside_and_a_newer_one_left_alone() {
     let sandbox = scheduled(&["mode block"]);
     stuck_run(&sandbox, 0);
-    let file = sandbox.write(history_file(&sandbox), "{\"version\": 2, \"circuit\": 7}");
+    let file = sandbox.write(history_file(&sandbox), "{\"version\": 999, \"circuit\": 7}");
     assert!(!is_refused(&sandbox, 0) && sandbox.read(&file).contains("\"circuit\": 7"));
     sandbox.write(&file, "{\"vers");
     trip(&sandbox);

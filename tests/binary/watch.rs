@@ -83,7 +83,7 @@ fn only_a_working_session_stalls_and_it_is_logged_once() {
     sandbox.run(&["pause"]).ok();
     work(&sandbox, "stopped");
     sandbox.run(&["resume"]).ok();
-    std::thread::sleep(std::time::Duration::from_secs(1));
+    sandbox.let_pass(60);
     for _ in 0..2 {
         let mut states = states(&sandbox, "1s");
         states.sort();

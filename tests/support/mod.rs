@@ -15,6 +15,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
@@ -51,6 +52,8 @@ pub struct Sandbox {
     pub store: PathBuf,
     /// The whole environment of all that it runs.
     pub env: Vec<(String, OsString)>,
+    /// What the binary's clock shows, in seconds since 1970. Until it is set, the real time.
+    clock: Mutex<Option<i64>>,
 }
 
 #[derive(Debug)]
@@ -113,6 +116,7 @@ impl Sandbox {
             project,
             store,
             env: Vec::new(),
+            clock: Mutex::default(),
         };
         // Only the system's own folders, so that no test can find a client which the developer has
         // installed.
@@ -147,10 +151,26 @@ impl Sandbox {
         self.env.retain(|(known, _)| known != name);
     }
 
+    pub fn now(&self) -> i64 {
+        self.clock.lock().unwrap().unwrap_or_else(|| jiff::Timestamp::now().as_second())
+    }
+
+    /// Stops the binary's clock at this time. The times of files stay real.
+    pub fn set_clock(&self, seconds_since_1970: i64) {
+        *self.clock.lock().unwrap() = Some(seconds_since_1970);
+    }
+
+    pub fn let_pass(&self, seconds: i64) {
+        self.set_clock(self.now() + seconds);
+    }
+
     /// Any program, set to run in the project.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.project);
+        // Set even when empty, since the hook tells two wirings apart by the variables' names.
+        let clock = self.clock.lock().unwrap().map(|time| time.to_string());
+        command.env("RETRY_BREAKER_TEST_CLOCK", clock.unwrap_or_default());
         command
     }
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::Sandbox;
 use super::steps::{calls, merged, unroll};
 
-pub const HOUR: i64 = 3600;
+pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 /// Every model message takes this many tokens, which cost this many dollars.
 pub const MESSAGE_TOKENS: u64 = 10_000;
@@ -26,7 +27,7 @@ impl PastSession {
     pub fn new(sandbox: &Sandbox, id: &str, seconds_ago: i64) -> Self {
         Self {
             id: id.to_owned(),
-            time: jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds_ago),
+            time: jiff::Timestamp::from_second(sandbox.now() - seconds_ago).unwrap(),
             fields: json!({"cwd": sandbox.project, "entrypoint": "cli"}),
             rows: Vec::new(),
         }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::Sandbox;
 use super::steps::Said;
-use super::{SESSION, Sandbox};
 
 /// A step that fails in no special way.
 pub fn failure() -> Value {
@@ -53,40 +53,8 @@ impl Sandbox {
             .collect()
     }
 
+    /// Where `docs/storage.md` says that it is. Tests may damage the file, but never look inside.
     pub fn state_file(&self, session: &str) -> PathBuf {
         self.store.join("sessions").join(session).join("state.json")
-    }
-
-    /// Moves the default session's stored times into the past, or with a negative number into the
-    /// future.
-    pub fn let_pass(&self, seconds: i64) {
-        self.let_pass_in(SESSION, seconds);
-    }
-
-    pub fn let_pass_in(&self, session: &str, seconds: i64) {
-        self.let_pass_in_file(&self.state_file(session), seconds);
-    }
-
-    pub fn let_pass_in_file(&self, file: &Path, seconds: i64) {
-        fn shift(value: &mut Value, seconds: i64) {
-            match value {
-                Value::Array(items) => items.iter_mut().for_each(|item| shift(item, seconds)),
-                Value::Object(fields) => {
-                    for (name, field) in fields {
-                        match field
-                            .as_i64()
-                            .filter(|_| ["active_at", "time", "at"].contains(&name.as_str()))
-                        {
-                            Some(time) => *field = json!(time - seconds),
-                            None => shift(field, seconds),
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        let mut state = serde_json::from_str(&self.read(file)).unwrap();
-        shift(&mut state, seconds);
-        self.write(file, state.to_string());
     }
 }
