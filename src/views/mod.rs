@@ -2,5 +2,7 @@
 
 pub mod card;
 pub mod overview;
+pub mod replay;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod report;
+pub mod usage;

@@ -5,6 +5,7 @@ use crate::cli::usage;
 use crate::engine::prices::Money;
 use crate::engine::{Budget, Settings, words};
 use crate::place::Place;
+use crate::views::usage::median;
 
 pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
     if settings.budgets.is_empty() {
@@ -17,15 +18,15 @@ pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
         let fix = "let the client save its sessions, or set budget.calls instead";
         report.fault("budget", words::budget_not_kept(budget), fix);
     }
-    let runs = usage::past_runs(place);
+    let runs = usage::project_report(place).sessions;
     for (&budget, &limit) in &settings.budgets {
         let amounts = runs.iter().map(|run| match budget {
-            Budget::Calls => run.calls,
-            Budget::Tokens | Budget::DailyTokens => run.tokens,
-            Budget::Dollars | Budget::DailyDollars => run.cost.0,
+            Budget::Calls => run.effort.calls,
+            Budget::Tokens | Budget::DailyTokens => run.effort.tokens,
+            Budget::Dollars | Budget::DailyDollars => run.effort.cost.0,
             Budget::Agents => 0,
         });
-        let median = usage::median(amounts);
+        let median = median(amounts);
         if limit < median {
             let name = budget.name();
             let double = median.saturating_mul(2);

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use crate::engine::prices::Money;
 use crate::engine::text::counted;
-use crate::views::report::{Day, Report};
+use crate::views::report::{DayTotals, Report};
 
 /// Bars for more days would be thinner than a pixel.
 const MAX_DAYS: usize = 180;
@@ -48,9 +48,9 @@ struct Measure {
     title: &'static str,
     legend: &'static [&'static str],
     /// A day's value, and the part of it to mark.
-    values: fn(&Day) -> (u64, u64),
+    values: fn(&DayTotals) -> (u64, u64),
     tick: fn(u64) -> String,
-    describe: fn(&Day) -> String,
+    describe: fn(&DayTotals) -> String,
 }
 
 const FAILURES: Measure = Measure {
@@ -86,7 +86,7 @@ pub fn all(report: &Report) -> Vec<Chart> {
         return Vec::new();
     };
     let back = last.series(-1.day()).take_while(|date| date >= first).take(MAX_DAYS);
-    let mut days: Vec<(Date, Day)> =
+    let mut days: Vec<(Date, DayTotals)> =
         back.map(|date| (date, report.days.get(&date).copied().unwrap_or_default())).collect();
     days.reverse();
     let spending = if report.totals.effort.tokens > 0 { COST } else { CALLS };
@@ -94,11 +94,11 @@ pub fn all(report: &Report) -> Vec<Chart> {
 }
 
 impl Chart {
-    fn of(measure: &Measure, days: &[(Date, Day)]) -> Self {
+    fn of(measure: &Measure, days: &[(Date, DayTotals)]) -> Self {
         let highest = days.iter().map(|(_, day)| (measure.values)(day).0).max().unwrap_or(0);
         let top = round_up(highest);
         let width = BAR_SHARE * (days.len() as f64 / WIDEST_AT_DAYS).min(1.0);
-        let bar = |(index, (date, day)): (usize, &(Date, Day))| {
+        let bar = |(index, (date, day)): (usize, &(Date, DayTotals))| {
             let (whole, marked) = (measure.values)(day);
             Some(Bar {
                 x: format!("{:.3}", index as f64 + (1.0 - width) / 2.0),
@@ -107,7 +107,7 @@ impl Chart {
                 title: format!("{date}: {}", (measure.describe)(day)),
             })
         };
-        let name = |day: Option<&(Date, Day)>| day.map(|(date, _)| date.to_string());
+        let name = |day: Option<&(Date, DayTotals)>| day.map(|(date, _)| date.to_string());
         Self {
             title: measure.title,
             legend: measure.legend,

@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 pub use loops::PastLoop;
 pub use notes::Notes;
 pub use runs::{Run, RunGroup};
-pub use totals::{Day, Totals};
+pub use totals::{DayTotals, SessionTotals, Totals};
 
 use crate::engine::call::Hash;
 use crate::engine::prices::{Prices, shown_model};
@@ -31,7 +31,9 @@ pub struct Report {
     pub since: Option<u64>,
     pub totals: Totals,
     /// Only those with a session.
-    pub days: BTreeMap<Date, Day>,
+    pub days: BTreeMap<Date, DayTotals>,
+    /// Only those that recorded tokens, in the order in which they ended.
+    pub sessions: Vec<SessionTotals>,
     /// The costliest first, and those that have stopped last.
     pub recurring: Vec<Recurring>,
     /// The latest first.
@@ -70,7 +72,8 @@ pub struct ReportBuilder<'a> {
     /// The incident log, each entry with whether its session has been read.
     logged: Vec<(Entry, bool)>,
     totals: Totals,
-    days: BTreeMap<Date, Day>,
+    days: BTreeMap<Date, DayTotals>,
+    sessions: Vec<SessionTotals>,
     recurrences: Recurrences,
     loops: Loops,
     runs: Runs,
@@ -83,6 +86,7 @@ impl<'a> ReportBuilder<'a> {
             options,
             totals: Totals::default(),
             days: BTreeMap::new(),
+            sessions: Vec::new(),
             recurrences: Recurrences::default(),
             loops: Loops::default(),
             runs: Runs::default(),
@@ -141,10 +145,12 @@ impl<'a> ReportBuilder<'a> {
                 self.days.entry(*date).or_default().recurring += count;
             }
         }
+        self.sessions.sort_by_key(|session| session.ended);
         Report {
             since: self.options.since,
             totals: self.totals,
             days: self.days,
+            sessions: self.sessions,
             recurring,
             loops: self.loops.finish(),
             runs: self.runs.finish(self.options.now),
@@ -165,11 +171,16 @@ impl<'a> ReportBuilder<'a> {
         self.totals.hosts.insert(session.host.clone());
         let unpriced = session.models.iter().filter(|model| !self.options.prices.knows(model));
         self.totals.unpriced_models.extend(unpriced.map(|model| shown_model(model)));
+        let mut own = SessionTotals { id: session.id.clone(), ..SessionTotals::default() };
         for message in session.own_messages() {
+            own.add(message);
             self.totals.add(message);
             if let Some(date) = self.options.day_of(message.at) {
                 self.days.entry(date).or_default().add(message);
             }
+        }
+        if own.effort.tokens > 0 {
+            self.sessions.push(own);
         }
     }
 }

@@ -31,6 +31,7 @@ pub struct Message {
     identity: Hash,
     pub at: u64,
     pub effort: Effort,
+    pub cached_tokens: u64,
     pub failed: u64,
     pub is_copy: bool,
 }
@@ -61,9 +62,11 @@ impl Notes {
 
 impl SessionNotes {
     fn add_message(&mut self, applied: &Applied) {
+        let mut cached_tokens = 0;
         if let Kind::MessageEnded { usage: Some(usage), .. } = &applied.event.kind
             && applied.effort.tokens > 0
         {
+            cached_tokens = usage.tokens.cache_read;
             let model = usage.model.as_deref().unwrap_or_default();
             if !self.models.contains(model) {
                 self.models.insert(model.to_owned());
@@ -73,6 +76,7 @@ impl SessionNotes {
             identity: applied.identity,
             at: applied.at,
             effort: applied.effort,
+            cached_tokens,
             failed: applied.calls.iter().filter(|call| call.failure().is_some()).count() as u64,
             is_copy: false,
         });

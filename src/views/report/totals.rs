@@ -1,4 +1,4 @@
-//! Sums over all sessions, and for each day.
+//! Sums over all sessions, for each day and for each session.
 
 use std::collections::BTreeSet;
 
@@ -20,11 +20,32 @@ pub struct Totals {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Day {
+pub struct DayTotals {
     pub effort: Effort,
     pub failed: u64,
     /// Those of `failed` that keep coming back.
     pub recurring: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct SessionTotals {
+    pub id: String,
+    /// The time of its last request, in seconds since 1970.
+    pub ended: u64,
+    pub requests: u64,
+    pub effort: Effort,
+    pub cached_tokens: u64,
+}
+
+impl SessionTotals {
+    pub(super) fn add(&mut self, message: &Message) {
+        self.effort += message.effort;
+        self.cached_tokens = self.cached_tokens.saturating_add(message.cached_tokens);
+        if message.effort.tokens > 0 {
+            self.requests += 1;
+            self.ended = message.at;
+        }
+    }
 }
 
 impl Totals {
@@ -38,7 +59,7 @@ impl Totals {
     }
 }
 
-impl Day {
+impl DayTotals {
     pub(super) fn add(&mut self, message: &Message) {
         self.effort += message.effort;
         self.failed += message.failed;
