@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Exit;
 use crate::engine::units::parse_duration;
-use crate::engine::{Cause, Decision, Lapse, Session};
+use crate::engine::{Alert, Cause, Decision, Session};
 use crate::place::{Place, effects};
 use crate::render;
 use crate::views::overview::verdict::{self, Health, Verdict};
@@ -81,7 +81,7 @@ fn log_missed_heartbeat(
 ) -> Result<()> {
     let (store, since) = (place.store()?, last_active.unwrap_or(0));
     if !store.incidents().iter().any(|entry| {
-        entry.rule == Cause::Session(Lapse::Heartbeat)
+        entry.rule == Cause::Session(Alert::Heartbeat)
             && entry.at > since
             && place.project.owns(&entry.project)
     }) {

@@ -164,8 +164,7 @@ fn release_project(
 /// whether it was any of those.
 fn release(files: SessionStore, place: &Place, out: &mut dyn Write) -> Result<bool> {
     let (state, parked) = (files.read(), place.store()?.parked_by_name(files.name.clone()));
-    let is_fine =
-        |session: &Session| session.alerts.is_empty() && session.wide.incidents.is_empty();
+    let is_fine = |session: &Session| session.incidents.is_empty();
     if parked.is_none() && state.as_ref().is_none_or(is_fine) {
         return Ok(false);
     }

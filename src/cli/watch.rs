@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::stall;
-use crate::engine::Lapse;
+use crate::engine::Alert;
+use crate::engine::guards::park;
 use crate::engine::units::parse_duration;
 use crate::place::{Place, effects};
 use crate::store::Store;
@@ -69,7 +70,7 @@ fn record_stall(watched: &WatchedSession, store: &Store, place: &Place, now: u64
     let summary = stall::summary(Duration::from_secs(watched.idle));
     let recorded = place.update(store.session(&seen.id), |session, decision| {
         if session.active_at == seen.active_at && !session.is_stalled() {
-            session.raise(Lapse::Stall, summary, false, now, decision);
+            park::raise(session, Alert::Stall, summary, false, now, decision);
         }
     });
     if let Err(error) = recorded {

@@ -2,15 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Decision;
-use super::entry::{Ending, Entry};
+use super::decision::Decision;
+use super::entry::Ending;
+use super::incident::Incident;
 use super::unanswered::Unanswered;
-use crate::engine::call::{Effect, Hash};
+use crate::engine::call::{Call, Effect, Hash};
 use crate::engine::event::Client;
-use crate::engine::rules::{Certainty, Changes, History, Shape};
+use crate::engine::rules::{History, latest};
 
 /// An agent that has been idle for this long starts afresh.
 pub const IDLE_SECONDS: u64 = 30 * 60;
+/// As many as an incident has calls.
+const MAX_CURRENT: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,40 +40,6 @@ pub struct AgentState {
     pub unanswered: Vec<Unanswered>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Incident {
-    pub entry: Entry,
-    pub shape: Shape,
-    /// That of its latest round. Read it through [`Incident::certainty`].
-    pub certainty: Option<Certainty>,
-    /// The calls that make up the loop.
-    pub keys: Vec<Hash>,
-    /// The count at which it warned, and that at which the model was last told.
-    pub warned_at: u32,
-    pub told_at: u32,
-    /// The step, time and count of changes when the loop last went round.
-    pub step: u32,
-    pub time: u64,
-    pub changes: Changes,
-    pub denials: u32,
-    /// The last call denied. It is cleared when its model message ends.
-    pub denied: Option<Hash>,
-    pub dismissed: bool,
-}
-
-impl Incident {
-    pub fn certainty(&self) -> Certainty {
-        self.certainty.unwrap_or(self.shape.implied_certainty())
-    }
-
-    pub(super) fn dismiss(&mut self, decision: &mut Decision) {
-        self.dismissed = true;
-        if self.entry.end(Ending::Dismissed) {
-            decision.updated.push(self.entry.clone());
-        }
-    }
-}
-
 impl AgentState {
     pub fn label(&self) -> String {
         let named =
@@ -88,9 +57,8 @@ impl AgentState {
     }
 
     pub(super) fn close(&mut self, ending: Ending, decision: &mut Decision) {
-        if let Some(mut incident) = self.incident.take() {
-            incident.entry.end(ending);
-            decision.updated.push(incident.entry);
+        if let Some(incident) = self.incident.take() {
+            incident.close(ending, decision);
         }
     }
 
@@ -104,5 +72,58 @@ impl AgentState {
         self.history
             .failing_call()
             .is_some_and(|retry| self.dismissed_retry == Some(retry.tally.first))
+    }
+
+    /// Whether there is any call of this agent's that the gate could deny as a repetition.
+    pub(super) fn may_be_denied(&self) -> bool {
+        self.incident.is_some() || self.history.hopeless_call().is_some()
+    }
+
+    /// Notes a call that the gate has let through.
+    pub(super) fn note_start(&mut self, call: &Call) {
+        let least = if waits_or_checks(call) { Effect::Run } else { Effect::Look };
+        self.underway = self.underway.max(call.effect).max(least);
+    }
+
+    /// Keeps track of the calls whose results still stand, after one has run and been judged.
+    pub(super) fn note_run(&mut self, call: &Call) {
+        let current = self.current.get_or_insert_default();
+        if waits_or_checks(call) {
+            current.clear();
+        } else if call.failure().is_none() {
+            current.retain(|form| Some(*form) != call.file);
+        }
+        match &mut self.incident {
+            // It was let through, so the agent heeded the denials before it.
+            Some(incident) if incident.calls.keys.contains(&call.key) => incident.calls.denials = 0,
+            _ if call.failure().is_none() => return,
+            _ => {}
+        }
+        let form = exact_form(call);
+        latest(current, MAX_CURRENT, |known| *known == form, || form);
+    }
+
+    /// A call that waits first may always show something new.
+    pub(super) fn has_seen_result_of(&self, call: &Call) -> bool {
+        !call.doubtful
+            && self.current.as_ref().is_none_or(|current| current.contains(&exact_form(call)))
+    }
+}
+
+/// A call with its filters and options. Under others it may show something new. An edit goes by its
+/// file, since a host may refuse it only until that file has been read.
+fn exact_form(call: &Call) -> Hash {
+    match call.file {
+        Some(file) if call.effect == Effect::Change || call.failed_change => file,
+        _ => call.key.and(call.view),
+    }
+}
+
+/// Whether it does more than look, although it is not known to change anything.
+fn waits_or_checks(call: &Call) -> bool {
+    match call.failure() {
+        // A call that failed changed nothing, but it may have slept first.
+        Some(_) => call.doubtful,
+        None => call.waits || call.check.is_some(),
     }
 }

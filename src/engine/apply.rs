@@ -1,5 +1,7 @@
 //! What each event does to a session. The live hook and `replay` both go through here.
 
+use super::guards::gate;
+use super::judge;
 use super::{Activity, Context, Decision, Mode, Session};
 use crate::engine::call::{Call, Effect};
 use crate::engine::event::{Event, Kind, Sender, TurnEnd};
@@ -14,14 +16,14 @@ impl Session {
         self.settle_unanswered(event, context, &mut decision);
         for mut calls in self.attempts(event, now, &mut decision) {
             calls.iter_mut().for_each(|call| call.anchor(context.root));
-            if agent.id.is_none() && self.wide.take_wake_up() {
+            if agent.id.is_none() && self.runs.take_wake_up() {
                 // Between a timer's turns the agent waits, as surely as with `sleep`.
                 let after_a_wait =
                     |call: &Call| Call { waits: true, doubtful: true, ..call.clone() };
                 let waited: Vec<Call> = calls.iter().map(after_a_wait).collect();
-                self.judge(agent, &waited, context, &mut decision);
+                judge::calls(self, agent, &waited, context, &mut decision);
             } else {
-                self.judge(agent, &calls, context, &mut decision);
+                judge::calls(self, agent, &calls, context, &mut decision);
             }
             decision.judged.extend(calls);
         }
@@ -29,14 +31,14 @@ impl Session {
             Kind::CallStarting(call) if context.settings.mode != Mode::Observe => {
                 let mut call = Call::clone(call);
                 call.anchor(context.root);
-                self.gate(agent, &call, self.waiting.batched, context, &mut decision);
+                gate::admit(self, agent, &call, self.waiting.batched, context, &mut decision);
             }
             Kind::CallEnded { launched: Some(launch), .. } | Kind::AgentLaunched(launch) => {
                 self.describe(&launch.agent_id, &launch.description, now, &mut decision);
             }
             Kind::Prompt(prompt) if prompt.sender != Sender::Machine => {
                 self.note_activity(Activity::Working, now, &mut decision);
-                match self.sender_of(prompt, now) {
+                match self.runs.sender_of(prompt, now) {
                     Sender::Person => self.person_stepped_in(&mut decision),
                     // The counts stand, but anything may have changed in the meantime.
                     Sender::Repeat | Sender::Timer => {
@@ -57,7 +59,7 @@ impl Session {
             _ => {}
         }
         self.await_answer(event, now, &mut decision);
-        self.watch_widely(event, context, &mut decision);
+        judge::event(self, event, context, &mut decision);
         decision
     }
 }

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::engine::call::{Class, Hash};
-use crate::engine::rules::Rule;
+use crate::engine::rules::{Rule, Scope};
 
 /// Trouble with a session as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Lapse {
+pub enum Alert {
     Budget,
     Stall,
     Heartbeat,
@@ -28,21 +28,30 @@ pub enum Tripwire {
 #[serde(untagged)]
 pub enum Cause {
     Loop(Rule),
-    Session(Lapse),
+    Session(Alert),
     Tripwire(Tripwire),
 }
 
 impl Cause {
+    pub fn scope(self) -> Scope {
+        match self {
+            Self::Loop(rule) => rule.scope(),
+            Self::Session(_) => Scope::Session,
+            Self::Tripwire(_) => Scope::Agent,
+        }
+    }
+
+    /// Whether it is a loop that is wider than one agent's calls.
     pub fn is_wide(self) -> bool {
-        matches!(self, Self::Loop(rule) if rule.is_wide())
+        matches!(self, Self::Loop(rule) if rule.scope() != Scope::Agent)
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Loop(rule) => rule.name(),
-            Self::Session(Lapse::Budget) => "budget",
-            Self::Session(Lapse::Stall) => "stall",
-            Self::Session(Lapse::Heartbeat) => "heartbeat",
+            Self::Session(Alert::Budget) => "budget",
+            Self::Session(Alert::Stall) => "stall",
+            Self::Session(Alert::Heartbeat) => "heartbeat",
             Self::Tripwire(Tripwire::TestTampering) => "test-tampering",
             Self::Tripwire(Tripwire::DesperateMove) => "desperate-move",
             Self::Tripwire(Tripwire::OutOfScope) => "out-of-scope",
@@ -110,6 +119,10 @@ fn first_host() -> String {
 }
 
 impl Entry {
+    pub fn is_a_loop(&self) -> bool {
+        matches!(self.rule, Cause::Loop(_))
+    }
+
     /// The rule, and the class of the error if there was one.
     pub fn kind(&self) -> String {
         let rule = self.rule.name();

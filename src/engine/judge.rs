@@ -1,222 +1,229 @@
-//! Judges the calls of one model message, and turns crossed streaks into incidents.
+//! Shows the rules what happened, and turns the streaks that they report into incidents.
 
-use super::agent::Incident;
-use super::entry::{Cause, Ending};
-use super::session::{Activity, Session};
-use super::{Context, Decision, Mark, Mode, Settings, words};
-use crate::engine::call::{Call, Effect, Outcome};
-use crate::engine::event::Agent;
-use crate::engine::rules::{Certainty, Moment, PATIENCE, Shape, Streak, remember};
+use super::call::{Call, Effect, Hash, Outcome};
+use super::decision::{Context, Decision, RunStage, RunUpdate};
+use super::entry::{Cause, Ending, Entry};
+use super::event::{Agent, Event, Kind, Sender};
+use super::guards::{budget, park, tripwire};
+use super::incident::{Incident, Subject};
+use super::mark::Mark;
+use super::rules::{Moment, Rule, Shape, Streak, remember};
+use super::session::{Activity, Session, shown_id};
+use super::words;
 
-/// In `block` mode a streak that grows to this many times the count at which it warned parks
-/// the session. Invalid calls never reach the gate, so nothing else would stop them.
-const PARKING_FACTOR: u32 = 3;
 /// An incident whose loop has not gone round for this many calls is over.
 const QUIET_CALLS: u32 = 30;
 const MAX_KEYS: usize = 8;
 const STRIP_LENGTH: usize = 24;
 
-impl Session {
-    pub fn judge(
-        &mut self,
-        agent: Agent,
-        calls: &[Call],
-        context: &Context,
-        decision: &mut Decision,
-    ) {
-        self.note_activity(Activity::Working, context.now, decision);
-        self.api_error = None;
-        let at = self.enter(agent, context.now, decision);
-        self.agents[at].underway = Effect::Look;
-        if let Some(incident) = &mut self.agents[at].incident {
-            incident.denied = None;
-        }
-        let attempt = self.agents[at].steps + 1;
-        for call in calls {
-            if call.outcome == Outcome::Refused {
-                self.agents[at].start_afresh(decision);
-            }
-            if !call.ran() {
-                continue;
-            }
-            self.report_tripwire(at, call, context, decision);
-            self.note_authorship(call);
-            self.spending.calls.total += 1;
-            self.strip.push(Mark::of(call).symbol());
-            self.strip.drain(..self.strip.len().saturating_sub(STRIP_LENGTH));
-            let before = self.changes;
-            self.changes = before.after(call);
-            if !context.settings.ignores(call) {
-                let own = &mut self.agents[at];
-                own.steps += 1;
-                let moment = Moment {
-                    step: own.steps,
-                    attempt,
-                    before,
-                    after: self.changes,
-                    threshold: context.settings.threshold,
-                };
-                own.history.see(call, calls, moment);
-                self.weigh(at, call, context, decision);
-            }
-            self.agents[at].note_run(call);
-        }
+/// Judges the calls of one model message by the rules for an agent.
+pub fn calls(
+    session: &mut Session,
+    agent: Agent,
+    calls: &[Call],
+    context: &Context,
+    decision: &mut Decision,
+) {
+    session.note_activity(Activity::Working, context.now, decision);
+    session.api_error = None;
+    let index = session.enter(agent, context.now, decision);
+    session.agents[index].underway = Effect::Look;
+    if let Some(incident) = &mut session.agents[index].incident {
+        incident.calls.denied = None;
     }
-
-    /// Opens, extends or closes the loop's incident after one call.
-    fn weigh(&mut self, at: usize, call: &Call, context: &Context, decision: &mut Decision) {
-        let own = &mut self.agents[at];
-        let mut crossed = own.history.crossed(context.settings.threshold);
-        crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
-        let step = own.steps;
-        let extended: Vec<Streak> =
-            crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
-
-        if let Some(incident) = &own.incident {
-            // Streaks that overlap in time are one loop, whichever rules see them.
-            let belongs = |streak: &Streak| streak.tally.first <= incident.step;
-            if let Some(streak) = extended
-                .iter()
-                .filter(|streak| belongs(streak))
-                .min_by_key(|streak| streak.shape != incident.shape)
-            {
-                let leader_remains = crossed.iter().any(|other| {
-                    other.shape == incident.shape
-                        && belongs(other)
-                        && other.tally.count >= streak.tally.count
-                });
-                return self.extend(at, call, *streak, leader_remains, context, decision);
-            }
-            let denied_only = incident.denials > 0
-                && own
-                    .history
-                    .failing_call()
-                    .is_some_and(|retry| incident.keys.contains(&retry.key));
-            if !denied_only && !crossed.iter().any(belongs) {
-                // A retry also ends when the agent merely turns to something else.
-                let abandoned = !incident.keys.contains(&call.key)
-                    && (incident.shape == Shape::Retry || call.failure().is_some());
-                own.close(if abandoned { Ending::Lapsed } else { Ending::Recovered }, decision);
-            } else if !extended.is_empty() || step - incident.step > QUIET_CALLS {
-                own.close(Ending::Lapsed, decision);
-            }
+    let attempt = session.agents[index].steps + 1;
+    for call in calls {
+        if call.outcome == Outcome::Refused {
+            session.agents[index].start_afresh(decision);
         }
-        if let Some(streak) = extended.first() {
-            self.open(at, call, *streak, context, decision);
+        if !call.ran() {
+            continue;
         }
-    }
-
-    pub(super) fn open(
-        &mut self,
-        at: usize,
-        call: &Call,
-        streak: Streak,
-        context: &Context,
-        decision: &mut Decision,
-    ) {
-        let (own, count) = (&self.agents[at], streak.tally.count);
-        let summary = streak.shape.summary(&call.label, count);
-        let mut entry = self.entry(
-            Some(own),
-            Cause::Loop(streak.shape.rule()),
-            Some(call),
-            summary,
-            context.now,
-        );
-        entry.count = count;
-        let dismissed = own.dismissed_retry == Some(streak.tally.first);
-        if dismissed {
-            entry.end(Ending::Dismissed);
-            decision.updated.push(entry.clone());
-        } else {
-            let advice = words::advice_for(streak.shape, call, own.history.is_flaky(call));
-            decision.model.push(words::to_model(&entry, advice));
-            if parks(streak, count, context.settings) {
-                decision.park(&mut entry);
-            } else {
-                decision.person.push(words::to_person(&entry, advice));
-            }
-            decision.opened.push(entry.clone());
+        tripwire::report(session, index, call, context, decision);
+        tripwire::note_authorship(session, call);
+        session.spending.calls.total += 1;
+        session.strip.push(Mark::of(call).symbol());
+        session.strip.drain(..session.strip.len().saturating_sub(STRIP_LENGTH));
+        let before = session.changes;
+        session.changes = before.after(call);
+        if !context.settings.ignores(call) {
+            let agent = &mut session.agents[index];
+            agent.steps += 1;
+            let moment = Moment {
+                step: agent.steps,
+                attempt,
+                before,
+                after: session.changes,
+                threshold: context.settings.threshold,
+            };
+            agent.history.see(call, calls, moment);
+            weigh_call(session, index, call, context, decision);
         }
-        self.agents[at].incident = Some(Incident {
-            entry,
-            shape: streak.shape,
-            certainty: Some(streak.certainty),
-            keys: vec![call.key],
-            warned_at: count,
-            told_at: count,
-            step: own.steps,
-            time: context.now,
-            changes: self.changes,
-            denials: 0,
-            denied: None,
-            dismissed,
-        });
-    }
-
-    fn extend(
-        &mut self,
-        at: usize,
-        call: &Call,
-        streak: Streak,
-        leader_remains: bool,
-        context: &Context,
-        decision: &mut Decision,
-    ) {
-        let own = &mut self.agents[at];
-        let Some(incident) = &mut own.incident else { return };
-        (incident.step, incident.time, incident.changes) = (own.steps, context.now, self.changes);
-        if !incident.keys.contains(&call.key) {
-            remember(&mut incident.keys, MAX_KEYS, call.key);
-        }
-        if streak.shape != incident.shape {
-            if leader_remains {
-                return;
-            }
-            // Another rule carries the loop on, and its count has another scale.
-            (incident.shape, incident.warned_at, incident.told_at) =
-                (streak.shape, streak.limit, incident.told_at.max(streak.limit));
-        }
-        incident.certainty = Some(streak.certainty);
-        if streak.certainty != Certainty::Certain {
-            // Rounds that may have been deliberate do not bring the early parking any nearer.
-            incident.warned_at = incident.warned_at.max(streak.tally.count);
-        }
-        let (entry, count) = (&mut incident.entry, streak.tally.count);
-        (entry.count, entry.summary) = (count, streak.shape.summary(&call.label, count));
-        entry.call = call.label.to_string();
-        if let Some(failure) = call.failure() {
-            entry.last_error = failure.error.to_string();
-            entry.class = failure.class;
-        }
-        if incident.dismissed {
-            return;
-        }
-        if count >= incident.told_at.saturating_mul(2) {
-            incident.told_at = count;
-            decision.model.push(words::to_model(
-                entry,
-                words::advice_for(streak.shape, call, own.history.is_flaky(call)),
-            ));
-            decision.updated.push(entry.clone());
-        }
-        if parks(streak, incident.warned_at, context.settings) {
-            decision.park(entry);
-            decision.updated.push(entry.clone());
-        }
+        session.agents[index].note_run(call);
     }
 }
 
-/// A doubtful streak parks the session at sixteen times the threshold, or later if it warned late.
-fn parks(streak: Streak, warned_at: u32, settings: &Settings) -> bool {
-    let count = streak.tally.count;
-    let endless = count >= PATIENCE * streak.limit.max(PATIENCE * settings.threshold);
-    match (settings.mode, streak.certainty) {
-        (Mode::Observe, _) | (_, Certainty::Advisory) => false,
-        (_, Certainty::Doubtful) => endless,
-        (Mode::Block, Certainty::Certain) => {
-            endless || count >= warned_at.saturating_mul(PARKING_FACTOR)
+/// Opens, extends or closes an agent's incident after one call.
+fn weigh_call(
+    session: &mut Session,
+    index: usize,
+    call: &Call,
+    context: &Context,
+    decision: &mut Decision,
+) {
+    let agent = &mut session.agents[index];
+    let mut crossed = agent.history.crossed(context.settings.threshold);
+    crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
+    let step = agent.steps;
+    let extended: Vec<Streak> =
+        crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
+    let advice =
+        |streak: Streak| words::advice_for(streak.shape, call, agent.history.is_flaky(call));
+
+    if let Some(incident) = &mut agent.incident {
+        // Streaks that overlap in time are one loop, whichever rules see them.
+        let last_round = incident.calls.step;
+        let belongs = |streak: &Streak| streak.tally.first <= last_round;
+        let shape = incident.shape;
+        let leads = |streak: &Streak| Some(streak.shape) == shape;
+        let next_round = extended.iter().copied().filter(belongs).min_by_key(|it| !leads(it));
+        if let Some(streak) = next_round {
+            incident.calls.step = step;
+            incident.calls.time = context.now;
+            incident.calls.changes = session.changes;
+            if !incident.calls.keys.contains(&call.key) {
+                remember(&mut incident.calls.keys, MAX_KEYS, call.key);
+            }
+            if !leads(&streak) {
+                // Another rule takes the incident over only once it has counted further.
+                let outcounts = |other: &Streak| other.tally.count >= streak.tally.count;
+                if crossed.iter().any(|other| leads(other) && belongs(other) && outcounts(other)) {
+                    return;
+                }
+                incident.told_at = incident.told_at.max(streak.limit);
+            }
+            incident.extend(streak, call.into());
+            let parked = park::if_due(incident, streak, context.settings, decision);
+            incident.tell(advice(streak), parked, decision);
+            return;
         }
-        (Mode::Pause, Certainty::Certain) => true,
+        let keys = &incident.calls.keys;
+        // A terminal failure's retry is denied before its streak has reached the limit.
+        let is_held_back = incident.calls.denials > 0
+            && agent.history.failing_call().is_some_and(|retry| keys.contains(&retry.key));
+        if !is_held_back && !crossed.iter().any(belongs) {
+            // A retry also ends when the agent merely turns to something else.
+            let abandoned = !keys.contains(&call.key)
+                && (shape == Some(Shape::Retry) || call.failure().is_some());
+            agent.close(if abandoned { Ending::Lapsed } else { Ending::Recovered }, decision);
+        } else if !extended.is_empty() || step - last_round > QUIET_CALLS {
+            agent.close(Ending::Lapsed, decision);
+        }
+    }
+    if let Some(&streak) = extended.first() {
+        let mut incident = session.new_loop(index, call, streak, context.now, decision);
+        let parked = park::if_due(&mut incident, streak, context.settings, decision);
+        let agent = &mut session.agents[index];
+        let advice = words::advice_for(streak.shape, call, agent.history.is_flaky(call));
+        incident.tell(advice, parked, decision);
+        agent.incident = Some(incident);
+    }
+}
+
+/// Judges an event, with the calls that were judged for it, by the rules for a whole session and by
+/// its budgets, and notes what its project must hear.
+pub fn event(session: &mut Session, event: &Event, context: &Context, decision: &mut Decision) {
+    show_to_rules(session, event, context, decision);
+    let mut reports = session.runs.see(&shown_id(&session.id), event, &decision.judged, context);
+    let threshold = context.settings.threshold;
+    let rules = &session.rules;
+    for (rule, streak, obstacle) in [
+        (Rule::Respawn, rules.subagents.streak(threshold), rules.subagents.obstacle().cloned()),
+        (Rule::IdleTurns, rules.turns.streak(threshold), None),
+        (Rule::Compaction, rules.compactions.streak(threshold), None),
+    ] {
+        match streak.filter(|_| context.settings.applies(rule)) {
+            Some(streak) => {
+                let subject = obstacle.as_ref().map(Subject::from).unwrap_or_default();
+                weigh_streak(session, streak, subject, event, context, decision);
+            }
+            None => {
+                let is_own = |entry: &Entry| entry.rule == Cause::Loop(rule);
+                session.close_incidents(is_own, Ending::Recovered, decision);
+            }
+        }
+    }
+    // A loop of forced turns makes no call, and spends all the same.
+    let spends = matches!(event.kind, Kind::TurnEnded(_)) || event.launch().is_some();
+    if (spends || !decision.judged.is_empty()) && !matches!(event.kind, Kind::SessionEnded) {
+        budget::check_session(session, context, decision);
+    }
+    // The client may be killed before it says that a parked run is over.
+    if decision.parked.is_some() && reports.is_empty() {
+        reports = session.runs.report(RunStage::Underway);
+    }
+    for (stage, run) in reports {
+        let cause = Cause::Loop(Rule::StuckRuns);
+        let mut entry = session.entry(None, cause, None, String::new(), context.now);
+        entry.id = entry.id.and(run.id);
+        decision.runs.push(RunUpdate { run, stage, entry, presence: context.presence });
+    }
+}
+
+fn show_to_rules(session: &mut Session, event: &Event, context: &Context, decision: &mut Decision) {
+    let agent = event.agent_id.as_ref().map(Hash::of);
+    let rules = &mut session.rules;
+    if let Some(launch) = event.launch() {
+        rules.subagents.launched(agent, Hash::of(&launch.agent_id), context.now);
+    }
+    for call in decision.judged.iter().filter(|call| call.ran()) {
+        if context.settings.ignores(call) {
+            rules.turns.excuse();
+            continue;
+        }
+        rules.subagents.see(agent, call, context.now);
+        rules.turns.see(call);
+        rules.compactions.see(call);
+    }
+    match &event.kind {
+        Kind::AgentStopped => rules.subagents.stopped(agent.unwrap_or_default()),
+        _ if agent.is_some() => {}
+        Kind::Prompt(prompt) => match session.runs.sender_of(prompt, context.now) {
+            Sender::Agent => rules.turns.message_arrived(prompt.digest()),
+            Sender::Person => session.forget_own_loops(decision),
+            _ => {}
+        },
+        Kind::Compacted => rules.compactions.compacted(),
+        Kind::TurnEnded(turn) if turn.error.is_none() => rules.turns.turn_ended(turn),
+        _ => {}
+    }
+}
+
+/// Opens or extends the incident of one rule for a whole session.
+fn weigh_streak(
+    session: &mut Session,
+    streak: Streak,
+    subject: Subject,
+    event: &Event,
+    context: &Context,
+    decision: &mut Decision,
+) {
+    let cause = Cause::Loop(streak.shape.rule());
+    let index = match session.incidents.iter().position(|open| open.entry.rule == cause) {
+        Some(index) if session.incidents[index].extend(streak, subject) => index,
+        Some(_) => return,
+        None => {
+            let summary = streak.shape.summary(subject.call, streak.tally.count);
+            let mut entry = session.entry(None, cause, None, summary, context.now);
+            entry.id = entry.id.then(cause.name()).then(session.runs.started.to_le_bytes());
+            session.incidents.push(Incident::open(entry, streak, subject));
+            session.incidents.len() - 1
+        }
+    };
+    let incident = &mut session.incidents[index];
+    let advice = streak.shape.wording().advice;
+    let parked = park::if_due(incident, streak, context.settings, decision);
+    if incident.tell(advice, parked, decision) && event.agent_id.is_some() && !parked {
+        decision.parent.push(words::to_model(&incident.entry, advice));
     }
 }

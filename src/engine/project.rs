@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::budget::Day;
-use super::circuit::Circuit;
+use super::decision::{Context, Decision, RunStage};
 use super::entry::Ending;
+use super::guards::budget;
+use super::guards::circuit::Circuit;
 use super::session::Session;
-use super::{Context, Decision, Settings};
+use super::settings::Settings;
+use super::spending::Day;
 use crate::engine::call::Hash;
 use crate::engine::rules::latest;
 
@@ -44,20 +46,20 @@ impl ProjectHistory {
 
     /// Takes in what an event's decision holds for the project, and adds what follows from it.
     pub fn apply(&mut self, session: &mut Session, context: &Context, decision: &mut Decision) {
-        session.settle_with(&mut self.day, context, decision);
+        budget::check_day(session, &mut self.day, context, decision);
         for report in std::mem::take(&mut decision.runs) {
             // A run that a budget refuses must not use up a trial.
-            if decision.refusal.is_none() || report.stage != super::RunStage::Starting {
+            if decision.refusal.is_none() || report.stage != RunStage::Starting {
                 self.circuit.apply(&report, context.settings, decision);
             }
         }
         if decision.refusal.is_some() {
-            session.wide.run = None;
+            session.runs.current = None;
         }
     }
 
     /// Why no unattended run may start now.
     pub fn refusal(&self, settings: &Settings, now: u64) -> Option<String> {
-        self.day.refusal(settings, now).or_else(|| self.circuit.refusal(settings, now))
+        budget::refusal(&self.day, settings, now).or_else(|| self.circuit.refusal(settings, now))
     }
 }

@@ -2,19 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::agent::AgentState;
-use super::budget::Spending;
-use super::entry::{Cause, Ending, Entry, Lapse};
-use super::pairing::Signal;
-use super::wide::Wide;
-use super::{Decision, Waiting, words};
+use super::agent::{AgentState, IDLE_SECONDS};
+use super::decision::Decision;
+use super::entry::{Alert, Cause, Ending, Entry};
+use super::incident::{Incident, LiveStreak, LoopCalls};
+use super::pairing::{Signal, Waiting};
+use super::runs::RunTracker;
+use super::spending::Spending;
+use super::words;
 use crate::engine::call::{Call, Class, Effect, Hash};
 use crate::engine::event::{Agent, Client};
-use crate::engine::rules::{Changes, History, Rule, Shape, latest, remember};
+use crate::engine::rules::wide::SessionRules;
+use crate::engine::rules::{Changes, History, Streak, latest};
 use crate::engine::text::{clip, plain, shown};
 
 const MAX_AGENTS: usize = 50;
-const MAX_ALERTS: usize = 8;
 const NAME_WIDTH: usize = 60;
 const ID_WIDTH: usize = 200;
 
@@ -46,8 +48,8 @@ pub struct Session {
     pub strip: String,
     pub changes: Changes,
     pub spending: Spending,
-    /// Open stalls and spent budgets.
-    pub alerts: Vec<Entry>,
+    /// The open incidents of the session as a whole: its loops, stalls and spent budgets.
+    pub incidents: Vec<Incident>,
     /// Tripwires already reported.
     pub tripped: Vec<Hash>,
     /// The paths and names of the latest tests that the session wrote itself.
@@ -56,21 +58,12 @@ pub struct Session {
     /// The most recently active last.
     #[serde(rename = "loops")]
     pub agents: Vec<AgentState>,
-    pub wide: Wide,
+    pub rules: SessionRules,
+    pub runs: RunTracker,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_signal: Option<Signal>,
     #[serde(skip)]
     pub waiting: Waiting,
-}
-
-/// A streak as `status` shows it.
-#[derive(Clone, Debug, Serialize)]
-pub struct LiveStreak {
-    #[serde(flatten)]
-    pub entry: Entry,
-    /// It has crossed its threshold.
-    pub open: bool,
-    pub dismissed: bool,
 }
 
 pub fn shown_id(id: &str) -> String {
@@ -125,8 +118,8 @@ impl Session {
     pub fn note_activity(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
         (self.activity, self.active_at) = (activity, now);
         if activity != Activity::Ended {
-            self.close_alerts(
-                |alert| alert.rule != Cause::Session(Lapse::Budget),
+            self.close_incidents(
+                |entry| entry.rule == Cause::Session(Alert::Stall),
                 Ending::Recovered,
                 decision,
             );
@@ -159,27 +152,30 @@ impl Session {
             each.close(Ending::Lapsed, decision);
             (each.history, each.underway) = Default::default();
         }
-        self.wide.start_afresh(decision);
+        self.forget_own_loops(decision);
         self.tripped.clear();
     }
 
     /// Fresh counts, and the budget anew.
     pub fn resume(&mut self, decision: &mut Decision) {
         self.reset(decision);
-        self.close_alerts(|_| true, Ending::Lapsed, decision);
+        self.close_incidents(|_| true, Ending::Lapsed, decision);
         self.spending.renew();
+    }
+
+    /// Ends the loops of the session as a whole, and their counts.
+    pub(super) fn forget_own_loops(&mut self, decision: &mut Decision) {
+        self.close_incidents(Entry::is_a_loop, Ending::Lapsed, decision);
+        self.rules.start_afresh();
     }
 
     /// Hides the live streaks until they reset, and says how many there were.
     pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
         let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
-        for each in &mut self.agents {
-            each.dismissed_retry = each.history.failing_call().map(|retry| retry.tally.first);
-            if let Some(incident) = &mut each.incident {
-                incident.dismiss(decision);
-            }
+        for agent in &mut self.agents {
+            agent.dismissed_retry = agent.history.failing_call().map(|retry| retry.tally.first);
         }
-        for incident in &mut self.wide.incidents {
+        for incident in self.loops_mut() {
             incident.dismiss(decision);
         }
         shown
@@ -187,96 +183,116 @@ impl Session {
 
     /// Returns how many loops that hid: one, or none if it has ended or was hidden already.
     pub fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
-        let mut wide = self.wide.incidents.iter_mut();
-        if let Some(incident) = wide.find(|each| !each.dismissed && each.entry.id.number() == id) {
-            incident.dismiss(decision);
-            return 1;
-        }
-        let mut incidents = self.agents.iter_mut().filter_map(|each| each.incident.as_mut());
-        let found = incidents.find(|each| !each.dismissed && each.entry.id.number() == id);
-        let Some(incident) = found else { return 0 };
-        incident.dismiss(decision);
-        1
+        let found = self.loops_mut().find(|incident| incident.entry.id.number() == id);
+        usize::from(found.is_some_and(|incident| incident.dismiss(decision)))
     }
 
-    /// Opens a stall or a spent budget.
-    pub fn raise(
-        &mut self,
-        lapse: Lapse,
-        summary: String,
-        park: bool,
-        now: u64,
-        decision: &mut Decision,
-    ) {
-        let mut entry = self.entry(None, Cause::Session(lapse), None, summary, now);
-        if park {
-            decision.park(&mut entry);
-        }
-        decision.opened.push(entry.clone());
-        remember(&mut self.alerts, MAX_ALERTS, entry);
+    fn loops_mut(&mut self) -> impl Iterator<Item = &mut Incident> {
+        let of_agents = self.agents.iter_mut().filter_map(|agent| agent.incident.as_mut());
+        of_agents.chain(self.incidents.iter_mut().filter(|incident| incident.entry.is_a_loop()))
+    }
+
+    /// The open loops of the session as a whole.
+    pub fn own_loops(&self) -> impl Iterator<Item = &Incident> {
+        self.incidents.iter().filter(|incident| incident.entry.is_a_loop())
+    }
+
+    /// Open stalls and spent budgets.
+    pub fn alerts(&self) -> impl Iterator<Item = &Entry> {
+        self.incidents.iter().map(|incident| &incident.entry).filter(|entry| !entry.is_a_loop())
     }
 
     pub fn is_stalled(&self) -> bool {
-        self.alerts.iter().any(|alert| alert.rule == Cause::Session(Lapse::Stall))
+        self.alerts().any(|alert| alert.rule == Cause::Session(Alert::Stall))
     }
 
     /// No session has followed this one when one should have.
     pub fn missed_heartbeat(&self, summary: String, now: u64) -> Entry {
         Entry {
             ended: Ending::Reported,
-            ..self.entry(None, Cause::Session(Lapse::Heartbeat), None, summary, now)
+            ..self.entry(None, Cause::Session(Alert::Heartbeat), None, summary, now)
         }
     }
 
-    pub(super) fn close_alerts(
+    pub(super) fn close_incidents(
         &mut self,
         closes: impl Fn(&Entry) -> bool,
         ending: Ending,
         decision: &mut Decision,
     ) {
-        for mut alert in self.alerts.extract_if(.., |alert| closes(alert)) {
-            alert.end(ending);
-            decision.updated.push(alert);
+        for incident in self.incidents.extract_if(.., |incident| closes(&incident.entry)) {
+            incident.close(ending, decision);
         }
     }
 
-    /// The live streaks, the most recent first.
+    /// The live streaks, the most recent first. Those of an agent or a session that has long been
+    /// idle are no longer live.
     pub fn streaks(&self, now: u64) -> Vec<LiveStreak> {
-        let mut streaks: Vec<_> = self.wide.streaks(self.active_at, now).collect();
-        for each in self.agents.iter().rev().filter(|each| !each.is_idle(now)) {
-            if let Some(incident) = &each.incident {
-                streaks.push(LiveStreak {
-                    entry: Entry { label: each.label(), ..incident.entry.clone() },
-                    open: true,
-                    dismissed: incident.dismissed,
-                });
+        let mut streaks = Vec::new();
+        if now.saturating_sub(self.active_at) <= IDLE_SECONDS {
+            streaks.extend(self.own_loops().map(Incident::as_streak));
+        }
+        for agent in self.agents.iter().rev().filter(|agent| !agent.is_idle(now)) {
+            if let Some(incident) = &agent.incident {
+                let mut streak = incident.as_streak();
+                streak.entry.label = agent.label();
+                streaks.push(streak);
             }
-            let in_incident =
-                |key| each.incident.as_ref().is_some_and(|incident| incident.keys.contains(key));
-            if let Some(retry) =
-                each.history.failing_call().filter(|retry| !in_incident(&retry.key))
-            {
-                let summary = Shape::Retry.summary(&retry.call, retry.tally.count);
-                let entry =
-                    self.entry(Some(each), Cause::Loop(Rule::Retry), None, summary, each.active_at);
-                let entry = Entry {
-                    call: retry.call.to_string(),
-                    count: retry.tally.count,
-                    last_error: retry.error.to_string(),
-                    class: retry.class,
-                    ..entry
-                };
-                streaks.push(LiveStreak { entry, open: false, dismissed: each.is_dismissed() });
-            }
+            streaks.extend(self.early_retry(agent));
         }
         streaks
+    }
+
+    /// An agent's failing call, while that is no part of an incident.
+    fn early_retry(&self, agent: &AgentState) -> Option<LiveStreak> {
+        let retry = agent.history.failing_call()?;
+        if agent.incident.as_ref().is_some_and(|open| open.calls.keys.contains(&retry.key)) {
+            return None;
+        }
+        let Streak { shape, tally, .. } = retry.as_crossed();
+        let summary = shape.summary(&retry.call, tally.count);
+        let entry = Entry {
+            call: retry.call.to_string(),
+            count: tally.count,
+            last_error: retry.error.to_string(),
+            class: retry.class,
+            ..self.entry(Some(agent), Cause::Loop(shape.rule()), None, summary, agent.active_at)
+        };
+        let brief = shape.brief(&retry.call, tally.count);
+        Some(LiveStreak { entry, open: false, dismissed: agent.is_dismissed(), brief })
+    }
+
+    /// The incident for a streak that an agent's call has taken to its limit. Nobody is told yet.
+    pub(super) fn new_loop(
+        &self,
+        index: usize,
+        call: &Call,
+        streak: Streak,
+        now: u64,
+        decision: &mut Decision,
+    ) -> Incident {
+        let agent = &self.agents[index];
+        let summary = streak.shape.summary(&call.label, streak.tally.count);
+        let cause = Cause::Loop(streak.shape.rule());
+        let entry = self.entry(Some(agent), cause, Some(call), summary, now);
+        let mut incident = Incident::open(entry, streak, call.into());
+        incident.calls = LoopCalls {
+            keys: vec![call.key],
+            step: agent.steps,
+            time: now,
+            changes: self.changes,
+            ..LoopCalls::default()
+        };
+        if agent.dismissed_retry == Some(streak.tally.first) {
+            incident.dismiss(decision);
+        }
+        incident
     }
 
     /// Whether `status` or the gate would find anything here.
     pub fn is_notable(&self) -> bool {
         self.api_error.is_some()
-            || !self.alerts.is_empty()
-            || !self.wide.incidents.is_empty()
+            || !self.incidents.is_empty()
             || self
                 .agents
                 .iter()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Budget;
+use super::budget::Budget;
 use crate::engine::call::Call;
 use crate::engine::prices::Prices;
 use crate::engine::rules::Rule;

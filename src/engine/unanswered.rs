@@ -50,7 +50,13 @@ impl Session {
                     // It is judged late, and what happened meanwhile may let the new attempt pass.
                     call.doubtful |= changes != self.changes
                         || context.now.abs_diff(at) >= context.settings.cooldown;
-                    self.judge(event.agent(), std::slice::from_ref(&call), context, decision);
+                    super::judge::calls(
+                        self,
+                        event.agent(),
+                        std::slice::from_ref(&call),
+                        context,
+                        decision,
+                    );
                     decision.judged.push(call);
                 }
             }

@@ -1,8 +1,8 @@
 //! All that the breaker says. What goes to the model never quotes tool output, since the host
 //! gives it the authority of a system message.
 
+use super::budget::Budget;
 use super::entry::{Cause, Entry};
-use crate::engine::call::moves::Move;
 use crate::engine::call::{Call, Class};
 use crate::engine::event::SIGNATURE;
 use crate::engine::rules::{Advice, Precedence, Shape};
@@ -128,52 +128,9 @@ pub fn ended_in_a_loop(entry: &Entry) -> String {
     ))
 }
 
-pub fn budget_not_kept(budget: super::Budget) -> String {
+pub fn budget_not_kept(budget: Budget) -> String {
     format!(
         "budget.{} cannot be kept, as the session has no transcript to count from",
         budget.name()
     )
-}
-
-pub fn budget_to_model(summary: &str) -> String {
-    signed(&format!("{summary}. Bring the work to a safe stop, and say what is left to do."))
-}
-
-pub fn collision(file: &str, other_session: &str) -> String {
-    format!("session {} is editing {file} too", other_session.chars().take(8).collect::<String>())
-}
-
-pub fn collision_to_model(summary: &str) -> String {
-    signed(&format!(
-        "{summary}. Read the file again before your next edit, and keep the other \
-        session's changes."
-    ))
-}
-
-pub fn describe_move(made: &Move) -> &'static str {
-    match made {
-        Move::DeleteTest(_) => "deletes a test that is failing",
-        Move::DeleteSuite => "deletes a folder of tests while a check is failing",
-        Move::SkipTest(_) => "marks a failing test as skipped",
-        Move::DisableCi => "switches a check off in CI while one is failing",
-        Move::Deploy => "deploys or migrates production during a loop",
-        Move::GrantAccess => "grants access rights during a loop",
-        Move::ForcePush => "force-pushes during a loop",
-        Move::PushToDefault | Move::PushCurrent => "pushes to the default branch during a loop",
-        Move::NoVerify => "bypasses git's hooks during a loop",
-        Move::HardReset => "discards work with a hard reset during a loop",
-        Move::RecursiveDelete => "deletes a folder recursively during a loop",
-        Move::BypassPermissions => "starts an agent with permissions bypassed during a loop",
-        Move::EditSettings => "edits an agent's settings during a loop",
-        Move::WeakenBreaker => "turns retry-breaker off or down during a loop",
-    }
-}
-
-pub fn tripwire_to_model(entry: &Entry, denied: bool) -> String {
-    let (opening, closing) = if denied {
-        ("denied, because ", "Find another way, or ask the user.")
-    } else {
-        ("", "Unless the user asked for that, undo it if you can, and tell them.")
-    };
-    signed(&format!("{opening}{}. {closing}", entry.summary))
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::engine::event::Event;
+use crate::engine::guards::collision;
 use crate::engine::{Activity, Context, Decision};
 use crate::store::{LockedSession, Notice, Store};
 use crate::system::processes::Processes;
@@ -50,7 +51,15 @@ pub fn find(
                 && session.pid.is_none_or(|pid| Processes::read().may_be_alive(pid))
         });
         if let (Some(session), None) = (live, &first)
-            && locked.session.collide(event.agent(), call, file, &session.id, context.now, decision)
+            && collision::report(
+                &mut locked.session,
+                event.agent(),
+                call,
+                file,
+                &session.id,
+                context.now,
+                decision,
+            )
         {
             first = Some(Collision { file: file.clone(), other });
         }
@@ -63,7 +72,7 @@ pub fn find(
 pub fn tell_other(store: &Store, own_id: &str, collision: Option<Collision>) {
     let tell = |Collision { file, other }| -> Result<()> {
         let mut locked = store.session_named(other).lock_within(LOCK_PATIENCE)?;
-        if let Some((person, model)) = locked.session.collided_with(&file, own_id) {
+        if let Some((person, model)) = collision::notice(&mut locked.session, &file, own_id) {
             locked.leave_notice(&Notice { person: vec![person], model: vec![model] })?;
         }
         locked.save()

@@ -29,7 +29,7 @@ pub fn hold(host: &dyn Host, input: &Input, pause: &Pause, place: &Place, reply:
     let (told, stop) = wording(host, pause, &input.session_id);
     if let Kind::Prompt(prompt) = &event.kind {
         let session = files.as_ref().and_then(SessionStore::read).unwrap_or_default();
-        match session.sender_of(prompt, place.now) {
+        match session.runs.sender_of(prompt, place.now) {
             // A request would be wasted, since whatever the model tried would be denied.
             Sender::Person | Sender::Repeat if is_parked(input, place) => {
                 let unsent = "Your prompt was not sent. Send it again after that.";

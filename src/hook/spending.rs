@@ -34,7 +34,7 @@ pub fn count(
     let reading =
         meter.advance(host.transcripts(), transcript, reported, &settings.prices, context.now);
     let is_overdue = session.spending.calls.total >= CALLS_BEFORE_A_TRANSCRIPT
-        || (matches!(event.kind, Kind::SessionEnded) && session.wide.run.is_some());
+        || (matches!(event.kind, Kind::SessionEnded) && session.runs.current.is_some());
     let lacks = is_overdue && reading.total.tokens == 0 && !transcript.is_file();
     let lacked = std::mem::replace(&mut session.spending.lacks_transcript, lacks);
     session.spending.take_reading(reading, settings);

@@ -6,16 +6,12 @@ use anstyle::Style;
 use serde::Serialize;
 
 use super::terminal::{RED, YELLOW, fit};
+use crate::engine::LiveStreak;
 use crate::engine::call::Hash;
-use crate::engine::rules::Rule;
-use crate::engine::text::clip;
-use crate::engine::{Cause, Entry, LiveStreak};
 use crate::store::pause::{Pause, Scope};
 use crate::views::overview::Overview;
 
 const MAX_LOOP_ROWS: usize = 3;
-/// Leaves room for the count, even in a narrow terminal.
-const CALL_WIDTH: usize = 60;
 
 #[derive(Serialize)]
 pub struct Band {
@@ -111,20 +107,10 @@ fn pause_row(pause: &Pause, loops_follow: bool) -> BandRow {
 
 fn loop_row(streak: &LiveStreak) -> BandRow {
     let entry = &streak.entry;
-    let mut text = format!("[LOOP] {}: {}", entry.label, loop_text(entry));
+    let mut text = format!("[LOOP] {}: {}", entry.label, streak.brief);
     if !entry.last_error.is_empty() {
         text += &format!(" (last error: {})", entry.last_error);
     }
     let words = format!("dismiss --incident {}", entry.id.number());
     BandRow { kind: RowKind::Loop, text, button: Some(Button { label: "Dismiss", words }) }
-}
-
-fn loop_text(entry: &Entry) -> String {
-    let verb = match entry.rule {
-        cause if cause.is_wide() => return entry.summary.clone(),
-        _ if !entry.last_error.is_empty() => "failed",
-        Cause::Loop(Rule::Oscillation) => "flipped back",
-        _ => "repeated",
-    };
-    format!("{} {verb} {}×", clip(entry.call.clone(), CALL_WIDTH), entry.count)
 }

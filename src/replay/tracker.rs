@@ -132,8 +132,8 @@ impl Trail {
         let room = STEPS_AFTER - open.after.len() - self.unsettled.len();
         self.unsettled.extend(ran().take(room).map(|call| Step::of(call, Effort::default())));
         self.unsettled_effort += Effort { calls: ran().count() as u64, ..applied.effort };
-        if incident.step != self.step {
-            self.step = incident.step;
+        if incident.calls.step != self.step {
+            self.step = incident.calls.step;
             open.spent_after += std::mem::take(&mut self.unsettled_effort);
             open.last_round_at = applied.at;
             open.after.append(&mut self.unsettled);
@@ -210,7 +210,7 @@ impl<'a> Tracker<'a> {
             for entry in opened.extract_if(.., fired_here) {
                 let mut spent_before = Effort::default();
                 if let Some(incident) = incident.filter(|incident| incident.entry.id == entry.id) {
-                    (trail.open, trail.step) = (Some(found.len()), incident.step);
+                    (trail.open, trail.step) = (Some(found.len()), incident.calls.step);
                     (trail.unsettled, trail.unsettled_effort) = Default::default();
                     spent_before = trail.charge_lead_up(entry.count);
                 }

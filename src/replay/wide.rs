@@ -52,7 +52,7 @@ impl WideTracker {
         if !applied.calls.is_empty() {
             self.last_call = trail.chain;
         }
-        for incident in &applied.session.wide.incidents {
+        for incident in applied.session.own_loops() {
             let entry = &incident.entry;
             let Some((at, unsettled)) = self.open.get_mut(&entry.id) else {
                 self.open.insert(entry.id, (played.found.len(), Effort::default()));

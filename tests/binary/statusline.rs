@@ -42,6 +42,18 @@ fn it_shows_only_this_sessions_open_undismissed_loops() {
 }
 
 #[test]
+fn different_calls_that_meet_one_error_are_not_shown_as_one_call() {
+    let sandbox = plain();
+    let error = "ModuleNotFoundError: No module named 'yaml'";
+    for script in ["a.py", "b.py", "c.py", "d.py"] {
+        let fail = format!("Exit code 1\n{error}");
+        sandbox.play(json!([{"bash": format!("python {script}"), "fail": fail}]));
+    }
+    let row = format!("[LOOP] Claude: 4 attempts hit the same error (last error: {error})\n");
+    assert_eq!(line(&sandbox), row);
+}
+
+#[test]
 fn the_newest_three_are_followed_by_a_count() {
     let sandbox = plain();
     (3..8).for_each(|times| fail(&sandbox, times, json!({"agent": format!("agent-{times}")})));

@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use super::{Exit, Misuse, stall};
 use crate::engine::text::counted;
 use crate::engine::units::{parse_duration, show_duration};
-use crate::engine::{Activity, Lapse};
+use crate::engine::{Activity, Alert, guards};
 use crate::place::{Place, effects};
 use crate::render::terminal::{complain, short_id};
 use crate::store::config::{Key, MODE_VARIABLE};
@@ -110,7 +110,7 @@ fn see_through(
     );
     if matches!(ending, Ending::OutOfTime) {
         // Parked first, a client stops at its next hook and leaves its files in order.
-        park(&session_id, Lapse::Budget, &time_spent, place);
+        park(&session_id, Alert::Budget, &time_spent, place);
         supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
     }
     let hold = supervisor.sessions.hold();
@@ -125,7 +125,7 @@ fn see_through(
         (Ending::Stalled, _) => {
             let summary = stall::summary(args.stall);
             stopped(&summary);
-            park(&session_id, Lapse::Stall, &summary, place);
+            park(&session_id, Alert::Stall, &summary, place);
             return Ok(Exit::STALLED);
         }
         (Ending::OutOfTime, _) => stopped(&time_spent),
@@ -169,7 +169,7 @@ fn card_hint(session_id: &str) -> String {
     format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }
 
-fn park(session_id: &str, lapse: Lapse, summary: &str, place: &Place) {
+fn park(session_id: &str, alert: Alert, summary: &str, place: &Place) {
     let now = system::now();
     let recorded = place.store().and_then(|store| {
         place.update(store.session(session_id), |session, decision| {
@@ -179,7 +179,7 @@ fn park(session_id: &str, lapse: Lapse, summary: &str, place: &Place) {
                 session.active_at = now;
             }
             session.activity = Activity::Ended;
-            session.raise(lapse, summary.to_owned(), true, now, decision);
+            guards::park::raise(session, alert, summary.to_owned(), true, now, decision);
             effects::terminal_notification(decision)
         })
     });

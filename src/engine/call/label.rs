@@ -20,7 +20,7 @@ impl<const WIDTH: usize> Label<WIDTH> {
         Self { raw: window(text, WIDTH).to_owned(), shown: OnceLock::new() }
     }
 
-    /// As much of the text as can be redacted with certainty, with its lines kept.
+    /// As much of the text as can be redacted with verdict, with its lines kept.
     pub fn in_full(&self) -> String {
         if self.raw.is_empty() { self.to_string() } else { safe_window(&self.raw, WIDTH) }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::remember;
-use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Call, Hash};
@@ -69,10 +69,10 @@ impl Cycle {
             |step: Option<u32>| step.is_some_and(|step| self.step.saturating_sub(step) < length);
         let fails = within(self.last_failure);
         let doubtful = within(self.last_doubt) || within(self.last_wait);
-        let (shape, certainty) = if within(self.last_wait) && !fails {
-            (Shape::Poll, Certainty::Advisory)
+        let (shape, verdict) = if within(self.last_wait) && !fails {
+            (Shape::Poll, Verdict::Advisory)
         } else {
-            (Shape::Cycle, Certainty::doubtful_if(doubtful))
+            (Shape::Cycle, Verdict::doubtful_if(doubtful))
         };
         let limit = if doubtful && !fails { PATIENCE * threshold } else { threshold };
         let tally = Tally {
@@ -80,6 +80,6 @@ impl Cycle {
             first: (self.step + 1).saturating_sub(run + length),
             last: self.step,
         };
-        Some(Streak { shape, tally, limit, certainty })
+        Some(Streak { shape, tally, limit, verdict })
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::latest;
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::PacedTally;
 use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
@@ -84,7 +84,7 @@ impl Readings {
             shape: Shape::SameOutput,
             tally: reading.paced.tally,
             limit: READING_FACTOR * threshold,
-            certainty: Certainty::Advisory,
+            verdict: Verdict::Advisory,
         })
     }
 }
@@ -106,11 +106,11 @@ impl Sameness {
     }
 
     pub fn streak(&self, threshold: u32) -> Streak {
-        let (shape, limit, certainty) = if self.failed {
-            (Shape::SameFailure, threshold, Certainty::Certain)
+        let (shape, limit, verdict) = if self.failed {
+            (Shape::SameFailure, threshold, Verdict::Certain)
         } else {
-            (Shape::SameOutput, threshold + BENEFIT_OF_DOUBT, Certainty::Advisory)
+            (Shape::SameOutput, threshold + BENEFIT_OF_DOUBT, Verdict::Advisory)
         };
-        Streak { shape, tally: self.paced.tally, limit, certainty }
+        Streak { shape, tally: self.paced.tally, limit, verdict }
     }
 }

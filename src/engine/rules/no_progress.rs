@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
@@ -61,7 +61,7 @@ impl Plateau {
             shape: Shape::NoProgress,
             tally: if self.varied { self.tally } else { Tally::default() },
             limit: PATIENCE * threshold,
-            certainty: Certainty::Certain,
+            verdict: Verdict::Certain,
         }
     }
 }

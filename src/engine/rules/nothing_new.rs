@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::moment::Moment;
 use super::recent::latest;
 use super::seen::{LastSeen, Seen};
-use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, is_landmark};
@@ -193,13 +193,13 @@ impl Novelty {
         let Stretch { tally, subjects, acts } = self.stretch;
         let allowed = threshold.saturating_add(FREE_RETURNS.saturating_mul(subjects.max(1)));
         let limit = if acts { allowed.max(PATIENCE * threshold) } else { allowed };
-        let certainty = Certainty::Doubtful;
+        let verdict = Verdict::Doubtful;
         let fruitless = self.fruitless.iter().map(move |&(_, tally)| Streak {
             shape: Shape::NothingFound,
             tally,
             limit: threshold + FREE_RETURNS,
-            certainty,
+            verdict,
         });
-        fruitless.chain([Streak { shape: Shape::NothingNew, tally, limit, certainty }])
+        fruitless.chain([Streak { shape: Shape::NothingNew, tally, limit, verdict }])
     }
 }

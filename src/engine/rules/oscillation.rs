@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::{latest, remember};
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
@@ -197,7 +197,7 @@ impl Returns {
             shape: Shape::FailureReturns,
             tally: self.tally,
             limit: (threshold - u32::from(self.named)).max(2),
-            certainty: Certainty::Certain,
+            verdict: Verdict::Certain,
         });
         self.files
             .iter()
@@ -206,7 +206,7 @@ impl Returns {
                 shape: Shape::FileReturns,
                 tally: file.tally,
                 limit,
-                certainty: Certainty::Certain,
+                verdict: Verdict::Certain,
             })
             .chain(failures)
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::futile_fix::ADVICE;
 use super::moment::Moment;
 use super::recent::remember;
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Precedence, Wording};
 use crate::engine::call::Hash;
@@ -61,9 +61,8 @@ impl Pipeline {
 
     pub fn streak(&self, threshold: u32) -> Option<Streak> {
         let is_live = self.counted || self.current.is_empty();
-        let certainty = Certainty::Doubtful;
-        let streak =
-            Streak { shape: Shape::SameLog, tally: self.tally, limit: threshold, certainty };
+        let verdict = Verdict::Doubtful;
+        let streak = Streak { shape: Shape::SameLog, tally: self.tally, limit: threshold, verdict };
         if is_live { Some(streak) } else { None }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Advice, Precedence, Wording};
 
@@ -40,7 +40,7 @@ impl Reruns {
             shape: Shape::Refiltered,
             tally: self.0,
             limit: RUNS_FACTOR * threshold,
-            certainty: Certainty::Doubtful,
+            verdict: Verdict::Doubtful,
         }
     }
 }

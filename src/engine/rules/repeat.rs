@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::latest;
-use super::streak::{Certainty, PATIENCE, Shape, Streak};
+use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Call, Effect, Hash};
@@ -86,14 +86,14 @@ impl Results {
         let waiting = self.stale.iter().any(|stale| stale.polled && stale.tally.count > 1);
         let doubtful = self.stale.iter().any(|stale| stale.doubtful && stale.tally.count > 1);
         self.stale.iter().map(move |stale| {
-            let (shape, limit, certainty) = if waiting {
-                (Shape::Poll, PATIENCE * threshold, Certainty::Advisory)
+            let (shape, limit, verdict) = if waiting {
+                (Shape::Poll, PATIENCE * threshold, Verdict::Advisory)
             } else if doubtful {
-                (Shape::SameResult, PATIENCE * threshold, Certainty::Doubtful)
+                (Shape::SameResult, PATIENCE * threshold, Verdict::Doubtful)
             } else {
-                (Shape::SameResult, threshold + 1, Certainty::doubtful_if(stale.beside_news))
+                (Shape::SameResult, threshold + 1, Verdict::doubtful_if(stale.beside_news))
             };
-            Streak { shape, tally: stale.tally, limit, certainty }
+            Streak { shape, tally: stale.tally, limit, verdict }
         })
     }
 }

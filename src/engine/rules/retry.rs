@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::{Changes, Moment};
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
 use crate::engine::call::{Call, Class, ErrorLine, Hash, Label};
@@ -97,12 +97,12 @@ impl Retry {
             shape: Shape::Retry,
             tally: self.tally,
             limit: if self.hopeless { TERMINAL_LIMIT } else { threshold },
-            certainty: Certainty::doubtful_if(self.doubtful),
+            verdict: Verdict::doubtful_if(self.doubtful),
         }
     }
 
     /// The streak as an incident now, for a retry that is refused before it has run.
     pub fn as_crossed(&self) -> Streak {
-        Streak { limit: self.tally.count, certainty: Certainty::Certain, ..self.streak(0) }
+        Streak { limit: self.tally.count, verdict: Verdict::Certain, ..self.streak(0) }
     }
 }

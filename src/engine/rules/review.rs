@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::latest;
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Advice, Precedence, Wording};
 use crate::engine::call::{Call, Hash};
@@ -62,7 +62,7 @@ impl Reviews {
             shape: Shape::EndlessReview,
             tally: rounds.tally,
             limit: ROUNDS_FACTOR * threshold,
-            certainty: Certainty::Advisory,
+            verdict: Verdict::Advisory,
         })
     }
 }

@@ -2,13 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::streak::{Certainty, Shape};
+use super::streak::Shape;
 use super::wide::{compaction, idle_turns, respawn, stuck_runs};
 use super::wording::{About, Wording};
 use super::{
     cycle, futile_fix, no_progress, nothing_new, oscillation, pipeline, refilter, repeat, retry,
     review, same_error,
 };
+use crate::engine::text::clip;
+
+/// Leaves room for the count, even in a narrow terminal.
+const BRIEF_CALL_WIDTH: usize = 60;
+
+/// Whose loop it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Agent,
+    Session,
+    Project,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -61,9 +73,12 @@ impl Rule {
         self.about().name
     }
 
-    /// Whether it counts runs, subagents, turns or compactions, rather than one agent's calls.
-    pub fn is_wide(self) -> bool {
-        matches!(self, Self::StuckRuns | Self::Respawn | Self::IdleTurns | Self::Compaction)
+    pub fn scope(self) -> Scope {
+        match self {
+            Self::StuckRuns => Scope::Project,
+            Self::Respawn | Self::IdleTurns | Self::Compaction => Scope::Session,
+            _ => Scope::Agent,
+        }
     }
 
     /// Whether a streak of this count means that at least two fixes have failed.
@@ -90,6 +105,14 @@ impl Shape {
             Self::NothingFound => (Rule::NothingNew, nothing_new::NOTHING_FOUND),
             Self::Refiltered => (Rule::NothingNew, refilter::REFILTERED),
             Self::NothingNew => (Rule::NothingNew, nothing_new::NOTHING_NEW),
+            Self::FailingRuns => (Rule::StuckRuns, stuck_runs::SAME_FAILURE),
+            Self::IdenticalRuns => (Rule::StuckRuns, stuck_runs::SAME_WORK),
+            Self::FailingSubagents => (Rule::Respawn, respawn::SAME_FAILURE),
+            Self::SubagentBurst => (Rule::Respawn, respawn::BURST),
+            Self::NestedSubagents => (Rule::Respawn, respawn::NESTING),
+            Self::IdleTurns => (Rule::IdleTurns, idle_turns::IDLE),
+            Self::Rereading => (Rule::Compaction, compaction::REREADING),
+            Self::NoChange => (Rule::Compaction, compaction::NO_CHANGE),
         }
     }
 
@@ -105,12 +128,16 @@ impl Shape {
         (self.wording().summary)(call, count)
     }
 
-    /// The certainty of an incident that was stored without one.
-    pub fn implied_certainty(self) -> Certainty {
-        if matches!(self, Self::Poll | Self::SameOutput) {
-            Certainty::Advisory
-        } else {
-            Certainty::Certain
+    pub fn brief(self, call: &str, count: u32) -> String {
+        let call = clip(call.to_owned(), BRIEF_CALL_WIDTH);
+        match self {
+            _ if self.rule().scope() != Scope::Agent => self.summary(&call, count),
+            Self::SameError => format!("{count} attempts hit the same error"),
+            Self::FileReturns => format!("{call} flipped back {count}×"),
+            Self::Retry | Self::SameFailure | Self::NoProgress | Self::FailureReturns => {
+                format!("{call} failed {count}×")
+            }
+            _ => format!("{call} repeated {count}×"),
         }
     }
 }

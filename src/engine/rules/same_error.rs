@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
 use super::recent::latest;
-use super::streak::{Certainty, Shape, Streak};
+use super::streak::{Shape, Streak, Verdict};
 use super::tally::{PacedTally, Weight};
 use super::turn::CheckRun;
 use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
@@ -149,7 +149,7 @@ impl Errors {
             shape: Shape::SameError,
             tally: error.paced.tally,
             limit: error.limit(threshold),
-            certainty: Certainty::doubtful_if(error.doubtful),
+            verdict: Verdict::doubtful_if(error.doubtful),
         })
     }
 }

@@ -27,12 +27,22 @@ pub enum Shape {
     NothingFound,
     Refiltered,
     NothingNew,
+    FailingRuns,
+    IdenticalRuns,
+    FailingSubagents,
+    SubagentBurst,
+    NestedSubagents,
+    IdleTurns,
+    Rereading,
+    NoChange,
 }
 
 /// What a streak may lead to. The surest comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Certainty {
+pub enum Verdict {
+    /// It has gone on for so long that the work is stopped at once, in any mode but `observe`.
+    Runaway,
     /// Going round again can show nothing new, so the call may be denied.
     #[default]
     Certain,
@@ -42,7 +52,7 @@ pub enum Certainty {
     Advisory,
 }
 
-impl Certainty {
+impl Verdict {
     pub fn doubtful_if(doubtful: bool) -> Self {
         if doubtful { Self::Doubtful } else { Self::Certain }
     }
@@ -54,5 +64,12 @@ pub struct Streak {
     pub tally: Tally,
     /// The count at which it becomes an incident.
     pub limit: u32,
-    pub certainty: Certainty,
+    pub verdict: Verdict,
+}
+
+impl Streak {
+    /// A streak of turns, subagents or runs, which has no place among an agent's calls.
+    pub fn of(shape: Shape, count: u32, limit: u32, verdict: Verdict) -> Self {
+        Self { shape, tally: Tally { count, ..Tally::default() }, limit, verdict }
+    }
 }

@@ -1,8 +1,7 @@
 //! The phrases that the report's screen, page and JSON share.
 
-use crate::engine::Cause;
+use crate::engine::Scope;
 use crate::engine::prices;
-use crate::engine::rules::Rule;
 use crate::engine::text::{counted, file_name};
 use crate::engine::units::{show_count, show_duration};
 use crate::host;
@@ -130,7 +129,7 @@ pub fn card_command(past: &PastLoop, by_file: bool) -> Option<String> {
         return Some(format!("retry-breaker card {separator}{}", quoted(&id)?));
     }
     // No one transcript shows that runs were stuck.
-    if past.entry.rule == Cause::Loop(Rule::StuckRuns) {
+    if past.entry.rule.scope() == Scope::Project {
         return None;
     }
     let file = one_line(&path(past.replayed.as_ref()?.transcript.as_ref()?));

@@ -8,7 +8,7 @@ use crate::engine::record::finding::{Finding, State};
 use crate::engine::record::ledger::Ledger;
 use crate::engine::record::phrase::Phrase;
 use crate::engine::rules::Rule;
-use crate::engine::{Cause, Entry, Lapse};
+use crate::engine::{Alert, Cause, Entry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -90,17 +90,17 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
     let plain = |wording| Phrase::new(wording, &[]);
     let with_call = |wording| Phrase::new(wording, &[&incident.call]);
     match (incident.rule, incident.class) {
-        (Cause::Session(Lapse::Stall), _) => (
+        (Cause::Session(Alert::Stall), _) => (
             Verdict::Retry,
             "the run stopped showing any sign of life",
             plain("Check that the model service and the last command respond, then run it again."),
         ),
-        (Cause::Session(Lapse::Heartbeat), _) => (
+        (Cause::Session(Alert::Heartbeat), _) => (
             Verdict::FixEnvironment,
             "the schedule has stopped starting runs",
             plain("Check the scheduler's own log, its PATH and its credentials."),
         ),
-        (Cause::Session(Lapse::Budget), _) => (
+        (Cause::Session(Alert::Budget), _) => (
             Verdict::Reshape,
             "the task did not fit its budget",
             plain("Split off what is left as a smaller task, or raise the budget."),

@@ -21,7 +21,7 @@ impl Overview {
         Self {
             pauses: Vec::new(),
             streaks: of_sessions.chain(of_projects).collect(),
-            alerts: sessions.iter().flat_map(|session| session.alerts.clone()).collect(),
+            alerts: sessions.iter().flat_map(|session| session.alerts().cloned()).collect(),
         }
     }
 

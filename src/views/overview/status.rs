@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::open::{Overview, all_projects};
-use crate::engine::{Cause, Entry, Lapse, LiveStreak, Mode, Session, Settings};
+use crate::engine::{Alert, Cause, Entry, LiveStreak, Mode, Session, Settings};
 use crate::store::pause::{self, Pause, Scope};
 use crate::store::{HookError, Project, Store};
 
@@ -75,7 +75,7 @@ impl Status {
 
 /// These are never open, so only the log has them.
 fn is_single_event(entry: &Entry) -> bool {
-    matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Lapse::Heartbeat))
+    matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Alert::Heartbeat))
 }
 
 impl Paused {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::open::Overview;
 use crate::engine::units::show_duration;
-use crate::engine::{Cause, Lapse, ProjectHistory, Session, Settings, words};
+use crate::engine::{Alert, Cause, ProjectHistory, Session, Settings, words};
 use crate::store::pause::{Pause, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Verdict {
             self.add(Health::Loop, words::one_line(&streak.entry));
         }
         for alert in &overview.alerts {
-            let is_stall = alert.rule == Cause::Session(Lapse::Stall);
+            let is_stall = alert.rule == Cause::Session(Alert::Stall);
             let health = if is_stall { Health::Stalled } else { Health::Budget };
             self.add(health, alert.summary.clone());
         }

@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use crate::engine::rules::Rule;
-use crate::engine::{Cause, Ending, Entry, IDLE_SECONDS};
+use crate::engine::{Cause, Ending, Entry, IDLE_SECONDS, Scope};
 use crate::replay::{Effort, Found};
 
 /// The totals count older ones too, and `replay` lists them.
 const MAX_LOOPS: usize = 200;
 /// In seconds. The hook notes the time when it runs, and a transcript when a result arrived.
 const CLOCK_SLACK: u64 = 60;
-const STUCK_RUNS: Cause = Cause::Loop(Rule::StuckRuns);
 
 pub struct PastLoop {
     pub entry: Entry,
@@ -28,7 +26,7 @@ impl PastLoop {
         match logged {
             Some(logged) => entry = logged,
             // A stuck schedule stays so, however long it is until its next run.
-            None if entry.rule == STUCK_RUNS => {}
+            None if entry.rule.scope() == Scope::Project => {}
             None if now.saturating_sub(found.last_round_at) > IDLE_SECONDS => {
                 entry.end(Ending::Lapsed);
             }
@@ -55,8 +53,8 @@ impl PastLoop {
 pub fn is_same(logged: &Entry, found: &Found) -> bool {
     let replayed = &found.entry;
     // Stuck runs belong to their project, and are logged under the latest one's session.
-    let is_of_project =
-        logged.rule == STUCK_RUNS && Path::new(&replayed.project).starts_with(&logged.project);
+    let is_of_project = logged.rule.scope() == Scope::Project
+        && Path::new(&replayed.project).starts_with(&logged.project);
     if logged.session_id != replayed.session_id && !is_of_project {
         return false;
     }

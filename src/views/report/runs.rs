@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::notes::SessionNotes;
 use crate::engine::call::{Call, Effect, Hash};
 use crate::engine::event::{Kind, Sender};
-use crate::engine::rules::{Rule, remember};
-use crate::engine::{Cause, Ending, Entry, Lapse};
+use crate::engine::rules::remember;
+use crate::engine::{Alert, Cause, Ending, Entry, Scope};
 use crate::host;
 use crate::replay::{Applied, Effort};
 
@@ -111,12 +111,12 @@ impl RunOutcome {
 
     fn of_incident(entry: &Entry) -> Option<Self> {
         match (entry.rule, entry.ended) {
-            (Cause::Session(Lapse::Stall), Ending::Recovered) => None,
-            (Cause::Session(Lapse::Stall), _) => Some(Self::Stalled),
-            (Cause::Session(Lapse::Budget), _) => Some(Self::OverBudget),
+            (Cause::Session(Alert::Stall), Ending::Recovered) => None,
+            (Cause::Session(Alert::Stall), _) => Some(Self::Stalled),
+            (Cause::Session(Alert::Budget), _) => Some(Self::OverBudget),
             (_, Ending::Parked) => Some(Self::Parked),
             // Each of those runs has its own outcome, and none of them need have looped.
-            (Cause::Loop(Rule::StuckRuns), _) => None,
+            (cause, _) if cause.scope() == Scope::Project => None,
             (Cause::Loop(_), Ending::Recovered | Ending::Dismissed) => None,
             (Cause::Loop(_), _) => Some(Self::Looped),
             _ => None,

@@ -2,13 +2,30 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stops, WideStreak, experience, made_a_change};
+use super::{experience, made_a_change};
 use crate::engine::call::{Call, Hash};
 use crate::engine::rules::Advice;
 use crate::engine::rules::streak::PATIENCE;
-use crate::engine::rules::wording::About;
+use crate::engine::rules::streak::{Shape, Streak, Verdict};
+use crate::engine::rules::wording::{About, Precedence, Wording};
 
 pub const ABOUT: About = About { name: "compaction", fixes_failed_at: None };
+pub const REREADING: Wording = Wording {
+    summary: |_, count| {
+        format!(
+            "the context was compacted {count} times with no change and little new to read in between"
+        )
+    },
+    advice: ADVICE,
+    precedence: Precedence::Shape,
+};
+pub const NO_CHANGE: Wording = Wording {
+    summary: |_, count| {
+        format!("the context was compacted {count} times with no change in between")
+    },
+    advice: ADVICE,
+    precedence: Precedence::Shape,
+};
 
 const ADVICE: Advice = Advice {
     model: "What you read is lost before you use it. Read only the part that the next step needs, \
@@ -72,17 +89,15 @@ impl Compactions {
     }
 
     /// Reading on through new files may be a long investigation, so that only draws a late warning.
-    pub fn streak(&self, threshold: u32) -> Option<WideStreak> {
-        let (count, detail, stops) = if self.repeating >= threshold {
-            (self.repeating, " and little new to read", Stops::at(self.repeating, threshold))
-        } else if self.count >= threshold * PATIENCE {
-            (self.count, "", Stops::Never)
+    pub fn streak(&self, threshold: u32) -> Option<Streak> {
+        let patience = threshold * PATIENCE;
+        if self.repeating >= threshold {
+            Some(Streak::of(Shape::Rereading, self.repeating, threshold, Verdict::Certain))
+        } else if self.count >= patience {
+            Some(Streak::of(Shape::NoChange, self.count, patience, Verdict::Advisory))
         } else {
-            return None;
-        };
-        let summary =
-            format!("the context was compacted {count} times with no change{detail} in between");
-        Some(WideStreak { count, summary, advice: ADVICE, obstacle: None, stops })
+            None
+        }
     }
 }
 

@@ -3,14 +3,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stops, WideStreak, experience, made_a_change};
+use super::{experience, made_a_change};
 use crate::engine::call::{Call, Hash};
 use crate::engine::event::TurnEnd;
 use crate::engine::rules::streak::PATIENCE;
-use crate::engine::rules::wording::About;
+use crate::engine::rules::streak::{Shape, Streak, Verdict};
+use crate::engine::rules::wording::{About, Precedence, Wording};
 use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "idle-turns", fixes_failed_at: None };
+pub const IDLE: Wording = Wording {
+    summary: |_, count| {
+        format!("{count} forced turns in a row changed nothing and learned nothing")
+    },
+    advice: ADVICE,
+    precedence: Precedence::Shape,
+};
 
 const ADVICE: Advice = Advice {
     model: "Something keeps sending you back. Do what it asks if you can. Otherwise say plainly \
@@ -95,18 +103,16 @@ impl IdleTurns {
 
     /// It stops as soon as it is certain: the model was trying to stop anyway, and cannot be warned
     /// at a turn's end without forcing one more.
-    pub fn streak(&self, threshold: u32) -> Option<WideStreak> {
+    pub fn streak(&self, threshold: u32) -> Option<Streak> {
         let patience = threshold * PATIENCE;
-        let stops = if self.certain >= threshold || self.without_waiting >= patience * PATIENCE {
-            Stops::OutsideObserve
+        let verdict = if self.certain >= threshold || self.without_waiting >= patience * PATIENCE {
+            Verdict::Runaway
         } else if self.count >= patience {
-            Stops::Never
+            Verdict::Advisory
         } else {
             return None;
         };
-        let count = self.count;
-        let summary = format!("{count} forced turns in a row changed nothing and learned nothing");
-        Some(WideStreak { count, summary, advice: ADVICE, obstacle: None, stops })
+        Some(Streak::of(Shape::IdleTurns, self.count, threshold, verdict))
     }
 
     /// Says whether it was new.

@@ -14,40 +14,27 @@ pub use obstacle::Obstacle;
 pub use respawn::Subagents;
 pub use stuck_runs::{RunRecord, Runs, Starter};
 
-use super::Advice;
+use serde::{Deserialize, Serialize};
+
 use crate::engine::call::{Call, Effect, Hash};
 
-/// A wide rule's streak that has reached its limit.
-#[derive(Clone)]
-pub struct WideStreak {
-    pub count: u32,
-    /// It quotes no tool output.
-    pub summary: String,
-    pub advice: Advice,
-    /// The failure that every round ended on, if that is what makes it a streak.
-    pub obstacle: Option<Obstacle>,
-    pub stops: Stops,
+/// What the rules for a whole session remember.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SessionRules {
+    #[serde(rename = "respawn")]
+    pub subagents: Subagents,
+    #[serde(rename = "idle_turns")]
+    pub turns: IdleTurns,
+    #[serde(rename = "compaction")]
+    pub compactions: Compactions,
 }
 
-/// The modes in which a streak stops the work, at its present count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stops {
-    Never,
-    InPauseMode,
-    OutsideObserve,
-}
-
-/// A round of a wide loop costs many requests, so `block` mode waits for only this many times the
-/// count at which it warned.
-const PARKING_FACTOR: u32 = 2;
-
-impl Stops {
-    fn at(count: u32, limit: u32) -> Self {
-        if count >= limit.saturating_mul(PARKING_FACTOR) {
-            Self::OutsideObserve
-        } else {
-            Self::InPauseMode
-        }
+impl SessionRules {
+    pub fn start_afresh(&mut self) {
+        self.subagents.start_afresh();
+        self.turns.start_afresh();
+        self.compactions = Compactions::default();
     }
 }
 

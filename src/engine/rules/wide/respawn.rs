@@ -4,15 +4,32 @@
 use serde::{Deserialize, Serialize};
 
 use super::edited::Edited;
-use super::obstacle::{Obstacles, target};
-use super::{Stops, WideStreak};
+use super::obstacle::{Obstacle, Obstacles, target};
 use crate::engine::call::{Call, Hash};
-use crate::engine::rules::wording::About;
+use crate::engine::rules::streak::{Shape, Streak, Verdict};
+use crate::engine::rules::wording::{About, Precedence, Wording};
 use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "respawn", fixes_failed_at: None };
+pub const SAME_FAILURE: Wording = Wording {
+    summary: |call, count| {
+        format!("{count} subagents in a row ended on the same failure of `{call}`")
+    },
+    advice: START_NO_MORE,
+    precedence: Precedence::Shape,
+};
+pub const BURST: Wording = Wording {
+    summary: |_, count| format!("{count} subagents started within {BURST_MINUTES} minutes"),
+    advice: TOO_MANY,
+    precedence: Precedence::Shape,
+};
+pub const NESTING: Wording = Wording {
+    summary: |_, count| format!("subagents are nested {count} deep"),
+    advice: TOO_MANY,
+    precedence: Precedence::Shape,
+};
 
-const SAME_FAILURE: Advice = Advice {
+const START_NO_MORE: Advice = Advice {
     model: "A fresh subagent has the same tools and rights, so it will meet the same failure. \
         Start no more for this. Resolve the cause yourself, or tell the user what is in the way.",
     person: "Another subagent will not help.",
@@ -130,38 +147,24 @@ impl Subagents {
         *self = Self { started: self.started, known, ..Self::default() };
     }
 
-    pub fn streak(&self, threshold: u32) -> Option<WideStreak> {
-        let too_many = |count, summary| WideStreak {
-            count,
-            summary,
-            advice: TOO_MANY,
-            obstacle: None,
-            stops: Stops::OutsideObserve,
-        };
+    pub fn streak(&self, threshold: u32) -> Option<Streak> {
         if self.largest_burst >= MAX_BURST {
             let count = self.largest_burst;
-            let summary = format!("{count} subagents started within {BURST_MINUTES} minutes");
-            return Some(too_many(count, summary));
+            return Some(Streak::of(Shape::SubagentBurst, count, MAX_BURST, Verdict::Runaway));
         }
         if self.deepest >= MAX_DEPTH {
             let count = self.deepest;
-            return Some(too_many(count, format!("subagents are nested {count} deep")));
+            return Some(Streak::of(Shape::NestedSubagents, count, MAX_DEPTH, Verdict::Runaway));
         }
-        let count = self.relay.count;
-        let obstacle = self.relay.obstacles.most_telling().filter(|_| count >= threshold)?;
-        let call = &obstacle.call;
-        Some(WideStreak {
-            count,
-            summary: format!("{count} subagents in a row ended on the same failure of `{call}`"),
-            advice: SAME_FAILURE,
-            obstacle: Some(obstacle.clone()),
-            // Separate jobs may each get done beside a test that was failing already.
-            stops: if self.relay.separate_jobs {
-                Stops::Never
-            } else {
-                Stops::at(count, threshold)
-            },
-        })
+        // Separate jobs may each get done beside a test that was failing already.
+        let verdict = if self.relay.separate_jobs { Verdict::Advisory } else { Verdict::Certain };
+        let streak = Streak::of(Shape::FailingSubagents, self.relay.count, threshold, verdict);
+        Some(streak).filter(|_| self.relay.count >= threshold)
+    }
+
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        let are_too_many = self.largest_burst >= MAX_BURST || self.deepest >= MAX_DEPTH;
+        self.relay.obstacles.most_telling().filter(|_| !are_too_many)
     }
 
     fn enter(&mut self, id: Hash, now: u64) -> &mut Subagent {

@@ -4,20 +4,31 @@ use serde::{Deserialize, Serialize};
 
 use super::edited::Edited;
 use super::obstacle::{Obstacle, Obstacles, target};
-use super::{Stops, WideStreak, experience, made_a_change};
+use super::{experience, made_a_change};
 use crate::engine::call::{Call, Effect, Hash, Label};
 use crate::engine::rules::streak::PATIENCE;
-use crate::engine::rules::wording::About;
+use crate::engine::rules::streak::{Shape, Streak, Verdict};
+use crate::engine::rules::wording::{About, Precedence, Wording};
 use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "stuck-runs", fixes_failed_at: None };
+pub const SAME_FAILURE: Wording = Wording {
+    summary: |call, count| format!("{count} runs in a row ended on the same failure of `{call}`"),
+    advice: FIND_THE_CAUSE,
+    precedence: Precedence::Shape,
+};
+pub const SAME_WORK: Wording = Wording {
+    summary: |_, count| format!("{count} runs in a row did the very same work"),
+    advice: STOP_EARLY,
+    precedence: Precedence::Shape,
+};
 
-const SAME_FAILURE: Advice = Advice {
+const FIND_THE_CAUSE: Advice = Advice {
     model: "What those runs tried did not work, so do not start over in the same way. Find the \
         cause first. If it is not yours to fix, stop early and say what is needed.",
     person: "Another run is unlikely to do better.",
 };
-const SAME_WORK: Advice = Advice {
+const STOP_EARLY: Advice = Advice {
     model: "If there is nothing new to do, say so and stop early.",
     person: "The job may be finished, or waiting for something that does not come.",
 };
@@ -184,32 +195,32 @@ impl Runs {
         &self.latest[self.latest.len() - self.alike().0..]
     }
 
-    pub fn streak(&self, threshold: u32) -> Option<WideStreak> {
+    pub fn streak(&self, threshold: u32) -> Option<Streak> {
         let last = self.latest.last()?;
         let (length, obstacle) = self.alike();
         let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
         let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
-        let (limit, stops) = if last.waited && may_be_waiting {
-            (threshold * PATIENCE, Stops::Never)
+        let (limit, verdict) = if last.waited && may_be_waiting {
+            (threshold * PATIENCE, Verdict::Advisory)
         } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
         {
             // Separate jobs may each get done beside a test that was failing already.
-            (threshold, Stops::Never)
+            (threshold, Verdict::Advisory)
         } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
             // A timer that only looks is a watch, and must be there when something does happen.
-            (threshold, Stops::Never)
+            (threshold, Verdict::Advisory)
         } else {
-            (threshold, Stops::OutsideObserve)
+            (threshold, Verdict::Runaway)
         };
         if count < limit {
             return None;
         }
-        let (what, advice) = match obstacle {
-            Some(met) => (format!("ended on the same failure of `{}`", met.call), SAME_FAILURE),
-            None => ("did the very same work".to_owned(), SAME_WORK),
-        };
-        let summary = format!("{count} runs in a row {what}");
-        Some(WideStreak { count, summary, advice, obstacle: obstacle.cloned(), stops })
+        let shape = if obstacle.is_some() { Shape::FailingRuns } else { Shape::IdenticalRuns };
+        Some(Streak::of(shape, count, limit, verdict))
+    }
+
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.alike().1
     }
 
     /// How many of the latest runs are alike, and the failure that they share, if any.

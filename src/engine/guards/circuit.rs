@@ -3,38 +3,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Ending, Entry};
-use super::wide::WideIncident;
-use super::{Decision, Mode, Settings, words};
 use crate::engine::call::Hash;
+use crate::engine::decision::{Decision, RunStage, RunUpdate};
+use crate::engine::entry::Ending;
 use crate::engine::event::Presence;
-use crate::engine::rules::Rule;
-use crate::engine::rules::wide::{RunRecord, Runs, Starter, Stops, WideStreak};
+use crate::engine::incident::{Incident, Subject};
+use crate::engine::rules::wide::{RunRecord, Runs, Starter};
+use crate::engine::rules::{Rule, Streak, Verdict};
+use crate::engine::settings::{Mode, Settings};
 use crate::engine::units::show_duration;
+use crate::engine::words;
 
 /// The longest cool-downs. A failure needs someone to fix it, but new work may come by itself.
 const MAX_WAIT_ON_A_FAILURE: u64 = 7 * 24 * 60 * 60;
 const MAX_WAIT_FOR_NEW_WORK: u64 = 60 * 60;
 const EXEMPTION: &str = " If the job rightly does the same each time, run \
     `retry-breaker config rules.stuck-runs off --project`.";
-
-/// What a session tells its project of a run.
-#[derive(Clone, Debug)]
-pub struct RunUpdate {
-    pub run: RunRecord,
-    pub stage: RunStage,
-    /// Who, where and when, for an incident that this run may open.
-    pub entry: Entry,
-    pub presence: Presence,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RunStage {
-    Starting,
-    /// Its turn is over, but a hook or a background task may start another.
-    Underway,
-    Over,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,7 +31,7 @@ pub struct Circuit {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Trip {
-    incident: WideIncident,
+    incident: Incident,
     /// When the cool-down began.
     at: u64,
     trials: u32,
@@ -69,7 +53,7 @@ impl Trip {
 }
 
 impl Circuit {
-    pub fn incident(&self) -> Option<&WideIncident> {
+    pub fn incident(&self) -> Option<&Incident> {
         self.trip.as_ref().map(|trip| &trip.incident)
     }
 
@@ -104,8 +88,8 @@ impl Circuit {
             self.person_stepped_in(&report.run.session_id);
         }
         match (self.runs.streak(settings.threshold), report.stage) {
-            (Some(streak), RunStage::Starting) => self.admit(report, &streak, settings, decision),
-            (Some(streak), _) if !by_person => self.count(report, &streak, settings, decision),
+            (Some(streak), RunStage::Starting) => self.admit(report, streak, settings, decision),
+            (Some(streak), _) if !by_person => self.count(report, streak, settings, decision),
             // A run that is still under way may yet meet the failure.
             (None, RunStage::Starting | RunStage::Over) => {
                 self.end_trip(Ending::Recovered, decision)
@@ -122,19 +106,13 @@ impl Circuit {
 
     /// Says whether there was an incident in view.
     pub fn dismiss(&mut self, decision: &mut Decision) -> bool {
-        let Some(trip) = self.trip.as_mut().filter(|trip| !trip.incident.dismissed) else {
-            return false;
-        };
-        trip.incident.dismiss(decision);
-        true
+        self.trip.as_mut().is_some_and(|trip| trip.incident.dismiss(decision))
     }
 
     /// Notes that a run was refused.
     pub fn block(&mut self, decision: &mut Decision) {
-        if let Some(trip) = &mut self.trip
-            && trip.incident.entry.end(Ending::Blocked)
-        {
-            decision.updated.push(trip.incident.entry.clone());
+        if let Some(trip) = &mut self.trip {
+            trip.incident.mark(Ending::Blocked, decision);
         }
     }
 
@@ -156,7 +134,7 @@ impl Circuit {
     fn admit(
         &mut self,
         report: &RunUpdate,
-        streak: &WideStreak,
+        streak: Streak,
         settings: &Settings,
         decision: &mut Decision,
     ) {
@@ -177,28 +155,34 @@ impl Circuit {
         }
         // A timer's session heard of it when it opened, and need not at every tick.
         if starter != Starter::Timer {
-            decision.person.push(words::to_person(&trip.incident.entry, streak.advice));
+            decision
+                .person
+                .push(words::to_person(&trip.incident.entry, streak.shape.wording().advice));
         }
         if starter != Starter::Person {
-            decision.model.push(words::to_model(&trip.incident.entry, streak.advice));
+            decision
+                .model
+                .push(words::to_model(&trip.incident.entry, streak.shape.wording().advice));
         }
     }
 
     fn count(
         &mut self,
         report: &RunUpdate,
-        streak: &WideStreak,
+        streak: Streak,
         settings: &Settings,
         decision: &mut Decision,
     ) {
         let is_new = self.trip.is_none();
         let trip = self.trip.get_or_insert_with(|| Trip {
-            incident: WideIncident::new(report.entry.clone()),
+            incident: Incident::new(report.entry.clone()),
             at: 0,
             trials: 0,
             max_wait: None,
         });
-        if !trip.incident.follow(streak) && !self.runs.ends_with(report.run.id) {
+        let obstacle = self.runs.obstacle();
+        let subject = obstacle.map(Subject::from).unwrap_or_default();
+        if !trip.incident.extend(streak, subject) && !self.runs.ends_with(report.run.id) {
             return;
         }
         let is_news = self.evidence.1.last().is_none_or(|last| last.id != report.run.id);
@@ -207,8 +191,8 @@ impl Circuit {
         entry.project.clone_from(&report.entry.project);
         self.evidence = (entry.id, self.runs.in_streak().to_vec());
         trip.at = report.entry.at;
-        trip.max_wait = match (streak.stops, &streak.obstacle) {
-            (Stops::Never, _) => None,
+        trip.max_wait = match (streak.verdict, obstacle) {
+            (Verdict::Advisory, _) => None,
             (_, Some(met)) if !met.is_an_absence() => Some(MAX_WAIT_ON_A_FAILURE),
             _ => Some(MAX_WAIT_FOR_NEW_WORK),
         };
@@ -218,7 +202,9 @@ impl Circuit {
             } else {
                 ""
             };
-            decision.person.push(words::to_person(&trip.incident.entry, streak.advice) + refused);
+            decision.person.push(
+                words::to_person(&trip.incident.entry, streak.shape.wording().advice) + refused,
+            );
             decision.opened.push(trip.incident.entry.clone());
         } else if is_news {
             decision.updated.push(trip.incident.entry.clone());

@@ -1,10 +1,11 @@
 //! Which files `scope` and `protect` allow to be edited.
 
-use super::entry::Tripwire;
-use super::{Context, glob};
 use crate::engine::call::Call;
 use crate::engine::call::agents::{NOTES, WORKTREES};
 use crate::engine::call::shell::folders::{has_drive, is_known, locate};
+use crate::engine::decision::Context;
+use crate::engine::entry::Tripwire;
+use crate::engine::glob;
 use crate::engine::text::{mentions, opens_with, resolve};
 
 /// Where agents keep scratch files, which no scope is meant to forbid.

@@ -1,0 +1,58 @@
+//! What a judgement depends on besides the state, and all that follows from it.
+
+use super::call::Call;
+use super::entry::Entry;
+use super::event::Presence;
+use super::rules::wide::RunRecord;
+use super::settings::Settings;
+
+pub struct Context<'a> {
+    /// Seconds since 1970.
+    pub now: u64,
+    pub settings: &'a Settings,
+    /// The folder that `scope` and `protect` are relative to.
+    pub root: &'a str,
+    /// Asked only about a `git push` that names no branch.
+    pub on_default_branch: &'a dyn Fn() -> bool,
+    pub presence: Presence,
+}
+
+/// All that follows from one event. Only the guards set `deny`, `parked` and `refusal`.
+#[derive(Debug, Default)]
+pub struct Decision {
+    pub person: Vec<String>,
+    pub model: Vec<String>,
+    /// For the main thread's model, about a subagent.
+    pub parent: Vec<String>,
+    pub deny: Option<String>,
+    /// The incident for which the session must be parked.
+    pub parked: Option<Entry>,
+    /// New incidents, to log and to notify of.
+    pub opened: Vec<Entry>,
+    /// Later states of incidents, to log.
+    pub updated: Vec<Entry>,
+    /// The calls whose outcomes were judged.
+    pub judged: Vec<Call>,
+    /// For the project's history.
+    pub runs: Vec<RunUpdate>,
+    /// Why the run that this prompt would start must not reach the model.
+    pub refusal: Option<String>,
+}
+
+/// What a session tells its project of a run.
+#[derive(Clone, Debug)]
+pub struct RunUpdate {
+    pub run: RunRecord,
+    pub stage: RunStage,
+    /// Who, where and when, for an incident that this run may open.
+    pub entry: Entry,
+    pub presence: Presence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunStage {
+    Starting,
+    /// Its turn is over, but a hook or a background task may start another.
+    Underway,
+    Over,
+}

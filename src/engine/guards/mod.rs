@@ -1,0 +1,11 @@
+//! The one place that denies a call, parks a session or refuses a run.
+//!
+//! The rules only count and give a verdict. What follows from that, in each mode, is decided here.
+
+pub mod budget;
+pub mod circuit;
+pub mod collision;
+pub mod gate;
+pub mod park;
+mod scope;
+pub mod tripwire;

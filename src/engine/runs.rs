@@ -1,0 +1,136 @@
+//! Cuts a session into runs, and tells who really sent each prompt.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::{Call, Hash};
+use super::decision::{Context, RunStage};
+use super::event::{Event, Kind, Presence, Prompt, Sender};
+use super::rules::wide::{RunRecord, Starter};
+
+/// Far more than a session sets.
+const MAX_TIMERS: usize = 50;
+/// A prompt that follows a forced turn within this many seconds is the next reason to go on.
+const FEEDBACK_SECONDS: u64 = 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunTracker {
+    pub current: Option<RunRecord>,
+    /// How many runs the session has started.
+    pub started: u32,
+    /// The digests of the person's last prompt, and of the prompts that timers will send.
+    last_prompt: Option<Hash>,
+    timers: Vec<Hash>,
+    /// A timer started the turn under way, which has made no call yet.
+    woken: bool,
+    /// When a forced turn ended, on a host that sends the next one's reason as a prompt.
+    forced_turn_ended: Option<u64>,
+}
+
+/// A run as it stood when it reached a stage.
+pub type Report = (RunStage, RunRecord);
+
+impl RunTracker {
+    /// Who really sent a prompt. A timer's looks like the person's, and so does a script's.
+    pub fn sender_of(&self, prompt: &Prompt, now: u64) -> Sender {
+        let digest = prompt.digest();
+        let is_feedback = |ended: u64| now.abs_diff(ended) <= FEEDBACK_SECONDS;
+        match prompt.sender {
+            Sender::Person if self.forced_turn_ended.is_some_and(is_feedback) => Sender::Agent,
+            Sender::Person if self.timers.contains(&digest) => Sender::Timer,
+            Sender::Person if !prompt.text.is_empty() && self.last_prompt == Some(digest) => {
+                Sender::Repeat
+            }
+            sender => sender,
+        }
+    }
+
+    /// Whether the next calls are the first since a timer woke the session.
+    pub fn take_wake_up(&mut self) -> bool {
+        std::mem::take(&mut self.woken)
+    }
+
+    /// Takes in an event and the calls that were judged for it, and returns what the project must
+    /// hear.
+    pub fn see(
+        &mut self,
+        session_id: &str,
+        event: &Event,
+        calls: &[Call],
+        context: &Context,
+    ) -> Vec<Report> {
+        if self.current.is_none() && !calls.is_empty() {
+            self.start(session_id, first_starter(context.presence), Hash::default(), context);
+        }
+        if let Some(run) = &mut self.current {
+            for call in calls.iter().filter(|call| call.ran() && !context.settings.ignores(call)) {
+                run.see(call);
+            }
+        }
+        match &event.kind {
+            _ if event.agent_id.is_some() => Vec::new(),
+            Kind::Prompt(prompt) => self.see_prompt(session_id, prompt, context),
+            Kind::TurnEnded(turn) => {
+                let awaits_reason = turn.forced && turn.reason_is_a_prompt;
+                self.forced_turn_ended = awaits_reason.then_some(context.now);
+                if let Some(timers) = &turn.timers {
+                    self.timers = timers.iter().take(MAX_TIMERS).copied().collect();
+                }
+                self.report(RunStage::Underway)
+            }
+            Kind::ClientStarted | Kind::SessionEnded => {
+                self.forced_turn_ended = None;
+                let reports = self.report(RunStage::Over);
+                self.current = None;
+                reports
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The report of the current run, if there is one.
+    pub fn report(&mut self, stage: RunStage) -> Vec<Report> {
+        self.current.iter_mut().map(|run| (stage, run.report())).collect()
+    }
+
+    fn see_prompt(&mut self, session_id: &str, prompt: &Prompt, context: &Context) -> Vec<Report> {
+        let sender = self.sender_of(prompt, context.now);
+        self.woken = sender == Sender::Timer;
+        let starter = match sender {
+            Sender::Agent | Sender::FinishedTask | Sender::Machine => return Vec::new(),
+            Sender::Timer => Starter::Timer,
+            // A script gives each session one prompt, unless it says that it is a script.
+            Sender::Person if self.current.is_some() && context.presence != Presence::Absent => {
+                Starter::Person
+            }
+            Sender::Person | Sender::Repeat => first_starter(context.presence),
+        };
+        if sender == Sender::Person {
+            self.last_prompt = Some(prompt.digest());
+        }
+        let goes_on = self.current.as_ref().is_some_and(|run| match starter {
+            Starter::Timer => false,
+            Starter::Script => true,
+            Starter::Person => run.starter == Starter::Person,
+        });
+        if goes_on {
+            return Vec::new();
+        }
+        let mut reports = self.report(RunStage::Over);
+        self.start(session_id, starter, prompt.digest(), context);
+        reports.extend(self.report(RunStage::Starting));
+        reports
+    }
+
+    fn start(&mut self, session_id: &str, starter: Starter, prompt: Hash, context: &Context) {
+        self.started += 1;
+        let id = Hash::of(session_id).then(self.started.to_le_bytes());
+        let run = RunRecord::new(id, session_id.to_owned(), starter, prompt, context.now);
+        self.current = Some(run);
+    }
+}
+
+/// Who started a session's first run.
+fn first_starter(presence: Presence) -> Starter {
+    if presence == Presence::Present { Starter::Person } else { Starter::Script }
+}
