@@ -39,7 +39,7 @@ pub fn track(
     if locked.session.is_echo(event, wiring_mark, place.now) {
         return Ok(None);
     }
-    let is_new = locked.is_new();
+    let is_new = locked.is_new;
     let root = place.project.root.to_string_lossy();
     let context = Context {
         now: place.now,

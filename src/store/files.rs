@@ -72,37 +72,6 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     rename(&temporary, path)
 }
 
-/// Like [`replace`], for a file that is rewritten all the time. Creating a file and freeing the old
-/// one costs more than all the rest of the hook, so where it can, this keeps a spare and swaps the
-/// two.
-pub fn swap_in(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let spare = path.with_extension("spare");
-    let mut file = create(&spare, options().write(true))?;
-    file.write_all(bytes)?;
-    if file.metadata()?.len() > bytes.len() as u64 {
-        file.set_len(bytes.len() as u64)?;
-    }
-    drop(file);
-    if exchange(&spare, path) { Ok(()) } else { rename(&spare, path) }
-}
-
-#[cfg(target_os = "linux")]
-fn exchange(a: &Path, b: &Path) -> bool {
-    rustix::fs::renameat_with(
-        rustix::fs::CWD,
-        a,
-        rustix::fs::CWD,
-        b,
-        rustix::fs::RenameFlags::EXCHANGE,
-    )
-    .is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
-    false
-}
-
 pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) })
 }
@@ -129,15 +98,6 @@ pub fn parse_lines<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T>
         .split(|&b| b == b'\n')
         .filter(|line| !line.is_empty())
         .filter_map(|line| serde_json::from_slice(line).ok())
-}
-
-/// The `version` of a JSON file, whatever else it holds.
-pub fn version_of(bytes: &[u8]) -> Option<u32> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    serde_json::from_slice::<Versioned>(bytes).ok().map(|found| found.version)
 }
 
 /// An exclusive lock, held until the file is dropped.

@@ -1,17 +1,16 @@
 //! Each project's history: one small file, which all of its sessions change under one lock.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
+use super::versioned::Found;
 use super::{Project, Store, files, git_files};
 use crate::engine::call::Hash;
 use crate::engine::text::safe;
 use crate::engine::{Decision, LiveStreak, ProjectHistory};
 
-const HISTORY_VERSION: u32 = 1;
 /// The hook gives up on a lock after this long, and lets the run go on.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 const HISTORY: &str = "history.json";
@@ -56,9 +55,7 @@ impl HistoryStore<'_> {
     /// Takes no lock, as the file is only ever replaced whole. A commit made since it was written
     /// has its effect on what is returned.
     pub fn read(&self) -> Option<ProjectHistory> {
-        let history = serde_json::from_slice(&files::read(&self.file()).ok()??).ok();
-        let mut history =
-            history.filter(|read: &ProjectHistory| read.version == HISTORY_VERSION)?;
+        let mut history: ProjectHistory = Found::at(&self.file()).usable()?;
         if history.circuit.incident().is_some() {
             see_commits(&mut history, &mut Decision::default());
         }
@@ -75,8 +72,8 @@ impl HistoryStore<'_> {
         let path = self.file();
         let _lock = files::lock(&path.with_extension("lock"), LOCK_PATIENCE)
             .with_context(|| format!("cannot lock {}", path.display()))?;
-        let loaded = self.load(&path)?;
-        let mut history = loaded.clone();
+        let (mut history, loaded) =
+            Found::<ProjectHistory>::at(&path).for_update(&path, self.store)?;
         if let Some(project) = checkout {
             history.repository = safe(&project.repository().to_string_lossy());
             history.add_checkout(&history.repository.clone());
@@ -84,32 +81,12 @@ impl HistoryStore<'_> {
         }
         see_commits(&mut history, decision);
         let result = change(&mut history, decision);
-        if history != loaded {
-            files::replace(&path, &serde_json::to_vec(&history)?)
+        let bytes = serde_json::to_vec(&history)?;
+        if bytes != loaded {
+            files::replace(&path, &bytes)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(result)
-    }
-
-    fn load(&self, path: &Path) -> Result<ProjectHistory> {
-        let fresh = ProjectHistory { version: HISTORY_VERSION, ..ProjectHistory::default() };
-        let read = files::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let Some(bytes) = read else { return Ok(fresh) };
-        match serde_json::from_slice::<ProjectHistory>(&bytes) {
-            Ok(history) if history.version == HISTORY_VERSION => return Ok(history),
-            _ if files::version_of(&bytes).is_some_and(|version| version > HISTORY_VERSION) => {
-                bail!(
-                    "{} was written by a newer retry-breaker and is left as it is: upgrade this \
-                     one",
-                    path.display()
-                )
-            }
-            _ => {}
-        }
-        let aside = path.with_extension("corrupt");
-        fs::rename(path, &aside).with_context(|| format!("cannot set aside {}", path.display()))?;
-        self.store.note_error(&format!("unreadable history was set aside as {}", aside.display()));
-        Ok(fresh)
     }
 }
 

@@ -9,7 +9,7 @@ use std::{fs, io};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, files};
+use super::{Store, files, migrate};
 use crate::engine::Entry;
 use crate::engine::text::shown;
 
@@ -63,7 +63,9 @@ impl Store {
     /// Each incident in its last logged state, the newest first.
     pub fn incidents(&self) -> Vec<Entry> {
         let (mut entries, mut places) = (Vec::<Entry>::new(), HashMap::new());
-        for entry in read::<Entry>(&self.state_dir.join(INCIDENTS)) {
+        for mut line in read(&self.state_dir.join(INCIDENTS)) {
+            migrate::entry(&mut line);
+            let Ok(entry) = Entry::deserialize(line) else { continue };
             match *places.entry(entry.id).or_insert(entries.len()) {
                 known if known < entries.len() => entries[known] = entry,
                 _ => entries.push(entry),

@@ -8,11 +8,13 @@ mod git_files;
 mod history;
 mod installs;
 mod logs;
+mod migrate;
 pub mod pause;
 mod project;
 mod prune;
 mod runs;
 mod session;
+mod versioned;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::session::STATE_VERSION;
-use super::{SessionStore, Store, files};
+use super::versioned::Found;
+use super::{Store, files};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP: Duration = Duration::from_secs(7 * DAY.as_secs());
@@ -66,11 +66,9 @@ impl Store {
         let (started, mut last_active) = (Instant::now(), self.last_active_of_pruned());
         let mut old = self.sessions().filter(|files| older_than(files.written_at(), KEEP));
         let finished = old.all(|files| {
-            let session = files.read();
-            if !self.parking_place(&files.name).exists()
-                && (session.is_some() || !self.is_newer(&files))
-            {
-                if let Some(session) = session {
+            let found = files.find();
+            if !self.parking_place(&files.name).exists() && !matches!(found, Found::Newer) {
+                if let Some(session) = found.usable() {
                     let known = last_active.entry(session.project).or_default();
                     *known = session.active_at.max(*known);
                 }
@@ -88,11 +86,5 @@ impl Store {
             );
         }
         finished
-    }
-
-    fn is_newer(&self, session: &SessionStore) -> bool {
-        let state =
-            files::read(&self.state_dir.join("sessions").join(&session.name).join("state.json"));
-        state.ok().flatten().and_then(|bytes| files::version_of(&bytes)) > Some(STATE_VERSION)
     }
 }

@@ -5,17 +5,17 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, file_name, files};
+use super::versioned::Found;
+use super::{Store, file_name, files, migrate};
 use crate::engine::Session;
 use crate::engine::call::Call;
 use crate::engine::event::Event;
 use crate::engine::words::signed;
 
-pub const STATE_VERSION: u32 = 1;
 /// The hook gives up on a lock after this long, and lets the call through.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 /// With this much waiting, batches are no longer coming.
@@ -51,6 +51,7 @@ pub struct Notice {
 pub struct LockedSession<'a> {
     pub files: SessionStore<'a>,
     pub session: Session,
+    pub is_new: bool,
     /// What was on disk, so that nothing is written when nothing changed.
     loaded: Vec<u8>,
     was_notable: bool,
@@ -89,13 +90,12 @@ impl Store {
 }
 
 impl<'a> SessionStore<'a> {
-    /// Takes no lock. A reader that two writers overtake can catch the file half written, and so
-    /// looks twice.
     pub fn read(&self) -> Option<Session> {
-        let path = self.folder.join(STATE);
-        let parse = |bytes: Vec<u8>| serde_json::from_slice::<Session>(&bytes).ok();
-        let session = parse(files::read(&path).ok()??).or_else(|| parse(files::read(&path).ok()??));
-        session.filter(|session| session.version == STATE_VERSION)
+        self.find().usable()
+    }
+
+    pub(super) fn find(&self) -> Found<Session> {
+        Found::at(&self.folder.join(STATE))
     }
 
     pub fn written_at(&self) -> Option<SystemTime> {
@@ -119,43 +119,21 @@ impl<'a> SessionStore<'a> {
         let path = self.folder.join(STATE);
         let lock = files::lock(&self.folder.join("state.lock"), patience)
             .with_context(|| format!("cannot lock {}", path.display()))?;
-        let loaded = files::read(&path);
-        let parsed = loaded
-            .as_ref()
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Session>(bytes.as_ref()?).ok())
-            .filter(|session| session.version == STATE_VERSION);
-        let session = match (parsed, &loaded) {
-            (Some(session), _) => session,
-            (None, Ok(Some(bytes))) if files::version_of(bytes) > Some(STATE_VERSION) => {
-                bail!(
-                    "{} was written by a newer retry-breaker and is left as it is: upgrade this \
-                     one",
-                    path.display()
-                )
-            }
-            (None, loaded) => {
-                if !matches!(loaded, Ok(None)) {
-                    let aside = path.with_extension("corrupt");
-                    fs::rename(&path, &aside)
-                        .with_context(|| format!("cannot set aside {}", path.display()))?;
-                    self.store.note_error(&format!(
-                        "unreadable state was set aside as {}",
-                        aside.display()
-                    ));
-                }
-                Session { version: STATE_VERSION, ..Session::default() }
-            }
-        };
-        Ok(LockedSession {
+        let found = self.find();
+        let is_new = matches!(found, Found::Nothing);
+        let is_migrated = matches!(found, Found::Migrated(_));
+        let (session, loaded) = found.for_update(&path, self.store)?;
+        let locked = LockedSession {
             was_notable: session.is_notable(),
             session,
-            loaded: loaded.ok().flatten().unwrap_or_default(),
+            is_new,
+            loaded,
             was_batched: false,
             consumed: None,
             files: self,
             _lock: lock,
-        })
+        };
+        if is_migrated { locked.finish_migration() } else { Ok(locked) }
     }
 
     /// Whether the session has sent a PostToolBatch.
@@ -227,8 +205,12 @@ impl<'a> SessionStore<'a> {
 }
 
 impl LockedSession<'_> {
-    pub fn is_new(&self) -> bool {
-        self.loaded.is_empty()
+    fn finish_migration(mut self) -> Result<Self> {
+        self.save()?;
+        let folder = &self.files.folder;
+        migrate::remove_side_files(folder)
+            .with_context(|| format!("cannot remove old files from {}", folder.display()))?;
+        Ok(self)
     }
 
     /// Gives the session those of its waiting outcomes that the event may complete.
@@ -301,7 +283,7 @@ impl LockedSession<'_> {
             files::create(&self.files.marker(), files::options().write(true))?;
         }
         if bytes != self.loaded {
-            files::swap_in(path, &bytes)?;
+            files::replace(path, &bytes)?;
         }
         if self.was_notable && !notable {
             self.files.unmark()?;

@@ -1,0 +1,22 @@
+//! Turns what format 1 stored into format 2. Every old name and shape is known here, and nowhere
+//! else. It works on JSON values, so that the engine's types are free to change.
+
+mod history;
+mod json;
+mod session;
+
+use serde_json::Value;
+
+pub use history::history;
+pub use session::{remove_side_files, session};
+
+/// The format that this release writes.
+pub const FORMAT: u32 = 2;
+
+/// The only host of the first release, which therefore stored no host's name.
+const FIRST_HOST: &str = "claude";
+
+/// A line of the incident log, or the same inside a session or a history. It carries no version.
+pub fn entry(entry: &mut Value) {
+    json::default(entry, "host", FIRST_HOST);
+}

@@ -1,0 +1,26 @@
+//! A session's `state.json`, and the files that format 1 kept beside it.
+
+use std::io;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::json::{default, each};
+use super::{FIRST_HOST, entry};
+use crate::store::files;
+
+/// Only reads `folder`, since the session may not be locked.
+pub fn session(session: &mut Value, _folder: &Path) {
+    default(session, "client", json!({"host": FIRST_HOST, "agent": "Claude"}));
+    each(session, "alerts/*").into_iter().for_each(entry);
+    each(session, "loops/*").into_iter().for_each(agent);
+}
+
+fn agent(agent: &mut Value) {
+    each(agent, "incident/entry").into_iter().for_each(entry);
+}
+
+/// Called once format 2 has been saved, which holds what these files held.
+pub fn remove_side_files(folder: &Path) -> io::Result<()> {
+    files::remove(&folder.join("state.spare"))
+}
