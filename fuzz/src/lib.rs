@@ -70,7 +70,8 @@ pub fn transcript(bytes: &[u8]) {
 pub fn shell(bytes: &[u8]) {
     let call = command(&String::from_utf8_lossy(bytes), &Response::NotRun);
     if let Some(rerun) = call.check.and_then(|check| check.rerun) {
-        let again = command(&rerun, &Response::NotRun);
+        let rerun = rerun.unapproved();
+        let again = command(rerun, &Response::NotRun);
         assert!(again.effect < call::Effect::Change && again.check.is_some(), "{rerun}");
     }
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Exit, Misuse, card};
-use crate::engine::call::shell::rerun::Skip;
-use crate::engine::call::{Action, Call, Check, Hash, Request, Response};
+use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
 use crate::engine::record::finding::Finding;
 use crate::engine::record::ledger::Ledger;
 use crate::engine::text::{relative, shown};
 use crate::engine::units::{parse_count, parse_duration, show_duration};
 use crate::place::Place;
 use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
+use crate::restart::rerun;
 use crate::system;
 
 #[derive(clap::Args)]
@@ -104,7 +104,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
 
 /// The command to run for a check, and the folder to run it in.
 fn plan<'a>(check: &'a Check, project: &str) -> Result<(&'a str, String), Skip> {
-    let command = check.rerun.as_deref().ok_or(check.skip.unwrap_or_default())?;
+    let command = rerun::approved(check)?;
     let folder = match check.folder.strip_prefix('~') {
         None => check.folder.clone(),
         Some(rest) if rest.is_empty() || rest.starts_with('/') => {
@@ -122,7 +122,7 @@ fn plan<'a>(check: &'a Check, project: &str) -> Result<(&'a str, String), Skip> 
 }
 
 fn describe(check: &Check, project: &str) -> String {
-    let command = check.rerun.as_deref().unwrap_or(&check.command);
+    let command = rerun::approved(check).unwrap_or(&check.command);
     if Path::new(&check.folder) == Path::new(project) {
         return command.to_owned();
     }

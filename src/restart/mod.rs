@@ -1,4 +1,6 @@
-//! What a clean restart needs from git: the state of a working tree, and snapshots of it.
+//! What a clean restart needs: the state of a working tree, snapshots of it, and the checks that
+//! are safe to run again.
 
 pub mod git;
+pub mod rerun;
 pub mod snapshot;

@@ -2,36 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shell::{CommandLine, Role, task_words};
-use super::{Action, Call, Effect, Fingerprint, Hash, Outcome, Request, Response};
-use crate::engine::text::{listed, opens_with, prefix, words};
+use super::hash::{Fingerprint, Hash};
+use crate::engine::text::prefix;
 
-/// An answer is known by the lines with the lowest fingerprints, so two answers that overlap choose
-/// much the same ones. It has at least this many, and more if it has more landmarks.
+/// Of a long answer only a sample is kept: the lines with the lowest fingerprints. Two answers that
+/// overlap therefore keep much the same lines. A sample grows from the least size to hold every
+/// landmark.
 const LEAST_SAMPLE: usize = 32;
 const MAX_SAMPLE: usize = 96;
-/// The line below which one fingerprint in four lies.
+/// A landmark is a line whose fingerprint is in the lowest quarter.
 const LANDMARKS: Fingerprint = Fingerprint::MAX / 4;
 const SAMPLED_BYTES: usize = 32 * 1024;
 /// Shorter lines, such as `}` and `---`, are in every answer.
 const LEAST_LINE_BYTES: usize = 4;
-/// One line shorter than this is a value or an acknowledgement, which many questions share.
-const BRIEF_BYTES: usize = 200;
-/// An answer of no more lines than this only says that an input was made.
-const RECEIPT_LINES: usize = 3;
-/// A shorter word is too common to be what a question is about.
-const LEAST_TOPIC_BYTES: usize = 6;
-const QUESTION_BYTES: usize = 400;
-
-const NOTHING_FOUND: &[&str] =
-    &["No matches", "No files found", "No results", "No matching", "Found 0 ", "0 results"];
-const EMPTY_BODIES: &[&str] = &["[]", "{}", "null"];
-/// Words in the name of a tool that only reads.
-const LOOKUP_WORDS: &[&str] = &[
-    "search", "find", "lookup", "query", "get", "list", "read", "fetch", "grep", "retrieve",
-    "recall", "snapshot", "screenshot", "view", "show", "describe",
-];
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {
@@ -41,7 +24,7 @@ pub enum Answer {
     Empty(Option<Hash>),
     /// What a look found, which is the same knowledge whichever question led to it.
     Found(Vec<Fingerprint>),
-    /// The same, when it is a stretch of a file, of which other stretches may have been seen.
+    /// Lines of a file. The agent may have seen some of them in an overlapping read.
     Excerpt(Vec<Fingerprint>),
     /// A click or a key was taken. It holds the page, if that was shown too.
     Receipt(Option<Hash>),
@@ -58,135 +41,10 @@ pub fn is_landmark(line: Fingerprint) -> bool {
     line <= LANDMARKS
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
-    Action,
-    Look,
-    File,
-}
-
-impl Call {
-    pub(super) fn answer_of_command(
-        &self,
-        command: &str,
-        line: &CommandLine,
-        output: &str,
-    ) -> Option<Answer> {
-        let mut work = line.work();
-        let Some(first) = work.next() else {
-            // `echo $PATH` is a look.
-            let is_plain = |word: &String| !word.contains(['$', '*', '`']);
-            let filler = line
-                .parts
-                .iter()
-                .all(|part| part.run.role == Role::NoOp && part.simple.words.iter().all(is_plain));
-            return Some(if filler { Answer::Filler } else { Answer::Printed(sample(output)) });
-        };
-        if self.effect == Effect::Change {
-            let whole = listed(&["cat", "tee"], first.run.program)
-                && first.simple.input.is_some()
-                && !command.lines().next().unwrap_or_default().contains(">>")
-                && !first.run.has_flag(&["-a"]);
-            return (whole && work.next().is_none()).then_some(Answer::Overwritten);
-        }
-        if self.check.is_none() && self.effect == Effect::Run && line.asks() && output.is_empty() {
-            // Whatever the program, a search of its output found nothing.
-            return Some(Answer::Empty(Some(self.key)));
-        }
-        let source = if !line.work().all(|part| part.run.role == Role::Look) {
-            Source::Action
-        } else if line.shows_excerpt() {
-            Source::File
-        } else {
-            Source::Look
-        };
-        // The same word sought in another place is another question.
-        let terms = first.run.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains('/'));
-        let places = first.run.args.iter().filter(|arg| arg.contains('/'));
-        let topic = || Some(places.fold(topic(terms.map(String::as_str))?, Hash::then));
-        Some(self.answer_from(output, source, topic))
-    }
-
-    pub(super) fn answer_of_tool(&self, request: &Request, response: &Response) -> Option<Answer> {
-        if let (Action::Edit { changes, .. }, Some(_)) = (&request.action, self.failure()) {
-            return Some(Answer::Refused(sample(changes.first()?.old)));
-        }
-        let Response::Succeeded { output, .. } = *response else { return None };
-        let source = match request.action {
-            Action::Write { .. } => return Some(Answer::Overwritten),
-            Action::Read { .. } if is_empty(output) => return Some(Answer::Empty(None)),
-            Action::Read { .. } => Source::File,
-            Action::Look => Source::Look,
-            Action::Other if self.doubtful => return Some(Answer::Receipt(page(output))),
-            Action::Other => {
-                let own_name = request.tool.rsplit("__").next().unwrap_or_default();
-                let looks = task_words(own_name).any(|word| listed(LOOKUP_WORDS, &word));
-                if looks { Source::Look } else { Source::Action }
-            }
-            _ => return None,
-        };
-        // The names in a whole JSON input are the tool's, and not the question's.
-        let question = Some(request.summary).filter(|summary| !summary.starts_with('{'));
-        let output = question.map_or(output, |question| without_echo(output, question));
-        Some(self.answer_from(output, source, || topic(question.into_iter())))
-    }
-
-    fn answer_from(
-        &self,
-        output: &str,
-        source: Source,
-        topic: impl FnOnce() -> Option<Hash>,
-    ) -> Answer {
-        let passed = matches!(self.outcome, Outcome::Passed(_));
-        let is_receipt = || self.check.is_none() && lines(output).nth(RECEIPT_LINES).is_none();
-        match source {
-            _ if self.doubtful && is_receipt() => Answer::Receipt(None),
-            _ if source == Source::Action || !passed => Answer::Printed(sample(output)),
-            _ if is_empty(output) => Answer::Empty(topic()),
-            _ if is_brief(output) => Answer::Printed(sample(output)),
-            Source::File => Answer::Excerpt(sample(output)),
-            _ => Answer::Found(sample(output)),
-        }
-    }
-}
-
-/// All that follows the receipt, which names what was clicked.
-fn page(output: &str) -> Option<Hash> {
-    lines(output).skip(RECEIPT_LINES).map(Hash::of).reduce(Hash::and)
-}
-
-/// A search's answer may open by quoting the question, which is no news however it is worded.
-fn without_echo<'a>(output: &'a str, question: &str) -> &'a str {
-    let is_specific = question.len() >= LEAST_TOPIC_BYTES && !is_empty(output);
-    match prefix(output, QUESTION_BYTES).find(question) {
-        Some(at) if is_specific && output[..at].ends_with(['"', '\'']) => {
-            &output[at + question.len()..]
-        }
-        _ => output,
-    }
-}
-
-fn is_brief(output: &str) -> bool {
-    output.len() < BRIEF_BYTES && lines(output).nth(1).is_none()
-}
-
-fn is_empty(output: &str) -> bool {
-    let text = output.trim().trim_matches('"');
-    text.is_empty()
-        || listed(EMPTY_BODIES, text)
-        || (text.len() < BRIEF_BYTES && opens_with(text, NOTHING_FOUND))
-}
-
-/// The longest word, and the first of several.
-fn topic<'a>(terms: impl Iterator<Item = &'a str>) -> Option<Hash> {
-    let candidates = terms.flat_map(|term| words(prefix(term, QUESTION_BYTES)));
-    let longest = candidates.min_by_key(|word| std::cmp::Reverse(word.len()))?;
-    (longest.len() >= LEAST_TOPIC_BYTES).then_some(Hash::of(longest.to_ascii_lowercase()))
-}
-
 /// A line ends at a line feed, or at the `\n` that stands for one in JSON.
-fn lines(output: &str) -> impl Iterator<Item = &str> {
-    let (text, mut start) = (prefix(output, SAMPLED_BYTES), 0);
+pub(super) fn lines(output: &str) -> impl Iterator<Item = &str> {
+    let text = prefix(output, SAMPLED_BYTES);
+    let mut start = 0;
     let breaks = memchr::memchr2_iter(b'\n', b'\\', text.as_bytes()).filter_map(|at| {
         match text.as_bytes()[at..] {
             [b'\n', ..] => Some((at, at + 1)),
@@ -213,7 +71,7 @@ fn without_number(line: &str) -> &str {
     }
 }
 
-fn sample(output: &str) -> Vec<Fingerprint> {
+pub(super) fn sample(output: &str) -> Vec<Fingerprint> {
     let mut sample: Vec<_> = lines(output).map(|line| Hash::of(line).fingerprint()).collect();
     let landmarks = sample.iter().filter(|line| is_landmark(**line)).count();
     let size = landmarks.clamp(LEAST_SAMPLE, MAX_SAMPLE);

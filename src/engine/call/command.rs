@@ -1,161 +1,131 @@
-//! Reads a shell command and its outcome into a call.
+//! A call as its simple commands, and which of them an error is about.
 
-use super::failure::{self, ErrorAt, Failure, Suspicion};
-use super::pending::{fails_only_by_pending, is_pending};
-use super::shell::{self, CommandLine, Part, Role};
-use super::{Call, Effect, Hash, Label, Outcome, Request, Response, TEXT_WIDTH, moves, probe};
-use crate::engine::text::shown;
+use super::shell::{CommandLine, Part, Role};
+use crate::engine::text::listed;
 
-const MAX_FILES: usize = 12;
-const MAX_NAMES: usize = 10;
+/// Stands for words that are left out.
+pub const GAP: &str = "…";
+const KEYWORDS: &[&str] = &["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
+/// A wait inside a loop is another thing than a wait, and its length does not matter.
+const POLLING_LOOP: &[&str] = &["until", "…;", "do", "sleep", "…;", "done"];
+const TEXT_WRITERS: &[&str] = &["cat", "tee", "echo", "printf"];
+const MAX_WORDS: usize = 24;
+/// A longer word, like one of several lines, is a script or a message.
+const MAX_WORD_BYTES: usize = 200;
 
-impl Call {
-    pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
-        let commands = shell::parse(command);
-        let line = CommandLine::read(&commands, request.cwd);
-        self.key = if commands.is_empty() { Hash::of(command.trim()) } else { line.key() };
-        self.view = line.view();
-        self.label = Label::of(command);
-        self.in_shell = true;
-        self.effect = line.effect();
-        self.check = line.check();
-        self.target = self.check.as_ref().map_or_else(|| line.target(), |check| check.id);
-        if self.check.is_none() && line.has(Role::Snippet) {
-            // Other code that the same interpreter runs has not got past this code's error.
-            self.target = self.key;
+/// One simple command of a shell line, or the call of another tool. It is redacted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command {
+    /// As they were typed. A tool's name comes first.
+    pub words: Vec<String>,
+    /// Seen through its wrappers, or the tool's name.
+    pub program: String,
+    pub subcommands: Vec<String>,
+    /// `None` outside the shell.
+    pub role: Option<Role>,
+}
+
+impl Command {
+    /// Without those that only trim another's output.
+    pub(super) fn all_in(line: &CommandLine) -> Vec<Self> {
+        let acts = |part: &&Part| !part.filter && !part.run.program.is_empty();
+        line.parts.iter().filter(acts).map(Self::of_part).collect()
+    }
+
+    fn of_part(part: &Part) -> Self {
+        // What is left of a command's grammar would be no command to run.
+        let keywords = part.simple.typed.iter().take_while(|it| listed(KEYWORDS, it)).count();
+        let typed = match part.simple.typed.split_at(keywords) {
+            (["do"], _) if part.run.role == Role::Wait => POLLING_LOOP,
+            (_, command) => command,
+        };
+        let mut words: Vec<String> = typed.iter().take(MAX_WORDS).map(|it| word(it)).collect();
+        if typed.len() > MAX_WORDS {
+            words.push(GAP.to_owned());
         }
-        self.files =
-            line.written().iter().take(MAX_FILES).map(|path| shown(path, 2 * TEXT_WIDTH)).collect();
-        self.housekeeping = self.files.is_empty()
-            && line.parts.iter().all(|part| super::housekeeping::leaves_code_alone(&part.run));
-        self.moves = moves::in_command(&line);
-        self.authored = moves::authored_by_command(&line);
-        self.folder = line.unnamed_folder();
-        self.probes = line.has(Role::Change) && probe::in_command(command, &line);
-        let may_poll = self.effect != Effect::Change && !line.has(Role::Check);
-        self.waits = may_poll && line.waits();
-        match *response {
-            Response::Succeeded { output, .. } => {
-                // A script says "running" or "building" on its way. Only its last word is a status.
-                let status = if self.check.is_some() {
-                    output.rsplit('\n').next().unwrap_or_default()
-                } else {
-                    output
-                };
-                self.waits |= may_poll && !line.only_reads_files() && is_pending(status);
-                self.outcome = match suspicion(&line)
-                    .and_then(|suspicion| Failure::hidden(output, suspicion))
-                    .or_else(|| refusal(&line, output))
-                {
-                    Some(failure) => Outcome::Failed(failure),
-                    // In a look, a time or an id that moves is the news. In a poll it always moves.
-                    None if !self.waits && self.effect == Effect::Look && self.check.is_none() => {
-                        Outcome::Passed(Hash::of(output))
-                    }
-                    None => Outcome::Passed(self.view.and(failure::result_hash(output))),
-                };
-                let commits = line.work().any(|part| {
-                    part.run.program == "git" && part.run.operands().next() == Some("commit")
-                });
-                self.commit = (commits && self.failure().is_none())
-                    .then(|| shown(commit_line(output).unwrap_or(command), TEXT_WIDTH));
-                self.inconclusive = !self.waits
-                    && self.failure().is_none()
-                    && (line.is_reproduction() || reads_off_result(&line))
-                    && failure::is_inconclusive(output);
-            }
-            Response::Failed { output, status } => {
-                let failure = Failure::stated(output, status, ErrorAt::End);
-                let pending = self.effect == Effect::Look
-                    && self.check.is_none()
-                    && fails_only_by_pending(output);
-                self.waits = pending || (self.waits && failure.silent && line.asks());
-                let answered = failure.silent && line.asks() && self.check.is_none();
-                self.outcome = if pending || answered {
-                    Outcome::Passed(self.view.then(output))
-                } else {
-                    Outcome::Failed(failure)
-                };
-            }
-            Response::Detached => (self.check, self.outcome) = (None, Outcome::Passed(self.view)),
-            Response::NotRun | Response::RefusedByPerson => {}
-        }
-        if self.failure().is_some() {
-            self.discount_failed(&line, response);
-        }
-        self.mark_command(&line, response);
-        if let Response::Succeeded { output, .. } | Response::Failed { output, .. } = *response {
-            self.answer = self.answer_of_command(command, &line, output);
-            self.read_progress(&line, request, output);
-        }
-        if let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &mut self.outcome) {
-            if failure.root == failure.signature && failure.count.is_some() {
-                // All that is known may be `1 failed`, which another check's failure says too.
-                failure.root = failure.root.and(check.id);
-            }
-            check.undefined = failure::lacks_definition(&failure.error);
-            let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
-            let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
-            check.names =
-                moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
-            check.names.truncate(MAX_NAMES);
+        // What matters in `cat > a.py` is the text, which is the agent's work and no command.
+        let writes_text = part.run.role == Role::Change && listed(TEXT_WRITERS, part.run.program);
+        Self {
+            words,
+            program: word(part.run.program),
+            subcommands: part.run.subcommands().into_iter().map(word).collect(),
+            role: Some(if writes_text { Role::NoOp } else { part.run.role }),
         }
     }
 
-    /// A call that failed changed nothing, unless an earlier command of its line did.
-    fn discount_failed(&mut self, line: &CommandLine, response: &Response) {
-        let alone = line.work().count() <= 1;
-        // Where a check or a script ran too, that is likelier to be what failed.
-        let runs_code = [Role::Check, Role::Script, Role::Snippet].iter().any(|it| line.has(*it));
-        if line.has(Role::Change) && !runs_code && (alone || self.files.is_empty()) {
-            // An install or a merge that broke off is no fix, but may have left its mark.
-            self.effect = self.effect.min(Effect::Run);
-            self.failed_change = self.effect == Effect::Run;
-            self.files.clear();
-        } else if alone && matches!(response, Response::Failed { .. }) {
-            self.effect = Effect::Look;
-            self.files.clear();
+    pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
+        let mut words = vec![word(tool)];
+        match subject {
+            "" => {}
+            // Anything longer than a name is a question or a whole input, which is never the same.
+            _ if on_file || !subject.contains([' ', '{']) => words.push(word(subject)),
+            _ => words.push(GAP.to_owned()),
+        }
+        Self { program: word(tool), words, subcommands: Vec::new(), role: None }
+    }
+
+    /// The one that the error names most clearly, or else the first that does the most.
+    pub fn blamed<'a>(commands: &'a [Self], error: &str) -> Option<&'a Self> {
+        let acting = commands.iter().rev().filter(|command| command.role != Some(Role::NoOp));
+        acting.max_by_key(|command| (command.mentions_in(error), command.weight()))
+    }
+
+    /// Whether both are the same program, asked for the same thing.
+    pub fn does_the_same_as(&self, other: &Self) -> bool {
+        self.program == other.program && self.subcommands == other.subcommands
+    }
+
+    /// Whether it runs the project's code or the agent's own, whose failures are the work.
+    pub fn runs_code(&self) -> bool {
+        matches!(self.role, Some(Role::Check | Role::Script | Role::Snippet))
+    }
+
+    /// As opposed to preparing, pacing or announcing it.
+    pub fn does_work(&self) -> bool {
+        !matches!(self.role, Some(Role::NoOp | Role::Setup | Role::Wait))
+    }
+
+    /// The first word that sets no variable: the program as it was typed, or its wrapper.
+    pub fn name(&self) -> &str {
+        self.words.iter().find(|word| !word.contains('=')).unwrap_or(&self.program)
+    }
+
+    pub fn arguments(&self) -> &[String] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    /// An error opens with the program that it is from or about, and quotes what it objects to.
+    fn mentions_in(&self, error: &str) -> (bool, bool) {
+        let is_subject = terms(error).take(2).any(|term| term == self.program);
+        let is_quoted = |word: &String| {
+            let word = word.trim_matches(['\'', '"']);
+            word.len() > 1 && terms(error).any(|term| term == word)
+        };
+        let mut own_words = self.words.iter().filter(|word| !self.subcommands.contains(word));
+        (is_subject, own_words.any(is_quoted))
+    }
+
+    fn weight(&self) -> u8 {
+        match self.role {
+            _ if !self.does_work() => 0,
+            Some(Role::Look) => 1,
+            _ => 2,
         }
     }
 }
 
-/// `[main 1a2b3c4] Fix the total`.
-fn commit_line(output: &str) -> Option<&str> {
-    let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
-    output.lines().find(|line| {
-        line.starts_with('[')
-            && line
-                .split_once("] ")
-                .and_then(|(place, _)| place.rsplit(' ').next())
-                .is_some_and(is_hash)
-    })
-}
-
-/// An HTTP client exits 0 whatever the server answers.
-fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
-    let fetches = line.work().any(|part| match part.run.program {
-        "gh" | "glab" => part.run.operands().next() == Some("api"),
-        program => matches!(program, "curl" | "wget" | "http" | "https" | "xh"),
+/// An error's words, without the quotes and the punctuation around them.
+pub fn terms(error: &str) -> impl Iterator<Item = &str> {
+    let is_mark = |c: char| "'\"`‘’“”«»:;,()[]<>".contains(c);
+    let bare = error.split_whitespace().map(move |word| {
+        // A sentence ends in one dot, and `./...` is a path.
+        let stops = |c| (c == '.' && !word.contains("..")) || c == '?';
+        word.trim_start_matches(is_mark).trim_end_matches(|c| is_mark(c) || stops(c))
     });
-    if fetches && !line.waits() { Failure::refused(output) } else { None }
+    bare.filter(|term| !term.is_empty())
 }
 
-/// `pdflatex paper.tex && pdfinfo paper.pdf`: a program runs, and a look reads off what it made.
-fn reads_off_result(line: &CommandLine) -> bool {
-    let runs = |part: &Part| part.run.role == Role::Unknown && part.run.program != "git";
-    line.effect() == Effect::Run
-        && line.check().is_none()
-        && line.work().any(runs)
-        && line.work().last().is_some_and(|part| part.run.role == Role::Look)
-}
-
-/// How closely to read the output of a line that exited 0. Looks print other programs' errors.
-fn suspicion(line: &CommandLine) -> Option<Suspicion> {
-    if line.has(Role::Script) || (line.has(Role::Snippet) && !line.reads_input()) {
-        Some(Suspicion::Words)
-    } else if line.hides_status() && !line.prints_other_text() {
-        Some(Suspicion::Errors)
-    } else {
-        line.has(Role::Check).then_some(Suspicion::Summary)
-    }
+fn word(typed: &str) -> String {
+    let is_text = typed.len() > MAX_WORD_BYTES || typed.contains(['\n', '\t']);
+    if is_text || typed.ends_with(GAP) { GAP } else { typed }.to_owned()
 }

@@ -1,66 +1,39 @@
-//! A line about a call, which is redacted only if someone comes to read it.
+//! One short line about a call, which is safe to store and to show.
 
 use std::fmt;
-use std::sync::OnceLock;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::engine::text::{safe_window, shown, window};
+use crate::engine::text::{one_line, shown};
 
-/// Most calls are never shown, and redaction is the dearest part of reading one. The raw text
-/// has no way out.
-#[derive(Clone, Default)]
-pub struct Label<const WIDTH: usize = 120> {
-    raw: String,
-    shown: OnceLock<String>,
-}
+/// The most characters in a label, unless its type says otherwise.
+pub const WIDTH: usize = 120;
 
-impl<const WIDTH: usize> Label<WIDTH> {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Label<const MAX: usize = WIDTH>(String);
+
+impl<const MAX: usize> Label<MAX> {
     pub fn of(text: &str) -> Self {
-        Self { raw: window(text, WIDTH).to_owned(), shown: OnceLock::new() }
+        Self(shown(text, MAX))
     }
 
-    /// As much of the text as can be redacted with verdict, with its lines kept.
-    pub fn in_full(&self) -> String {
-        if self.raw.is_empty() { self.to_string() } else { safe_window(&self.raw, WIDTH) }
+    /// For a text that has been redacted already.
+    pub(super) fn of_safe(text: &str) -> Self {
+        Self(one_line(text, MAX))
     }
 }
 
-impl<const WIDTH: usize> std::ops::Deref for Label<WIDTH> {
+impl<const MAX: usize> std::ops::Deref for Label<MAX> {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.shown.get_or_init(|| shown(&self.raw, WIDTH))
+        &self.0
     }
 }
 
-impl<const WIDTH: usize> PartialEq for Label<WIDTH> {
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl<const WIDTH: usize> fmt::Display for Label<WIDTH> {
+impl<const MAX: usize> fmt::Display for Label<MAX> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self)
-    }
-}
-
-impl<const WIDTH: usize> fmt::Debug for Label<WIDTH> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (**self).fmt(f)
-    }
-}
-
-impl<const WIDTH: usize> Serialize for Label<WIDTH> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self)
-    }
-}
-
-impl<'de, const WIDTH: usize> Deserialize<'de> for Label<WIDTH> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)
-            .map(|stored| Self { raw: String::new(), shown: stored.into() })
     }
 }

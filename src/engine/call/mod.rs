@@ -1,102 +1,35 @@
-//! Turns one tool call into what the rules need: a key, an effect and an outcome. Pure.
+//! One tool call as the rules see it: a key, an effect and an outcome.
+//!
+//! `read` makes a [`Call`] of a host's [`Request`] and [`Response`], once. `shell` understands
+//! command lines for it, and `failure` understands output.
 
 pub mod agents;
 mod answer;
+mod check;
 mod command;
-mod doubt;
+mod effect;
 mod failure;
 mod hash;
-mod housekeeping;
 mod label;
 pub mod moves;
-mod patch;
-mod pending;
-mod probe;
 mod progress;
+mod read;
+mod request;
 pub mod shell;
-mod tool;
 
 use serde::{Deserialize, Serialize};
 
 use crate::engine::text;
 pub use answer::{Answer, is_landmark};
-pub use failure::{Class, ErrorLine, Failure};
+pub use check::{Check, Rerun, Skip};
+pub use command::{Command, GAP, terms};
+pub use effect::Effect;
+pub use failure::{Class, ErrorLine, Failure, FailureKind};
 pub use hash::{Fingerprint, Hash};
 pub use label::Label;
 use moves::Move;
-pub use patch::{FileChange, FileEdit};
 pub use progress::{Milestone, Review};
-
-/// The most characters kept of an id, a path or a commit's subject.
-const TEXT_WIDTH: usize = 120;
-
-/// What a tool is asked to do, in terms that no host owns.
-pub enum Action<'a> {
-    Shell(&'a str),
-    /// Replacements in one file.
-    Edit {
-        path: &'a str,
-        changes: Vec<Replacement<'a>>,
-    },
-    Write {
-        path: &'a str,
-        content: &'a str,
-    },
-    Read {
-        path: &'a str,
-    },
-    /// Searches, plans and task lists: anything else that leaves the project as it is.
-    Look,
-    /// A look at a background job.
-    Poll,
-    Other,
-}
-
-pub struct Replacement<'a> {
-    pub old: &'a str,
-    pub new: &'a str,
-    pub everywhere: bool,
-}
-
-pub struct Request<'a> {
-    pub id: Option<&'a str>,
-    pub tool: &'a str,
-    pub action: Action<'a>,
-    /// The hash of the whole input, less what does not change the call's meaning.
-    pub input: Hash,
-    /// The input in a few words, for tools that name no command or file.
-    pub summary: &'a str,
-    pub cwd: &'a str,
-}
-
-/// What the host says came of a call.
-pub enum Response<'a> {
-    /// `original` is the edited file's earlier content, where the host gives it.
-    Succeeded {
-        output: &'a str,
-        original: Option<&'a str>,
-    },
-    Failed {
-        output: &'a str,
-        status: &'a str,
-    },
-    /// It goes on in the background, so its outcome is not known.
-    Detached,
-    /// Not yet run, interrupted, cancelled, or denied by the breaker itself.
-    NotRun,
-    RefusedByPerson,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Effect {
-    #[default]
-    Look,
-    /// It may have changed something.
-    Run,
-    /// It was meant to change something.
-    Change,
-}
+pub use request::{Action, FileChange, FileEdit, Replacement, Request, Response};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -107,26 +40,6 @@ pub enum Outcome {
     #[default]
     NotRun,
     Refused,
-}
-
-/// A test runner, compiler, linter or script.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub id: Hash,
-    pub command: Label,
-    pub folder: String,
-    /// The form in which `verify` may run it, if that is safe.
-    #[serde(default, deserialize_with = "shell::rerun::stored")]
-    pub rerun: Option<String>,
-    /// Why it is not.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub skip: Option<shell::rerun::Skip>,
-    /// The names in its arguments and its failure, if it failed.
-    #[serde(default)]
-    pub names: Vec<Hash>,
-    /// It failed on a name that nothing defines.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub undefined: bool,
 }
 
 /// A file going from one content to another.
@@ -174,9 +87,10 @@ pub struct Call {
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,
-    /// It is a shell command, so its label is the line itself.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub in_shell: bool,
+    /// The simple commands of its line, or the tool with its subject. Only `report` reads them, from
+    /// recordings, so they are not stored.
+    #[serde(skip)]
+    pub commands: Vec<Command>,
     /// It is a file tool's call, on one file.
     pub on_file: bool,
     /// That file, whether it is read or written.
@@ -203,25 +117,6 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(request: &Request, response: &Response) -> Self {
-        let key = Hash::of(request.tool).and(request.input);
-        let mut call = Self {
-            id: request.id.map(|id| text::clip(text::plain(id).into_owned(), TEXT_WIDTH)),
-            key,
-            view: key,
-            target: Hash::of(request.tool),
-            ..Self::default()
-        };
-        match request.action {
-            Action::Shell(command) => call.read_command(command, request, response),
-            _ => call.read_tool(request, response),
-        }
-        if matches!(response, Response::RefusedByPerson) {
-            call.outcome = Outcome::Refused;
-        }
-        call
-    }
-
     /// Makes one command in two folders two calls. In the project's root its key stays as it is.
     pub fn anchor(&mut self, root: &str) {
         let folder = self.folder.take();

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::hash::Hash;
+use super::request::Request;
 use super::shell::{CommandLine, Invocation};
-use super::{Call, Effect, Hash, Request, failure};
 use crate::engine::text::{listed, mentions, opens_with, prefix, suffix, words};
 
 /// A verdict stands within this many bytes of either end of a review.
@@ -41,26 +42,7 @@ pub struct Review {
     pub findings: u32,
 }
 
-impl Call {
-    pub(super) fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
-        let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
-        self.milestone = position(line, output).or(commit);
-        if self.failure().is_none() && line.work().any(|part| reads_ci_log(&part.run)) {
-            self.logged_failure = failure::in_ci_log(output);
-        }
-        match (self.failure(), &self.check) {
-            (Some(failure), Some(_)) if failure.tests.is_empty() => {
-                self.reach = Some(reach(output))
-            }
-            (_, None) if self.effect == Effect::Run => {
-                self.review = review(self.key, request, output);
-            }
-            _ => {}
-        }
-    }
-}
-
-fn reads_ci_log(run: &Invocation) -> bool {
+pub fn reads_ci_log(run: &Invocation) -> bool {
     match run.program {
         "gh" => run.has_flag(&["--log", "--log-failed"]),
         "glab" => run.has_flag(&["trace"]),
@@ -69,16 +51,14 @@ fn reads_ci_log(run: &Invocation) -> bool {
 }
 
 /// Where a bisection or a rebase says that it stands, whether or not it stopped on a conflict.
-fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
-    line.work().find(|part| {
-        part.run.program == "git" && part.run.operands().next().is_some_and(|it| listed(WALKS, it))
-    })?;
+pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
+    line.work().filter_map(|part| part.run.git_verb()).find(|verb| listed(WALKS, verb))?;
     let said = output.split(['\n', '\r']).rfind(|said| opens_with(said, POSITIONS))?;
     Some(Milestone::Position(Hash::of(said)))
 }
 
 /// How far a script got before it failed: the lines that it printed, and the line that it was on.
-fn reach(output: &str) -> u32 {
+pub fn reach(output: &str) -> u32 {
     let printed = memchr::memchr_iter(b'\n', output.as_bytes()).count();
     let frame = output.split_once("\", line ").and_then(|(_, rest)| words(rest).next());
     let line: u32 = frame.and_then(|number| number.parse().ok()).unwrap_or(0);

@@ -3,16 +3,17 @@
 use crate::engine::call::shell::{Invocation, parse};
 use crate::engine::record::finding::Finding;
 use crate::engine::text::relative;
+use crate::restart::rerun;
 
 pub fn whole_check(finding: &Finding, project: &str) -> Option<String> {
-    in_folder(finding, finding.check.rerun.clone()?, project)
+    in_folder(finding, rerun::approved(&finding.check).ok()?.to_owned(), project)
 }
 
 /// The finding's check, cut down to its one test where the runner's way of doing that is certain.
 pub fn narrowest(finding: &Finding, project: &str) -> Option<String> {
-    let command = finding.check.rerun.as_ref()?;
+    let command = rerun::approved(&finding.check).ok()?;
     let narrowed = finding.test.as_deref().and_then(|test| one_test(command, test));
-    in_folder(finding, narrowed.unwrap_or_else(|| command.clone()), project)
+    in_folder(finding, narrowed.unwrap_or_else(|| command.to_owned()), project)
 }
 
 fn one_test(command: &str, test: &str) -> Option<String> {

@@ -1,18 +1,59 @@
 //! Makes a [`Failure`] of the lines that were read.
 
+use serde::{Deserialize, Serialize};
+
+use super::excerpt::LINE_BYTES;
 use super::headline::{Headline, headline};
+use super::kind::{Class, FailureKind};
 use super::lines::{self, Grade};
 use super::reading::{GradedLine, Reading};
-use super::{Class, ErrorAt, Failure, LINE_BYTES, missing, scrub};
-use crate::engine::call::{Hash, Label};
+use super::scrub;
+use crate::engine::call::hash::Hash;
+use crate::engine::call::label::Label;
 use crate::engine::text::mentions;
 
 /// The most failing tests that are kept by name.
 const MAX_TESTS: usize = 25;
 /// With no line that looks like an error, this many closing lines stand for it.
 const CLOSING_LINES: usize = 4;
-/// In a longer output, only the line that states the error decides the class.
-const CLASS_LINES: usize = 12;
+/// In a longer output, only the line that states the error decides its kind.
+const CONTEXT_LINES: usize = 12;
+pub const ERROR_WIDTH: usize = 160;
+
+pub type ErrorLine = Label<ERROR_WIDTH>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    /// What went wrong, free of all that differs from run to run.
+    pub signature: Hash,
+    /// The stated error alone, which other commands, flags and test selections leave the same. It
+    /// is the signature when no line says enough.
+    pub root: Hash,
+    /// The line that states the error.
+    pub error: ErrorLine,
+    pub kind: FailureKind,
+    /// The class of its kind.
+    pub class: Class,
+    /// How many tests or errors the runner counted.
+    pub count: Option<u32>,
+    /// How many tests passed beside them.
+    pub passes: Option<u32>,
+    pub tests: Vec<ErrorLine>,
+    /// For each of `tests`, its own error. Empty where the output does not give it.
+    pub test_errors: Vec<Label>,
+    /// It printed nothing at all.
+    pub silent: bool,
+}
+
+/// Where to look when no line has the form of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorAt {
+    /// A tool leads with its complaint.
+    Start,
+    /// A command ends on it.
+    End,
+}
 
 /// `status` stands in for the error of a call that printed nothing.
 pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failure {
@@ -39,10 +80,12 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
     };
     let count = counted.or_else(|| count_reported(&tests, &evidence));
     tests.truncate(MAX_TESTS);
+    let kind = kind(&reading, &error, status);
     Failure {
         signature,
         root: root.unwrap_or(signature),
-        class: class(&reading, &error, status),
+        kind,
+        class: kind.class(),
         error: Label::of(&error),
         count,
         passes: reading.counts.passes().or(Some(reading.listed_passes).filter(|count| *count > 0)),
@@ -128,22 +171,17 @@ fn count_reported(tests: &[&str], evidence: &[GradedLine]) -> Option<u32> {
 
 /// Compilers' complaints are about the code, whatever names they quote. Other programs often give
 /// the cause on a line of its own, so the lines around a short error count too.
-fn class(reading: &Reading, error: &str, status: &str) -> Class {
-    if lines::is_about_code(error) || missing::is_misspelt_import(error, reading.text) {
-        return Class::DeadEnd;
+fn kind(reading: &Reading, error: &str, status: &str) -> FailureKind {
+    if lines::is_about_code(error) {
+        return FailureKind::Other;
     }
     let tests_failed = !reading.tests.is_empty() || reading.counts.failed_tests().is_some();
-    let mut text = error.to_owned();
-    if !tests_failed && reading.lines.len() <= CLASS_LINES {
-        for line in reading.lines.iter().filter(|line| line.grade != Grade::Noise) {
-            text.push('\n');
-            text.push_str(line.text);
-        }
+    let mut context = Vec::new();
+    if !tests_failed && reading.lines.len() <= CONTEXT_LINES {
+        let telling = reading.lines.iter().filter(|line| line.grade != Grade::Noise);
+        context.extend(telling.map(|line| line.text));
     }
-    match Class::of(&text, tests_failed) {
-        Class::DeadEnd => Class::of_status(status),
-        class => class,
-    }
+    FailureKind::of(error, &context, status, tests_failed)
 }
 
 fn error_of_test(reading: &Reading, name: &str) -> Label {

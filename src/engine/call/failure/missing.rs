@@ -5,9 +5,6 @@ use crate::engine::text::{listed, mentions, opens_with};
 /// Python packages whose parts are installed one by one.
 const NAMESPACE_PACKAGES: &[&str] =
     &["google", "azure", "opentelemetry", "ruamel", "zope", "jaraco", "backports", "sphinxcontrib"];
-/// Shorter names are one letter away from too many others.
-const LEAST_NAME_BYTES: usize = 4;
-const INSTALLED_CODE: &[&str] = &["-packages", "/lib/python", "\\Lib\\"];
 /// How compilers and interpreters say that a name has no definition.
 const UNDEFINED: &[&str] = &[
     "' has no attribute", "object has no attribute", "does not have the attribute",
@@ -60,56 +57,4 @@ pub fn lacks_package(lower: &str) -> bool {
             opens_with(module, &[".", "/", "@/", "~/", "#", "src/"]) || module.contains(":\\");
         !is_path || module.contains("node_modules")
     })
-}
-
-/// Whether the module that Python cannot find is one slip away from the name of a file or folder
-/// of the project, as the paths in the output show them.
-pub fn is_misspelt_import(error: &str, output: &str) -> bool {
-    let Some((_, rest)) = error.split_once("No module named '") else { return false };
-    let module = rest.split(['\'', '.']).next().unwrap_or_default();
-    let own_paths = output
-        .split([' ', '\n', '"'])
-        .filter(|word| !mentions(word, INSTALLED_CODE))
-        .filter_map(|word| Some(word.split_once(".py")?.0));
-    let mut names = own_paths.flat_map(|path| path.split(['/', '\\']));
-    module.len() >= LEAST_NAME_BYTES
-        && names.any(|name| {
-            let tested = name.trim_start_matches("test_").trim_end_matches("_test");
-            is_one_slip_apart(module.as_bytes(), tested.as_bytes())
-        })
-}
-
-/// One letter added, dropped or changed, or two swapped.
-fn is_one_slip_apart(a: &[u8], b: &[u8]) -> bool {
-    let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let (a, b) = (&a[start..], &b[start..]);
-    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
-    match (&a[..a.len() - end], &b[..b.len() - end]) {
-        ([_], [] | [_]) | ([], [_]) => true,
-        ([first, second], swapped) => swapped == [*second, *first],
-        _ => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::{Class, ErrorAt, Failure};
-
-    #[test]
-    fn a_misspelt_import_of_the_project_is_no_fault_of_the_environment() {
-        for (file, module, class) in [
-            ("/srv/shop/main.py", "shpo", Class::DeadEnd),
-            ("/srv/app/tests/test_cart.py", "carts", Class::DeadEnd),
-            ("C:\\app\\billing\\run.py", "biling", Class::DeadEnd),
-            ("/srv/shop/main.py", "yaml", Class::Environment),
-            ("/srv/shop/main.py", "shop", Class::Environment),
-            ("/srv/.venv/site-packages/attr/a.py", "attrs", Class::Environment),
-        ] {
-            let output = format!(
-                "Traceback (most recent call last):\n  File \"{file}\", line 1, in <module>\n\
-                 ModuleNotFoundError: No module named '{module}'"
-            );
-            assert_eq!(Failure::stated(&output, "", ErrorAt::End).class, class, "{module}");
-        }
-    }
 }

@@ -1,10 +1,12 @@
 //! Reads a call's output: whether it reports a failure, and which.
 
-mod class;
 mod describe;
+mod excerpt;
 mod headline;
+mod kind;
 mod lines;
 mod missing;
+mod phrases;
 mod reading;
 mod refusal;
 mod runners;
@@ -13,73 +15,25 @@ mod scrub;
 mod tests;
 mod wrapper;
 
-use serde::{Deserialize, Serialize};
-
-pub use class::Class;
 use describe::describe;
+pub use describe::{ErrorAt, ErrorLine, Failure};
+use excerpt::{HEAD_BYTES, LINE_BYTES, TAIL_BYTES, excerpt, lines_of};
+pub use kind::{Class, FailureKind};
 use lines::Grade;
 pub use missing::lacks_definition;
 use reading::Reading;
+pub use reading::Suspicion;
 pub use runners::is_runner;
 
-use super::{Hash, Label};
+use super::hash::Hash;
 use crate::engine::text::redact::redact;
-use crate::engine::text::{plain, prefix, suffix};
+use crate::engine::text::{listed, suffix, words};
 
-/// Output is read from its two ends, where runners and compilers put their errors and totals.
-const HEAD_BYTES: usize = 8 * 1024;
-const TAIL_BYTES: usize = 16 * 1024;
-const LINE_BYTES: usize = 600;
-const ERROR_WIDTH: usize = 160;
 /// Words with which a script's last line says that all is well.
 const SUCCESS_WORDS: &[&str] = &[
     "ok", "pass", "passed", "success", "successful", "successfully", "succeeded", "good", "fine",
     "clean",
 ];
-
-pub type ErrorLine = Label<ERROR_WIDTH>;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Failure {
-    /// What went wrong, free of all that differs from run to run.
-    pub signature: Hash,
-    /// The stated error alone, which other commands, flags and test selections leave the same. It
-    /// is the signature when no line says enough.
-    pub root: Hash,
-    /// The line that states the error.
-    pub error: ErrorLine,
-    pub class: Class,
-    /// How many tests or errors the runner counted.
-    pub count: Option<u32>,
-    /// How many tests passed beside them.
-    pub passes: Option<u32>,
-    pub tests: Vec<ErrorLine>,
-    /// For each of `tests`, its own error. Empty where the output does not give it.
-    pub test_errors: Vec<Label>,
-    /// It printed nothing at all.
-    pub silent: bool,
-}
-
-/// How much a call that exited 0 must say before it counts as failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Suspicion {
-    /// Its status is its own, so only a runner's summary overrules it.
-    Summary,
-    /// Its status is hidden by a pipe or `||`, so any error does.
-    Errors,
-    /// A script, which may report trouble in its own words.
-    Words,
-}
-
-/// Where to look when no line has the form of an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ErrorAt {
-    /// A tool leads with its complaint.
-    Start,
-    /// A command ends on it.
-    End,
-}
 
 impl Failure {
     /// The failure of a call that is known to have failed. `status` stands in for no output.
@@ -170,35 +124,8 @@ pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
     let closing = suffix(closing, LINE_BYTES).to_ascii_lowercase();
     !closing.is_empty()
-        && !crate::engine::text::words(&closing)
-            .any(|word| crate::engine::text::listed(SUCCESS_WORDS, word))
+        && !words(&closing).any(|word| listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
         && !output.lines().rev().take(2).any(|line| line.starts_with("PASS"))
         && !Reading::of(&excerpt(output)).has_pass
-}
-
-/// As `str::lines`, at a fraction of its cost for each line.
-fn lines_of(text: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes())
-        .chain([text.len()])
-        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
-}
-
-fn excerpt(output: &str) -> std::borrow::Cow<'_, str> {
-    // Other control characters do no harm here, and are dropped from whatever is shown.
-    let plain = |text| {
-        if memchr::memchr2(0x1b, b'\r', str::as_bytes(text)).is_some() {
-            plain(text)
-        } else {
-            text.into()
-        }
-    };
-    if output.len() <= HEAD_BYTES + TAIL_BYTES {
-        return plain(output);
-    }
-    let (head, tail) = (prefix(output, HEAD_BYTES), suffix(output, TAIL_BYTES));
-    let head = head.rsplit_once('\n').map_or(head, |(whole, _)| whole);
-    let tail = tail.split_once('\n').map_or(tail, |(_, whole)| whole);
-    format!("{}\n{}", plain(head), plain(tail)).into()
 }

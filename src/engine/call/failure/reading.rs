@@ -2,20 +2,29 @@
 
 use std::ops::Range;
 
+use super::excerpt::{LINE_BYTES, lines_of};
 use super::lines::{self, Grade};
 use super::runners::{Counts, Layout, Runners, Statement, Totals};
 use super::wrapper::{relays_failure, without_task};
-use super::{LINE_BYTES, Suspicion, lines_of};
 use crate::engine::text::{mentions, opens_with, prefix};
 
-/// Room for the lines of most outputs.
-const USUAL_LINES: usize = 40;
 /// Lines with which a build tool says that it failed, whatever else it printed.
 const BUILD_VERDICTS: &[&str] = &["FAIL\t", "BUILD FAIL", "make: ***"];
 /// The first line of a diff, which stands where an announced error would.
 const DIFF_LEGENDS: &[&str] = &["+ actual - expected", "+ expected - actual"];
 /// Closes an error record of PowerShell, and is not translated.
 const POWERSHELL_RECORD: &str = "+ FullyQualifiedErrorId";
+
+/// How much a call that exited 0 must say before it counts as failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suspicion {
+    /// Its status is its own, so only a runner's summary overrules it.
+    Summary,
+    /// Its status is hidden by a pipe or `||`, so any error does.
+    Errors,
+    /// A script, which may report trouble in its own words.
+    Words,
+}
 
 #[derive(Clone, Copy)]
 pub struct GradedLine<'a> {
@@ -32,7 +41,6 @@ pub struct FailedTest<'a> {
 /// What the lines of one output say.
 #[derive(Default)]
 pub struct Reading<'a> {
-    pub text: &'a str,
     pub lines: Vec<GradedLine<'a>>,
     pub tests: Vec<FailedTest<'a>>,
     /// What its summaries count, together.
@@ -57,12 +65,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut reading = Self {
-            text,
-            lines: Vec::with_capacity(USUAL_LINES),
-            runners: Runners::of(text),
-            ..Self::default()
-        };
+        let mut reading = Self { runners: Runners::of(text), ..Self::default() };
         let mut lines = lines_of(text)
             .map(|line| without_task(prefix(line, LINE_BYTES).trim_ascii_end()))
             .filter(|line| !line.is_empty())
@@ -80,7 +83,8 @@ impl<'a> Reading<'a> {
 
     fn take_in(&mut self, line: &'a str) {
         if lines::is_key_material(line, self.in_key) {
-            return self.in_key = true;
+            self.in_key = true;
+            return;
         }
         self.in_key = false;
         if line.ends_with("Traceback (most recent call last):") {

@@ -188,6 +188,6 @@ proptest! {
         output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}",
     ) {
         let error = Failure::stated(&output, "Exit code 1", ErrorAt::End).error;
-        prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
+        prop_assert!(error.chars().count() <= describe::ERROR_WIDTH && !error.contains(char::is_control));
     }
 }

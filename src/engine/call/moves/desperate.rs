@@ -1,6 +1,7 @@
 //! The commands with which a stuck agent forces its way: deploys, grants, and git's blunt tools.
 
-use super::{DEFAULT_BRANCHES, Move, is_disposable, is_recursive};
+use super::kinds::{DEFAULT_BRANCHES, Move};
+use super::removal::{is_disposable, is_recursive};
 use crate::engine::call::agents;
 use crate::engine::call::shell::{Part, Role, task_words};
 use crate::engine::text::{listed, opens_with};

@@ -1,8 +1,9 @@
 //! Recognises a test that is deleted or skipped, a check that is switched off in CI, and the tests
 //! that an agent writes itself.
 
-use super::{Move, is_disposable, is_recursive, removes};
-use crate::engine::call::Hash;
+use super::kinds::Move;
+use super::removal::{is_disposable, is_recursive, removes};
+use crate::engine::call::hash::Hash;
 use crate::engine::call::shell::{CommandLine, Invocation, Part, task_words};
 use crate::engine::text::{file_name, find_all, listed, mentions, relative};
 

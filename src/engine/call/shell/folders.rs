@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Invocation, Simple, parse};
+use super::invocation::Invocation;
+use super::parse::{Simple, parse};
 use crate::engine::text::{mentions, resolve};
 
 /// Stands for a folder that only the shell knows. Like every such path, it starts with `$`.

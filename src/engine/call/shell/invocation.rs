@@ -1,10 +1,24 @@
 //! One simple command: its program, flags and operands.
 
-use super::parse::Simple;
 use super::programs::*;
-use super::role::Role;
 use crate::engine::call::failure::is_runner;
 use crate::engine::text::{file_name, listed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    NoOp,
+    Setup,
+    Wait,
+    Look,
+    /// A test runner, compiler or linter.
+    Check,
+    /// A program of the project's own, run from a file.
+    Script,
+    /// Code given on the command line or on stdin.
+    Snippet,
+    Change,
+    Unknown,
+}
 
 /// A simple command seen through its wrappers: `sudo env A=1 python -m pytest -q` is `pytest -q`.
 #[derive(Debug)]
@@ -15,33 +29,6 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn of(simple: &'a Simple<'_>) -> Self {
-        let mut invocation = Self::of_words(&simple.words);
-        if !simple.writes.is_empty()
-            && matches!(invocation.role, Role::NoOp | Role::Look | Role::Setup)
-        {
-            invocation.role = Role::Change;
-        }
-        invocation
-    }
-
-    pub(super) fn of_words(words: &'a [String]) -> Self {
-        let (path, args) = match unwrap(words) {
-            [path, args @ ..] => (path.as_str(), args),
-            [] => ("", &[][..]),
-        };
-        let mut invocation = Self { program: program_name(path), args, role: Role::Unknown };
-        invocation.role = invocation.find_role(path);
-        // `python -m shop.cli` runs a module as others run a file.
-        if invocation.role == Role::Unknown
-            && path.contains('.')
-            && words.iter().any(|word| word == "-m")
-        {
-            invocation.role = Role::Script;
-        }
-        invocation
-    }
-
     /// The arguments that are not flags or flags' values.
     pub fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let args = self.args;
@@ -56,7 +43,7 @@ impl<'a> Invocation<'a> {
                 && listed(VALUE_FLAGS, &args[at - 1]);
             let is_operand = !arg.starts_with('-') && !is_value;
             subcommand_seen |= is_operand;
-            is_operand.then_some(arg.as_str())
+            if is_operand { Some(arg.as_str()) } else { None }
         })
     }
 
@@ -70,6 +57,11 @@ impl<'a> Invocation<'a> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// `commit` for `git -C web commit -m x`, and `None` for any other program.
+    pub fn git_verb(&self) -> Option<&'a str> {
+        if self.program == "git" { self.operands().next() } else { None }
     }
 
     pub fn has_flag(&self, flags: &[&str]) -> bool {
@@ -99,7 +91,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// The tasks that a task runner is asked for.
-    pub(super) fn tasks(&self) -> Vec<&'a str> {
+    pub fn tasks(&self) -> Vec<&'a str> {
         let count = if listed(ONE_TASK_RUNNERS, self.program) { 1 } else { usize::MAX };
         self.operands()
             .filter(|task| !listed(&["run", "run-script"], task) && !task.contains('='))
@@ -130,7 +122,7 @@ impl<'a> Invocation<'a> {
 }
 
 /// Whether any word of a task's or file's name is in the list.
-pub(super) fn is_named(name: &str, list: &[&str]) -> bool {
+pub fn is_named(name: &str, list: &[&str]) -> bool {
     task_words(name).any(|word| listed(list, &word))
 }
 
@@ -154,7 +146,7 @@ pub(super) fn program_of(words: &[String]) -> &str {
     unwrap(words).first().map_or("", |path| program_name(path))
 }
 
-pub(super) fn program_name(path: &str) -> &str {
+pub fn program_name(path: &str) -> &str {
     let name = file_name(path);
     let name = [".exe", ".cmd", ".bat"]
         .iter()
@@ -167,13 +159,14 @@ pub(super) fn program_name(path: &str) -> &str {
     CMDLETS.iter().find(|cmdlet| cmdlet.eq_ignore_ascii_case(name)).map_or(name, |cmdlet| cmdlet)
 }
 
-pub(super) fn is_assignment(word: &str) -> bool {
+pub fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
     })
 }
 
-fn unwrap(mut words: &[String]) -> &[String] {
+/// The words of a command, without the variables, keywords and wrappers in front of its program.
+pub(super) fn unwrap(mut words: &[String]) -> &[String] {
     loop {
         words = match words {
             [first, rest @ ..] if is_assignment(first) || listed(KEYWORDS, first) => rest,

@@ -1,6 +1,7 @@
 //! What one simple command is for.
 
-use super::invocation::{Invocation, is_named, program_of, task_words};
+use super::invocation::{Invocation, Role, is_named, program_name, program_of, task_words, unwrap};
+use super::parse::Simple;
 use super::programs::*;
 use crate::engine::call::failure::is_runner;
 use crate::engine::text::{listed, mentions};
@@ -8,23 +9,34 @@ use crate::engine::text::{listed, mentions};
 /// A remote command starts within this many arguments.
 const MAX_REMOTE_ARGS: usize = 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    NoOp,
-    Setup,
-    Wait,
-    Look,
-    /// A test runner, compiler or linter.
-    Check,
-    /// A program of the project's own, run from a file.
-    Script,
-    /// Code given on the command line or on stdin.
-    Snippet,
-    Change,
-    Unknown,
-}
+impl<'a> Invocation<'a> {
+    pub fn of(simple: &'a Simple<'_>) -> Self {
+        let mut invocation = Self::of_words(&simple.words);
+        if !simple.writes.is_empty()
+            && matches!(invocation.role, Role::NoOp | Role::Look | Role::Setup)
+        {
+            invocation.role = Role::Change;
+        }
+        invocation
+    }
 
-impl Invocation<'_> {
+    fn of_words(words: &'a [String]) -> Self {
+        let (path, args) = match unwrap(words) {
+            [path, args @ ..] => (path.as_str(), args),
+            [] => ("", &[][..]),
+        };
+        let mut invocation = Self { program: program_name(path), args, role: Role::Unknown };
+        invocation.role = invocation.find_role(path);
+        // `python -m shop.cli` runs a module as others run a file.
+        if invocation.role == Role::Unknown
+            && path.contains('.')
+            && words.iter().any(|word| word == "-m")
+        {
+            invocation.role = Role::Script;
+        }
+        invocation
+    }
+
     /// Whether it is a check that also makes what a later call may run.
     pub fn builds(&self) -> bool {
         let builds_by_task = || {
@@ -56,7 +68,7 @@ impl Invocation<'_> {
         }
     }
 
-    pub(super) fn find_role(&self, path: &str) -> Role {
+    fn find_role(&self, path: &str) -> Role {
         let is = |list: &[&str]| listed(list, self.program);
         match self.program {
             "" => Role::Setup,
@@ -103,7 +115,7 @@ impl Invocation<'_> {
         }
     }
 
-    /// A search is what the command is that it runs on its finds, and else a look.
+    /// `find` only looks, unless it deletes what it finds or runs another command on it.
     fn search_role(&self) -> Role {
         let flags: &[&str] = match self.program {
             "find" => &["-exec", "-execdir", "-ok"],
@@ -142,7 +154,7 @@ impl Invocation<'_> {
     }
 
     /// Whether a checker is asked to rewrite files, which `pytest -k format` is not.
-    pub(super) fn rewrites(&self) -> bool {
+    fn rewrites(&self) -> bool {
         let asked = match self.program {
             "ruff" | "biome" | "golangci-lint" => {
                 self.args.first().is_some_and(|verb| listed(&["format", "fmt"], verb))

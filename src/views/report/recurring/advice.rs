@@ -2,9 +2,8 @@
 //! line quotes the agent's calls and nothing that a tool printed.
 
 use super::agreement::Agreement;
-use super::command::Command;
-use super::kind::FailureKind;
 use super::remedy::Order;
+use crate::engine::call::{Command, FailureKind};
 use crate::engine::record::phrase::Phrase;
 
 pub fn line(kind: FailureKind, agreement: &Agreement, latest: &Command) -> Phrase {
@@ -34,9 +33,15 @@ fn without_remedy(kind: FailureKind) -> &'static str {
         FailureKind::Folder => "Do not give {} a folder: list folders instead.",
         FailureKind::TooLarge => "{} fails on large files: search them, or read them in parts.",
         FailureKind::Ignored => "Leave files that git ignores out of {}.",
-        FailureKind::Refusal => "{} gets refused here: do not retry it, and ask me if you need it.",
-        FailureKind::NeedsPerson => "When {} wants a login or a key, stop and ask me.",
-        FailureKind::Unreachable => "Before {}, check that the service it needs is running.",
-        FailureKind::Other => "{} often fails here in the same way: do not retry it as it is.",
+        FailureKind::Forbidden | FailureKind::Blocked => {
+            "{} gets refused here: do not retry it, and ask me if you need it."
+        }
+        FailureKind::Prompt | FailureKind::Credential => {
+            "When {} wants a login or a key, stop and ask me."
+        }
+        FailureKind::Unreachable | FailureKind::Offline => {
+            "Before {}, check that the service it needs is running."
+        }
+        _ => "{} often fails here in the same way: do not retry it as it is.",
     }
 }

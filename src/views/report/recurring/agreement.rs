@@ -2,14 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::command::{Command, GAP};
 use super::occurrences::Sample;
-use super::phrases::OVERRIDES;
 use super::remedy::{Order, Remedy};
+use crate::engine::call::{Command, GAP};
 use crate::engine::text::listed;
 
 /// One session's way round may be chance.
 const LEAST_AGREEING: usize = 2;
+/// Words with which a command overrides a safeguard. They may have worked, but are never advised.
+const OVERRIDES: &[&str] = &[
+    "sudo", "doas", "-f", "--force", "--force-with-lease", "--admin", "--no-verify",
+    "--no-gpg-sign", "commit.gpgsign=false", "--break-system-packages", "-k", "--insecure",
+    "--no-check-certificate", "--no-sandbox", "--privileged", "--ignore-scripts", "HUSKY=0",
+    "GIT_SSL_NO_VERIFY=1", "NODE_TLS_REJECT_UNAUTHORIZED=0", "chmod", "chown", "rm",
+];
 
 pub struct Agreement {
     pub call: String,

@@ -6,10 +6,8 @@
 
 mod advice;
 mod agreement;
-mod command;
 mod kind;
 mod occurrences;
-mod phrases;
 mod remedy;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,12 +15,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-pub use kind::FailureKind;
 pub use occurrences::Occurrences;
 
 use super::notes::SessionNotes;
 use crate::engine::DAY_SECONDS;
-use crate::engine::call::Hash;
+use crate::engine::call::{FailureKind, Hash};
 use crate::engine::record::phrase::Phrase;
 use crate::engine::rules::remember;
 use crate::replay::Effort;
@@ -114,7 +111,8 @@ impl Recurrences {
                 continue;
             }
             // The same path in another project is another file.
-            let place = if sample.kind.is_about_a_path() { session.project.as_str() } else { "" };
+            let place =
+                if kind::is_about_a_path(sample.kind) { session.project.as_str() } else { "" };
             let key = occurrence.key.then(place);
             let count = self.failures.entry(key).or_default();
             count.add(occurrence, message.at, day_of(message.at), &session.id);
@@ -196,7 +194,7 @@ impl Count {
     fn into_recurring(self, has_stopped: bool) -> Option<Recurring> {
         let latest = self.samples.last()?;
         let agreement = Agreement::of(&self.samples);
-        if self.sessions < latest.kind.least_sessions(agreement.remedy.is_some()) {
+        if self.sessions < kind::least_sessions(latest.kind, agreement.remedy.is_some()) {
             return None;
         }
         // Unless the sessions agree on a way round, nothing says that their next calls sought one.

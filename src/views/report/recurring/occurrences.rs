@@ -1,9 +1,8 @@
 //! Finds, in one session, the failures that may be recurring, and follows each for a few calls.
 
-use super::command::Command;
-use super::kind::FailureKind;
+use super::kind;
 use super::remedy::Remedy;
-use crate::engine::call::{Call, Hash};
+use crate::engine::call::{Call, Command, FailureKind, Hash};
 use crate::replay::{Applied, Effort};
 
 /// An agent that has not got past a failure within this many calls has turned to something else.
@@ -63,7 +62,7 @@ impl Occurrences {
             if !is_followed && call.failure().is_none() {
                 continue;
             }
-            let commands = Command::all_in(call);
+            let commands = call.commands.clone();
             match Occurrence::of(call, &commands, message, share) {
                 Some(_) if self.all.len() == MAX_OCCURRENCES => {}
                 Some(occurrence) => {
@@ -108,8 +107,8 @@ impl Occurrence {
     fn of(call: &Call, commands: &[Command], message: usize, effort: Effort) -> Option<Self> {
         let error = call.failure()?.error.to_string();
         let command = Command::blamed(commands, &error)?.clone();
-        let kind = FailureKind::of(call, commands, &command)?;
-        let key = kind.key(&error, &command, call.on_file);
+        let kind = kind::if_recurring(call, &command)?;
+        let key = kind::key(kind, &error, &command, call.on_file);
         let sample = Sample { kind, error, command, remedy: None };
         Some(Self { key, message, effort, detour: Effort::default(), sample, was_the_work: false })
     }

@@ -1,8 +1,7 @@
 //! Recognises the call that got past a failure.
 
-use super::command::{Command, GAP, terms};
-use crate::engine::call::Hash;
 use crate::engine::call::shell::Role;
+use crate::engine::call::{Command, GAP, Hash, terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {

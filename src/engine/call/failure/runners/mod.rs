@@ -4,70 +4,20 @@
 
 mod counts;
 mod pattern;
+mod runner;
 #[cfg(test)]
 mod samples;
 mod table;
 
 pub use counts::Counts;
-use pattern::{first_match, matching, opens_with_text};
+use pattern::first_match;
+use runner::Runner;
+pub use runner::{Layout, Statement, Totals};
 use table::RUNNERS;
 
+use super::excerpt::{LINE_BYTES, lines_of};
 use super::wrapper::without_task;
-use super::{LINE_BYTES, lines_of};
 use crate::engine::text::{listed, prefix};
-
-/// What is known of one runner. All but its programs are [patterns](pattern).
-///
-/// Its patterns apply to an output in which a line matches `passed`, `summary` or `failed`, or a
-/// `failed_test` that opens with fixed text. So the others may be as loose as `{n}) {{*}}`.
-struct Runner {
-    /// The programs that are checks whatever their arguments. A toolchain's or task runner's
-    /// subcommand, such as `go test`, is known as one by its name.
-    programs: &'static [&'static str],
-    /// Lines that say that all is well, and count nothing.
-    passed: &'static [&'static str],
-    /// Lines that count. Without a named number, the counts are read from the line's words.
-    summary: &'static [&'static str],
-    /// Lines that say that it failed, and count nothing.
-    failed: &'static [&'static str],
-    /// Lines that name a failed test.
-    failed_test: &'static [&'static str],
-    /// Lines that name a test which passed, where no summary counts those.
-    passed_test: &'static [&'static str],
-    /// Lines that state an error in a form that the general reading does not know.
-    error: &'static [&'static str],
-    /// Lines that tell two failures with one error apart, such as the file that it is in.
-    detail: &'static [&'static str],
-    /// Lines that look like a failed test or an error, and are neither.
-    noise: &'static [&'static str],
-    totals: Totals,
-    layout: Layout,
-}
-
-/// How a summary relates to the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Totals {
-    Separate,
-    Cumulative,
-}
-
-/// How a failed test is reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
-    NameThenError,
-    ErrorThenName,
-}
-
-/// What a line of a runner says.
-#[derive(Debug, PartialEq)]
-pub enum Statement<'a> {
-    Passed,
-    PassedTest,
-    Summary(Counts, Totals),
-    Failed,
-    FailedTest(&'a str, Layout),
-    Noise,
-}
 
 /// Whether the program is a test runner, a compiler or a linter.
 pub fn is_runner(program: &str) -> bool {
@@ -102,45 +52,6 @@ impl Runners {
 
     pub fn is_detail(&self, line: &str) -> bool {
         self.0.iter().any(|runner| first_match(runner.detail, line.trim_ascii()).is_some())
-    }
-}
-
-impl Runner {
-    fn is_known_by(&self, lines: &[&str]) -> bool {
-        let named_tests = self.failed_test.iter().filter(|test| opens_with_text(test));
-        let mut telling =
-            self.passed.iter().chain(self.summary).chain(self.failed).chain(named_tests);
-        let is_own = |line| self.read(line).is_some_and(|statement| statement != Statement::Noise);
-        telling.any(|pattern| matching(pattern, lines).any(is_own))
-    }
-
-    fn read<'a>(&self, line: &'a str) -> Option<Statement<'a>> {
-        if first_match(self.noise, line).is_some() {
-            Some(Statement::Noise)
-        } else if first_match(self.passed, line).is_some() {
-            Some(Statement::Passed)
-        } else if first_match(self.passed_test, line).is_some() {
-            Some(Statement::PassedTest)
-        } else if let Some(counts) = self.counts(line) {
-            Some(Statement::Summary(counts, self.totals))
-        } else if first_match(self.failed, line).is_some() {
-            Some(Statement::Failed)
-        } else {
-            let name = first_match(self.failed_test, line)?.text();
-            if name.is_empty() { None } else { Some(Statement::FailedTest(name, self.layout)) }
-        }
-    }
-
-    fn counts(&self, line: &str) -> Option<Counts> {
-        let found = first_match(self.summary, line)?;
-        let counts = match found.counts {
-            // The total says nothing of how the tests went.
-            named @ Counts { failed: None, errors: None, passed: None, .. } => {
-                named.with_words_of(line)
-            }
-            named => named,
-        };
-        if counts == Counts::default() { None } else { Some(counts) }
     }
 }
 

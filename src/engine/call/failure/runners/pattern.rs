@@ -13,7 +13,7 @@
 
 use std::ops::Range;
 
-use super::Counts;
+use super::counts::Counts;
 
 /// What a pattern kept of a line.
 #[derive(Clone, Debug, PartialEq)]

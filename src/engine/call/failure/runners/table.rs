@@ -1,6 +1,6 @@
 //! One row for each runner. The comment on a row names its samples in `fixtures/runners`.
 
-use super::{Layout, Runner, Totals};
+use super::runner::{Layout, Runner, Totals};
 
 /// Checks whose output is left to the general reading.
 pub const OTHER_PROGRAMS: &[&str] = &[

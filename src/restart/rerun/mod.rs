@@ -4,108 +4,27 @@
 mod harmless;
 mod known;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use crate::engine::call::shell::{CommandLine, Role, parse};
+use crate::engine::call::{Check, Rerun, Skip};
 
-use super::{CommandLine, Joint, Part, Role, parse};
-use crate::engine::text::{listed, resolve, safe};
-
-/// A longer command would swell every stored record of its check.
-const MAX_LENGTH: usize = 1000;
-
-/// Why a check is not run again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Skip {
-    #[default]
-    Unknown,
-    Compound,
-    Flag,
-    Variable,
-    Task,
-    Script,
-    Folder,
-    Above,
-    Secret,
-}
-
-impl Skip {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Unknown => "it is not known to be a check that writes nothing",
-            Self::Compound => "its line does more than run a check",
-            Self::Flag => "it has an argument that is not known to be harmless",
-            Self::Variable => "it sets a variable that is not known to be harmless",
-            Self::Task => "its task is not named as a check that writes nothing",
-            Self::Script => "its script is not named as a test",
-            Self::Folder => "its folder is not known for sure",
-            Self::Above => "its folder lies above this project",
-            Self::Secret => "it held a secret, or was too long to keep",
-        }
-    }
-
-    fn unless(self, harmless: bool) -> Result<(), Self> {
-        if harmless { Ok(()) } else { Err(self) }
-    }
-}
-
-/// The line's checks and the setup before them, to be run in the first check's folder. Filters,
-/// redirections and `|| true` are gone, so the exit status is the check's own.
-pub fn command(line: &CommandLine) -> Result<String, Skip> {
-    let is_check = |part: &&Part| matches!(part.run.role, Role::Check | Role::Script);
-    let first = line.work().find(is_check).ok_or(Skip::Unknown)?;
-    let mut kept = Vec::new();
-    let mut started = false;
+/// The form in which the check may be run again, or why it may not.
+pub fn approved(check: &Check) -> Result<&str, Skip> {
+    let command = check.rerun.as_ref().ok_or(check.skip.unwrap_or_default())?.unapproved();
+    let simples = parse(command);
+    let line = CommandLine::read(&simples, "");
+    // The command was read from the store, where another release or program may have put it.
+    Rerun::of(&line)?;
     for part in &line.parts {
-        let typed = part.simple.typed.join(" ");
         match (part.run.role, part.run.program) {
-            _ if part.simple.opaque || is_control_flow(&typed) => return Err(Skip::Compound),
-            _ if part.filter => {}
-            (Role::Look | Role::NoOp | Role::Wait, _) | (Role::Setup, "set") => {}
-            (Role::Setup, "cd" | "pushd") if !started => {}
-            (Role::Setup, "cd") => {
-                Skip::Folder.unless(!typed.contains('$') && part.run.operands().count() == 1)?;
-                kept.push(typed);
-            }
-            (Role::Setup, "source" | ".") => kept.push(activation(part).ok_or(Skip::Compound)?),
             (Role::Setup, "export" | "") => {
                 let mut assignments = part.simple.words.iter().filter(|word| *word != "export");
                 assignments.try_for_each(|assignment| harmless::variable(assignment))?;
-                kept.push(typed);
             }
-            (Role::Check | Role::Script, _) => {
-                let joint = part.simple.joint;
-                Skip::Compound.unless(joint != Joint::Pipe && !(started && joint == Joint::Or))?;
-                harmless::judge(part)?;
-                started = true;
-                kept.push(typed);
-            }
-            _ => return Err(Skip::Compound),
+            (Role::Check | Role::Script, _) => harmless::judge(part)?,
+            _ => {}
         }
     }
-    let command = kept.join(" && ");
-    let intact = |text: &str| text.len() <= MAX_LENGTH && safe(text) == text;
-    Skip::Secret.unless(intact(&command) && intact(&first.folder))?;
-    Skip::Folder.unless(!first.folder.contains('$'))?;
     Ok(command)
-}
-
-/// Reads a stored command, and judges it anew: the release that stored it may have been less
-/// strict.
-pub fn stored<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let stored = Option::<String>::deserialize(deserializer)?;
-    Ok(stored.filter(|text| command(&CommandLine::read(&parse(text), "")).is_ok()))
-}
-
-/// A virtual environment is found from the folder in which it was named.
-fn activation(part: &Part) -> Option<String> {
-    let file = part.run.operands().next().filter(|file| file.ends_with("/activate"))?;
-    let file = resolve(&part.folder, file);
-    let (home, rest) = file.split_at(if file.starts_with("~/") { 2 } else { 0 });
-    Some(format!(". {home}{}", shlex::try_quote(rest).ok()?))
-}
-
-fn is_control_flow(typed: &str) -> bool {
-    listed(&["if", "while", "until", "for", "case"], typed.split(' ').next().unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -113,7 +32,8 @@ mod tests {
     use super::*;
 
     fn rerun(line: &str) -> Result<String, Skip> {
-        command(&CommandLine::read(&parse(line), "/repo"))
+        let check = Check::of(&CommandLine::read(&parse(line), "/repo")).ok_or(Skip::Unknown)?;
+        approved(&check).map(str::to_owned)
     }
 
     #[test]
@@ -217,7 +137,7 @@ mod tests {
         assert_skipped(
             Skip::Variable,
             &[
-                "API_TOKEN=abc123 pytest",
+                "API_URL=x pytest",
                 "make test ENV=production",
                 "INSTA_UPDATE=always cargo test",
                 "export RAILS_ENV=production && make test",

@@ -1,40 +1,9 @@
 //! An edit of several files, as one call.
 
-use super::{Action, Call, Hash, Label, Request, Response, Revision};
+use crate::engine::call::{Call, FileEdit, Hash, Label, Request, Response, Revision};
 
 /// The files beyond these are left out, and only the key tells such patches apart.
 const MAX_FILES: usize = 64;
-
-/// What a patch does to one file.
-pub struct FileEdit<'a> {
-    pub path: &'a str,
-    pub change: FileChange,
-}
-
-pub enum FileChange {
-    /// Each hunk's text before and after.
-    Hunks(Vec<(String, String)>),
-    Content(String),
-    Removal,
-}
-
-impl FileEdit<'_> {
-    fn action(&self) -> Action<'_> {
-        let path = self.path;
-        match &self.change {
-            FileChange::Content(content) => Action::Write { path, content },
-            FileChange::Removal => Action::Write { path, content: "" },
-            FileChange::Hunks(hunks) => {
-                let changes = hunks.iter().map(|(old, new)| super::Replacement {
-                    old,
-                    new,
-                    everywhere: false,
-                });
-                Action::Edit { path, changes: changes.collect() }
-            }
-        }
-    }
-}
 
 impl Call {
     /// Reads each file's edit as a call of its own, and joins them. `request` gives the rest.

@@ -1,8 +1,10 @@
-//! The files that a command names as those it writes or removes.
+//! One simple command in its line, and the files that it names as those it writes or removes.
 
-use super::Part;
 use super::folders::locate;
+use super::invocation::Invocation;
+use super::parse::Simple;
 use super::programs::{CMDLETS, FILE_WRITERS};
+use crate::engine::call::hash::Hash;
 use crate::engine::text::listed;
 
 /// PowerShell's parameters that take no value.
@@ -10,7 +12,25 @@ const SWITCHES: &[&str] = &[
     "-force", "-recurse", "-append", "-nonewline", "-noclobber", "-passthru", "-whatif", "-verbose",
 ];
 
+/// One simple command of a line.
+pub struct Part<'a> {
+    pub simple: &'a Simple<'a>,
+    pub run: Invocation<'a>,
+    /// It only trims or copies the output of a command that does the work.
+    pub filter: bool,
+    /// The folder in which it runs, after the line's own `cd`s.
+    pub folder: String,
+}
+
 impl Part<'_> {
+    /// Adds its words, the files that it writes and its input to a hash.
+    pub(super) fn extend(&self, key: Hash) -> Hash {
+        let pieces =
+            self.simple.typed.iter().copied().chain(self.simple.writes.iter().map(String::as_str));
+        // In a here-document, spacing is content: it may be all that a fix changes.
+        pieces.flat_map(str::split_ascii_whitespace).chain(self.simple.input).fold(key, Hash::then)
+    }
+
     pub fn written(&self) -> Vec<String> {
         let redirected = self.simple.writes.iter().map(String::as_str);
         self.named().into_iter().chain(redirected).map(|path| locate(&self.folder, path)).collect()

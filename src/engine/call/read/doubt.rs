@@ -1,7 +1,7 @@
 //! Marks the calls that an agent may repeat on purpose, through a shell or any other tool alike.
 
-use super::shell::{CommandLine, Invocation, Role, task_words};
-use super::{Action, Call, Effect, Outcome, Request, Response};
+use crate::engine::call::shell::{CommandLine, Invocation, Role, task_words};
+use crate::engine::call::{Action, Call, Effect, Outcome, Request, Response};
 use crate::engine::text::{listed, mentions, prefix, suffix};
 
 /// Words that name an input to a page, a screen, a terminal or a debugger. The answer to one says
@@ -51,13 +51,14 @@ impl Call {
                 self.become_poll();
             }
         }
-        // Each sample counts, even one that equals the last, and a pass may be a hunt for a flake.
+        // A measurement is worth repeating even if it comes out the same, and a passing check may be
+        // run again to catch a flaky test.
         let is_deliberate = || {
             line.is_timed()
                 || line.has(Role::Check)
                 || line.work().any(|part| is_input(&part.run) || measures(&part.run))
         };
-        // A wait alone is known before the call runs, and alone makes a failure doubtful.
+        // Repeating a failure is deliberate only after a wait: `sleep 5; curl …`.
         self.doubtful =
             line.waits() || (matches!(self.outcome, Outcome::Passed(_)) && is_deliberate());
     }
@@ -142,8 +143,8 @@ fn measures(run: &Invocation) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Hash;
     use super::*;
+    use crate::engine::call::Hash;
 
     const FINE: Response = Response::Succeeded { output: "ok", original: None };
 

@@ -1,12 +1,15 @@
 //! Reads a use of any tool but the shell, and its outcome, into a call.
 
-use super::failure::{self, ErrorAt, Failure};
 use super::pending::{STATUS_BYTES, is_pending};
-use super::{
-    Action, Call, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision, moves,
-    probe, progress,
+use super::probe;
+use crate::engine::call::failure::{self, ErrorAt, Failure};
+use crate::engine::call::{
+    Action, Call, Command, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
+    label, moves, progress,
 };
-use crate::engine::text::{prefix, relative, resolve, safe};
+use crate::engine::text::{prefix, relative, resolve, safe, safe_window};
+
+const MAX_PATH_BYTES: usize = 1024;
 
 impl Call {
     pub(super) fn read_tool(&mut self, request: &Request, response: &Response) {
@@ -17,7 +20,10 @@ impl Call {
             _ => None,
         };
         let subject = path.as_deref().map_or(request.summary, |path| relative(path, request.cwd));
-        self.label = Label::of(&[request.tool, subject].join(" "));
+        let tool = safe_window(request.tool, label::WIDTH);
+        let subject = safe_window(subject, label::WIDTH);
+        self.label = Label::of_safe(&format!("{tool} {subject}"));
+        self.commands = vec![Command::of_tool(&tool, subject.trim_end(), path.is_some())];
         self.on_file = path.is_some();
         self.file = path.as_ref().map(Hash::of);
         self.waits = matches!(request.action, Action::Poll);
@@ -32,9 +38,7 @@ impl Call {
             self.target = Hash::of(path).then([self.effect as u8]);
             if self.effect == Effect::Change {
                 self.read_edit(path, &request.action, original);
-            }
-            if self.effect == Effect::Change {
-                self.files.push(safe(prefix(path, 1024)));
+                self.files.push(safe(prefix(path, MAX_PATH_BYTES)));
                 self.moves.extend(move_in(path, &request.action, original));
                 self.authored = authored_in(path, &request.action, original);
             }
@@ -70,7 +74,9 @@ impl Call {
                     failure.root = failure.signature;
                 }
                 self.failed_change = self.effect == Effect::Change;
-                (self.waits, self.revision, self.effect) = (false, None, Effect::Look);
+                self.effect = Effect::Look;
+                self.waits = false;
+                self.revision = None;
                 self.files.clear();
                 self.outcome = Outcome::Failed(failure);
             }

@@ -1,8 +1,8 @@
 //! Tells a change that looks for the cause from one that tries a fix: debug prints, and setting
 //! the work aside to see whether a failure was there before.
 
-use super::shell::{CommandLine, Part, Role};
-use crate::engine::text::{listed, mentions, opens_with, prefix};
+use crate::engine::call::shell::{CommandLine, Part, Role};
+use crate::engine::text::{listed, mentions, opens_with, prefix, suffix};
 
 const PRINTS: &[&str] = &[
     "print(", "console.log(", "console.error(", "console.debug(", "dbg!(", "println!(",
@@ -35,15 +35,9 @@ fn restores_after_check(line: &CommandLine) -> bool {
 }
 
 pub fn in_command(command: &str, line: &CommandLine) -> bool {
-    let reverts = |part: &Part| {
-        part.run.program == "git"
-            && part
-                .run
-                .operands()
-                .next()
-                .is_some_and(|verb| listed(&["stash", "checkout", "restore"], verb))
-    };
-    // What a shell edit changes cannot be seen, so there the print must call itself one.
+    let reverts =
+        |part: &Part| matches!(part.run.git_verb(), Some("stash" | "checkout" | "restore"));
+    // The lines that `sed -i` adds are not known, so its print counts only if it says DEBUG.
     let command = prefix(command, MAX_COMMAND_BYTES);
     line.work().any(reverts)
         || restores_after_check(line)
@@ -53,5 +47,5 @@ pub fn in_command(command: &str, line: &CommandLine) -> bool {
             .all(|part| part.simple.input.is_some_and(|added| in_edit("", added)))
         || command
             .match_indices("DEBUG")
-            .any(|(at, _)| mentions(crate::engine::text::suffix(&command[..at], 24), PRINTS))
+            .any(|(at, _)| mentions(suffix(&command[..at], 24), PRINTS))
 }

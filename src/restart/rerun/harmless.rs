@@ -1,10 +1,11 @@
 //! Whether one command is known to be a check that writes nothing.
 
-use super::Skip;
 use super::known::*;
-use crate::engine::call::shell::invocation::{is_assignment, is_named, program_name};
+use crate::engine::call::Skip;
 use crate::engine::call::shell::programs::{CHANGE_WORDS, INTERPRETERS, JVM_BUILDS, TASK_RUNNERS};
-use crate::engine::call::shell::{Invocation, Part, Role, task_words};
+use crate::engine::call::shell::{
+    Invocation, Part, Role, is_assignment, is_named, program_name, task_words,
+};
 use crate::engine::text::listed;
 
 pub fn judge(part: &Part) -> Result<(), Skip> {

@@ -1,0 +1,221 @@
+//! Reads a shell command and its outcome into a call.
+
+use super::pending::{fails_only_by_pending, is_pending};
+use super::probe;
+use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
+use crate::engine::call::shell::{self, CommandLine, Invocation, Part, Role};
+use crate::engine::call::{
+    Call, Check, Command, Effect, Hash, Label, Milestone, Outcome, Request, Response, label, moves,
+    progress,
+};
+use crate::engine::text::{safe_window, shown};
+
+/// The most characters kept of a path, and of a commit's subject.
+const PATH_WIDTH: usize = 240;
+const SUBJECT_WIDTH: usize = 120;
+/// What git can do without touching a file in the working tree.
+const GIT_BOOKKEEPING: &[&str] = &["add", "commit", "push", "tag", "fetch"];
+const MAX_FILES: usize = 12;
+const MAX_NAMES: usize = 10;
+
+impl Call {
+    pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
+        let simples = shell::parse(command);
+        let line = CommandLine::read(&simples, request.cwd);
+        self.read_line(command, &line);
+        match *response {
+            Response::Succeeded { output, .. } => self.read_success(command, &line, output),
+            Response::Failed { output, status } => self.read_failure(&line, output, status),
+            Response::Detached => {
+                self.check = None;
+                self.outcome = Outcome::Passed(self.view);
+            }
+            Response::NotRun | Response::RefusedByPerson => {}
+        }
+        if self.failure().is_some() {
+            self.discount_failed(&line, response);
+        }
+        self.mark_command(&line, response);
+        if let Response::Succeeded { output, .. } | Response::Failed { output, .. } = *response {
+            self.answer = self.answer_of_command(command, &line, output);
+            self.read_progress(&line, request, output);
+        }
+        self.tie_failure_to_check();
+    }
+
+    /// All that is known before the command runs.
+    fn read_line(&mut self, command: &str, line: &CommandLine) {
+        self.key = if line.parts.is_empty() { Hash::of(command.trim()) } else { line.key() };
+        self.view = line.view();
+        // A secret is known by the words around it, so the line is redacted whole.
+        let redacted = safe_window(command, label::WIDTH);
+        self.commands = if redacted == command {
+            Command::all_in(line)
+        } else {
+            Command::all_in(&CommandLine::read(&shell::parse(&redacted), ""))
+        };
+        self.label = Label::of_safe(&redacted);
+        self.effect = line.effect();
+        self.check = Check::of(line);
+        self.target = match &self.check {
+            Some(check) => check.id,
+            // If `python -c A` fails and `python -c B` passes, A's error has not been fixed.
+            None if line.has(Role::Snippet) => self.key,
+            None => line.target(),
+        };
+        let written = line.written();
+        self.files = written.iter().take(MAX_FILES).map(|path| shown(path, PATH_WIDTH)).collect();
+        self.housekeeping =
+            written.is_empty() && line.parts.iter().all(|part| leaves_code_alone(&part.run));
+        self.probes = line.has(Role::Change) && probe::in_command(command, line);
+        self.moves = moves::in_command(line);
+        self.authored = moves::authored_by_command(line);
+        self.folder = line.unnamed_folder();
+        self.waits = self.may_poll(line) && line.waits();
+    }
+
+    fn may_poll(&self, line: &CommandLine) -> bool {
+        self.effect != Effect::Change && !line.has(Role::Check)
+    }
+
+    /// The line exited 0, which a pipe or a careless script may do although its work failed.
+    fn read_success(&mut self, command: &str, line: &CommandLine, output: &str) {
+        // A script says "running" or "building" on its way. Only its last line is a status.
+        let status = match self.check {
+            Some(_) => output.rsplit('\n').next().unwrap_or_default(),
+            None => output,
+        };
+        self.waits |= self.may_poll(line) && !line.only_reads_files() && is_pending(status);
+        let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
+        if let Some(failure) = hidden.or_else(|| refusal(line, output)) {
+            self.outcome = Outcome::Failed(failure);
+            return;
+        }
+        // A changed time or id is news in a look (`date`, `ls -l`), and noise in a poll or a run.
+        let is_look = !self.waits && self.effect == Effect::Look && self.check.is_none();
+        self.outcome = Outcome::Passed(if is_look {
+            Hash::of(output)
+        } else {
+            self.view.and(failure::result_hash(output))
+        });
+        if line.work().any(|part| part.run.git_verb() == Some("commit")) {
+            self.commit = Some(shown(commit_line(output).unwrap_or(command), SUBJECT_WIDTH));
+        }
+        self.inconclusive = !self.waits
+            && (line.is_reproduction() || reads_off_result(line))
+            && failure::is_inconclusive(output);
+    }
+
+    /// The line exited with an error, which may only mean "not yet" or "no".
+    fn read_failure(&mut self, line: &CommandLine, output: &str, status: &str) {
+        let failure = Failure::stated(output, status, ErrorAt::End);
+        let says_not_yet =
+            self.effect == Effect::Look && self.check.is_none() && fails_only_by_pending(output);
+        let says_no = failure.silent && line.asks();
+        self.waits = says_not_yet || (self.waits && says_no);
+        self.outcome = if says_not_yet || (says_no && self.check.is_none()) {
+            Outcome::Passed(self.view.then(output))
+        } else {
+            Outcome::Failed(failure)
+        };
+    }
+
+    fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
+        let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
+        self.milestone = progress::position(line, output).or(commit);
+        if self.failure().is_none() && line.work().any(|part| progress::reads_ci_log(&part.run)) {
+            self.logged_failure = failure::in_ci_log(output);
+        }
+        match (self.failure(), &self.check) {
+            (Some(failure), Some(_)) if failure.tests.is_empty() => {
+                self.reach = Some(progress::reach(output))
+            }
+            (_, None) if self.effect == Effect::Run => {
+                self.review = progress::review(self.key, request, output);
+            }
+            _ => {}
+        }
+    }
+
+    fn tie_failure_to_check(&mut self) {
+        let (Some(check), Outcome::Failed(failure)) = (&mut self.check, &mut self.outcome) else {
+            return;
+        };
+        if failure.root == failure.signature && failure.count.is_some() {
+            // All that is known may be `1 failed`, which another check's failure says too.
+            failure.root = failure.root.and(check.id);
+        }
+        check.undefined = failure::lacks_definition(&failure.error);
+        let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
+        let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
+        check.names = moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
+        check.names.truncate(MAX_NAMES);
+    }
+
+    /// A call that failed changed nothing, unless an earlier command of its line did.
+    fn discount_failed(&mut self, line: &CommandLine, response: &Response) {
+        let alone = line.work().count() <= 1;
+        // Where a check or a script ran too, that is likelier to be what failed.
+        let runs_code = [Role::Check, Role::Script, Role::Snippet].iter().any(|it| line.has(*it));
+        if line.has(Role::Change) && !runs_code && (alone || self.files.is_empty()) {
+            // An install or a merge that broke off is no fix, but may have left its mark.
+            self.effect = self.effect.min(Effect::Run);
+            self.failed_change = self.effect == Effect::Run;
+            self.files.clear();
+        } else if alone && matches!(response, Response::Failed { .. }) {
+            self.effect = Effect::Look;
+            self.files.clear();
+        }
+    }
+}
+
+fn leaves_code_alone(run: &Invocation) -> bool {
+    if run.program == "git" && run.role != Role::Look {
+        return run.git_verb().is_some_and(|verb| GIT_BOOKKEEPING.contains(&verb));
+    }
+    run.role != Role::Change || run.program == "mkdir"
+}
+
+/// `[main 1a2b3c4] Fix the total`.
+fn commit_line(output: &str) -> Option<&str> {
+    let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    output.lines().find(|line| {
+        line.starts_with('[')
+            && line
+                .split_once("] ")
+                .and_then(|(place, _)| place.rsplit(' ').next())
+                .is_some_and(is_hash)
+    })
+}
+
+/// An HTTP client exits 0 whatever the server answers.
+fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
+    let fetches = line.work().any(|part| match part.run.program {
+        "gh" | "glab" => part.run.operands().next() == Some("api"),
+        program => matches!(program, "curl" | "wget" | "http" | "https" | "xh"),
+    });
+    if fetches && !line.waits() { Failure::refused(output) } else { None }
+}
+
+/// `pdflatex paper.tex && pdfinfo paper.pdf`: a program runs, and a look reads off what it made.
+fn reads_off_result(line: &CommandLine) -> bool {
+    let runs = |part: &Part| part.run.role == Role::Unknown && part.run.program != "git";
+    line.effect() == Effect::Run
+        && !line.has(Role::Check)
+        && !line.has(Role::Script)
+        && line.work().any(runs)
+        && line.work().last().is_some_and(|part| part.run.role == Role::Look)
+}
+
+/// How closely to read the output of a line that exited 0. Looks print other programs' errors.
+fn suspicion(line: &CommandLine) -> Option<Suspicion> {
+    if line.has(Role::Script) || (line.has(Role::Snippet) && !line.reads_input()) {
+        Some(Suspicion::Words)
+    } else if line.hides_status() && !line.prints_other_text() {
+        Some(Suspicion::Errors)
+    } else if line.has(Role::Check) {
+        Some(Suspicion::Summary)
+    } else {
+        None
+    }
+}
