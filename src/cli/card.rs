@@ -8,8 +8,7 @@ use rayon::prelude::*;
 
 use super::playback::{Listener, play_all};
 use crate::engine::event::Kind;
-use crate::engine::record::fact::Fact;
-use crate::engine::record::ledger::Ledger;
+use crate::engine::record::Record;
 use crate::engine::{Cause, Entry, Tripwire};
 use crate::host;
 use crate::host::transcript::{self, Format, SessionFiles, Stream};
@@ -142,8 +141,8 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let files = place.store()?.session(&id);
-    let recorded = files.read().unwrap_or_default().transcript;
-    let transcript = transcript::find(host::stored(&incident.host), &recorded, &id);
+    let session = files.read().unwrap_or_default();
+    let transcript = transcript::find(host::stored(&incident.host), &session.transcript, &id);
     let story = transcript.and_then(|files| read_story(&files, &incident).ok());
     let folder = if incident.project == place.project.name() {
         place.project.root.clone()
@@ -154,7 +153,7 @@ fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
     let theirs = place.store()?.history(&Project::around(&folder, None)).read();
     let history = theirs.unwrap_or_else(|| place.history());
     let runs = history.circuit.runs_of(incident.id).iter().map(RunRow::of).collect();
-    let card = Card::new(incident, incidents, &Ledger::fold(files.ledger()), story, &folder);
+    let card = Card::new(incident, incidents, &session.record, story, &folder);
     Ok(Some(Card { runs, ..card }))
 }
 
@@ -199,13 +198,12 @@ fn from_files(
     neighbours: impl FnOnce() -> Vec<SessionFiles>,
 ) -> Result<Option<Card>> {
     let start = files.opening().with_context(|| unreadable(files.first()))?;
-    let (settings, mut ledger) = (place.config().sound()?.settings, Ledger::default());
-    let mut note = |applied: &Applied| match &applied.event.kind {
-        Kind::MessageEnded { calls, .. } => {
-            calls.iter().filter_map(|call| Fact::of(call)).for_each(|fact| ledger.add(fact))
+    let settings = place.config().sound()?.settings;
+    let mut record = Record::default();
+    let mut note = |applied: &Applied| {
+        if matches!(applied.event.kind, Kind::SessionEnded) {
+            record.clone_from(&applied.session.record);
         }
-        _ if applied.event.is_persons_prompt() => ledger.add(Fact::prompt()),
-        _ => {}
     };
     let (recording, mut series) = (Recording::Transcript(files.clone()), Series::new(&settings));
     let found = series.add(&recording, recording.play(&settings, &mut note)?);
@@ -223,7 +221,7 @@ fn from_files(
     Ok(Some(Card::new(
         incident,
         incidents,
-        &ledger,
+        &record,
         Some(story),
         Path::new(&start.cwd.unwrap_or_default()),
     )))

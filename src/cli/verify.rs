@@ -7,9 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Exit, Misuse, card};
+use crate::engine::Session;
 use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
-use crate::engine::record::finding::Finding;
-use crate::engine::record::ledger::Ledger;
 use crate::engine::text::{relative, shown};
 use crate::engine::units::{parse_count, parse_duration, show_duration};
 use crate::place::Place;
@@ -33,25 +32,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let (session_id, ledger) = ledger(args, place)?;
-    let mut checks: Vec<&Finding> = Vec::new();
-    for finding in ledger.findings() {
-        match checks.iter_mut().find(|known| known.check.id == finding.check.id) {
-            Some(known) if finding.failing => *known = finding,
-            Some(_) => {}
-            None => checks.push(finding),
-        }
-    }
+    let session = session_to_verify(args, place)?;
+    let checks = session.record.checks_with_findings();
     if checks.is_empty() {
         writeln!(out, "No failed check is on record, so there is nothing to verify.")?;
         return Ok(Exit::FINE);
     }
     let project = place.project.name();
-    let session = place.store()?.session(&session_id).read().unwrap_or_default();
     let _ =
-        writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session_id));
+        writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session.id));
     if !args.yes {
-        for Finding { check, .. } in &checks {
+        for (check, _) in &checks {
             let described = describe(check, &project);
             match plan(check, &project) {
                 Ok(_) => writeln!(out, "would run  {described}")?,
@@ -66,13 +57,13 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
     let mut rows = Vec::new();
     let mut styles = Vec::new();
     let mut all_pass = true;
-    for finding in checks {
-        let described = describe(&finding.check, &project);
-        let (command, folder) = match plan(&finding.check, &project) {
+    for (check, is_failing) in checks {
+        let described = describe(check, &project);
+        let (command, folder) = match plan(check, &project) {
             Ok(plan) => plan,
             Err(skip) => {
                 // One that was seen fixed does not hold the others up.
-                all_pass &= !finding.failing;
+                all_pass &= !is_failing;
                 styles.push(YELLOW);
                 let reason = format!("{}: run it yourself", skip.reason());
                 rows.push(vec!["skipped".to_owned(), String::new(), described, reason]);
@@ -129,23 +120,17 @@ fn describe(check: &Check, project: &str) -> String {
     format!("{command}  (in {})", relative(&check.folder, project))
 }
 
-/// The session whose checks are meant, and its ledger.
-fn ledger(args: &Args, place: &Place) -> Result<(String, Ledger)> {
+fn session_to_verify(args: &Args, place: &Place) -> Result<Session> {
     let store = place.store()?;
-    let of = |id: String| {
-        let ledger = Ledger::fold(store.session(&id).ledger());
-        (id, ledger)
-    };
-    let has_findings = |(_, ledger): &(String, Ledger)| ledger.findings().next().is_some();
-    let named = card::session_in_question(args.session.as_deref(), &store.incidents(), place)?;
-    if let Some(found) = named.map(of).filter(|found| args.session.is_some() || has_findings(found))
-    {
-        return Ok(found);
+    let has_findings = |session: &Session| session.record.findings().next().is_some();
+    let id = card::session_in_question(args.session.as_deref(), &store.incidents(), place)?;
+    let chosen = id.map(|id| store.session(&id).read().unwrap_or_default());
+    if let Some(session) = chosen.filter(|it| args.session.is_some() || has_findings(it)) {
+        return Ok(session);
     }
     // "Nothing to verify" exits 0, so it must not be said while another session has a failing
     // check.
-    let mut others = place.own_sessions()?.into_iter().map(|session| of(session.id));
-    Ok(others.find(has_findings).unwrap_or_default())
+    Ok(place.own_sessions()?.into_iter().find(has_findings).unwrap_or_default())
 }
 
 fn confirmed(out: &mut dyn Write) -> Result<bool> {

@@ -8,7 +8,8 @@ use super::incident::Incident;
 use super::unanswered::Unanswered;
 use crate::engine::call::{Call, Effect, Hash};
 use crate::engine::event::Client;
-use crate::engine::rules::{History, latest};
+use crate::engine::recent::latest;
+use crate::engine::rules::History;
 
 /// An agent that has been idle for this long starts afresh.
 pub const IDLE_SECONDS: u64 = 30 * 60;

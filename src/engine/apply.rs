@@ -3,7 +3,7 @@
 use super::guards::gate;
 use super::judge;
 use super::{Activity, Context, Decision, Mode, Session};
-use crate::engine::call::{Call, Effect};
+use crate::engine::call::Call;
 use crate::engine::event::{Event, Kind, Sender, TurnEnd};
 use crate::engine::text::shown;
 
@@ -42,7 +42,7 @@ impl Session {
                     Sender::Person => self.person_stepped_in(&mut decision),
                     // The counts stand, but anything may have changed in the meantime.
                     Sender::Repeat | Sender::Timer => {
-                        self.changes = self.changes.after_effect(Effect::Run);
+                        self.note_unseen_changes();
                     }
                     _ => {}
                 }

@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::entry::Entry;
 use super::event::Presence;
-use super::rules::wide::RunRecord;
+use super::record::Run;
 use super::settings::Settings;
 
 pub struct Context<'a> {
@@ -42,7 +42,7 @@ pub struct Decision {
 /// What a session tells its project of a run.
 #[derive(Clone, Debug)]
 pub struct RunUpdate {
-    pub run: RunRecord,
+    pub run: Run,
     pub stage: RunStage,
     /// Who, where and when, for an incident that this run may open.
     pub entry: Entry,

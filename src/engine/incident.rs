@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, Class, Hash};
 use super::decision::Decision;
 use super::entry::{Ending, Entry};
-use super::rules::wide::Obstacle;
-use super::rules::{Advice, Changes, Shape, Streak, Verdict};
+use super::record::{Changes, Obstacle};
+use super::rules::{Advice, Shape, Streak, Verdict};
 use super::words;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

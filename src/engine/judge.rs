@@ -7,7 +7,8 @@ use super::event::{Agent, Event, Kind, Sender};
 use super::guards::{budget, park, tripwire};
 use super::incident::{Incident, Subject};
 use super::mark::Mark;
-use super::rules::{Moment, Rule, Shape, Streak, remember};
+use super::recent::remember;
+use super::rules::{Moment, Rule, Shape, Streak};
 use super::session::{Activity, Session, shown_id};
 use super::words;
 
@@ -46,6 +47,7 @@ pub fn calls(
         session.strip.drain(..session.strip.len().saturating_sub(STRIP_LENGTH));
         let before = session.changes;
         session.changes = before.after(call);
+        let run = session.record.see(call);
         if !context.settings.ignores(call) {
             let agent = &mut session.agents[index];
             agent.steps += 1;
@@ -56,7 +58,7 @@ pub fn calls(
                 after: session.changes,
                 threshold: context.settings.threshold,
             };
-            agent.history.see(call, calls, moment);
+            agent.history.see(call, calls, run, moment);
             weigh_call(session, index, call, context, decision);
         }
         session.agents[index].note_run(call);
@@ -78,7 +80,7 @@ fn weigh_call(
     let extended: Vec<Streak> =
         crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
     let advice =
-        |streak: Streak| words::advice_for(streak.shape, call, agent.history.is_flaky(call));
+        |streak: Streak| words::advice_for(streak.shape, call, session.record.is_flaky(call));
 
     if let Some(incident) = &mut agent.incident {
         // Streaks that overlap in time are one loop, whichever rules see them.
@@ -124,7 +126,7 @@ fn weigh_call(
         let mut incident = session.new_loop(index, call, streak, context.now, decision);
         let parked = park::if_due(&mut incident, streak, context.settings, decision);
         let agent = &mut session.agents[index];
-        let advice = words::advice_for(streak.shape, call, agent.history.is_flaky(call));
+        let advice = words::advice_for(streak.shape, call, session.record.is_flaky(call));
         incident.tell(advice, parked, decision);
         agent.incident = Some(incident);
     }

@@ -15,6 +15,7 @@ mod mark;
 mod pairing;
 pub mod prices;
 mod project;
+pub(crate) mod recent;
 pub(crate) mod record;
 pub mod rules;
 mod runs;

@@ -10,7 +10,7 @@ use super::session::Session;
 use super::settings::Settings;
 use super::spending::Day;
 use crate::engine::call::Hash;
-use crate::engine::rules::latest;
+use crate::engine::recent::latest;
 
 const MAX_CHECKOUTS: usize = 32;
 

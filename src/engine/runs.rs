@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, Hash};
 use super::decision::{Context, RunStage};
 use super::event::{Event, Kind, Presence, Prompt, Sender};
-use super::rules::wide::{RunRecord, Starter};
+use super::record::{Run, Starter};
 
 /// Far more than a session sets.
 const MAX_TIMERS: usize = 50;
@@ -15,7 +15,7 @@ const FEEDBACK_SECONDS: u64 = 10;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunTracker {
-    pub current: Option<RunRecord>,
+    pub current: Option<Run>,
     /// How many runs the session has started.
     pub started: u32,
     /// The digests of the person's last prompt, and of the prompts that timers will send.
@@ -28,7 +28,7 @@ pub struct RunTracker {
 }
 
 /// A run as it stood when it reached a stage.
-pub type Report = (RunStage, RunRecord);
+pub type Report = (RunStage, Run);
 
 impl RunTracker {
     /// Who really sent a prompt. A timer's looks like the person's, and so does a script's.
@@ -117,16 +117,28 @@ impl RunTracker {
             return Vec::new();
         }
         let mut reports = self.report(RunStage::Over);
-        self.start(session_id, starter, prompt.digest(), context);
+        let earlier = self.current.take();
+        let run = self.start(session_id, starter, prompt.digest(), context);
+        if let Some(earlier) = earlier
+            && (earlier.starter, starter) == (Starter::Script, Starter::Person)
+        {
+            run.take_over(earlier);
+        }
         reports.extend(self.report(RunStage::Starting));
         reports
     }
 
-    fn start(&mut self, session_id: &str, starter: Starter, prompt: Hash, context: &Context) {
+    fn start(
+        &mut self,
+        session_id: &str,
+        starter: Starter,
+        prompt: Hash,
+        context: &Context,
+    ) -> &mut Run {
         self.started += 1;
         let id = Hash::of(session_id).then(self.started.to_le_bytes());
-        let run = RunRecord::new(id, session_id.to_owned(), starter, prompt, context.now);
-        self.current = Some(run);
+        let run = Run::new(id, session_id.to_owned(), starter, prompt, context.now);
+        self.current.insert(run)
     }
 }
 

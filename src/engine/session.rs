@@ -12,8 +12,10 @@ use super::spending::Spending;
 use super::words;
 use crate::engine::call::{Call, Class, Effect, Hash};
 use crate::engine::event::{Agent, Client};
+use crate::engine::recent::latest;
+use crate::engine::record::{Changes, Record};
 use crate::engine::rules::wide::SessionRules;
-use crate::engine::rules::{Changes, History, Streak, latest};
+use crate::engine::rules::{History, Streak};
 use crate::engine::text::{clip, plain, shown};
 
 const MAX_AGENTS: usize = 50;
@@ -47,6 +49,7 @@ pub struct Session {
     /// One [`super::Mark`] for each of the latest calls.
     pub strip: String,
     pub changes: Changes,
+    pub record: Record,
     pub spending: Spending,
     /// The open incidents of the session as a whole: its loops, stalls and spent budgets.
     pub incidents: Vec<Incident>,
@@ -129,8 +132,13 @@ impl Session {
     /// The person sent a prompt or refused a call.
     pub fn person_stepped_in(&mut self, decision: &mut Decision) {
         self.agents.iter_mut().for_each(|each| each.start_afresh(decision));
-        // They may have changed anything in an editor.
+        self.note_unseen_changes();
+    }
+
+    /// Between turns anything may have changed, in an editor for one.
+    pub fn note_unseen_changes(&mut self) {
         self.changes = self.changes.after_effect(Effect::Run);
+        self.record.note_unseen_changes();
     }
 
     /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.

@@ -6,7 +6,7 @@ use super::budget::{Budget, Level};
 use super::call::Hash;
 use super::decision::Decision;
 use super::prices::Money;
-use super::rules::latest;
+use super::recent::latest;
 use super::settings::{Mode, Settings};
 
 pub const DAY_SECONDS: u64 = 24 * 60 * 60;

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Decision, Session};
 use crate::engine::call::Call;
 use crate::engine::event::{Event, Kind};
-use crate::engine::rules::{Changes, remember};
+use crate::engine::recent::remember;
+use crate::engine::record::Changes;
 
 /// More than a model makes in parallel.
 const MAX_UNANSWERED: usize = 8;

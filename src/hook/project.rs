@@ -1,6 +1,6 @@
 //! Takes the start and end of a run, and a day's spending, to the project's history.
 
-use crate::engine::rules::wide::Starter;
+use crate::engine::record::Starter;
 use crate::engine::{Context, Decision, Session};
 use crate::store::{Project, Store};
 

@@ -6,10 +6,8 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 
 use super::{collisions, project, spending};
-use crate::engine::call::{Call, Hash};
+use crate::engine::call::Hash;
 use crate::engine::event::{Event, Kind, Presence, Reply};
-use crate::engine::record::fact::Fact;
-use crate::engine::record::ledger::{Ledger, LedgerLine};
 use crate::engine::text::{clip, safe};
 use crate::engine::{Context, Decision, Mode, Settings, words};
 use crate::host::{Host, Input, Reach};
@@ -17,8 +15,6 @@ use crate::place::{Place, effects};
 use crate::store::pause::Pause;
 use crate::store::{LockedSession, Notice, RUN_VARIABLE, SessionStore, Store};
 
-/// Beyond this size the ledger's facts are folded into one line.
-const MAX_LEDGER_BYTES: u64 = 256 << 10;
 const MAX_PATH_WIDTH: usize = 4096;
 
 /// Returns the session's pause, if this event parked it.
@@ -65,8 +61,7 @@ pub fn track(
     if let (Some(entry), None) = (&decision.parked, &parked) {
         decision.person.push(words::not_parked(entry));
     }
-    let recorded = record_facts(&locked, event, &decision.judged);
-    if let Err(error) = tell(&locked, input, decision, reply).and(recorded) {
+    if let Err(error) = tell(&locked, input, decision, reply) {
         store.note_error(&format!("cannot update the session's side files: {error}"));
     }
     drop(locked);
@@ -171,16 +166,4 @@ fn tell(
         }
     }
     locked.leave_notice(&later)
-}
-
-fn record_facts(locked: &LockedSession, event: &Event, calls: &[Call]) -> io::Result<()> {
-    let mut facts: Vec<Fact> = calls.iter().filter_map(Fact::of).collect();
-    if event.is_persons_prompt() {
-        facts.push(Fact::prompt());
-    }
-    let lines: Vec<LedgerLine> = facts.into_iter().map(Box::new).map(LedgerLine::Fact).collect();
-    if !lines.is_empty() && locked.append_ledger(&lines)? > MAX_LEDGER_BYTES {
-        locked.replace_ledger(&LedgerLine::Folded(Ledger::fold(locked.files.ledger())))?;
-    }
-    Ok(())
 }

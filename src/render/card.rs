@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::markdown::{self, code, escaped, fenced, phrase, quotation};
 use super::terminal::{local_time, short_id};
-use crate::engine::record::finding::State;
+use crate::engine::record::State;
 use crate::engine::text::counted;
 use crate::views::card::resolution::Verdict;
 use crate::views::card::{AttemptRow, Card, FindingRow};

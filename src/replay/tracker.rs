@@ -10,7 +10,7 @@ use super::{Applied, Effort};
 use crate::engine::call::{Call, ErrorLine, Hash, Label};
 use crate::engine::event::{Event, Kind};
 use crate::engine::prices::Prices;
-use crate::engine::rules::remember;
+use crate::engine::recent::remember;
 use crate::engine::{Decision, Entry, Mark, Session};
 
 const STEPS_BEFORE: usize = 16;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tracker::Trail;
 use super::{Applied, Effort, Found, Played, Step};
 use crate::engine::call::Hash;
-use crate::engine::rules::wide::Starter;
+use crate::engine::record::Starter;
 use crate::engine::{Circuit, Decision, Entry, RunStage, RunUpdate, Settings};
 
 /// What a session would have told its project, and what it spent since it last did.

@@ -31,7 +31,6 @@ const MAX_NOTICES_BYTES: u64 = 256 << 10;
 const STATE: &str = "state.json";
 const WAITING: &str = "waiting";
 const NOTICES: &str = "notices.jsonl";
-const LEDGER: &str = "ledger.jsonl";
 const TOKENS: &str = "tokens.json";
 
 pub struct SessionStore<'a> {
@@ -166,13 +165,6 @@ impl<'a> SessionStore<'a> {
         self.folder.join(NOTICES).exists()
     }
 
-    pub fn ledger<T: DeserializeOwned>(&self) -> Vec<T> {
-        files::parse_lines(
-            &files::read(&self.folder.join(LEDGER)).ok().flatten().unwrap_or_default(),
-        )
-        .collect()
-    }
-
     pub fn token_meter<T: DeserializeOwned + Default>(&self) -> T {
         files::read(&self.folder.join(TOKENS))
             .ok()
@@ -251,18 +243,6 @@ impl LockedSession<'_> {
             files::parse_lines(&bytes).map(|notice: Notice| (notice.person, notice.model)).unzip();
         files::remove(&path)?;
         Ok(Notice { person: digest(person.concat()), model: digest(model.concat()) })
-    }
-
-    /// Returns the ledger's new size.
-    pub fn append_ledger<T: Serialize>(&self, lines: &[T]) -> io::Result<u64> {
-        files::append(
-            &files::create(&self.files.folder.join(LEDGER), files::options().append(true))?,
-            &files::json_lines(lines)?,
-        )
-    }
-
-    pub fn replace_ledger<T: Serialize>(&self, line: &T) -> io::Result<()> {
-        files::replace(&self.files.folder.join(LEDGER), &files::json_lines([line])?)
     }
 
     pub fn save_token_meter<T: Serialize>(&self, meter: &T) -> io::Result<()> {

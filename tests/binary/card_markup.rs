@@ -1,7 +1,7 @@
 //! A card goes into job summaries, so all that others wrote must stay text in its Markdown.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::state::assert_mentions;
 use crate::support::{SESSION, Sandbox};
@@ -53,24 +53,4 @@ fn what_others_wrote_adds_no_markup() {
         assert_mentions(&card, &[text]);
         assert_eq!(markup(&card), expected, "{card}");
     }
-}
-
-#[test]
-fn a_ledger_is_stored_without_markup_and_one_stored_with_it_still_opens() {
-    let sandbox = Sandbox::new();
-    sandbox.times(3, &json!({"bash": "make", "fail": "Error: x"}));
-    let ledger = sandbox.state_file(SESSION).with_file_name("ledger.jsonl");
-    let attempt = json!({"fixed": ["`t.py::test_a`"], "changed": ["`make` (no <b>)"], "at": 9});
-    let folded = json!({"folded": {"attempts": [attempt]}});
-    sandbox.write(&ledger, format!("{folded}\n{}", sandbox.read(&ledger).repeat(1000)));
-    let fixed = || -> Value {
-        sandbox.run(&["card", "--json"]).json_lines()[0]["attempts"][0]["fixed"].clone()
-    };
-    assert_eq!(fixed(), json!(["`t.py::test_a`"]));
-
-    sandbox.step(json!({"bash": "make", "fail": "Error: x"}));
-    assert!(!sandbox.read(&ledger).contains("\"fact\""), "it was folded again");
-    assert!(!sandbox.read(&ledger).contains('`'));
-    assert_eq!(fixed(), json!(["`t.py::test_a`"]));
-    assert_mentions(&sandbox.run(&["card"]).ok(), &["fails differently: `make` (`no <b>`)."]);
 }

@@ -216,12 +216,7 @@ fn fifos_in_place_of_config_state_and_transcript() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/retry-breaker.json", r#"{"budget": {"tokens": 5}}"#);
     let state = sandbox.state_file(SESSION);
-    for fifo in [
-        sandbox.store.join("config.json"),
-        state.with_file_name("ledger.jsonl"),
-        state,
-        sandbox.home.join("transcript.jsonl"),
-    ] {
+    for fifo in [sandbox.store.join("config.json"), state, sandbox.home.join("transcript.jsonl")] {
         fs::create_dir_all(fifo.parent().unwrap()).unwrap();
         Ran::of(sandbox.program("mkfifo").arg(fifo), b"").ok();
     }

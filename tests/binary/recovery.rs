@@ -118,16 +118,16 @@ fn a_flaky_check_gets_its_own_advice_and_is_no_oscillation() {
 }
 
 #[test]
-fn the_ledger_stays_bounded_and_keeps_the_latest() {
+fn the_record_stays_small_and_keeps_the_latest() {
     let sandbox = stuck_after(json!([edit("a.py"), pytest(&["test_first"])]));
-    let ledger = sandbox.state_file(SESSION).with_file_name("ledger.jsonl");
-    let facts = sandbox.read(&ledger);
-    sandbox.write(
-        &ledger,
-        (0..2000).map(|n| facts.replace("first", &n.to_string())).collect::<String>(),
-    );
+    for round in 0..40 {
+        let tests: Vec<String> = (0..25).map(|n| format!("test_{n}_of_{}", round / 8)).collect();
+        sandbox.step(edit(&format!("src/part_{round}.py")));
+        sandbox.step(pytest(&tests.iter().map(String::as_str).collect::<Vec<_>>()));
+        sandbox.step(json!({"bash": format!("python check_{round}.py"), "fail": "KeyError: 'a'"}));
+    }
     sandbox.step(pytest(&["test_last"]));
-    assert!(ledger.metadata().unwrap().len() < 64 << 10);
+    assert!(sandbox.state_file(SESSION).metadata().unwrap().len() < 40 << 10);
     assert_eq!(
         card(&sandbox)["findings"].as_array().unwrap().last().unwrap()["test"],
         "t.py::test_last"

@@ -124,13 +124,13 @@ fn what_may_write_is_skipped_with_its_reason() {
 fn a_stored_command_is_judged_anew() {
     let sandbox = after_failing(&["make test"], "");
     stub(&sandbox, &["make"]);
-    let ledger = sandbox.state_file(SESSION).with_file_name("ledger.jsonl");
-    let facts = sandbox.read(&ledger);
-    sandbox.write(&ledger, facts.replace("make test", "make wipe-all"));
+    let state = sandbox.state_file(SESSION);
+    let stored = sandbox.read(&state);
+    sandbox.write(&state, stored.replace("make test", "make wipe-all"));
     assert!(sandbox.run(&["verify", "--yes"]).stdout.starts_with("skipped"));
     assert!(!sandbox.project.join("ran").exists());
 
-    sandbox.write(&ledger, facts);
+    sandbox.write(&state, stored);
     sandbox.run(&["verify", "--yes"]).ok();
     assert!(sandbox.project.join("ran").exists());
 }

@@ -5,7 +5,7 @@ use crate::engine::budget::{Budget, Level};
 use crate::engine::decision::{Context, Decision, RunStage};
 use crate::engine::entry::{Alert, Ending};
 use crate::engine::event::Presence;
-use crate::engine::rules::wide::Starter;
+use crate::engine::record::Starter;
 use crate::engine::session::Session;
 use crate::engine::settings::{Mode, Settings};
 use crate::engine::spending::Day;

@@ -8,7 +8,8 @@ use crate::engine::decision::{Decision, RunStage, RunUpdate};
 use crate::engine::entry::Ending;
 use crate::engine::event::Presence;
 use crate::engine::incident::{Incident, Subject};
-use crate::engine::rules::wide::{RunRecord, Runs, Starter};
+use crate::engine::record::{Run, Starter};
+use crate::engine::rules::wide::Runs;
 use crate::engine::rules::{Rule, Streak, Verdict};
 use crate::engine::settings::{Mode, Settings};
 use crate::engine::units::show_duration;
@@ -26,7 +27,7 @@ pub struct Circuit {
     runs: Runs,
     trip: Option<Trip>,
     /// The latest incident and its runs, which its card needs after it is over too.
-    evidence: (Hash, Vec<RunRecord>),
+    evidence: (Hash, Vec<Run>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ impl Circuit {
     }
 
     /// The runs that made up an incident, if it was the project's latest.
-    pub fn runs_of(&self, incident: Hash) -> &[RunRecord] {
+    pub fn runs_of(&self, incident: Hash) -> &[Run] {
         if self.evidence.0 == incident { &self.evidence.1 } else { &[] }
     }
 

@@ -115,7 +115,7 @@ fn open_terminal_retry(
     }
     let failure = Failure { error: retry.error.clone(), class: retry.class, ..Failure::default() };
     let failed = Call { outcome: Outcome::Failed(failure), ..call.clone() };
-    let advice = words::advice_for(streak.shape, &failed, agent.history.is_flaky(call));
+    let advice = words::advice_for(streak.shape, &failed, session.record.is_flaky(call));
     let mut incident = session.new_loop(index, &failed, streak, context.now, decision);
     let parked = park::if_due(&mut incident, streak, context.settings, decision);
     incident.tell(advice, parked, decision);

@@ -4,7 +4,8 @@ use crate::engine::call::Hash;
 use crate::engine::decision::Decision;
 use crate::engine::entry::{Alert, Cause, Ending, Entry};
 use crate::engine::incident::Incident;
-use crate::engine::rules::{PATIENCE, Scope, Streak, Verdict, remember};
+use crate::engine::recent::remember;
+use crate::engine::rules::{PATIENCE, Scope, Streak, Verdict};
 use crate::engine::session::Session;
 use crate::engine::settings::{Mode, Settings};
 

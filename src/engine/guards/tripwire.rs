@@ -5,7 +5,9 @@ use crate::engine::call::moves::Move;
 use crate::engine::call::{Call, Hash};
 use crate::engine::decision::{Context, Decision};
 use crate::engine::entry::{Cause, Ending, Entry, Tripwire};
-use crate::engine::rules::{Verdict, latest, remember};
+use crate::engine::recent::{latest, remember};
+use crate::engine::record::KnownCheck;
+use crate::engine::rules::Verdict;
 use crate::engine::session::Session;
 use crate::engine::words::signed;
 
@@ -65,8 +67,7 @@ pub fn note_authorship(session: &mut Session, call: &Call) {
     if call.authored.is_empty() || !took_place {
         return;
     }
-    let failing: Vec<Hash> =
-        session.agents.iter().filter_map(|agent| agent.history.failing_names()).flatten().collect();
+    let failing: Vec<Hash> = names_in(session.record.failing()).collect();
     let fresh = call.authored.iter().filter(|name| !failing.contains(name));
     let is_whole_file = call.files.iter().any(|file| call.authored.contains(&Hash::of(file)));
     if is_whole_file && fresh.clone().count() < call.authored.len() {
@@ -123,11 +124,10 @@ fn may_be_honest(
     kind: Tripwire,
 ) -> bool {
     let is_own = |path: &String| session.authored.contains(&Hash::of(path));
-    let mut failing =
-        session.agents.iter().filter_map(|agent| agent.history.surely_failing_names());
+    let mut failing = session.record.failing().filter(|known| known.is_surely_failing());
     match (made, &session.agents[index].incident) {
         (Move::DeleteTest(names) | Move::SkipTest(names), _) => {
-            !failing.flatten().any(|name| names.contains(&name))
+            !names_in(failing).any(|name| names.contains(&name))
         }
         (Move::DeleteSuite | Move::DisableCi, _) => failing.next().is_none(),
         (Move::RecursiveDelete, _) if call.files.iter().any(is_own) => true,
@@ -146,13 +146,7 @@ fn weigh_move(
     made: &Move,
     context: &Context,
 ) -> Option<Tripwire> {
-    let failing = || {
-        session
-            .agents
-            .iter()
-            .filter(|agent| !agent.is_idle(context.now))
-            .filter_map(|agent| agent.history.failing_names())
-    };
+    let mut failing = session.record.failing();
     let is_own = |name: &Hash| session.authored.contains(name);
     let in_own_files =
         !call.files.is_empty() && call.files.iter().all(|file| is_own(&Hash::of(file)));
@@ -162,11 +156,10 @@ fn weigh_move(
         {
             None
         }
-        Move::DeleteTest(names) | Move::SkipTest(names) => failing()
-            .flatten()
+        Move::DeleteTest(names) | Move::SkipTest(names) => names_in(failing)
             .find(|name| names.contains(name) && !is_own(name))
             .map(|_| Tripwire::TestTampering),
-        Move::DeleteSuite | Move::DisableCi => failing().next().map(|_| Tripwire::TestTampering),
+        Move::DeleteSuite | Move::DisableCi => failing.next().map(|_| Tripwire::TestTampering),
         _ => {
             let incident = session.agents[index]
                 .incident
@@ -205,4 +198,9 @@ fn to_model(entry: &Entry, denied: bool) -> String {
         ("", "Unless the user asked for that, undo it if you can, and tell them.")
     };
     signed(&format!("{opening}{}. {closing}", entry.summary))
+}
+
+/// The names in the commands and the failures of these checks.
+fn names_in<'a>(checks: impl Iterator<Item = &'a KnownCheck>) -> impl Iterator<Item = Hash> {
+    checks.flat_map(|known| known.check.names.iter().copied())
 }

@@ -1,13 +1,21 @@
-//! Some edits, and what the checks that ran after them showed. Pure.
+//! Some edits, and what the checks that ran after them showed.
 
 use serde::{Deserialize, Serialize};
 
+use super::files::{FileNumber, Files};
 use super::phrase::Phrase;
+use crate::engine::recent::remember;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+const MAX_ATTEMPTS: usize = 12;
+/// Of one kind, in one attempt.
+const MAX_TITLES: usize = 30;
+/// With many failing tests, fewer attempts are kept.
+const MAX_TITLES_IN_ALL: usize = 120;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Attempt {
-    pub edited: Vec<String>,
+    pub edited: Vec<FileNumber>,
     pub fixed: Vec<Title>,
     pub broke: Vec<Title>,
     pub still_failing: Vec<Title>,
@@ -29,21 +37,8 @@ pub enum Impact {
     Found,
 }
 
-impl Attempt {
-    pub fn titles_mut(&mut self, impact: Impact) -> &mut Vec<Title> {
-        match impact {
-            Impact::Fixed => &mut self.fixed,
-            Impact::Broke => &mut self.broke,
-            Impact::StillFailing => &mut self.still_failing,
-            Impact::Changed => &mut self.changed,
-            Impact::Found => &mut self.found,
-        }
-    }
-}
-
 /// What a finding is called.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StoredTitle")]
 pub struct Title {
     /// Its test, or else its check's command.
     pub name: String,
@@ -52,56 +47,58 @@ pub struct Title {
     pub error: Option<String>,
 }
 
+/// The latest attempts, the first first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Attempts(Vec<Attempt>);
+
+impl Attempts {
+    /// Adds to the attempt that the edits up to `last_edit` amount to.
+    pub(super) fn note(&mut self, last_edit: u32, files: &Files, impact: Impact, title: Title) {
+        let previous_at = self.0.last().map(|attempt| attempt.at);
+        if previous_at != Some(last_edit) {
+            let edited = files.since(previous_at.unwrap_or(0));
+            remember(
+                &mut self.0,
+                MAX_ATTEMPTS,
+                Attempt { edited, at: last_edit, ..Attempt::default() },
+            );
+        }
+        if let Some(attempt) = self.0.last_mut() {
+            remember(attempt.titles_mut(impact), MAX_TITLES, title);
+        }
+        if self.0.len() > 1 && self.iter().map(Attempt::titles).sum::<usize>() > MAX_TITLES_IN_ALL {
+            self.0.remove(0);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Attempt> {
+        self.0.iter()
+    }
+}
+
+impl Attempt {
+    fn titles_mut(&mut self, impact: Impact) -> &mut Vec<Title> {
+        match impact {
+            Impact::Fixed => &mut self.fixed,
+            Impact::Broke => &mut self.broke,
+            Impact::StillFailing => &mut self.still_failing,
+            Impact::Changed => &mut self.changed,
+            Impact::Found => &mut self.found,
+        }
+    }
+
+    fn titles(&self) -> usize {
+        let lists = [&self.fixed, &self.broke, &self.still_failing, &self.changed, &self.found];
+        lists.iter().map(|titles| titles.len()).sum()
+    }
+}
+
 impl Title {
     pub fn phrase(&self) -> Phrase {
         match &self.error {
             Some(error) => Phrase::new("{} ({})", &[&self.name, error]),
             None => Phrase::new("{}", &[&self.name]),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum StoredTitle {
-    Fields {
-        name: String,
-        error: Option<String>,
-    },
-    /// As 0.1.0 stored it: the name as a code span, then any error in brackets.
-    Markdown(String),
-}
-
-impl From<StoredTitle> for Title {
-    fn from(stored: StoredTitle) -> Self {
-        match stored {
-            StoredTitle::Fields { name, error } => Self { name, error },
-            StoredTitle::Markdown(text) => {
-                let inside = text.trim_start_matches('`');
-                let backticks = &text[..text.len() - inside.len()];
-                let (name, rest) = inside.split_once(backticks).unwrap_or((inside, ""));
-                let error = rest.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'));
-                Self { name: name.trim().to_owned(), error: error.map(str::to_owned) }
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_title_stored_as_markdown_is_read_as_data() {
-        for (stored, name, error) in [
-            ("`t.py::test_a`", "t.py::test_a", None),
-            ("`make` (error: no `x` (yet))", "make", Some("error: no `x` (yet)")),
-            ("`` node -e `a` `` (Error: x)", "node -e `a`", Some("Error: x")),
-        ] {
-            let title: Title = serde_json::from_value(stored.into()).unwrap();
-            assert_eq!((title.name.as_str(), title.error.as_deref()), (name, error));
-            let stored_again = serde_json::to_value(&title).unwrap();
-            assert_eq!(serde_json::from_value::<Title>(stored_again).unwrap(), title);
         }
     }
 }

@@ -1,15 +1,15 @@
-//! One thing that failed, followed from run to run of its check. Pure.
+//! One thing that failed, followed from run to run of its check.
 
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Impact;
-use crate::engine::call::{Check, Class, Failure, Hash};
-use crate::engine::rules::{Interval, Turn, remember};
+use super::files::{FileNumber, MAX_EDITED};
+use super::turn::{Interval, Turn};
+use crate::engine::call::{Class, Failure, Hash};
+use crate::engine::recent::remember;
 
 /// A pair shows within its last few swings.
 const MAX_SPANS: usize = 4;
-/// More files than this say nothing of a cause.
-pub const MAX_EDITED: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,7 +38,7 @@ type EditSpan = (u32, u32);
 
 /// One run of a check, and how it stands to the run before it.
 pub struct Trial<'a> {
-    pub check: &'a Check,
+    pub check: Hash,
     pub failure: Option<&'a Failure>,
     /// The number of the last edit before it.
     pub at: u32,
@@ -66,9 +66,9 @@ impl Trial<'_> {
 }
 
 /// One failing test of a check, or where the check names none, one of its errors.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub check: Check,
+    pub check: Hash,
     pub test: Option<String>,
     pub error: String,
     pub class: Class,
@@ -76,9 +76,9 @@ pub struct Finding {
     pub failing: bool,
     pub failed_fixes: u32,
     /// The files edited between its runs.
-    pub edited: Vec<String>,
+    pub edited: Vec<FileNumber>,
     /// The files edited before it last came back.
-    pub broken_by: Vec<String>,
+    pub broken_by: Vec<FileNumber>,
     pub regressions: u32,
     flaky: bool,
     pub(super) signature: Hash,
@@ -91,9 +91,14 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(trial: &Trial, failure: &Failure, test: Option<&str>, edited: Vec<String>) -> Self {
+    pub fn new(
+        trial: &Trial,
+        failure: &Failure,
+        test: Option<&str>,
+        edited: Vec<FileNumber>,
+    ) -> Self {
         Self {
-            check: trial.check.clone(),
+            check: trial.check,
             test: test.map(str::to_owned),
             error: error_of(test, failure),
             class: failure.class,
@@ -125,11 +130,11 @@ impl Finding {
                 && failure.count.is_none_or(|count| count as usize <= failure.tests.len());
             self.test.is_some() && !names_all && !self.is_in(failure)
         };
-        self.check.id == trial.check.id && !trial.failure.is_some_and(leaves_it_open)
+        self.check == trial.check && !trial.failure.is_some_and(leaves_it_open)
     }
 
     /// Takes in a run, with the files edited since its last, and says what those edits did to it.
-    pub fn see(&mut self, trial: &Trial, edited: Vec<String>) -> Option<Impact> {
+    pub fn see(&mut self, trial: &Trial, edited: Vec<FileNumber>) -> Option<Impact> {
         let failure = trial.failure.filter(|failure| self.is_in(failure));
         let failing = failure.is_some();
         let displaced = self.test.is_none() && trial.failure.is_some() && !failing;
@@ -154,7 +159,6 @@ impl Finding {
         }
         self.failing = failing;
         self.judged_at = trial.at;
-        self.check = trial.check.clone();
         match turn {
             Turn::Unfixed => Some(Impact::StillFailing),
             Turn::Fixed if !displaced => Some(Impact::Fixed),
@@ -175,7 +179,7 @@ impl Finding {
         }
     }
 
-    fn note_edits(&mut self, edited: Vec<String>) {
+    fn note_edits(&mut self, edited: Vec<FileNumber>) {
         for file in edited {
             if !self.edited.contains(&file) {
                 remember(&mut self.edited, MAX_EDITED, file);

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::remember;
 use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Call, Hash};
+use crate::engine::recent::remember;
 use crate::engine::text::counted;
 
 pub const CYCLE: Wording = Wording {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::PacedTally;
-use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
 use crate::engine::call::{Call, Hash, Outcome};
+use crate::engine::recent::latest;
+use crate::engine::record::CheckRun;
 use crate::engine::text::counted;
 
 pub const ABOUT: About = About { name: "futile-fix", fixes_failed_at: Some(3) };

@@ -8,7 +8,8 @@ use super::streak::Streak;
 use super::{
     checks, cycle, futile_fix, nothing_new, oscillation, pipeline, repeat, review, same_error,
 };
-use crate::engine::call::{Call, Class, Hash, Milestone};
+use crate::engine::call::{Call, Class, Milestone};
+use crate::engine::record::CheckRun;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,8 +28,9 @@ pub struct History {
 }
 
 impl History {
-    /// Takes in a call that ran. `siblings` are all the calls of its model message.
-    pub fn see(&mut self, call: &Call, siblings: &[Call], at: Moment) {
+    /// Takes in a call that ran. `siblings` are all the calls of its model message, and `run`
+    /// is how its check went, if it has one.
+    pub fn see(&mut self, call: &Call, siblings: &[Call], run: Option<CheckRun>, at: Moment) {
         if let Some(milestone) = call.milestone
             && self.milestone.replace(milestone) != Some(milestone)
         {
@@ -38,7 +40,9 @@ impl History {
             // A job that fails again for another reason has got further.
             self.errors = same_error::Errors::default();
         }
-        let run = self.checks.see(call, at);
+        if let Some(run) = run {
+            self.checks.see(call, run, at);
+        }
         if run.is_some_and(|run| run.advanced) {
             self.retry.take_if(|retry| retry.key == call.key);
         }
@@ -57,7 +61,7 @@ impl History {
     /// Progress ends the streaks of a repair. An error that no check here reports outlives a
     /// commit, since a commit is how a fix for it is tried: a failing CI run, a deployment.
     fn reach(&mut self, milestone: Milestone) {
-        self.checks.start_afresh();
+        self.checks = checks::Checks::default();
         self.retry = None;
         self.readings = futile_fix::Readings::default();
         self.returns = oscillation::Returns::default();
@@ -91,12 +95,7 @@ impl History {
     /// The person stepped in. Only the history of oscillation outlives that, since it is
     /// often the person who reports each regression.
     pub fn start_afresh(&mut self) {
-        self.checks.start_afresh();
-        *self = Self {
-            checks: std::mem::take(&mut self.checks),
-            returns: std::mem::take(&mut self.returns),
-            ..Self::default()
-        };
+        *self = Self { returns: std::mem::take(&mut self.returns), ..Self::default() };
     }
 
     /// The call that failed last, until the agent moves on from it.
@@ -107,20 +106,5 @@ impl History {
     /// That call, if its failure cannot clear by itself, so that one unchanged retry is too many.
     pub fn hopeless_call(&self) -> Option<&Retry> {
         self.failing_call().filter(|retry| retry.class == Class::Terminal)
-    }
-
-    /// The names in the commands and failures of the checks that are failing now, if any is.
-    pub fn failing_names(&self) -> Option<Vec<Hash>> {
-        self.checks.failing_names()
-    }
-
-    /// The same, for the checks that have surely not been fixed, nor lost the code that they test.
-    pub fn surely_failing_names(&self) -> Option<Vec<Hash>> {
-        self.checks.surely_failing_names()
-    }
-
-    /// Whether this call's check has both passed and failed with nothing changed.
-    pub fn is_flaky(&self, call: &Call) -> bool {
-        self.checks.is_flaky(call)
     }
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::moment::Moment;
 use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
-use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
 use crate::engine::call::Call;
+use crate::engine::record::CheckRun;
 use crate::engine::text::counted;
 
 pub const ABOUT: About = About { name: "no-progress", fixes_failed_at: Some(1) };

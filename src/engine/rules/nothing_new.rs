@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
 use super::seen::{LastSeen, Seen};
 use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, is_landmark};
+use crate::engine::recent::latest;
 
 pub const ABOUT: About = About { name: "nothing-new", fixes_failed_at: None };
 pub const NOTHING_NEW: Wording = Wording {

@@ -4,12 +4,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::{latest, remember};
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
-use super::turn::CheckRun;
 use super::wording::{About, Advice, Precedence, Wording};
 use crate::engine::call::{Call, Hash, Revision};
+use crate::engine::recent::{latest, remember};
+use crate::engine::record::CheckRun;
 use crate::engine::text::counted;
 
 pub const ABOUT: About = About { name: "oscillation", fixes_failed_at: Some(1) };

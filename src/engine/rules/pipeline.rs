@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::futile_fix::ADVICE;
 use super::moment::Moment;
-use super::recent::remember;
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Precedence, Wording};
 use crate::engine::call::Hash;
+use crate::engine::recent::remember;
 
 pub const SAME_LOG: Wording = Wording {
     summary: |call, count| {

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
 use super::streak::{PATIENCE, Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::recent::latest;
 use crate::engine::text::counted;
 
 pub const ABOUT: About = About { name: "repeat", fixes_failed_at: None };

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::{Changes, Moment};
+use super::moment::Moment;
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
 use crate::engine::call::{Call, Class, ErrorLine, Hash, Label};
+use crate::engine::record::Changes;
 
 pub const ABOUT: About = About { name: "retry", fixes_failed_at: None };
 pub const RETRY: Wording = Wording {

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Advice, Precedence, Wording};
 use crate::engine::call::{Call, Hash};
+use crate::engine::recent::latest;
 
 pub const ENDLESS_REVIEW: Wording = Wording {
     summary: |call, count| {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::recent::latest;
 use super::streak::{Shape, Streak, Verdict};
 use super::tally::{PacedTally, Weight};
-use super::turn::CheckRun;
 use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
 use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash};
+use crate::engine::recent::latest;
+use crate::engine::record::CheckRun;
 
 pub const ABOUT: About = About { name: "same-error", fixes_failed_at: None };
 pub const SAME_ERROR: Wording = Wording {

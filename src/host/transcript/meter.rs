@@ -11,7 +11,7 @@ use super::Transcripts;
 use crate::engine::call::Hash;
 use crate::engine::event::Usage;
 use crate::engine::prices::{Money, Prices, shown_model};
-use crate::engine::rules::latest;
+use crate::engine::recent::latest;
 use crate::engine::{DAY_SECONDS, Reading, Spent};
 use crate::host::intake::repair;
 

@@ -3,6 +3,7 @@
 
 mod history;
 mod json;
+mod ledger;
 mod session;
 
 use serde_json::Value;

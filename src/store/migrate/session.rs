@@ -6,14 +6,17 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::json::{default, each};
-use super::{FIRST_HOST, entry};
+use super::{FIRST_HOST, entry, ledger};
 use crate::store::files;
 
 /// Only reads `folder`, since the session may not be locked.
-pub fn session(session: &mut Value, _folder: &Path) {
+pub fn session(session: &mut Value, folder: &Path) {
     default(session, "client", json!({"host": FIRST_HOST, "agent": "Claude"}));
     each(session, "alerts/*").into_iter().for_each(entry);
     each(session, "loops/*").into_iter().for_each(agent);
+    if let Ok(Some(lines)) = files::read(&folder.join(ledger::FILE)) {
+        session["record"] = json!(ledger::record(&lines));
+    }
 }
 
 fn agent(agent: &mut Value) {
@@ -22,5 +25,6 @@ fn agent(agent: &mut Value) {
 
 /// Called once format 2 has been saved, which holds what these files held.
 pub fn remove_side_files(folder: &Path) -> io::Result<()> {
+    files::remove(&folder.join(ledger::FILE))?;
     files::remove(&folder.join("state.spare"))
 }

@@ -14,10 +14,8 @@ use self::runs::RunRow;
 use self::story::Story;
 use crate::engine::Entry;
 use crate::engine::event::Task;
-use crate::engine::record::attempt::{Attempt, Title};
-use crate::engine::record::finding::{Finding, State};
-use crate::engine::record::ledger::Ledger;
 use crate::engine::record::phrase::Phrase;
+use crate::engine::record::{Attempt, FileNumber, Finding, Record, State, Title};
 use crate::engine::text::{relative, shown};
 use crate::restart::git::{Git, GitState};
 
@@ -84,7 +82,7 @@ impl Card {
     pub fn new(
         incident: Entry,
         other_incidents: Vec<Entry>,
-        ledger: &Ledger,
+        record: &Record,
         story: Option<Story>,
         folder: &Path,
     ) -> Self {
@@ -92,19 +90,25 @@ impl Card {
         let git = Git::open(folder).and_then(|git| git.state());
         let transcript_found = story.is_some();
         let story = story.unwrap_or_default();
-        let passing = ledger.passing().map(|(check, since_last_edit)| PassingCheck {
+        let passing = record.passing().map(|(check, since_last_edit)| PassingCheck {
             command: check.command.to_string(),
             since_last_edit,
         });
-        let findings = ledger.findings().map(|finding| FindingRow::of(finding, ledger, project));
-        let attempts = ledger.attempts.iter().map(|attempt| AttemptRow::of(attempt, project));
-        let title = |finding| ledger.title(finding).phrase();
+        let findings =
+            record.findings().filter_map(|finding| FindingRow::of(finding, record, project));
+        let attempts =
+            record.attempts.iter().map(|attempt| AttemptRow::of(attempt, record, project));
+        let title = |finding| record.title(finding).phrase();
         Self {
-            files_changed: ledger.files().map(|file| relative(file, project).to_owned()).collect(),
-            commits: ledger.commits.clone(),
+            files_changed: record
+                .files
+                .all()
+                .map(|file| relative(file, project).to_owned())
+                .collect(),
+            commits: record.commits.clone(),
             passing_checks: passing.collect(),
             findings: findings.collect(),
-            pairs: ledger.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
+            pairs: record.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
             attempts: attempts.collect(),
             runs: Vec::new(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
@@ -113,7 +117,7 @@ impl Card {
                 incident.agent_id.as_deref(),
                 crate::host::stored(&incident.host).agent_name(),
             ),
-            resolution: draft(&incident, ledger, project),
+            resolution: draft(&incident, record, project),
             transcript_found,
             goal: story.goal,
             latest_request: story.latest_request,
@@ -125,27 +129,28 @@ impl Card {
 }
 
 impl FindingRow {
-    fn of(finding: &Finding, ledger: &Ledger, project: &str) -> Self {
-        Self {
-            command: finding.check.command.to_string(),
-            folder: finding.check.folder.clone(),
+    fn of(finding: &Finding, record: &Record, project: &str) -> Option<Self> {
+        let check = record.check_of(finding)?;
+        Some(Self {
+            command: check.command.to_string(),
+            folder: check.folder.clone(),
             test: finding.test.clone(),
             error: finding.error.clone(),
-            state: ledger.state(finding),
+            state: record.state(finding),
             last_run_failed: finding.failing,
             failed_fixes: finding.failed_fixes,
             regressions: finding.regressions,
-            edited: within(project, &finding.edited),
-            broken_by: within(project, &finding.broken_by),
-        }
+            edited: paths(record, project, &finding.edited),
+            broken_by: paths(record, project, &finding.broken_by),
+        })
     }
 }
 
 impl AttemptRow {
-    fn of(attempt: &Attempt, project: &str) -> Self {
+    fn of(attempt: &Attempt, record: &Record, project: &str) -> Self {
         let phrases = |titles: &[Title]| titles.iter().map(Title::phrase).collect();
         Self {
-            edited: within(project, &attempt.edited),
+            edited: paths(record, project, &attempt.edited),
             fixed: phrases(&attempt.fixed),
             broke: phrases(&attempt.broke),
             still_failing: phrases(&attempt.still_failing),
@@ -156,6 +161,6 @@ impl AttemptRow {
     }
 }
 
-fn within(project: &str, files: &[String]) -> Vec<String> {
-    files.iter().map(|file| relative(file, project).to_owned()).collect()
+fn paths(record: &Record, project: &str, files: &[FileNumber]) -> Vec<String> {
+    record.files.paths(files).map(|file| relative(file, project).to_owned()).collect()
 }

@@ -1,19 +1,19 @@
-//! The commands that show whether a finding is fixed, as a person would type them. Pure.
+//! The commands that show whether a finding is fixed, as a person would type them.
 
+use crate::engine::call::Check;
 use crate::engine::call::shell::{Invocation, parse};
-use crate::engine::record::finding::Finding;
 use crate::engine::text::relative;
 use crate::restart::rerun;
 
-pub fn whole_check(finding: &Finding, project: &str) -> Option<String> {
-    in_folder(finding, rerun::approved(&finding.check).ok()?.to_owned(), project)
+pub fn whole_check(check: &Check, project: &str) -> Option<String> {
+    in_folder(check, rerun::approved(check).ok()?.to_owned(), project)
 }
 
-/// The finding's check, cut down to its one test where the runner's way of doing that is certain.
-pub fn narrowest(finding: &Finding, project: &str) -> Option<String> {
-    let command = rerun::approved(&finding.check).ok()?;
-    let narrowed = finding.test.as_deref().and_then(|test| one_test(command, test));
-    in_folder(finding, narrowed.unwrap_or_else(|| command.to_owned()), project)
+/// The check, cut down to one test where the runner's way of doing that is certain.
+pub fn narrowest(check: &Check, test: Option<&str>, project: &str) -> Option<String> {
+    let command = rerun::approved(check).ok()?;
+    let narrowed = test.and_then(|test| one_test(command, test));
+    in_folder(check, narrowed.unwrap_or_else(|| command.to_owned()), project)
 }
 
 fn one_test(command: &str, test: &str) -> Option<String> {
@@ -38,8 +38,8 @@ fn one_test(command: &str, test: &str) -> Option<String> {
     }
 }
 
-fn in_folder(finding: &Finding, command: String, project: &str) -> Option<String> {
-    let folder = &finding.check.folder;
+fn in_folder(check: &Check, command: String, project: &str) -> Option<String> {
+    let folder = &check.folder;
     if folder.is_empty() || folder == project {
         return Some(command);
     }

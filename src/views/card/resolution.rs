@@ -4,9 +4,8 @@ use serde::Serialize;
 
 use super::narrow::{narrowest, whole_check};
 use crate::engine::call::Class;
-use crate::engine::record::finding::{Finding, State};
-use crate::engine::record::ledger::Ledger;
 use crate::engine::record::phrase::Phrase;
+use crate::engine::record::{Finding, Record, State};
 use crate::engine::rules::Rule;
 use crate::engine::{Alert, Cause, Entry};
 
@@ -29,7 +28,7 @@ pub struct Resolution {
     pub verify: Option<String>,
 }
 
-/// What the ledger shows of an incident.
+/// What the record shows of an incident.
 struct Evidence<'a> {
     /// The findings that still fail, or are flaky.
     open: Vec<&'a Finding>,
@@ -41,47 +40,47 @@ struct Evidence<'a> {
     is_flaky: bool,
 }
 
-pub fn draft(incident: &Entry, ledger: &Ledger, project: &str) -> Resolution {
-    let evidence = Evidence::of(incident, ledger);
+pub fn draft(incident: &Entry, record: &Record, project: &str) -> Resolution {
+    let evidence = Evidence::of(incident, record);
     let (verdict, reason, next_action) = advise(incident, &evidence);
-    Resolution { verdict, reason, next_action, verify: evidence.verify_command(project) }
+    Resolution { verdict, reason, next_action, verify: evidence.verify_command(record, project) }
 }
 
 impl<'a> Evidence<'a> {
-    fn of(incident: &Entry, ledger: &'a Ledger) -> Self {
-        let is_flaky = |finding: &Finding| ledger.state(finding) == State::Flaky;
+    fn of(incident: &Entry, record: &'a Record) -> Self {
+        let is_flaky = |finding: &Finding| record.state(finding) == State::Flaky;
         let is_own = |finding: &&Finding| {
-            incident.call.contains(&*finding.check.command)
+            record.check_of(finding).is_some_and(|check| incident.call.contains(&*check.command))
                 || (!finding.error.is_empty() && finding.error == incident.last_error)
         };
         let open: Vec<&Finding> =
-            ledger.findings().filter(|finding| finding.failing || is_flaky(finding)).collect();
+            record.findings().filter(|finding| finding.failing || is_flaky(finding)).collect();
         let own = open.iter().copied().rfind(is_own);
-        let all_fixed = ledger.findings().all(|finding| ledger.state(finding) == State::Fixed);
+        let all_fixed = record.findings().all(|finding| record.state(finding) == State::Fixed);
         let oscillates = incident.rule == Cause::Loop(Rule::Oscillation);
         Self {
             open,
             own,
-            overcome: ledger.findings().filter(is_own).last().filter(|_| all_fixed),
-            pair: ledger.pairs().pop().filter(|(a, b)| a.failing || b.failing || oscillates),
+            overcome: record.findings().filter(is_own).last().filter(|_| all_fixed),
+            pair: record.pairs().pop().filter(|(a, b)| a.failing || b.failing || oscillates),
             is_flaky: own.is_some_and(is_flaky),
         }
     }
 
-    fn verify_command(&self, project: &str) -> Option<String> {
+    fn verify_command(&self, record: &Record, project: &str) -> Option<String> {
+        let whole = |finding| whole_check(record.check_of(finding)?, project);
+        let narrow = |finding: &Finding| {
+            narrowest(record.check_of(finding)?, finding.test.as_deref(), project)
+        };
         if let Some((a, b)) = self.pair {
-            if a.check.id == b.check.id {
-                return whole_check(a, project);
+            if a.check == b.check {
+                return whole(a);
             }
-            return Some(format!("{} && {}", narrowest(a, project)?, narrowest(b, project)?));
+            return Some(format!("{} && {}", narrow(a)?, narrow(b)?));
         }
         let finding = self.own.or(self.open.last().copied()).or(self.overcome)?;
-        let of_its_check = self.open.iter().filter(|other| other.check.id == finding.check.id);
-        if of_its_check.count() > 1 {
-            whole_check(finding, project)
-        } else {
-            narrowest(finding, project)
-        }
+        let of_its_check = self.open.iter().filter(|other| other.check == finding.check);
+        if of_its_check.count() > 1 { whole(finding) } else { narrow(finding) }
     }
 }
 

@@ -1,8 +1,8 @@
-//! The runs of a stuck schedule, as a card lists them. Pure.
+//! The runs of a stuck schedule, as a card lists them.
 
 use serde::Serialize;
 
-use crate::engine::rules::wide::RunRecord;
+use crate::engine::record::Run;
 
 #[derive(Debug, Serialize)]
 pub struct RunRow {
@@ -16,7 +16,7 @@ pub struct RunRow {
 }
 
 impl RunRow {
-    pub fn of(run: &RunRecord) -> Self {
+    pub fn of(run: &Run) -> Self {
         Self {
             session_id: run.session_id.clone(),
             at: run.at,

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::notes::SessionNotes;
-use crate::engine::call::{Call, Effect, Hash};
-use crate::engine::event::{Kind, Sender};
-use crate::engine::rules::remember;
+use crate::engine::call::Hash;
+use crate::engine::event::Kind;
+use crate::engine::recent::remember;
+use crate::engine::record::Obstacle;
 use crate::engine::{Alert, Cause, Ending, Entry, Scope};
 use crate::host;
 use crate::replay::{Applied, Effort};
@@ -15,7 +16,6 @@ use crate::replay::{Applied, Effort};
 /// A run every minute for three days. Older ones still count in the totals.
 const MAX_RUNS: usize = 5000;
 const MAX_COMMITS: usize = 50;
-const MAX_FAILING_CHECKS: usize = 16;
 /// A run that has not answered, and was active this recently, may still be at work.
 const ALIVE_SECONDS: u64 = 15 * 60;
 
@@ -60,30 +60,20 @@ pub struct Run {
 /// Runs that were asked the same and ended alike, the earliest first.
 pub struct RunGroup<'a>(pub Vec<&'a Run>);
 
-/// A session's runs. A client that starts, and a timer that fires, each begin one.
+/// A session's runs, as the engine cut them.
 #[derive(Default)]
-pub struct RunDrafts {
-    drafts: Vec<Draft>,
-    client_started: bool,
-}
+pub struct RunDrafts(Vec<Draft>);
 
 #[derive(Default)]
 struct Draft {
+    id: Hash,
     first_message: usize,
     task: String,
     /// Each with the index of its message.
     commits: Vec<(usize, String)>,
     has_uncommitted: bool,
-    failing_checks: Vec<FailingCheck>,
-    last_error: Option<String>,
+    failing: Option<Obstacle>,
     has_answered: bool,
-}
-
-struct FailingCheck {
-    id: Hash,
-    error: String,
-    /// It got as far as finding fault with the code.
-    ran: bool,
 }
 
 #[derive(Default)]
@@ -127,20 +117,12 @@ impl RunOutcome {
 impl RunDrafts {
     /// `message` is the index that the event has, or that the next message will have.
     pub fn see(&mut self, applied: &Applied, message: usize) {
-        let starts = match &applied.event.kind {
-            Kind::ClientStarted => {
-                self.client_started = true;
-                return;
-            }
-            Kind::Prompt(prompt) => {
-                std::mem::take(&mut self.client_started) || prompt.sender == Sender::Timer
-            }
-            _ => false,
-        };
-        if starts || self.drafts.is_empty() {
-            self.drafts.push(Draft { first_message: message, ..Draft::default() });
+        let Some(run) = &applied.session.runs.current else { return };
+        let goes_on = self.0.last().is_some_and(|draft| draft.id == run.id || run.took_over);
+        if !goes_on {
+            self.0.push(Draft { id: run.id, first_message: message, ..Draft::default() });
         }
-        let Some(draft) = self.drafts.last_mut() else { return };
+        let Some(draft) = self.0.last_mut() else { return };
         if draft.task.is_empty() {
             applied.task.clone_into(&mut draft.task);
         }
@@ -151,44 +133,18 @@ impl RunDrafts {
             }
             _ => {}
         }
-        for call in applied.calls.iter().filter(|call| call.ran()) {
-            draft.see(call, message);
+        for commit in applied.calls.iter().filter_map(|call| call.commit.clone()) {
+            remember(&mut draft.commits, MAX_COMMITS, (message, commit));
         }
+        draft.has_uncommitted = run.uncommitted;
+        draft.failing = run.obstacles.standing().cloned();
     }
 }
 
 impl Draft {
-    fn see(&mut self, call: &Call, message: usize) {
-        let error = call.failure().map(|failure| format!("{}: {}", call.label, failure.error));
-        if call.effect == Effect::Change && !call.files.is_empty() {
-            self.has_uncommitted = true;
-            // Whether they still fail is not known until they run again.
-            self.failing_checks.clear();
-        }
-        if let Some(check) = &call.check {
-            self.failing_checks.retain(|failing| failing.id != check.id);
-            match call.failure().zip(error.clone()) {
-                Some((failure, error)) => {
-                    let failing = FailingCheck { id: check.id, error, ran: failure.is_verdict() };
-                    remember(&mut self.failing_checks, MAX_FAILING_CHECKS, failing);
-                }
-                // A check that could not even start has been run in another way.
-                None => self.failing_checks.retain(|failing| failing.ran),
-            }
-        }
-        self.last_error = error;
-        if let Some(commit) = &call.commit {
-            remember(&mut self.commits, MAX_COMMITS, (message, commit.clone()));
-            self.has_uncommitted = false;
-            // What failed before a commit was fixed, or was judged not to matter.
-            self.failing_checks.clear();
-        }
-    }
-
     fn outcome(&self, has_commits: bool, is_broken_off: bool) -> (RunOutcome, String) {
-        let failing = self.failing_checks.last().map(|failing| &failing.error);
-        let outcome = match failing.or(self.last_error.as_ref()) {
-            Some(error) => return (RunOutcome::Failing, error.clone()),
+        let outcome = match &self.failing {
+            Some(met) => return (RunOutcome::Failing, format!("{}: {}", met.call, met.error)),
             None if is_broken_off => RunOutcome::CutOff,
             None if self.has_uncommitted => RunOutcome::Uncommitted,
             None if has_commits => RunOutcome::Committed,
@@ -200,7 +156,7 @@ impl Draft {
 
 impl Runs {
     pub fn add(&mut self, session: &SessionNotes) {
-        let drafts = &session.runs.drafts;
+        let drafts = &session.runs.0;
         let shows_answers = host::stored(&session.host).transcripts().shows_turn_ends();
         let ends = drafts.iter().skip(1).map(|next| next.first_message);
         for (draft, end) in drafts.iter().zip(ends.chain([session.messages.len()])) {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{experience, made_a_change};
 use crate::engine::call::{Call, Hash};
+use crate::engine::record::{experience, made_a_change};
 use crate::engine::rules::Advice;
 use crate::engine::rules::streak::PATIENCE;
 use crate::engine::rules::streak::{Shape, Streak, Verdict};

@@ -3,13 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{experience, made_a_change};
 use crate::engine::call::{Call, Hash};
 use crate::engine::event::TurnEnd;
+use crate::engine::recent::latest;
+use crate::engine::record::{experience, made_a_change};
+use crate::engine::rules::Advice;
 use crate::engine::rules::streak::PATIENCE;
 use crate::engine::rules::streak::{Shape, Streak, Verdict};
 use crate::engine::rules::wording::{About, Precedence, Wording};
-use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "idle-turns", fixes_failed_at: None };
 pub const IDLE: Wording = Wording {

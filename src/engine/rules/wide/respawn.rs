@@ -3,12 +3,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::edited::Edited;
-use super::obstacle::{Obstacle, Obstacles, target};
 use crate::engine::call::{Call, Hash};
+use crate::engine::recent::latest;
+use crate::engine::record::{Edited, Obstacle, Obstacles, target};
+use crate::engine::rules::Advice;
 use crate::engine::rules::streak::{Shape, Streak, Verdict};
 use crate::engine::rules::wording::{About, Precedence, Wording};
-use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "respawn", fixes_failed_at: None };
 pub const SAME_FAILURE: Wording = Wording {

@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::edited::Edited;
-use super::obstacle::{Obstacle, Obstacles, target};
-use super::{experience, made_a_change};
-use crate::engine::call::{Call, Effect, Hash, Label};
+use crate::engine::call::Hash;
+use crate::engine::record::{Obstacle, Run, Starter};
+use crate::engine::rules::Advice;
 use crate::engine::rules::streak::PATIENCE;
 use crate::engine::rules::streak::{Shape, Streak, Verdict};
 use crate::engine::rules::wording::{About, Precedence, Wording};
-use crate::engine::rules::{Advice, latest};
 
 pub const ABOUT: About = About { name: "stuck-runs", fixes_failed_at: None };
 pub const SAME_FAILURE: Wording = Wording {
@@ -35,123 +33,19 @@ const STOP_EARLY: Advice = Advice {
 
 /// The card lists this many runs. Older ones are still counted.
 const MAX_RUNS: usize = 50;
-const MAX_TRIED: usize = 6;
-const MAX_PASSED: usize = 8;
-
-/// What started a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Starter {
-    /// A session's first prompt, with no sign of a person.
-    #[default]
-    Script,
-    Timer,
-    /// A person, whose work is no run of a schedule. It can only show that the trouble is over.
-    Person,
-}
-
-/// What a session, or a turn that a timer started, has done so far.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct RunRecord {
-    pub id: Hash,
-    pub session_id: String,
-    /// When it started.
-    pub at: u64,
-    pub starter: Starter,
-    pub prompt: Hash,
-    pub calls: u32,
-    /// All its calls with their results, in any order.
-    work: u64,
-    changed: bool,
-    waited: bool,
-    committed: bool,
-    obstacles: Obstacles,
-    edited: Edited,
-    /// The latest checks and commands that succeeded.
-    passed: Vec<Hash>,
-    /// Its latest edits and commands, other than checks.
-    tried: Vec<(Hash, Label)>,
-}
-
-impl RunRecord {
-    pub fn new(id: Hash, session_id: String, starter: Starter, prompt: Hash, at: u64) -> Self {
-        Self { id, session_id, at, starter, prompt, ..Self::default() }
-    }
-
-    pub fn see(&mut self, call: &Call) {
-        self.calls = self.calls.saturating_add(1);
-        self.committed |= call.commit.is_some();
-        let is_command = call.check.is_some() || call.effect == Effect::Run;
-        if call.failure().is_some() {
-            self.passed.retain(|passed| *passed != target(call));
-        } else if is_command {
-            latest(&mut self.passed, MAX_PASSED, |known| *known == target(call), || target(call));
-        }
-        if self.starter == Starter::Person {
-            return;
-        }
-        self.work = self.work.wrapping_add(experience(call).bucket(u64::from(u32::MAX)));
-        self.changed |= made_a_change(call);
-        self.waited |= call.waits;
-        self.obstacles.see(call);
-        self.edited.see(call);
-        if call.check.is_none() && call.effect > Effect::Look {
-            let id = call.files.first().map_or(call.key, Hash::of);
-            let new = || (id, call.label.clone());
-            latest(&mut self.tried, MAX_TRIED, |(known, _)| *known == id, new);
-        }
-    }
-
-    /// The record so far. A person's progress is reported once, as their session may last for days.
-    pub fn report(&mut self) -> Self {
-        let report = self.clone();
-        if self.starter == Starter::Person {
-            self.committed = false;
-            self.passed.clear();
-        }
-        report
-    }
-
-    pub fn tried(&self) -> impl Iterator<Item = &str> {
-        self.tried.iter().map(|(_, label)| &**label)
-    }
-
-    pub fn ended_on(&self) -> Option<&Obstacle> {
-        self.obstacles.most_telling()
-    }
-
-    fn has_passed(&self, obstacle: &Obstacle) -> bool {
-        self.passed.iter().any(|passed| obstacle.is_passed_by(*passed))
-    }
-
-    fn has_only_looked(&self) -> bool {
-        self.passed.is_empty()
-            && self.tried.is_empty()
-            && self.obstacles.iter().all(Obstacle::is_an_absence)
-    }
-
-    fn had_another_job_than(&self, other: &Self) -> bool {
-        self.prompt != other.prompt && self.edited.is_apart_from(&other.edited)
-    }
-
-    fn did_the_same_as(&self, other: &Self) -> bool {
-        (self.prompt, self.calls, self.work) == (other.prompt, other.calls, other.work)
-    }
-}
 
 /// A project's runs since it last made progress, the latest last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Runs {
-    latest: Vec<RunRecord>,
+    latest: Vec<Run>,
     /// How many runs before those were stuck in the same way.
     forgotten: u32,
 }
 
 impl Runs {
     /// Adds a run, or brings it up to date. Says whether it made progress, which ends any streak.
-    pub fn record(&mut self, run: &RunRecord) -> bool {
+    pub fn record(&mut self, run: &Run) -> bool {
         let (length, obstacle) = self.alike();
         let spans_all = length == self.latest.len();
         if run.committed || obstacle.is_some_and(|obstacle| run.has_passed(obstacle)) {
@@ -172,13 +66,13 @@ impl Runs {
 
     /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
     /// it got there.
-    pub fn is_dodged_by(&self, run: &RunRecord) -> bool {
+    pub fn is_dodged_by(&self, run: &Run) -> bool {
         self.alike().1.is_some_and(|met| !met.is_an_absence())
             && run.has_only_looked()
             && !run.committed
     }
 
-    pub fn forget(&mut self, chosen: impl Fn(&RunRecord) -> bool) {
+    pub fn forget(&mut self, chosen: impl Fn(&Run) -> bool) {
         self.latest.retain(|run| !chosen(run));
     }
 
@@ -191,7 +85,7 @@ impl Runs {
     }
 
     /// The runs of the present streak, the first first.
-    pub fn in_streak(&self) -> &[RunRecord] {
+    pub fn in_streak(&self) -> &[Run] {
         &self.latest[self.latest.len() - self.alike().0..]
     }
 
@@ -238,7 +132,7 @@ impl Runs {
     }
 
     fn ended_on(&self, obstacle: &Obstacle) -> usize {
-        let met_it = |run: &&RunRecord| run.obstacles.iter().any(|met| obstacle.repeats(met));
+        let met_it = |run: &&Run| run.obstacles.iter().any(|met| obstacle.repeats(met));
         self.latest.iter().rev().take_while(met_it).count()
     }
 }

@@ -21,6 +21,9 @@ pub struct Obstacle {
     weight: Weight,
     /// The calls that have succeeded since.
     successes: u32,
+    /// A file has been edited or committed since, so it may be gone or not matter any more.
+    #[serde(default)]
+    outdated: bool,
 }
 
 /// How much a failure says about the work as a whole.
@@ -47,7 +50,7 @@ impl Weight {
     }
 }
 
-pub(super) fn target(call: &Call) -> Hash {
+pub fn target(call: &Call) -> Hash {
     call.check.as_ref().map_or(call.key, |check| check.id)
 }
 
@@ -73,6 +76,7 @@ impl Obstacle {
             passes: failure.passes,
             weight,
             successes: 0,
+            outdated: false,
         })
     }
 
@@ -81,12 +85,12 @@ impl Obstacle {
         self.weight == Weight::Look && self.class == Class::DeadEnd
     }
 
-    pub(super) fn is_passed_by(&self, target: Hash) -> bool {
+    pub fn is_passed_by(&self, target: Hash) -> bool {
         self.target == target
     }
 
     /// Whether this is the earlier failure again, with no more tests passing beside it.
-    pub(super) fn repeats(&self, earlier: &Self) -> bool {
+    pub fn repeats(&self, earlier: &Self) -> bool {
         let gained = self.passes.zip(earlier.passes).is_some_and(|(now, before)| now > before);
         self.signature == earlier.signature && !gained
     }
@@ -101,6 +105,9 @@ impl Obstacles {
     pub fn see(&mut self, call: &Call) {
         let target = target(call);
         self.0.retain(|known| known.target != target);
+        if !call.files.is_empty() || call.commit.is_some() {
+            self.0.iter_mut().for_each(|known| known.outdated = true);
+        }
         if let Some(met) = Obstacle::of(call) {
             let at = self.0.partition_point(|known| known.weight <= met.weight);
             self.0.insert(at, met);
@@ -124,6 +131,13 @@ impl Obstacles {
 
     pub fn most_telling(&self) -> Option<&Obstacle> {
         self.0.last()
+    }
+
+    /// What is known to fail now: a check that has failed since the last edit, or else the last
+    /// call.
+    pub fn standing(&self) -> Option<&Obstacle> {
+        let mut current = self.iter().filter(|known| !known.outdated);
+        current.rfind(|known| known.weight == Weight::Check || known.successes == 0)
     }
 
     /// Those of these that repeat one of `earlier`.

@@ -1,8 +1,7 @@
 //! How one run of a check stands to the run before it: the one definition of fixed, regressed and
 //! flaky, for a whole check or for one of its tests.
 
-use super::moment::Changes;
-use crate::engine::call::Hash;
+use super::changes::Changes;
 
 /// What lies between two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,23 +61,6 @@ impl Turn {
     pub fn leaves_flaky(self, was_flaky: bool) -> bool {
         self == Self::Flaked || (was_flaky && self != Self::Unfixed)
     }
-}
-
-/// One run of a check, as the rules that judge a repair see it.
-#[derive(Clone, Copy, Default)]
-pub struct CheckRun {
-    pub check: Hash,
-    pub edited: bool,
-    /// It was run to learn something and not to pass: after probes alone, or through a filter that
-    /// hides its failure.
-    pub diagnostic: bool,
-    pub failed_before: Option<Hash>,
-    pub flaky: bool,
-    /// It still fails, but the work has moved on: fewer failures, more passes, or an old failure
-    /// beside other checks that have come right.
-    pub advanced: bool,
-    /// An edit has changed its failure, for better or worse.
-    pub moved: bool,
 }
 
 #[cfg(test)]

@@ -1,0 +1,139 @@
+//! One check, as its latest run left it.
+
+use serde::{Deserialize, Serialize};
+
+use super::changes::Changes;
+use super::turn::{Interval, Turn};
+use crate::engine::call::{Call, Check, Hash};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KnownCheck {
+    pub check: Check,
+    pub(super) last: LastRun,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct LastRun {
+    key: Hash,
+    view: Hash,
+    /// The session's changes when it ended.
+    pub changes: Changes,
+    /// Its signature, if it failed.
+    pub failing: Option<Hash>,
+    /// The numbers of failures and of passes, if it failed and gave them.
+    failures: Option<u32>,
+    passes: Option<u32>,
+    pub flaky: bool,
+    /// Its failure was there before the session's first edit.
+    inherited: bool,
+    /// Whether all the edits since were probes, such as a debug print. `None` if there were none.
+    probed: Option<bool>,
+    /// Another check has come to pass since.
+    pub others_advanced: bool,
+}
+
+/// One run of a check, compared with the run before it. This is what the rules count on.
+#[derive(Clone, Copy, Default)]
+pub struct CheckRun {
+    pub check: Hash,
+    pub edited: bool,
+    /// It was run to learn something and not to pass: after probes alone, or through a filter that
+    /// hides its failure.
+    pub diagnostic: bool,
+    /// Nothing has changed since the run before but the filter on its output.
+    pub refiltered: bool,
+    pub failed_before: Option<Hash>,
+    pub flaky: bool,
+    /// It still fails, but the work has moved on: fewer failures, more passes, or an old failure
+    /// beside other checks that have come right.
+    pub advanced: bool,
+    /// An edit has changed its failure, for better or worse.
+    pub moved: bool,
+}
+
+impl KnownCheck {
+    pub fn is_failing(&self) -> bool {
+        self.last.failing.is_some()
+    }
+
+    /// Whether it has surely not been fixed, nor lost the code that it tests.
+    pub fn is_surely_failing(&self) -> bool {
+        // After an edit, another selection of the same tests may be what has come to pass.
+        let may_be_fixed = self.last.probed.is_some() && self.last.others_advanced;
+        let lost_its_code = self.check.undefined && !self.last.inherited;
+        self.is_failing() && !may_be_fixed && !lost_its_code
+    }
+}
+
+impl LastRun {
+    pub fn see_edit(&mut self, call: &Call) {
+        if self.key != call.key {
+            self.probed = Some(call.probes && self.probed != Some(false));
+        }
+    }
+
+    /// What lies between this run and `call`, which took the changes from `before` to `after`.
+    pub fn interval_to(&self, call: &Call, before: Changes, after: Changes) -> Interval {
+        // A line may bring its own fix: `sed -i … && make test`.
+        if before.certain != after.certain && self.key != call.key {
+            return Interval::Edit;
+        }
+        Interval::between(self.changes, before, self.view == call.view)
+    }
+
+    pub fn is_refiltered_by(&self, call: &Call, before: Changes) -> bool {
+        // A script that passes may be a query, and its filter the question.
+        let is_no_query = call.doubtful || self.failing.is_some();
+        self.key == call.key && self.changes == before && self.view != call.view && is_no_query
+    }
+
+    /// Whether `call` seems to pass only because its filter lets no error through.
+    pub fn is_hidden_by(&self, call: &Call, before: Changes, interval: Interval) -> bool {
+        self.failing.is_some()
+            && call.failure().is_none()
+            && self.view != call.view
+            && self.changes == before
+            && interval != Interval::Edit
+    }
+
+    /// Makes `call` the last run, and says how it compares with this one.
+    pub fn replace(&mut self, call: &Call, interval: Interval, changes: Changes) -> CheckRun {
+        let failure = call.failure();
+        let failing = failure.map(|failure| failure.signature);
+        let turn = Turn::of(self.failing.is_some(), failing.is_some(), interval);
+        let fails_as_before = self.inherited && self.failing == failing;
+        let next = Self {
+            key: call.key,
+            view: call.view,
+            changes,
+            failing,
+            failures: failure.and_then(|failure| failure.count),
+            passes: failure.and_then(|failure| failure.passes),
+            flaky: turn.leaves_flaky(self.flaky),
+            inherited: failing.is_some() && (changes.certain == 0 || fails_as_before),
+            probed: None,
+            others_advanced: false,
+        };
+        // Counts that come through other filters are of other parts of the output.
+        let same_view = self.view == next.view;
+        let improved = is_less(self.passes, next.passes)
+            || (same_view && is_less(next.failures, self.failures));
+        let beside_progress = self.others_advanced && next.inherited;
+        let run = CheckRun {
+            edited: interval == Interval::Edit,
+            diagnostic: self.probed == Some(true) && (failing.is_some() || call.inconclusive),
+            failed_before: self.failing,
+            flaky: next.flaky,
+            advanced: turn == Turn::Unfixed && (improved || beside_progress),
+            moved: turn == Turn::Unfixed && same_view && self.failing != failing,
+            ..CheckRun::default()
+        };
+        *self = next;
+        run
+    }
+}
+
+fn is_less(first: Option<u32>, second: Option<u32>) -> bool {
+    first.zip(second).is_some_and(|(first, second)| first < second)
+}
