@@ -6,7 +6,7 @@ readonly MINGW=x86_64-w64-mingw32
 readonly POWERSHELL_VERSION=7.6.6
 
 # Wine takes a tenth of a second to start a process, too long for every test of the binary.
-readonly WINE_TESTS=(windows:: kill_switch:: install:: lasting:: hook:: config::a_notify)
+readonly WINE_TESTS=(windows:: kill_switch:: install:: package_cache:: hook:: config::a_notify)
 # There is no Git for Windows here.
 readonly WINE_SKIPS=(--skip a_switch_that_git_tracks)
 

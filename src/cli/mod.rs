@@ -7,7 +7,6 @@ mod config;
 mod doctor;
 pub mod hook;
 mod install;
-mod lasting;
 mod log;
 mod manual;
 mod pause;
@@ -32,6 +31,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::misuse::Misuse;
 use crate::place::Place;
 use crate::render::terminal::complain;
 use crate::store::config::Key;
@@ -55,18 +55,6 @@ impl Exit {
         self.0.into()
     }
 }
-
-/// An error in what was typed, as opposed to one met on the way.
-#[derive(Debug)]
-pub struct Misuse(pub String);
-
-impl std::fmt::Display for Misuse {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Misuse {}
 
 /// With no arguments: the hook if an event is piped in, otherwise the status.
 pub fn bare() -> Exit {

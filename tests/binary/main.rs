@@ -19,10 +19,10 @@ mod hook;
 mod hosts;
 mod install;
 mod kill_switch;
-mod lasting;
 mod manual;
 mod modes;
 mod odd_events;
+mod package_cache;
 #[cfg(unix)]
 mod powershell;
 mod pruning;

@@ -1,13 +1,18 @@
 //! Whether the budgets can be kept, and leave room for a usual run.
 
-use super::Report;
-use crate::cli::usage;
+use super::checkup::Checkup;
 use crate::engine::prices::Money;
 use crate::engine::{Budget, Settings, words};
 use crate::place::Place;
+use crate::views::report::Report;
 use crate::views::usage::median;
 
-pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
+pub(super) fn examine(
+    settings: &Settings,
+    place: &Place,
+    past: impl FnOnce() -> Report,
+    checkup: &mut Checkup,
+) {
     if settings.budgets.is_empty() {
         return;
     }
@@ -16,9 +21,9 @@ pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
         && latest.is_some_and(|session| session.spending.lacks_transcript)
     {
         let fix = "let the client save its sessions, or set budget.calls instead";
-        report.fault("budget", words::budget_not_kept(budget), fix);
+        checkup.fault("budget", words::budget_not_kept(budget), fix);
     }
-    let runs = usage::project_report(place).sessions;
+    let runs = past().sessions;
     for (&budget, &limit) in &settings.budgets {
         let amounts = runs.iter().map(|run| match budget {
             Budget::Calls => run.effort.calls,
@@ -32,7 +37,7 @@ pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
             let double = median.saturating_mul(2);
             let roomy =
                 if budget.is_money() { Money(double).dollars().ceil() as u64 } else { double };
-            report.fault(
+            checkup.fault(
                 "budget",
                 format!(
                     "budget.{name} is {}, below this project's median run of {}",
@@ -43,5 +48,5 @@ pub(super) fn examine(settings: &Settings, place: &Place, report: &mut Report) {
             );
         }
     }
-    report.otherwise("budget", "not below this project's median run");
+    checkup.pass_unless_failed("budget", "not below this project's median run");
 }

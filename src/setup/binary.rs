@@ -11,7 +11,7 @@ use crate::host::launcher::PROGRAM;
 use crate::render::terminal::path;
 use crate::system::home_dir;
 
-/// This binary, in a place where it stays.
+/// This binary, at a path that no package manager will delete.
 pub struct Binary {
     pub path: PathBuf,
     /// Whether its bare name starts it, also once `npx` or `uvx` has ended.
@@ -19,16 +19,16 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// Copies the binary if it has no such place yet, and says so.
-    pub fn settle(dry_run: bool, out: &mut dyn Write) -> Result<Self> {
+    /// If the binary runs from a package manager's cache, this copies it and says so.
+    pub fn at_stable_path(dry_run: bool, out: &mut dyn Write) -> Result<Self> {
         let own = env::current_exe().context("cannot tell where this binary is")?;
         let file_name = format!("{PROGRAM}{EXE_SUFFIX}");
-        // The name on PATH outlasts upgrades that move the file behind a link.
+        // A link on PATH is better than its target, which an upgrade may move.
         if let Some(found) = first_on_path(None).filter(|found| is_same_file(found, &own)) {
             return Ok(Self { path: found, is_on_path: true });
         }
         if !is_in_environment(&fs::canonicalize(&own).unwrap_or_else(|_| own.clone())) {
-            // The wiring is known by this name, so under another it could never be found again.
+            // `uninstall` and `doctor` recognise the wiring by this file name.
             if !own.ends_with(&file_name) {
                 bail!("rename {} to {file_name}, then install it", own.display());
             }
@@ -70,7 +70,8 @@ fn is_in_environment(path: &Path) -> bool {
         || path.ancestors().nth(2).is_some_and(is_virtual_environment)
 }
 
-/// What the bare name starts outside any environment, counting a file that may be yet to come.
+/// The first `retry-breaker` on PATH outside `node_modules` and virtual environments. `planned`
+/// counts as if it existed, for a dry run.
 fn first_on_path(planned: Option<&Path>) -> Option<PathBuf> {
     let in_folder = |folder: PathBuf| match planned {
         Some(file) if file.parent() == Some(&folder) => Some(file.to_owned()),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::Report;
+use super::checkup::Checkup;
 use crate::engine::event::SIGNATURE;
 use crate::engine::text::shown;
 use crate::host::launcher::PROGRAM;
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const TRIAL_THRESHOLD: u32 = 2;
 
 /// Each host that is wired, or else the default one.
-pub(super) fn examine(place: &Place, report: &mut Report) {
+pub(super) fn examine(place: &Place, checkup: &mut Checkup) {
     let site = place.site();
     let mut hosts = host::ALL.to_vec();
     hosts.retain(|host| shows_wiring(host.wiring(), &site));
@@ -26,10 +26,10 @@ pub(super) fn examine(place: &Place, report: &mut Report) {
         hosts.push(host::DEFAULT);
     }
     for host in hosts {
-        report.host = Some(host);
-        examine_host(host, &site, report);
+        checkup.host = Some(host);
+        examine_host(host, &site, checkup);
     }
-    report.host = None;
+    checkup.host = None;
 }
 
 /// Wiring that does not work counts too, in a file that does not parse for instance.
@@ -40,25 +40,25 @@ fn shows_wiring(wiring: &dyn Wiring, site: &Site) -> bool {
         || wiring.survey(site, &Start::default()).source.is_some()
 }
 
-fn examine_host(host: &dyn Host, site: &Site, report: &mut Report) {
+fn examine_host(host: &dyn Host, site: &Site, checkup: &mut Checkup) {
     let wiring = host.wiring();
     let version = wiring.installed_version();
     let survey = wiring.survey(site, &Start { version, arguments: &[] });
     for fault in &survey.faults {
-        report.fault("hooks", &fault.detail, &fault.fix);
+        checkup.fault("hooks", &fault.detail, &fault.fix);
     }
     if let Some(source) = &survey.source {
-        report.otherwise("hooks", format!("wired through {source}"));
+        checkup.pass_unless_failed("hooks", format!("wired through {source}"));
     }
     for hook in &survey.commands {
         match try_out(wiring, hook, &site.start) {
             Ok(()) => {}
-            Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => report.fault(
+            Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => checkup.fault(
                 "command",
                 "the wiring looks for retry-breaker on PATH, and it is not there",
                 format!("add its folder to PATH, or run {}", install_by_path(host, site)),
             ),
-            Err(cause) => report.fault(
+            Err(cause) => checkup.fault(
                 "command",
                 format!("`{}` {cause}", hook.launch.program),
                 format!("run {} again", hook.layer.command("install", host)),
@@ -66,15 +66,15 @@ fn examine_host(host: &dyn Host, site: &Site, report: &mut Report) {
         }
     }
     if !survey.commands.is_empty() {
-        report.otherwise("command", "the wired command warns of a made-up loop");
+        checkup.pass_unless_failed("command", "the wired command warns of a made-up loop");
     }
     let Some(version) = version else {
         let detail = format!("version unknown, as no `{}` on PATH gave one", wiring.program());
-        return report.otherwise("client", detail);
+        return checkup.pass_unless_failed("client", detail);
     };
     match wiring.version_fault(version) {
-        Some(fault) => report.fault("client", fault.detail, fault.fix),
-        None => report.otherwise("client", format!("{} {version}", host.name())),
+        Some(fault) => checkup.fault("client", fault.detail, fault.fix),
+        None => checkup.pass_unless_failed("client", format!("{} {version}", host.name())),
     }
 }
 

@@ -1,0 +1,158 @@
+//! Writes the wiring, and says what else the person should know about it.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::binary::Binary;
+use super::files::{Target, holds, open, preview, remove_companions, wired_layers};
+use crate::engine::text::safe;
+use crate::host::bundle::Bundle;
+use crate::host::hooks_file::Before;
+use crate::host::launcher::Launcher;
+use crate::host::wiring::{Layer, Request, Site, Start};
+use crate::host::{self, Host};
+use crate::misuse::Misuse;
+use crate::place::Place;
+use crate::render::terminal::path;
+use crate::system::user_file::UserFile;
+
+/// What to install beside the hooks.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub status_line: bool,
+    pub band: bool,
+}
+
+pub fn install(target: &Target, extras: Extras, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let host = target.host;
+    let wiring = host.wiring();
+    if extras.status_line && !wiring.has_status_line() {
+        bail!(Misuse(format!("{} has no status line: leave out --statusline", host.name())));
+    }
+    let site = place.site();
+    let (layer, launcher) = choose(target, &site, out)?;
+    let file = open(host, layer, &site)?;
+    let version = wiring.installed_version();
+    let request =
+        Request { site: &site, layer, launcher, version, status_line: extras.status_line };
+    let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
+    let band = wanted_band(host, extras, &file.path, &request.launcher)?;
+    let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
+    companions
+        .retain(|companion| !companion.path.exists() || holds(companion, &companion.earlier_texts));
+    if target.dry_run {
+        preview(&file, &text, out)?;
+        for companion in companions {
+            writeln!(out, "Would create {}", path(&companion.path))?;
+        }
+        if let Some(band) = &band {
+            writeln!(out, "Would lay down the band in {}", path(&band.folder))?;
+        }
+        return Ok(());
+    }
+    let changed = file.text.as_ref() != Some(&text);
+    if changed {
+        file.save(&text)?;
+    }
+    // Without this note `uninstall` still works, but cannot tell an empty file from none.
+    if let Ok(store) = &place.store
+        && !wiring.is_wired(&file)
+    {
+        let _ = store.note_install(&file.path, &Before::of(file.text.as_deref()));
+    }
+    for companion in companions {
+        UserFile::open(&companion.path)?.save(&companion.text)?;
+        writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;
+    }
+    if let Some(band) = &band {
+        if band.lay_down()? {
+            writeln!(out, "Laid down the band in {}", path(&band.folder))?;
+        }
+        // The band replaces the slash command's file. But teammates do not get a local band, so
+        // the file stays if the shared wiring uses it.
+        let mut others = wired_layers(host, &site);
+        others.retain(|(other, _)| layer == Layer::Local && *other == Layer::Project);
+        remove_companions(host, &file, &others)?;
+    }
+    writeln!(
+        out,
+        "{} {}{}",
+        if changed { "Wired into" } else { "Already wired into" },
+        path(&file.path),
+        if extras.status_line { ", with the status line" } else { "" }
+    )?;
+    advise(host, &request, &file.path, out)
+}
+
+/// The band that was asked for, or that is there already and is kept up to date.
+fn wanted_band(
+    host: &dyn Host,
+    extras: Extras,
+    file: &Path,
+    launcher: &Launcher,
+) -> Result<Option<Bundle>> {
+    match host.wiring().band(file, launcher) {
+        Some(band) if extras.band || band.is_laid() => band.check_place().map(|()| Some(band)),
+        None if extras.band => {
+            bail!(Misuse(format!("{} has no band: leave out --band", host.name())))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The file to wire, and how it names the binary.
+fn choose(target: &Target, site: &Site, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
+    let binary = Binary::at_stable_path(target.dry_run, out)?;
+    match target.layer {
+        None if binary.is_on_path => return Ok((Layer::Project, Launcher::Path)),
+        None if target.host.wiring().file(Layer::Local, site).is_none() => bail!(
+            "this binary is not on PATH, and its own path does not belong in a shared file: add \
+             its folder to PATH, or run {}",
+            Layer::User.command("install", target.host)
+        ),
+        None => writeln!(
+            out,
+            "This binary is not on PATH, so its own path goes into the local settings instead of \
+             the shared ones."
+        )?,
+        Some(_) => {}
+    }
+    Ok((
+        target.layer.unwrap_or(Layer::Local),
+        Launcher::Absolute(binary.path.to_string_lossy().into_owned()),
+    ))
+}
+
+/// Says what else bears on the wiring just made.
+fn advise(host: &dyn Host, request: &Request, file: &Path, out: &mut dyn Write) -> Result<()> {
+    let runs_twice = host.wiring().survey(request.site, &Start::default()).commands.len() > 1;
+    for (layer, other) in wired_layers(host, request.site) {
+        if runs_twice && other != file {
+            writeln!(
+                out,
+                "It is also wired into {}. Each call counts once, but the hook runs twice: {} \
+                 ends that.",
+                path(&other),
+                layer.command("uninstall", host)
+            )?;
+        }
+    }
+    for advice in host.wiring().advice(request) {
+        writeln!(out, "{}", safe(&advice))?;
+    }
+    writeln!(out, "`retry-breaker doctor` checks the wiring.")?;
+    if host.id() != host::DEFAULT.id() {
+        return Ok(());
+    }
+    for &other in host::ALL.iter().filter(|other| other.id() != host.id()) {
+        if which::which(other.wiring().program()).is_ok()
+            && wired_layers(other, request.site).is_empty()
+        {
+            let command = Layer::Project.command("install", other);
+            writeln!(out, "{} is installed too: {command} wires it.", other.name())?;
+        }
+    }
+    Ok(())
+}

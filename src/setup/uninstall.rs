@@ -1,0 +1,93 @@
+//! Takes the wiring out, and leaves the settings as they were before `install`.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::files::{Target, open, preview, remove_companions, remove_empty_folder, wired_layers};
+use crate::engine::text::file_name;
+use crate::host::Host;
+use crate::host::bundle::Bundle;
+use crate::host::launcher::{Author, Launcher};
+use crate::host::wiring::{Layer, Site, Start};
+use crate::place::Place;
+use crate::render::terminal::path;
+use crate::system::user_file::UserFile;
+
+pub fn uninstall(target: &Target, place: &Place, out: &mut dyn Write) -> Result<()> {
+    let host = target.host;
+    let wiring = host.wiring();
+    let site = place.site();
+    let wired = wired_layers(host, &site);
+    let is_wired = |layer| wired.iter().any(|(found, _)| *found == layer);
+    // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
+    let layer = target.layer.unwrap_or(if !is_wired(Layer::Project) && is_wired(Layer::Local) {
+        Layer::Local
+    } else {
+        Layer::Project
+    });
+    let file = open(host, layer, &site)?;
+    let store = place.store.as_ref().ok();
+    let before = store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default();
+    let text = wiring.unwire(&file, &before).with_context(|| file.left_alone())?;
+    if !is_wired(layer) {
+        writeln!(out, "Nothing to remove from {}", path(&file.path))?;
+    } else if target.dry_run {
+        return Ok(preview(&file, text.as_deref().unwrap_or_default(), out)?);
+    } else {
+        match &text {
+            Some(text) => file.save(text)?,
+            None => file.remove()?,
+        }
+        if let Some(store) = store {
+            let _ = store.forget_install(&file.path);
+        }
+        writeln!(out, "Removed from {}", path(&file.path))?;
+    }
+    if !target.dry_run {
+        let others = wired_layers(host, &site);
+        remove_companions(host, &file, &others)?;
+        remove_band(host, &file, &others, out)?;
+        if text.is_none() && is_wired(layer) {
+            remove_empty_folder(&file.path);
+            // The file may lie one level below the client's own folder.
+            let is_hidden = |folder: &&Path| file_name(&folder.to_string_lossy()).starts_with('.');
+            if let Some(folder) = file.path.ancestors().nth(2).filter(is_hidden) {
+                let _ = fs::remove_dir(folder);
+            }
+        }
+    }
+    report_remains(host, &site, out)
+}
+
+/// Removes the band beside `file`, unless other wiring uses it too.
+fn remove_band(
+    host: &dyn Host,
+    file: &UserFile,
+    others: &[(Layer, PathBuf)],
+    out: &mut dyn Write,
+) -> Result<()> {
+    let beside = |file: &Path| host.wiring().band(file, &Launcher::Path);
+    let Some(band) = beside(&file.path).filter(Bundle::is_laid) else { return Ok(()) };
+    if others.iter().filter_map(|(_, other)| beside(other)).all(|used| used.folder != band.folder) {
+        band.remove()?;
+        writeln!(out, "Removed the band from {}", path(&band.folder))?;
+    }
+    Ok(())
+}
+
+fn report_remains(host: &dyn Host, site: &Site, out: &mut dyn Write) -> Result<()> {
+    for (layer, file) in wired_layers(host, site) {
+        let command = layer.command("uninstall", host);
+        writeln!(out, "Still wired into {}: {command} removes that.", path(&file))?;
+    }
+    for hook in host.wiring().survey(site, &Start::default()).commands {
+        if hook.launch.author == Author::Person {
+            let settings = hook.layer.describe();
+            writeln!(out, "A command of your own in {settings} still runs it, and was kept.")?;
+        }
+    }
+    Ok(())
+}
