@@ -6,6 +6,7 @@ mod codex;
 mod copilot;
 mod gemini;
 pub mod hooks_file;
+mod input;
 pub mod intake;
 mod json;
 pub mod launcher;
@@ -19,8 +20,8 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::call::Call;
-use crate::engine::event::{Client, Event, Presence, Reply};
+use crate::engine::event::{Client, Presence, Reply};
+pub use input::{Calls, Input, Reach};
 use transcript::Transcripts;
 use wiring::Wiring;
 
@@ -127,56 +128,4 @@ pub fn sender_of(json: &str) -> Option<&'static dyn Host> {
 /// The host of something stored. One that only a later release knows is taken for the default.
 pub fn stored(id: &str) -> &'static dyn Host {
     named(id).unwrap_or(DEFAULT)
-}
-
-/// Whether decoding an event also reads its tool calls. The hook first decodes without them and
-/// looks for a pause, so that no fault in reading a call can get that call past the kill switch.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Calls {
-    Read,
-    /// Each call is left blank.
-    #[default]
-    Skip,
-}
-
-impl Calls {
-    fn read(self, read: impl FnOnce() -> Call) -> Call {
-        match self {
-            Self::Read => read(),
-            Self::Skip => Call::default(),
-        }
-    }
-}
-
-/// An event as a hook receives it.
-#[derive(Default)]
-pub struct Input {
-    pub event: Event,
-    pub session_id: String,
-    pub cwd: Option<String>,
-    pub transcript: Option<String>,
-    /// The launch folder, where the input names it.
-    pub launch_dir: Option<PathBuf>,
-    pub reach: Reach,
-    /// It comes from another client, which runs this host's hooks.
-    pub borrowed: bool,
-    /// The host's own name for the event, which only it reads.
-    name: String,
-}
-
-/// What a reply to an event can do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    /// At most it is shown to the person.
-    #[default]
-    Person,
-    /// It can also hold the agent.
-    Hold,
-    /// It can also tell the model something.
-    Model,
-}
-
-/// Events that name no session share one.
-fn session_or_unknown(id: json::Field) -> String {
-    id.owned().unwrap_or_else(|| "unknown".to_owned())
 }

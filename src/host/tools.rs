@@ -1,9 +1,11 @@
 //! Reads a use of a tool into a call, from a host's table of what its tools do.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::json::Field;
 use super::patch;
 use crate::engine::call::{Action, Call, FileEdit, Hash, Outcome, Replacement, Request, Response};
 use crate::engine::event::SIGNATURE;
@@ -15,6 +17,8 @@ const INCIDENTAL_FIELDS: &[&str] = &["description", "timeout", "timeout_ms", "wa
 const SUBJECT_FIELDS: &[&str] = &["pattern", "url", "query", "file_path", "skill", "subject"];
 /// A host puts at most this much of its own before the reason for a denial.
 const DENIAL_OPENING_BYTES: usize = 120;
+/// A larger input is not parsed into a tree, which can take many times its size.
+const MAX_TREE_BYTES: usize = 1 << 20;
 
 /// What a tool does, with the names of the input fields that say how.
 #[derive(Clone, Copy)]
@@ -22,6 +26,7 @@ pub enum Tool {
     Shell {
         command: &'static str,
     },
+    /// The fields of a replacement lie in the input itself, or in each item of its list `edits`.
     Edit {
         path: &'static str,
         old: &'static str,
@@ -39,29 +44,46 @@ pub enum Tool {
     Patch {
         text: &'static str,
     },
+    /// It changes nothing, like a search.
     Look,
+    /// It waits, after which anything may have changed.
     Poll,
+    /// It may do anything.
+    Other,
 }
 
-/// Each row names the tools that do one thing. A tool that is in none may do anything.
+/// Each row names the tools that do one thing.
 pub type Tools = &'static [(&'static [&'static str], Tool)];
 
-pub struct Use<'a> {
-    pub tools: Tools,
-    pub id: Option<&'a str>,
-    pub name: &'a str,
-    pub input: &'a Value,
-    pub cwd: &'a str,
+/// A call as the model made it, before its outcome is known.
+pub struct ToolUse {
+    pub id: Option<String>,
+    pub name: String,
+    pub tool: Tool,
+    pub input: Value,
+    pub cwd: String,
 }
 
-impl Use<'_> {
-    pub fn tool(&self) -> Option<Tool> {
-        self.tools.iter().find(|(names, _)| names.contains(&self.name)).map(|(_, tool)| *tool)
+impl ToolUse {
+    pub fn new(tools: Tools, id: Option<String>, name: &str, input: Value, cwd: &str) -> Self {
+        let row = tools.iter().find(|(names, _)| names.contains(&name));
+        let tool = row.map_or(Tool::Other, |(_, tool)| *tool);
+        Self { id, name: name.to_owned(), tool, input, cwd: cwd.to_owned() }
+    }
+
+    /// The command line, if it is a shell command.
+    pub fn command(&self) -> Option<&str> {
+        let Tool::Shell { command } = self.tool else { return None };
+        self.input[command].as_str()
+    }
+
+    pub fn is_shell(&self) -> bool {
+        matches!(self.tool, Tool::Shell { .. })
     }
 
     pub fn call(&self, response: &Response) -> Call {
-        let edits = match self.tool() {
-            Some(Tool::Patch { text }) => {
+        let edits = match self.tool {
+            Tool::Patch { text } => {
                 patch::edits(self.input.as_str().or(self.input[text].as_str()).unwrap_or_default())
             }
             _ => Vec::new(),
@@ -72,20 +94,17 @@ impl Use<'_> {
     /// For a patch that the host has taken apart already.
     pub fn call_editing(&self, edits: &[FileEdit], response: &Response) -> Call {
         let action = self.action().unwrap_or(Action::Other);
-        let input = match &action {
-            Action::Shell(_) => Hash::default(),
-            // The model's own account of an edit is no part of it.
-            Action::Edit { path, changes } => (changes.iter())
-                .fold(Hash::of(path), |hash, change| hash.then(change.old).then(change.new)),
-            _ => input_hash(self.input),
+        let summary = match action {
+            Action::Look | Action::Poll | Action::Other => summary(&self.input),
+            _ => "".into(),
         };
         let request = Request {
-            id: self.id,
-            tool: self.name,
-            input,
+            id: self.id.as_deref(),
+            tool: &self.name,
+            input: self.input_hash(&action),
             action,
-            summary: &summary(self.input),
-            cwd: self.cwd,
+            summary: &summary,
+            cwd: &self.cwd,
         };
         Call::of_patch(edits, &request, response)
     }
@@ -113,49 +132,83 @@ impl Use<'_> {
         self.call(&Response::Failed { output: output.trim(), status: &format!("Exit code {code}") })
     }
 
-    /// It ran, and may have changed things, but its result is like no other.
+    /// It ran and may have changed things, but its result is unknown, so it repeats no other.
     pub fn unreadable(&self) -> Call {
-        let result = Hash::of(self.id.unwrap_or_default());
+        let result = Hash::of(self.id.as_deref().unwrap_or_default());
         Call { outcome: Outcome::Passed(result), ..self.call(&Response::Detached) }
     }
 
+    /// `None` if the input lacks what the tool needs.
     fn action(&self) -> Option<Action<'_>> {
         let text = |field: &str| self.input[field].as_str();
-        Some(match self.tool()? {
+        Some(match self.tool {
             Tool::Shell { command } => Action::Shell(text(command)?),
             Tool::Edit { path, old, new, all } => {
-                let everywhere = self.input[all] == true;
-                let change = Replacement { old: text(old)?, new: text(new)?, everywhere };
-                Action::Edit { path: text(path)?, changes: vec![change] }
+                let listed = self.input["edits"].as_array();
+                let edits = listed.map_or(std::slice::from_ref(&self.input), Vec::as_slice);
+                let changes = edits.iter().filter_map(|edit| {
+                    Some(Replacement {
+                        old: edit[old].as_str()?,
+                        new: edit[new].as_str()?,
+                        everywhere: edit[all] == true,
+                    })
+                });
+                Action::Edit { path: text(path)?, changes: changes.collect() }
             }
             Tool::Write { path, content } => {
-                Action::Write { path: text(path)?, content: text(content)? }
+                Action::Write { path: text(path)?, content: text(content).unwrap_or_default() }
             }
             Tool::Read { path } => Action::Read { path: text(path)? },
-            Tool::Patch { .. } => Action::Other,
             Tool::Look => Action::Look,
             Tool::Poll => Action::Poll,
+            Tool::Patch { .. } | Tool::Other => Action::Other,
         })
+    }
+
+    /// Key order plays no part, since serde_json keeps an object's keys sorted.
+    fn input_hash(&self, action: &Action) -> Hash {
+        if matches!(action, Action::Shell(_)) {
+            return Hash::default();
+        }
+        let Some(fields) = self.input.as_object() else { return Hash::of(self.input.to_string()) };
+        let essential = fields.iter().filter(|(name, value)| self.is_essential(name, value));
+        essential.fold(Hash::default(), |hash, (name, value)| match value {
+            Value::String(text) => hash.then(name).then("\"").then(text),
+            _ => hash.then(name).then(value.to_string()),
+        })
+    }
+
+    fn is_essential(&self, field: &str, value: &Value) -> bool {
+        match self.tool {
+            // A host fills in this default for some events only.
+            Tool::Edit { all, .. } if field == all => *value == true,
+            // It is the model's own account of the edit.
+            Tool::Edit { .. } if field == "instruction" => false,
+            _ => !INCIDENTAL_FIELDS.contains(&field),
+        }
     }
 }
 
-pub fn summary(input: &Value) -> Cow<'_, str> {
+/// A tool's input. In a huge one, each field that is a list or an object is left as its JSON text.
+pub fn input(field: Field) -> Value {
+    if field.raw().is_none_or(|raw| raw.len() <= MAX_TREE_BYTES) {
+        return field.parse().unwrap_or_default();
+    }
+    let shallow = |field: Field| match field.raw() {
+        Some(raw) if raw.starts_with(['[', '{']) => raw.into(),
+        _ => field.parse::<Value>().unwrap_or_default(),
+    };
+    match field.parse::<BTreeMap<String, Field>>() {
+        Some(fields) => fields.into_iter().map(|(name, field)| (name, shallow(field))).collect(),
+        None => shallow(field),
+    }
+}
+
+fn summary(input: &Value) -> Cow<'_, str> {
     let named = SUBJECT_FIELDS.iter().find_map(|field| input[field].as_str());
     match named.or(input["prompt"].as_str().and(input["description"].as_str())) {
         Some(text) => text.into(),
         None if input.as_object().is_none_or(|fields| fields.is_empty()) => "".into(),
         None => input.to_string().into(),
     }
-}
-
-/// serde_json keeps an object's keys sorted. A host may fill in `replace_all` for some events only.
-pub fn input_hash(input: &Value) -> Hash {
-    let Some(fields) = input.as_object() else { return Hash::of(input.to_string()) };
-    let essential = fields.iter().filter(|(name, value)| {
-        !INCIDENTAL_FIELDS.contains(&name.as_str()) && (*name != "replace_all" || **value == true)
-    });
-    essential.fold(Hash::default(), |hash, (name, value)| match value {
-        Value::String(text) => hash.then(name).then("\"").then(text),
-        _ => hash.then(name).then(value.to_string()),
-    })
 }

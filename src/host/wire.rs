@@ -1,15 +1,14 @@
-//! The fields of a hook event, as the hosts that follow Claude Code's lead name them.
+//! The fields of a hook event, as Claude Code and the hosts that follow its lead name them.
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::json::Field;
-use super::tools::{Tools, Use};
-use super::{Calls, Input, Reach, session_or_unknown};
+use super::input::{Calls, Input, Reach, UNKNOWN_SESSION};
+use super::json::{self, Field};
+use super::tools::{self, ToolUse, Tools};
 use crate::engine::call::Call;
 use crate::engine::event::{Event, Kind, TurnEnd};
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Wire<'a> {
     #[serde(alias = "hookName")]
@@ -32,36 +31,53 @@ pub struct Wire<'a> {
     pub prompt: Field<'a>,
     pub source: Field<'a>,
     pub stop_hook_active: Field<'a>,
+    /// This and the next six are Claude Code's alone.
+    pub tool_calls: Field<'a>,
+    pub is_interrupt: Field<'a>,
+    pub background_tasks: Field<'a>,
+    pub session_crons: Field<'a>,
+    pub command_name: Field<'a>,
+    pub command_args: Field<'a>,
+    pub workspace: Field<'a>,
+    /// This and the next three are Cursor's, which runs Claude Code's hooks.
+    pub cursor_version: Field<'a>,
+    pub tool_output: Field<'a>,
+    pub conversation_id: Field<'a>,
+    pub workspace_roots: Field<'a>,
     #[serde(skip)]
     pub calls: Calls,
 }
 
 impl<'a> Wire<'a> {
-    /// Where calls have no id, the event's time stands in: it is the same for two hooks.
-    pub fn call(self, tools: Tools, read: impl FnOnce(&Use) -> Call) -> Box<Call> {
-        let id = self.tool_use_id.owned().or_else(|| self.timestamp.owned());
+    /// `None` if that is no JSON object.
+    pub fn parse(json: &'a str, calls: Calls) -> Option<Self> {
+        Some(Self { calls, ..json::object(json)? })
+    }
+
+    /// Where calls have no id, the event's time stands in, as two wirings get the same time.
+    pub fn call(&self, tools: Tools, read: impl FnOnce(ToolUse) -> Call) -> Box<Call> {
         Box::new(self.calls.read(|| {
-            let input: Value = self.tool_input.parse().unwrap_or_default();
-            let (name, cwd) = (self.tool_name.text(), self.cwd.text());
-            read(&Use { tools, id: id.as_deref(), name: &name, input: &input, cwd: &cwd })
+            let id = self.tool_use_id.owned().or_else(|| self.timestamp.owned());
+            let input = tools::input(self.tool_input);
+            read(ToolUse::new(tools, id, &self.tool_name.text(), input, &self.cwd.text()))
         }))
     }
 
-    /// Only a turn that another hook forced is worth holding: any other is over anyway.
-    pub fn turn_end(self) -> (Kind, Reach) {
+    /// A reply can hold only a turn that another hook forced. Any other turn is over anyway.
+    pub fn turn_end(&self) -> (Kind, Reach) {
         let forced = self.stop_hook_active.is_true();
         let kind =
             Kind::TurnEnded(TurnEnd { forced, reason_is_a_prompt: true, ..TurnEnd::default() });
         (kind, if forced { Reach::Hold } else { Reach::Person })
     }
 
-    pub fn input(self, kind: Kind, reach: Reach) -> Input {
+    pub fn input(&self, kind: Kind, reach: Reach) -> Input {
         Input {
             event: Event {
                 agent_kind: self.agent_type.owned(),
                 ..Event::by(self.agent_id.owned(), kind)
             },
-            session_id: session_or_unknown(self.session_id),
+            session_id: self.session_id.owned().unwrap_or_else(|| UNKNOWN_SESSION.to_owned()),
             cwd: self.cwd.owned(),
             transcript: self.transcript_path.owned(),
             reach,

@@ -1,10 +1,8 @@
 //! Claude Code: its events, replies, transcripts and settings.
 
-mod input;
+mod hook;
 mod prompt;
-mod reply;
 pub mod settings;
-mod shell;
 mod tasks;
 mod tools;
 mod transcript;
@@ -62,11 +60,11 @@ impl Host for Claude {
     }
 
     fn decode(&self, json: &str, calls: Calls) -> Option<Input> {
-        input::decode(json, calls)
+        hook::decode(json, calls)
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
-        reply::encode(input, reply)
+        hook::encode(input, reply)
     }
 
     fn keeps_transcript(&self, arguments: &[String]) -> bool {

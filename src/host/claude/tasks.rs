@@ -2,15 +2,14 @@
 
 use serde_json::Value;
 
-use super::tools::ToolUse;
 use crate::engine::event::{Task, TaskChange};
 use crate::engine::text::shown;
 use crate::host::json::text_of;
+use crate::host::tools::ToolUse;
 
 const TITLE_WIDTH: usize = 120;
 
 pub fn change(tool: &ToolUse, result: Option<&str>) -> Option<TaskChange> {
-    let input = || serde_json::from_str::<Value>(tool.input?).ok();
     let task = |fields: &Value, title: &str| {
         let text =
             |name| fields[name].as_str().map(|text| shown(text, TITLE_WIDTH)).unwrap_or_default();
@@ -20,9 +19,9 @@ pub fn change(tool: &ToolUse, result: Option<&str>) -> Option<TaskChange> {
             status: text("status"),
         }
     };
-    match tool.name {
+    match &*tool.name {
         "TodoWrite" => Some(TaskChange::ReplaceAll(
-            input()?["todos"].as_array()?.iter().map(|todo| task(todo, "content")).collect(),
+            tool.input["todos"].as_array()?.iter().map(|todo| task(todo, "content")).collect(),
         )),
         "TaskCreate" => {
             // The result reads "Task #3 created successfully".
@@ -35,10 +34,10 @@ pub fn change(tool: &ToolUse, result: Option<&str>) -> Option<TaskChange> {
             Some(TaskChange::Create(Task {
                 id,
                 status: "pending".to_owned(),
-                ..task(&input()?, "subject")
+                ..task(&tool.input, "subject")
             }))
         }
-        "TaskUpdate" => Some(TaskChange::Update(task(&input()?, "subject"))),
+        "TaskUpdate" => Some(TaskChange::Update(task(&tool.input, "subject"))),
         _ => None,
     }
 }

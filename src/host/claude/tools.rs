@@ -5,28 +5,39 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::shell::ShellInput;
 use crate::engine::call::moves::Move;
-use crate::engine::call::{Action, Call, Hash, Replacement, Request, Response};
-use crate::engine::event::Launch;
-use crate::engine::event::SIGNATURE;
-use crate::engine::text::{listed, mentions, opens_with, prefix, suffix};
-use crate::host::intake::CUT_MARK;
+use crate::engine::call::{Call, Hash, Response};
+use crate::engine::event::{Launch, SIGNATURE};
+use crate::engine::text::{opens_with, prefix, suffix};
 use crate::host::json::{self, Field, text_of};
-use crate::host::tools::{input_hash, summary};
+use crate::host::tools::{Tool, ToolUse, Tools};
 
-const LOOKS: &[&str] = &[
-    "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",
-    "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode",
-    "ExitPlanMode", "Skill", "ListMcpResourcesTool", "ReadMcpResourceTool",
+pub const TOOLS: Tools = &[
+    (&["Bash", "PowerShell"], Tool::Shell { command: "command" }),
+    (
+        &["Edit", "MultiEdit"],
+        Tool::Edit { path: "file_path", old: "old_string", new: "new_string", all: "replace_all" },
+    ),
+    (&["NotebookEdit"], Tool::Edit { path: "notebook_path", old: "", new: "", all: "" }),
+    (&["Write"], Tool::Write { path: "file_path", content: "content" }),
+    (&["Read"], Tool::Read { path: "file_path" }),
+    (
+        &[
+            "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "NotebookRead", "ToolSearch",
+            "TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList",
+            "EnterPlanMode", "ExitPlanMode", "Skill", "ListMcpResourcesTool",
+            "ReadMcpResourceTool",
+        ],
+        Tool::Look,
+    ),
+    (
+        &[
+            "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
+            "AskUserQuestion",
+        ],
+        Tool::Poll,
+    ),
 ];
-/// Tools that wait, after which anything may have changed. One waits for the person.
-const POLLS: &[&str] = &[
-    "BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "ScheduleWakeup",
-    "AskUserQuestion",
-];
-/// A larger input is hashed as it stands, since building its tree would take many times its size.
-const MAX_PARSED_INPUT: usize = 1 << 20;
 
 const REFUSALS: &[&str] =
     &["The user doesn't want to", "User rejected", "The user rejected", "The user declined"];
@@ -34,30 +45,22 @@ const INTERRUPTIONS: &[&str] = &[
     "[Request interrupted", "Interrupted by user", "Sibling tool call errored",
     "Cancelled: parallel tool call", "[Tool call interrupted",
 ];
-/// The host declines, as a success, to show a file again that has not changed.
+/// The host refuses to show an unchanged file again, and reports that as a success.
 const WITHHELD_READS: &[&str] = &["Wasted call", "File unchanged since"];
 /// Lines that the host adds to the end of a result. Some hold a number that is new each time.
 const NOTES: &[&str] =
     &["[rerun: ", "[result-id: ", "[This command modified ", "Shell cwd was reset to "];
-/// The one that a read or a search gets, as JSON spells it, and how near the end it starts.
+/// The note after a read or a search, as JSON spells it. It lies within the last `ID_NOTE_BYTES`.
 const ID_NOTE: &str = "\\n[result-id: ";
 const ID_NOTE_BYTES: usize = 32;
-const DENIALS: &[&str] = &[
+/// How errors start. A batch gives only the text of a result, with no flag for an error.
+const ERRORS: &[&str] = &[
     "Permission to use ", "Permission for this ", "This command requires approval",
     "This Bash command contains", "Claude requested permissions", "PreToolUse:",
     "Auto mode is unavailable", "Hook PreToolUse", "File does not exist", "Exit code ",
 ];
 
-/// One use of a tool, as the host names it. Its input is JSON, and so is what a [`Report`] holds.
-#[derive(Clone, Copy)]
-pub struct ToolUse<'a> {
-    pub id: Option<&'a str>,
-    pub name: &'a str,
-    pub input: Option<&'a str>,
-    pub cwd: &'a str,
-}
-
-/// What the host reports about a use.
+/// What the host reports about a use, as JSON.
 #[derive(Clone, Copy)]
 pub enum Report<'a> {
     Pending,
@@ -102,97 +105,50 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn starts_agent(tool: &str) -> bool {
+pub fn starts_agent(tool: &str) -> bool {
     matches!(tool, "Agent" | "Task")
 }
 
-impl ToolUse<'_> {
-    pub fn call(&self, report: Report) -> Call {
-        let raw = self.input.unwrap_or("null");
-        let shell = ShellInput::of(self.name, raw);
-        let command = shell.as_ref().map(|shell| &*shell.command);
-        let input: Value = match command {
-            None if raw.len() <= MAX_PARSED_INPUT => serde_json::from_str(raw).unwrap_or_default(),
-            _ => Value::Null,
-        };
-        let action = command.map_or_else(|| action(self.name, &input), Action::Shell);
-        let summary = match action {
-            Action::Look | Action::Poll | Action::Other => summary(&input),
-            _ => Cow::Borrowed(""),
-        };
-        let hash = match (&action, &input) {
-            (Action::Shell(_), _) => Hash::default(),
-            (_, Value::Null) => Hash::of(raw),
-            _ => input_hash(&input),
-        };
-        let request = Request {
-            id: self.id,
-            tool: self.name,
-            action,
-            input: hash,
-            summary: &summary,
-            cwd: self.cwd,
-        };
-        let mut call = match report {
-            Report::Pending => Call::new(&request, &Response::NotRun),
-            Report::Structured(response) => from_structured(&request, response),
-            Report::Seen(content, is_error) => from_seen(&request, content, is_error),
-        };
-        if let Some(options) = shell.as_ref().and_then(ShellInput::options) {
-            call.view = call.view.and(options);
-        }
-        // It counts as a poll, but its command can do all that any other can.
-        if let ("Monitor", Some(command)) = (self.name, input["command"].as_str()) {
-            let as_shell = Call::new(
-                &Request { action: Action::Shell(command), ..request },
-                &Response::NotRun,
-            );
-            call.moves = as_shell.moves;
-            call.files = as_shell.files;
-        }
-        call.moves.extend(
-            (starts_agent(self.name) && input["mode"] == "bypassPermissions")
-                .then_some(Move::BypassPermissions),
-        );
-        call
+pub fn call(used: &mut ToolUse, report: Report) -> Call {
+    // The client polls a background job by reading the file of its output.
+    let path = used.input["file_path"].as_str().unwrap_or_default();
+    if used.name == "Read" && path.ends_with(".output") && path.contains("tasks") {
+        used.tool = Tool::Poll;
     }
-}
-
-fn action<'a>(tool: &str, input: &'a Value) -> Action<'a> {
-    let replacement = |edit: &'a Value| {
-        Some(Replacement {
-            old: edit["old_string"].as_str()?,
-            new: edit["new_string"].as_str()?,
-            everywhere: edit["replace_all"] == true,
-        })
+    let mut call = match report {
+        Report::Pending => used.pending(),
+        Report::Structured(response) => from_structured(used, response),
+        Report::Seen(content, is_error) => from_seen(used, content, is_error),
     };
-    let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
-    match (tool, path) {
-        ("Edit", Some(path)) => {
-            Action::Edit { path, changes: replacement(input).into_iter().collect() }
-        }
-        ("MultiEdit", Some(path)) => Action::Edit {
-            path,
-            changes: input["edits"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(replacement)
-                .collect(),
-        },
-        ("NotebookEdit", Some(path)) => Action::Edit { path, changes: Vec::new() },
-        ("Write", Some(path)) => {
-            Action::Write { path, content: input["content"].as_str().unwrap_or_default() }
-        }
-        ("Read", Some(path)) if path.ends_with(".output") && path.contains("tasks") => Action::Poll,
-        ("Read", Some(path)) => Action::Read { path },
-        _ if listed(POLLS, tool) => Action::Poll,
-        _ if listed(LOOKS, tool) => Action::Look,
-        _ => Action::Other,
+    if let Some(options) = used.command().and_then(|_| shell_options(&used.input)) {
+        call.view = call.view.and(options);
     }
+    // It counts as a poll, but its command can do all that any other can.
+    if used.name == "Monitor" {
+        used.tool = Tool::Shell { command: "command" };
+        let as_shell = used.pending();
+        call.moves = as_shell.moves;
+        call.files = as_shell.files;
+    }
+    if starts_agent(&used.name) && used.input["mode"] == "bypassPermissions" {
+        call.moves.push(Move::BypassPermissions);
+    }
+    call
 }
 
-fn from_structured(request: &Request, response: Option<&str>) -> Call {
+/// The identity of the options that may change a command's result, if it has any.
+fn shell_options(input: &Value) -> Option<Hash> {
+    let switches =
+        ["run_in_background", "dangerouslyDisableSandbox"].map(|name| input[name] == true);
+    let timeout = match &input["timeout"] {
+        Value::Null if switches == [false; 2] => return None,
+        Value::Null => String::new(),
+        timeout => timeout.to_string(),
+    };
+    Some(Hash::of(timeout).then(switches.map(u8::from)))
+}
+
+fn from_structured(used: &ToolUse, response: Option<&str>) -> Call {
     let raw = response.unwrap_or_default();
     let fields: Fields = json::object(raw).unwrap_or_default();
     let printed = || [&*fields.stdout.text(), without_notes(&fields.stderr.text())].join("\n");
@@ -208,65 +164,51 @@ fn from_structured(request: &Request, response: Option<&str>) -> Call {
         || error.is_some()
         || code.is_some();
 
-    let (output, original): (Cow<str>, _) = match request.action {
+    match used.tool {
         // The job's exit code is not the poll's, and the poll's own timestamp is no news.
-        Action::Poll if fields.stdout.raw().is_some() => {
-            return succeeded(request, &(printed() + &fields.status.text()), None);
+        Tool::Poll if fields.stdout.raw().is_some() => {
+            used.succeeded(&(printed() + &fields.status.text()))
         }
-        _ if fields.interrupted.is_true() => return Call::new(request, &Response::NotRun),
+        _ if fields.interrupted.is_true() => used.pending(),
         _ if failed => {
             let said = [text_of(error), fields.content.text(), printed().into()].join("\n");
             let output = if said.trim().is_empty() && code.is_none() { raw } else { &said };
-            return Call::new(
-                request,
-                &Response::Failed {
-                    output,
-                    status: &code
-                        .map_or_else(|| "Failed".to_owned(), |code| format!("Exit code {code}")),
-                },
-            );
+            let status = code.map_or("Failed".to_owned(), |code| format!("Exit code {code}"));
+            used.call(&Response::Failed { output, status: &status })
         }
-        Action::Shell(_) if fields.background_task_id.raw().is_some() => {
-            return Call::new(request, &Response::Detached);
+        Tool::Shell { .. } if fields.background_task_id.raw().is_some() => {
+            used.call(&Response::Detached)
         }
-        Action::Shell(_) if fields.stdout.raw().is_some() => (printed().into(), None),
-        Action::Edit { .. } | Action::Write { .. } => {
-            ("".into(), fields.original_file.raw().map(|original| text_of(Some(original))))
+        Tool::Shell { .. } if fields.stdout.raw().is_some() => used.succeeded(&printed()),
+        Tool::Edit { .. } | Tool::Write { .. } => {
+            let original = fields.original_file.raw().map(|original| text_of(Some(original)));
+            used.call(&Response::Succeeded { output: "", original: original.as_deref() })
         }
-        Action::Read { .. } if fields.kind.text() == "file_unchanged" => return withheld(request),
-        Action::Read { .. } | Action::Look => {
-            (fields.found().unwrap_or_else(|| text_of(response)), None)
+        Tool::Read { .. } if fields.kind.is("file_unchanged") => withheld(used),
+        Tool::Read { .. } | Tool::Look => {
+            used.succeeded(&fields.found().unwrap_or_else(|| text_of(response)))
         }
-        _ => (text_of(response), None),
-    };
-    succeeded(request, &output, original.as_deref().filter(|original| !original.contains(CUT_MARK)))
-}
-
-fn succeeded(request: &Request, output: &str, original: Option<&str>) -> Call {
-    Call::new(request, &Response::Succeeded { output: output.trim(), original })
-}
-
-fn withheld(request: &Request) -> Call {
-    let output = "The file is unchanged since it was last read, and was not shown again.";
-    Call::new(request, &Response::Failed { output, status: "Failed" })
-}
-
-fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -> Call {
-    let said = content.unwrap_or_default().trim_start_matches('"');
-    if matches!(request.action, Action::Read { .. }) && opens_with(said, WITHHELD_READS) {
-        return withheld(request);
+        _ => used.succeeded(&text_of(response)),
     }
-    if is_error == Some(false)
-        && matches!(
-            request.action,
-            Action::Read { .. } | Action::Look | Action::Edit { .. } | Action::Write { .. }
-        )
+}
+
+fn withheld(used: &ToolUse) -> Call {
+    used.failed("The file is unchanged since it was last read, and was not shown again.")
+}
+
+fn from_seen(used: &ToolUse, content: Option<&str>, is_error: Option<bool>) -> Call {
+    let raw = content.unwrap_or_default();
+    if matches!(used.tool, Tool::Read { .. })
+        && opens_with(raw.trim_start_matches('"'), WITHHELD_READS)
     {
+        return withheld(used);
+    }
+    let may_have_failed = is_error != Some(false);
+    if !may_have_failed && !matches!(used.tool, Tool::Shell { .. } | Tool::Poll | Tool::Other) {
         // Only hashes of these results matter, so they need no decoding.
-        let raw = content.unwrap_or_default();
         let note = suffix(raw, ID_NOTE_BYTES).rsplit_once(ID_NOTE);
         let noted = note.map_or(0, |(_, id)| ID_NOTE.len() + id.len());
-        return succeeded(request, &raw[..raw.len() - noted], None);
+        return used.succeeded(&raw[..raw.len() - noted]);
     }
     let text = text_of(content);
     let rejected = text
@@ -274,51 +216,32 @@ fn from_seen(request: &Request, content: Option<&str>, is_error: Option<bool>) -
         .strip_prefix("<tool_use_error>")
         .map(|inner| inner.trim_end_matches("</tool_use_error>"));
     let body = without_notes(rejected.unwrap_or(&text)).trim_start();
-    let opening = prefix(body, 120);
-    let own_denial = || {
-        opening.starts_with(SIGNATURE)
-            || (opening.contains("PreToolUse") && opening.contains(SIGNATURE))
-    };
-    let response = match request.action {
-        _ if is_error != Some(false) && opens_with(body, REFUSALS) => Response::RefusedByPerson,
-        _ if is_error != Some(false)
-            && (own_denial()
-                || opens_with(body, INTERRUPTIONS)
-                || mentions(suffix(body, 80), &["[Request interrupted by user"])) =>
-        {
-            Response::NotRun
+    let succeeded = |output| Response::Succeeded { output, original: None };
+    used.call(&match used.tool {
+        _ if may_have_failed && opens_with(body, REFUSALS) => Response::RefusedByPerson,
+        _ if may_have_failed && (is_own_denial(body) || is_interruption(body)) => Response::NotRun,
+        _ if is_error.unwrap_or_else(|| rejected.is_some() || reads_as_error(body)) => {
+            failure(body)
         }
-        _ if is_error.unwrap_or_else(|| rejected.is_some() || is_denial(body)) => {
-            match body.starts_with("Exit code ") {
-                true => {
-                    let (status, output) = body.split_once('\n').unwrap_or((body, ""));
-                    Response::Failed { output, status: prefix(status, 16) }
-                }
-                false => Response::Failed { output: body, status: "Failed" },
-            }
-        }
-        Action::Shell(_)
-            if body.starts_with("Command running in background")
-                || suffix(body, 1000).contains("was moved to the background") =>
-        {
-            Response::Detached
-        }
-        Action::Shell(_) if body == "(Bash completed with no output)" => {
-            Response::Succeeded { output: "", original: None }
-        }
-        Action::Poll => Response::Succeeded {
-            output: body.split("<timestamp>").next().unwrap_or(body),
-            original: None,
-        },
-        _ => Response::Succeeded { output: body, original: None },
-    };
-    Call::new(request, &response)
+        Tool::Shell { .. } if is_in_background(body) => Response::Detached,
+        Tool::Shell { .. } if body == "(Bash completed with no output)" => succeeded(""),
+        Tool::Poll => succeeded(body.split("<timestamp>").next().unwrap_or(body)),
+        _ => succeeded(body),
+    })
+}
+
+fn failure(body: &str) -> Response<'_> {
+    if !body.starts_with("Exit code ") {
+        return Response::Failed { output: body, status: "Failed" };
+    }
+    let (status, output) = body.split_once('\n').unwrap_or((body, ""));
+    Response::Failed { output, status: prefix(status, 16) }
 }
 
 fn without_notes(mut text: &str) -> &str {
     loop {
         text = text.trim_end();
-        let start = memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1);
+        let start = text.rfind('\n').map_or(0, |at| at + 1);
         if !opens_with(&text[start..], NOTES) {
             return text;
         }
@@ -326,29 +249,35 @@ fn without_notes(mut text: &str) -> &str {
     }
 }
 
-fn is_denial(body: &str) -> bool {
+fn is_own_denial(body: &str) -> bool {
+    let opening = prefix(body, 120);
+    opening.starts_with(SIGNATURE)
+        || (opening.contains("PreToolUse") && opening.contains(SIGNATURE))
+}
+
+fn is_interruption(body: &str) -> bool {
+    opens_with(body, INTERRUPTIONS) || suffix(body, 80).contains("[Request interrupted by user")
+}
+
+fn reads_as_error(body: &str) -> bool {
     // When the permission classifier is down, the message opens with its model's name.
-    opens_with(body, DENIALS) || prefix(body, 160).contains("so auto mode cannot determine")
+    opens_with(body, ERRORS) || prefix(body, 160).contains("so auto mode cannot determine")
+}
+
+fn is_in_background(body: &str) -> bool {
+    body.starts_with("Command running in background")
+        || suffix(body, 1000).contains("was moved to the background")
 }
 
 /// The subagent that an `Agent` call started.
-pub fn launched_agent(tool: &str, input: Option<&str>, response: Option<&str>) -> Option<Launch> {
+pub fn launched_agent(input: &Value, response: Option<&str>) -> Option<Launch> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Started {
         agent_id: String,
         description: Option<String>,
     }
-    let started: Started = json::object(response.filter(|_| starts_agent(tool))?)?;
-    let description = started.description.or_else(|| agent_description(tool, input))?;
-    Some(Launch { agent_id: started.agent_id, description })
-}
-
-/// What an `Agent` call says that its subagent is for.
-pub fn agent_description(tool: &str, input: Option<&str>) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Asked {
-        description: String,
-    }
-    json::object(input.filter(|_| starts_agent(tool))?).map(|asked: Asked| asked.description)
+    let started: Started = json::object(response?)?;
+    let description = started.description.as_deref().or(input["description"].as_str())?;
+    Some(Launch { agent_id: started.agent_id, description: description.to_owned() })
 }

@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use super::{TOOLS, rollout};
+use super::rollout;
+use super::tools::TOOLS;
 use crate::engine::call::Call;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
-use crate::host::tools::{Tool, Use};
+use crate::host::tools::ToolUse;
 use crate::host::wire::Wire;
-use crate::host::{Calls, Input, Reach};
 
 /// Stands for the error of a call whose end Codex did not report, which is how it fails.
 const UNANSWERED: &str = "the call did not go through";
@@ -18,11 +19,11 @@ pub fn is_own(json: &str) -> bool {
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire { calls, ..json::object(json)? };
+    let wire = Wire::parse(json, calls)?;
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
         "PostToolUse" => {
-            let call = wire.call(TOOLS, |used| ended(used, wire));
+            let call = wire.call(TOOLS, |used| ended(&used, &wire));
             (Kind::CallEnded { call, launched: None }, Reach::Model)
         }
         "UserPromptSubmit" => {
@@ -53,13 +54,16 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
 
 /// A command's exit code, and all but the last part of a slow one's output, are only in the
 /// transcript.
-fn ended(used: &Use, wire: Wire) -> Call {
-    if !matches!(used.tool(), Some(Tool::Shell { .. })) {
+fn ended(used: &ToolUse, wire: &Wire) -> Call {
+    if !used.is_shell() {
         return used
             .succeeded(rollout::without_preamble(&rollout::result_text(wire.tool_response)));
     }
     let transcript = wire.transcript_path.string();
-    match transcript.zip(used.id).and_then(|(path, id)| rollout::finished_command(&path, id)) {
+    match transcript
+        .zip(used.id.as_deref())
+        .and_then(|(path, id)| rollout::finished_command(&path, id))
+    {
         Some((code, output)) => used.exited(code, &output),
         None => used.succeeded(&wire.tool_response.text()),
     }

@@ -2,12 +2,12 @@
 
 mod hook;
 mod rollout;
+mod tools;
 mod transcript;
 mod wiring;
 
 use std::path::PathBuf;
 
-use super::tools::{Tool, Tools};
 use super::transcript::Transcripts;
 use super::wiring::Wiring;
 use super::{Calls, Host, Input};
@@ -15,22 +15,6 @@ use crate::engine::event::Reply;
 use crate::system::{env_path, home_dir};
 
 const HOME_VARIABLE: &str = "CODEX_HOME";
-
-/// Hooks run a tool's namespace and name together, and call the shell `Bash`.
-const TOOLS: Tools = &[
-    (&["Bash", "shell_command"], Tool::Shell { command: "command" }),
-    (&["exec_command"], Tool::Shell { command: "cmd" }),
-    (&["apply_patch"], Tool::Patch { text: "command" }),
-    (&["view_image"], Tool::Read { path: "path" }),
-    (&["update_plan", "web_search", "read_mcp_resource", "list_mcp_resources"], Tool::Look),
-    (
-        &[
-            "wait", "write_stdin", "clocksleep", "collaborationwait_agent",
-            "collaborationlist_agents",
-        ],
-        Tool::Poll,
-    ),
-];
 
 pub struct Codex;
 

@@ -1,18 +1,19 @@
 //! Turns Codex's rollouts, one for each thread, into records.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rollout::{self, Item, Payload, Row};
-use super::{Codex, TOOLS};
+use super::Codex;
+use super::rollout::{self, Item, Row};
+use super::tools::TOOLS;
 use crate::engine::call::{Call, FileChange, FileEdit, Response};
-use crate::engine::event::{Kind, Presence, Prompt, Sender, Usage};
-use crate::host::tools::{Tool, Use};
-use crate::host::transcript::{Lines, Opening, Reader, Record, Transcripts};
+use crate::engine::event::{Kind, Presence, Usage};
+use crate::host::tools::{self, Tool, ToolUse};
+use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts};
 use crate::host::{Host, json, patch};
 
 /// The tool that runs a script, from which current models call the others.
@@ -63,9 +64,9 @@ impl Transcripts for Codex {
         Ok(thread(path)?.map(|thread| thread.opening))
     }
 
-    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader> {
-        let agent_id = thread(path).ok().flatten().and_then(|thread| thread.agent_id);
-        Box::new(RolloutReader { agent_id, time, ..RolloutReader::default() })
+    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
+        out.agent_id = thread(path).ok().flatten().and_then(|thread| thread.agent_id);
+        Box::<RolloutReader>::default()
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
@@ -88,108 +89,101 @@ impl Transcripts for Codex {
 
 #[derive(Default)]
 struct RolloutReader {
-    agent_id: Option<String>,
-    time: u64,
-    cwd: String,
     model: Option<String>,
     /// Commands, patches and MCP calls that ran each have an item of their own.
     has_items: bool,
-    /// The calls that await their output, by id: each one's tool and input.
-    open: HashMap<String, (String, Value)>,
 }
 
 impl Reader for RolloutReader {
-    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()> {
+    fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: Row = json::object(line)?;
-        self.time = row.timestamp.time().unwrap_or(self.time);
-        if let Some(kind) = self.read(&row) {
-            records.push_back(Record::new(self.time, self.agent_id.clone(), kind));
-        }
-        Some(())
-    }
-}
-
-impl RolloutReader {
-    fn read(&mut self, row: &Row) -> Option<Kind> {
-        let Row { kind, payload, .. } = row;
+        out.set_time(row.timestamp);
         if let Some(usage) = row.usage() {
             let model = usage.model.or_else(|| self.model.clone());
-            return Some(Kind::spent(Usage { model, ..usage }));
+            out.push(Kind::spent(Usage { model, ..usage }));
+            return Some(());
         }
-        match &*payload.kind.string().or_else(|| kind.string())? {
+        let payload = &row.payload;
+        match &*payload.kind.string().unwrap_or_else(|| row.kind.text()) {
             "session_meta" | "turn_context" => {
                 self.has_items |= payload.history_mode.is("paginated");
-                self.cwd = payload.cwd.owned().unwrap_or_default();
                 self.model = payload.model.owned();
-                None
+                out.cwd = payload.cwd.owned().unwrap_or_default();
             }
             "function_call" | "custom_tool_call" => {
                 let name = format!("{}{}", payload.namespace.text(), payload.name.text());
                 let arguments = serde_json::from_str(&payload.arguments.text()).ok();
                 let input = arguments.unwrap_or_else(|| payload.input.text().into());
-                self.open.insert(payload.call_id.owned()?, (name, input));
-                None
+                out.start_call(TOOLS, payload.call_id, &name, input);
             }
             "function_call_output" | "custom_tool_call_output" => {
-                self.answered(payload).map(Kind::lone_call)
+                if let Some(used) = out.end_call(payload.call_id)
+                    && let Some(call) = self.answered(used, &payload.output.text())
+                {
+                    out.push(Kind::lone_call(call));
+                }
             }
-            "item_completed" => match payload.item.object()? {
-                item if item.kind.is("UserMessage") => self.prompt(&item.content.text()),
-                item => self.completed(item).map(Kind::lone_call),
-            },
-            "user_message" => self.prompt(&payload.message.text()),
-            "compacted" => Some(Kind::Compacted),
-            "task_complete" if self.agent_id.is_some() => Some(Kind::AgentStopped),
-            "task_complete" => Some(Kind::turn_ended()),
-            _ => None,
+            "item_completed" => {
+                if let Some(item) = payload.item.object() {
+                    take_item(item, out);
+                }
+            }
+            "user_message" => out.push_prompt(&payload.message.text()),
+            "compacted" => out.push(Kind::Compacted),
+            "task_complete" if out.agent_id.is_some() => out.push(Kind::AgentStopped),
+            "task_complete" => out.push(Kind::turn_ended()),
+            _ => {}
         }
+        Some(())
     }
+}
 
-    /// A subagent's prompts come from its parent.
-    fn prompt(&self, text: &str) -> Option<Kind> {
-        Some(Kind::Prompt(Prompt::new(Sender::Person, text))).filter(|_| self.agent_id.is_none())
+fn take_item(item: &Item, out: &mut Recorder) {
+    if item.kind.is("UserMessage") {
+        out.push_prompt(&item.content.text());
+    } else if let Some(call) = completed(item, &out.cwd) {
+        out.end_call(item.id);
+        out.push(Kind::lone_call(call));
     }
+}
 
-    fn completed(&mut self, item: &Item) -> Option<Call> {
-        let id = item.id.owned()?;
-        let cwd = item.cwd.text();
-        let cwd = cwd.strip_prefix("file://").unwrap_or(&self.cwd);
-        let unnamed = Use { tools: TOOLS, id: Some(&id), name: "", input: &Value::Null, cwd };
-        let failed = item.status.is("failed");
-        let call = match &*item.kind.text() {
-            "CommandExecution" => {
-                // The shell, its flags, and then the line.
-                let input = json!({"command": item.command.parse::<Vec<String>>()?.pop()?});
-                Use { name: "Bash", input: &input, ..unnamed }
-                    .exited(item.exit_code.parse()?, &item.aggregated_output.text())
-            }
-            "FileChange" => {
-                let changes: BTreeMap<String, Change> = item.changes.parse()?;
-                let edits: Vec<_> = changes.iter().map(|(path, each)| each.edit(path)).collect();
-                let error = item.stderr.text();
-                let response = if failed {
-                    Response::Failed { output: &error, status: "Failed" }
-                } else {
-                    Response::Succeeded { output: "", original: None }
-                };
-                let input = item.changes.parse()?;
-                Use { name: "apply_patch", input: &input, ..unnamed }
-                    .call_editing(&edits, &response)
-            }
-            "McpToolCall" => {
-                let name = format!("mcp__{}__{}", item.server.text(), item.tool.text());
-                let input = item.arguments.parse().unwrap_or_default();
-                let said = rollout::result_text(item.result) + item.error.text();
-                let used = Use { name: &name, input: &input, ..unnamed };
-                if failed { used.failed(&said) } else { used.succeeded(&said) }
-            }
-            _ => return None,
-        };
-        self.open.remove(&id);
-        Some(call)
+fn completed(item: &Item, thread_cwd: &str) -> Option<Call> {
+    let id = item.id.owned()?;
+    let cwd = item.cwd.text();
+    let cwd = cwd.strip_prefix("file://").unwrap_or(thread_cwd);
+    let used = |name: &str, input| ToolUse::new(TOOLS, Some(id), name, input, cwd);
+    let failed = item.status.is("failed");
+    match &*item.kind.text() {
+        "CommandExecution" => {
+            // The shell, its flags, and then the line.
+            let line = item.command.parse::<Vec<String>>()?.pop()?;
+            let used = used("Bash", json!({"command": line}));
+            Some(used.exited(item.exit_code.parse()?, &item.aggregated_output.text()))
+        }
+        "FileChange" => {
+            let changes: BTreeMap<String, Change> = item.changes.parse()?;
+            let edits: Vec<_> = changes.iter().map(|(path, each)| each.edit(path)).collect();
+            let error = item.stderr.text();
+            let response = if failed {
+                Response::Failed { output: &error, status: "Failed" }
+            } else {
+                Response::Succeeded { output: "", original: None }
+            };
+            Some(used("apply_patch", tools::input(item.changes)).call_editing(&edits, &response))
+        }
+        "McpToolCall" => {
+            let name = format!("mcp__{}__{}", item.server.text(), item.tool.text());
+            let used = used(&name, tools::input(item.arguments));
+            let said = rollout::result_text(item.result) + item.error.text();
+            Some(if failed { used.failed(&said) } else { used.succeeded(&said) })
+        }
+        _ => None,
     }
+}
 
-    fn answered(&mut self, payload: &Payload) -> Option<Call> {
+impl RolloutReader {
+    /// `None` for a call that is counted by its item.
+    fn answered(&self, mut used: ToolUse, whole: &str) -> Option<Call> {
         #[derive(Deserialize)]
         struct Structured {
             output: String,
@@ -197,17 +191,16 @@ impl RolloutReader {
             #[serde(default)]
             metadata: Value,
         }
-        let (id, (mut name, mut input)) = self.open.remove_entry(&*payload.call_id.text())?;
-        let whole = payload.output.text();
-        let preamble = rollout::preamble(&whole);
+        let preamble = rollout::preamble(whole);
         let mut output = whole[preamble.len()..].trim().to_owned();
         let script_failed = preamble.starts_with("Script failed");
-        if name == SCRIPT_TOOL {
-            // The calls of a script that got through have been counted by their items.
+        if used.name == SCRIPT_TOOL {
             if self.has_items && !script_failed {
                 return None;
             }
-            (name, input) = sole_call(input.as_str()?).unwrap_or((name, input));
+            if let Some((name, input)) = sole_call(used.input.as_str()?) {
+                used = ToolUse::new(TOOLS, used.id, &name, input, &used.cwd);
+            }
         }
         let mut code = ["Process exited with code ", "Exit code: "]
             .iter()
@@ -216,18 +209,17 @@ impl RolloutReader {
             code = structured.exit_code.or(structured.metadata["exit_code"].as_i64());
             output = structured.output;
         }
-        let cwd = input["workdir"].as_str().unwrap_or(&self.cwd);
-        let used = Use { tools: TOOLS, id: Some(&id), name: &name, input: &input, cwd };
+        if let Some(workdir) = used.input["workdir"].as_str() {
+            used.cwd = workdir.to_owned();
+        }
         let is_running = preamble.contains(" running with ");
-        Some(match (used.tool(), code) {
+        Some(match (used.tool, code) {
             _ if script_failed => used.failed(output.trim_start_matches("Script error:")),
-            (Some(Tool::Shell { .. }), _) if is_running && self.has_items => return None,
-            (Some(Tool::Shell { .. }), _) if is_running => used.call(&Response::Detached),
-            (Some(Tool::Shell { .. } | Tool::Patch { .. }), Some(code)) => {
-                used.exited(code, &output)
-            }
+            (Tool::Shell { .. }, _) if is_running && self.has_items => return None,
+            (Tool::Shell { .. }, _) if is_running => used.call(&Response::Detached),
+            (Tool::Shell { .. } | Tool::Patch { .. }, Some(code)) => used.exited(code, &output),
             // With no word of how it ended, it never started.
-            (Some(Tool::Shell { .. } | Tool::Patch { .. }), None) if preamble.is_empty() => {
+            (Tool::Shell { .. } | Tool::Patch { .. }, None) if preamble.is_empty() => {
                 used.failed(&output)
             }
             _ => used.succeeded(&output),

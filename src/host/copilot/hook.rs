@@ -6,9 +6,9 @@ use serde_json::json;
 use super::tools::{self, TOOLS};
 use super::transcript;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
 use crate::host::wire::Wire;
-use crate::host::{Calls, Input, Reach};
 
 const PERMISSION_REQUEST: &str = "permissionRequest";
 
@@ -29,14 +29,14 @@ pub fn is_own(json: &str) -> bool {
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire { calls, ..json::object(json)? };
+    let wire = Wire::parse(json, calls)?;
     let in_subagent = wire.agent_id.raw().is_some();
     let ended = |call| (Kind::CallEnded { call, launched: None }, Reach::Model);
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
         "PostToolUse" => ended(wire.call(TOOLS, |used| match wire.tool_result.parse() {
             Some(ToolResult { text_result_for_llm: text }) => {
-                tools::returned(used, &tools::with_saved_output(&text).unwrap_or(text))
+                tools::returned(&used, &tools::with_saved_output(&text).unwrap_or(text))
             }
             None => used.unreadable(),
         })),

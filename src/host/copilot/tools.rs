@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::engine::call::{Call, Response};
 use crate::engine::text::file_name;
-use crate::host::tools::{Tool, Tools, Use};
+use crate::host::tools::{Tool, ToolUse, Tools};
 
 const TOO_LARGE: &str = "Output too large to read at once";
 const CLOSING: &str = "<shellId: ";
@@ -50,16 +50,16 @@ pub fn with_saved_output(text: &str) -> Option<String> {
 }
 
 /// A command that fails is a success to Copilot, with its exit code in a last line of its own.
-pub fn returned(used: &Use, text: &str) -> Call {
+pub fn returned(used: &ToolUse, text: &str) -> Call {
     let (output, closing) = text.rsplit_once(CLOSING).unwrap_or((text, ""));
     // Only the first 500 characters are given, which are alike whether or not anything has changed.
     if output.starts_with(TOO_LARGE) {
         return used.unreadable();
     }
     let code = closing.split_once("exit code ").and_then(|(_, rest)| rest.split_once('>'));
-    match (used.tool(), code.and_then(|(code, _)| code.parse().ok())) {
-        (Some(Tool::Shell { .. }), Some(code)) => used.exited(code, output),
-        (Some(Tool::Shell { .. }), None) => used.call(&Response::Detached),
+    match (used.tool, code.and_then(|(code, _)| code.parse().ok())) {
+        (Tool::Shell { .. }, Some(code)) => used.exited(code, output),
+        (Tool::Shell { .. }, None) => used.call(&Response::Detached),
         _ => used.succeeded(text),
     }
 }

@@ -1,20 +1,18 @@
 //! Turns a Copilot CLI session's `events.jsonl` into records.
 
-use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Copilot;
 use super::tools::{self, TOOLS};
-use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Kind, Prompt, Sender, Tokens, Usage};
+use crate::engine::call::Hash;
+use crate::engine::event::{Kind, Tokens, Usage};
 use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
-use crate::host::tools::Use;
-use crate::host::transcript::{Lines, Opening, Reader, Record, Transcripts};
+use crate::host::tools::input;
+use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts};
 
 pub const FILE: &str = "events.jsonl";
 
@@ -117,8 +115,8 @@ impl Transcripts for Copilot {
         }))
     }
 
-    fn reader(&self, _: &Path, time: u64) -> Box<dyn Reader> {
-        Box::new(EventReader { time, ..EventReader::default() })
+    fn reader(&self, _: &Path, _: &mut Recorder) -> Box<dyn Reader> {
+        Box::new(EventReader)
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
@@ -126,53 +124,41 @@ impl Transcripts for Copilot {
     }
 }
 
-#[derive(Default)]
-struct EventReader {
-    time: u64,
-    cwd: String,
-    /// The calls that await their result, by id: each one's tool and input.
-    open: HashMap<String, (String, Value)>,
-}
+struct EventReader;
 
 impl Reader for EventReader {
-    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()> {
+    fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: Row = json::object(line)?;
-        self.time = row.timestamp.time().unwrap_or(self.time);
-        let agent_id = row.agent_id.owned().or_else(|| row.data.parent_tool_call_id.owned());
-        let kind =
-            self.read(&row).filter(|kind| agent_id.is_none() || !matches!(kind, Kind::Prompt(_)));
-        records.extend(kind.map(|kind| Record::new(self.time, agent_id, kind)));
+        let data = &row.data;
+        out.set_time(row.timestamp);
+        out.agent_id = row.agent_id.owned().or_else(|| data.parent_tool_call_id.owned());
+        if let Some(usage) = row.usage() {
+            out.push(Kind::spent(usage));
+        }
+        match &*row.kind.text() {
+            "session.start" | "session.resume" => {
+                if let Some(cwd) = row.cwd() {
+                    out.cwd = cwd;
+                }
+            }
+            "user.message" => out.push_prompt(&data.content.text()),
+            "tool.execution_start" => {
+                let name = data.tool_name.text();
+                out.start_call(TOOLS, data.tool_call_id, &name, input(data.arguments));
+            }
+            "tool.execution_complete" => take_result(data, out),
+            "session.compaction_complete" => out.push(Kind::Compacted),
+            _ => {}
+        }
         Some(())
     }
 }
 
-impl EventReader {
-    fn read(&mut self, row: &Row) -> Option<Kind> {
-        let data = &row.data;
-        match &*row.kind.text() {
-            "session.start" | "session.resume" => {
-                self.cwd = row.cwd()?;
-                None
-            }
-            "user.message" => Some(Kind::Prompt(Prompt::new(Sender::Person, &data.content.text()))),
-            "tool.execution_start" => {
-                let input = data.arguments.parse().unwrap_or_default();
-                self.open.insert(data.tool_call_id.owned()?, (data.tool_name.owned()?, input));
-                None
-            }
-            "tool.execution_complete" => self.completed(data).map(Kind::lone_call),
-            "session.compaction_complete" => Some(Kind::Compacted),
-            _ => row.usage().map(Kind::spent),
-        }
-    }
-
-    fn completed(&mut self, data: &Data) -> Option<Call> {
-        let (id, (name, input)) = self.open.remove_entry(&*data.tool_call_id.text())?;
-        let used = Use { tools: TOOLS, id: Some(&id), name: &name, input: &input, cwd: &self.cwd };
-        Some(match (data.error.object(), data.result.object()) {
-            (Some(error), _) => used.failed(&error.message.text()),
-            (None, Some(result)) => tools::returned(&used, &result.content.text()),
-            (None, None) => used.unreadable(),
-        })
-    }
+fn take_result(data: &Data, out: &mut Recorder) {
+    let Some(used) = out.end_call(data.tool_call_id) else { return };
+    out.push(Kind::lone_call(match (data.error.object(), data.result.object()) {
+        (Some(error), _) => used.failed(&error.message.text()),
+        (None, Some(result)) => tools::returned(&used, &result.content.text()),
+        (None, None) => used.unreadable(),
+    }));
 }

@@ -6,11 +6,10 @@ use serde_json::json;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Call;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
-use crate::host::intake::CUT_MARK;
+use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, Field, without_nulls};
-use crate::host::tools::Use;
+use crate::host::tools::ToolUse;
 use crate::host::wire::Wire;
-use crate::host::{Calls, Input, Reach};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -32,7 +31,7 @@ pub fn is_own(json: &str) -> bool {
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire { calls, ..json::object(json)? };
+    let wire = Wire::parse(json, calls)?;
     let (kind, reach) = match &*wire.hook_event_name.text() {
         "BeforeTool" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Hold),
         "AfterTool" => {
@@ -40,7 +39,7 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
                 wire.tool_response.raw().and_then(json::object).unwrap_or_default();
             // The model gets a tool's error alone, without the context that a hook adds.
             let reach = if response.error.raw().is_some() { Reach::Hold } else { Reach::Model };
-            let call = wire.call(TOOLS, |used| ended(used, &response));
+            let call = wire.call(TOOLS, |used| ended(&used, &response));
             (Kind::CallEnded { call, launched: None }, reach)
         }
         // Only a stop here ends a subagent and then its parent.
@@ -57,7 +56,7 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
     Some(wire.input(kind, reach))
 }
 
-fn ended(used: &Use, response: &ToolResponse) -> Call {
+fn ended(used: &ToolUse, response: &ToolResponse) -> Call {
     let text = response.llm_content.text();
     if response.llm_content.raw().is_none() {
         return used.unreadable();
@@ -67,7 +66,7 @@ fn ended(used: &Use, response: &ToolResponse) -> Call {
     }
     let display: Option<Display> = response.return_display.raw().and_then(json::object);
     let original = display.and_then(|display| display.original_content);
-    tools::returned(used, &text, original.as_deref().filter(|text| !text.contains(CUT_MARK)))
+    tools::returned(used, &text, original.as_deref())
 }
 
 pub fn encode(input: &Input, reply: &Reply) -> Option<String> {

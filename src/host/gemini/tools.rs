@@ -1,7 +1,7 @@
 //! Gemini CLI's tools, and the text in which their outcomes arrive.
 
 use crate::engine::call::{Call, Response};
-use crate::host::tools::{Tool, Tools, Use};
+use crate::host::tools::{Tool, ToolUse, Tools};
 
 pub const TOOLS: Tools = &[
     (&["run_shell_command"], Tool::Shell { command: "command" }),
@@ -27,7 +27,7 @@ pub const TOOLS: Tools = &[
     (&["read_background_output", "list_background_processes", "ask_user"], Tool::Poll),
 ];
 
-pub fn failed(used: &Use, error: &str) -> Call {
+pub fn failed(used: &ToolUse, error: &str) -> Call {
     if error.starts_with("[Operation Cancelled]") {
         let by_person = error.contains("User denied");
         return used.call(if by_person { &Response::RefusedByPerson } else { &Response::NotRun });
@@ -36,9 +36,9 @@ pub fn failed(used: &Use, error: &str) -> Call {
 }
 
 /// `original` is an edited file's earlier content.
-pub fn returned(used: &Use, text: &str, original: Option<&str>) -> Call {
+pub fn returned(used: &ToolUse, text: &str, original: Option<&str>) -> Call {
     let text = unwrapped(text);
-    if !matches!(used.tool(), Some(Tool::Shell { .. })) {
+    if !used.is_shell() {
         return used.call(&Response::Succeeded { output: text, original });
     }
     if text.starts_with("Command moved to background") || text.starts_with("Command is running") {

@@ -1,20 +1,20 @@
 //! Turns Gemini CLI's chats into records. A message is written again each time that it changes.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Gemini;
 use super::tools::{self, TOOLS};
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Kind, Prompt, Sender, Tokens, Usage};
+use crate::engine::event::{Kind, Tokens, Usage};
 use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
-use crate::host::tools::Use;
-use crate::host::transcript::{Lines, Opening, Reader, Record, Transcripts, files_below};
+use crate::host::tools::input;
+use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts, files_below};
 
 /// A session's file is named by its time and this much of its id.
 const ID_IN_NAME: usize = 8;
@@ -77,6 +77,14 @@ struct Outcome<'a> {
 }
 
 impl Row<'_> {
+    fn prompt(&self) -> Option<Cow<'_, str>> {
+        let text = match &self.content {
+            Nested::Text(text) => text.into(),
+            parts => parts.list().first()?.text.string()?,
+        };
+        Some(text).filter(|text| self.kind.is("user") && !text.starts_with("<session_context>"))
+    }
+
     fn usage(&self) -> Option<Usage> {
         let counts = self.tokens.as_ref()?;
         let tokens = Tokens {
@@ -122,14 +130,11 @@ impl Transcripts for Gemini {
         }))
     }
 
-    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader> {
+    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
         let own_name = self.main_of(path).and(path.file_stem());
-        Box::new(ChatReader {
-            agent_id: own_name.map(|name| name.to_string_lossy().into_owned()),
-            cwd: project_of(path).unwrap_or_default(),
-            time,
-            ..ChatReader::default()
-        })
+        out.agent_id = own_name.map(|name| name.to_string_lossy().into_owned());
+        out.cwd = project_of(path).unwrap_or_default();
+        Box::<ChatReader>::default()
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
@@ -154,62 +159,41 @@ impl Transcripts for Gemini {
 
 #[derive(Default)]
 struct ChatReader {
-    agent_id: Option<String>,
-    cwd: String,
-    time: u64,
-    /// The calls that await their result, by id: each one's tool and input.
-    open: HashMap<String, (String, Value)>,
-    /// The ids of the calls and prompts taken in.
+    /// The ids of the calls and prompts read so far.
     known: HashSet<String>,
 }
 
 impl Reader for ChatReader {
-    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()> {
+    fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: Row = json::object(line)?;
-        self.time = row.timestamp.time().unwrap_or(self.time);
+        out.set_time(row.timestamp);
         for call in row.tool_calls.list() {
-            let id = call.id.owned().unwrap_or_default();
-            if self.known.insert(id.clone()) {
-                let input = call.args.parse().unwrap_or_default();
-                self.open.insert(id, (call.name.text().into_owned(), input));
+            if self.known.insert(call.id.text().into_owned()) {
+                out.start_call(TOOLS, call.id, &call.name.text(), input(call.args));
             }
         }
         // A result is with its call, or in the next message, or both.
         let results = row.tool_calls.list().iter().flat_map(|call| call.result.list());
         let answers =
             results.chain(row.content.list()).filter_map(|part| part.function_response.as_ref());
-        let calls: Vec<_> =
-            answers.filter_map(|answer| self.answered(answer)).map(Into::into).collect();
+        let calls: Vec<_> = answers.filter_map(|answer| answered(answer, out)).collect();
         let usage = row.usage();
-        let kind = if !calls.is_empty() || usage.is_some() {
-            Some(Kind::MessageEnded { calls, usage })
-        } else {
-            self.prompt(&row).map(Kind::Prompt)
-        };
-        records.extend(kind.map(|kind| Record::new(self.time, self.agent_id.clone(), kind)));
+        if !calls.is_empty() || usage.is_some() {
+            out.push(Kind::MessageEnded { calls, usage });
+        } else if let Some(text) = row.prompt()
+            && let Some(id) = row.id.owned()
+            && self.known.insert(id)
+        {
+            out.push_prompt(&text);
+        }
         Some(())
     }
 }
 
-impl ChatReader {
-    fn answered(&mut self, answer: &Answer) -> Option<Call> {
-        let (id, (name, input)) = self.open.remove_entry(&*answer.id.text())?;
-        let used = Use { tools: TOOLS, id: Some(&id), name: &name, input: &input, cwd: &self.cwd };
-        Some(match answer.response.error.string() {
-            Some(error) => tools::failed(&used, &error),
-            None => tools::returned(&used, &answer.response.output.text(), None),
-        })
-    }
-
-    fn prompt(&mut self, row: &Row) -> Option<Prompt> {
-        let text = match &row.content {
-            Nested::Text(text) => text.into(),
-            parts => parts.list().first()?.text.string()?,
-        };
-        let is_persons = row.kind.is("user")
-            && self.agent_id.is_none()
-            && !text.starts_with("<session_context>")
-            && self.known.insert(row.id.owned()?);
-        if is_persons { Some(Prompt::new(Sender::Person, &text)) } else { None }
-    }
+fn answered(answer: &Answer, out: &mut Recorder) -> Option<Call> {
+    let used = out.end_call(answer.id)?;
+    Some(match answer.response.error.string() {
+        Some(error) => tools::failed(&used, &error),
+        None => tools::returned(&used, &answer.response.output.text(), None),
+    })
 }

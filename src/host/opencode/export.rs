@@ -1,6 +1,5 @@
 //! Reads what `opencode export` prints: one JSON document for a session.
 
-use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,11 +10,11 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::tools::{self, Info, Part, State};
+use super::tools::{self, Info, Part};
 use super::{OpenCode, PROGRAM};
 use crate::engine::event::{Kind, Usage};
 use crate::host::json;
-use crate::host::transcript::{Lines, Opening, Reader, Record, SessionFiles, Transcripts};
+use crate::host::transcript::{Lines, Opening, Reader, Recorder, SessionFiles, Transcripts};
 
 /// Each export starts the client, which takes a second or two.
 const MAX_EXPORTED: &str = "20";
@@ -71,7 +70,7 @@ impl Transcripts for OpenCode {
         }))
     }
 
-    fn reader(&self, _: &Path, _: u64) -> Box<dyn Reader> {
+    fn reader(&self, _: &Path, _: &mut Recorder) -> Box<dyn Reader> {
         Box::<ExportReader>::default()
     }
 
@@ -131,24 +130,24 @@ impl Exporter {
 struct ExportReader(String);
 
 impl Reader for ExportReader {
-    fn take(&mut self, line: &str, _: &mut VecDeque<Record>) -> Option<()> {
+    fn take(&mut self, line: &str, _: &mut Recorder) -> Option<()> {
         self.0.push_str(line);
         Some(())
     }
 
-    fn finish(&mut self, records: &mut VecDeque<Record>) -> Option<()> {
+    fn finish(&mut self, out: &mut Recorder) -> Option<()> {
         let export: Export = json::object(&self.0)?;
         let cwd = export.info.directory.text();
         for Message { info, parts } in &export.messages {
-            let read = |part: &Part| part.state.call(part.tool, part.call_id, &cwd, State::outcome);
+            let read = |part: &Part| part.state.outcome(part.tool, part.call_id, &cwd);
             let kind = if info.role.is("user") {
                 tools::prompt(parts)
             } else {
                 let calls = parts.iter().filter(|part| part.kind.is("tool")).map(read).collect();
                 Kind::MessageEnded { calls, usage: info.usage() }
             };
-            let time = info.time.completed.unwrap_or(info.time.created);
-            records.push_back(Record::new(time, None, kind));
+            out.time = info.time.completed.unwrap_or(info.time.created);
+            out.push(kind);
         }
         Some(())
     }

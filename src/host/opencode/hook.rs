@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::tools::{self, Info, Part, State};
 use crate::engine::event::{Event, Kind, Reply};
+use crate::host::input::{Calls, Input, Reach, UNKNOWN_SESSION};
 use crate::host::json::{self, Field, without_nulls};
-use crate::host::{Calls, Input, Reach, session_or_unknown};
 
 /// A plugin hook's name and its two arguments.
 #[derive(Default, Deserialize)]
@@ -63,7 +63,7 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
     let (kind, reach) = passed.kind(agent_id.is_some(), calls).unwrap_or_default();
     Some(Input {
         event: Event::by(agent_id, kind),
-        session_id: root.unwrap_or_else(|| session_or_unknown(own_id)),
+        session_id: root.or(own_id.owned()).unwrap_or_else(|| UNKNOWN_SESSION.to_owned()),
         cwd: passed.directory.owned(),
         reach,
         ..Input::default()
@@ -78,26 +78,22 @@ impl Passed<'_> {
         Some(match &*name.text() {
             "tool.execute.before" => {
                 let state: State = self.output.parse().unwrap_or_default();
-                let call = Box::new(
-                    calls.read(|| state.call(*tool, *call_id, &cwd, |_, used| used.pending())),
-                );
+                let call = Box::new(calls.read(|| state.tool_use(*tool, *call_id, &cwd).pending()));
                 (Kind::CallStarting(call), Reach::Model)
             }
             "tool.execute.after" => {
                 let mut state: State = self.output.parse()?;
                 state.input = *args;
                 let launched = if tool.is("task") { state.launched() } else { None };
-                let call =
-                    Box::new(calls.read(|| state.call(*tool, *call_id, &cwd, State::outcome)));
+                let call = Box::new(calls.read(|| state.outcome(*tool, *call_id, &cwd)));
                 (Kind::CallEnded { call, launched }, Reach::Model)
             }
             // A tool that fails has no hook after it.
             "message.part.updated" => {
                 let part =
                     properties.part.parse::<Part>().filter(|part| part.state.status.is("error"))?;
-                let call = Box::new(
-                    calls.read(|| part.state.call(part.tool, part.call_id, &cwd, State::outcome)),
-                );
+                let call =
+                    Box::new(calls.read(|| part.state.outcome(part.tool, part.call_id, &cwd)));
                 (Kind::CallEnded { call, launched: None }, Reach::Model)
             }
             "message.updated" => {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::engine::call::{Call, Hash, Response};
 use crate::engine::event::{Kind, Launch, Prompt, SIGNATURE, Sender, Tokens, Usage};
 use crate::host::json::{Field, Nested};
-use crate::host::tools::{Tool, Tools, Use};
+use crate::host::tools::{self, Tool, ToolUse, Tools};
 
 const TOOLS: Tools = &[
     (&["bash"], Tool::Shell { command: "command" }),
@@ -129,13 +129,12 @@ pub fn prompt(parts: &[Part]) -> Kind {
 }
 
 impl State<'_> {
-    pub fn call(&self, tool: Field, id: Field, cwd: &str, read: fn(&Self, &Use) -> Call) -> Call {
-        let (id, name) = (id.string(), tool.text());
-        let input = self.input.parse().unwrap_or_default();
-        read(self, &Use { tools: TOOLS, id: id.as_deref(), name: &name, input: &input, cwd })
+    pub fn tool_use(&self, tool: Field, id: Field, cwd: &str) -> ToolUse {
+        ToolUse::new(TOOLS, id.owned(), &tool.text(), tools::input(self.input), cwd)
     }
 
-    pub fn outcome(&self, used: &Use) -> Call {
+    pub fn outcome(&self, tool: Field, id: Field, cwd: &str) -> Call {
+        let used = self.tool_use(tool, id, cwd);
         if let Some(error) = self.error.string() {
             return match without_warning(&error) {
                 error if error.contains("The user rejected") => {
@@ -147,11 +146,11 @@ impl State<'_> {
         }
         let whole = self.output.text() + self.content.text();
         let output = without_warning(&whole);
-        match (used.tool(), self.metadata().exit) {
+        match (used.tool, self.metadata().exit) {
             _ if self.status.string().is_some_and(|status| status != "completed") => used.pending(),
             _ if used.name == INVALID => used.failed(output),
-            (Some(Tool::Shell { .. }), Some(code)) => used.exited(code, output),
-            (Some(Tool::Shell { .. }), None) => {
+            (Tool::Shell { .. }, Some(code)) => used.exited(code, output),
+            (Tool::Shell { .. }, None) => {
                 used.call(&Response::Failed { output, status: "Timed out" })
             }
             _ => used.succeeded(output),

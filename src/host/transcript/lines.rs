@@ -11,7 +11,6 @@ use crate::host::intake;
 
 const BUFFER_BYTES: usize = 64 << 10;
 const GLANCE_BYTES: usize = 2 << 10;
-const LONG_LINE: usize = 64 << 10;
 
 pub struct Lines {
     input: Box<dyn BufRead + Send>,
@@ -48,8 +47,8 @@ impl Lines {
         loop {
             // A line that lies whole in the buffer is parsed where it is.
             let buffer = self.input.fill_buf()?;
-            if let Some(end) = memchr::memchr(b'\n', buffer)
-                .filter(|end| *end < LONG_LINE && !is_blank(&buffer[..*end]))
+            if let Some(end) =
+                memchr::memchr(b'\n', buffer).filter(|end| !is_blank(&buffer[..*end]))
             {
                 self.lent = end + 1;
                 return Ok(Some(intake::repair(&self.input.fill_buf()?[..end])));
@@ -58,10 +57,6 @@ impl Lines {
             let read = self.input.read_until(b'\n', &mut self.line)?;
             if read == 0 {
                 return Ok(None);
-            }
-            if read > LONG_LINE {
-                // The hook sees long strings shortened, and must come to the same verdicts.
-                self.line = intake::read(&self.line[..])?.bytes;
             }
             if !is_blank(&self.line) {
                 return Ok(Some(intake::repair(&self.line)));

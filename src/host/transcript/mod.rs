@@ -3,9 +3,9 @@
 mod files;
 mod lines;
 mod meter;
+mod recorder;
 mod stream;
 
-use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,9 +14,10 @@ pub use files::{
 };
 pub use lines::Lines;
 pub use meter::TokenMeter;
+pub use recorder::{Reader, Record, Recorder};
 pub use stream::Stream;
 
-use crate::engine::event::{Event, Kind, Presence, Usage};
+use crate::engine::event::{Presence, Usage};
 
 /// Where a host keeps its transcripts, and how they are read.
 pub trait Transcripts: Sync {
@@ -31,8 +32,8 @@ pub trait Transcripts: Sync {
     /// `None` if the file is no transcript of this host's.
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>>;
 
-    /// `time` is that of the file's opening.
-    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader>;
+    /// It first tells `out` what the file's place shows, such as whose rows it holds.
+    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader>;
 
     /// The usage that one line records.
     fn usage(&self, line: &str) -> Option<Usage>;
@@ -70,25 +71,4 @@ pub struct Opening {
     /// Milliseconds since 1970.
     pub time: u64,
     pub presence: Presence,
-}
-
-pub struct Record {
-    /// Milliseconds since 1970.
-    pub time: u64,
-    pub event: Event,
-}
-
-impl Record {
-    pub fn new(time: u64, agent_id: Option<String>, kind: Kind) -> Self {
-        Self { time, event: Event::by(agent_id, kind) }
-    }
-}
-
-/// Turns the lines of one file into records. `None` says that what it was given is damaged.
-pub trait Reader {
-    fn take(&mut self, line: &str, records: &mut VecDeque<Record>) -> Option<()>;
-
-    fn finish(&mut self, _records: &mut VecDeque<Record>) -> Option<()> {
-        Some(())
-    }
 }

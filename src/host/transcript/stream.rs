@@ -1,12 +1,11 @@
 //! A session's files, merged in order of time, with nothing in it twice.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::{Lines, Reader, Record, SessionFiles, Transcripts};
+use super::{Lines, Reader, Record, Recorder, SessionFiles, Transcripts};
 use crate::engine::call::Hash;
 use crate::engine::event::{Kind, Tokens};
 
@@ -23,7 +22,7 @@ struct Source<'a> {
     path: &'a Path,
     lines: Option<Lines>,
     reader: Box<dyn Reader>,
-    ready: VecDeque<Record>,
+    out: Recorder,
 }
 
 impl<'a> Stream<'a> {
@@ -44,22 +43,24 @@ impl<'a> Stream<'a> {
             for source in &mut self.open {
                 source.fill(&mut self.damaged_lines).with_context(|| unreadable(source.path))?;
             }
-            self.open.retain(|source| !source.ready.is_empty());
-            let times = self.open.iter().map(|source| source.ready[0].time);
+            self.open.retain(|source| !source.out.records.is_empty());
+            let times = self.open.iter().map(|source| source.out.records[0].time);
             let earliest = times.zip(0..).min();
             // Files are opened only when their turn comes, as a session may have hundreds.
             let is_due = |time| earliest.is_none_or(|(earliest, _)| time <= earliest);
             if let Some((time, path)) = self.unopened.pop_if(|(time, _)| is_due(*time)) {
+                let mut out = Recorder::default();
+                out.time = time;
                 self.open.push(Source {
                     path,
                     lines: Some(Lines::open(path).with_context(|| unreadable(path))?),
-                    reader: self.format.reader(path, time),
-                    ready: VecDeque::new(),
+                    reader: self.format.reader(path, &mut out),
+                    out,
                 });
                 continue;
             }
             let Some((_, at)) = earliest else { return Ok(None) };
-            let Some(mut record) = self.open[at].ready.pop_front() else { continue };
+            let Some(mut record) = self.open[at].out.records.pop_front() else { continue };
             self.drop_copies(&mut record);
             return Ok(Some((record, self.open[at].path)));
         }
@@ -84,12 +85,12 @@ impl<'a> Stream<'a> {
 impl Source<'_> {
     /// Reads on until there is a record or the file ends.
     fn fill(&mut self, damaged_lines: &mut usize) -> std::io::Result<()> {
-        while let Some(lines) = self.lines.as_mut().filter(|_| self.ready.is_empty()) {
+        while let Some(lines) = self.lines.as_mut().filter(|_| self.out.records.is_empty()) {
             let understood = match lines.next_line()? {
-                Some(line) => self.reader.take(&line, &mut self.ready),
+                Some(line) => self.reader.take(&line, &mut self.out),
                 None => {
                     self.lines = None;
-                    self.reader.finish(&mut self.ready)
+                    self.reader.finish(&mut self.out)
                 }
             };
             *damaged_lines += usize::from(understood.is_none());

@@ -9,9 +9,9 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use super::Claude;
-use crate::engine::event::Usage;
+use crate::engine::event::{Kind, Launch, Usage};
 use crate::host::transcript::{
-    Lines, Opening, Reader, SessionFiles, Transcripts, files_below, group,
+    Lines, Opening, Reader, Recorder, SessionFiles, Transcripts, files_below, group,
 };
 use row::Row;
 
@@ -48,8 +48,14 @@ impl Transcripts for Claude {
         Ok(found)
     }
 
-    fn reader(&self, path: &Path, time: u64) -> Box<dyn Reader> {
-        Box::new(reader::RowReader::new(agent_of(path), || description(path), time))
+    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
+        out.agent_id = agent_of(path).map(str::to_owned);
+        if let Some(agent_id) = out.agent_id.clone()
+            && let Some(description) = description(path)
+        {
+            out.push_for(None, Kind::AgentLaunched(Launch { agent_id, description }));
+        }
+        Box::<reader::RowReader>::default()
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
