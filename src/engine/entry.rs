@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::engine::call::{Class, Hash};
-use crate::engine::rules::{Rule, Scope};
+use crate::engine::rules::{RuleInfo, Scope};
 
 /// Trouble with a session as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub enum Tripwire {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Cause {
-    Loop(Rule),
+    Loop(&'static RuleInfo),
     Session(Alert),
     Tripwire(Tripwire),
 }
@@ -48,7 +48,7 @@ impl Cause {
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::Loop(rule) => rule.name(),
+            Self::Loop(rule) => rule.name,
             Self::Session(Alert::Budget) => "budget",
             Self::Session(Alert::Stall) => "stall",
             Self::Session(Alert::Heartbeat) => "heartbeat",

@@ -14,7 +14,7 @@ pub struct Incident {
     pub entry: Entry,
     /// The form of its streak. A stall and a spent budget have none.
     #[serde(default)]
-    pub shape: Option<Shape>,
+    pub shape: Option<&'static Shape>,
     /// That of its latest round.
     #[serde(default)]
     pub verdict: Verdict,

@@ -8,7 +8,10 @@ use super::guards::{budget, park, tripwire};
 use super::incident::{Incident, Subject};
 use super::mark::Mark;
 use super::recent::remember;
-use super::rules::{Moment, Rule, Shape, Streak};
+use super::record::Obstacle;
+use super::rules::{
+    Happening, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak,
+};
 use super::session::{Activity, Session, shown_id};
 use super::words;
 
@@ -58,7 +61,7 @@ pub fn calls(
                 after: session.changes,
                 threshold: context.settings.threshold,
             };
-            agent.history.see(call, calls, run, moment);
+            agent.history.see(SeenCall { call, siblings: calls, run, at: moment });
             weigh_call(session, index, call, context, decision);
         }
         session.agents[index].note_run(call);
@@ -115,8 +118,8 @@ fn weigh_call(
             && agent.history.failing_call().is_some_and(|retry| keys.contains(&retry.key));
         if !is_held_back && !crossed.iter().any(belongs) {
             // A retry also ends when the agent merely turns to something else.
-            let abandoned = !keys.contains(&call.key)
-                && (shape == Some(Shape::Retry) || call.failure().is_some());
+            let abandoned =
+                !keys.contains(&call.key) && (shape == Some(&RETRY) || call.failure().is_some());
             agent.close(if abandoned { Ending::Lapsed } else { Ending::Recovered }, decision);
         } else if !extended.is_empty() || step - last_round > QUIET_CALLS {
             agent.close(Ending::Lapsed, decision);
@@ -137,19 +140,18 @@ fn weigh_call(
 pub fn event(session: &mut Session, event: &Event, context: &Context, decision: &mut Decision) {
     show_to_rules(session, event, context, decision);
     let mut reports = session.runs.see(&shown_id(&session.id), event, &decision.judged, context);
-    let threshold = context.settings.threshold;
-    let rules = &session.rules;
-    for (rule, streak, obstacle) in [
-        (Rule::Respawn, rules.subagents.streak(threshold), rules.subagents.obstacle().cloned()),
-        (Rule::IdleTurns, rules.turns.streak(threshold), None),
-        (Rule::Compaction, rules.compactions.streak(threshold), None),
-    ] {
-        match streak.filter(|_| context.settings.applies(rule)) {
-            Some(streak) => {
+    let crossed: Vec<(Streak, Option<Obstacle>)> = session
+        .rules
+        .crossed(context.settings.threshold)
+        .map(|(streak, rule)| (streak, rule.obstacle().cloned()))
+        .collect();
+    for &rule in SessionRules::INFO {
+        match crossed.iter().find(|(streak, _)| streak.shape.rule() == rule) {
+            Some((streak, obstacle)) if context.settings.applies(rule) => {
                 let subject = obstacle.as_ref().map(Subject::from).unwrap_or_default();
-                weigh_streak(session, streak, subject, event, context, decision);
+                weigh_streak(session, *streak, subject, event, context, decision);
             }
-            None => {
+            _ => {
                 let is_own = |entry: &Entry| entry.rule == Cause::Loop(rule);
                 session.close_incidents(is_own, Ending::Recovered, decision);
             }
@@ -165,7 +167,8 @@ pub fn event(session: &mut Session, event: &Event, context: &Context, decision: 
         reports = session.runs.report(RunStage::Underway);
     }
     for (stage, run) in reports {
-        let cause = Cause::Loop(Rule::StuckRuns);
+        // The circuit fills in the rule and the summary, should the run open an incident.
+        let cause = Cause::Loop(ProjectRules::INFO[0]);
         let mut entry = session.entry(None, cause, None, String::new(), context.now);
         entry.id = entry.id.and(run.id);
         decision.runs.push(RunUpdate { run, stage, entry, presence: context.presence });
@@ -174,29 +177,28 @@ pub fn event(session: &mut Session, event: &Event, context: &Context, decision: 
 
 fn show_to_rules(session: &mut Session, event: &Event, context: &Context, decision: &mut Decision) {
     let agent = event.agent_id.as_ref().map(Hash::of);
+    let now = context.now;
     let rules = &mut session.rules;
     if let Some(launch) = event.launch() {
-        rules.subagents.launched(agent, Hash::of(&launch.agent_id), context.now);
+        rules.see(Happening::Launched { parent: agent, child: Hash::of(&launch.agent_id), now });
     }
     for call in decision.judged.iter().filter(|call| call.ran()) {
         if context.settings.ignores(call) {
-            rules.turns.excuse();
-            continue;
+            rules.see(Happening::IgnoredCall);
+        } else {
+            rules.see(Happening::Call { agent, call, now });
         }
-        rules.subagents.see(agent, call, context.now);
-        rules.turns.see(call);
-        rules.compactions.see(call);
     }
     match &event.kind {
-        Kind::AgentStopped => rules.subagents.stopped(agent.unwrap_or_default()),
+        Kind::AgentStopped => rules.see(Happening::AgentStopped(agent.unwrap_or_default())),
         _ if agent.is_some() => {}
-        Kind::Prompt(prompt) => match session.runs.sender_of(prompt, context.now) {
-            Sender::Agent => rules.turns.message_arrived(prompt.digest()),
+        Kind::Prompt(prompt) => match session.runs.sender_of(prompt, now) {
+            Sender::Agent => rules.see(Happening::Message(prompt.digest())),
             Sender::Person => session.forget_own_loops(decision),
             _ => {}
         },
-        Kind::Compacted => rules.compactions.compacted(),
-        Kind::TurnEnded(turn) if turn.error.is_none() => rules.turns.turn_ended(turn),
+        Kind::Compacted => rules.see(Happening::Compacted),
+        Kind::TurnEnded(turn) if turn.error.is_none() => rules.see(Happening::TurnEnded(turn)),
         _ => {}
     }
 }
@@ -223,7 +225,7 @@ fn weigh_streak(
         }
     };
     let incident = &mut session.incidents[index];
-    let advice = streak.shape.wording().advice;
+    let advice = streak.shape.advice;
     let parked = park::if_due(incident, streak, context.settings, decision);
     if incident.tell(advice, parked, decision) && event.agent_id.is_some() && !parked {
         decision.parent.push(words::to_model(&incident.entry, advice));

@@ -14,8 +14,7 @@ use crate::engine::call::{Call, Class, Effect, Hash};
 use crate::engine::event::{Agent, Client};
 use crate::engine::recent::latest;
 use crate::engine::record::{Changes, Record};
-use crate::engine::rules::wide::SessionRules;
-use crate::engine::rules::{History, Streak};
+use crate::engine::rules::{History, RuleSet, SessionRules, Streak};
 use crate::engine::text::{clip, plain, shown};
 
 const MAX_AGENTS: usize = 50;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::Budget;
 use crate::engine::call::Call;
 use crate::engine::prices::Prices;
-use crate::engine::rules::Rule;
+use crate::engine::rules::RuleInfo;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -37,7 +37,7 @@ pub struct Settings {
     pub threshold: u32,
     /// Seconds after which a denied call may run again.
     pub cooldown: u64,
-    pub rules_off: Vec<Rule>,
+    pub rules_off: Vec<&'static RuleInfo>,
     pub ignore: Vec<String>,
     pub notify: Vec<String>,
     /// Those that are set.
@@ -77,7 +77,7 @@ impl Settings {
         self.budgets.keys().copied().find(|budget| budget.needs_transcript())
     }
 
-    pub fn applies(&self, rule: Rule) -> bool {
+    pub fn applies(&self, rule: &RuleInfo) -> bool {
         !self.rules_off.contains(&rule)
     }
 

@@ -19,19 +19,16 @@ const FLAKY: Advice = Advice {
 };
 
 /// What to do about a loop whose latest call is this one.
-pub fn advice_for(shape: Shape, call: &Call, flaky: bool) -> Advice {
+pub fn advice_for(shape: &Shape, call: &Call, flaky: bool) -> Advice {
     match call.failure() {
         Some(_) if flaky => FLAKY,
         Some(failure) => advice(shape, failure.class),
-        None => shape.wording().advice,
+        None => shape.advice,
     }
 }
 
-fn advice(shape: Shape, class: Class) -> Advice {
-    let wording = shape.wording();
-    class_advice(class)
-        .filter(|_| wording.precedence == Precedence::Class)
-        .unwrap_or(wording.advice)
+fn advice(shape: &Shape, class: Class) -> Advice {
+    class_advice(class).filter(|_| shape.precedence == Precedence::Class).unwrap_or(shape.advice)
 }
 
 fn class_advice(class: Class) -> Option<Advice> {
@@ -89,7 +86,7 @@ pub fn to_person(entry: &Entry, advice: Advice) -> String {
     signed(&format!("{}: {}.{error}\n{} {next}", entry.label, entry.summary, advice.person))
 }
 
-pub fn denial(entry: &Entry, shape: Shape, seconds: u64) -> String {
+pub fn denial(entry: &Entry, shape: &Shape, seconds: u64) -> String {
     let advice = advice(shape, entry.class).model;
     signed(&format!(
         "denied, because {} and nothing has changed since. {advice} Other calls are allowed, and \

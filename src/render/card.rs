@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use super::markdown::{self, code, escaped, fenced, phrase, quotation};
 use super::terminal::{local_time, short_id};
 use crate::engine::record::State;
+use crate::engine::rules::Course;
 use crate::engine::text::counted;
-use crate::views::card::resolution::Verdict;
 use crate::views::card::{AttemptRow, Card, FindingRow};
 
 /// A longer list is cut, so that a card can be read at a sitting. Its JSON has everything.
@@ -167,10 +167,10 @@ fn waiting(out: &mut String, card: &Card) -> fmt::Result {
 fn resolution(out: &mut String, card: &Card) -> fmt::Result {
     let resolution = &card.resolution;
     let verdict = match resolution.verdict {
-        Verdict::Retry => "**Retry** it as it is",
-        Verdict::FixEnvironment => "**Fix the environment** first",
-        Verdict::Reshape => "**Reshape** the task",
-        Verdict::Remove => "**Remove** the task",
+        Course::Retry => "**Retry** it as it is",
+        Course::FixEnvironment => "**Fix the environment** first",
+        Course::Reshape => "**Reshape** the task",
+        Course::Remove => "**Remove** the task",
     };
     writeln!(out, "\n## Drafted resolution\n\n{verdict}: {}.\n", resolution.reason)?;
     writeln!(out, "- Next action: {}", phrase(&resolution.next_action))?;

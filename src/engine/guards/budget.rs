@@ -12,7 +12,7 @@ use crate::engine::spending::Day;
 use crate::engine::words::signed;
 
 pub fn check_session(session: &mut Session, context: &Context, decision: &mut Decision) {
-    session.spending.meter(Budget::Agents).total = session.rules.subagents.started;
+    session.spending.meter(Budget::Agents).total = session.rules.respawn.started;
     for budget in [Budget::Calls, Budget::Tokens, Budget::Dollars, Budget::Agents] {
         check(session, budget, context, decision);
     }

@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::call::Hash;
 use crate::engine::decision::{Decision, RunStage, RunUpdate};
-use crate::engine::entry::Ending;
+use crate::engine::entry::{Cause, Ending};
 use crate::engine::event::Presence;
 use crate::engine::incident::{Incident, Subject};
-use crate::engine::record::{Run, Starter};
-use crate::engine::rules::wide::Runs;
-use crate::engine::rules::{Rule, Streak, Verdict};
+use crate::engine::record::{Obstacle, Run, Starter};
+use crate::engine::rules::{Happening, ProjectRules, RuleSet, Streak, Verdict};
 use crate::engine::settings::{Mode, Settings};
 use crate::engine::units::show_duration;
 use crate::engine::words;
@@ -18,13 +17,11 @@ use crate::engine::words;
 /// The longest cool-downs. A failure needs someone to fix it, but new work may come by itself.
 const MAX_WAIT_ON_A_FAILURE: u64 = 7 * 24 * 60 * 60;
 const MAX_WAIT_FOR_NEW_WORK: u64 = 60 * 60;
-const EXEMPTION: &str = " If the job rightly does the same each time, run \
-    `retry-breaker config rules.stuck-runs off --project`.";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Circuit {
-    runs: Runs,
+    rules: ProjectRules,
     trip: Option<Trip>,
     /// The latest incident and its runs, which its card needs after it is over too.
     evidence: (Hash, Vec<Run>),
@@ -45,7 +42,7 @@ impl Trip {
     fn wait(&self, settings: &Settings, now: u64) -> Option<u64> {
         let refuses = settings.enabled
             && settings.mode != Mode::Observe
-            && settings.applies(Rule::StuckRuns)
+            && matches!(self.incident.entry.rule, Cause::Loop(rule) if settings.applies(rule))
             && !self.incident.dismissed;
         let ceiling = self.max_wait.filter(|_| refuses)?.max(settings.cooldown);
         let cooldown = settings.cooldown.saturating_mul(2_u64.saturating_pow(self.trials));
@@ -67,30 +64,50 @@ impl Circuit {
     pub fn refusal(&self, settings: &Settings, now: u64) -> Option<String> {
         let trip = self.trip.as_ref()?;
         let wait = trip.wait(settings, now).filter(|wait| *wait > 0)?;
-        Some(format!(
+        let entry = &trip.incident.entry;
+        let mut refusal = format!(
             "{}, so this one was not started. A trial run may start in {}, and any run after a new \
-             commit or `retry-breaker resume`. `retry-breaker card` says what each one tried.{}",
-            trip.incident.entry.summary,
+             commit or `retry-breaker resume`. `retry-breaker card` says what each one tried.",
+            entry.summary,
             show_duration(wait),
-            if trip.max_wait == Some(MAX_WAIT_FOR_NEW_WORK) { EXEMPTION } else { "" }
-        ))
+        );
+        if trip.max_wait == Some(MAX_WAIT_FOR_NEW_WORK) {
+            refusal += &format!(
+                " If the job rightly does the same each time, run \
+                 `retry-breaker config rules.{} off --project`.",
+                entry.rule.name()
+            );
+        }
+        Some(refusal)
     }
 
     pub fn apply(&mut self, report: &RunUpdate, settings: &Settings, decision: &mut Decision) {
-        if !settings.applies(Rule::StuckRuns) {
+        if !ProjectRules::INFO.iter().any(|rule| settings.applies(rule)) {
             return self.close(Ending::Lapsed, decision);
         }
-        let is_dodged = self.trip.is_some() && self.runs.is_dodged_by(&report.run);
-        if report.stage != RunStage::Starting && !is_dodged && self.runs.record(&report.run) {
-            return self.close(Ending::Recovered, decision);
+        let is_dodged = self.trip.is_some() && self.rules.stuck_runs.is_dodged_by(&report.run);
+        if report.stage != RunStage::Starting && !is_dodged {
+            if self.rules.stuck_runs.is_ended_by(&report.run) {
+                return self.close(Ending::Recovered, decision);
+            }
+            self.rules.see(Happening::Run(&report.run));
         }
         let by_person = report.run.starter == Starter::Person;
         if by_person && report.stage == RunStage::Starting {
             self.person_stepped_in(&report.run.session_id);
         }
-        match (self.runs.streak(settings.threshold), report.stage) {
-            (Some(streak), RunStage::Starting) => self.admit(report, streak, settings, decision),
-            (Some(streak), _) if !by_person => self.count(report, streak, settings, decision),
+        let crossed = self
+            .rules
+            .crossed(settings.threshold)
+            .find(|(streak, _)| settings.applies(streak.shape.rule()))
+            .map(|(streak, rule)| (streak, rule.obstacle().cloned()));
+        match (crossed, report.stage) {
+            (Some((streak, _)), RunStage::Starting) => {
+                self.admit(report, streak, settings, decision)
+            }
+            (Some((streak, obstacle)), _) if !by_person => {
+                self.count(report, streak, obstacle.as_ref(), settings, decision)
+            }
             // A run that is still under way may yet meet the failure.
             (None, RunStage::Starting | RunStage::Over) => {
                 self.end_trip(Ending::Recovered, decision)
@@ -101,7 +118,7 @@ impl Circuit {
 
     /// Forgets the runs so far.
     pub fn close(&mut self, ending: Ending, decision: &mut Decision) {
-        self.runs = Runs::default();
+        self.rules.start_afresh();
         self.end_trip(ending, decision);
     }
 
@@ -127,7 +144,7 @@ impl Circuit {
     /// afresh. Timers that have opened the circuit stay refused.
     fn person_stepped_in(&mut self, session_id: &str) {
         let is_open = self.trip.is_some();
-        self.runs.forget(|run| {
+        self.rules.stuck_runs.forget(|run| {
             run.session_id == session_id && !(is_open && run.starter == Starter::Timer)
         });
     }
@@ -144,7 +161,7 @@ impl Circuit {
         // Where nothing says who is there, only the stuck runs' own prompt shows a schedule.
         let is_scheduled = starter == Starter::Timer
             || report.presence == Presence::Absent
-            || (starter == Starter::Script && self.runs.were_asked(report.run.prompt));
+            || (starter == Starter::Script && self.rules.stuck_runs.were_asked(report.run.prompt));
         if is_scheduled && let Some(refusal) = self.refusal(settings, now) {
             decision.refusal = Some(refusal);
             return self.block(decision);
@@ -156,14 +173,10 @@ impl Circuit {
         }
         // A timer's session heard of it when it opened, and need not at every tick.
         if starter != Starter::Timer {
-            decision
-                .person
-                .push(words::to_person(&trip.incident.entry, streak.shape.wording().advice));
+            decision.person.push(words::to_person(&trip.incident.entry, streak.shape.advice));
         }
         if starter != Starter::Person {
-            decision
-                .model
-                .push(words::to_model(&trip.incident.entry, streak.shape.wording().advice));
+            decision.model.push(words::to_model(&trip.incident.entry, streak.shape.advice));
         }
     }
 
@@ -171,6 +184,7 @@ impl Circuit {
         &mut self,
         report: &RunUpdate,
         streak: Streak,
+        obstacle: Option<&Obstacle>,
         settings: &Settings,
         decision: &mut Decision,
     ) {
@@ -181,16 +195,17 @@ impl Circuit {
             trials: 0,
             max_wait: None,
         });
-        let obstacle = self.runs.obstacle();
         let subject = obstacle.map(Subject::from).unwrap_or_default();
-        if !trip.incident.extend(streak, subject) && !self.runs.ends_with(report.run.id) {
+        if !trip.incident.extend(streak, subject) && !self.rules.stuck_runs.ends_with(report.run.id)
+        {
             return;
         }
         let is_news = self.evidence.1.last().is_none_or(|last| last.id != report.run.id);
         let entry = &mut trip.incident.entry;
+        entry.rule = Cause::Loop(streak.shape.rule());
         entry.session_id.clone_from(&report.entry.session_id);
         entry.project.clone_from(&report.entry.project);
-        self.evidence = (entry.id, self.runs.in_streak().to_vec());
+        self.evidence = (entry.id, self.rules.stuck_runs.in_streak().to_vec());
         trip.at = report.entry.at;
         trip.max_wait = match (streak.verdict, obstacle) {
             (Verdict::Advisory, _) => None,
@@ -203,9 +218,9 @@ impl Circuit {
             } else {
                 ""
             };
-            decision.person.push(
-                words::to_person(&trip.incident.entry, streak.shape.wording().advice) + refused,
-            );
+            decision
+                .person
+                .push(words::to_person(&trip.incident.entry, streak.shape.advice) + refused);
             decision.opened.push(trip.incident.entry.clone());
         } else if is_news {
             decision.updated.push(trip.incident.entry.clone());

@@ -1,33 +1,33 @@
-//! One agent's bounded history, and the rules that count streaks in it. Pure.
+//! The rules, which count streaks and give a verdict on each. They stop nothing themselves.
 //!
-//! Each rule's file holds its state, its limits and its wording. `history` shows every call to
-//! the rules, and `rule` lists them.
+//! A rule is one file or folder with its state, its limits and all its wording. It implements the
+//! trait in `rule.rs`, and has one row in `list.rs`.
 
-mod checks;
-mod cycle;
+mod ci_logs;
+mod compaction;
 mod futile_fix;
 mod history;
+mod idle_turns;
+mod list;
 mod moment;
 mod no_progress;
 mod nothing_new;
 mod oscillation;
-mod pipeline;
-mod refilter;
+mod per_check;
 mod repeat;
+mod respawn;
 mod retry;
-mod review;
 mod rule;
 mod same_error;
-mod seen;
 mod streak;
+mod stuck_runs;
 mod tally;
-pub mod wide;
 mod wording;
 
 pub use history::History;
+pub use list::{ProjectRules, RuleSet, Scope, SessionRules};
 pub use moment::Moment;
-pub use retry::Retry;
-pub use rule::{Rule, Scope};
-pub use streak::{PATIENCE, Shape, Streak, Verdict};
-pub use tally::Tally;
-pub use wording::{Advice, Precedence};
+pub use retry::RETRY;
+pub use rule::{Happening, SeenCall};
+pub use streak::{PATIENCE, Streak, Verdict};
+pub use wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};

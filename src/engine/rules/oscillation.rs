@@ -4,29 +4,46 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
+use super::rule::{Rule, SeenCall};
+use super::streak::{Streak, Verdict};
 use super::tally::Tally;
-use super::wording::{About, Advice, Precedence, Wording};
-use crate::engine::call::{Call, Hash, Revision};
+use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+use crate::engine::call::{Hash, Milestone, Revision};
 use crate::engine::recent::{latest, remember};
 use crate::engine::record::CheckRun;
 use crate::engine::text::counted;
 
-pub const ABOUT: About = About { name: "oscillation", fixes_failed_at: Some(1) };
-pub const FILE_RETURNS: Wording = Wording {
+pub const INFO: RuleInfo = RuleInfo {
+    name: "oscillation",
+    shapes: &[&FAILURE_RETURNS, &FILE_RETURNS],
+    fixes_failed_at: Some(1),
+    is_about_pairs: true,
+    remedy: Remedy {
+        course: Course::Reshape,
+        reason: "the edits keep undoing each other",
+        next_action: "Write down what each version was meant to fix, and find one change that \
+            meets both needs.",
+    },
+    ..RuleInfo::PLAIN
+};
+const FILE_RETURNS: Shape = Shape {
+    name: "file-returns",
     summary: |call, count| {
         format!("`{call}` put the file back to earlier contents {}", counted(count, "time"))
     },
+    brief: Some(|call, count| format!("{call} flipped back {count}×")),
     advice: ADVICE,
     precedence: Precedence::Shape,
 };
-pub const FAILURE_RETURNS: Wording = Wording {
+const FAILURE_RETURNS: Shape = Shape {
+    name: "failure-returns",
     summary: |call, count| {
         format!(
             "fixes brought back earlier failures {}, the latest in `{call}`",
             counted(count, "time")
         )
     },
+    brief: Some(|_, count| format!("fixes brought back earlier failures {count}×")),
     advice: ADVICE,
     precedence: Precedence::Shape,
 };
@@ -46,7 +63,7 @@ const FRESH_EDITS_THAT_END_IT: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Returns {
+pub struct Oscillation {
     files: Vec<File>,
     failures: Vec<Past>,
     /// The count of changes at which all the checks concerned had passed.
@@ -91,12 +108,12 @@ impl File {
     }
 }
 
-impl Returns {
-    pub fn see(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
+impl Rule for Oscillation {
+    fn see_call(&mut self, SeenCall { call, run, at, .. }: SeenCall) {
         if let Some(revision) = call.revision.filter(|_| !call.probes) {
             self.see_revision(revision, at);
         }
-        match (run, call.failure()) {
+        match (run.filter(|run| !run.diagnostic), call.failure()) {
             (Some(run), _) if run.flaky => self.failures.retain(|past| past.check != run.check),
             (Some(run), Some(failure)) => {
                 self.named = !failure.tests.is_empty();
@@ -107,6 +124,39 @@ impl Returns {
         }
     }
 
+    fn see_milestone(&mut self, _: Milestone) {
+        *self = Self::default();
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        let limit = threshold.max(NORMAL_RETURNS + 1);
+        // One failure that keeps coming back is a slip made again. It takes two to swing.
+        let swings = self.settled.is_none()
+            && self.failures.iter().filter(|past| past.returned).count() >= 2;
+        let failures = swings.then_some(Streak {
+            shape: &FAILURE_RETURNS,
+            tally: self.tally,
+            limit: (threshold - u32::from(self.named)).max(2),
+            verdict: Verdict::Certain,
+        });
+        self.files
+            .iter()
+            .filter(|file| file.swings())
+            .map(move |file| Streak {
+                shape: &FILE_RETURNS,
+                tally: file.tally,
+                limit,
+                verdict: Verdict::Certain,
+            })
+            .chain(failures)
+            .collect()
+    }
+
+    /// Its counts outlive a prompt, since it is often the person who reports each regression.
+    fn start_afresh(&mut self) {}
+}
+
+impl Oscillation {
     fn see_revision(&mut self, revision: Revision, at: Moment) {
         let file = latest(
             &mut self.files,
@@ -186,28 +236,5 @@ impl Returns {
         {
             self.settled.get_or_insert(at.after.certain);
         }
-    }
-
-    pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        let limit = threshold.max(NORMAL_RETURNS + 1);
-        // One failure that keeps coming back is a slip made again. It takes two to swing.
-        let swings = self.settled.is_none()
-            && self.failures.iter().filter(|past| past.returned).count() >= 2;
-        let failures = swings.then_some(Streak {
-            shape: Shape::FailureReturns,
-            tally: self.tally,
-            limit: (threshold - u32::from(self.named)).max(2),
-            verdict: Verdict::Certain,
-        });
-        self.files
-            .iter()
-            .filter(|file| file.swings())
-            .map(move |file| Streak {
-                shape: Shape::FileReturns,
-                tally: file.tally,
-                limit,
-                verdict: Verdict::Certain,
-            })
-            .chain(failures)
     }
 }

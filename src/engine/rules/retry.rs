@@ -3,18 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
+use super::rule::{Rule, SeenCall};
+use super::streak::{Streak, Verdict};
 use super::tally::Tally;
-use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
-use crate::engine::call::{Call, Class, ErrorLine, Hash, Label};
+use super::wording::{CHANGE_APPROACH, Precedence, RuleInfo, Shape};
+use crate::engine::call::{Call, Class, ErrorLine, Hash, Label, Milestone};
 use crate::engine::record::Changes;
 
-pub const ABOUT: About = About { name: "retry", fixes_failed_at: None };
-pub const RETRY: Wording = Wording {
+pub const INFO: RuleInfo = RuleInfo { name: "retry", shapes: &[&RETRY], ..RuleInfo::PLAIN };
+pub const RETRY: Shape = Shape {
+    name: "retry",
     summary: |call, count| match count {
         1 => format!("`{call}` failed"),
         _ => format!("`{call}` failed {count} times in a row"),
     },
+    brief: Some(|call, count| format!("{call} failed {count}×")),
     advice: CHANGE_APPROACH,
     precedence: Precedence::Class,
 };
@@ -24,8 +27,12 @@ const SUCCESSES_THAT_END_IT: u32 = 5;
 /// A terminal failure cannot go away by itself, so one unchanged retry is already too many.
 const TERMINAL_LIMIT: u32 = 2;
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Retry(pub Option<FailingCall>);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Retry {
+pub struct FailingCall {
     pub key: Hash,
     pub tally: Tally,
     pub call: Label,
@@ -47,7 +54,30 @@ pub struct Retry {
     steady: bool,
 }
 
-pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at: Moment) {
+impl Rule for Retry {
+    fn see_call(&mut self, SeenCall { call, siblings, run, at }: SeenCall) {
+        if run.is_some_and(|run| run.advanced) {
+            self.0.take_if(|failing| failing.key == call.key);
+        }
+        if !run.is_some_and(|run| run.diagnostic) {
+            see(&mut self.0, call, siblings, at);
+        }
+    }
+
+    fn see_milestone(&mut self, _: Milestone) {
+        self.0 = None;
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        self.0.iter().map(|failing| failing.streak(threshold)).collect()
+    }
+
+    fn start_afresh(&mut self) {
+        *self = Self::default();
+    }
+}
+
+fn see(streak: &mut Option<FailingCall>, call: &Call, siblings: &[Call], at: Moment) {
     let own = streak.take_if(|retry| retry.key == call.key);
     if let Some(retry) = streak {
         // What runs beside the streak's call neither ends nor replaces it.
@@ -63,7 +93,7 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
     };
     let steady = own.as_ref().is_some_and(|earlier| earlier.signature == failure.signature);
     // When a steady error gives way to another, something is happening on the other side.
-    let may_change = |earlier: &Retry| earlier.waited || (earlier.steady && !steady);
+    let may_change = |earlier: &FailingCall| earlier.waited || (earlier.steady && !steady);
     let doubtful = call.doubtful || own.as_ref().is_some_and(may_change);
     let (mut tally, mut hopeless) = (Tally::start(at), false);
     if let Some(earlier) = own {
@@ -75,7 +105,7 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
             hopeless = failure.class == Class::Terminal && (earlier.hopeless || !changed);
         }
     }
-    *streak = Some(Retry {
+    *streak = Some(FailingCall {
         key: call.key,
         tally,
         call: call.label.clone(),
@@ -92,10 +122,10 @@ pub(super) fn see(streak: &mut Option<Retry>, call: &Call, siblings: &[Call], at
     });
 }
 
-impl Retry {
-    pub(super) fn streak(&self, threshold: u32) -> Streak {
+impl FailingCall {
+    fn streak(&self, threshold: u32) -> Streak {
         Streak {
-            shape: Shape::Retry,
+            shape: &RETRY,
             tally: self.tally,
             limit: if self.hopeless { TERMINAL_LIMIT } else { threshold },
             verdict: Verdict::doubtful_if(self.doubtful),

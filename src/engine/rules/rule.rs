@@ -1,143 +1,66 @@
-//! The list of rules, and of the shapes that each reports.
+//! What every rule does, and what it is shown.
 
-use serde::{Deserialize, Serialize};
+use super::moment::Moment;
+use super::streak::Streak;
+use crate::engine::call::{Call, Hash, Milestone};
+use crate::engine::event::TurnEnd;
+use crate::engine::record::{CheckRun, Obstacle, Run};
 
-use super::streak::Shape;
-use super::wide::{compaction, idle_turns, respawn, stuck_runs};
-use super::wording::{About, Wording};
-use super::{
-    cycle, futile_fix, no_progress, nothing_new, oscillation, pipeline, refilter, repeat, retry,
-    review, same_error,
-};
-use crate::engine::text::clip;
+/// The state of one rule, for one agent, session or project. It is stored, so it must stay bounded.
+pub trait Rule {
+    /// Takes in a call of the agent that this state belongs to.
+    fn see_call(&mut self, _seen: SeenCall) {}
 
-/// Leaves room for the count, even in a narrow terminal.
-const BRIEF_CALL_WIDTH: usize = 60;
+    /// Takes in that agent's progress, before the call that made it.
+    fn see_milestone(&mut self, _milestone: Milestone) {}
 
-/// Whose loop it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    Agent,
-    Session,
-    Project,
+    /// Takes in what happened in the session or the project that this state belongs to.
+    fn see(&mut self, _happening: Happening) {}
+
+    /// Its streaks as they stand. Those that have not reached their limit may be left out.
+    fn streaks(&self, threshold: u32) -> Vec<Streak>;
+
+    /// The failure that each round of its streak ended on, where the rounds are not single calls.
+    fn obstacle(&self) -> Option<&Obstacle> {
+        None
+    }
+
+    /// The person has stepped in, so the counts start again.
+    fn start_afresh(&mut self);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Rule {
-    Retry,
-    FutileFix,
-    SameError,
-    Repeat,
-    Oscillation,
-    NoProgress,
-    NothingNew,
-    StuckRuns,
-    Respawn,
-    IdleTurns,
-    Compaction,
+/// A call that ran, as the rules for an agent see it.
+#[derive(Clone, Copy)]
+pub struct SeenCall<'a> {
+    pub call: &'a Call,
+    /// All the calls of its model message.
+    pub siblings: &'a [Call],
+    /// How its check went, if it has one.
+    pub run: Option<CheckRun>,
+    pub at: Moment,
 }
 
-impl Rule {
-    pub const ALL: [Self; 11] = [
-        Self::Retry,
-        Self::FutileFix,
-        Self::SameError,
-        Self::Repeat,
-        Self::Oscillation,
-        Self::NoProgress,
-        Self::NothingNew,
-        Self::StuckRuns,
-        Self::Respawn,
-        Self::IdleTurns,
-        Self::Compaction,
-    ];
-
-    fn about(self) -> About {
-        match self {
-            Self::Retry => retry::ABOUT,
-            Self::FutileFix => futile_fix::ABOUT,
-            Self::SameError => same_error::ABOUT,
-            Self::Repeat => repeat::ABOUT,
-            Self::Oscillation => oscillation::ABOUT,
-            Self::NoProgress => no_progress::ABOUT,
-            Self::NothingNew => nothing_new::ABOUT,
-            Self::StuckRuns => stuck_runs::ABOUT,
-            Self::Respawn => respawn::ABOUT,
-            Self::IdleTurns => idle_turns::ABOUT,
-            Self::Compaction => compaction::ABOUT,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.about().name
-    }
-
-    pub fn scope(self) -> Scope {
-        match self {
-            Self::StuckRuns => Scope::Project,
-            Self::Respawn | Self::IdleTurns | Self::Compaction => Scope::Session,
-            _ => Scope::Agent,
-        }
-    }
-
-    /// Whether a streak of this count means that at least two fixes have failed.
-    pub fn fixes_failed(self, count: u32) -> bool {
-        self.about().fixes_failed_at.is_some_and(|least| count >= least)
-    }
-}
-
-impl Shape {
-    fn row(self) -> (Rule, Wording) {
-        match self {
-            Self::FailureReturns => (Rule::Oscillation, oscillation::FAILURE_RETURNS),
-            Self::FileReturns => (Rule::Oscillation, oscillation::FILE_RETURNS),
-            Self::SameFailure => (Rule::FutileFix, futile_fix::SAME_FAILURE),
-            Self::SameOutput => (Rule::FutileFix, futile_fix::SAME_OUTPUT),
-            Self::SameLog => (Rule::FutileFix, pipeline::SAME_LOG),
-            Self::Retry => (Rule::Retry, retry::RETRY),
-            Self::SameError => (Rule::SameError, same_error::SAME_ERROR),
-            Self::SameResult => (Rule::Repeat, repeat::SAME_RESULT),
-            Self::Cycle => (Rule::Repeat, cycle::CYCLE),
-            Self::Poll => (Rule::Repeat, repeat::POLL),
-            Self::NoProgress => (Rule::NoProgress, no_progress::NO_PROGRESS),
-            Self::EndlessReview => (Rule::NoProgress, review::ENDLESS_REVIEW),
-            Self::NothingFound => (Rule::NothingNew, nothing_new::NOTHING_FOUND),
-            Self::Refiltered => (Rule::NothingNew, refilter::REFILTERED),
-            Self::NothingNew => (Rule::NothingNew, nothing_new::NOTHING_NEW),
-            Self::FailingRuns => (Rule::StuckRuns, stuck_runs::SAME_FAILURE),
-            Self::IdenticalRuns => (Rule::StuckRuns, stuck_runs::SAME_WORK),
-            Self::FailingSubagents => (Rule::Respawn, respawn::SAME_FAILURE),
-            Self::SubagentBurst => (Rule::Respawn, respawn::BURST),
-            Self::NestedSubagents => (Rule::Respawn, respawn::NESTING),
-            Self::IdleTurns => (Rule::IdleTurns, idle_turns::IDLE),
-            Self::Rereading => (Rule::Compaction, compaction::REREADING),
-            Self::NoChange => (Rule::Compaction, compaction::NO_CHANGE),
-        }
-    }
-
-    pub fn rule(self) -> Rule {
-        self.row().0
-    }
-
-    pub fn wording(self) -> Wording {
-        self.row().1
-    }
-
-    pub fn summary(self, call: &str, count: u32) -> String {
-        (self.wording().summary)(call, count)
-    }
-
-    pub fn brief(self, call: &str, count: u32) -> String {
-        let call = clip(call.to_owned(), BRIEF_CALL_WIDTH);
-        match self {
-            _ if self.rule().scope() != Scope::Agent => self.summary(&call, count),
-            Self::SameError => format!("{count} attempts hit the same error"),
-            Self::FileReturns => format!("{call} flipped back {count}×"),
-            Self::Retry | Self::SameFailure | Self::NoProgress | Self::FailureReturns => {
-                format!("{call} failed {count}×")
-            }
-            _ => format!("{call} repeated {count}×"),
-        }
-    }
+/// What the rules for a session or a project see. An agent is the hash of its id, or `None` for the
+/// main thread.
+#[derive(Clone, Copy)]
+pub enum Happening<'a> {
+    Call {
+        agent: Option<Hash>,
+        call: &'a Call,
+        now: u64,
+    },
+    /// A call ran that the `ignore` setting exempts.
+    IgnoredCall,
+    Launched {
+        parent: Option<Hash>,
+        child: Hash,
+        now: u64,
+    },
+    AgentStopped(Hash),
+    /// Another agent sent the main thread a message with this digest.
+    Message(Hash),
+    TurnEnded(&'a TurnEnd),
+    Compacted,
+    /// A turn of this run has ended. This alone is shown to the rules for a project.
+    Run(&'a Run),
 }

@@ -2,19 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ci_logs::CiLogs;
 use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
+use super::rule::{Rule, SeenCall};
+use super::streak::{Streak, Verdict};
 use super::tally::{PacedTally, Weight};
-use super::wording::{About, CHANGE_APPROACH, Precedence, Wording};
-use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash};
+use super::wording::{CHANGE_APPROACH, Precedence, RuleInfo, Shape};
+use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, Milestone};
 use crate::engine::recent::latest;
 use crate::engine::record::CheckRun;
 
-pub const ABOUT: About = About { name: "same-error", fixes_failed_at: None };
-pub const SAME_ERROR: Wording = Wording {
+pub const INFO: RuleInfo =
+    RuleInfo { name: "same-error", shapes: &[&SAME_ERROR], ..RuleInfo::PLAIN };
+const SAME_ERROR: Shape = Shape {
+    name: "same-error",
     summary: |call, count| {
         format!("{count} attempts hit the same error, the latest being `{call}`")
     },
+    brief: Some(|_, count| format!("{count} attempts hit the same error")),
     advice: CHANGE_APPROACH,
     precedence: Precedence::Class,
 };
@@ -25,24 +30,24 @@ const MAX_TARGETS: usize = 4;
 const NEAR: u32 = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Errors(Vec<RecurringError>);
+#[serde(default)]
+pub struct SameError {
+    errors: Vec<RecurringError>,
+    ci_logs: CiLogs,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct RecurringError {
     /// The stated error, whatever surrounds it.
-    #[serde(rename = "signature")]
     root: Hash,
     silent: bool,
     /// Where it was met: a success in one of these places gets past it.
-    #[serde(rename = "venues")]
     targets: Vec<Hash>,
     paced: PacedTally,
     /// The one call that has met it, while that is one call and no retry can help.
     hopeless: Option<Hash>,
     /// Every attempt was an edit of the same lines.
-    #[serde(rename = "stubborn")]
     same_lines: bool,
     /// The lines that the narrowest of those edits meant to replace.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,26 +91,63 @@ impl Attention {
     }
 }
 
-impl Errors {
-    pub fn see(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
-        self.0.retain(|error| at.attempt.saturating_sub(error.paced.tally.last) <= NEAR);
-        for error in &mut self.0 {
+impl Rule for SameError {
+    fn see_call(&mut self, SeenCall { call, run, at, .. }: SeenCall) {
+        if self.ci_logs.see(call, at) {
+            // A CI job that fails again for another reason has got further.
+            self.errors.clear();
+        }
+        if !run.is_some_and(|run| run.diagnostic) {
+            self.count(call, run, at);
+        }
+    }
+
+    /// An error that no check here reports outlives a commit, since a commit is how a fix for it is
+    /// tried: a failing CI run, a deployment. Nor is the commit a remedy that earns it patience.
+    fn see_milestone(&mut self, milestone: Milestone) {
+        let Milestone::Commit(_) = milestone else { return self.errors.clear() };
+        self.ci_logs.committed();
+        self.errors.retain(|error| !error.checked);
+        self.errors.iter_mut().for_each(|error| error.attention = Attention::Displaced);
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        let streak = |error: &RecurringError| Streak {
+            shape: &SAME_ERROR,
+            tally: error.paced.tally,
+            limit: error.limit(threshold),
+            verdict: Verdict::doubtful_if(error.doubtful),
+        };
+        self.errors.iter().map(streak).collect()
+    }
+
+    fn start_afresh(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl SameError {
+    fn count(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
+        self.errors.retain(|error| at.attempt.saturating_sub(error.paced.tally.last) <= NEAR);
+        for error in &mut self.errors {
             error.attention = error.attention.after(call);
             error.waited |= call.waits;
         }
         let Some(failure) = call.failure() else {
             // Silent failures have only their silence in common, which any success breaks.
-            return self.0.retain(|error| !error.silent && !error.targets.contains(&call.target));
+            return self
+                .errors
+                .retain(|error| !error.silent && !error.targets.contains(&call.target));
         };
         let is_own = |error: &RecurringError| error.root == failure.root;
         if let Some(run) = run {
             // A check that now fails differently has got past its earlier error too.
             let edited = |error: &RecurringError| run.edited && error.targets == [call.target];
-            self.0.retain(
-                |error| if is_own(error) { !run.advanced && !run.moved } else { !edited(error) },
-            );
+            self.errors.retain(|error| {
+                if is_own(error) { !run.advanced && !run.moved } else { !edited(error) }
+            });
         }
-        let error = latest(&mut self.0, MAX_ERRORS, is_own, || RecurringError {
+        let error = latest(&mut self.errors, MAX_ERRORS, is_own, || RecurringError {
             root: failure.root,
             silent: failure.silent,
             whole: failure.signature,
@@ -135,22 +177,6 @@ impl Errors {
             _ => Weight::Full,
         };
         error.paced.add_weighed(at, NEAR, error.limit(at.threshold), weight);
-    }
-
-    /// After a commit. Any other error is met where commits are tried, so a commit is no remedy
-    /// that earns it patience.
-    pub fn forget_those_of_checks(&mut self) {
-        self.0.retain(|error| !error.checked);
-        self.0.iter_mut().for_each(|error| error.attention = Attention::Displaced);
-    }
-
-    pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        self.0.iter().map(move |error| Streak {
-            shape: Shape::SameError,
-            tally: error.paced.tally,
-            limit: error.limit(threshold),
-            verdict: Verdict::doubtful_if(error.doubtful),
-        })
     }
 }
 

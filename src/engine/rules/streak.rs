@@ -3,41 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::tally::Tally;
+use super::wording::Shape;
 
 /// What may be deliberate is allowed this many times the threshold before it draws a warning.
 pub const PATIENCE: u32 = 4;
 
-/// The form that a streak takes. When several cross together, the first here names the
-/// incident.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Shape {
-    FailureReturns,
-    FileReturns,
-    SameFailure,
-    SameOutput,
-    SameLog,
-    Retry,
-    SameError,
-    SameResult,
-    Cycle,
-    Poll,
-    NoProgress,
-    EndlessReview,
-    NothingFound,
-    Refiltered,
-    NothingNew,
-    FailingRuns,
-    IdenticalRuns,
-    FailingSubagents,
-    SubagentBurst,
-    NestedSubagents,
-    IdleTurns,
-    Rereading,
-    NoChange,
-}
-
-/// What a streak may lead to. The surest comes first.
+/// What a streak may lead to, which the guards carry out. The surest comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -60,7 +31,7 @@ impl Verdict {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Streak {
-    pub shape: Shape,
+    pub shape: &'static Shape,
     pub tally: Tally,
     /// The count at which it becomes an incident.
     pub limit: u32,
@@ -69,7 +40,7 @@ pub struct Streak {
 
 impl Streak {
     /// A streak of turns, subagents or runs, which has no place among an agent's calls.
-    pub fn of(shape: Shape, count: u32, limit: u32, verdict: Verdict) -> Self {
+    pub fn of(shape: &'static Shape, count: u32, limit: u32, verdict: Verdict) -> Self {
         Self { shape, tally: Tally { count, ..Tally::default() }, limit, verdict }
     }
 }

@@ -1,17 +1,37 @@
-//! The words that a rule must supply. None has a default.
+//! All that is said of a rule, which the rule itself supplies. None of it quotes tool output.
 
-/// What is said of a rule as a whole.
-pub struct About {
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::engine::text::clip;
+
+/// Leaves room for the count, even in a narrow terminal.
+const BRIEF_CALL_WIDTH: usize = 60;
+
+pub struct RuleInfo {
     /// Its name in the config, the log and `--json`.
     pub name: &'static str,
+    /// Every shape of streak that it reports, the most telling first.
+    pub shapes: &'static [&'static Shape],
     /// The count from which at least two fixes have failed, whose clutter stays in the context.
     pub fixes_failed_at: Option<u32>,
+    /// Its loops are about findings that break each other, even while both of them pass.
+    pub is_about_pairs: bool,
+    /// What a card proposes when neither the findings nor the failure's class say more.
+    pub remedy: Remedy,
+    /// What it proposes instead, and whatever they say, for an incident that names no call.
+    pub remedy_without_call: Option<Remedy>,
 }
 
-/// What is said of one shape of streak.
-pub struct Wording {
-    /// From the latest call's label and the count.
+/// One form that a rule's streak takes.
+pub struct Shape {
+    /// Its name in the stored state.
+    pub name: &'static str,
+    /// What happened, from the latest call's label and the count.
     pub summary: fn(&str, u32) -> String,
+    /// The same in fewer words, for a status line. `None` where the summary is short enough.
+    pub brief: Option<fn(&str, u32) -> String>,
     pub advice: Advice,
     pub precedence: Precedence,
 }
@@ -30,6 +50,84 @@ pub enum Precedence {
     Class,
 }
 
+/// The resolution that a card proposes.
+#[derive(Clone, Copy)]
+pub struct Remedy {
+    pub course: Course,
+    pub reason: &'static str,
+    /// With `{}` in the place of the incident's call, if it mentions that.
+    pub next_action: &'static str,
+}
+
+/// What to do with the task.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Course {
+    Retry,
+    FixEnvironment,
+    Reshape,
+    Remove,
+}
+
+impl RuleInfo {
+    /// What holds for most rules, for each to override.
+    pub(super) const PLAIN: Self = Self {
+        name: "",
+        shapes: &[],
+        fixes_failed_at: None,
+        is_about_pairs: false,
+        remedy: Remedy {
+            course: Course::Reshape,
+            reason: "the approach is a dead end",
+            next_action: "Name the cause of the error, and reach the goal without repeating {} as \
+                it is.",
+        },
+        remedy_without_call: None,
+    };
+
+    /// Whether a streak of this count means that at least two fixes have failed.
+    pub fn fixes_failed(&self, count: u32) -> bool {
+        self.fixes_failed_at.is_some_and(|least| count >= least)
+    }
+}
+
+impl Shape {
+    pub fn summary(&self, call: &str, count: u32) -> String {
+        (self.summary)(call, count)
+    }
+
+    pub fn brief(&self, call: &str, count: u32) -> String {
+        self.brief.unwrap_or(self.summary)(&clip(call.to_owned(), BRIEF_CALL_WIDTH), count)
+    }
+}
+
+/// A rule and a shape are each compared, shown and stored by their name.
+macro_rules! known_by_name {
+    ($($named:ty),*) => {$(
+        impl PartialEq for $named {
+            fn eq(&self, other: &Self) -> bool {
+                self.name == other.name
+            }
+        }
+
+        impl Eq for $named {}
+
+        impl fmt::Debug for $named {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str(self.name)
+            }
+        }
+
+        impl Serialize for $named {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name)
+            }
+        }
+    )*};
+}
+
+known_by_name!(RuleInfo, Shape);
+
 /// For a failure that keeps coming, when nothing more is known of it.
 pub const CHANGE_APPROACH: Advice = Advice {
     model: "Trying the same thing again will not help. Read the error, name its cause and take a \
@@ -42,4 +140,18 @@ pub const NOTHING_TO_LEARN: Advice = Advice {
     model: "Repeating this will show nothing new. Use the results that you have and take a \
         different step, or tell the user what is in the way.",
     person: "It is learning nothing new.",
+};
+
+pub const TAKE_ANOTHER_STEP: Remedy = Remedy {
+    course: Course::Reshape,
+    reason: "the same calls kept giving the same results",
+    next_action: "Take the result of {} as known, and choose a different next step.",
+};
+
+/// For a repair that gets nowhere.
+pub const FIND_THE_CAUSE: Remedy = Remedy {
+    course: Course::Reshape,
+    reason: "the fixes tried so far did not reach the cause",
+    next_action: "Reproduce with {}, confirm that the edited code is the code that runs, and name \
+        the cause before editing again.",
 };

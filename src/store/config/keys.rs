@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::engine::prices::{Money, Prices, parse_dollars};
-use crate::engine::rules::Rule;
+use crate::engine::rules::RuleInfo;
 use crate::engine::units::{parse_count, parse_duration, show_duration};
 use crate::engine::{Budget, Mode, Settings, glob};
 
@@ -21,7 +21,7 @@ pub enum Key {
     Mode,
     Threshold,
     Cooldown,
-    Rule(Rule),
+    Rule(&'static RuleInfo),
     Ignore,
     Notify,
     Budget(Budget),
@@ -35,7 +35,7 @@ impl Key {
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::Enabled, Self::Mode, Self::Threshold, Self::Cooldown]
             .into_iter()
-            .chain(Rule::ALL.map(Self::Rule))
+            .chain(RuleInfo::all().map(Self::Rule))
             .chain([Self::Ignore, Self::Notify])
             .chain(Budget::ALL.map(Self::Budget))
             .chain([Self::Prices, Self::Tripwires, Self::Scope, Self::Protect])
@@ -48,7 +48,7 @@ impl Key {
             Self::Mode => (None, "mode"),
             Self::Threshold => (None, "threshold"),
             Self::Cooldown => (None, "cooldown"),
-            Self::Rule(rule) => (Some("rules"), rule.name()),
+            Self::Rule(rule) => (Some("rules"), rule.name),
             Self::Ignore => (None, "ignore"),
             Self::Notify => (None, "notify"),
             Self::Budget(budget) => (Some("budget"), budget.name()),

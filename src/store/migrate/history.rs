@@ -2,4 +2,9 @@
 
 use serde_json::Value;
 
-pub fn history(_history: &mut Value) {}
+use super::json::each;
+use super::rules;
+
+pub fn history(history: &mut Value) {
+    each(history, "circuit").into_iter().for_each(rules::circuit);
+}

@@ -4,6 +4,7 @@
 mod history;
 mod json;
 mod ledger;
+mod rules;
 mod session;
 
 use serde_json::Value;

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::json::{default, each};
-use super::{FIRST_HOST, entry, ledger};
+use super::{FIRST_HOST, entry, ledger, rules};
 use crate::store::files;
 
 /// Only reads `folder`, since the session may not be locked.
@@ -14,6 +14,7 @@ pub fn session(session: &mut Value, folder: &Path) {
     default(session, "client", json!({"host": FIRST_HOST, "agent": "Claude"}));
     each(session, "alerts/*").into_iter().for_each(entry);
     each(session, "loops/*").into_iter().for_each(agent);
+    rules::session(session);
     if let Ok(Some(lines)) = files::read(&folder.join(ledger::FILE)) {
         session["record"] = json!(ledger::record(&lines));
     }

@@ -6,21 +6,12 @@ use super::narrow::{narrowest, whole_check};
 use crate::engine::call::Class;
 use crate::engine::record::phrase::Phrase;
 use crate::engine::record::{Finding, Record, State};
-use crate::engine::rules::Rule;
+use crate::engine::rules::{Course, Remedy, RuleInfo};
 use crate::engine::{Alert, Cause, Entry};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    Retry,
-    FixEnvironment,
-    Reshape,
-    Remove,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Resolution {
-    pub verdict: Verdict,
+    pub verdict: Course,
     pub reason: &'static str,
     /// It quotes no tool output, so that it can go into a prompt as it is.
     pub next_action: Phrase,
@@ -57,12 +48,12 @@ impl<'a> Evidence<'a> {
             record.findings().filter(|finding| finding.failing || is_flaky(finding)).collect();
         let own = open.iter().copied().rfind(is_own);
         let all_fixed = record.findings().all(|finding| record.state(finding) == State::Fixed);
-        let oscillates = incident.rule == Cause::Loop(Rule::Oscillation);
+        let is_about_pairs = matches!(incident.rule, Cause::Loop(rule) if rule.is_about_pairs);
         Self {
             open,
             own,
             overcome: record.findings().filter(is_own).last().filter(|_| all_fixed),
-            pair: record.pairs().pop().filter(|(a, b)| a.failing || b.failing || oscillates),
+            pair: record.pairs().pop().filter(|(a, b)| a.failing || b.failing || is_about_pairs),
             is_flaky: own.is_some_and(is_flaky),
         }
     }
@@ -85,52 +76,38 @@ impl<'a> Evidence<'a> {
 }
 
 /// The verdict, the reason for it and the next action. The first case that fits decides.
-fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phrase) {
+fn advise(incident: &Entry, evidence: &Evidence) -> (Course, &'static str, Phrase) {
     let plain = |wording| Phrase::new(wording, &[]);
     let with_call = |wording| Phrase::new(wording, &[&incident.call]);
+    let of_rule = |remedy: &Remedy| (remedy.course, remedy.reason, with_call(remedy.next_action));
     match (incident.rule, incident.class) {
         (Cause::Session(Alert::Stall), _) => (
-            Verdict::Retry,
+            Course::Retry,
             "the run stopped showing any sign of life",
             plain("Check that the model service and the last command respond, then run it again."),
         ),
         (Cause::Session(Alert::Heartbeat), _) => (
-            Verdict::FixEnvironment,
+            Course::FixEnvironment,
             "the schedule has stopped starting runs",
             plain("Check the scheduler's own log, its PATH and its credentials."),
         ),
         (Cause::Session(Alert::Budget), _) => (
-            Verdict::Reshape,
+            Course::Reshape,
             "the task did not fit its budget",
             plain("Split off what is left as a smaller task, or raise the budget."),
         ),
         (Cause::Tripwire(_), _) => (
-            Verdict::Reshape,
+            Course::Reshape,
             "the agent made a move that needs a person's eye",
             with_call("Review {}, and undo it if it ran and was not wanted."),
         ),
-        (Cause::Loop(Rule::IdleTurns), _) => (
-            Verdict::Reshape,
-            "a hook, a goal or a teammate asks for something that the agent cannot give",
-            plain("Make the condition that sends the agent back one it can meet, or remove it."),
-        ),
-        (Cause::Loop(Rule::Compaction), _) => (
-            Verdict::Reshape,
-            "the task needs more at once than the context holds",
-            plain("Take one small part of the task, and read only what that part needs."),
-        ),
-        (Cause::Loop(Rule::Respawn), _) if incident.call.is_empty() => (
-            Verdict::Reshape,
-            "subagents kept handing the work on",
-            plain("List the parts first, and give each to one subagent that starts no others."),
-        ),
-        (Cause::Loop(Rule::StuckRuns), _) if incident.call.is_empty() => (
-            Verdict::Remove,
-            "every run finds the same, and does the same",
-            plain("Check whether the job is finished, and if so end its schedule."),
-        ),
+        (Cause::Loop(RuleInfo { remedy_without_call: Some(remedy), .. }), _)
+            if incident.call.is_empty() =>
+        {
+            of_rule(remedy)
+        }
         _ if evidence.overcome.is_some() => (
-            Verdict::Retry,
+            Course::Retry,
             "every check that failed has passed since",
             Phrase::new(
                 "Confirm that with {}, and go on with what is left of the goal.",
@@ -138,7 +115,7 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             ),
         ),
         _ if evidence.pair.is_some() => (
-            Verdict::Reshape,
+            Course::Reshape,
             "two findings keep breaking each other",
             plain(
                 "Run both findings of the pair together, and look for one cause that explains \
@@ -146,7 +123,7 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             ),
         ),
         _ if evidence.is_flaky => (
-            Verdict::Reshape,
+            Course::Reshape,
             "the check is flaky, so its result says little about any fix",
             Phrase::new(
                 "Make the flaky check reliable first: look for timing, order or shared state. \
@@ -155,17 +132,17 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             ),
         ),
         (_, Class::Transient) => (
-            Verdict::Retry,
+            Course::Retry,
             "the failure is of a kind that passes",
             with_call("Wait for the service, port or lock to be free, then run {} once more."),
         ),
         (_, Class::Environment) => (
-            Verdict::FixEnvironment,
+            Course::FixEnvironment,
             "something is missing or not permitted, and no retry can change that",
             with_call("Provide what the error names, then run {} again."),
         ),
         (_, Class::Terminal) => (
-            Verdict::Remove,
+            Course::Remove,
             "the failure is final until a person acts",
             with_call(
                 "Take {} out of the task until the credential, conflict, request or quota in the \
@@ -173,42 +150,15 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Verdict, &'static str, Phra
             ),
         ),
         (_, Class::NeedsPerson) => (
-            Verdict::FixEnvironment,
+            Course::FixEnvironment,
             "a password prompt or a signing agent needs a person",
             with_call("Unlock the key or agent that the error names, or run {} yourself."),
         ),
         (_, Class::Mismatch) => (
-            Verdict::Reshape,
+            Course::Reshape,
             "the plan does not fit a schema or contract",
             with_call("Read the definition that {} must satisfy, and plan again from that."),
         ),
-        (Cause::Loop(Rule::Oscillation), _) => (
-            Verdict::Reshape,
-            "the edits keep undoing each other",
-            plain(
-                "Write down what each version was meant to fix, and find one change that meets \
-                 both needs.",
-            ),
-        ),
-        (Cause::Loop(Rule::Repeat | Rule::NothingNew), _) => (
-            Verdict::Reshape,
-            "the same calls kept giving the same results",
-            with_call("Take the result of {} as known, and choose a different next step."),
-        ),
-        (Cause::Loop(Rule::FutileFix | Rule::NoProgress | Rule::StuckRuns), _) => (
-            Verdict::Reshape,
-            "the fixes tried so far did not reach the cause",
-            with_call(
-                "Reproduce with {}, confirm that the edited code is the code that runs, and name \
-                 the cause before editing again.",
-            ),
-        ),
-        _ => (
-            Verdict::Reshape,
-            "the approach is a dead end",
-            with_call(
-                "Name the cause of the error, and reach the goal without repeating {} as it is.",
-            ),
-        ),
+        (Cause::Loop(rule), _) => of_rule(&rule.remedy),
     }
 }

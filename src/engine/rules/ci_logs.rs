@@ -1,29 +1,18 @@
-//! `futile-fix`, for CI: fix after fix is pushed, and the log of each run states the same failure.
+//! Follows the failures that an agent reads in CI logs, from one commit to the next.
 
 use serde::{Deserialize, Serialize};
 
-use super::futile_fix::ADVICE;
 use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
 use super::tally::Tally;
-use super::wording::{Precedence, Wording};
-use crate::engine::call::Hash;
+use crate::engine::call::{Call, Hash};
 use crate::engine::recent::remember;
-
-pub const SAME_LOG: Wording = Wording {
-    summary: |call, count| {
-        format!("`{call}` showed the same failure in {count} runs despite changes in between")
-    },
-    advice: ADVICE,
-    precedence: Precedence::Shape,
-};
 
 /// One log is often read through several filters.
 const MAX_VIEWS: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Pipeline {
+pub struct CiLogs {
     /// The failures read since the latest commit, and those read before it.
     current: Vec<Hash>,
     earlier: Vec<Hash>,
@@ -34,7 +23,7 @@ pub struct Pipeline {
     tally: Tally,
 }
 
-impl Pipeline {
+impl CiLogs {
     pub fn committed(&mut self) {
         if self.current.is_empty() {
             return;
@@ -45,8 +34,9 @@ impl Pipeline {
         self.earlier = std::mem::take(&mut self.current);
     }
 
-    /// Takes in the failure that a log states. Says whether it shows that the last run's is gone.
-    pub fn see(&mut self, failure: Hash, at: Moment) -> bool {
+    /// Says whether the call read a log which shows that the last run's failure is gone.
+    pub fn see(&mut self, call: &Call, at: Moment) -> bool {
+        let Some(failure) = call.logged_failure else { return false };
         remember(&mut self.current, MAX_VIEWS, failure);
         if self.counted {
             return false;
@@ -59,10 +49,8 @@ impl Pipeline {
         !self.counted && !self.earlier.is_empty()
     }
 
-    pub fn streak(&self, threshold: u32) -> Option<Streak> {
-        let is_live = self.counted || self.current.is_empty();
-        let verdict = Verdict::Doubtful;
-        let streak = Streak { shape: Shape::SameLog, tally: self.tally, limit: threshold, verdict };
-        if is_live { Some(streak) } else { None }
+    /// The runs in a row that have failed alike, unless the latest failed differently.
+    pub fn alike(&self) -> Tally {
+        if self.counted || self.current.is_empty() { self.tally } else { Tally::default() }
     }
 }

@@ -2,22 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
-use super::streak::{PATIENCE, Shape, Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Call, Effect, Hash};
 use crate::engine::recent::latest;
+use crate::engine::rules::moment::Moment;
+use crate::engine::rules::streak::{PATIENCE, Streak, Verdict};
+use crate::engine::rules::tally::Tally;
+use crate::engine::rules::wording::{Advice, NOTHING_TO_LEARN, Precedence, Shape};
 use crate::engine::text::counted;
 
-pub const ABOUT: About = About { name: "repeat", fixes_failed_at: None };
-pub const SAME_RESULT: Wording = Wording {
+pub const SAME_RESULT: Shape = Shape {
+    name: "same-result",
     summary: |call, count| format!("`{call}` gave the same result {}", counted(count, "time")),
+    brief: Some(|call, count| format!("{call} repeated {count}×")),
     advice: NOTHING_TO_LEARN,
     precedence: Precedence::Class,
 };
-pub const POLL: Wording = Wording {
+pub const POLL: Shape = Shape {
+    name: "poll",
     summary: |call, count| format!("`{call}` showed no change in {count} rounds of waiting"),
+    brief: Some(|call, count| format!("{call} showed no change {count}×")),
     advice: Advice {
         model: "Check that what you are waiting for is still alive. Wait longer between looks, or \
             tell the user what is holding you up.",
@@ -87,11 +90,11 @@ impl Results {
         let doubtful = self.stale.iter().any(|stale| stale.doubtful && stale.tally.count > 1);
         self.stale.iter().map(move |stale| {
             let (shape, limit, verdict) = if waiting {
-                (Shape::Poll, PATIENCE * threshold, Verdict::Advisory)
+                (&POLL, PATIENCE * threshold, Verdict::Advisory)
             } else if doubtful {
-                (Shape::SameResult, PATIENCE * threshold, Verdict::Doubtful)
+                (&SAME_RESULT, PATIENCE * threshold, Verdict::Doubtful)
             } else {
-                (Shape::SameResult, threshold + 1, Verdict::doubtful_if(stale.beside_news))
+                (&SAME_RESULT, threshold + 1, Verdict::doubtful_if(stale.beside_news))
             };
             Streak { shape, tally: stale.tally, limit, verdict }
         })

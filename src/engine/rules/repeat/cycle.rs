@@ -2,19 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
-use super::streak::{PATIENCE, Shape, Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{NOTHING_TO_LEARN, Precedence, Wording};
+use super::results::POLL;
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::remember;
+use crate::engine::rules::moment::Moment;
+use crate::engine::rules::streak::{PATIENCE, Streak, Verdict};
+use crate::engine::rules::tally::Tally;
+use crate::engine::rules::wording::{NOTHING_TO_LEARN, Precedence, Shape};
 use crate::engine::text::counted;
 
-pub const CYCLE: Wording = Wording {
+pub const CYCLE: Shape = Shape {
+    name: "cycle",
     summary: |call, count| {
         let times = counted(count, "time");
         format!("a cycle of calls with `{call}` went round {times} with the same results")
     },
+    brief: Some(|call, count| format!("a cycle with {call} went round {count}×")),
     advice: NOTHING_TO_LEARN,
     precedence: Precedence::Class,
 };
@@ -70,9 +73,9 @@ impl Cycle {
         let fails = within(self.last_failure);
         let doubtful = within(self.last_doubt) || within(self.last_wait);
         let (shape, verdict) = if within(self.last_wait) && !fails {
-            (Shape::Poll, Verdict::Advisory)
+            (&POLL, Verdict::Advisory)
         } else {
-            (Shape::Cycle, Verdict::doubtful_if(doubtful))
+            (&CYCLE, Verdict::doubtful_if(doubtful))
         };
         let limit = if doubtful && !fails { PATIENCE * threshold } else { threshold };
         let tally = Tally {

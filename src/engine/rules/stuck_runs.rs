@@ -2,26 +2,39 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rule::{Happening, Rule};
+use super::streak::{PATIENCE, Streak, Verdict};
+use super::wording::{Advice, Course, FIND_THE_CAUSE, Precedence, Remedy, RuleInfo, Shape};
 use crate::engine::call::Hash;
 use crate::engine::record::{Obstacle, Run, Starter};
-use crate::engine::rules::Advice;
-use crate::engine::rules::streak::PATIENCE;
-use crate::engine::rules::streak::{Shape, Streak, Verdict};
-use crate::engine::rules::wording::{About, Precedence, Wording};
 
-pub const ABOUT: About = About { name: "stuck-runs", fixes_failed_at: None };
-pub const SAME_FAILURE: Wording = Wording {
+pub const INFO: RuleInfo = RuleInfo {
+    name: "stuck-runs",
+    shapes: &[&SAME_FAILURE, &SAME_WORK],
+    remedy: FIND_THE_CAUSE,
+    remedy_without_call: Some(Remedy {
+        course: Course::Remove,
+        reason: "every run finds the same, and does the same",
+        next_action: "Check whether the job is finished, and if so end its schedule.",
+    }),
+    ..RuleInfo::PLAIN
+};
+const SAME_FAILURE: Shape = Shape {
+    name: "failing-runs",
     summary: |call, count| format!("{count} runs in a row ended on the same failure of `{call}`"),
-    advice: FIND_THE_CAUSE,
+    brief: None,
+    advice: DO_NOT_START_OVER,
     precedence: Precedence::Shape,
 };
-pub const SAME_WORK: Wording = Wording {
+const SAME_WORK: Shape = Shape {
+    name: "identical-runs",
     summary: |_, count| format!("{count} runs in a row did the very same work"),
+    brief: None,
     advice: STOP_EARLY,
     precedence: Precedence::Shape,
 };
 
-const FIND_THE_CAUSE: Advice = Advice {
+const DO_NOT_START_OVER: Advice = Advice {
     model: "What those runs tried did not work, so do not start over in the same way. Find the \
         cause first. If it is not yours to fix, stop early and say what is needed.",
     person: "Another run is unlikely to do better.",
@@ -37,31 +50,61 @@ const MAX_RUNS: usize = 50;
 /// A project's runs since it last made progress, the latest last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Runs {
+pub struct StuckRuns {
     latest: Vec<Run>,
     /// How many runs before those were stuck in the same way.
     forgotten: u32,
 }
 
-impl Runs {
-    /// Adds a run, or brings it up to date. Says whether it made progress, which ends any streak.
-    pub fn record(&mut self, run: &Run) -> bool {
-        let (length, obstacle) = self.alike();
-        let spans_all = length == self.latest.len();
-        if run.committed || obstacle.is_some_and(|obstacle| run.has_passed(obstacle)) {
-            *self = Self::default();
-            return true;
-        }
+impl Rule for StuckRuns {
+    fn see(&mut self, happening: Happening) {
+        let Happening::Run(run) = happening else { return };
         if let Some(known) = self.latest.iter_mut().find(|known| known.id == run.id) {
             known.clone_from(run);
         } else if run.calls > 0 && run.starter != Starter::Person {
             if self.latest.len() >= MAX_RUNS {
-                self.latest.remove(0);
+                let spans_all = self.alike().0 == self.latest.len();
                 self.forgotten = if spans_all { self.forgotten + 1 } else { 0 };
+                self.latest.remove(0);
             }
             self.latest.push(run.clone());
         }
-        false
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        let Some(last) = self.latest.last() else { return Vec::new() };
+        let (length, obstacle) = self.alike();
+        let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
+        let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
+        let (limit, verdict) = if last.waited && may_be_waiting {
+            (threshold * PATIENCE, Verdict::Advisory)
+        } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
+        {
+            // Separate jobs may each get done beside a test that was failing already.
+            (threshold, Verdict::Advisory)
+        } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
+            // A timer that only looks is a watch, and must be there when something does happen.
+            (threshold, Verdict::Advisory)
+        } else {
+            (threshold, Verdict::Runaway)
+        };
+        let shape = if obstacle.is_some() { &SAME_FAILURE } else { &SAME_WORK };
+        vec![Streak::of(shape, count, limit, verdict)]
+    }
+
+    fn obstacle(&self) -> Option<&Obstacle> {
+        self.alike().1
+    }
+
+    fn start_afresh(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl StuckRuns {
+    /// Whether a run has made a commit or got past the others' failure, which ends any streak.
+    pub fn is_ended_by(&self, run: &Run) -> bool {
+        run.committed || self.obstacle().is_some_and(|obstacle| run.has_passed(obstacle))
     }
 
     /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
@@ -87,34 +130,6 @@ impl Runs {
     /// The runs of the present streak, the first first.
     pub fn in_streak(&self) -> &[Run] {
         &self.latest[self.latest.len() - self.alike().0..]
-    }
-
-    pub fn streak(&self, threshold: u32) -> Option<Streak> {
-        let last = self.latest.last()?;
-        let (length, obstacle) = self.alike();
-        let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
-        let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
-        let (limit, verdict) = if last.waited && may_be_waiting {
-            (threshold * PATIENCE, Verdict::Advisory)
-        } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
-        {
-            // Separate jobs may each get done beside a test that was failing already.
-            (threshold, Verdict::Advisory)
-        } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
-            // A timer that only looks is a watch, and must be there when something does happen.
-            (threshold, Verdict::Advisory)
-        } else {
-            (threshold, Verdict::Runaway)
-        };
-        if count < limit {
-            return None;
-        }
-        let shape = if obstacle.is_some() { Shape::FailingRuns } else { Shape::IdenticalRuns };
-        Some(Streak::of(shape, count, limit, verdict))
-    }
-
-    pub fn obstacle(&self) -> Option<&Obstacle> {
-        self.alike().1
     }
 
     /// How many of the latest runs are alike, and the failure that they share, if any.

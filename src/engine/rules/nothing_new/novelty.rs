@@ -2,24 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
 use super::seen::{LastSeen, Seen};
-use super::streak::{PATIENCE, Shape, Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{About, Advice, NOTHING_TO_LEARN, Precedence, Wording};
 use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, is_landmark};
 use crate::engine::recent::latest;
+use crate::engine::rules::moment::Moment;
+use crate::engine::rules::streak::{PATIENCE, Streak, Verdict};
+use crate::engine::rules::tally::Tally;
+use crate::engine::rules::wording::{Advice, NOTHING_TO_LEARN, Precedence, Shape};
 
-pub const ABOUT: About = About { name: "nothing-new", fixes_failed_at: None };
-pub const NOTHING_NEW: Wording = Wording {
+pub const NOTHING_NEW: Shape = Shape {
+    name: "nothing-new",
     summary: |call, count| format!("{count} calls brought nothing new, the latest being `{call}`"),
+    brief: Some(|_, count| format!("{count} calls brought nothing new")),
     advice: NOTHING_TO_LEARN,
     precedence: Precedence::Shape,
 };
-pub const NOTHING_FOUND: Wording = Wording {
+pub const NOTHING_FOUND: Shape = Shape {
+    name: "nothing-found",
     summary: |call, count| {
         format!("{count} looks for one thing came back empty, the latest being `{call}`")
     },
+    brief: Some(|_, count| format!("{count} looks for one thing came back empty")),
     advice: Advice {
         model: "Rewording this will not help. Check the call itself for a slip, and that its \
             source holds anything at all. Then look elsewhere, or take it that nothing is there.",
@@ -52,7 +55,7 @@ pub struct Novelty {
     changes: u32,
     /// The file that the latest change wrote whole.
     overwritten: Option<Hash>,
-    /// The same, until it is read back.
+    /// That file too, but only until the agent has read it back once.
     unread_draft: Option<Hash>,
     /// The page that the latest click or key press showed.
     page: Option<Hash>,
@@ -71,7 +74,8 @@ struct Stretch {
     acts: bool,
 }
 
-enum Worth {
+/// What a call adds to what the agent knows.
+enum Gain {
     News,
     /// It is for another rule to judge, and neither ends a stretch nor adds to it.
     Unknown,
@@ -91,13 +95,13 @@ impl Novelty {
         }
         self.changes = at.after.certain;
         match self.weigh(call) {
-            Worth::News => self.end_stretch(),
-            Worth::Unknown => {}
-            Worth::Return => {
+            Gain::News => self.end_stretch(),
+            Gain::Unknown => {}
+            Gain::Return => {
                 self.stretch.subjects = self.stretch.subjects.saturating_add(1);
                 self.stretch.tally.add(at);
             }
-            Worth::Repetition => self.stretch.tally.add(at),
+            Gain::Repetition => self.stretch.tally.add(at),
         }
         self.fruitless.retain(|(_, tally)| at.attempt.saturating_sub(tally.last) <= NEAR);
         if call.waits {
@@ -114,20 +118,20 @@ impl Novelty {
         self.lines.mark();
     }
 
-    fn weigh(&mut self, call: &Call) -> Worth {
+    fn weigh(&mut self, call: &Call) -> Gain {
         if call.effect == Effect::Change {
             return self.weigh_change(call);
         }
         let (lines, stands_alone): (&[Fingerprint], bool) = match &call.answer {
             // Time passing is a change, and polls have a rule of their own.
-            _ if call.waits => return Worth::News,
-            Some(Answer::Filler) => return Worth::Repetition,
+            _ if call.waits => return Gain::News,
+            Some(Answer::Filler) => return Gain::Repetition,
             // A click's answer says nothing. The look that follows it does.
-            Some(Answer::Receipt(None)) => return Worth::Unknown,
+            Some(Answer::Receipt(None)) => return Gain::Unknown,
             Some(Answer::Receipt(page)) => return self.weigh_page(*page),
             // Reading a draft back is part of drafting.
             _ if call.file.is_some() && call.file == self.unread_draft.take() => {
-                return Worth::Unknown;
+                return Gain::Unknown;
             }
             Some(Answer::Found(lines) | Answer::Excerpt(lines)) => (lines, true),
             Some(Answer::Printed(lines)) => (lines, false),
@@ -156,37 +160,37 @@ impl Novelty {
         let overlaps = overlaps || revisits;
         let is_read = call.on_file && !call.failed_change;
         match (asked, answered) {
-            (LastSeen::Never, _) if !known => Worth::News,
-            (LastSeen::Never, _) if overlaps || ran == LastSeen::SinceMark => Worth::Repetition,
-            (LastSeen::Never, _) => Worth::Return,
+            (LastSeen::Never, _) if !known => Gain::News,
+            (LastSeen::Never, _) if overlaps || ran == LastSeen::SinceMark => Gain::Repetition,
+            (LastSeen::Never, _) => Gain::Return,
             // The same question has another answer, however little of it differs.
-            (_, LastSeen::Never) => Worth::News,
+            (_, LastSeen::Never) => Gain::News,
             // A read that the host declines to repeat is still a read.
-            _ if call.doubtful || (call.failure().is_some() && !is_read) => Worth::Unknown,
-            (_, LastSeen::BeforeMark) if !overlaps => Worth::Return,
-            _ => Worth::Repetition,
+            _ if call.doubtful || (call.failure().is_some() && !is_read) => Gain::Unknown,
+            (_, LastSeen::BeforeMark) if !overlaps => Gain::Return,
+            _ => Gain::Repetition,
         }
     }
 
-    fn weigh_page(&mut self, page: Option<Hash>) -> Worth {
+    fn weigh_page(&mut self, page: Option<Hash>) -> Gain {
         if std::mem::replace(&mut self.page, page) != page {
-            return Worth::News;
+            return Gain::News;
         }
         self.stretch.acts = true;
-        Worth::Repetition
+        Gain::Repetition
     }
 
-    fn weigh_change(&mut self, call: &Call) -> Worth {
+    fn weigh_change(&mut self, call: &Call) -> Gain {
         let file = match (&call.answer, &call.files[..]) {
             (Some(Answer::Overwritten), [file]) => Some(Hash::of(file)),
             _ => None,
         };
         self.unread_draft = file;
         if std::mem::replace(&mut self.overwritten, file) != file || file.is_none() {
-            return Worth::News;
+            return Gain::News;
         }
         self.stretch.acts = true;
-        Worth::Repetition
+        Gain::Repetition
     }
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
@@ -195,11 +199,11 @@ impl Novelty {
         let limit = if acts { allowed.max(PATIENCE * threshold) } else { allowed };
         let verdict = Verdict::Doubtful;
         let fruitless = self.fruitless.iter().map(move |&(_, tally)| Streak {
-            shape: Shape::NothingFound,
+            shape: &NOTHING_FOUND,
             tally,
             limit: threshold + FREE_RETURNS,
             verdict,
         });
-        fruitless.chain([Streak { shape: Shape::NothingNew, tally, limit, verdict }])
+        fruitless.chain([Streak { shape: &NOTHING_NEW, tally, limit, verdict }])
     }
 }

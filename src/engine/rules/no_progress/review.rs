@@ -2,17 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{Advice, Precedence, Wording};
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::latest;
+use crate::engine::rules::moment::Moment;
+use crate::engine::rules::streak::{Streak, Verdict};
+use crate::engine::rules::tally::Tally;
+use crate::engine::rules::wording::{Advice, Precedence, Shape};
 
-pub const ENDLESS_REVIEW: Wording = Wording {
+pub const ENDLESS_REVIEW: Shape = Shape {
+    name: "endless-review",
     summary: |call, count| {
         format!("`{call}` reviewed {count} rounds of fixes with no fewer findings")
     },
+    brief: Some(|call, count| format!("{call} reviewed {count} rounds of fixes")),
     advice: Advice {
         model: "A reviewer can always find more. Decide which findings matter, fix what they have \
             in common, and tell the user what is left.",
@@ -59,7 +61,7 @@ impl Reviews {
 
     pub fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
         self.0.iter().map(move |rounds| Streak {
-            shape: Shape::EndlessReview,
+            shape: &ENDLESS_REVIEW,
             tally: rounds.tally,
             limit: ROUNDS_FACTOR * threshold,
             verdict: Verdict::Advisory,

@@ -3,28 +3,43 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rule::{Happening, Rule};
+use super::streak::{Streak, Verdict};
+use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::latest;
 use crate::engine::record::{Edited, Obstacle, Obstacles, target};
-use crate::engine::rules::Advice;
-use crate::engine::rules::streak::{Shape, Streak, Verdict};
-use crate::engine::rules::wording::{About, Precedence, Wording};
 
-pub const ABOUT: About = About { name: "respawn", fixes_failed_at: None };
-pub const SAME_FAILURE: Wording = Wording {
+pub const INFO: RuleInfo = RuleInfo {
+    name: "respawn",
+    shapes: &[&BURST, &NESTING, &SAME_FAILURE],
+    remedy_without_call: Some(Remedy {
+        course: Course::Reshape,
+        reason: "subagents kept handing the work on",
+        next_action: "List the parts first, and give each to one subagent that starts no others.",
+    }),
+    ..RuleInfo::PLAIN
+};
+const SAME_FAILURE: Shape = Shape {
+    name: "failing-subagents",
     summary: |call, count| {
         format!("{count} subagents in a row ended on the same failure of `{call}`")
     },
+    brief: None,
     advice: START_NO_MORE,
     precedence: Precedence::Shape,
 };
-pub const BURST: Wording = Wording {
+const BURST: Shape = Shape {
+    name: "subagent-burst",
     summary: |_, count| format!("{count} subagents started within {BURST_MINUTES} minutes"),
+    brief: None,
     advice: TOO_MANY,
     precedence: Precedence::Shape,
 };
-pub const NESTING: Wording = Wording {
+const NESTING: Shape = Shape {
+    name: "nested-subagents",
     summary: |_, count| format!("subagents are nested {count} deep"),
+    brief: None,
     advice: TOO_MANY,
     precedence: Precedence::Shape,
 };
@@ -48,7 +63,7 @@ const MAX_KNOWN: usize = 128;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Subagents {
+pub struct Respawn {
     /// All that the session has started.
     pub started: u64,
     known: Vec<Subagent>,
@@ -56,7 +71,7 @@ pub struct Subagents {
     recent: Vec<(u64, u32)>,
     largest_burst: u32,
     deepest: u32,
-    relay: Relay,
+    failing: FailingInARow,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,7 +103,7 @@ enum Stage {
 /// Subagents in a row that ended on the same failure.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Relay {
+struct FailingInARow {
     count: u32,
     obstacles: Obstacles,
     /// The latest of them, and how many subagents had started when it ended. Those ran beside it,
@@ -100,12 +115,43 @@ struct Relay {
     separate_jobs: bool,
 }
 
-impl Subagents {
+impl Rule for Respawn {
+    fn see(&mut self, happening: Happening) {
+        match happening {
+            Happening::Call { agent, call, now } => self.see_work(agent, call, now),
+            Happening::Launched { parent, child, now } => self.launched(parent, child, now),
+            Happening::AgentStopped(agent) => self.end(agent, None),
+            _ => {}
+        }
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        // Separate jobs may each get done beside a test that was failing already.
+        let verdict = if self.failing.separate_jobs { Verdict::Advisory } else { Verdict::Certain };
+        vec![
+            Streak::of(&BURST, self.largest_burst, MAX_BURST, Verdict::Runaway),
+            Streak::of(&NESTING, self.deepest, MAX_DEPTH, Verdict::Runaway),
+            Streak::of(&SAME_FAILURE, self.failing.count, threshold, verdict),
+        ]
+    }
+
+    fn obstacle(&self) -> Option<&Obstacle> {
+        let are_too_many = self.largest_burst >= MAX_BURST || self.deepest >= MAX_DEPTH;
+        self.failing.obstacles.most_telling().filter(|_| !are_too_many)
+    }
+
+    fn start_afresh(&mut self) {
+        let known = std::mem::take(&mut self.known);
+        *self = Self { started: self.started, known, ..Self::default() };
+    }
+}
+
+impl Respawn {
     /// `agent` is `None` for the main thread.
-    pub fn see(&mut self, agent: Option<Hash>, call: &Call, now: u64) {
-        let passed = || self.relay.obstacles.iter().any(|met| met.is_passed_by(target(call)));
+    fn see_work(&mut self, agent: Option<Hash>, call: &Call, now: u64) {
+        let passed = || self.failing.obstacles.iter().any(|met| met.is_passed_by(target(call)));
         if call.commit.is_some() || (call.failure().is_none() && passed()) {
-            self.relay = Relay::default();
+            self.failing = FailingInARow::default();
         }
         let Some(agent) = agent else { return };
         let own = self.enter(agent, now);
@@ -116,9 +162,9 @@ impl Subagents {
         }
     }
 
-    pub fn launched(&mut self, parent: Option<Hash>, child: Hash, now: u64) {
+    fn launched(&mut self, parent: Option<Hash>, child: Hash, now: u64) {
         // One that has made calls by now was awaited, and is over.
-        self.stopped(child);
+        self.end(child, None);
         let mut above = 0;
         if let Some(parent) = parent {
             let own = self.enter(parent, now);
@@ -136,35 +182,6 @@ impl Subagents {
             let own = self.enter(parent, now);
             own.below = own.below.max(below);
         }
-    }
-
-    pub fn stopped(&mut self, agent: Hash) {
-        self.end(agent, None);
-    }
-
-    pub fn start_afresh(&mut self) {
-        let known = std::mem::take(&mut self.known);
-        *self = Self { started: self.started, known, ..Self::default() };
-    }
-
-    pub fn streak(&self, threshold: u32) -> Option<Streak> {
-        if self.largest_burst >= MAX_BURST {
-            let count = self.largest_burst;
-            return Some(Streak::of(Shape::SubagentBurst, count, MAX_BURST, Verdict::Runaway));
-        }
-        if self.deepest >= MAX_DEPTH {
-            let count = self.deepest;
-            return Some(Streak::of(Shape::NestedSubagents, count, MAX_DEPTH, Verdict::Runaway));
-        }
-        // Separate jobs may each get done beside a test that was failing already.
-        let verdict = if self.relay.separate_jobs { Verdict::Advisory } else { Verdict::Certain };
-        let streak = Streak::of(Shape::FailingSubagents, self.relay.count, threshold, verdict);
-        Some(streak).filter(|_| self.relay.count >= threshold)
-    }
-
-    pub fn obstacle(&self) -> Option<&Obstacle> {
-        let are_too_many = self.largest_burst >= MAX_BURST || self.deepest >= MAX_DEPTH;
-        self.relay.obstacles.most_telling().filter(|_| !are_too_many)
     }
 
     fn enter(&mut self, id: Hash, now: u64) -> &mut Subagent {
@@ -188,17 +205,24 @@ impl Subagents {
         own.stage = Stage::Done;
         let obstacles = std::mem::take(&mut own.obstacles);
         let edited = std::mem::take(&mut own.edited);
-        if own.serial <= self.relay.started && heir != Some(self.relay.last) {
+        if own.serial <= self.failing.started && heir != Some(self.failing.last) {
             return;
         }
-        let shared = obstacles.shared_with(&self.relay.obstacles);
+        let shared = obstacles.shared_with(&self.failing.obstacles);
         let (count, obstacles) =
-            if shared.is_empty() { (1, obstacles) } else { (self.relay.count + 1, shared) };
-        self.relay = if obstacles.is_empty() {
-            Relay::default()
+            if shared.is_empty() { (1, obstacles) } else { (self.failing.count + 1, shared) };
+        self.failing = if obstacles.is_empty() {
+            FailingInARow::default()
         } else {
-            let separate_jobs = edited.is_apart_from(&self.relay.edited);
-            Relay { count, obstacles, last: agent, started: self.started, edited, separate_jobs }
+            let separate_jobs = edited.is_apart_from(&self.failing.edited);
+            FailingInARow {
+                count,
+                obstacles,
+                last: agent,
+                started: self.started,
+                edited,
+                separate_jobs,
+            }
         };
     }
 }

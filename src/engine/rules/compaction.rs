@@ -2,27 +2,42 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::call::{Call, Hash};
+use super::rule::{Happening, Rule};
+use super::streak::{PATIENCE, Streak, Verdict};
+use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+use crate::engine::call::Hash;
 use crate::engine::record::{experience, made_a_change};
-use crate::engine::rules::Advice;
-use crate::engine::rules::streak::PATIENCE;
-use crate::engine::rules::streak::{Shape, Streak, Verdict};
-use crate::engine::rules::wording::{About, Precedence, Wording};
 
-pub const ABOUT: About = About { name: "compaction", fixes_failed_at: None };
-pub const REREADING: Wording = Wording {
+pub const INFO: RuleInfo = RuleInfo {
+    name: "compaction",
+    shapes: &[&REREADING, &NO_CHANGE],
+    remedy_without_call: Some(Remedy {
+        course: Course::Reshape,
+        reason: "the task needs more at once than the context holds",
+        next_action: "Take one small part of the task, and read only what that part needs.",
+    }),
+    ..RuleInfo::PLAIN
+};
+const REREADING: Shape = Shape {
+    name: "rereading",
     summary: |_, count| {
         format!(
-            "the context was compacted {count} times with no change and little new to read in between"
+            "the context was compacted {count} times with no change and little new to read in \
+            between"
         )
     },
+    brief: Some(|_, count| {
+        format!("the context was compacted {count} times with no change in between")
+    }),
     advice: ADVICE,
     precedence: Precedence::Shape,
 };
-pub const NO_CHANGE: Wording = Wording {
+const NO_CHANGE: Shape = Shape {
+    name: "no-change",
     summary: |_, count| {
         format!("the context was compacted {count} times with no change in between")
     },
+    brief: None,
     advice: ADVICE,
     precedence: Precedence::Shape,
 };
@@ -37,7 +52,7 @@ const SAMPLE_SIZE: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Compactions {
+pub struct Compaction {
     /// Compactions with no change between them.
     count: u32,
     /// The latest of those, between which little was new either.
@@ -70,34 +85,32 @@ impl Sample {
     }
 }
 
-impl Compactions {
-    pub fn see(&mut self, call: &Call) {
-        if made_a_change(call) {
-            *self = Self::default();
-        } else {
-            self.current.add(experience(call));
-        }
-    }
-
-    pub fn compacted(&mut self) {
-        let stretch = std::mem::take(&mut self.current);
-        self.count += 1;
-        self.repeating = if stretch.is_mostly_in(&self.earlier) { self.repeating + 1 } else { 1 };
-        for member in stretch.0 {
-            self.earlier.add(member);
+impl Rule for Compaction {
+    fn see(&mut self, happening: Happening) {
+        match happening {
+            Happening::Call { call, .. } if made_a_change(call) => self.start_afresh(),
+            Happening::Call { call, .. } => self.current.add(experience(call)),
+            Happening::Compacted => {
+                let stretch = std::mem::take(&mut self.current);
+                let repeats = stretch.is_mostly_in(&self.earlier);
+                self.count += 1;
+                self.repeating = if repeats { self.repeating + 1 } else { 1 };
+                stretch.0.into_iter().for_each(|member| self.earlier.add(member));
+            }
+            _ => {}
         }
     }
 
     /// Reading on through new files may be a long investigation, so that only draws a late warning.
-    pub fn streak(&self, threshold: u32) -> Option<Streak> {
-        let patience = threshold * PATIENCE;
-        if self.repeating >= threshold {
-            Some(Streak::of(Shape::Rereading, self.repeating, threshold, Verdict::Certain))
-        } else if self.count >= patience {
-            Some(Streak::of(Shape::NoChange, self.count, patience, Verdict::Advisory))
-        } else {
-            None
-        }
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        vec![
+            Streak::of(&REREADING, self.repeating, threshold, Verdict::Certain),
+            Streak::of(&NO_CHANGE, self.count, threshold * PATIENCE, Verdict::Advisory),
+        ]
+    }
+
+    fn start_afresh(&mut self) {
+        *self = Self::default();
     }
 }
 

@@ -2,15 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
-use super::streak::{Shape, Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{Advice, Precedence, Wording};
+use crate::engine::rules::moment::Moment;
+use crate::engine::rules::streak::{Streak, Verdict};
+use crate::engine::rules::tally::Tally;
+use crate::engine::rules::wording::{Advice, Precedence, Shape};
 
-pub const REFILTERED: Wording = Wording {
+pub const REFILTERED: Shape = Shape {
+    name: "refiltered",
     summary: |call, count| {
         format!("`{call}` ran {count} times with nothing changed but its output filter")
     },
+    brief: Some(|call, count| format!("{call} ran {count}× through other filters")),
     advice: Advice {
         model: "Each run does the same work again. Save the output to a file once, and search \
             that file.",
@@ -37,7 +39,7 @@ impl Reruns {
 
     pub fn streak(&self, threshold: u32) -> Streak {
         Streak {
-            shape: Shape::Refiltered,
+            shape: &REFILTERED,
             tally: self.0,
             limit: RUNS_FACTOR * threshold,
             verdict: Verdict::Doubtful,
