@@ -56,7 +56,7 @@ impl Git {
         output_of(&mut self.command(args), args)
     }
 
-    /// The input waits in a file, since git may answer before it has read all of a pipe.
+    /// The input goes through a file. With a pipe, git's output could fill up while we still write.
     pub fn bytes_from(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
         file.write_all(input)?;

@@ -111,7 +111,8 @@ impl JsonFile {
 
     /// There is a gap before each token, and one after the last.
     fn tokens_and_gaps(&self) -> (Vec<String>, Vec<String>) {
-        let (mut tokens, mut gaps) = (Vec::new(), Vec::new());
+        let mut tokens = Vec::new();
+        let mut gaps = Vec::new();
         let mut gap = String::new();
         for leaf in self.tree.children().iter().flat_map(leaves) {
             if leaf.is_whitespace() || leaf.is_newline() {
@@ -165,7 +166,8 @@ pub fn push(list: &CstArray, value: CstInputValue) {
     keeping_one_line(&list.clone().into(), || drop(list.append(value)));
 }
 
-/// The editor spreads whatever it adds over several lines, also among neighbours that share one.
+/// Runs `add`, and keeps a container that was written on one line on one line. The editor would
+/// spread the addition over several.
 fn keeping_one_line(container: &CstNode, add: impl FnOnce()) {
     let has_members = |node: &CstNode| !node.children_exclude_trivia_and_tokens().is_empty();
     let enclosing = container.ancestors().map(CstNode::from);
@@ -194,7 +196,8 @@ pub fn set_string(literal: &CstStringLit, text: &str) {
 }
 
 fn spelled_like(text: &str, model: &str) -> String {
-    let (mut escapes, mut rest) = (HashMap::new(), model);
+    let mut escapes = HashMap::new();
+    let mut rest = model;
     while let Some(at) = rest.find('\\') {
         let (escape, after) =
             rest[at..].split_at(if rest[at..].starts_with("\\u") { 6 } else { 2 });

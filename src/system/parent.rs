@@ -20,7 +20,7 @@ impl Parent {
         input.is_ok_and(|input| !input.starts_with("/dev/pts") && !input.starts_with("/dev/tty"))
     }
 
-    /// As Ctrl-C would. Windows has no such signal for one process.
+    /// Interrupts it as Ctrl-C would. Windows has no such signal for one process.
     pub fn interrupt(&self) {
         #[cfg(unix)]
         if let Some(pid) = self.pid.try_into().ok().and_then(rustix::process::Pid::from_raw) {
@@ -38,31 +38,17 @@ fn read() -> Option<Parent> {
     Some(Parent { pid, command_line: words.split_terminator('\0').map(str::to_owned).collect() })
 }
 
-/// `ps` would not show where a prompt among the arguments ends.
 #[cfg(target_os = "macos")]
 fn read() -> Option<Parent> {
-    /// The system's limit on arguments and environment together.
-    const ARG_MAX: usize = 1 << 20;
-    let pid = std::os::unix::process::parent_id();
-    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.try_into().ok()?];
-    let (mut bytes, mut size) = (vec![0_u8; ARG_MAX], ARG_MAX);
-    // SAFETY: `name` has three members, `size` is the buffer's length, and nothing is set.
-    let status = unsafe {
-        libc::sysctl(
-            name.as_mut_ptr(),
-            3,
-            bytes.as_mut_ptr().cast(),
-            &mut size,
-            std::ptr::null_mut(),
-            0,
-        )
-    };
-    // The count of arguments, the program's path, padding, the arguments and the environment.
-    let (count, rest) = bytes.get(..size).filter(|_| status == 0)?.split_first_chunk()?;
-    let words = String::from_utf8_lossy(rest);
-    let arguments = words.split('\0').skip(1).skip_while(|word| word.is_empty());
-    let count = i32::from_ne_bytes(*count).try_into().ok()?;
-    Some(Parent { pid, command_line: arguments.take(count).map(str::to_owned).collect() })
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    let pid = Pid::from_u32(std::os::unix::process::parent_id());
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+    let words = system.process(pid)?.cmd().iter();
+    let command_line = words.map(|word| word.to_string_lossy().into_owned()).collect();
+    Some(Parent { pid: pid.as_u32(), command_line })
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]

@@ -13,35 +13,35 @@ mod unix {
     };
     use signal_hook::iterator::Signals;
 
-    /// `timeout` signals its child and then its whole group, which is one signal in effect.
-    const SETTLING: Duration = Duration::from_millis(50);
+    /// Signals this close together count as one: `timeout` signals its child and then its group.
+    const MERGE_WINDOW: Duration = Duration::from_millis(50);
 
     /// Catches the signals that would end this process, in order to pass them on.
-    pub struct Relay {
+    pub struct Forwarder {
         signals: Signals,
-        witness: Option<Witness>,
+        probe: Option<GroupProbe>,
     }
 
-    impl Relay {
+    impl Forwarder {
         pub fn start() -> io::Result<Self> {
-            // Catching one that is ignored, as under `nohup`, would let it reach the child.
+            // A signal that is ignored, as under `nohup`, must stay ignored for the child.
             let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
             let signals = Signals::new(ending.into_iter().filter(|signal| !is_ignored(*signal)))?;
-            Ok(Self { signals, witness: Witness::start() })
+            Ok(Self { signals, probe: GroupProbe::start() })
         }
 
-        /// A signal to the whole group, such as Ctrl-C, has reached the child already, and a
-        /// second one would mean more to it.
+        /// Sends the caught signals on, except one that went to the whole group. Ctrl-C has reached
+        /// the child already, and a client takes a second one as an order to quit at once.
         pub fn pass_to(&mut self, pid: u32) {
             let mut caught: Vec<i32> = self.signals.pending().collect();
             if caught.is_empty() {
                 return;
             }
-            std::thread::sleep(SETTLING);
-            let to_group = self.witness.as_mut().is_some_and(Witness::was_signalled);
+            std::thread::sleep(MERGE_WINDOW);
+            let to_group = self.probe.as_mut().is_some_and(GroupProbe::was_signalled);
             caught.extend(self.signals.pending());
             if to_group {
-                self.witness = Witness::start();
+                self.probe = GroupProbe::start();
             }
             if to_group && to_pid(pid).is_some_and(|pid| getpgid(Some(pid)) == Ok(getpgrp())) {
                 return;
@@ -54,11 +54,11 @@ mod unix {
         }
     }
 
-    /// An idle process in our group. A signal does not say whether it went to the whole group,
-    /// but one that did has ended this.
-    struct Witness(Child);
+    /// An idle process in our group. A signal does not say whether it went to the whole group, so
+    /// we look whether it has killed this process too.
+    struct GroupProbe(Child);
 
-    impl Witness {
+    impl GroupProbe {
         fn start() -> Option<Self> {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", "trap exit QUIT; while read -r _; do echo; done"]).env_clear();
@@ -123,9 +123,9 @@ mod unix {
 #[cfg(not(unix))]
 mod other {
     /// The console gives Ctrl-C to every process attached to it, so there is nothing to pass on.
-    pub struct Relay;
+    pub struct Forwarder;
 
-    impl Relay {
+    impl Forwarder {
         pub fn start() -> std::io::Result<Self> {
             Ok(Self)
         }

@@ -58,7 +58,7 @@ impl UserFile {
             .with_context(|| format!("cannot remove {}", self.path.display()))
     }
 
-    /// What an error in changing it opens with.
+    /// The context for an error that kept the file from being changed.
     pub fn left_alone(&self) -> String {
         format!("{} was left as it is", self.path.display())
     }

@@ -69,7 +69,7 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     let feed = store
         .start_run(&id)
         .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
-    let relay = signals::Relay::start()?;
+    let forwarder = signals::Forwarder::start()?;
     signals::survive_file_size_limit();
     let mut command = Command::new(&program);
     command
@@ -82,7 +82,7 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     drop(command);
 
     let mut supervisor =
-        Supervisor { job, output, relay, sessions: Sessions::new(place, store, feed) };
+        Supervisor { job, output, forwarder, sessions: Sessions::new(place, store, feed) };
     let exit = see_through(&mut supervisor, args, &id, place)?;
     schedule::report(place);
     report_hook_errors(store, place.now);

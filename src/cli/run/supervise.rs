@@ -9,7 +9,7 @@ use super::TICK;
 use super::output::Output;
 use super::sessions::{Lingering, Sessions};
 use crate::system::processes::{self, Job, Processes};
-use crate::system::signals::Relay;
+use crate::system::signals::Forwarder;
 
 /// How often the hooks' reports are read.
 const LISTEN_EVERY: Duration = Duration::from_millis(200);
@@ -33,7 +33,7 @@ pub struct Supervisor<'a> {
     pub job: Job,
     pub output: Output,
     pub sessions: Sessions<'a>,
-    pub relay: Relay,
+    pub forwarder: Forwarder,
 }
 
 /// The signs of life at one moment.
@@ -56,7 +56,7 @@ impl Supervisor<'_> {
         let mut silence = Duration::ZERO;
         loop {
             let tick = Instant::now();
-            self.relay.pass_to(self.job.pid());
+            self.forwarder.pass_to(self.job.pid());
             if let Some(status) = self.job.status()? {
                 return Ok(Ending::Exited(status));
             }

@@ -25,7 +25,7 @@ pub enum Content {
     Object(String),
 }
 
-/// Each has the number that git gives it.
+/// Git's file modes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     File = 0o100644,
@@ -60,7 +60,8 @@ pub struct Commit<'a> {
     pub entries: Vec<&'a TreeEntry>,
 }
 
-/// Puts the commits on a new ref, one after the other, on top of HEAD. None inherits a file.
+/// Puts the commits on a new ref, one after the other, on top of HEAD. Each holds only its own
+/// entries.
 pub fn commit_all(git: &Git, reference: &str, commits: &[Commit], now: u64) -> Result<()> {
     let mut command = git.command(&["fast-import", "--quiet", "--done", STREAM_LARGE_FILES]);
     let mut import =

@@ -20,7 +20,7 @@ pub struct Snapshot {
     pub contents: Contents,
     /// The shell line that brings the files back.
     pub restore: String,
-    /// The command that shows how it differs from HEAD as that was.
+    /// The command that shows how the snapshot differs from the commit that was checked out.
     pub diff: String,
     /// This git is too old to ignore `.gitattributes` on the way back.
     pub may_convert: bool,
@@ -37,7 +37,8 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
     let contents = Contents::of(git)?;
     let has_filtered = !contents.filtered.is_empty();
     let mut commits = Vec::new();
-    // Only these may pass through git's filters on the way back, so they get a commit to come from.
+    // A restore must run git's filters on the filtered files and on no others, so those files get
+    // a commit of their own to be restored from.
     if has_filtered {
         let is_filtered =
             |entry: &&TreeEntry| entry.mode.is_file() && !matches!(entry.content, Content::OnDisk);
@@ -62,7 +63,8 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
         options += "-c core.autocrlf=false ";
     }
     let mut restore = format!("git {options}{RESTORE} --source={reference} -- :/");
-    // Should one be added to git later, it would count as a file that the snapshot has deleted.
+    // If a withheld file is added to git later, the restore would delete it for being absent from
+    // the snapshot.
     for file in &contents.withheld {
         let spared = format!(":(top,exclude,literal){}", file.display());
         restore += &format!(" {}", shlex::try_quote(&spared)?);

@@ -1,5 +1,5 @@
-//! Follows a tree of processes. A client gives each command its own process group, so only descent
-//! tells what belongs to a run.
+//! Follows a tree of processes. A client gives each command its own process group, so what belongs
+//! to a run is found by following parents, not by its group.
 
 mod platform;
 
@@ -8,26 +8,14 @@ use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+pub use platform::DETACHED_VARIABLE;
+use platform::{Identity, Process};
+
 /// A process is busy when it uses this share of a core. Idle servers and timers stay well below.
 const BUSY_SHARE: f64 = 0.03;
-/// The time between asking a tree to end and making it.
+/// The time between asking processes to end and killing them.
 const GRACE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
-
-#[derive(Clone, Copy, Debug)]
-pub struct Process {
-    parent: u32,
-    /// In the system's own units. An id is used again, so it names a process only with this.
-    started: u64,
-    /// Processor time, with that of the children which it has waited for where the system says.
-    cpu: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Identity {
-    pid: u32,
-    started: u64,
-}
 
 /// The live processes at one moment.
 pub struct Processes {
@@ -40,7 +28,7 @@ impl Processes {
         Self { live: platform::list(), taken: Instant::now() }
     }
 
-    /// When the processes cannot be listed, none is taken for gone.
+    /// True for any id when the processes cannot be listed.
     pub fn may_be_alive(&self, pid: u32) -> bool {
         self.live.is_empty() || self.live.contains_key(&pid)
     }
@@ -80,18 +68,18 @@ impl Processes {
         self.descendants(root).any(|descendant| descendant.pid == pid)
     }
 
-    /// Whether any descendant of `root` that is not `excused` has been working since `earlier`.
-    pub fn is_busy(&self, earlier: &Self, root: u32, excused: &[u32]) -> bool {
+    /// Whether any descendant of `root` outside `ignored` has been working since `earlier`.
+    pub fn is_busy(&self, earlier: &Self, root: u32, ignored: &[u32]) -> bool {
         let enough = self.taken.duration_since(earlier.taken).mul_f64(BUSY_SHARE);
         let cpu = |when: &Self, identity| when.find(identity).map_or(Duration::ZERO, |at| at.cpu);
         self.descendants(root)
-            .filter(|identity| !excused.contains(&identity.pid))
+            .filter(|identity| !ignored.contains(&identity.pid))
             .any(|identity| cpu(self, identity).saturating_sub(cpu(earlier, identity)) > enough)
     }
 }
 
 /// Terminates and then kills a process and its descendants. This process is spared, and so are
-/// those that [`super::spawn_detached`] started: a notification should outlast the run it is about.
+/// those that [`crate::system::spawn_detached`] started: a notification should outlast the run it is about.
 pub fn end_tree(root: u32) {
     let started = Instant::now();
     let mut processes = Processes::read();
@@ -163,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn a_process_older_than_its_parent_is_a_strangers() {
+    fn a_process_older_than_its_parent_is_not_its_child() {
         let now = processes(&[(10, 1, 500), (11, 10, 500), (12, 10, 100), (13, 12, 600)]);
         assert_eq!([11, 12, 13].map(|pid| now.descends_from(pid, 10)), [true, false, false]);
     }
