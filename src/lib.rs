@@ -5,12 +5,12 @@
 //! In the pure modules, clippy denies what `clippy.toml` lists.
 
 pub mod cli;
+mod effects;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod engine;
 mod hook;
 pub mod host;
 mod misuse;
-mod place;
 mod render;
 mod replay;
 mod restart;
@@ -18,6 +18,7 @@ mod setup;
 mod store;
 mod system;
 mod views;
+mod workspace;
 
 /// Property tests are seeded, so that a run which passed once passes again.
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use retry_breaker::engine::call::{self, Action, Call, Hash, Request, Response};
 use retry_breaker::engine::event::{Kind, Reply};
+use retry_breaker::engine::step::{self, Origin, Recorded};
 use retry_breaker::engine::text::redact::redact;
 use retry_breaker::engine::{Context, Session, Settings};
 use retry_breaker::host::transcript::{SessionFiles, Stream};
@@ -44,9 +45,10 @@ pub fn event(bytes: &[u8]) {
         intake::opening_fields(&json);
         for host in host::ALL {
             let Some(input) = host.decode(&json, host::Calls::Read) else { continue };
-            let decision = session.apply(&input.event, &context);
+            let mut recorded = Recorded(Origin { session_id: "fuzz", client: host.client() });
+            let decision = step::event(&mut session, &input.event, &context, &mut recorded);
             decision.judged.iter().for_each(check);
-            host.encode(&input, &Reply { model: decision.model, ..Reply::default() });
+            host.encode(&input, &decision.reply);
         }
     }
 }

@@ -6,21 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::playback::{Listener, play_all};
-use crate::engine::event::Kind;
-use crate::engine::record::Record;
+use super::playback::play_all;
 use crate::engine::{Cause, Entry, Tripwire};
 use crate::host;
 use crate::host::transcript::{self, Format, SessionFiles, Stream};
-use crate::place::Place;
 use crate::render;
 use crate::render::terminal::json_line;
-use crate::replay::{Applied, Found, Originals, Recording, Series, unreadable};
+use crate::replay::{Recording, unreadable};
 use crate::store::Project;
 use crate::views::card::Card;
 use crate::views::card::runs::RunRow;
 use crate::views::card::story::Story;
 use crate::views::overview::log;
+use crate::views::replay::PastSession;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,10 +39,10 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let card = match &args.transcript {
-        Some(file) => from_transcript(file, place)?,
-        None => from_store_or_transcript(args.session.as_deref(), place)?,
+        Some(file) => from_transcript(file, workspace)?,
+        None => from_store_or_transcript(args.session.as_deref(), workspace)?,
     };
     let scope =
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
@@ -52,7 +51,7 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
         Some(card) if args.prompt => {
             write!(out, "{}", render::prompt::render(&card)?)?;
             if args.snapshot {
-                super::snapshot::for_prompt(&card, place, out)?;
+                super::snapshot::for_prompt(&card, workspace, out)?;
             }
         }
         Some(card) => write!(out, "{}", render::card::render(&card)?)?,
@@ -68,14 +67,14 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 pub fn session_in_question(
     named: Option<&str>,
     incidents: &[Entry],
-    place: &Place,
+    workspace: &Workspace,
 ) -> Result<Option<String>> {
     let Some(named) = named else {
         // A collision is no sign of being stuck, so it must not hide a session that is.
-        let covers = place.coverage();
+        let covers = workspace.coverage();
         let own = || incidents.iter().filter(|entry| covers(&entry.project));
         let latest = own()
-            .find(|entry| place.session.as_ref() == Some(&entry.session_id))
+            .find(|entry| workspace.session.as_ref() == Some(&entry.session_id))
             .or_else(|| own().find(|entry| entry.rule != Cause::Tripwire(Tripwire::Collision)))
             .or_else(|| own().next());
         return Ok(latest.map(|entry| entry.session_id.clone()));
@@ -87,9 +86,9 @@ pub fn session_in_question(
             .find(|entry| entry.session_id.starts_with(named))
             .map(|entry| entry.session_id.clone())
     };
-    match place.session_named(named) {
+    match workspace.session_named(named) {
         Ok(files) => Ok(files.read().map(|session| session.id).or_else(logged)),
-        Err(error) if place.store()?.sessions().any(|files| files.name.starts_with(named)) => {
+        Err(error) if workspace.store()?.sessions().any(|files| files.name.starts_with(named)) => {
             Err(error)
         }
         Err(error) => logged().map(Some).ok_or(error),
@@ -97,13 +96,13 @@ pub fn session_in_question(
 }
 
 /// A session that was never hooked, or only after its loop, has its card in its transcript.
-fn from_store_or_transcript(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
-    let stored = from_store(named, place);
+fn from_store_or_transcript(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>> {
+    let stored = from_store(named, workspace);
     let Some(named) = named.filter(|named| !named.is_empty()) else { return stored };
     if matches!(stored, Ok(Some(_))) {
         return stored;
     }
-    let mut found = sessions_named(named, transcript::sessions_of(&place.project.root));
+    let mut found = sessions_named(named, workspace.transcripts(&workspace.project));
     if found.is_empty() {
         found = sessions_named(named, transcript::all_sessions());
     }
@@ -113,7 +112,7 @@ fn from_store_or_transcript(named: Option<&str>, place: &Place) -> Result<Option
         bail!("{} sessions start with `{named}`: give more of the id", found.len() + 1);
     }
     let project = Project::around(Path::new(&files.opening()?.cwd.unwrap_or_default()), None);
-    from_files(files, place, || transcript::sessions_of(&project.root))
+    from_files(files, workspace, || workspace.transcripts(&project))
 }
 
 /// Those whose ids start so, with their ids, the latest last.
@@ -131,33 +130,33 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
     named.into_iter().map(|(_, id, files)| (id, files)).collect()
 }
 
-fn from_store(named: Option<&str>, place: &Place) -> Result<Option<Card>> {
-    let mut incidents = log::incidents(place.store()?, place.now);
+fn from_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>> {
+    let mut incidents = log::incidents(workspace.store()?, workspace.now);
     // Stuck runs that still hold the project come before what happened within the latest of them.
-    if let Some(stuck) = place.history().circuit.incident() {
+    if let Some(stuck) = workspace.history().circuit.incident() {
         incidents.sort_by_key(|entry| entry.id != stuck.entry.id);
     }
-    let Some(id) = session_in_question(named, &incidents, place)? else { return Ok(None) };
+    let Some(id) = session_in_question(named, &incidents, workspace)? else { return Ok(None) };
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
-    let files = place.store()?.session(&id);
+    let files = workspace.store()?.session(&id);
     let session = files.read().unwrap_or_default();
     let transcript = transcript::find(host::stored(&incident.host), &session.transcript, &id);
     let story = transcript.and_then(|files| read_story(&files, &incident).ok());
-    let folder = if incident.project == place.project.name() {
-        place.project.root.clone()
+    let folder = if incident.project == workspace.project.name() {
+        workspace.project.root.clone()
     } else {
         incident.project.clone().into()
     };
     // The incident's own folder may be a worktree that is gone.
-    let theirs = place.store()?.history(&Project::around(&folder, None)).read();
-    let history = theirs.unwrap_or_else(|| place.history());
+    let theirs = workspace.store()?.history(&Project::around(&folder, None)).read();
+    let history = theirs.unwrap_or_else(|| workspace.history());
     let runs = history.circuit.runs_of(incident.id).iter().map(RunRow::of).collect();
     let card = Card::new(incident, incidents, &session.record, story, &folder);
     Ok(Some(Card { runs, ..card }))
 }
 
-fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
+fn from_transcript(file: &Path, workspace: &Workspace) -> Result<Option<Card>> {
     let files = match Format::of(file).with_context(|| unreadable(file))? {
         Format::Transcript(host) => SessionFiles::of(host, file),
         Format::Empty => return Ok(None),
@@ -167,55 +166,26 @@ fn from_transcript(file: &Path, place: &Place) -> Result<Option<Card>> {
             host::DEFAULT.name()
         ),
     };
-    from_files(files, place, Vec::new)
-}
-
-/// Gathers the `stuck-runs` incidents that opened in one session.
-struct StuckIn<'a> {
-    session_id: &'a str,
-    incidents: Vec<Entry>,
-}
-
-impl Listener for StuckIn<'_> {
-    type Notes = ();
-
-    fn note(&self, (): &mut (), _: &Applied) {}
-
-    fn add_notes(&mut self, (): (), _: &mut Originals) {}
-
-    fn add_incident(&mut self, found: Found) {
-        if found.entry.session_id == self.session_id {
-            self.incidents.push(found.entry);
-        }
-    }
+    from_files(files, workspace, Vec::new)
 }
 
 /// A session without an incident of its own may be one of several stuck runs, which only its
 /// `neighbours` can show.
 fn from_files(
     files: SessionFiles,
-    place: &Place,
+    workspace: &Workspace,
     neighbours: impl FnOnce() -> Vec<SessionFiles>,
 ) -> Result<Option<Card>> {
     let start = files.opening().with_context(|| unreadable(files.first()))?;
-    let settings = place.config().sound()?.settings;
-    let mut record = Record::default();
-    let mut note = |applied: &Applied| {
-        if matches!(applied.event.kind, Kind::SessionEnded) {
-            record.clone_from(&applied.session.record);
-        }
-    };
-    let (recording, mut series) = (Recording::Transcript(files.clone()), Series::new(&settings));
-    let found = series.add(&recording, recording.play(&settings, &mut note)?);
-    let mut incidents: Vec<Entry> =
-        found.into_iter().chain(series.finish()).rev().map(|found| found.entry).collect();
-    if incidents.is_empty() {
+    let settings = workspace.config().sound()?.settings;
+    let session_id = start.session_id.as_deref().unwrap_or_default();
+    let mut past = PastSession::named(session_id);
+    play_all(&[Recording::Transcript(files.clone())], &settings, workspace, &mut past);
+    if past.incidents.is_empty() {
         let all: Vec<_> = neighbours().into_iter().map(Recording::Transcript).collect();
-        let session_id = start.session_id.as_deref().unwrap_or_default();
-        let mut stuck = StuckIn { session_id, incidents };
-        play_all(&all, &settings, &mut stuck);
-        incidents = stuck.incidents;
+        play_all(&all, &settings, workspace, &mut past);
     }
+    let PastSession { mut incidents, record, .. } = past;
     let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
     let story = read_story(&files, &incident)?;
     Ok(Some(Card::new(

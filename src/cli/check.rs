@@ -6,11 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Exit;
+use crate::effects;
 use crate::engine::units::parse_duration;
 use crate::engine::{Alert, Cause, Decision, Session};
-use crate::place::{Place, effects};
 use crate::render;
 use crate::views::overview::verdict::{self, Health, Verdict};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,36 +26,36 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
     // The kill switch needs no store, and its verdict must not wait on one.
-    let switches = place.switches();
-    let latest = match place.own_sessions() {
+    let switches = workspace.switches();
+    let latest = match workspace.own_sessions() {
         Err(_) if !switches.is_empty() => None,
         sessions => sessions?.into_iter().next(),
     };
     let mut verdict = Verdict::default();
     if let Some(interval) = args.expect_every {
-        let last_active = last_active(latest.as_ref(), place)?;
-        if let Some(silence) = verdict::missed_heartbeat(last_active, interval, place.now) {
-            log_missed_heartbeat(latest.as_ref(), last_active, &silence, place)?;
+        let last_active = last_active(latest.as_ref(), workspace)?;
+        if let Some(silence) = verdict::missed_heartbeat(last_active, interval, workspace.now) {
+            log_missed_heartbeat(latest.as_ref(), last_active, &silence, workspace)?;
             verdict.add(Health::Stale, silence);
         }
     }
     let session = match &args.session {
         Some(id) => {
-            let stored = place.session_named(id)?.read();
+            let stored = workspace.session_named(id)?.read();
             Some(stored.unwrap_or_else(|| Session { id: id.clone(), ..Session::default() }))
         }
         None => latest,
     };
     if let Some(session) = &session {
-        verdict.add_session(session, place.now);
-        if let Some(parked) = place.store()?.parked(&session.id) {
+        verdict.add_session(session, workspace.now);
+        if let Some(parked) = workspace.store()?.parked(&session.id) {
             verdict.add_pause(&parked);
         }
     }
     if args.session.is_none() {
-        verdict.add_project(&place.history(), &place.config().settings, place.now);
+        verdict.add_project(&workspace.history(), &workspace.config().settings, workspace.now);
     }
     switches.iter().for_each(|pause| verdict.add_pause(pause));
     if args.json {
@@ -66,9 +67,9 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
 }
 
 /// Sessions that have been pruned count too.
-fn last_active(latest: Option<&Session>, place: &Place) -> Result<Option<u64>> {
-    let pruned = place.store()?.last_active_of_pruned().into_iter();
-    let own = pruned.filter(|(project, _)| place.project.owns(project)).map(|(_, time)| time);
+fn last_active(latest: Option<&Session>, workspace: &Workspace) -> Result<Option<u64>> {
+    let pruned = workspace.store()?.last_active_of_pruned().into_iter();
+    let own = pruned.filter(|(project, _)| workspace.project.owns(project)).map(|(_, time)| time);
     Ok(own.chain(latest.map(|session| session.active_at)).max())
 }
 
@@ -77,24 +78,24 @@ fn log_missed_heartbeat(
     latest: Option<&Session>,
     last_active: Option<u64>,
     silence: &str,
-    place: &Place,
+    workspace: &Workspace,
 ) -> Result<()> {
-    let (store, since) = (place.store()?, last_active.unwrap_or(0));
+    let (store, since) = (workspace.store()?, last_active.unwrap_or(0));
     if !store.incidents().iter().any(|entry| {
         entry.rule == Cause::Session(Alert::Heartbeat)
             && entry.at > since
-            && place.project.owns(&entry.project)
+            && workspace.project.owns(&entry.project)
     }) {
         let session = latest.cloned().unwrap_or_else(|| Session {
             id: "none".to_owned(),
-            project: place.project.name(),
+            project: workspace.project.name(),
             ..Session::default()
         });
         let decision = Decision {
-            opened: vec![session.missed_heartbeat(silence.to_owned(), place.now)],
+            opened: vec![session.missed_heartbeat(silence.to_owned(), workspace.now)],
             ..Decision::default()
         };
-        effects::carry_out(store, &session.id, &decision, &place.config().settings);
+        effects::carry_out(store, &session.id, &decision, &workspace.config().settings);
     }
     Ok(())
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::{Misuse, streaks};
 use crate::engine::text::safe;
-use crate::place::Place;
 use crate::render::terminal::{path, table};
 use crate::store::config::{self, Key};
+use crate::workspace::Workspace;
 
 pub const EXAMPLES: &str = "Examples:
   retry-breaker config                                  list every setting
@@ -59,15 +59,15 @@ pub struct SwitchArgs {
     project: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let Some(name) = &args.key else { return list(place, out) };
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let Some(name) = &args.key else { return list(workspace, out) };
     let key = Key::named(name).map_err(Misuse)?;
     match &args.value[..] {
         [] if !args.unset => {
-            Ok(writeln!(out, "{}", shown(&key.get(&place.config().sound()?.settings)))?)
+            Ok(writeln!(out, "{}", shown(&key.get(&workspace.config().sound()?.settings)))?)
         }
-        [] => change(key, None, args.project, place, out),
-        words => change(key, Some(key.parse(words).map_err(Misuse)?), args.project, place, out),
+        [] => change(key, None, args.project, workspace, out),
+        words => change(key, Some(key.parse(words).map_err(Misuse)?), args.project, workspace, out),
     }
 }
 
@@ -75,46 +75,53 @@ pub fn shorthand(
     key: Key,
     value: Option<String>,
     project: bool,
-    place: &Place,
+    workspace: &Workspace,
     out: &mut dyn Write,
 ) -> Result<()> {
     run(
         &Args { key: Some(key.name()), value: value.into_iter().collect(), unset: false, project },
-        place,
+        workspace,
         out,
     )
 }
 
-pub fn switch(on: bool, args: &SwitchArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    write(Key::Enabled, Some(&on.into()), args.project, place)?;
+pub fn switch(
+    on: bool,
+    args: &SwitchArgs,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
+    write(Key::Enabled, Some(&on.into()), args.project, workspace)?;
     let scope = if args.project { " for this project" } else { "" };
     if on {
         writeln!(out, "retry-breaker is on{scope}.")?;
     } else {
-        streaks::clear(place, |session| !args.project || place.project.covers(&session.project))?;
-        let store = place.store()?;
+        streaks::clear(workspace, |session| {
+            !args.project || workspace.project.covers(&session.project)
+        })?;
+        let store = workspace.store()?;
         let projects = if args.project {
-            vec![store.history(&place.project)]
+            vec![store.history(&workspace.project)]
         } else {
             store.histories().collect()
         };
-        streaks::close_circuits(place, projects)?;
+        streaks::close_circuits(workspace, projects)?;
         writeln!(
             out,
             "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work."
         )?;
     }
-    warn_if_overridden(Key::Enabled, &on.into(), place, out)
+    warn_if_overridden(Key::Enabled, &on.into(), workspace, out)
 }
 
 fn change(
     key: Key,
     value: Option<Value>,
     project: bool,
-    place: &Place,
+    workspace: &Workspace,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let file = write(key, value.as_ref(), project, place)?;
+    let file = write(key, value.as_ref(), project, workspace)?;
     let Some(value) = value else {
         return Ok(writeln!(out, "{} is no longer set in {file}", key.name())?);
     };
@@ -123,11 +130,11 @@ fn change(
     if !project && matches!(key, Key::Mode | Key::Threshold) {
         writeln!(out, "With --project it changes this project only.")?;
     }
-    warn_if_overridden(key, &value, place, out)
+    warn_if_overridden(key, &value, workspace, out)
 }
 
 /// Returns the file written.
-fn write(key: Key, value: Option<&Value>, project: bool, place: &Place) -> Result<String> {
+fn write(key: Key, value: Option<&Value>, project: bool, workspace: &Workspace) -> Result<String> {
     if project && key == Key::Notify && value.is_some() {
         return Err(Misuse(
             "a project's config comes with a clone, so it cannot name a program to run: set \
@@ -136,12 +143,18 @@ fn write(key: Key, value: Option<&Value>, project: bool, place: &Place) -> Resul
         )
         .into());
     }
-    let file = if project { place.project.config_file() } else { place.store()?.config_file() };
+    let file =
+        if project { workspace.project.config_file() } else { workspace.store()?.config_file() };
     config::set(&file, key, value, !project).map(|()| path(&file))
 }
 
-fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let (config, mut wanted) = (place.config(), crate::engine::Settings::default());
+fn warn_if_overridden(
+    key: Key,
+    value: &Value,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let (config, mut wanted) = (workspace.config(), crate::engine::Settings::default());
     key.apply(value, &mut wanted).map_err(Misuse)?;
     if let Some(source) =
         config.source(key).filter(|_| key.get(&config.settings) != key.get(&wanted))
@@ -158,8 +171,8 @@ fn warn_if_overridden(key: Key, value: &Value, place: &Place, out: &mut dyn Writ
     Ok(())
 }
 
-fn list(place: &Place, out: &mut dyn Write) -> Result<()> {
-    let config = place.config().sound()?;
+fn list(workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let config = workspace.config().sound()?;
     let row = |key: Key| {
         vec![
             key.name(),

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::{Exit, usage};
 use crate::host;
-use crate::place::Place;
 use crate::render::terminal::{DIM, GREEN, RED, json_line};
 use crate::setup::doctor::{self, CheckResult};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,8 +17,8 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let results = doctor::examine(place, || usage::project_report(place));
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
+    let results = doctor::examine(workspace, || usage::project_report(workspace));
     let ok = results.iter().all(|result| result.ok);
     if args.json {
         json_line(out, &serde_json::json!({"ok": ok, "checks": results}))?;

@@ -6,9 +6,10 @@ use std::io::{self, Read, Write};
 
 use super::{Exit, slash};
 use crate::engine::event::{Kind, Reply};
-use crate::hook::{self, Location};
+use crate::hook;
 use crate::host::{self, Calls, Host, intake};
 use crate::store::Store;
+use crate::workspace::Workspace;
 
 /// Any argument but `--host NAME` is passed over, since a usage error would deny the tool.
 pub fn from_stdin(arguments: &[OsString]) -> Exit {
@@ -54,9 +55,8 @@ pub fn answer(host: &'static dyn Host, event: impl Read, mut out: impl Write) ->
     let reply = match &input.event.kind {
         Kind::Other => return true,
         Kind::Command(words) => {
-            let mut place = Location::of(host, &input).place;
-            place.session = Some(input.session_id.clone());
-            Reply { answer: Some(slash::answer(words, &place)), ..Reply::default() }
+            let workspace = Workspace::of_event(host, &input);
+            Reply { answer: Some(slash::answer(words, &workspace)), ..Reply::default() }
         }
         _ if received.oversized => hook::answer(host, &input, None),
         _ => hook::answer(host, &input, Some(&json)),

@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::host::wiring::Layer;
 use crate::host::{self, Host};
-use crate::place::Place;
 use crate::setup::{self, Extras, Target};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,11 +57,11 @@ impl Args {
     }
 }
 
-pub fn install(args: &InstallArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn install(args: &InstallArgs, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let extras = Extras { status_line: args.statusline, band: args.band };
-    setup::install(&args.target.target(), extras, place, out)
+    setup::install(&args.target.target(), extras, workspace, out)
 }
 
-pub fn uninstall(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    setup::uninstall(&args.target(), place, out)
+pub fn uninstall(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    setup::uninstall(&args.target(), workspace, out)
 }

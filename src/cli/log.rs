@@ -5,10 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::since::Since;
-use crate::place::Place;
 use crate::render;
 use crate::render::terminal::{Dated, json_line};
 use crate::views::overview::log;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,9 +19,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let mut entries = log::incidents(place.store()?, place.now);
-    entries.retain(|entry| entry.at >= args.since.start(place.now));
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let mut entries = log::incidents(workspace.store()?, workspace.now);
+    entries.retain(|entry| entry.at >= args.since.start(workspace.now));
     if args.json {
         return Ok(entries.iter().try_for_each(|entry| json_line(out, &Dated::from(entry)))?);
     }

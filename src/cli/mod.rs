@@ -32,9 +32,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::misuse::Misuse;
-use crate::place::Place;
 use crate::render::terminal::complain;
 use crate::store::config::Key;
+use crate::workspace::Workspace;
 use args::Command;
 
 /// How long a bare `retry-breaker` waits for an event on an open pipe before it shows the status.
@@ -74,55 +74,59 @@ pub fn parse_and_run() -> Exit {
 
 /// Runs a command line inside this process, for tests that cannot afford to start one.
 pub fn run_words(words: &[&str], out: &mut dyn Write) -> Result<Exit> {
-    run(args::parse(words.iter().map(Into::into)), &Place::here()?, out)
+    run(args::parse(words.iter().map(Into::into)), &Workspace::here()?, out)
 }
 
 fn finish(command: Command) -> Exit {
     let mut out = anstream::stdout();
-    Place::here().and_then(|place| run(command, &place, &mut out)).unwrap_or_else(|error| {
-        // `retry-breaker log | head` is no error.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
-            return Exit::FINE;
-        }
-        complain(&format!("{error:#}"));
-        if error.is::<Misuse>() { Exit::USAGE } else { Exit::ERROR }
-    })
+    Workspace::here().and_then(|workspace| run(command, &workspace, &mut out)).unwrap_or_else(
+        |error| {
+            // `retry-breaker log | head` is no error.
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+            {
+                return Exit::FINE;
+            }
+            complain(&format!("{error:#}"));
+            if error.is::<Misuse>() { Exit::USAGE } else { Exit::ERROR }
+        },
+    )
 }
 
-fn run(command: Command, place: &Place, out: &mut dyn Write) -> Result<Exit> {
+fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
     match command {
-        Command::Check(args) => return check::run(&args, place, out),
-        Command::Doctor(args) => return doctor::run(&args, place, out),
-        Command::Run(args) => return run::run(&args, place),
-        Command::Verify(args) => return verify::run(&args, place, out),
-        Command::Card(args) => card::run(&args, place, out)?,
+        Command::Check(args) => return check::run(&args, workspace, out),
+        Command::Doctor(args) => return doctor::run(&args, workspace, out),
+        Command::Run(args) => return run::run(&args, workspace),
+        Command::Verify(args) => return verify::run(&args, workspace, out),
+        Command::Card(args) => card::run(&args, workspace, out)?,
         Command::Completions { shell } => manual::completions(shell, out)?,
-        Command::Config(args) => config::run(&args, place, out)?,
-        Command::Dismiss(args) => streaks::dismiss(&args, place, out)?,
+        Command::Config(args) => config::run(&args, workspace, out)?,
+        Command::Dismiss(args) => streaks::dismiss(&args, workspace, out)?,
         Command::Hook { host } => drop(hook::answer_stdin(crate::host::stored(&host))),
-        Command::Install(args) => install::install(&args, place, out)?,
-        Command::Log(args) => log::run(&args, place, out)?,
+        Command::Install(args) => install::install(&args, workspace, out)?,
+        Command::Log(args) => log::run(&args, workspace, out)?,
         Command::Man => manual::man_page(out)?,
-        Command::Mode(args) => config::shorthand(Key::Mode, args.mode, args.project, place, out)?,
-        Command::Off(args) => config::switch(false, &args, place, out)?,
-        Command::On(args) => config::switch(true, &args, place, out)?,
-        Command::Pause(args) => pause::pause(&args, place, out)?,
-        Command::Replay(args) => replay::run(&args, place, out)?,
-        Command::Report(args) => report::run(&args, place, out)?,
-        Command::Reset(args) => streaks::reset(&args, place, out)?,
-        Command::Resume(args) => pause::resume(&args, place, out)?,
-        Command::Snapshot => snapshot::run(place, out)?,
-        Command::Status(args) => status::run(&args, place, out)?,
+        Command::Mode(args) => {
+            config::shorthand(Key::Mode, args.mode, args.project, workspace, out)?
+        }
+        Command::Off(args) => config::switch(false, &args, workspace, out)?,
+        Command::On(args) => config::switch(true, &args, workspace, out)?,
+        Command::Pause(args) => pause::pause(&args, workspace, out)?,
+        Command::Replay(args) => replay::run(&args, workspace, out)?,
+        Command::Report(args) => report::run(&args, workspace, out)?,
+        Command::Reset(args) => streaks::reset(&args, workspace, out)?,
+        Command::Resume(args) => pause::resume(&args, workspace, out)?,
+        Command::Snapshot => snapshot::run(workspace, out)?,
+        Command::Status(args) => status::run(&args, workspace, out)?,
         Command::Statusline(args) => statusline::run(&args),
         Command::Threshold(args) => {
-            config::shorthand(Key::Threshold, args.count, args.project, place, out)?
+            config::shorthand(Key::Threshold, args.count, args.project, workspace, out)?
         }
-        Command::Uninstall(args) => install::uninstall(&args, place, out)?,
-        Command::Usage(args) => usage::run(&args, place, out)?,
-        Command::Watch(args) => watch::run(&args, place, out)?,
+        Command::Uninstall(args) => install::uninstall(&args, workspace, out)?,
+        Command::Usage(args) => usage::run(&args, workspace, out)?,
+        Command::Watch(args) => watch::run(&args, workspace, out)?,
     }
     Ok(Exit::FINE)
 }

@@ -4,13 +4,14 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use crate::engine::{Ending, Session};
-use crate::place::Place;
+use crate::engine::Session;
+use crate::engine::step::{Command, ProjectInput};
 use crate::render::terminal::{path, short_id};
 use crate::restart::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause, Scope};
 use crate::store::{Project, SessionStore, Store};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct PauseArgs {
@@ -30,15 +31,15 @@ pub struct ResumeArgs {
     global: bool,
 }
 
-pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn pause(args: &PauseArgs, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let file = match args.global {
-        true => place.store()?.config_dir.join(pause::NAME),
-        false => pause::free_place(&place.project).context(
+        true => workspace.store()?.config_dir.join(pause::NAME),
+        false => pause::free_place(&workspace.project).context(
             "something else is named PAUSED in each place for the switch: move it, or use --global",
         )?,
     };
     // What is there may be someone's note, or tracked by git, and it pauses already.
-    let existing = place.switches().into_iter().find(|pause| pause.path == file);
+    let existing = workspace.switches().into_iter().find(|pause| pause.path == file);
     if let Some(pause) = existing.filter(|_| args.reason.is_empty() || Git::tracks(&file)) {
         return Ok(writeln!(out, "Already {}", pause.describe())?);
     }
@@ -46,7 +47,7 @@ pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()>
         .with_context(|| format!("cannot write {}", file.display()))?;
     let (scope, flag) = match args.global {
         true => ("any project", " --global"),
-        false if place.project.repository() != place.project.root => ("this worktree", ""),
+        false if workspace.project.repository() != workspace.project.root => ("this worktree", ""),
         false => ("this project", ""),
     };
     Ok(writeln!(
@@ -56,15 +57,15 @@ pub fn pause(args: &PauseArgs, place: &Place, out: &mut dyn Write) -> Result<()>
     )?)
 }
 
-pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn resume(args: &ResumeArgs, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     // Like the switch itself, lifting it needs no store.
-    let store = place.store.as_ref().ok();
-    let sessions: Vec<SessionStore> = match (&args.session, &place.session, store) {
-        (Some(id), ..) => vec![place.session_named(id)?],
+    let store = workspace.store.as_ref().ok();
+    let sessions: Vec<SessionStore> = match (&args.session, &workspace.session, store) {
+        (Some(id), ..) => vec![workspace.session_named(id)?],
         (None, Some(id), Some(store)) if !args.global => vec![store.session(id)],
         (None, None, Some(store)) if !args.global => {
-            let parked = own_parked(place).into_iter().map(|(files, _)| files);
-            let covers = place.coverage();
+            let parked = own_parked(workspace).into_iter().map(|(files, _)| files);
+            let covers = workspace.coverage();
             parked.chain(store.notable_sessions().filter(|files| is_own(files, &covers))).collect()
         }
         _ => Vec::new(),
@@ -75,11 +76,11 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         let state = args.session.as_ref().and_then(|_| sessions.first()?.read());
         let project = state.as_ref().map(|session| Project::around(session.project.as_ref(), None));
         let named = state.as_ref().map(|session| session.id.as_str());
-        let project = project.as_ref().unwrap_or(&place.project);
-        lifted += release_project(store, project, named, place, out)?;
+        let project = project.as_ref().unwrap_or(&workspace.project);
+        lifted += release_project(store, project, named, workspace, out)?;
     }
     for files in sessions {
-        lifted += usize::from(release(files, place, out)?);
+        lifted += usize::from(release(files, workspace, out)?);
     }
     let chosen = |pause: &Pause| {
         if args.global {
@@ -89,16 +90,17 @@ pub fn resume(args: &ResumeArgs, place: &Place, out: &mut dyn Write) -> Result<(
         }
     };
     // A band's button or a slash command speaks for its own session's folder only.
-    let mut switches = place.switches();
-    switches.extend(pause::in_worktrees(&place.project).filter(|_| place.session.is_none()));
+    let mut switches = workspace.switches();
+    switches
+        .extend(pause::in_worktrees(&workspace.project).filter(|_| workspace.session.is_none()));
     for pause in switches.iter().filter(|pause| chosen(pause) && !Git::tracks(&pause.path)) {
         pause.lift().with_context(|| format!("cannot remove {}", pause.shown_path()))?;
         writeln!(out, "Removed {}", pause.shown_path())?;
         lifted += 1;
     }
 
-    let still_parked = own_parked(place).into_iter().map(|(_, pause)| pause);
-    let remaining: Vec<Pause> = place.switches().into_iter().chain(still_parked).collect();
+    let still_parked = own_parked(workspace).into_iter().map(|(_, pause)| pause);
+    let remaining: Vec<Pause> = workspace.switches().into_iter().chain(still_parked).collect();
     for pause in &remaining {
         let way = if Git::tracks(&pause.path) {
             "git tracks it, so remove it with `git rm`".to_owned()
@@ -117,13 +119,13 @@ fn is_own(files: &SessionStore, covers: impl Fn(&str) -> bool) -> bool {
     files.read().is_some_and(|session| covers(&session.project))
 }
 
-fn own_parked(place: &Place) -> Vec<(SessionStore<'_>, Pause)> {
-    let Ok(store) = &place.store else { return Vec::new() };
+fn own_parked(workspace: &Workspace) -> Vec<(SessionStore<'_>, Pause)> {
+    let Ok(store) = &workspace.store else { return Vec::new() };
     let with_files = store.all_parked().into_iter().filter_map(|pause| match &pause.scope {
         Scope::Session(name) => Some((store.session_named(name.clone()), pause)),
         _ => None,
     });
-    let covers = place.coverage();
+    let covers = workspace.coverage();
     with_files.filter(|(files, _)| is_own(files, &covers)).collect()
 }
 
@@ -133,37 +135,29 @@ fn release_project(
     store: &Store,
     project: &Project,
     session: Option<&str>,
-    place: &Place,
+    workspace: &Workspace,
     out: &mut dyn Write,
 ) -> Result<usize> {
     let files = store.history(project);
-    if files.read().is_none() {
-        return Ok(0);
-    }
-    let settings = Config::load(Some(store), project).settings;
-    let released = place.update_history(&files, |history, decision| {
-        let mut released = Vec::new();
-        let stuck = history.circuit.incident().map(|incident| &incident.entry.session_id);
-        if stuck.is_some_and(|last| session.is_none_or(|id| id == last)) {
-            history.circuit.close(Ending::Lapsed, decision);
-            released.push("This project's runs may go on, with fresh counts.");
+    let settings = &Config::load(Some(store), project).settings;
+    let renewal = ProjectInput::RenewDay { settings, now: workspace.now };
+    let mut released = 0;
+    for (input, line) in [
+        (ProjectInput::Resume(session), "This project's runs may go on, with fresh counts."),
+        (renewal, "This project's daily budget is granted anew."),
+    ] {
+        if workspace.command_project(&files, input)? > 0 {
+            writeln!(out, "{line}")?;
+            released += 1;
         }
-        if history.day.overrun(&settings, place.now).is_some() {
-            history.day = Default::default();
-            released.push("This project's daily budget is granted anew.");
-        }
-        released
-    })?;
-    for line in &released {
-        writeln!(out, "{line}")?;
     }
-    Ok(released.len())
+    Ok(released)
 }
 
 /// Gives fresh counts to a session that is parked, stalled, over a budget or in a wide loop. Says
 /// whether it was any of those.
-fn release(files: SessionStore, place: &Place, out: &mut dyn Write) -> Result<bool> {
-    let (state, parked) = (files.read(), place.store()?.parked_by_name(files.name.clone()));
+fn release(files: SessionStore, workspace: &Workspace, out: &mut dyn Write) -> Result<bool> {
+    let (state, parked) = (files.read(), workspace.store()?.parked_by_name(files.name.clone()));
     let is_fine = |session: &Session| session.incidents.is_empty();
     if parked.is_none() && state.as_ref().is_none_or(is_fine) {
         return Ok(false);
@@ -171,8 +165,7 @@ fn release(files: SessionStore, place: &Place, out: &mut dyn Write) -> Result<bo
     let id = short_id(state.as_ref().map_or(&files.name, |session| &session.id));
     // The counts go first: a session released with its old ones would be parked again at once.
     if state.is_some() {
-        files.discard_waiting()?;
-        place.update(files, |session, decision| session.resume(decision))?;
+        workspace.command(files, Command::Resume)?;
     }
     if let Some(pause) = &parked {
         pause.lift().with_context(|| format!("cannot remove {}", pause.shown_path()))?;

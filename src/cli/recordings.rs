@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::host::transcript::{self, Format, SessionFiles};
 use crate::host::{self, Host};
-use crate::place::Place;
 use crate::render::terminal::complain;
 use crate::replay::{Recording, unreadable};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Sources {
@@ -39,9 +39,13 @@ impl Sources {
         }
     }
 
-    pub fn find(&self, place: &Place) -> Result<Vec<Recording>> {
+    pub fn find(&self, workspace: &Workspace) -> Result<Vec<Recording>> {
         if self.paths.is_empty() {
-            return Ok(self.past_sessions(place)?.into_iter().map(Recording::Transcript).collect());
+            return Ok(self
+                .past_sessions(workspace)?
+                .into_iter()
+                .map(Recording::Transcript)
+                .collect());
         }
         let mut given = Given::default();
         self.paths.iter().try_for_each(|path| given.add(path))?;
@@ -55,14 +59,14 @@ impl Sources {
         Ok(recordings)
     }
 
-    fn past_sessions(&self, place: &Place) -> Result<Vec<SessionFiles>> {
+    fn past_sessions(&self, workspace: &Workspace) -> Result<Vec<SessionFiles>> {
         let usual = host::DEFAULT.transcripts().folder();
         let usual = usual.context("there is no home folder: set HOME, or name a file")?;
         let (sessions, hint) = if self.all {
             (transcript::all_sessions(), "")
         } else {
             let hint = " for this project; --all reads every project's";
-            (transcript::sessions_of(&place.project.root), hint)
+            (workspace.transcripts(&workspace.project), hint)
         };
         if sessions.is_empty() {
             complain(&format!("found no past sessions in {}{hint}", usual.display()));

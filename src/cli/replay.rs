@@ -5,16 +5,15 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::Misuse;
-use super::playback::{Listener, play_all};
+use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
 use crate::engine::Cause;
-use crate::engine::call::Hash;
-use crate::place::Place;
 use crate::render;
-use crate::replay::{Applied, Found, Originals, Recording};
+use crate::replay::Recording;
 use crate::store::config::Key;
 use crate::views::replay::PastIncidents;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,41 +32,16 @@ pub struct Args {
     json: bool,
 }
 
-impl Listener for PastIncidents {
-    /// Each event's identity, time and number of calls.
-    type Notes = Vec<(Hash, u64, u64)>;
-
-    fn note(&self, notes: &mut Self::Notes, applied: &Applied) {
-        if applied.at >= self.start {
-            notes.push((applied.identity, applied.at, applied.effort.calls));
-        }
-    }
-
-    fn add_notes(&mut self, notes: Self::Notes, originals: &mut Originals) {
-        self.sessions += usize::from(!notes.is_empty());
-        for (identity, at, calls) in notes {
-            if calls > 0 && originals.is_own(identity, at) {
-                self.calls += calls;
-            }
-        }
-    }
-
-    fn add_incident(&mut self, found: Found) {
-        if found.entry.at >= self.start {
-            self.found.push(found);
-        }
-    }
-}
-
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let mut settings = place.config().sound()?.settings;
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let mut settings = workspace.config().sound()?.settings;
     if let Some(threshold) = &args.threshold {
         Key::Threshold.apply(&threshold.as_str().into(), &mut settings).map_err(Misuse)?;
     }
-    let recordings = args.sources.find(place)?;
+    let recordings = args.sources.find(workspace)?;
     args.since.warn_of_undated(&recordings);
-    let mut past = PastIncidents { start: args.since.start(place.now), ..PastIncidents::default() };
-    play_all(&recordings, &settings, &mut past);
+    let mut past =
+        PastIncidents { start: args.since.start(workspace.now), ..PastIncidents::default() };
+    play_all(&recordings, &settings, workspace, &mut past);
     past.found.retain(|each| args.tripwires || matches!(each.entry.rule, Cause::Loop(_)));
     past.found.sort_by_key(|each| each.entry.at);
     if args.json {

@@ -5,18 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::playback::{Listener, play_all};
+use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
 use crate::engine::Entry;
-use crate::engine::call::agents::WORKTREES;
-use crate::place::Place;
 use crate::render::report::{json::ReportJson, page, screen};
 use crate::render::terminal::{columns, json_line, path};
-use crate::replay::{Applied, Found, Originals};
-use crate::store::Project;
 use crate::views::overview::log;
-use crate::views::report::{Notes, Options, Report, ReportBuilder};
+use crate::views::report::{Options, Report, ReportBuilder};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,30 +29,14 @@ pub struct Args {
     html: Option<PathBuf>,
 }
 
-impl Listener for ReportBuilder<'_> {
-    type Notes = Notes;
-
-    fn note(&self, notes: &mut Notes, applied: &Applied) {
-        ReportBuilder::note(self, notes, applied);
-    }
-
-    fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
-        ReportBuilder::add_notes(self, notes, originals);
-    }
-
-    fn add_incident(&mut self, found: Found) {
-        ReportBuilder::add_incident(self, found);
-    }
-}
-
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     if let Some(file) = &args.html {
         refuse_to_overwrite(file)?;
     }
-    let report = gather(args, place)?;
+    let report = gather(args, workspace)?;
     let by_file = args.sources.extent() == Extent::Paths;
     if let Some(file) = &args.html {
-        let page = page::render(&report, by_file, place.now)?;
+        let page = page::render(&report, by_file, workspace.now)?;
         write_private(file, &page).with_context(|| format!("cannot write {}", path(file)))?;
     }
     if args.json {
@@ -68,18 +49,19 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn gather(args: &Args, place: &Place) -> Result<Report> {
-    let settings = place.config().sound()?.settings;
-    let recordings = args.sources.find(place)?;
+fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
+    let settings = workspace.config().sound()?.settings;
+    let recordings = args.sources.find(workspace)?;
     args.since.warn_of_undated(&recordings);
-    let (extent, own_name) = (args.sources.extent(), place.project.name());
+    let (extent, own_name) = (args.sources.extent(), workspace.project.name());
+    let repository_of = workspace.repositories();
     let project_of = |folder: &str| match extent {
         Extent::ThisProject => own_name.clone(),
         Extent::AllProjects | Extent::Paths => repository_of(folder),
     };
-    let stuck = place.store.iter().flat_map(|store| store.stuck_runs());
+    let stuck = workspace.store.iter().flat_map(|store| store.stuck_runs());
     let options = Options {
-        now: place.now,
+        now: workspace.now,
         since: args.since.seconds(),
         zone: jiff::tz::TimeZone::system(),
         prices: &settings.prices,
@@ -87,22 +69,15 @@ fn gather(args: &Args, place: &Place) -> Result<Report> {
         project_of: &project_of,
     };
     // Transcripts can be read where there is no store, as in a job without a home folder.
-    let logged = place.store().map(|store| log::incidents(store, place.now));
+    let logged = workspace.store().map(|store| log::incidents(store, workspace.now));
     let mut builder = ReportBuilder::new(options, logged.unwrap_or_default());
-    play_all(&recordings, &settings, &mut builder);
-    let covers = place.coverage();
+    play_all(&recordings, &settings, workspace, &mut builder);
+    let covers = workspace.coverage();
     Ok(builder.finish(|entry: &Entry| match extent {
         Extent::ThisProject => covers(&entry.project),
         Extent::AllProjects => true,
         Extent::Paths => false,
     }))
-}
-
-/// A repository's worktrees are one project, also after a client has removed its own.
-fn repository_of(folder: &str) -> String {
-    let checkout = folder.replace('\\', "/").find(WORKTREES).map_or(folder, |at| &folder[..at]);
-    let checkout = Path::new(checkout).components().as_path();
-    path(Project::around(checkout, None).repository())
 }
 
 /// `report --html run.jsonl`, with the page's name forgotten, must not destroy the transcript.

@@ -5,9 +5,9 @@ use clap::Parser;
 use crate::cli::args::Cli;
 use crate::engine::text::{plain, safe};
 use crate::host::launcher::{PROGRAM, SLASH_VERBS};
-use crate::place::Place;
+use crate::workspace::Workspace;
 
-pub fn answer(typed: &str, place: &Place) -> String {
+pub fn answer(typed: &str, workspace: &Workspace) -> String {
     let mut words: Vec<&str> = typed.split_whitespace().collect();
     if words.is_empty() {
         words.push("status");
@@ -20,7 +20,7 @@ pub fn answer(typed: &str, place: &Place) -> String {
         Err(error) => return safe(error.to_string().trim_end()),
     };
     let mut out = Vec::new();
-    if let Err(error) = crate::cli::run(cli.command, place, &mut out) {
+    if let Err(error) = crate::cli::run(cli.command, workspace, &mut out) {
         out.extend(format!("{error:#}").bytes());
     }
     plain(String::from_utf8_lossy(&out).trim_end()).into_owned()

@@ -5,25 +5,28 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::place::Place;
 use crate::render;
 use crate::render::terminal::complain;
 use crate::restart::git::Git;
 use crate::restart::snapshot;
 use crate::views::card::Card;
+use crate::workspace::Workspace;
 
-pub fn run(place: &Place, out: &mut dyn Write) -> Result<()> {
-    let git = Git::open(&place.project.start).context("a snapshot needs a git repository")?;
-    let snapshot = snapshot::take(&git, place.now)?;
+pub fn run(workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let git = Git::open(&workspace.project.start).context("a snapshot needs a git repository")?;
+    let snapshot = snapshot::take(&git, workspace.now)?;
     Ok(render::snapshot::write(out, &snapshot)?)
 }
 
 /// Ends a card's prompt. A fresh start changes no file, so it goes ahead without a snapshot too.
-pub fn for_prompt(card: &Card, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn for_prompt(card: &Card, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let project = &card.incident.project;
-    let folder =
-        if *project == place.project.name() { &place.project.root } else { Path::new(project) };
-    match Git::open(folder).and_then(|git| snapshot::take(&git, place.now)) {
+    let folder = if *project == workspace.project.name() {
+        &workspace.project.root
+    } else {
+        Path::new(project)
+    };
+    match Git::open(folder).and_then(|git| snapshot::take(&git, workspace.now)) {
         Ok(snapshot) => writeln!(
             out,
             "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \

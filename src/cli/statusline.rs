@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::process::Stdio;
 
 use super::hook;
-use crate::hook::Location;
 use crate::host::{self, intake};
 use crate::render::band::Band;
 use crate::render::terminal::{asked_columns, json_line};
 use crate::views::overview::Overview;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,14 +28,13 @@ pub fn run(args: &Args) {
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
     let status = host::DEFAULT.decode(&json, host::Calls::Skip).unwrap_or_default();
-    let location = Location::of(host::DEFAULT, &status);
-    let place = &location.place;
+    let workspace = Workspace::of_event(host::DEFAULT, &status);
     let session_id = &status.session_id;
-    let stored = place
+    let stored = workspace
         .store()
-        .map(|store| Overview::of_session(store, &place.project, session_id, place.now));
+        .map(|store| Overview::of_session(store, &workspace.project, session_id, workspace.now));
     let mut overview = stored.unwrap_or_default();
-    overview.pauses.splice(..0, location.pause(session_id));
+    overview.pauses.splice(..0, workspace.pause());
     let band = Band::of(&overview);
     let _ = if args.json {
         json_line(&mut io::stdout(), &band)
@@ -48,7 +47,7 @@ pub fn run(args: &Args) {
 
     let wiring = host::DEFAULT.wiring();
     let below =
-        if args.inherit { wiring.inherited_status_line(&place.project.start) } else { None };
+        if args.inherit { wiring.inherited_status_line(&workspace.project.start) } else { None };
     if let Some(line) = args.then.as_ref().or(below.as_ref())
         && let Ok(mut child) = wiring.shell(line).stdin(Stdio::piped()).spawn()
     {

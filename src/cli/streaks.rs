@@ -4,10 +4,11 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use crate::engine::Session;
+use crate::engine::step::{Command, ProjectInput};
 use crate::engine::text::counted;
-use crate::engine::{Ending, Session};
-use crate::place::Place;
 use crate::store::{HistoryStore, Project, SessionStore};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,89 +25,70 @@ pub struct DismissArgs {
     incident: Option<u64>,
 }
 
-pub fn dismiss(args: &DismissArgs, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let sessions: Vec<SessionStore> = match (&args.within.session, &place.session) {
-        (Some(id), _) => vec![place.session_named(id)?],
-        (None, Some(id)) => vec![place.store()?.session(id)],
-        (None, None) => place.store()?.notable_sessions().collect(),
+pub fn dismiss(args: &DismissArgs, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let sessions: Vec<SessionStore> = match (&args.within.session, &workspace.session) {
+        (Some(id), _) => vec![workspace.session_named(id)?],
+        (None, Some(id)) => vec![workspace.store()?.session(id)],
+        (None, None) => workspace.store()?.notable_sessions().collect(),
     };
     let mut dismissed = 0;
     for files in sessions.into_iter().filter(|files| files.read().is_some()) {
-        dismissed += place.update(files, |session, decision| match args.incident {
-            Some(id) => session.dismiss_incident(id, decision),
-            None => session.dismiss(place.now, decision),
-        })?;
+        let (_, hidden) = workspace.command(files, Command::Dismiss(args.incident))?;
+        dismissed += hidden;
     }
-    for files in stuck_projects(args, place)? {
-        let hid = place.update_history(&files, |all, decision| all.circuit.dismiss(decision))?;
-        dismissed += usize::from(hid);
+    for files in projects_in_view(args, workspace)? {
+        dismissed += workspace.command_project(&files, ProjectInput::Dismiss(args.incident))?;
     }
     Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
 }
 
-pub fn reset(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn reset(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let only = args
         .session
         .as_deref()
-        .map(|id| place.session_named(id))
+        .map(|id| workspace.session_named(id))
         .transpose()?
         .map(|files| files.read().unwrap_or_default().id);
-    let mut cleared = clear(place, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
+    let mut cleared = clear(workspace, |session| only.as_ref().is_none_or(|id| *id == session.id))?;
     if only.is_none() {
-        cleared += close_circuits(place, place.store()?.histories())?;
-        place.store()?.clear_errors()?;
+        cleared += close_circuits(workspace, workspace.store()?.histories())?;
+        workspace.store()?.clear_errors()?;
     }
     Ok(writeln!(out, "Cleared {}.", counted(cleared, "streak"))?)
 }
 
 /// Forgets these projects' runs, and returns how many of the projects were stuck.
 pub fn close_circuits<'a>(
-    place: &Place,
+    workspace: &Workspace,
     projects: impl IntoIterator<Item = HistoryStore<'a>>,
 ) -> Result<usize> {
-    let mut closed = 0;
-    for files in projects.into_iter().filter(|files| files.read().is_some()) {
-        closed += place.update_history(&files, |history, decision| {
-            let live = usize::from(history.circuit.incident().is_some());
-            history.circuit.close(Ending::Lapsed, decision);
-            live
-        })?;
-    }
-    Ok(closed)
+    projects.into_iter().map(|files| workspace.command_project(&files, ProjectInput::Reset)).sum()
 }
 
-/// The projects whose stuck runs a session is shown, or else all that have any.
-fn stuck_projects<'a>(args: &DismissArgs, place: &'a Place) -> Result<Vec<HistoryStore<'a>>> {
-    let store = place.store()?;
-    let mut chosen = match (&args.within.session, &place.session) {
+/// The project whose stuck runs a session is shown, or else all projects.
+fn projects_in_view<'a>(
+    args: &DismissArgs,
+    workspace: &'a Workspace,
+) -> Result<Vec<HistoryStore<'a>>> {
+    let store = workspace.store()?;
+    Ok(match (&args.within.session, &workspace.session) {
         (Some(id), _) => {
-            let session = place.session_named(id)?.read().unwrap_or_default();
+            let session = workspace.session_named(id)?.read().unwrap_or_default();
             vec![store.history(&Project::around(session.project.as_ref(), None))]
         }
-        (None, Some(_)) => vec![store.history(&place.project)],
+        (None, Some(_)) => vec![store.history(&workspace.project)],
         (None, None) => store.histories().collect(),
-    };
-    chosen.retain(|files| {
-        let open = files.read().and_then(|all| Some(all.circuit.incident()?.entry.id.number()));
-        open.is_some_and(|open| args.incident.is_none_or(|named| named == open))
-    });
-    Ok(chosen)
+    })
 }
 
 /// Forgets the history of the chosen sessions, and returns how many live streaks that ended.
-pub fn clear(place: &Place, chosen: impl Fn(&Session) -> bool) -> Result<usize> {
+pub fn clear(workspace: &Workspace, chosen: impl Fn(&Session) -> bool) -> Result<usize> {
     let mut cleared = 0;
-    for files in place
-        .store()?
-        .sessions()
-        .filter(|files| files.read().is_some_and(|session| chosen(&session)))
-    {
-        files.discard_waiting()?;
-        cleared += place.update(files, |session, decision| {
-            let live = session.streaks(place.now).len();
-            session.reset(decision);
-            live
-        })?;
+    for files in workspace.store()?.sessions() {
+        if files.read().is_some_and(|session| chosen(&session)) {
+            let (_, ended) = workspace.command(files, Command::Reset)?;
+            cleared += ended;
+        }
     }
     Ok(cleared)
 }

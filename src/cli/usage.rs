@@ -6,12 +6,11 @@ use anyhow::Result;
 
 use super::playback::play_all;
 use crate::engine::units::parse_count;
-use crate::host::transcript;
-use crate::place::Place;
 use crate::render;
 use crate::replay::Recording;
 use crate::views::report::{Options, Report, ReportBuilder};
 use crate::views::usage::ProjectUsage;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,22 +22,22 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let report = project_report(place);
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let report = project_report(workspace);
     let usage = ProjectUsage::of(&report, args.runs_per_day);
     let write = if args.json { render::usage::json } else { render::usage::text };
     Ok(write(out, &usage)?)
 }
 
 /// The report on all of this project's past sessions.
-pub fn project_report(place: &Place) -> Report {
-    let mut sessions = transcript::sessions_of(&place.project.root);
+pub fn project_report(workspace: &Workspace) -> Report {
+    let mut sessions = workspace.transcripts(&workspace.project);
     // A fork starts when its parent did. The one that is read first owns the messages of both.
     sessions.sort_by_cached_key(|files| files.first().metadata().and_then(|it| it.modified()).ok());
     let recordings: Vec<_> = sessions.into_iter().map(Recording::Transcript).collect();
-    let settings = place.config().settings;
+    let settings = workspace.config().settings;
     let options = Options {
-        now: place.now,
+        now: workspace.now,
         since: None,
         zone: jiff::tz::TimeZone::UTC,
         prices: &settings.prices,
@@ -46,6 +45,6 @@ pub fn project_report(place: &Place) -> Report {
         project_of: &str::to_owned,
     };
     let mut builder = ReportBuilder::new(options, Vec::new());
-    play_all(&recordings, &settings, &mut builder);
+    play_all(&recordings, &settings, workspace, &mut builder);
     builder.finish(|_| false)
 }

@@ -11,10 +11,10 @@ use crate::engine::Session;
 use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
 use crate::engine::text::{relative, shown};
 use crate::engine::units::{parse_count, parse_duration, show_duration};
-use crate::place::Place;
 use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::restart::rerun;
 use crate::system;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,14 +31,14 @@ pub struct Args {
     timeout: Duration,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<Exit> {
-    let session = session_to_verify(args, place)?;
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
+    let session = session_to_verify(args, workspace)?;
     let checks = session.record.checks_with_findings();
     if checks.is_empty() {
         writeln!(out, "No failed check is on record, so there is nothing to verify.")?;
         return Ok(Exit::FINE);
     }
-    let project = place.project.name();
+    let project = workspace.project.name();
     let _ =
         writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session.id));
     if !args.yes {
@@ -120,17 +120,17 @@ fn describe(check: &Check, project: &str) -> String {
     format!("{command}  (in {})", relative(&check.folder, project))
 }
 
-fn session_to_verify(args: &Args, place: &Place) -> Result<Session> {
-    let store = place.store()?;
+fn session_to_verify(args: &Args, workspace: &Workspace) -> Result<Session> {
+    let store = workspace.store()?;
     let has_findings = |session: &Session| session.record.findings().next().is_some();
-    let id = card::session_in_question(args.session.as_deref(), &store.incidents(), place)?;
+    let id = card::session_in_question(args.session.as_deref(), &store.incidents(), workspace)?;
     let chosen = id.map(|id| store.session(&id).read().unwrap_or_default());
     if let Some(session) = chosen.filter(|it| args.session.is_some() || has_findings(it)) {
         return Ok(session);
     }
     // "Nothing to verify" exits 0, so it must not be said while another session has a failing
     // check.
-    Ok(place.own_sessions()?.into_iter().find(has_findings).unwrap_or_default())
+    Ok(workspace.own_sessions()?.into_iter().find(has_findings).unwrap_or_default())
 }
 
 fn confirmed(out: &mut dyn Write) -> Result<bool> {

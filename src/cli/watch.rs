@@ -7,12 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::stall;
-use crate::engine::Alert;
-use crate::engine::guards::park;
+use crate::engine::step::Command;
 use crate::engine::units::parse_duration;
-use crate::place::{Place, effects};
 use crate::store::Store;
 use crate::views::overview::watch::{SessionState, WatchedSession, Watcher};
+use crate::workspace::Workspace;
 use crate::{render, system};
 
 const REFRESH: Duration = Duration::from_secs(1);
@@ -29,8 +28,8 @@ pub struct Args {
     once: bool,
 }
 
-pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
-    let store = place.store()?;
+pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let store = workspace.store()?;
     let is_live = io::stdout().is_terminal() && !args.once;
     let mut watcher = Watcher::new(args.stall);
     // Whether a process is busy shows only between two looks.
@@ -38,13 +37,13 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
     for look in 0_u64.. {
         let now = system::now();
         let sessions = watcher.look(store, now);
-        sessions.iter().for_each(|watched| record_stall(watched, store, place, now));
+        sessions.iter().for_each(|watched| record_stall(watched, store, workspace));
         if is_live {
             // Escape sequences bypass `out`, which strips them all under NO_COLOR.
             io::stdout().write_all(CLEAR_SCREEN)?;
             render::watch::screen(out, &sessions)?;
             for worse in sessions.iter().filter(|it| look > 0 && it.changed && it.state.is_bad()) {
-                let sequence = effects::notification(&render::watch::headline(worse));
+                let sequence = render::notification::of_text(&render::watch::headline(worse));
                 io::stdout().write_all(sequence.as_bytes())?;
             }
         } else if look == 0 {
@@ -62,18 +61,14 @@ pub fn run(args: &Args, place: &Place, out: &mut dyn Write) -> Result<()> {
 }
 
 /// No hook runs in a stalled session, so whoever sees the stall has to record it.
-fn record_stall(watched: &WatchedSession, store: &Store, place: &Place, now: u64) {
+fn record_stall(watched: &WatchedSession, store: &Store, workspace: &Workspace) {
     let seen = &watched.session;
     if watched.state != SessionState::Stalled || seen.is_stalled() {
         return;
     }
     let summary = stall::summary(Duration::from_secs(watched.idle));
-    let recorded = place.update(store.session(&seen.id), |session, decision| {
-        if session.active_at == seen.active_at && !session.is_stalled() {
-            park::raise(session, Alert::Stall, summary, false, now, decision);
-        }
-    });
-    if let Err(error) = recorded {
+    let stalled = Command::Stalled { since: seen.active_at, summary };
+    if let Err(error) = workspace.command(store.session(&seen.id), stalled) {
         store.note_error(&format!("{error:#}"));
     }
 }

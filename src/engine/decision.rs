@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::entry::Entry;
-use super::event::Presence;
+use super::event::{Presence, Reply};
 use super::record::Run;
 use super::settings::Settings;
 
@@ -37,6 +37,27 @@ pub struct Decision {
     pub runs: Vec<RunUpdate>,
     /// Why the run that this prompt would start must not reach the model.
     pub refusal: Option<String>,
+    pub collision: Option<Collision>,
+    /// For the error log.
+    pub errors: Vec<String>,
+    /// What of all this, and of earlier notices, can be said in answer to the event.
+    pub reply: Reply,
+}
+
+impl Decision {
+    /// The incidents that opened, and an earlier one that has now parked the session.
+    pub fn news(&self) -> impl Iterator<Item = &Entry> {
+        let is_earlier = |parked: &&Entry| self.opened.iter().all(|opened| opened.id != parked.id);
+        self.opened.iter().chain(self.parked.iter().filter(is_earlier))
+    }
+}
+
+/// Another session must be told that this one has edited its file.
+#[derive(Debug)]
+pub struct Collision {
+    pub file: String,
+    /// As [`super::step::Surroundings::note_edit`] gave it.
+    pub other_name: String,
 }
 
 /// What a session tells its project of a run.

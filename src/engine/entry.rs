@@ -96,7 +96,6 @@ pub struct Entry {
     pub id: Hash,
     /// Seconds since 1970.
     pub at: u64,
-    #[serde(default = "first_host")]
     pub host: String,
     pub project: String,
     pub session_id: String,
@@ -112,10 +111,6 @@ pub struct Entry {
     pub summary: String,
     pub last_error: String,
     pub ended: Ending,
-}
-
-fn first_host() -> String {
-    crate::engine::event::Client::default().host
 }
 
 impl Entry {

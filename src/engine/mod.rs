@@ -1,7 +1,6 @@
 //! From a session's calls and the settings to a decision, and its wording. Pure.
 
 mod agent;
-mod apply;
 mod budget;
 pub mod call;
 mod decision;
@@ -12,6 +11,7 @@ pub mod guards;
 mod incident;
 mod judge;
 mod mark;
+mod notices;
 mod pairing;
 pub mod prices;
 mod project;
@@ -22,6 +22,7 @@ mod runs;
 mod session;
 mod settings;
 mod spending;
+pub mod step;
 pub mod text;
 mod unanswered;
 pub(crate) mod units;
@@ -31,10 +32,8 @@ pub use agent::IDLE_SECONDS;
 pub use budget::Budget;
 pub use decision::{Context, Decision, RunStage, RunUpdate};
 pub use entry::{Alert, Cause, Ending, Entry, Tripwire};
-pub use guards::circuit::Circuit;
 pub use incident::LiveStreak;
 pub use mark::Mark;
-pub use pairing::Waiting;
 pub use project::ProjectHistory;
 pub use rules::Scope;
 pub use session::{Activity, Session, shown_id};

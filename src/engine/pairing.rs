@@ -17,10 +17,12 @@ const ECHO_SECONDS: u64 = 2;
 const SEEN_CALLS: usize = 8;
 /// The first report of a message must find all of its calls.
 const SEEN_BEFORE_BATCHES: usize = 128;
+/// With this many outcomes waiting, the ends of messages are no longer being reported.
+const MAX_WAITING: usize = 200;
 
-/// Outcomes whose model message has not ended. The store keeps them apart from the state, so that
-/// putting one aside takes no lock.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Outcomes whose model message has not ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Waiting {
     /// The session reports the ends of messages.
     pub batched: bool,
@@ -38,7 +40,12 @@ pub struct Signal {
 
 impl Session {
     /// Whether another wiring has just delivered this same signal. `wiring` tells them apart.
-    pub fn is_echo(&mut self, event: &Event, wiring: impl FnOnce() -> Hash, now: u64) -> bool {
+    pub(super) fn is_echo(
+        &mut self,
+        event: &Event,
+        wiring: impl FnOnce() -> Hash,
+        now: u64,
+    ) -> bool {
         let what = match &event.kind {
             Kind::Prompt(prompt) => prompt.digest(),
             Kind::TurnEnded(_) => Hash::of("end"),
@@ -64,9 +71,10 @@ impl Session {
         now: u64,
         decision: &mut Decision,
     ) -> Vec<Vec<Call>> {
+        self.waiting.batched &= event.ends_message() || self.waiting.calls.len() < MAX_WAITING;
         let batched = self.waiting.batched;
         let mut recorded = Vec::new();
-        if event.ends_message() || !batched {
+        if event.ends_message() || (event.ends_calls() && !batched) {
             let own = self.waiting.calls.extract_if(.., |(agent, _)| *agent == event.agent_id);
             recorded.extend(own.map(|(_, call)| call));
         }

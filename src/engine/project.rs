@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::decision::{Context, Decision, RunStage};
+use super::decision::Decision;
 use super::entry::Ending;
 use super::guards::budget;
 use super::guards::circuit::Circuit;
-use super::session::Session;
 use super::settings::Settings;
 use super::spending::Day;
 use crate::engine::call::Hash;
@@ -27,35 +26,24 @@ pub struct ProjectHistory {
 }
 
 impl ProjectHistory {
-    /// Notes the commit that a checkout is at. A new one is progress, whoever made it.
-    pub fn see_commit(&mut self, folder: &str, commit: Option<Hash>, decision: &mut Decision) {
-        let Some((_, known)) = self.checkouts.iter_mut().find(|(known, _)| known == folder) else {
-            return;
-        };
-        if commit.is_some()
-            && std::mem::replace(known, commit).is_some_and(|old| Some(old) != commit)
-        {
-            self.circuit.close(Ending::Recovered, decision);
-        }
-    }
-
-    pub fn add_checkout(&mut self, folder: &str) {
-        let is_own = |(known, _): &(String, _)| known == folder;
-        latest(&mut self.checkouts, MAX_CHECKOUTS, is_own, || (folder.to_owned(), None));
-    }
-
-    /// Takes in what an event's decision holds for the project, and adds what follows from it.
-    pub fn apply(&mut self, session: &mut Session, context: &Context, decision: &mut Decision) {
-        budget::check_day(session, &mut self.day, context, decision);
-        for report in std::mem::take(&mut decision.runs) {
-            // A run that a budget refuses must not use up a trial.
-            if decision.refusal.is_none() || report.stage != RunStage::Starting {
-                self.circuit.apply(&report, context.settings, decision);
+    /// Notes the commit that each checkout is at. A new one is progress, whoever made it.
+    pub(super) fn see_commits(
+        &mut self,
+        commit_of: &dyn Fn(&str) -> Option<Hash>,
+        decision: &mut Decision,
+    ) {
+        for (folder, known) in &mut self.checkouts {
+            if let Some(commit) = commit_of(folder)
+                && known.replace(commit).is_some_and(|earlier| earlier != commit)
+            {
+                self.circuit.close(Ending::Recovered, decision);
             }
         }
-        if decision.refusal.is_some() {
-            session.runs.current = None;
-        }
+    }
+
+    pub(super) fn add_checkout(&mut self, folder: &str) {
+        let is_own = |(known, _): &(String, _)| known == folder;
+        latest(&mut self.checkouts, MAX_CHECKOUTS, is_own, || (folder.to_owned(), None));
     }
 
     /// Why no unattended run may start now.

@@ -6,6 +6,7 @@ use super::agent::{AgentState, IDLE_SECONDS};
 use super::decision::Decision;
 use super::entry::{Alert, Cause, Ending, Entry};
 use super::incident::{Incident, LiveStreak, LoopCalls};
+use super::notices::Notices;
 use super::pairing::{Signal, Waiting};
 use super::runs::RunTracker;
 use super::spending::Spending;
@@ -58,14 +59,14 @@ pub struct Session {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub authored: Vec<Hash>,
     /// The most recently active last.
-    #[serde(rename = "loops")]
     pub agents: Vec<AgentState>,
     pub rules: SessionRules,
     pub runs: RunTracker,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_signal: Option<Signal>,
-    #[serde(skip)]
     pub waiting: Waiting,
+    #[serde(skip_serializing_if = "Notices::is_empty")]
+    pub notices: Notices,
 }
 
 pub fn shown_id(id: &str) -> String {
@@ -105,7 +106,7 @@ impl Session {
     }
 
     /// Gives a subagent the description that its parent wrote.
-    pub fn describe(
+    pub(super) fn describe(
         &mut self,
         agent_id: &str,
         description: &str,
@@ -117,7 +118,7 @@ impl Session {
     }
 
     /// A sign of life, which ends a stall.
-    pub fn note_activity(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
+    pub(super) fn note_activity(&mut self, activity: Activity, now: u64, decision: &mut Decision) {
         (self.activity, self.active_at) = (activity, now);
         if activity != Activity::Ended {
             self.close_incidents(
@@ -129,19 +130,19 @@ impl Session {
     }
 
     /// The person sent a prompt or refused a call.
-    pub fn person_stepped_in(&mut self, decision: &mut Decision) {
+    pub(super) fn person_stepped_in(&mut self, decision: &mut Decision) {
         self.agents.iter_mut().for_each(|each| each.start_afresh(decision));
         self.note_unseen_changes();
     }
 
     /// Between turns anything may have changed, in an editor for one.
-    pub fn note_unseen_changes(&mut self) {
+    pub(super) fn note_unseen_changes(&mut self) {
         self.changes = self.changes.after_effect(Effect::Run);
         self.record.note_unseen_changes();
     }
 
     /// A subagent ended. Its parent will hear that it completed, so it must also hear of a loop.
-    pub fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
+    pub(super) fn agent_stopped(&mut self, agent_id: &str, decision: &mut Decision) {
         let id = Some(shown_id(agent_id));
         let Some(stopped) = self.agents.iter_mut().find(|other| other.agent_id == id) else {
             return;
@@ -153,21 +154,25 @@ impl Session {
         }
     }
 
-    /// Forgets every streak.
-    pub fn reset(&mut self, decision: &mut Decision) {
+    /// Forgets every streak, and says how many were live.
+    pub(super) fn reset(&mut self, now: u64, decision: &mut Decision) -> usize {
+        let live = self.streaks(now).len();
+        self.waiting.calls.clear();
         for each in &mut self.agents {
             each.close(Ending::Lapsed, decision);
             (each.history, each.underway) = Default::default();
         }
         self.forget_own_loops(decision);
         self.tripped.clear();
+        live
     }
 
     /// Fresh counts, and the budget anew.
-    pub fn resume(&mut self, decision: &mut Decision) {
-        self.reset(decision);
+    pub(super) fn resume(&mut self, now: u64, decision: &mut Decision) -> usize {
+        let live = self.reset(now, decision);
         self.close_incidents(|_| true, Ending::Lapsed, decision);
         self.spending.renew();
+        live
     }
 
     /// Ends the loops of the session as a whole, and their counts.
@@ -177,7 +182,7 @@ impl Session {
     }
 
     /// Hides the live streaks until they reset, and says how many there were.
-    pub fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
+    pub(super) fn dismiss(&mut self, now: u64, decision: &mut Decision) -> usize {
         let shown = self.streaks(now).iter().filter(|streak| !streak.dismissed).count();
         for agent in &mut self.agents {
             agent.dismissed_retry = agent.history.failing_call().map(|retry| retry.tally.first);
@@ -189,7 +194,7 @@ impl Session {
     }
 
     /// Returns how many loops that hid: one, or none if it has ended or was hidden already.
-    pub fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
+    pub(super) fn dismiss_incident(&mut self, id: u64, decision: &mut Decision) -> usize {
         let found = self.loops_mut().find(|incident| incident.entry.id.number() == id);
         usize::from(found.is_some_and(|incident| incident.dismiss(decision)))
     }
@@ -296,9 +301,10 @@ impl Session {
         incident
     }
 
-    /// Whether `status` or the gate would find anything here.
+    /// Whether `status`, or the hook before a call, would find anything here.
     pub fn is_notable(&self) -> bool {
         self.api_error.is_some()
+            || !self.notices.is_empty()
             || !self.incidents.is_empty()
             || self
                 .agents

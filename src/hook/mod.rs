@@ -1,89 +1,151 @@
-//! The live driver: takes one event past the kill switch and through the store.
+//! The live driver: looks for a pause, takes one event through the store, and words the reply.
 
-mod collisions;
-mod hold;
-mod project;
-mod spending;
-mod track;
+mod live;
 
-use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::engine::event::{Reply, SIGNATURE};
+use anyhow::Result;
+
+use crate::effects;
+use crate::engine::event::{Presence, Reply, SIGNATURE};
+use crate::engine::guards::hold::{self, Hold};
+use crate::engine::step::{self, Command};
+use crate::engine::{Context, Decision, words};
 use crate::host::{Calls, Host, Input, Reach};
-use crate::place::Place;
-use crate::store::pause::{self, Pause};
-use crate::store::{Project, RUN_VARIABLE, RunReport};
+use crate::render::{notification, paused};
+use crate::store::pause::Pause;
+use crate::store::{RUN_VARIABLE, RunReport, SessionStore, Store};
+use crate::workspace::Workspace;
+use live::Live;
 
-/// Where an event happened.
-pub struct Location {
-    pub place: Place,
-    cwd: PathBuf,
-    /// The folder in which the client was started, if that is known.
-    launch: Option<PathBuf>,
-}
-
-impl Location {
-    pub fn of(host: &dyn Host, input: &Input) -> Self {
-        let launch = input.launch_dir.clone().or_else(|| host.launch_dir());
-        let cwd = (input.cwd.as_ref().map(PathBuf::from))
-            .or_else(|| launch.clone())
-            .or_else(|| std::env::current_dir().ok())
-            .unwrap_or_default();
-        let place = Place::at(Project::around(launch.as_deref().unwrap_or(&cwd), None));
-        Self { place, cwd, launch }
-    }
-
-    /// What pauses a session here.
-    pub fn pause(&self, session_id: &str) -> Option<Pause> {
-        let store = self.place.store.as_ref().ok();
-        let after_cd = || {
-            if self.cwd == self.place.project.start {
-                return None;
-            }
-            pause::in_project(&Project::around(&self.cwd, self.launch.as_deref())).next()
-        };
-        pause::in_project(&self.place.project)
-            .next()
-            .or_else(after_cd)
-            .or_else(|| pause::global(store).next())
-            .or_else(|| store?.parked(session_id))
-    }
-}
+/// For a second lock, and for one that a stop must not wait on.
+const SHORT_PATIENCE: Duration = Duration::from_millis(100);
 
 /// The calls of `input` are blank: they are read from `json`, after the pause has been looked for.
 /// Without `json` the event can only be stopped.
 pub fn answer(host: &'static dyn Host, input: &Input, json: Option<&str>) -> Reply {
-    let location = Location::of(host, input);
-    let place = &location.place;
+    let workspace = Workspace::of_event(host, input);
+    let store = workspace.store.as_ref().ok();
+    let parked = || store?.parked(&input.session_id);
     let mut reply = Reply::default();
-    let mut pause =
-        if input.reach >= Reach::Hold { location.pause(&input.session_id) } else { None };
-    // The person's prompt ends the streaks if it reaches the model, as it does under a kill switch.
-    let tracked =
-        pause.is_none() || (input.event.is_persons_prompt() && !hold::is_parked(input, place));
-    if tracked
-        && let Ok(store) = &place.store
+    let mut pause = if input.reach >= Reach::Hold { workspace.pause() } else { None };
+    if (pause.is_none() || hold::is_tracked(&input.event, parked().is_some()))
+        && let Some(store) = store
         && let Some(whole) = json.and_then(|json| host.decode(json, Calls::Read))
     {
-        match track::track(host, &whole, place, store, &mut reply) {
-            Ok(parked) => pause = pause.or(parked),
+        match track(host, &whole, &workspace, store) {
+            Ok(decision) => {
+                reply = decision.reply;
+                if let Some(entry) = &decision.parked {
+                    pause = pause.or_else(parked);
+                    if pause.is_none() {
+                        reply.person.push(words::not_parked(entry));
+                    }
+                }
+            }
             Err(error) => store.note_error(&format!("{error:#}")),
         }
     }
     if let Some(pause) = &pause {
-        hold::hold(host, input, pause, place, &mut reply);
+        hold(host, input, pause, parked().is_some(), &workspace, &mut reply);
     }
-    if let (Ok(run), Ok(store)) = (std::env::var(RUN_VARIABLE), &place.store) {
-        let paused = pause
-            .filter(|_| reply.stop.is_some() || reply.answer.is_some())
-            .map(|pause| pause.describe());
-        let refusal = reply.stop.as_deref().and_then(|stop| stop.strip_prefix(SIGNATURE));
-        let paused = paused.or(refusal.map(str::to_owned));
-        let report =
-            RunReport { session_id: input.session_id.clone(), pid: host.client_pid(), paused };
-        store.report_to_run(&run, &report).unwrap_or_else(|error| {
-            store.note_error(&format!("cannot report to `retry-breaker run`: {error}"))
-        });
+    if let (Ok(run), Some(store)) = (std::env::var(RUN_VARIABLE), store) {
+        let report = RunReport {
+            session_id: input.session_id.clone(),
+            pid: host.client_pid(),
+            paused: reason_for_stop(&reply, pause.as_ref()),
+        };
+        if let Err(error) = store.report_to_run(&run, &report) {
+            store.note_error(&format!("cannot report to `retry-breaker run`: {error}"));
+        }
     }
     reply
+}
+
+/// Loads the session, takes the step, saves, and carries out what follows.
+fn track(
+    host: &'static dyn Host,
+    input: &Input,
+    workspace: &Workspace,
+    store: &Store,
+) -> Result<Decision> {
+    let settings = workspace.config().settings;
+    let files = store.session(&input.session_id);
+    if !step::is_needed(&input.event, &settings, || files.is_notable()) {
+        return Ok(Decision::default());
+    }
+    let mut locked = files.lock()?;
+    let project = &workspace.project;
+    let context = Context {
+        now: workspace.now,
+        settings: &settings,
+        root: &project.root.to_string_lossy(),
+        on_default_branch: &|| project.is_on_default_branch(),
+        // `run` takes the client's output, so no terminal UI works under it.
+        presence: match std::env::var_os(RUN_VARIABLE) {
+            Some(_) => Presence::Absent,
+            None => host.presence(),
+        },
+    };
+    let mut live = Live { host, input, store, project, files: &locked.files, context: &context };
+    let mut decision = step::event(&mut locked.session, &input.event, &context, &mut live);
+    locked.save()?;
+    effects::carry_out(store, &input.session_id, &decision, &settings);
+    decision.reply.terminal_sequence = notification::of_decision(&decision);
+    let is_new = locked.is_new;
+    // The other session is locked only after this one is released, or two could wait on each other.
+    drop(locked);
+
+    if let Some(collision) = &decision.collision {
+        let other = store.session_named(collision.other_name.clone());
+        let command = Command::Collided { file: &collision.file, other_id: &input.session_id };
+        if let Err(error) = command_briefly(other, command, workspace.now) {
+            store.note_error(&format!("{error:#}"));
+        }
+    }
+    if is_new {
+        store.prune();
+    }
+    Ok(decision)
+}
+
+fn hold(
+    host: &dyn Host,
+    input: &Input,
+    pause: &Pause,
+    is_parked: bool,
+    workspace: &Workspace,
+    reply: &mut Reply,
+) {
+    let files = workspace.store.as_ref().ok().map(|store| store.session(&input.session_id));
+    let session = || files.as_ref().and_then(SessionStore::read).unwrap_or_default();
+    let told = paused::to_person(pause, &input.session_id, host.has_slash_command());
+    match hold::decide(&input.event, session, is_parked, workspace.now) {
+        Hold::Pass => {}
+        Hold::Remind => reply.person.push(told),
+        Hold::Answer => reply.answer = Some(format!("{told}\n{}", paused::PROMPT_NOT_SENT)),
+        Hold::Stop => {
+            reply.person.push(told);
+            reply.stop = Some(paused::to_model(pause));
+            if let Some(files) = files.filter(|files| files.written_at().is_some()) {
+                let command = Command::Stopped { agent_id: input.event.agent().id };
+                // Only `watch` and the parent's notice depend on this.
+                let _ = command_briefly(files, command, workspace.now);
+            }
+        }
+    }
+}
+
+/// For a command from which nothing follows outside the session's state.
+fn command_briefly(files: SessionStore, command: Command, now: u64) -> Result<()> {
+    let mut locked = files.lock_within(SHORT_PATIENCE)?;
+    step::command(&mut locked.session, command, now, &mut Decision::default());
+    locked.save()
+}
+
+fn reason_for_stop(reply: &Reply, pause: Option<&Pause>) -> Option<String> {
+    match pause {
+        Some(pause) if reply.stop.is_some() || reply.answer.is_some() => Some(pause.describe()),
+        _ => Some(reply.stop.as_deref()?.strip_prefix(SIGNATURE)?.to_owned()),
+    }
 }

@@ -3,6 +3,8 @@
 pub mod band;
 pub mod card;
 pub mod markdown;
+pub mod notification;
+pub mod paused;
 pub mod prompt;
 pub mod replay;
 pub mod report;

@@ -1,146 +1,19 @@
-//! The other driver: plays transcripts and recorded hook events through `Session::apply`.
+//! The driver for recordings: finds their order, decodes them, and plays them through `step`.
 
+mod applied;
 mod effort;
+mod found;
+mod playback;
+mod projects;
+mod recording;
 mod series;
 mod task;
 mod tracker;
-mod wide;
+mod trail;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context as _, Result};
-
+pub use applied::Applied;
 pub use effort::Effort;
-pub use series::{Originals, Series};
-use tracker::Tracker;
-pub use tracker::{Found, Played, Step};
-
-use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Event, Kind, Presence};
-use crate::engine::text::safe;
-use crate::engine::{Context, Mode, Session, Settings};
-use crate::host::Host;
-use crate::host::transcript::{Lines, SessionFiles, Stream};
-
-pub enum Recording {
-    Transcript(SessionFiles),
-    HookEvents(&'static dyn Host, PathBuf),
-}
-
-/// An event that has just been applied.
-pub struct Applied<'a> {
-    pub session: &'a Session,
-    pub event: &'a Event,
-    /// The calls whose outcomes it brought.
-    pub calls: &'a [Call],
-    pub effort: Effort,
-    /// The same in a fork that copied it.
-    pub identity: Hash,
-    /// Seconds since 1970, or 0 where the recording has no times.
-    pub at: u64,
-    pub task: &'a str,
-    pub file: &'a Path,
-}
-
-impl Recording {
-    pub fn file(&self) -> &Path {
-        match self {
-            Self::Transcript(files) => files.first(),
-            Self::HookEvents(_, path) => path,
-        }
-    }
-
-    /// In seconds since 1970. What cannot be read comes first, and says why when it is played.
-    pub fn started_at(&self) -> u64 {
-        match self {
-            Self::Transcript(files) => files.opening().map_or(0, |opening| opening.time / 1000),
-            Self::HookEvents(..) => 0,
-        }
-    }
-
-    /// `visit` sees every event on the way.
-    pub fn play(&self, settings: &Settings, visit: &mut dyn FnMut(&Applied)) -> Result<Played> {
-        match self {
-            Self::Transcript(files) => transcript(files, settings, visit),
-            Self::HookEvents(host, path) => {
-                hook_events(*host, path, settings, visit).with_context(|| unreadable(path))
-            }
-        }
-    }
-}
-
-pub fn unreadable(path: &Path) -> String {
-    format!("cannot read {}", path.display())
-}
-
-/// Nothing can be denied after the fact, and what was recorded ran under no budget.
-fn observing(settings: &Settings) -> Settings {
-    Settings { mode: Mode::Observe, budgets: Default::default(), ..settings.clone() }
-}
-
-fn new_session(host: &dyn Host, id: String, root: &str) -> Session {
-    Session { id, project: safe(root), client: host.client(), ..Session::default() }
-}
-
-/// `time` is in milliseconds since 1970.
-fn context<'a>(time: u64, settings: &'a Settings, root: &'a str) -> Context<'a> {
-    Context {
-        now: time / 1000,
-        settings,
-        root,
-        on_default_branch: &|| false,
-        presence: Presence::Unknown,
-    }
-}
-
-fn transcript(
-    files: &SessionFiles,
-    settings: &Settings,
-    visit: &mut dyn FnMut(&Applied),
-) -> Result<Played> {
-    let settings = observing(settings);
-    let opening = files.opening().with_context(|| unreadable(files.first()))?;
-    let root = opening.cwd.unwrap_or_default();
-    let mut session = new_session(files.host, opening.session_id.unwrap_or_default(), &root);
-    let (mut stream, mut tracker) = (Stream::new(files), Tracker::new(&settings.prices, visit));
-    let mut play = |event: &Event, file: &Path, time| {
-        let context = Context { presence: opening.presence, ..context(time, &settings, &root) };
-        let decision = session.apply(event, &context);
-        tracker.follow(&session, event, decision, (file, time));
-    };
-    let mut time = opening.time;
-    while let Some((record, file)) = stream.next_record()? {
-        time = record.time;
-        play(&record.event, file, time);
-    }
-    play(&Event::by(None, Kind::SessionEnded), files.first(), time);
-    Ok(tracker.finish(&[session], stream.damaged_lines))
-}
-
-fn hook_events(
-    host: &dyn Host,
-    path: &Path,
-    settings: &Settings,
-    visit: &mut dyn FnMut(&Applied),
-) -> std::io::Result<Played> {
-    let settings = observing(settings);
-    let mut lines = Lines::open(path)?;
-    let mut sessions = HashMap::new();
-    let mut tracker = Tracker::new(&settings.prices, visit);
-    let mut damaged_lines = 0;
-    while let Some(line) = lines.next_line()? {
-        let Some(input) = host.decode(&line, crate::host::Calls::Read) else {
-            damaged_lines += 1;
-            continue;
-        };
-        let root = input.cwd.as_deref().unwrap_or_default();
-        let session = sessions
-            .entry(input.session_id.clone())
-            .or_insert_with(|| new_session(host, input.session_id.clone(), root));
-        // Recorded events carry no time.
-        let decision = session.apply(&input.event, &context(0, &settings, root));
-        tracker.follow(session, &input.event, decision, (path, 0));
-    }
-    Ok(tracker.finish(&sessions.into_values().collect::<Vec<_>>(), damaged_lines))
-}
+pub use found::{Found, Step};
+pub use playback::{Listener, Progress, play_all};
+pub use recording::{Recording, unreadable};
+pub use series::Originals;

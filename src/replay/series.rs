@@ -5,8 +5,10 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::wide::{RecordedRun, StuckRuns};
-use super::{Found, Played, Recording};
+use super::found::Found;
+use super::projects::{Projects, RecordedRun};
+use super::recording::{Recording, observing};
+use super::tracker::Played;
 use crate::engine::Settings;
 use crate::engine::call::Hash;
 
@@ -37,17 +39,17 @@ impl Originals {
     }
 }
 
-pub struct Series {
+pub struct Series<'a> {
     pub originals: Originals,
     /// Runs that a recording still to come may have to go before.
     unsettled: Vec<RecordedRun>,
-    stuck: StuckRuns,
+    projects: Projects<'a>,
 }
 
-impl Series {
-    pub fn new(settings: &Settings) -> Self {
-        let stuck = StuckRuns::new(settings);
-        Self { originals: Originals::default(), unsettled: Vec::new(), stuck }
+impl<'a> Series<'a> {
+    pub fn new(settings: &Settings, project_of: &'a dyn Fn(&str) -> String) -> Self {
+        let projects = Projects::new(observing(settings), project_of);
+        Self { originals: Originals::default(), unsettled: Vec::new(), projects }
     }
 
     /// Takes in the next recording, and returns the incidents that are its own.
@@ -66,14 +68,14 @@ impl Series {
     pub fn settle_before(&mut self, time: u64) {
         self.unsettled.sort_by_key(RecordedRun::at);
         let settled = self.unsettled.partition_point(|run| run.at() < time);
-        self.unsettled.drain(..settled).for_each(|run| self.stuck.see(run));
-        self.stuck.forget_before(time);
+        self.unsettled.drain(..settled).for_each(|run| self.projects.see(run));
+        self.projects.forget_before(time);
         self.originals.owners.retain(|_, (_, at)| *at >= time);
     }
 
-    /// The `stuck-runs` incidents.
+    /// The projects' own incidents.
     pub fn finish(mut self) -> Vec<Found> {
         self.settle_before(u64::MAX);
-        self.stuck.found
+        self.projects.found
     }
 }

@@ -14,9 +14,9 @@ use crate::host::launcher::Launcher;
 use crate::host::wiring::{Layer, Request, Site, Start};
 use crate::host::{self, Host};
 use crate::misuse::Misuse;
-use crate::place::Place;
 use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
+use crate::workspace::Workspace;
 
 /// What to install beside the hooks.
 #[derive(Clone, Copy)]
@@ -25,13 +25,18 @@ pub struct Extras {
     pub band: bool,
 }
 
-pub fn install(target: &Target, extras: Extras, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn install(
+    target: &Target,
+    extras: Extras,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
     if extras.status_line && !wiring.has_status_line() {
         bail!(Misuse(format!("{} has no status line: leave out --statusline", host.name())));
     }
-    let site = place.site();
+    let site = workspace.site();
     let (layer, launcher) = choose(target, &site, out)?;
     let file = open(host, layer, &site)?;
     let version = wiring.installed_version();
@@ -57,7 +62,7 @@ pub fn install(target: &Target, extras: Extras, place: &Place, out: &mut dyn Wri
         file.save(&text)?;
     }
     // Without this note `uninstall` still works, but cannot tell an empty file from none.
-    if let Ok(store) = &place.store
+    if let Ok(store) = &workspace.store
         && !wiring.is_wired(&file)
     {
         let _ = store.note_install(&file.path, &Before::of(file.text.as_deref()));

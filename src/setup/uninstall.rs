@@ -12,14 +12,14 @@ use crate::host::Host;
 use crate::host::bundle::Bundle;
 use crate::host::launcher::{Author, Launcher};
 use crate::host::wiring::{Layer, Site, Start};
-use crate::place::Place;
 use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
+use crate::workspace::Workspace;
 
-pub fn uninstall(target: &Target, place: &Place, out: &mut dyn Write) -> Result<()> {
+pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
-    let site = place.site();
+    let site = workspace.site();
     let wired = wired_layers(host, &site);
     let is_wired = |layer| wired.iter().any(|(found, _)| *found == layer);
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
@@ -29,7 +29,7 @@ pub fn uninstall(target: &Target, place: &Place, out: &mut dyn Write) -> Result<
         Layer::Project
     });
     let file = open(host, layer, &site)?;
-    let store = place.store.as_ref().ok();
+    let store = workspace.store.as_ref().ok();
     let before = store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default();
     let text = wiring.unwire(&file, &before).with_context(|| file.left_alone())?;
     if !is_wired(layer) {

@@ -11,11 +11,13 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::engine::call::Hash;
 #[cfg(windows)]
 use crate::system::windows::rename;
 
 /// No file of the store comes near this, so a larger one is not ours.
 const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_PLAIN_NAME: usize = 80;
 
 /// Owner-only, and never waiting on a FIFO.
 pub fn options() -> OpenOptions {
@@ -113,4 +115,15 @@ pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
     receiver.recv_timeout(patience).unwrap_or_else(|_| {
         Err(io::Error::new(ErrorKind::TimedOut, "another process has held the lock for too long"))
     })
+}
+
+/// An id as a file name: itself when it is plain, else its hash. Upper case is not plain, since a
+/// disk may ignore case.
+pub fn name_for(id: &str) -> String {
+    let plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-' || b == b'_';
+    if !id.is_empty() && id.len() <= MAX_PLAIN_NAME && id.bytes().all(plain) {
+        id.to_owned()
+    } else {
+        format!("={}", Hash::of(id))
+    }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::versioned::Found;
 use super::{Project, Store, files, git_files};
 use crate::engine::call::Hash;
+use crate::engine::step::{self, ProjectInput};
 use crate::engine::text::safe;
 use crate::engine::{Decision, LiveStreak, ProjectHistory};
 
@@ -75,9 +76,9 @@ impl HistoryStore<'_> {
         let (mut history, loaded) =
             Found::<ProjectHistory>::at(&path).for_update(&path, self.store)?;
         if let Some(project) = checkout {
-            history.repository = safe(&project.repository().to_string_lossy());
-            history.add_checkout(&history.repository.clone());
-            history.add_checkout(&project.name());
+            let repository = safe(&project.repository().to_string_lossy());
+            let input = ProjectInput::Checkout { repository, root: project.name() };
+            step::project(&mut history, input, decision);
         }
         see_commits(&mut history, decision);
         let result = change(&mut history, decision);
@@ -91,7 +92,6 @@ impl HistoryStore<'_> {
 }
 
 fn see_commits(history: &mut ProjectHistory, decision: &mut Decision) {
-    for (folder, _) in history.checkouts.clone() {
-        history.see_commit(&folder, git_files::head(Path::new(&folder)), decision);
-    }
+    let commit_of = |folder: &str| git_files::head(Path::new(folder));
+    step::project(history, ProjectInput::Commits(&commit_of), decision);
 }

@@ -25,12 +25,10 @@ pub use history::HistoryStore;
 pub use logs::HookError;
 pub use project::Project;
 pub use runs::{RUN_VARIABLE, RunFeed, RunReport};
-pub use session::{LockedSession, Notice, SessionStore};
+pub use session::SessionStore;
 
-use crate::engine::call::Hash;
 use crate::system::{env_path, home_dir};
 
-const MAX_PLAIN_NAME: usize = 80;
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -63,16 +61,5 @@ impl Store {
         let locked = files::lock(&path, PROBE_PATIENCE).map(drop);
         files::remove(&path).context("cannot write there")?;
         locked.context("cannot lock files there")
-    }
-}
-
-/// An id as a file name: itself when it is plain, else its hash. Upper case is not plain, since a
-/// disk may ignore case.
-fn file_name(id: &str) -> String {
-    let plain = |b: u8| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-' || b == b'_';
-    if !id.is_empty() && id.len() <= MAX_PLAIN_NAME && id.bytes().all(plain) {
-        id.to_owned()
-    } else {
-        format!("={}", Hash::of(id))
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Project, Store, file_name, files, git_files};
+use super::{Project, Store, files, git_files};
 use crate::engine::text::{safe, shown};
 
 pub const NAME: &str = "PAUSED";
@@ -97,25 +97,15 @@ pub fn in_project(project: &Project) -> impl Iterator<Item = Pause> {
         .filter_map(|path| Pause::at(path, || Scope::Project))
 }
 
-pub fn global(store: Option<&Store>) -> impl Iterator<Item = Pause> {
+/// `client_dir` is the folder of the agent's client's own settings.
+pub fn global(store: Option<&Store>, client_dir: Option<PathBuf>) -> impl Iterator<Item = Pause> {
     let own = store.map(|store| store.config_dir.clone());
     let state =
         store.map(|store| store.state_dir.clone()).filter(|state| Some(state) != own.as_ref());
-    [crate::host::DEFAULT.config_dir(), own, state]
+    [client_dir, own, state]
         .into_iter()
         .flatten()
         .filter_map(|folder| Pause::at(folder.join(NAME), || Scope::Global))
-}
-
-/// All that pauses a project, each file once.
-pub fn switches(project: &Project, store: Option<&Store>) -> Vec<Pause> {
-    let mut found: Vec<Pause> = global(store).collect();
-    found.extend(
-        in_project(project)
-            .filter(|pause| found.iter().all(|known| known.path != pause.path))
-            .collect::<Vec<_>>(),
-    );
-    found
 }
 
 /// The switches of a main checkout's linked worktrees, each of which pauses that worktree alone.
@@ -147,7 +137,7 @@ impl Store {
     }
 
     pub fn parked(&self, session_id: &str) -> Option<Pause> {
-        self.parked_by_name(file_name(session_id))
+        self.parked_by_name(files::name_for(session_id))
     }
 
     pub fn parked_by_name(&self, name: String) -> Option<Pause> {
@@ -159,6 +149,6 @@ impl Store {
     }
 
     pub fn park(&self, session_id: &str, reason: &str) -> io::Result<()> {
-        write(&self.parking_place(&file_name(session_id)), reason)
+        write(&self.parking_place(&files::name_for(session_id)), reason)
     }
 }

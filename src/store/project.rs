@@ -45,12 +45,12 @@ impl Project {
     }
 
     /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its
-    /// own stands in.
-    pub fn of_working_folder(cwd: &Path) -> Self {
-        let (home, config) = (crate::system::home_dir(), crate::host::DEFAULT.config_dir());
+    /// own stands in. `client_dir`, which holds the person's own settings, is no such folder.
+    pub fn of_working_folder(cwd: &Path, client_dir: Option<PathBuf>) -> Self {
+        let home = crate::system::home_dir();
         let launched_here = |folder: &&Path| {
             Some(*folder) != home.as_deref()
-                && Some(folder.join(".claude")) != config
+                && Some(folder.join(".claude")) != client_dir
                 && folder.join(".claude").is_dir()
         };
         Self::around(cwd, cwd.ancestors().find(launched_here))
@@ -68,6 +68,20 @@ impl Project {
     /// The folder that stands for all of a repository's worktrees.
     pub fn repository(&self) -> &Path {
         self.main.as_deref().unwrap_or(&self.root)
+    }
+
+    /// The repository of a recorded folder, also if that was a worktree which its client removed.
+    pub fn repository_of(folder: &str) -> String {
+        let checkout = folder.replace('\\', "/").find(WORKTREES).map_or(folder, |at| &folder[..at]);
+        let checkout = Path::new(checkout).components().as_path();
+        safe(&Self::around(checkout, None).repository().to_string_lossy())
+    }
+
+    /// This checkout, the main one, and their linked worktrees.
+    pub fn checkouts(&self) -> Vec<PathBuf> {
+        let mut checkouts = git_files::worktrees(self.repository());
+        checkouts.extend([self.root.clone(), self.repository().to_owned()]);
+        checkouts
     }
 
     /// The places where its config may be, the nearest first.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Store, file_name, files};
+use super::{Store, files};
 
 /// Holds the run's id, in the environment that hooks inherit.
 pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
@@ -27,7 +27,7 @@ pub struct RunFeed {
 
 impl Store {
     fn run_file(&self, run: &str) -> PathBuf {
-        self.state_dir.join("runs").join(file_name(run))
+        self.state_dir.join("runs").join(files::name_for(run))
     }
 
     pub fn start_run(&self, run: &str) -> io::Result<RunFeed> {

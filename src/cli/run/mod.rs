@@ -14,15 +14,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::{Exit, Misuse, stall};
+use crate::engine::Alert;
+use crate::engine::step;
 use crate::engine::text::counted;
 use crate::engine::units::{parse_duration, show_duration};
-use crate::engine::{Activity, Alert, guards};
-use crate::place::{Place, effects};
+use crate::render::notification;
 use crate::render::terminal::{complain, short_id};
 use crate::store::config::{Key, MODE_VARIABLE};
 use crate::store::{RUN_VARIABLE, Store};
 use crate::system::processes::Job;
 use crate::system::{self, signals};
+use crate::workspace::Workspace;
 use output::Output;
 use sessions::{Hold, Sessions};
 use supervise::{Ending, HELD_PATIENCE, Supervisor};
@@ -50,9 +52,9 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(args: &Args, place: &Place) -> Result<Exit> {
+pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     let mode = Key::Mode.parse(std::slice::from_ref(&args.mode)).map_err(Misuse)?;
-    if let Some(pause) = place.switches().first() {
+    if let Some(pause) = workspace.switches().first() {
         complain(&format!(
             "not started, as it is {}. To go on, run `{}`.",
             pause.describe(),
@@ -60,12 +62,12 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
         ));
         return Ok(Exit::PAUSED);
     }
-    if schedule::refuses(&mode, place)? {
+    if schedule::refuses(&mode, workspace)? {
         return Ok(Exit::PAUSED);
     }
-    let program = preflight::check(args, place)?;
-    let store = place.store()?;
-    let id = format!("run-{}-{}", place.now, std::process::id());
+    let program = preflight::check(args, workspace)?;
+    let store = workspace.store()?;
+    let id = format!("run-{}-{}", workspace.now, std::process::id());
     let feed = store
         .start_run(&id)
         .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
@@ -82,10 +84,10 @@ pub fn run(args: &Args, place: &Place) -> Result<Exit> {
     drop(command);
 
     let mut supervisor =
-        Supervisor { job, output, forwarder, sessions: Sessions::new(place, store, feed) };
-    let exit = see_through(&mut supervisor, args, &id, place)?;
-    schedule::report(place);
-    report_hook_errors(store, place.now);
+        Supervisor { job, output, forwarder, sessions: Sessions::new(workspace, store, feed) };
+    let exit = see_through(&mut supervisor, args, &id, workspace)?;
+    schedule::report(workspace);
+    report_hook_errors(store, workspace.now);
     let Some(error) = supervisor.output.loss() else { return Ok(exit) };
     complain(&format!(
         "some of the command's output was lost, as it could not be written: {error}"
@@ -98,7 +100,7 @@ fn see_through(
     supervisor: &mut Supervisor,
     args: &Args,
     run_id: &str,
-    place: &Place,
+    workspace: &Workspace,
 ) -> Result<Exit> {
     let deadline = args.max_time.map(|limit| Instant::now() + limit);
     let ending = supervisor.watch(args.stall, deadline)?;
@@ -110,7 +112,7 @@ fn see_through(
     );
     if matches!(ending, Ending::OutOfTime) {
         // Parked first, a client stops at its next hook and leaves its files in order.
-        park(&session_id, Alert::Budget, &time_spent, place);
+        park(&session_id, Alert::Budget, &time_spent, workspace);
         supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
     }
     let hold = supervisor.sessions.hold();
@@ -125,7 +127,7 @@ fn see_through(
         (Ending::Stalled, _) => {
             let summary = stall::summary(args.stall);
             stopped(&summary);
-            park(&session_id, Alert::Stall, &summary, place);
+            park(&session_id, Alert::Stall, &summary, workspace);
             return Ok(Exit::STALLED);
         }
         (Ending::OutOfTime, _) => stopped(&time_spent),
@@ -169,21 +171,13 @@ fn card_hint(session_id: &str) -> String {
     format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }
 
-fn park(session_id: &str, alert: Alert, summary: &str, place: &Place) {
-    let now = system::now();
-    let recorded = place.store().and_then(|store| {
-        place.update(store.session(session_id), |session, decision| {
-            if session.id.is_empty() {
-                session.id = session_id.to_owned();
-                session.project = place.project.name();
-                session.active_at = now;
-            }
-            session.activity = Activity::Ended;
-            guards::park::raise(session, alert, summary.to_owned(), true, now, decision);
-            effects::terminal_notification(decision)
-        })
-    });
-    match recorded {
+fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {
+    let project = workspace.project.name();
+    let ended =
+        step::Command::Ended { id: session_id, project, alert, summary: summary.to_owned() };
+    let recorded =
+        workspace.store().and_then(|store| workspace.command(store.session(session_id), ended));
+    match recorded.map(|(decision, _)| notification::of_decision(&decision)) {
         Ok(Some(sequence)) if io::stderr().is_terminal() => {
             let _ = io::stderr().write_all(sequence.as_bytes());
         }

@@ -10,16 +10,16 @@ use super::Args;
 use crate::engine::call::shell::{Invocation, parse};
 use crate::host::wiring::{Harm, Site, Start, install_by_path};
 use crate::host::{self, Host};
-use crate::place::Place;
 use crate::render::terminal::complain;
+use crate::workspace::Workspace;
 
 /// Returns the command's program.
-pub fn check(args: &Args, place: &Place) -> Result<PathBuf> {
+pub fn check(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
     let program = find(&args.command[0])?;
     args.require.iter().try_for_each(|required| find(required).map(drop))?;
-    check_hooks(&args.command, &place.site())?;
-    let config = place.config().sound()?;
-    let store = place.store()?;
+    check_hooks(&args.command, &workspace.site())?;
+    let config = workspace.config().sound()?;
+    let store = workspace.store()?;
     store.probe().with_context(|| {
         format!(
             "nothing would guard this run: point RETRY_BREAKER_HOME at a folder other than {}",

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::engine::{Ending, words};
-use crate::place::Place;
 use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
 use crate::system::processes::Processes;
 use crate::views::overview::watch::transcript_grew;
+use crate::workspace::Workspace;
 
 pub struct Sessions<'a> {
-    place: &'a Place,
+    workspace: &'a Workspace,
     store: &'a Store,
     feed: RunFeed,
     /// The run inside which this one was started.
@@ -45,8 +45,14 @@ pub enum Hold {
 }
 
 impl<'a> Sessions<'a> {
-    pub fn new(place: &'a Place, store: &'a Store, feed: RunFeed) -> Self {
-        Self { place, store, feed, outer_run: std::env::var(RUN_VARIABLE).ok(), known: Vec::new() }
+    pub fn new(workspace: &'a Workspace, store: &'a Store, feed: RunFeed) -> Self {
+        Self {
+            workspace,
+            store,
+            feed,
+            outer_run: std::env::var(RUN_VARIABLE).ok(),
+            known: Vec::new(),
+        }
     }
 
     /// Says whether any hook has reported since the last call.
@@ -110,7 +116,7 @@ impl<'a> Sessions<'a> {
 
     fn is_held(&self, session: &Reported) -> bool {
         self.store.parked(&session.id).is_some()
-            || (session.stopped.is_some() && !self.place.switches().is_empty())
+            || (session.stopped.is_some() && !self.workspace.switches().is_empty())
     }
 
     pub fn latest_is_held(&self) -> bool {

@@ -61,7 +61,6 @@ pub struct Call {
     /// Differs between two calls with one key when their output filters do.
     pub view: Hash,
     /// The file, check or program that it works on. A success there gets past a failure there.
-    #[serde(rename = "venue")]
     pub target: Hash,
     pub label: Label,
     pub effect: Effect,

@@ -6,6 +6,7 @@ pub mod budget;
 pub mod circuit;
 pub mod collision;
 pub mod gate;
+pub mod hold;
 pub mod park;
 mod scope;
 pub mod tripwire;

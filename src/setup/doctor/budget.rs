@@ -3,20 +3,20 @@
 use super::checkup::Checkup;
 use crate::engine::prices::Money;
 use crate::engine::{Budget, Settings, words};
-use crate::place::Place;
 use crate::views::report::Report;
 use crate::views::usage::median;
+use crate::workspace::Workspace;
 
 pub(super) fn examine(
     settings: &Settings,
-    place: &Place,
+    workspace: &Workspace,
     past: impl FnOnce() -> Report,
     checkup: &mut Checkup,
 ) {
     if settings.budgets.is_empty() {
         return;
     }
-    let latest = place.own_sessions().unwrap_or_default().into_iter().next();
+    let latest = workspace.own_sessions().unwrap_or_default().into_iter().next();
     if let Some(budget) = settings.transcript_budget()
         && latest.is_some_and(|session| session.spending.lacks_transcript)
     {

@@ -5,29 +5,29 @@ mod checkup;
 mod wiring;
 
 use crate::engine::text::counted;
-use crate::place::Place;
 use crate::render::terminal::path;
 use crate::restart::git::Git;
 use crate::store::config::Config;
 use crate::store::pause::Scope;
 use crate::views::report::Report;
+use crate::workspace::Workspace;
 pub use checkup::CheckResult;
 use checkup::Checkup;
 
 /// `past` reads the project's past sessions. That is slow, so it is called only to judge a budget.
-pub fn examine(place: &Place, past: impl FnOnce() -> Report) -> Vec<CheckResult> {
+pub fn examine(workspace: &Workspace, past: impl FnOnce() -> Report) -> Vec<CheckResult> {
     let mut checkup = Checkup::default();
-    let config = place.config();
-    wiring::examine(place, &mut checkup);
-    examine_store(place, &mut checkup);
-    examine_config(&config, place, &mut checkup);
-    budget::examine(&config.settings, place, past, &mut checkup);
-    examine_pauses(place, &mut checkup);
+    let config = workspace.config();
+    wiring::examine(workspace, &mut checkup);
+    examine_store(workspace, &mut checkup);
+    examine_config(&config, workspace, &mut checkup);
+    budget::examine(&config.settings, workspace, past, &mut checkup);
+    examine_pauses(workspace, &mut checkup);
     checkup.results
 }
 
-fn examine_store(place: &Place, checkup: &mut Checkup) {
-    let store = match &place.store {
+fn examine_store(workspace: &Workspace, checkup: &mut Checkup) {
+    let store = match &workspace.store {
         Ok(store) => store,
         Err(cause) => return checkup.fault("store", cause, "set HOME or RETRY_BREAKER_HOME"),
     };
@@ -39,7 +39,7 @@ fn examine_store(place: &Place, checkup: &mut Checkup) {
         );
     }
     checkup.pass_unless_failed("store", format!("{} is writable", path(&store.state_dir)));
-    let errors = store.recent_errors(place.now);
+    let errors = store.recent_errors(workspace.now);
     if let Some(last) = errors.last() {
         checkup.fault(
             "errors",
@@ -54,7 +54,7 @@ fn examine_store(place: &Place, checkup: &mut Checkup) {
     checkup.pass_unless_failed("errors", "the hook met none in the last day");
 }
 
-fn examine_config(config: &Config, place: &Place, checkup: &mut Checkup) {
+fn examine_config(config: &Config, workspace: &Workspace, checkup: &mut Checkup) {
     for fault in &config.faults {
         checkup.fault("config", fault, "correct it; until then the hook goes on without it");
     }
@@ -73,7 +73,7 @@ fn examine_config(config: &Config, place: &Place, checkup: &mut Checkup) {
             "give its full path with `retry-breaker config notify`",
         );
     }
-    let loosened = place.store().ok().and_then(|store| config.loosened_by_project(store));
+    let loosened = workspace.store().ok().and_then(|store| config.loosened_by_project(store));
     let loosened = loosened.map(|notice| format!("; {notice}")).unwrap_or_default();
     checkup.pass_unless_failed(
         "config",
@@ -81,8 +81,8 @@ fn examine_config(config: &Config, place: &Place, checkup: &mut Checkup) {
     );
 }
 
-fn examine_pauses(place: &Place, checkup: &mut Checkup) {
-    for pause in place.switches() {
+fn examine_pauses(workspace: &Workspace, checkup: &mut Checkup) {
+    for pause in workspace.switches() {
         if pause.scope == Scope::Project && Git::tracks(&pause.path) {
             checkup.fault(
                 "pause",

@@ -10,16 +10,16 @@ use crate::engine::text::shown;
 use crate::host::launcher::PROGRAM;
 use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
 use crate::host::{self, Host};
-use crate::place::Place;
 use crate::system;
 use crate::system::user_file::UserFile;
+use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const TRIAL_THRESHOLD: u32 = 2;
 
 /// Each host that is wired, or else the default one.
-pub(super) fn examine(place: &Place, checkup: &mut Checkup) {
-    let site = place.site();
+pub(super) fn examine(workspace: &Workspace, checkup: &mut Checkup) {
+    let site = workspace.site();
     let mut hosts = host::ALL.to_vec();
     hosts.retain(|host| shows_wiring(host.wiring(), &site));
     if hosts.is_empty() {

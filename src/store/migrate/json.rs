@@ -1,7 +1,5 @@
 //! Small edits of JSON values. Each does nothing to a value that is not of the expected kind.
 
-#![allow(dead_code)]
-
 use serde_json::Value;
 
 /// Every value at a path such as `loops/*/incident`, where `*` stands for each item of an array.

@@ -6,11 +6,13 @@ mod json;
 mod ledger;
 mod rules;
 mod session;
+mod side_files;
 
 use serde_json::Value;
 
 pub use history::history;
-pub use session::{remove_side_files, session};
+pub use session::session;
+pub use side_files::remove as remove_side_files;
 
 /// The format that this release writes.
 pub const FORMAT: u32 = 2;

@@ -1,13 +1,11 @@
-//! A session's `state.json`, and the files that format 1 kept beside it.
+//! A session's `state.json`.
 
-use std::io;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::json::{default, each};
-use super::{FIRST_HOST, entry, ledger, rules};
-use crate::store::files;
+use super::json::{default, each, rename};
+use super::{FIRST_HOST, entry, rules, side_files};
 
 /// Only reads `folder`, since the session may not be locked.
 pub fn session(session: &mut Value, folder: &Path) {
@@ -15,17 +13,17 @@ pub fn session(session: &mut Value, folder: &Path) {
     each(session, "alerts/*").into_iter().for_each(entry);
     each(session, "loops/*").into_iter().for_each(agent);
     rules::session(session);
-    if let Ok(Some(lines)) = files::read(&folder.join(ledger::FILE)) {
-        session["record"] = json!(ledger::record(&lines));
+    side_files::take_in(session, folder);
+    for calls in ["waiting/calls/*/1", "loops/*/unanswered/*/call"] {
+        each(session, calls).into_iter().for_each(call);
     }
+    rename(session, "loops", "agents");
 }
 
 fn agent(agent: &mut Value) {
     each(agent, "incident/entry").into_iter().for_each(entry);
 }
 
-/// Called once format 2 has been saved, which holds what these files held.
-pub fn remove_side_files(folder: &Path) -> io::Result<()> {
-    files::remove(&folder.join(ledger::FILE))?;
-    files::remove(&folder.join("state.spare"))
+fn call(call: &mut Value) {
+    rename(call, "venue", "target");
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::open::{Overview, all_projects};
 use crate::engine::{Alert, Cause, Entry, LiveStreak, Mode, Session, Settings};
-use crate::store::pause::{self, Pause, Scope};
-use crate::store::{HookError, Project, Store};
+use crate::store::pause::{Pause, Scope};
+use crate::store::{HookError, Store};
 
 /// How long tripwires, missed heartbeats and the service's errors stay in view.
 const RECENT_SECONDS: u64 = 24 * 60 * 60;
@@ -48,8 +48,8 @@ pub struct ApiError {
 }
 
 impl Status {
-    /// `project` is the one whose `PAUSED` files are shown.
-    pub fn gather(store: &Store, project: &Project, settings: &Settings, now: u64) -> Self {
+    /// `switches` are the `PAUSED` files of the project in question.
+    pub fn gather(store: &Store, switches: Vec<Pause>, settings: &Settings, now: u64) -> Self {
         let is_recent = |at: u64| now.saturating_sub(at) < RECENT_SECONDS;
         let notable: Vec<_> = store.notable_sessions().collect();
         let sessions: Vec<_> = notable.par_iter().filter_map(|files| files.read()).collect();
@@ -58,7 +58,7 @@ impl Status {
         streaks.sort_by_key(|streak| Reverse((streak.open, streak.entry.at)));
         let events = store.incidents().into_iter().filter(is_single_event);
         alerts.extend(events.filter(|entry| is_recent(entry.at)).take(MAX_RECENT));
-        let pauses = pause::switches(project, Some(store)).into_iter().chain(store.all_parked());
+        let pauses = switches.into_iter().chain(store.all_parked());
         let api_errors = sessions.into_iter().filter_map(ApiError::of);
         Self {
             enabled: settings.enabled,

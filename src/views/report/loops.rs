@@ -1,7 +1,5 @@
 //! The loops that a replay finds, joined with those that the hook logged at the time.
 
-use std::path::Path;
-
 use crate::engine::{Cause, Ending, Entry, IDLE_SECONDS, Scope};
 use crate::replay::{Effort, Found};
 
@@ -50,11 +48,11 @@ impl PastLoop {
 }
 
 /// The hook and a replay give one loop different ids, and times that are a little apart.
-pub fn is_same(logged: &Entry, found: &Found) -> bool {
+pub fn is_same(logged: &Entry, found: &Found, project_of: &dyn Fn(&str) -> String) -> bool {
     let replayed = &found.entry;
     // Stuck runs belong to their project, and are logged under the latest one's session.
     let is_of_project = logged.rule.scope() == Scope::Project
-        && Path::new(&replayed.project).starts_with(&logged.project);
+        && project_of(&replayed.project) == project_of(&logged.project);
     if logged.session_id != replayed.session_id && !is_of_project {
         return false;
     }

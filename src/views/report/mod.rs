@@ -12,7 +12,6 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 pub use loops::PastLoop;
-pub use notes::Notes;
 pub use runs::{Run, RunGroup};
 pub use totals::{DayTotals, SessionTotals, Totals};
 
@@ -20,9 +19,9 @@ use crate::engine::call::Hash;
 use crate::engine::prices::{Prices, shown_model};
 use crate::engine::units::timestamp;
 use crate::engine::{Cause, Entry};
-use crate::replay::{Applied, Found, Originals};
+use crate::replay::{Applied, Found, Listener, Originals};
 use loops::Loops;
-use notes::SessionNotes;
+use notes::{Notes, SessionNotes};
 use recurring::{Recurrences, Recurring};
 use runs::Runs;
 
@@ -93,34 +92,6 @@ impl<'a> ReportBuilder<'a> {
         }
     }
 
-    pub fn note(&self, notes: &mut Notes, applied: &Applied) {
-        if applied.at >= self.options.start() {
-            notes.see(applied, self.options.since.is_some());
-        }
-    }
-
-    pub fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
-        for mut session in notes.into_sessions() {
-            session.mark_copies(originals);
-            session.project = (self.options.project_of)(&session.project);
-            for (entry, was_read) in &mut self.logged {
-                *was_read |= entry.session_id == session.id;
-            }
-            self.count(&session);
-            self.recurrences.add(&session, |at| self.options.day_of(at));
-            self.runs.add(&session);
-        }
-    }
-
-    pub fn add_incident(&mut self, found: Found) {
-        if found.last_round_at >= self.options.start() && matches!(found.entry.rule, Cause::Loop(_))
-        {
-            let logged = self.logged.iter().position(|(entry, _)| loops::is_same(entry, &found));
-            let logged = logged.map(|at| self.logged.remove(at).0);
-            self.add_loop(PastLoop::replayed(found, logged, self.options.now));
-        }
-    }
-
     /// `covers` says whether a logged incident belongs here although its session was not read.
     pub fn finish(mut self, covers: impl Fn(&Entry) -> bool) -> Report {
         for (entry, was_read) in std::mem::take(&mut self.logged) {
@@ -181,6 +152,40 @@ impl<'a> ReportBuilder<'a> {
         }
         if own.effort.tokens > 0 {
             self.sessions.push(own);
+        }
+    }
+}
+
+impl Listener for ReportBuilder<'_> {
+    type Notes = Notes;
+
+    fn note(&self, notes: &mut Notes, applied: &Applied) {
+        if applied.at >= self.options.start() {
+            notes.see(applied, self.options.since.is_some());
+        }
+    }
+
+    fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
+        for mut session in notes.into_sessions() {
+            session.mark_copies(originals);
+            session.project = (self.options.project_of)(&session.project);
+            for (entry, was_read) in &mut self.logged {
+                *was_read |= entry.session_id == session.id;
+            }
+            self.count(&session);
+            self.recurrences.add(&session, |at| self.options.day_of(at));
+            self.runs.add(&session);
+        }
+    }
+
+    fn add_incident(&mut self, found: Found) {
+        if found.last_round_at >= self.options.start() && matches!(found.entry.rule, Cause::Loop(_))
+        {
+            let project_of = self.options.project_of;
+            let is_same = |(entry, _): &(Entry, bool)| loops::is_same(entry, &found, project_of);
+            let logged = self.logged.iter().position(is_same);
+            let logged = logged.map(|at| self.logged.remove(at).0);
+            self.add_loop(PastLoop::replayed(found, logged, self.options.now));
         }
     }
 }

@@ -1,0 +1,75 @@
+//! One agent's latest calls, and what its open incident is charged with.
+
+use super::applied::Applied;
+use super::effort::Effort;
+use super::found::{Found, Step};
+use crate::engine::call::{Call, Hash};
+use crate::engine::recent::remember;
+
+const STEPS_BEFORE: usize = 16;
+const STEPS_AFTER: usize = 40;
+
+#[derive(Default)]
+pub struct Trail {
+    pub steps: Vec<Step>,
+    /// All of this turn's calls, hashed.
+    pub chain: Hash,
+    /// The index of its open incident, and what has been spent since that last went round.
+    open: Option<usize>,
+    step: u32,
+    unsettled: Vec<Step>,
+    unsettled_effort: Effort,
+}
+
+impl Trail {
+    /// `time` is in milliseconds since 1970.
+    pub fn add(&mut self, call: &Call, effort: Effort, time: u64) {
+        let id = call.id.as_deref().unwrap_or_default();
+        self.chain = self.chain.then(id).and(call.key).then(time.to_le_bytes());
+        if call.ran() {
+            let share = if self.open.is_some() { Effort::default() } else { effort.per_call() };
+            remember(&mut self.steps, STEPS_BEFORE, Step::of(call, share));
+        }
+    }
+
+    /// Follows the incident that will have this `index` among those found, and that last went round
+    /// at `step`. Returns what its `rounds` so far took.
+    pub fn open(&mut self, index: usize, step: u32, rounds: u32) -> Effort {
+        self.open = Some(index);
+        self.step = step;
+        self.unsettled.clear();
+        self.unsettled_effort = Effort::default();
+        self.charge_lead_up(rounds)
+    }
+
+    /// Charges its open incident with what came before that went round again.
+    pub fn follow_open(&mut self, applied: &Applied, told_model: &[String], found: &mut [Found]) {
+        let Some(at) = self.open else { return };
+        let open = &mut found[at];
+        let own = applied.session.find(applied.event.agent().id);
+        let incident = own.and_then(|own| own.incident.as_ref());
+        let Some(incident) = incident.filter(|incident| incident.entry.id == open.entry.id) else {
+            self.open = None;
+            return;
+        };
+        let ran = || applied.calls.iter().filter(|call| call.ran());
+        let room = STEPS_AFTER - open.after.len() - self.unsettled.len();
+        self.unsettled.extend(ran().take(room).map(|call| Step::of(call, Effort::default())));
+        self.unsettled_effort += Effort { calls: ran().count() as u64, ..applied.effort };
+        if incident.calls.step != self.step {
+            self.step = incident.calls.step;
+            open.spent_after += std::mem::take(&mut self.unsettled_effort);
+            open.last_round_at = applied.at;
+            open.after.append(&mut self.unsettled);
+            open.told_model.extend(told_model.iter().cloned());
+        }
+    }
+
+    /// What the `rounds` that led up to the latest call took, with the calls between them.
+    fn charge_lead_up(&mut self, rounds: u32) -> Effort {
+        let Some(alarm) = self.steps.last() else { return Effort::default() };
+        let repeats = (0..self.steps.len()).rev().filter(|&at| self.steps[at].repeats(alarm));
+        let first = repeats.take(rounds as usize).last().unwrap_or(self.steps.len());
+        self.steps[first..].iter_mut().map(|step| std::mem::take(&mut step.uncharged)).sum()
+    }
+}

@@ -1,0 +1,176 @@
+//! What a command or the hook works on: the store, the project, the session and the time.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::effects;
+use crate::engine::step::{self, Command, ProjectInput};
+use crate::engine::{Decision, ProjectHistory, Session};
+use crate::host::transcript::{self, SessionFiles};
+use crate::host::wiring::Site;
+use crate::host::{self, Host, Input};
+use crate::render::terminal::short_id;
+use crate::store::config::Config;
+use crate::store::pause::{self, Pause};
+use crate::store::{HistoryStore, Project, SessionStore, Store};
+use crate::system;
+
+pub struct Workspace {
+    /// Why there is none, for the commands that need one.
+    pub store: Result<Store, String>,
+    pub project: Project,
+    pub now: u64,
+    /// The session that sent the event, or in which a slash command was typed.
+    pub session: Option<String>,
+    /// The project around the folder that the session has changed to, if it has.
+    after_cd: Option<Project>,
+}
+
+impl Workspace {
+    pub fn here() -> Result<Self> {
+        let cwd = std::env::current_dir()
+            .context("the working folder is gone: change to one that exists")?;
+        Ok(Self::of(Project::of_working_folder(&cwd, host::DEFAULT.config_dir())))
+    }
+
+    pub fn of_event(host: &dyn Host, input: &Input) -> Self {
+        let launch = input.launch_dir.clone().or_else(|| host.launch_dir());
+        let cwd = (input.cwd.as_ref().map(PathBuf::from))
+            .or_else(|| launch.clone())
+            .or_else(|| std::env::current_dir().ok())
+            .unwrap_or_default();
+        let mut workspace = Self::of(Project::around(launch.as_deref().unwrap_or(&cwd), None));
+        workspace.session = Some(input.session_id.clone());
+        if cwd != workspace.project.start {
+            workspace.after_cd = Some(Project::around(&cwd, launch.as_deref()));
+        }
+        workspace
+    }
+
+    fn of(project: Project) -> Self {
+        let store = Store::locate().map_err(|error| error.to_string());
+        Self { store, project, now: system::now(), session: None, after_cd: None }
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        self.store.as_ref().map_err(|cause| anyhow::anyhow!("{cause}"))
+    }
+
+    pub fn config(&self) -> Config {
+        Config::load(self.store.as_ref().ok(), &self.project)
+    }
+
+    /// Where a client started by this command would be.
+    pub fn site(&self) -> Site {
+        let main = Some(self.project.repository()).filter(|main| main.join(".git").exists());
+        let Project { start, root, .. } = self.project.clone();
+        Site { start, root, main_checkout: main.map(Into::into) }
+    }
+
+    /// The first thing that pauses the session.
+    pub fn pause(&self) -> Option<Pause> {
+        let store = self.store.as_ref().ok();
+        pause::in_project(&self.project)
+            .next()
+            .or_else(|| pause::in_project(self.after_cd.as_ref()?).next())
+            .or_else(|| pause::global(store, host::DEFAULT.config_dir()).next())
+            .or_else(|| store?.parked(self.session.as_ref()?))
+    }
+
+    /// All that pauses the project, each file once.
+    pub fn switches(&self) -> Vec<Pause> {
+        let global = pause::global(self.store.as_ref().ok(), host::DEFAULT.config_dir());
+        let mut found: Vec<Pause> = global.collect();
+        for pause in pause::in_project(&self.project) {
+            if found.iter().all(|known| known.path != pause.path) {
+                found.push(pause);
+            }
+        }
+        found
+    }
+
+    /// This project's history, which its repository's worktrees share.
+    pub fn history(&self) -> ProjectHistory {
+        let store = self.store.as_ref().ok();
+        store.and_then(|store| store.history(&self.project).read()).unwrap_or_default()
+    }
+
+    /// Tells whether a stored project is this one or, in a main checkout, one of its worktrees.
+    pub fn coverage(&self) -> impl Fn(&str) -> bool {
+        // The history still knows the worktrees that a schedule has used and removed.
+        let is_main = self.project.repository() == self.project.root;
+        let used = if is_main { self.history().checkouts } else { Vec::new() };
+        move |stored| self.project.covers(stored) || used.iter().any(|(known, _)| known == stored)
+    }
+
+    /// Names the repository that a session's folder belongs to, also if that was a worktree which
+    /// is gone.
+    pub fn repositories(&self) -> impl Fn(&str) -> String + Sync + use<> {
+        let histories = self.store.iter().flat_map(Store::histories);
+        let known: Vec<ProjectHistory> = histories.filter_map(|files| files.read()).collect();
+        move |folder| {
+            let ran_there = |history: &&ProjectHistory| {
+                history.checkouts.iter().any(|(checkout, _)| checkout == folder)
+            };
+            match known.iter().find(ran_there) {
+                Some(history) if !Path::new(folder).exists() => history.repository.clone(),
+                _ => Project::repository_of(folder),
+            }
+        }
+    }
+
+    /// The transcripts of a project's sessions, in whichever of its worktrees they ran.
+    pub fn transcripts(&self, project: &Project) -> Vec<SessionFiles> {
+        let history = self.store.as_ref().ok().and_then(|store| store.history(project).read());
+        let used = history.into_iter().flat_map(|history| history.checkouts);
+        let mut folders = project.checkouts();
+        folders.extend(used.map(|(folder, _)| PathBuf::from(folder)));
+        folders.sort();
+        // A folder's transcripts include those of the folders inside it.
+        folders.dedup_by(|inner, outer| inner.starts_with(outer));
+        folders.iter().flat_map(|folder| transcript::sessions_of(folder)).collect()
+    }
+
+    /// The session with this id, or with an id that starts so.
+    pub fn session_named(&self, id: &str) -> Result<SessionStore<'_>> {
+        let mut found = self.store()?.sessions_named(id);
+        match found.len() {
+            1 => Ok(found.remove(0)),
+            0 => bail!(
+                "there is no session `{}`: `retry-breaker log` and `retry-breaker watch` list them",
+                short_id(id)
+            ),
+            several => bail!("{several} sessions start with `{id}`: give more of the id"),
+        }
+    }
+
+    /// This project's sessions, the most recently active first.
+    pub fn own_sessions(&self) -> Result<Vec<Session>> {
+        Ok(self.store()?.sessions_of(&self.project))
+    }
+
+    /// Takes a command to a session, and carries out what follows. Returns that, and how many
+    /// streaks it ended or hid.
+    pub fn command(&self, files: SessionStore, command: Command) -> Result<(Decision, usize)> {
+        let mut locked = files.lock()?;
+        let mut decision = Decision::default();
+        let count = step::command(&mut locked.session, command, system::now(), &mut decision);
+        locked.save()?;
+        effects::carry_out(self.store()?, &locked.session.id, &decision, &self.config().settings);
+        Ok((decision, count))
+    }
+
+    /// The same for a project. One without a history is left without one.
+    pub fn command_project(&self, files: &HistoryStore, input: ProjectInput) -> Result<usize> {
+        if files.read().is_none() {
+            return Ok(0);
+        }
+        let mut decision = Decision::default();
+        let count = files.update(None, &mut decision, |history, decision| {
+            step::project(history, input, decision)
+        })?;
+        self.store()?.log(&decision.updated).context("cannot write the incident log")?;
+        Ok(count)
+    }
+}
