@@ -1,21 +1,13 @@
-//! `fixtures/format-1` is a store as the first release wrote it. Every later version must open it
-//! whole.
+//! `fixtures/format-1` is a store as the first release wrote it.
 
-use std::fs;
-
-use crate::support::state::{assert_mentions, everything_under, failure};
-use crate::support::{SESSION, Sandbox, repository};
+use crate::support::state::{assert_mentions, failure};
+use crate::support::{SESSION, Sandbox};
 use serde_json::{Value, json};
 
 /// The store, as if it had been written a moment ago.
 fn opened() -> Sandbox {
-    let (sandbox, fixture) = (Sandbox::new(), repository().join("fixtures/format-1"));
-    for file in everything_under(&fixture).iter().filter(|path| path.is_file()) {
-        sandbox.write(
-            sandbox.store.join(file.strip_prefix(&fixture).unwrap()),
-            fs::read(file).unwrap(),
-        );
-    }
+    let sandbox = Sandbox::new();
+    super::copy("format-1", &sandbox.store, &[]);
     sandbox.set_clock(1_798_198_818);
     sandbox
 }
