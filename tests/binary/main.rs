@@ -17,11 +17,14 @@ mod formats;
 mod gate;
 mod hook;
 mod hosts;
+mod imports;
 mod install;
 mod kill_switch;
 mod manual;
 mod modes;
 mod odd_events;
+#[cfg(target_os = "linux")]
+mod output;
 mod package_cache;
 #[cfg(unix)]
 mod powershell;
