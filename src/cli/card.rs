@@ -14,9 +14,7 @@ use crate::render;
 use crate::render::terminal::json_line;
 use crate::replay::{Recording, unreadable};
 use crate::store::Project;
-use crate::views::card::Card;
-use crate::views::card::runs::RunRow;
-use crate::views::card::story::Story;
+use crate::views::card::{Card, Source, Story};
 use crate::views::overview::log;
 use crate::views::replay::PastSession;
 use crate::workspace::Workspace;
@@ -40,10 +38,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
-    let card = match &args.transcript {
-        Some(file) => from_transcript(file, workspace)?,
-        None => from_store_or_transcript(args.session.as_deref(), workspace)?,
+    let source = match &args.transcript {
+        Some(file) => in_file(file, workspace)?,
+        None => in_store_or_transcripts(args.session.as_deref(), workspace)?,
     };
+    let card = source.map(Card::of);
     let scope =
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
     match card {
@@ -96,8 +95,8 @@ pub fn session_in_question(
 }
 
 /// A session that was never hooked, or only after its loop, has its card in its transcript.
-fn from_store_or_transcript(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>> {
-    let stored = from_store(named, workspace);
+fn in_store_or_transcripts(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>> {
+    let stored = in_store(named, workspace);
     let Some(named) = named.filter(|named| !named.is_empty()) else { return stored };
     if matches!(stored, Ok(Some(_))) {
         return stored;
@@ -112,7 +111,7 @@ fn from_store_or_transcript(named: Option<&str>, workspace: &Workspace) -> Resul
         bail!("{} sessions start with `{named}`: give more of the id", found.len() + 1);
     }
     let project = Project::around(Path::new(&files.opening()?.cwd.unwrap_or_default()), None);
-    from_files(files, workspace, || workspace.transcripts(&project))
+    replayed(files, workspace, || workspace.transcripts(&project))
 }
 
 /// Those whose ids start so, with their ids, the latest last.
@@ -130,7 +129,7 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
     named.into_iter().map(|(_, id, files)| (id, files)).collect()
 }
 
-fn from_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>> {
+fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>> {
     let mut incidents = log::incidents(workspace.store()?, workspace.now);
     // Stuck runs that still hold the project come before what happened within the latest of them.
     if let Some(stuck) = workspace.history().circuit.incident() {
@@ -138,7 +137,7 @@ fn from_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>
     }
     let Some(id) = session_in_question(named, &incidents, workspace)? else { return Ok(None) };
     incidents.retain(|entry| entry.session_id == id);
-    let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
+    let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
     let files = workspace.store()?.session(&id);
     let session = files.read().unwrap_or_default();
     let transcript = transcript::find(host::stored(&incident.host), &session.transcript, &id);
@@ -151,12 +150,12 @@ fn from_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Card>
     // The incident's own folder may be a worktree that is gone.
     let theirs = workspace.store()?.history(&Project::around(&folder, None)).read();
     let history = theirs.unwrap_or_else(|| workspace.history());
-    let runs = history.circuit.runs_of(incident.id).iter().map(RunRow::of).collect();
-    let card = Card::new(incident, incidents, &session.record, story, &folder);
-    Ok(Some(Card { runs, ..card }))
+    let runs = history.circuit.runs_of(incident.id).to_vec();
+    let record = session.record;
+    Ok(Some(Source { incident, other_incidents: incidents, record, runs, story, folder }))
 }
 
-fn from_transcript(file: &Path, workspace: &Workspace) -> Result<Option<Card>> {
+fn in_file(file: &Path, workspace: &Workspace) -> Result<Option<Source>> {
     let files = match Format::of(file).with_context(|| unreadable(file))? {
         Format::Transcript(host) => SessionFiles::of(host, file),
         Format::Empty => return Ok(None),
@@ -166,16 +165,16 @@ fn from_transcript(file: &Path, workspace: &Workspace) -> Result<Option<Card>> {
             host::DEFAULT.name()
         ),
     };
-    from_files(files, workspace, Vec::new)
+    replayed(files, workspace, Vec::new)
 }
 
 /// A session without an incident of its own may be one of several stuck runs, which only its
 /// `neighbours` can show.
-fn from_files(
+fn replayed(
     files: SessionFiles,
     workspace: &Workspace,
     neighbours: impl FnOnce() -> Vec<SessionFiles>,
-) -> Result<Option<Card>> {
+) -> Result<Option<Source>> {
     let start = files.opening().with_context(|| unreadable(files.first()))?;
     let settings = workspace.config().sound()?.settings;
     let session_id = start.session_id.as_deref().unwrap_or_default();
@@ -186,28 +185,22 @@ fn from_files(
         play_all(&all, &settings, workspace, &mut past);
     }
     let PastSession { mut incidents, record, .. } = past;
-    let Some(incident) = take_main(&mut incidents) else { return Ok(None) };
-    let story = read_story(&files, &incident)?;
-    Ok(Some(Card::new(
+    let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
+    Ok(Some(Source {
+        story: Some(read_story(&files, &incident)?),
         incident,
-        incidents,
-        &record,
-        Some(story),
-        Path::new(&start.cwd.unwrap_or_default()),
-    )))
-}
-
-/// The latest incident, unless that is only a tripwire set off by an earlier one.
-fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
-    let at =
-        incidents.iter().position(|entry| !matches!(entry.rule, Cause::Tripwire(_))).unwrap_or(0);
-    (!incidents.is_empty()).then(|| incidents.remove(at))
+        other_incidents: incidents,
+        record,
+        runs: Vec::new(),
+        folder: start.cwd.unwrap_or_default().into(),
+    }))
 }
 
 fn read_story(files: &SessionFiles, incident: &Entry) -> Result<Story> {
-    let (mut stream, mut story) = (Stream::new(files), Story::default());
+    let mut story = Story::of(incident, files.host.client().agent);
+    let mut stream = Stream::new(files);
     while let Some((record, _)) = stream.next_record()? {
-        story.see(&record, incident.at);
+        story.see(&record.event, record.time / 1000);
     }
     Ok(story)
 }

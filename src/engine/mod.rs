@@ -13,6 +13,7 @@ mod judge;
 mod mark;
 mod notices;
 mod pairing;
+pub mod phrase;
 pub mod prices;
 mod project;
 pub(crate) mod recent;

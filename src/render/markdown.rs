@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::engine::Entry;
-use crate::engine::record::phrase::Phrase;
+use crate::engine::phrase::Phrase;
 
 /// As a code span that nothing inside it can close.
 pub fn code(text: &str) -> String {

@@ -19,5 +19,7 @@ pub struct Applied<'a> {
     /// Seconds since 1970, or 0 where the recording has no times.
     pub at: u64,
     pub task: &'a str,
+    /// The recording shows each time that the agent ends its turn.
+    pub shows_answers: bool,
     pub file: &'a Path,
 }

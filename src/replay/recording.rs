@@ -81,7 +81,8 @@ fn transcript(
     let mut recorded = Recorded(Origin { session_id: &session_id, client: files.host.client() });
     let mut session = Session::default();
     let mut stream = Stream::new(files);
-    let mut tracker = Tracker::new(&settings.prices, visit);
+    let mut tracker =
+        Tracker::new(&settings.prices, files.host.transcripts().shows_turn_ends(), visit);
     let mut play = |event: &Event, file: &Path, time| {
         let context = Context { presence: opening.presence, ..context(time, &settings, &root) };
         let decision = step::event(&mut session, event, &context, &mut recorded);
@@ -105,7 +106,7 @@ fn hook_events(
     let settings = observing(settings);
     let mut lines = Lines::open(path)?;
     let mut sessions = HashMap::new();
-    let mut tracker = Tracker::new(&settings.prices, visit);
+    let mut tracker = Tracker::new(&settings.prices, host.transcripts().shows_turn_ends(), visit);
     let mut damaged_lines = 0;
     while let Some(line) = lines.next_line()? {
         let Some(input) = host.decode(&line, crate::host::Calls::Read) else {

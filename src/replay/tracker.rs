@@ -25,6 +25,7 @@ pub struct Played {
 
 pub struct Tracker<'a> {
     prices: &'a Prices,
+    shows_answers: bool,
     visit: &'a mut dyn FnMut(&Applied),
     played: Played,
     sessions: SessionTracker,
@@ -94,9 +95,14 @@ impl SessionTracker {
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(prices: &'a Prices, visit: &'a mut dyn FnMut(&Applied)) -> Self {
+    pub fn new(
+        prices: &'a Prices,
+        shows_answers: bool,
+        visit: &'a mut dyn FnMut(&Applied),
+    ) -> Self {
         Self {
             prices,
+            shows_answers,
             visit,
             played: Played::default(),
             sessions: SessionTracker::default(),
@@ -127,6 +133,7 @@ impl<'a> Tracker<'a> {
             identity: identity(event, &decision.judged, time),
             at: time / 1000,
             task: task.as_str(),
+            shows_answers: self.shows_answers,
             file,
         };
         (self.visit)(&applied);

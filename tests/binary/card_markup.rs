@@ -3,8 +3,8 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
 
+use crate::support::Sandbox;
 use crate::support::state::assert_mentions;
-use crate::support::{SESSION, Sandbox};
 
 /// The markup that a renderer finds in a card, apart from paragraphs, code and quotation.
 fn markup(card: &str) -> Vec<String> {

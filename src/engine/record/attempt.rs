@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::{FileNumber, Files};
-use super::phrase::Phrase;
+use crate::engine::phrase::Phrase;
 use crate::engine::recent::remember;
 
 const MAX_ATTEMPTS: usize = 12;

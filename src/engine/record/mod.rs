@@ -10,7 +10,6 @@ mod check;
 mod files;
 mod finding;
 mod obstacle;
-pub mod phrase;
 mod run;
 mod turn;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::wording::card_command;
-use crate::engine::record::phrase::Phrase;
+use crate::engine::phrase::Phrase;
 use crate::engine::units::timestamp;
 use crate::render::strip::Strip;
 use crate::render::terminal::Dated;

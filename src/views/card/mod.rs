@@ -1,26 +1,36 @@
-//! A recovery card's contents, as data. `report` renders them.
+//! A recovery card's contents, as data.
 
 mod narrow;
 pub mod resolution;
-pub mod runs;
-pub mod story;
+mod story;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use self::resolution::{Resolution, draft};
-use self::runs::RunRow;
-use self::story::Story;
-use crate::engine::Entry;
+pub use self::story::Story;
 use crate::engine::event::Task;
-use crate::engine::record::phrase::Phrase;
-use crate::engine::record::{Attempt, FileNumber, Finding, Record, State, Title};
+use crate::engine::phrase::Phrase;
+use crate::engine::record::{Attempt, FileNumber, Finding, Record, Run, State, Title};
 use crate::engine::text::{relative, shown};
+use crate::engine::{Cause, Entry};
 use crate::restart::git::{Git, GitState};
 
 /// Room for a path and a few words from git.
 const REASON_WIDTH: usize = 200;
+
+/// What a card is made from. The store and a replayed transcript both give this.
+pub struct Source {
+    pub incident: Entry,
+    /// The session's other incidents, the newest first.
+    pub other_incidents: Vec<Entry>,
+    pub record: Record,
+    pub runs: Vec<Run>,
+    /// `None` when the transcript is gone.
+    pub story: Option<Story>,
+    pub folder: PathBuf,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Card {
@@ -77,17 +87,33 @@ pub struct AttemptRow {
     pub at: u32,
 }
 
+#[derive(Debug, Serialize)]
+pub struct RunRow {
+    pub session_id: String,
+    /// When it started, in seconds since 1970.
+    pub at: u64,
+    pub calls: u32,
+    /// Its latest edits and commands, other than checks.
+    pub tried: Vec<String>,
+    pub last_error: Option<String>,
+}
+
+impl Source {
+    /// Takes out the latest incident, unless that is only a tripwire set off by an earlier one.
+    pub fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
+        if incidents.is_empty() {
+            return None;
+        }
+        let index = incidents.iter().position(|entry| !matches!(entry.rule, Cause::Tripwire(_)));
+        Some(incidents.remove(index.unwrap_or(0)))
+    }
+}
+
 impl Card {
-    /// `story` is `None` when the transcript is gone.
-    pub fn new(
-        incident: Entry,
-        other_incidents: Vec<Entry>,
-        record: &Record,
-        story: Option<Story>,
-        folder: &Path,
-    ) -> Self {
+    pub fn of(source: Source) -> Self {
+        let Source { incident, other_incidents, ref record, runs, story, folder } = source;
         let project = incident.project.as_str();
-        let git = Git::open(folder).and_then(|git| git.state());
+        let git = Git::open(&folder).and_then(|git| git.state());
         let transcript_found = story.is_some();
         let story = story.unwrap_or_default();
         let passing = record.passing().map(|(check, since_last_edit)| PassingCheck {
@@ -110,13 +136,10 @@ impl Card {
             findings: findings.collect(),
             pairs: record.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
             attempts: attempts.collect(),
-            runs: Vec::new(),
+            runs: runs.iter().map(RunRow::of).collect(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
-            waiting_agents: story.waiting_on(
-                incident.agent_id.as_deref(),
-                crate::host::stored(&incident.host).agent_name(),
-            ),
+            waiting_agents: story.waiting_agents(),
             resolution: draft(&incident, record, project),
             transcript_found,
             goal: story.goal,
@@ -143,6 +166,18 @@ impl FindingRow {
             edited: paths(record, project, &finding.edited),
             broken_by: paths(record, project, &finding.broken_by),
         })
+    }
+}
+
+impl RunRow {
+    fn of(run: &Run) -> Self {
+        Self {
+            session_id: run.session_id.clone(),
+            at: run.at,
+            calls: run.calls,
+            tried: run.tried().map(str::to_owned).collect(),
+            last_error: run.ended_on().map(|obstacle| obstacle.error.to_string()),
+        }
     }
 }
 

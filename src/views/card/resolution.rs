@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::narrow::{narrowest, whole_check};
 use crate::engine::call::Class;
-use crate::engine::record::phrase::Phrase;
+use crate::engine::phrase::Phrase;
 use crate::engine::record::{Finding, Record, State};
 use crate::engine::rules::{Course, Remedy, RuleInfo};
 use crate::engine::{Alert, Cause, Entry};

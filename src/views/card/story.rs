@@ -1,10 +1,11 @@
 //! What only the transcript knows: the person's request, the task list, and who started whom.
 
-use crate::engine::event::{Kind, Launch, Sender, Task};
-use crate::engine::text::{clip, safe};
-use crate::host::transcript::Record;
+use crate::engine::Entry;
+use crate::engine::event::{Event, Kind, Launch, Sender, Task};
+use crate::engine::text::{clip, safe, shown};
 
 const GOAL_WIDTH: usize = 2000;
+const DESCRIPTION_WIDTH: usize = 60;
 
 #[derive(Debug, Default)]
 pub struct Story {
@@ -12,52 +13,63 @@ pub struct Story {
     /// The last request before the incident, when that is not the goal itself.
     pub latest_request: Option<String>,
     pub tasks: Vec<Task>,
-    /// Each subagent's id and description, with the agent that started it.
-    launches: Vec<(String, String, Option<String>)>,
+    /// Requests made after the incident had no part in it.
+    incident_at: u64,
+    /// The subagent that had the incident, if one had.
+    stuck_agent: Option<String>,
+    /// What the host calls its main thread.
+    main_name: String,
+    subagents: Vec<Subagent>,
+}
+
+#[derive(Debug)]
+struct Subagent {
+    id: String,
+    description: String,
+    /// The subagent that started it, unless the main thread did.
+    parent: Option<String>,
 }
 
 impl Story {
-    /// Requests made after `until`, in seconds since 1970, had no part in the incident.
-    pub fn see(&mut self, record: &Record, until: u64) {
-        match &record.event.kind {
+    pub fn of(incident: &Entry, main_name: String) -> Self {
+        let stuck_agent = incident.agent_id.clone();
+        Self { incident_at: incident.at, stuck_agent, main_name, ..Self::default() }
+    }
+
+    /// `at` is in seconds since 1970.
+    pub fn see(&mut self, event: &Event, at: u64) {
+        match &event.kind {
             Kind::Prompt(prompt) if prompt.sender == Sender::Person => {
                 match (request(&prompt.text), &self.goal) {
                     (Some(request), None) => self.goal = Some(request),
-                    (Some(request), Some(goal)) if record.time / 1000 <= until => {
+                    (Some(request), Some(goal)) if at <= self.incident_at => {
                         self.latest_request = Some(request).filter(|request| request != goal)
                     }
                     _ => {}
                 }
             }
             Kind::TasksChanged(change) => change.clone().apply(&mut self.tasks),
-            Kind::AgentLaunched(Launch { agent_id: agent, description }) => {
-                let parent = record
-                    .event
-                    .agent_id
-                    .clone()
-                    .or_else(|| self.launches.iter().find(|(id, ..)| id == agent)?.2.clone());
-                self.launches.retain(|(id, ..)| id != agent);
-                self.launches.push((
-                    agent.clone(),
-                    crate::engine::text::shown(description, 60),
-                    parent,
-                ));
+            Kind::AgentLaunched(Launch { agent_id, description }) => {
+                let known = self.subagents.extract_if(.., |known| known.id == *agent_id).next();
+                self.subagents.push(Subagent {
+                    id: agent_id.clone(),
+                    description: shown(description, DESCRIPTION_WIDTH),
+                    parent: event.agent_id.clone().or(known.and_then(|known| known.parent)),
+                });
             }
             _ => {}
         }
     }
 
-    /// The agents that wait on this one, the nearest first.
-    pub fn waiting_on(&self, agent: Option<&str>, main: &str) -> Vec<String> {
-        let launch = |id: &str| self.launches.iter().find(|(known, ..)| known == id);
-        let parents = std::iter::successors(agent.and_then(launch), |(_, _, parent)| {
-            launch(parent.as_deref()?)
-        });
-        let subagents = parents
-            .skip(1)
-            .take(self.launches.len())
-            .map(|(_, description, _)| format!("the subagent \"{description}\""));
-        subagents.chain(agent.map(|_| format!("{main}'s main thread"))).collect()
+    /// The agents that wait on the stuck one, the nearest first.
+    pub(super) fn waiting_agents(&self) -> Vec<String> {
+        let Some(stuck) = &self.stuck_agent else { return Vec::new() };
+        let find = |id: &str| self.subagents.iter().find(|known| known.id == id);
+        let line = std::iter::successors(find(stuck), |child| find(child.parent.as_deref()?));
+        // A damaged transcript may make an agent its own ancestor.
+        let parents = line.skip(1).take(self.subagents.len());
+        let named = parents.map(|parent| format!("the subagent \"{}\"", parent.description));
+        named.chain([format!("{}'s main thread", self.main_name)]).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What `report` says about many sessions, as data. Pure.
 
 mod loops;
+mod messages;
 mod notes;
 pub mod recurring;
 mod runs;
@@ -21,6 +22,7 @@ use crate::engine::units::timestamp;
 use crate::engine::{Cause, Entry};
 use crate::replay::{Applied, Found, Listener, Originals};
 use loops::Loops;
+use messages::SessionMessages;
 use notes::{Notes, SessionNotes};
 use recurring::{Recurrences, Recurring};
 use runs::Runs;
@@ -136,7 +138,7 @@ impl<'a> ReportBuilder<'a> {
         self.loops.add(past);
     }
 
-    fn count(&mut self, session: &SessionNotes) {
+    fn count(&mut self, session: &SessionMessages) {
         self.totals.sessions += 1;
         self.totals.projects.insert(session.project.clone());
         self.totals.hosts.insert(session.host.clone());
@@ -166,15 +168,15 @@ impl Listener for ReportBuilder<'_> {
     }
 
     fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
-        for mut session in notes.into_sessions() {
+        for SessionNotes { mut session, occurrences, runs } in notes.into_sessions() {
             session.mark_copies(originals);
             session.project = (self.options.project_of)(&session.project);
             for (entry, was_read) in &mut self.logged {
                 *was_read |= entry.session_id == session.id;
             }
             self.count(&session);
-            self.recurrences.add(&session, |at| self.options.day_of(at));
-            self.runs.add(&session);
+            self.recurrences.add(&session, &occurrences, |at| self.options.day_of(at));
+            self.runs.add(&session, &runs);
         }
     }
 

@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::notes::SessionNotes;
+use super::messages::SessionMessages;
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
 use crate::engine::recent::remember;
 use crate::engine::record::Obstacle;
 use crate::engine::{Alert, Cause, Ending, Entry, Scope};
-use crate::host;
 use crate::replay::{Applied, Effort};
 
 /// A run every minute for three days. Older ones still count in the totals.
@@ -73,7 +72,8 @@ struct Draft {
     commits: Vec<(usize, String)>,
     has_uncommitted: bool,
     failing: Option<Obstacle>,
-    has_answered: bool,
+    /// The recording would show the agent's answer, and has not.
+    awaits_answer: bool,
 }
 
 #[derive(Default)]
@@ -120,16 +120,23 @@ impl RunDrafts {
         let Some(run) = &applied.session.runs.current else { return };
         let goes_on = self.0.last().is_some_and(|draft| draft.id == run.id || run.took_over);
         if !goes_on {
-            self.0.push(Draft { id: run.id, first_message: message, ..Draft::default() });
+            self.0.push(Draft {
+                id: run.id,
+                first_message: message,
+                awaits_answer: applied.shows_answers,
+                ..Draft::default()
+            });
         }
         let Some(draft) = self.0.last_mut() else { return };
         if draft.task.is_empty() {
             applied.task.clone_into(&mut draft.task);
         }
         match &applied.event.kind {
-            Kind::TurnEnded(turn) => draft.has_answered = turn.error.is_none(),
+            Kind::TurnEnded(turn) => {
+                draft.awaits_answer = applied.shows_answers && turn.error.is_some()
+            }
             _ if !applied.calls.is_empty() && applied.event.agent_id.is_none() => {
-                draft.has_answered = false;
+                draft.awaits_answer = applied.shows_answers;
             }
             _ => {}
         }
@@ -155,9 +162,7 @@ impl Draft {
 }
 
 impl Runs {
-    pub fn add(&mut self, session: &SessionNotes) {
-        let drafts = &session.runs.0;
-        let shows_answers = host::stored(&session.host).transcripts().shows_turn_ends();
+    pub fn add(&mut self, session: &SessionMessages, RunDrafts(drafts): &RunDrafts) {
         let ends = drafts.iter().skip(1).map(|next| next.first_message);
         for (draft, end) in drafts.iter().zip(ends.chain([session.messages.len()])) {
             let messages = &session.messages[draft.first_message..end];
@@ -166,7 +171,7 @@ impl Runs {
             let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
             let commits = draft.commits.iter().filter(|(at, _)| *at >= end - own.len());
             let commits: Vec<String> = commits.map(|(_, commit)| commit.clone()).collect();
-            let is_broken_off = shows_answers && !draft.has_answered;
+            let is_broken_off = draft.awaits_answer;
             let (outcome, reason) = draft.outcome(!commits.is_empty(), is_broken_off);
             self.push(Run {
                 session_id: session.id.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::notes::Message;
+use super::messages::Message;
 use crate::replay::Effort;
 
 #[derive(Debug, Default)]

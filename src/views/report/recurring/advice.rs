@@ -4,7 +4,7 @@
 use super::agreement::Agreement;
 use super::remedy::Order;
 use crate::engine::call::{Command, FailureKind};
-use crate::engine::record::phrase::Phrase;
+use crate::engine::phrase::Phrase;
 
 pub fn line(kind: FailureKind, agreement: &Agreement, latest: &Command) -> Phrase {
     let call = agreement.call.as_str();

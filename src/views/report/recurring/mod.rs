@@ -17,11 +17,11 @@ use rustc_hash::FxHashMap;
 
 pub use occurrences::Occurrences;
 
-use super::notes::SessionNotes;
+use super::messages::SessionMessages;
 use crate::engine::DAY_SECONDS;
 use crate::engine::call::{FailureKind, Hash};
+use crate::engine::phrase::Phrase;
 use crate::engine::recent::remember;
-use crate::engine::record::phrase::Phrase;
 use crate::replay::Effort;
 use agreement::Agreement;
 use occurrences::{Occurrence, Sample};
@@ -93,7 +93,12 @@ struct Count {
 }
 
 impl Recurrences {
-    pub(super) fn add(&mut self, session: &SessionNotes, day_of: impl Fn(u64) -> Option<Date>) {
+    pub(super) fn add(
+        &mut self,
+        session: &SessionMessages,
+        occurrences: &Occurrences,
+        day_of: impl Fn(u64) -> Option<Date>,
+    ) {
         let Some(start) = session.own_messages().find(|message| message.effort.calls > 0) else {
             return;
         };
@@ -105,7 +110,7 @@ impl Recurrences {
             }
         }
         let mut samples = BTreeMap::<Hash, &Sample>::new();
-        for occurrence in session.occurrences.all() {
+        for occurrence in occurrences.all() {
             let (message, sample) = (&session.messages[occurrence.message], &occurrence.sample);
             if message.is_copy {
                 continue;

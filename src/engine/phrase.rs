@@ -1,4 +1,4 @@
-//! Our own words around text that others wrote, kept apart until they are rendered. Pure.
+//! Our own words around text that others wrote, kept apart until they are rendered.
 
 #[derive(Debug)]
 pub struct Phrase {

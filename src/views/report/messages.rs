@@ -1,0 +1,74 @@
+//! One session's messages, and what each took. The other notes name a message by its index here.
+
+use std::collections::BTreeSet;
+
+use crate::engine::call::Hash;
+use crate::engine::event::Kind;
+use crate::engine::shown_id;
+use crate::replay::{Applied, Effort, Originals};
+
+#[derive(Default)]
+pub struct SessionMessages {
+    pub id: String,
+    pub host: String,
+    pub project: String,
+    pub models: BTreeSet<String>,
+    pub messages: Vec<Message>,
+}
+
+/// A model's message with its calls, or a prompt.
+pub struct Message {
+    identity: Hash,
+    pub at: u64,
+    pub effort: Effort,
+    pub cached_tokens: u64,
+    pub failed: u64,
+    pub is_copy: bool,
+}
+
+impl SessionMessages {
+    pub fn of(applied: &Applied) -> Self {
+        Self {
+            id: shown_id(&applied.session.id),
+            host: applied.session.client.host.clone(),
+            project: applied.session.project.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn see(&mut self, applied: &Applied) {
+        if applied.effort == Effort::default() && !matches!(applied.event.kind, Kind::Prompt(_)) {
+            return;
+        }
+        let mut cached_tokens = 0;
+        if let Kind::MessageEnded { usage: Some(usage), .. } = &applied.event.kind
+            && applied.effort.tokens > 0
+        {
+            cached_tokens = usage.tokens.cache_read;
+            let model = usage.model.as_deref().unwrap_or_default();
+            if !self.models.contains(model) {
+                self.models.insert(model.to_owned());
+            }
+        }
+        self.messages.push(Message {
+            identity: applied.identity,
+            at: applied.at,
+            effort: applied.effort,
+            cached_tokens,
+            failed: applied.calls.iter().filter(|call| call.failure().is_some()).count() as u64,
+            is_copy: false,
+        });
+    }
+
+    pub fn mark_copies(&mut self, originals: &mut Originals) {
+        for message in &mut self.messages {
+            // Two runs of one schedule can start in the same instant, with the same prompt.
+            let can_be_told = message.effort != Effort::default();
+            message.is_copy = can_be_told && !originals.is_own(message.identity, message.at);
+        }
+    }
+
+    pub fn own_messages(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().filter(|message| !message.is_copy)
+    }
+}
