@@ -5,6 +5,7 @@
 //! In the pure modules, clippy denies what `clippy.toml` lists.
 
 pub mod cli;
+mod control;
 mod effects;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod engine;

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Exit;
-use crate::effects;
+use super::exit::Exit;
+use crate::control::heartbeat;
+use crate::engine::Session;
 use crate::engine::units::parse_duration;
-use crate::engine::{Alert, Cause, Decision, Session};
 use crate::render;
-use crate::views::overview::verdict::{self, Health, Verdict};
+use crate::views::overview::verdict::{Health, Verdict};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -34,12 +34,10 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         sessions => sessions?.into_iter().next(),
     };
     let mut verdict = Verdict::default();
-    if let Some(interval) = args.expect_every {
-        let last_active = last_active(latest.as_ref(), workspace)?;
-        if let Some(silence) = verdict::missed_heartbeat(last_active, interval, workspace.now) {
-            log_missed_heartbeat(latest.as_ref(), last_active, &silence, workspace)?;
-            verdict.add(Health::Stale, silence);
-        }
+    if let Some(interval) = args.expect_every
+        && let Some(silence) = heartbeat::missed(interval, latest.as_ref(), workspace)?
+    {
+        verdict.add(Health::Stale, silence);
     }
     let session = match &args.session {
         Some(id) => {
@@ -64,38 +62,4 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         render::status::verdict(out, &verdict, session.as_ref())?;
     }
     Ok(Exit(verdict.health.code()))
-}
-
-/// Sessions that have been pruned count too.
-fn last_active(latest: Option<&Session>, workspace: &Workspace) -> Result<Option<u64>> {
-    let pruned = workspace.store()?.last_active_of_pruned().into_iter();
-    let own = pruned.filter(|(project, _)| workspace.project.owns(project)).map(|(_, time)| time);
-    Ok(own.chain(latest.map(|session| session.active_at)).max())
-}
-
-/// Once for each silence, however often the check runs.
-fn log_missed_heartbeat(
-    latest: Option<&Session>,
-    last_active: Option<u64>,
-    silence: &str,
-    workspace: &Workspace,
-) -> Result<()> {
-    let (store, since) = (workspace.store()?, last_active.unwrap_or(0));
-    if !store.incidents().iter().any(|entry| {
-        entry.rule == Cause::Session(Alert::Heartbeat)
-            && entry.at > since
-            && workspace.project.owns(&entry.project)
-    }) {
-        let session = latest.cloned().unwrap_or_else(|| Session {
-            id: "none".to_owned(),
-            project: workspace.project.name(),
-            ..Session::default()
-        });
-        let decision = Decision {
-            opened: vec![session.missed_heartbeat(silence.to_owned(), workspace.now)],
-            ..Decision::default()
-        };
-        effects::carry_out(store, &session.id, &decision, &workspace.config().settings);
-    }
-    Ok(())
 }

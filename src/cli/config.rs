@@ -5,9 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Misuse, streaks};
+use crate::control::streaks;
 use crate::engine::text::safe;
-use crate::render::terminal::{path, table};
+use crate::misuse::Misuse;
+use crate::render::terminal::{complain, path, table};
 use crate::store::config::{self, Key};
 use crate::workspace::Workspace;
 
@@ -96,16 +97,8 @@ pub fn switch(
     if on {
         writeln!(out, "retry-breaker is on{scope}.")?;
     } else {
-        streaks::clear(workspace, |session| {
-            !args.project || workspace.project.covers(&session.project)
-        })?;
-        let store = workspace.store()?;
-        let projects = if args.project {
-            vec![store.history(&workspace.project)]
-        } else {
-            store.histories().collect()
-        };
-        streaks::close_circuits(workspace, projects)?;
+        let reset = if args.project { streaks::reset_project } else { streaks::reset_all };
+        reset(workspace)?;
         writeln!(
             out,
             "retry-breaker is off{scope}, and the streaks are cleared. PAUSED files still work."
@@ -154,7 +147,8 @@ fn warn_if_overridden(
     workspace: &Workspace,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let (config, mut wanted) = (workspace.config(), crate::engine::Settings::default());
+    let config = workspace.config();
+    let mut wanted = crate::engine::Settings::default();
     key.apply(value, &mut wanted).map_err(Misuse)?;
     if let Some(source) =
         config.source(key).filter(|_| key.get(&config.settings) != key.get(&wanted))
@@ -167,7 +161,7 @@ fn warn_if_overridden(
             safe(source)
         )?;
     }
-    config.faults.iter().for_each(|fault| crate::render::terminal::complain(fault));
+    config.faults.iter().for_each(|fault| complain(fault));
     Ok(())
 }
 
@@ -181,7 +175,7 @@ fn list(workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
         ]
     };
     writeln!(out, "{}", table(&Key::all().map(row).collect::<Vec<_>>()).join("\n"))?;
-    config.ignored_keys.iter().for_each(|ignored| crate::render::terminal::complain(ignored));
+    config.ignored_keys.iter().for_each(|ignored| complain(ignored));
     Ok(())
 }
 

@@ -4,11 +4,12 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use super::{Exit, slash};
+use super::exit::Exit;
+use super::quiet::{self, note_error};
+use super::slash;
 use crate::engine::event::{Kind, Reply};
 use crate::hook;
 use crate::host::{self, Calls, Host, intake};
-use crate::store::Store;
 use crate::workspace::Workspace;
 
 /// Any argument but `--host NAME` is passed over, since a usage error would deny the tool.
@@ -27,7 +28,7 @@ pub fn from_stdin(arguments: &[OsString]) -> Exit {
 
 /// Says whether there was any input.
 pub fn answer_stdin(host: &'static dyn Host) -> bool {
-    exit_quietly_on_panic();
+    quiet::exit_on_panic();
     answer(host, io::stdin().lock(), io::stdout().lock())
 }
 
@@ -69,18 +70,4 @@ pub fn answer(host: &'static dyn Host, event: impl Read, mut out: impl Write) ->
         host.end_run();
     }
     true
-}
-
-pub(super) fn exit_quietly_on_panic() {
-    crate::system::signals::survive_file_size_limit();
-    std::panic::set_hook(Box::new(|panic| {
-        note_error(&format!("a bug, which is worth reporting: {panic}"));
-        std::process::exit(0);
-    }));
-}
-
-fn note_error(message: &str) {
-    if let Ok(store) = Store::locate() {
-        store.note_error(message);
-    }
 }

@@ -4,11 +4,11 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::Misuse;
 use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
 use crate::engine::Cause;
+use crate::misuse::Misuse;
 use crate::render;
 use crate::replay::Recording;
 use crate::store::config::Key;

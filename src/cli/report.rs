@@ -53,10 +53,10 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
     let settings = workspace.config().sound()?.settings;
     let recordings = args.sources.find(workspace)?;
     args.since.warn_of_undated(&recordings);
-    let (extent, own_name) = (args.sources.extent(), workspace.project.name());
+    let extent = args.sources.extent();
     let repository_of = workspace.repositories();
     let project_of = |folder: &str| match extent {
-        Extent::ThisProject => own_name.clone(),
+        Extent::ThisProject => workspace.project.name(),
         Extent::AllProjects | Extent::Paths => repository_of(folder),
     };
     let stuck = workspace.store.iter().flat_map(|store| store.stuck_runs());

@@ -2,7 +2,8 @@
 
 use clap::Parser;
 
-use crate::cli::args::Cli;
+use super::args::Cli;
+use super::dispatch;
 use crate::engine::text::{plain, safe};
 use crate::host::launcher::{PROGRAM, SLASH_VERBS};
 use crate::workspace::Workspace;
@@ -20,7 +21,7 @@ pub fn answer(typed: &str, workspace: &Workspace) -> String {
         Err(error) => return safe(error.to_string().trim_end()),
     };
     let mut out = Vec::new();
-    if let Err(error) = crate::cli::run(cli.command, workspace, &mut out) {
+    if let Err(error) = dispatch::run(cli.command, workspace, &mut out) {
         out.extend(format!("{error:#}").bytes());
     }
     plain(String::from_utf8_lossy(&out).trim_end()).into_owned()

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use super::hook;
+use super::quiet;
 use crate::host::{self, intake};
 use crate::render::band::Band;
 use crate::render::terminal::{asked_columns, json_line};
@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) {
-    hook::exit_quietly_on_panic();
+    quiet::exit_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
     let status = host::DEFAULT.decode(&json, host::Calls::Skip).unwrap_or_default();

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Exit, Misuse, card};
+use super::card;
+use super::exit::Exit;
 use crate::engine::Session;
 use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
 use crate::engine::text::{relative, shown};
 use crate::engine::units::{parse_count, parse_duration, show_duration};
+use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::restart::rerun;
 use crate::system;

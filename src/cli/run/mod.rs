@@ -13,11 +13,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::{Exit, Misuse, stall};
+use super::exit::Exit;
+use super::stall;
 use crate::engine::Alert;
 use crate::engine::step;
 use crate::engine::text::counted;
 use crate::engine::units::{parse_duration, show_duration};
+use crate::misuse::Misuse;
 use crate::render::notification;
 use crate::render::terminal::{complain, short_id};
 use crate::store::config::{Key, MODE_VARIABLE};
@@ -26,8 +28,8 @@ use crate::system::processes::Job;
 use crate::system::{self, signals};
 use crate::workspace::Workspace;
 use output::Output;
-use sessions::{Hold, Sessions};
-use supervise::{Ending, HELD_PATIENCE, Supervisor};
+use sessions::{Halt, Sessions};
+use supervise::{Finish, HELD_PATIENCE, Supervisor};
 
 /// How often the child and the signals are looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -103,40 +105,40 @@ fn see_through(
     workspace: &Workspace,
 ) -> Result<Exit> {
     let deadline = args.max_time.map(|limit| Instant::now() + limit);
-    let ending = supervisor.watch(args.stall, deadline)?;
+    let finish = supervisor.watch(args.stall, deadline)?;
     supervisor.sessions.listen();
     let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
     let time_spent = format!(
         "the run has spent its budget of {} (--max-time)",
         show_duration(args.max_time.unwrap_or_default().as_secs().max(1))
     );
-    if matches!(ending, Ending::OutOfTime) {
+    if matches!(finish, Finish::OutOfTime) {
         // Parked first, a client stops at its next hook and leaves its files in order.
         park(&session_id, Alert::Budget, &time_spent, workspace);
         supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
     }
-    let hold = supervisor.sessions.hold();
-    if hold.is_some() || !matches!(ending, Ending::Exited(_)) {
+    let halt = supervisor.sessions.halt();
+    if halt.is_some() || !matches!(finish, Finish::Exited(_)) {
         supervisor.job.end()?;
     }
     supervisor.output.drain();
     let stopped = |summary: &str| {
         complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(&session_id)));
     };
-    match (ending, hold) {
-        (Ending::Stalled, _) => {
+    match (finish, halt) {
+        (Finish::Stalled, _) => {
             let summary = stall::summary(args.stall);
             stopped(&summary);
             park(&session_id, Alert::Stall, &summary, workspace);
             return Ok(Exit::STALLED);
         }
-        (Ending::OutOfTime, _) => stopped(&time_spent),
-        (_, Some(Hold::Parked { session_id, description })) => {
+        (Finish::OutOfTime, _) => stopped(&time_spent),
+        (_, Some(Halt::Parked { session_id, description })) => {
             complain(&format!("{description}\n{}", card_hint(&session_id)));
         }
-        (_, Some(Hold::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
-        (Ending::Held, None) => complain("the run was stopped, as its session was parked"),
-        (Ending::Exited(status), None) => return Ok(exited(status, &supervisor.sessions, args)),
+        (_, Some(Halt::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
+        (Finish::Held, None) => complain("the run was stopped, as its session was parked"),
+        (Finish::Exited(status), None) => return Ok(exited(status, &supervisor.sessions, args)),
     }
     Ok(Exit::PAUSED)
 }

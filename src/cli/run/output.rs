@@ -15,20 +15,20 @@ const CHUNK_BYTES: usize = 64 << 10;
 const MAX_PIPE_BYTES: u64 = 1 << 20;
 
 pub struct Output {
-    streams: Vec<(Arc<Stream>, JoinHandle<()>)>,
+    streams: Vec<(Arc<Flow>, JoinHandle<()>)>,
     /// The bytes read at the last look.
     seen: u64,
 }
 
 #[derive(Default)]
-struct Stream {
+struct Flow {
     read: AtomicU64,
     /// Lags behind while a slow reader holds a write up.
     passed_on: AtomicU64,
     first_error: OnceLock<io::Error>,
 }
 
-impl Stream {
+impl Flow {
     fn read(&self) -> u64 {
         self.read.load(Ordering::Relaxed)
     }
@@ -83,11 +83,8 @@ impl Output {
     }
 }
 
-fn pump(
-    mut from: PipeReader,
-    mut to: impl Write + Send + 'static,
-) -> (Arc<Stream>, JoinHandle<()>) {
-    let stream = Arc::new(Stream::default());
+fn pump(mut from: PipeReader, mut to: impl Write + Send + 'static) -> (Arc<Flow>, JoinHandle<()>) {
+    let stream = Arc::new(Flow::default());
     let shared = Arc::clone(&stream);
     let pump = thread::spawn(move || {
         let mut chunk = vec![0; CHUNK_BYTES];

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::cli::Misuse;
 use crate::engine::step::ProjectInput;
 use crate::engine::words;
+use crate::misuse::Misuse;
 use crate::render::terminal::complain;
 use crate::store::config::Key;
 use crate::workspace::Workspace;

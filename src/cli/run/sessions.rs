@@ -39,7 +39,7 @@ pub enum Lingering {
 }
 
 /// Why a run did not finish its work.
-pub enum Hold {
+pub enum Halt {
     Parked { session_id: String, description: String },
     Stopped(String),
 }
@@ -142,12 +142,12 @@ impl<'a> Sessions<'a> {
         lingering
     }
 
-    pub fn hold(&self) -> Option<Hold> {
+    pub fn halt(&self) -> Option<Halt> {
         let parked = |session: &Reported| {
             let description = self.store.parked(&session.id)?.describe();
-            Some(Hold::Parked { session_id: session.id.clone(), description })
+            Some(Halt::Parked { session_id: session.id.clone(), description })
         };
-        let stopped = |session: &Reported| session.stopped.clone().map(Hold::Stopped);
+        let stopped = |session: &Reported| session.stopped.clone().map(Halt::Stopped);
         let cut_short = |session: &Reported| {
             let state = self.store.session(&session.id).read()?;
             let streaks = state.streaks(crate::system::now()).into_iter();
@@ -155,7 +155,7 @@ impl<'a> Sessions<'a> {
             let looped = denied.find(|streak| !streak.dismissed)?;
             crate::host::stored(&state.client.host)
                 .ends_loops_in_silence()
-                .then(|| Hold::Stopped(words::one_line(&looped.entry)))
+                .then(|| Halt::Stopped(words::one_line(&looped.entry)))
         };
         let latest_first = || self.known.iter().rev();
         latest_first()

@@ -21,7 +21,7 @@ const LONGEST_TICK: Duration = Duration::from_millis(100);
 /// The time that a held client gets to end by itself. It waits for its background jobs for ever.
 pub const HELD_PATIENCE: Duration = Duration::from_secs(3);
 
-pub enum Ending {
+pub enum Finish {
     Exited(ExitStatus),
     /// A session is paused or parked, and the command still runs.
     Held,
@@ -37,28 +37,28 @@ pub struct Supervisor<'a> {
 }
 
 /// The signs of life at one moment.
-struct Sample {
+struct SignsOfLife {
     processes: Processes,
     taken: Instant,
     taken_on: SystemTime,
 }
 
-impl Sample {
+impl SignsOfLife {
     fn take() -> Self {
         Self { processes: Processes::read(), taken: Instant::now(), taken_on: SystemTime::now() }
     }
 }
 
 impl Supervisor<'_> {
-    pub fn watch(&mut self, stall: Duration, deadline: Option<Instant>) -> io::Result<Ending> {
-        let mut sample = Sample::take();
+    pub fn watch(&mut self, stall: Duration, deadline: Option<Instant>) -> io::Result<Finish> {
+        let mut sample = SignsOfLife::take();
         let mut listened = Instant::now();
         let mut silence = Duration::ZERO;
         loop {
             let tick = Instant::now();
             self.forwarder.pass_to(self.job.pid());
             if let Some(status) = self.job.status()? {
-                return Ok(Ending::Exited(status));
+                return Ok(Finish::Exited(status));
             }
             let sample_is_due = sample.taken.elapsed() >= MAX_SAMPLE.min(stall / SAMPLES_PER_STALL);
             if sample_is_due || listened.elapsed() >= LISTEN_EVERY {
@@ -67,19 +67,19 @@ impl Supervisor<'_> {
                     silence = Duration::ZERO;
                 }
                 if self.end_lingering_clients() {
-                    return Ok(Ending::Held);
+                    return Ok(Finish::Held);
                 }
             }
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Ok(Ending::OutOfTime);
+                return Ok(Finish::OutOfTime);
             }
             if sample_is_due {
-                let earlier = std::mem::replace(&mut sample, Sample::take());
+                let earlier = std::mem::replace(&mut sample, SignsOfLife::take());
                 if self.shows_life(&earlier, &sample) {
                     silence = Duration::ZERO;
                 } else if silence >= stall {
                     let is_held = self.sessions.latest_is_held();
-                    return Ok(if is_held { Ending::Held } else { Ending::Stalled });
+                    return Ok(if is_held { Finish::Held } else { Finish::Stalled });
                 }
             }
             thread::sleep(TICK);
@@ -87,7 +87,7 @@ impl Supervisor<'_> {
         }
     }
 
-    fn shows_life(&mut self, earlier: &Sample, now: &Sample) -> bool {
+    fn shows_life(&mut self, earlier: &SignsOfLife, now: &SignsOfLife) -> bool {
         let own = std::process::id();
         self.output.is_flowing()
             || self.sessions.transcripts_grew(earlier.taken_on)

@@ -1,9 +1,6 @@
 //! The worst that is open, as `check` reports it.
 
-use std::time::Duration;
-
 use super::open::Overview;
-use crate::engine::units::show_duration;
 use crate::engine::{Alert, Cause, ProjectHistory, Session, Settings, words};
 use crate::store::pause::{Pause, Scope};
 
@@ -91,17 +88,4 @@ impl Verdict {
             self.add(health, alert.summary.clone());
         }
     }
-}
-
-/// Says so if a project has been silent for more than twice the interval between its runs.
-pub fn missed_heartbeat(last_active: Option<u64>, interval: Duration, now: u64) -> Option<String> {
-    let how_long = match last_active.map(|time| now.saturating_sub(time)) {
-        None => "on record".to_owned(),
-        Some(silence) if Duration::from_secs(silence) <= interval * 2 => return None,
-        Some(silence) => format!("for {}", show_duration(silence)),
-    };
-    Some(format!(
-        "this project has had no activity {how_long}, and a run is expected every {}",
-        show_duration(interval.as_secs())
-    ))
 }
