@@ -3,7 +3,7 @@
 
 use super::budget::Budget;
 use super::entry::{Cause, Entry};
-use crate::engine::call::{Call, Class};
+use crate::engine::call::{Call, Class, FailureKind};
 use crate::engine::event::SIGNATURE;
 use crate::engine::rules::{Advice, Precedence, Shape};
 use crate::engine::text::counted;
@@ -18,10 +18,21 @@ const FLAKY: Advice = Advice {
     person: "The check is flaky: it has passed and failed with nothing changed.",
 };
 
+const USAGE: Advice = Advice {
+    model: "That command, flag or name does not exist here. Check the help for the right form \
+        instead of guessing at it.",
+    person: "A command, flag or name does not exist here: check the help.",
+};
+
 /// What to do about a loop whose latest call is this one.
 pub fn advice_for(shape: &Shape, call: &Call, flaky: bool) -> Advice {
     match call.failure() {
         Some(_) if flaky => FLAKY,
+        Some(failure)
+            if failure.kind == FailureKind::Usage && shape.precedence == Precedence::Class =>
+        {
+            USAGE
+        }
         Some(failure) => advice(shape, failure.class),
         None => shape.advice,
     }
@@ -54,9 +65,9 @@ fn class_advice(class: Class) -> Option<Advice> {
             "It needs you: a password prompt or a signing agent is waiting for an answer.",
         ),
         Class::Mismatch => (
-            "The call does not fit the schema or contract on the other side. Read the actual \
-            definition and change the plan.",
-            "The call does not fit a schema or contract, so the plan must change.",
+            "The call does not fit what the other side accepts. Read its help or its \
+            definition, and change the plan.",
+            "The call does not fit what the other side accepts, so the plan must change.",
         ),
         Class::DeadEnd => return None,
     };

@@ -217,6 +217,8 @@ fn each_class_has_its_own_advice_and_a_terminal_failure_warns_at_the_first_retry
         ("bash: psql: command not found", "environment", 3, "retrying cannot help", "environment"),
         ("HTTP 401: Bad credentials", "terminal", 2, "Do not retry", "needs you"),
         ("error: no such column: price", "mismatch", 3, "change the plan", "plan must change"),
+        ("unknown flag: --foo", "mismatch", 3, "Check the help", "check the help"),
+        ("error: unrecognized subcommand 'mrege'", "mismatch", 3, "Check the help", "the help"),
         ("KeyError: 'a'", "dead-end", 3, "different approach", "different approach"),
     ] {
         let sandbox = Sandbox::new();

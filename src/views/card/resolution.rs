@@ -156,8 +156,8 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Course, &'static str, Phras
         ),
         (_, Class::Mismatch) => (
             Course::Reshape,
-            "the plan does not fit a schema or contract",
-            with_call("Read the definition that {} must satisfy, and plan again from that."),
+            "the call does not fit what the other side accepts",
+            with_call("Read the help or the definition that {} must follow, and plan again."),
         ),
         (Cause::Loop(rule), _) => of_rule(&rule.remedy),
     }

@@ -63,12 +63,6 @@ const TROUBLE_PHRASES: &[&str] = &[
     "no module", "bad credentials", "bad gateway", "are ignored by", "not mergeable",
     "illegal option",
 ];
-/// What compilers, git and shells write in place of `error:` in other languages.
-const TRANSLATED_LABELS: &[&str] = &[
-    "Fehler", "FEHLER", "Schwerwiegend", "erreur", "Erreur", "ERREUR", "errore", "Errore", "erro",
-    "Erro", "ERRO", "fout", "Fout", "błąd", "Błąd", "ошибка", "Ошибка", "ОШИБКА", "hata", "Hata",
-    "错误", "致命错误", "錯誤", "エラー", "오류",
-];
 /// A run of Base64 this long is encoded data. Keys are wrapped at 64 or 70 characters.
 const ENCODED_BYTES: usize = 40;
 /// Words that turn a word of trouble into good news.
@@ -90,7 +84,7 @@ pub fn grade(line: &str) -> Grade {
         || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending))
     {
         Grade::Noise
-    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) || is_translated_error(line) {
+    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
         Grade::Error
     } else if opens_with(line, DETAIL_OPENINGS) || (line.starts_with("| ") && line.contains("^ ")) {
         Grade::Detail
@@ -159,21 +153,6 @@ pub fn is_exception(line: &str) -> bool {
     let (name, rest) = line.split_at(name_end);
     (name.ends_with("Error") || name.ends_with("Exception"))
         && (rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ["))
-}
-
-/// `Fehler: message`, also after a place or a program's name.
-fn is_translated_error(line: &str) -> bool {
-    let is_labelled = |text: &str| {
-        let mut labelled = TRANSLATED_LABELS.iter().filter_map(|label| text.strip_prefix(label));
-        labelled.any(|rest| rest.trim_start().starts_with([':', '：']))
-    };
-    let after_place =
-        || line[first_break(line)?..].trim_start_matches(is_position).strip_prefix(' ');
-    is_labelled(line) || after_place().is_some_and(is_labelled)
-}
-
-fn is_position(c: char) -> bool {
-    c.is_ascii_digit() || c == ':'
 }
 
 /// Whether the line may be part of a key's body, whose first line an output filter cut off. The

@@ -11,11 +11,8 @@ use crate::engine::text::{listed, opens_with, prefix};
 const MAX_BODY_BYTES: usize = 4096;
 const MAX_SENTENCE_BYTES: usize = 300;
 const ERROR_STATUSES: Range<u64> = 400..600;
-const STATUS_FIELDS: &[&str] = &["status", "code", "statusCode", "status_code", "errcode"];
-const MESSAGE_FIELDS: &[&str] =
-    &["message", "msg", "errmsg", "detail", "error_description", "title"];
-/// A service's own codes add digits to an HTTP status, as in 40401, up to this many in all.
-const MAX_CODE_DIGITS: u32 = 6;
+const STATUS_FIELDS: &[&str] = &["status", "code", "statusCode", "status_code"];
+const MESSAGE_FIELDS: &[&str] = &["message", "msg", "detail", "error_description", "title"];
 const SENTENCE_OPENINGS: &[&str] = &["Error: ", "Error executing ", "MCP error ", "### Error\n"];
 
 /// The refusal as one line, without the ids and echoes of the request that its body also holds.
@@ -113,12 +110,9 @@ fn is_set(value: &Value) -> bool {
 
 fn error_status(fields: &Map<String, Value>) -> Option<u64> {
     let named = fields.iter().filter(|(name, _)| listed(STATUS_FIELDS, name));
-    named.filter_map(|(_, value)| value.as_u64().or_else(|| value.as_str()?.parse().ok())).find(
-        |code| {
-            let extra_digits = if message(fields).is_some() { MAX_CODE_DIGITS - 3 } else { 0 };
-            (0..=extra_digits).any(|digits| ERROR_STATUSES.contains(&(code / 10_u64.pow(digits))))
-        },
-    )
+    let mut codes =
+        named.filter_map(|(_, value)| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
+    codes.find(|code| ERROR_STATUSES.contains(code))
 }
 
 fn message(fields: &Map<String, Value>) -> Option<String> {
@@ -145,7 +139,6 @@ mod tests {
             ("HTTP/2 301\r\nlocation: /a\r\n\r\nHTTP/2 503 \r\nserver: x", "HTTP/2 503"),
             (r#"{"result":"Error: No active project"}"#, "Error: No active project"),
             (r#"{"detail":"Not Found"}"#, "Error: Not Found"),
-            (r#"{"errcode":40013,"errmsg":"无效"}"#, "Error 40013: 无效"),
             ("== orders ==\n{\"errors\":[\"permission denied\"]}", "Error: permission denied"),
             ("404 page not found", "Error 404 page not found"),
             ("<html><head><title>502 Bad Gateway</title></head>", "Error 502 Bad Gateway"),

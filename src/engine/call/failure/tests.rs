@@ -125,11 +125,6 @@ fn an_error_in_another_language_is_found() {
     assert_eq!(record("install"), record("run build"));
     assert_eq!(&*record("i").error, "pnpm : Le terme «pnpm» n'est pas reconnu.");
     assert_eq!(record("i").class, Class::Environment);
-    for error in ["a.c:3:5: Fehler: »x« nicht deklariert", "错误：找不到符号", "エラー: 失敗"]
-    {
-        let failure = Failure::hidden(&format!("1 von 2\n{error}\nEnde"), Suspicion::Errors);
-        assert_eq!(&*failure.unwrap().error, error);
-    }
     let missing = Failure::stated("bash: mvn: Befehl fehlt", "Exit code 127", ErrorAt::End);
     assert_eq!(missing.class, Class::Environment);
 }
