@@ -173,9 +173,17 @@ fn the_logs_are_bounded_and_keep_the_newest() {
         sandbox.times(3, &in_session(&format!("round-{round}")));
         assert_eq!(sandbox.log()[0]["session_id"], format!("round-{round}"));
     }
-    for _ in 0..400 {
-        Ran::of(&mut sandbox.hook_command(), b"not an event").ok();
+    let cause_error = || Ran::of(&mut sandbox.hook_command(), b"not an event").ok();
+    cause_error();
+    let file = sandbox.store.join("errors.jsonl");
+    let line = sandbox.read(&file);
+    for _ in 0..2 {
+        sandbox.write(&file, line.repeat((16 << 10) / line.len()));
+        for _ in 0..3 {
+            cause_error();
+        }
     }
+    assert!(sandbox.read(&file).len() < 16 << 10, "the log was begun anew");
     let size = |name: &str| -> u64 {
         let files = crate::support::state::everything_under(&sandbox.store);
         let named = files

@@ -8,7 +8,6 @@ pub mod state;
 pub mod steps;
 #[cfg(unix)]
 pub mod terminal;
-pub mod transcript;
 
 use std::ffi::OsString;
 use std::fs;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Sandbox;
 use super::steps::{calls, merged, unroll};
+use super::{SESSION, Sandbox};
 
 pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
@@ -78,9 +78,12 @@ impl PastSession {
         let folder = self.fields["cwd"].as_str().unwrap();
         let slug = folder.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let file = sandbox.home.join(format!(".claude/projects/{slug}/{}.jsonl", self.id));
-        let line =
-            |row: &Value| format!("{}\n", merged(row.clone(), &json!({"sessionId": self.id})));
-        sandbox.write(file, self.rows.iter().map(line).collect::<String>())
+        sandbox.write(file, self.lines())
+    }
+
+    fn lines(&self) -> String {
+        let own = json!({"sessionId": self.id});
+        self.rows.iter().map(|row| format!("{}\n", merged(row.clone(), &own))).collect()
     }
 
     fn make_calls(&mut self, step: &Value) {
@@ -119,6 +122,12 @@ impl PastSession {
 }
 
 impl Sandbox {
+    /// Replaces the default session's transcript, and returns its path.
+    pub fn write_transcript(&self, steps: &Value) -> String {
+        let lines = PastSession::new(self, SESSION, HOUR).play(steps.clone()).lines();
+        self.write(self.home.join("transcript.jsonl"), lines).to_str().unwrap().to_owned()
+    }
+
     /// Writes one session for each list of steps, a day apart, the last an hour ago.
     pub fn past_sessions(&self, sessions: &[Value]) {
         for (number, steps) in sessions.iter().enumerate() {

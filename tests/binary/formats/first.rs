@@ -18,17 +18,20 @@ fn every_setting_is_read() {
     assert_eq!(ran.stderr, "");
     let rows = ran.ok();
     let set = rows.lines().filter(|row| row.ends_with("config.json)"));
-    let set: Vec<String> = set
-        .map(|row| {
-            row.rsplit_once(" (").unwrap().0.split_whitespace().collect::<Vec<_>>().join(" ")
-        })
-        .collect();
+    let without_source = |row: &str| {
+        row.rsplit_once(" (").unwrap().0.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let mut set: Vec<String> = set.map(without_source).collect();
+    set.sort();
     assert_eq!(
-        set.join(", "),
-        "enabled true, mode block, threshold 4, cooldown 1m30s, rules.retry true, rules.futile-fix true, \
-         rules.same-error true, rules.repeat false, rules.oscillation true, rules.no-progress true, \
-         ignore [\"make flash\"], notify [\"true\",\"--quietly\"], budget.calls 2000, budget.tokens 2000000, \
-         tripwires false, scope [\"src/**\"], protect [\"tests/**\"]"
+        set,
+        [
+            "budget.calls 2000", "budget.tokens 2000000", "cooldown 1m30s", "enabled true",
+            r#"ignore ["make flash"]"#, "mode block", r#"notify ["true","--quietly"]"#,
+            r#"protect ["tests/**"]"#, "rules.futile-fix true", "rules.no-progress true",
+            "rules.oscillation true", "rules.repeat false", "rules.retry true",
+            "rules.same-error true", r#"scope ["src/**"]"#, "threshold 4", "tripwires false",
+        ]
     );
 }
 

@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use super::{WRITTEN_IN, full_store};
+use super::full_store;
 use crate::support::Sandbox;
 use crate::support::past::MINUTE;
 use crate::support::state::{assert_mentions, failure};
@@ -14,9 +14,7 @@ const STUCK_PROMPT: &str = "Take the next open story.";
 
 fn step(sandbox: &Sandbox, session: &str, step: Value) -> Said {
     let transcript = sandbox.home.join(format!("{session}.jsonl"));
-    // A call's identity includes its folder.
-    let cwd = format!("{WRITTEN_IN}/project");
-    let own = json!({"session_id": session, "transcript_path": transcript, "cwd": cwd});
+    let own = json!({"session_id": session, "transcript_path": transcript});
     let said = play_step(&step, |event| sandbox.hook(&merged(event.clone(), &own)));
     assert_eq!(sandbox.status()["hook_errors"], json!([]));
     said

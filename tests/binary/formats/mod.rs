@@ -34,10 +34,13 @@ fn copy(fixture: &str, target: &Path, replacements: &[(String, String)]) {
     }
 }
 
-/// The name under which format 1 keeps something: 48 bits of XXH3, chained over the parts.
+/// The hash of format 1: 48 bits of XXH3, chained over the parts.
+fn hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
+    parts.into_iter().fold(0, |hash, part| xxh3_64_with_seed(part.as_bytes(), hash) >> 16)
+}
+
 fn hashed<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let chain = |hash, part: &str| xxh3_64_with_seed(part.as_bytes(), hash) >> 16;
-    format!("{:012x}", parts.into_iter().fold(0, chain))
+    format!("{:012x}", hash(parts))
 }
 
 /// `fixtures/format-1-full`, as if it had been written in this sandbox a moment ago. The store
@@ -47,7 +50,11 @@ fn full_store() -> Sandbox {
     let fixture = repository().join("fixtures/format-1-full");
     let old_project = hashed(["/", "srv", "dev", "project"]);
     let new_project = hashed(sandbox.project.iter().map(|part| part.to_str().unwrap()));
-    let mut replacements = vec![(old_project, new_project)];
+    // A waiting outcome holds the hash of its working folder, as a number.
+    let old_folder = hash([format!("{WRITTEN_IN}/project").as_str()]);
+    let new_folder = hash([sandbox.project.to_str().unwrap().replace('\\', "/").as_str()]);
+    let mut replacements =
+        vec![(old_project, new_project), (old_folder.to_string(), new_folder.to_string())];
     for path in everything_under(&fixture) {
         let inside = path.strip_prefix(&fixture).unwrap();
         let old = format!("{WRITTEN_IN}/{}", inside.to_str().unwrap().replace('\\', "/"));
@@ -60,6 +67,6 @@ fn full_store() -> Sandbox {
     let unclosed = project.trim_end_matches('"');
     replacements.push((format!("\"{WRITTEN_IN}/project/"), format!("{unclosed}/")));
     copy("format-1-full", &sandbox.root, &replacements);
-    sandbox.set_clock(WRITTEN_AT);
+    sandbox.set_clock(WRITTEN_AT + 30);
     sandbox
 }
