@@ -71,3 +71,29 @@ fn the_log_the_ledger_and_the_parked_session_are_there() {
     assert_mentions(&sandbox.run(&["resume", "parked"]).ok(), &["fresh counts"]);
     assert_eq!(sandbox.status()["hook_errors"], json!([]));
 }
+
+/// `fixtures/format-1-ledger.jsonl` is a ledger that had grown, and was summed up in one line.
+#[test]
+fn a_folded_ledger_opens_also_with_its_titles_in_markdown() {
+    let fixture = crate::support::repository().join("fixtures/format-1-ledger.jsonl");
+    let folded = std::fs::read_to_string(fixture).unwrap();
+    let in_markdown = folded
+        .replace(r#"{"name":"make","error":"Error: no y"}"#, r#""`make` (Error: no y)""#)
+        .replace(r#"{"name":"t.py::test_cart"}"#, r#""`t.py::test_cart`""#);
+    assert_ne!(folded, in_markdown);
+    for ledger in [folded, in_markdown] {
+        let sandbox = opened();
+        sandbox.write(sandbox.state_file("swinging").with_file_name("ledger.jsonl"), ledger);
+        assert_mentions(
+            &sandbox.run(&["card", "swinging"]).ok(),
+            &[
+                "Commits made: `[main 1a2b3c4] Build`",
+                "Checks that pass: `ruff check`, `make` (before the last edit)",
+                "`t.py::test_cart` in `pytest`: **regressed** after edits to `src/price.py`",
+                "A pair: `t.py::test_cart` and `t.py::test_shipping`",
+                "3. Edited `Makefile`; fixed `make` (`Error: no y`).",
+                "5. Edited `src/price.py`; fixed `t.py::test_cart`; broke `t.py::test_shipping`.",
+            ],
+        );
+    }
+}
