@@ -142,6 +142,8 @@ fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>
     let session = files.read().unwrap_or_default();
     let transcript = transcript::find(host::stored(&incident.host), &session.transcript, &id);
     let story = transcript.and_then(|files| read_story(&files, &incident).ok());
+    let story =
+        story.unwrap_or_else(|| Story::of(&incident, host::stored(&incident.host).client().agent));
     let folder = if incident.project == workspace.project.name() {
         workspace.project.root.clone()
     } else {
@@ -187,7 +189,7 @@ fn replayed(
     let PastSession { mut incidents, record, .. } = past;
     let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
     Ok(Some(Source {
-        story: Some(read_story(&files, &incident)?),
+        story: read_story(&files, &incident)?,
         incident,
         other_incidents: incidents,
         record,

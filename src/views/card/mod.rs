@@ -27,8 +27,7 @@ pub struct Source {
     pub other_incidents: Vec<Entry>,
     pub record: Record,
     pub runs: Vec<Run>,
-    /// `None` when the transcript is gone.
-    pub story: Option<Story>,
+    pub story: Story,
     pub folder: PathBuf,
 }
 
@@ -114,8 +113,6 @@ impl Card {
         let Source { incident, other_incidents, ref record, runs, story, folder } = source;
         let project = incident.project.as_str();
         let git = Git::open(&folder).and_then(|git| git.state());
-        let transcript_found = story.is_some();
-        let story = story.unwrap_or_default();
         let passing = record.passing().map(|(check, since_last_edit)| PassingCheck {
             command: check.command.to_string(),
             since_last_edit,
@@ -141,7 +138,7 @@ impl Card {
             git: git.ok(),
             waiting_agents: story.waiting_agents(),
             resolution: draft(&incident, record, project),
-            transcript_found,
+            transcript_found: story.was_read,
             goal: story.goal,
             latest_request: story.latest_request,
             open_tasks: story.tasks,

@@ -9,6 +9,8 @@ const DESCRIPTION_WIDTH: usize = 60;
 
 #[derive(Debug, Default)]
 pub struct Story {
+    /// False when the transcript is gone.
+    pub was_read: bool,
     pub goal: Option<String>,
     /// The last request before the incident, when that is not the goal itself.
     pub latest_request: Option<String>,
@@ -38,6 +40,7 @@ impl Story {
 
     /// `at` is in seconds since 1970.
     pub fn see(&mut self, event: &Event, at: u64) {
+        self.was_read = true;
         match &event.kind {
             Kind::Prompt(prompt) if prompt.sender == Sender::Person => {
                 match (request(&prompt.text), &self.goal) {
