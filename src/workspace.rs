@@ -8,8 +8,8 @@ use crate::effects;
 use crate::engine::step::{self, Command, ProjectInput};
 use crate::engine::{Decision, ProjectHistory, Session};
 use crate::host::transcript::{self, SessionFiles};
-use crate::host::wiring::Site;
-use crate::host::{self, Host, Input};
+use crate::host::wiring::Folders;
+use crate::host::{Host, Input};
 use crate::render::terminal::short_id;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
@@ -31,7 +31,7 @@ impl Workspace {
     pub fn here() -> Result<Self> {
         let cwd = std::env::current_dir()
             .context("the working folder is gone: change to one that exists")?;
-        Ok(Self::of(Project::of_working_folder(&cwd, host::DEFAULT.config_dir())))
+        Ok(Self::of(Project::of_working_folder(&cwd, crate::host::kill_switch_dir())))
     }
 
     pub fn of_event(host: &dyn Host, input: &Input) -> Self {
@@ -62,10 +62,10 @@ impl Workspace {
     }
 
     /// Where a client started by this command would be.
-    pub fn site(&self) -> Site {
+    pub fn folders(&self) -> Folders {
         let main = Some(self.project.repository()).filter(|main| main.join(".git").exists());
         let Project { start, root, .. } = self.project.clone();
-        Site { start, root, main_checkout: main.map(Into::into) }
+        Folders { start, root, main_checkout: main.map(Into::into) }
     }
 
     /// The first thing that pauses the session.
@@ -74,13 +74,13 @@ impl Workspace {
         pause::in_project(&self.project)
             .next()
             .or_else(|| pause::in_project(self.after_cd.as_ref()?).next())
-            .or_else(|| pause::global(store, host::DEFAULT.config_dir()).next())
+            .or_else(|| pause::global(store, crate::host::kill_switch_dir()).next())
             .or_else(|| store?.parked(self.session.as_ref()?))
     }
 
     /// All that pauses the project, each file once.
     pub fn switches(&self) -> Vec<Pause> {
-        let global = pause::global(self.store.as_ref().ok(), host::DEFAULT.config_dir());
+        let global = pause::global(self.store.as_ref().ok(), crate::host::kill_switch_dir());
         let mut found: Vec<Pause> = global.collect();
         for pause in pause::in_project(&self.project) {
             if found.iter().all(|known| known.path != pause.path) {

@@ -23,6 +23,7 @@ fn command(line: &str, response: &Response) -> Call {
         input: Hash::default(),
         summary: "",
         cwd: "/repo",
+        agents: host::AGENTS,
     };
     let call = Call::new(&request, response);
     check(&call);
@@ -38,6 +39,7 @@ pub fn event(bytes: &[u8]) {
         root: "/repo",
         on_default_branch: &|| true,
         presence: Default::default(),
+        agents: host::AGENTS,
     };
     for line in bytes.split(|&b| b == b'\n') {
         let received = intake::read(line).unwrap();

@@ -33,7 +33,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
 
 fn print(result: &CheckResult, out: &mut dyn Write) -> io::Result<()> {
     let (style, word) = if result.ok { (GREEN, "ok") } else { (RED, "FAIL") };
-    let other_host = result.host.filter(|id| *id != host::DEFAULT.id());
+    let other_host = result.host.filter(|id| !host::stored(id).product().is_default);
     let whose = other_host.map(|id| format!("{id}: ")).unwrap_or_default();
     writeln!(out, "{style}{word:4}{style:#}  {:8} {whose}{}", result.check, result.detail)?;
     match &result.fix {

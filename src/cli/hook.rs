@@ -42,14 +42,7 @@ pub fn answer(host: &'static dyn Host, event: impl Read, mut out: impl Write) ->
     if received.oversized && host.decode(&json, Calls::Skip).is_none() {
         json = intake::opening_fields(&json).unwrap_or_default().into();
     }
-    let (host, input) = match host.decode(&json, Calls::Skip) {
-        Some(input) if input.borrowed => match host::sender_of(&json) {
-            Some(sender) => (sender, sender.decode(&json, Calls::Skip)),
-            None => (host, Some(input)),
-        },
-        input => (host, input),
-    };
-    let Some(input) = input else {
+    let Some((host, input)) = host::receive(host, &json) else {
         note_error("an event was not a JSON object of the expected shape, and was let through");
         return true;
     };

@@ -18,7 +18,7 @@ pub struct Args {
         value_name = "NAME",
         default_value = host::DEFAULT.id(),
         value_parser = PossibleValuesParser::new(host::ALL.iter().map(|host| host.id()))
-            .map(|id| host::named(&id).unwrap_or(host::DEFAULT)),
+            .map(|id| host::stored(&id)),
     )]
     host: &'static dyn Host,
     /// Use the project's local settings, which are not shared through git

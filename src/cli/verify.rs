@@ -12,6 +12,7 @@ use crate::engine::Session;
 use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
 use crate::engine::text::{relative, shown};
 use crate::engine::units::{parse_count, parse_duration, show_duration};
+use crate::host::{self, Host};
 use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::restart::rerun;
@@ -74,7 +75,9 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         };
         let _ = writeln!(io::stderr(), "running {described}");
         let mut errors: Vec<String> = (0..args.repeat)
-            .filter_map(|_| run_once(command, &folder, args.timeout).err())
+            .filter_map(|_| {
+                run_once(host::stored(&session.client.host), command, &folder, args.timeout).err()
+            })
             .collect();
         let passes = args.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
@@ -150,8 +153,8 @@ fn confirmed(out: &mut dyn Write) -> Result<bool> {
 }
 
 /// Judged as the hook would judge it, so a script that prints a traceback and exits 0 has failed.
-fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
-    let mut command = crate::host::DEFAULT.wiring().shell(line);
+fn run_once(host: &dyn Host, line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
+    let mut command = host.wiring().shell(line);
     command.current_dir(folder);
     let captured = system::capture(command, b"", timeout)
         .map_err(|error| shown(&format!("cannot start in {folder}: {error}"), 160))?;
@@ -173,6 +176,7 @@ fn run_once(line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
             input: Hash::default(),
             summary: "",
             cwd: folder,
+            agents: host::AGENTS,
         },
         &response,
     );

@@ -7,7 +7,6 @@ use super::entry::Ending;
 use super::incident::Incident;
 use super::unanswered::Unanswered;
 use crate::engine::call::{Call, Effect, Hash};
-use crate::engine::event::Client;
 use crate::engine::recent::latest;
 use crate::engine::rules::History;
 
@@ -46,7 +45,7 @@ impl AgentState {
         let named =
             self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());
         self.agent_id.as_ref().map_or_else(
-            || self.main_name.clone().unwrap_or_else(|| Client::default().agent),
+            || self.main_name.clone().unwrap_or_else(|| "the agent".to_owned()),
             |id| {
                 named.unwrap_or_else(|| format!("agent {}", id.chars().take(8).collect::<String>()))
             },

@@ -1,6 +1,7 @@
 //! What a judgement depends on besides the state, and all that follows from it.
 
 use super::call::Call;
+use super::call::agents::KnownAgents;
 use super::entry::Entry;
 use super::event::{Presence, Reply};
 use super::record::Run;
@@ -15,6 +16,7 @@ pub struct Context<'a> {
     /// Asked only about a `git push` that names no branch.
     pub on_default_branch: &'a dyn Fn() -> bool,
     pub presence: Presence,
+    pub agents: &'a KnownAgents,
 }
 
 /// All that follows from one event. Only the guards set `deny`, `parked` and `refusal`.

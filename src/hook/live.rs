@@ -54,7 +54,7 @@ impl Surroundings for Live<'_> {
     }
 
     fn describe_agent(&self, agent_id: &str) -> Option<String> {
-        self.host.describe_agent(Path::new(self.transcript()?), agent_id)
+        self.host.transcripts().describe_agent(Path::new(self.transcript()?), agent_id)
     }
 
     fn spent(&mut self, transcript: &str, reported: Option<&Usage>) -> Option<Reading> {

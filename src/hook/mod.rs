@@ -11,7 +11,7 @@ use crate::engine::event::{Presence, Reply, SIGNATURE};
 use crate::engine::guards::hold::{self, Hold};
 use crate::engine::step::{self, Command};
 use crate::engine::{Context, Decision, words};
-use crate::host::{Calls, Host, Input, Reach};
+use crate::host::{self, Calls, Host, Input, Reach};
 use crate::render::{notification, paused};
 use crate::store::pause::Pause;
 use crate::store::{RUN_VARIABLE, RunReport, SessionStore, Store};
@@ -86,6 +86,7 @@ fn track(
             Some(_) => Presence::Absent,
             None => host.presence(),
         },
+        agents: host::AGENTS,
     };
     let mut live = Live { host, input, store, project, files: &locked.files, context: &context };
     let mut decision = step::event(&mut locked.session, &input.event, &context, &mut live);
@@ -119,7 +120,7 @@ fn hold(
 ) {
     let files = workspace.store.as_ref().ok().map(|store| store.session(&input.session_id));
     let session = || files.as_ref().and_then(SessionStore::read).unwrap_or_default();
-    let told = paused::to_person(pause, &input.session_id, host.has_slash_command());
+    let told = paused::to_person(pause, &input.session_id, host.product().has_slash_command);
     match hold::decide(&input.event, session, is_parked, workspace.now) {
         Hold::Pass => {}
         Hold::Remind => reply.person.push(told),

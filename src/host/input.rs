@@ -37,7 +37,7 @@ pub struct Input {
     pub launch_dir: Option<PathBuf>,
     pub reach: Reach,
     /// It comes from another client, which runs this host's hooks.
-    pub borrowed: bool,
+    pub(super) borrowed: bool,
     /// The host's own name for the event, which only it reads.
     pub(super) name: String,
 }

@@ -24,6 +24,11 @@ pub fn without_nulls(mut object: Value) -> Option<Value> {
     if fields.is_empty() { None } else { Some(object) }
 }
 
+/// A list's items, and none for anything else.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// A value of any type, or none.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(transparent)]

@@ -88,7 +88,7 @@ fn spelled(text: &str, escape: impl Fn(&str) -> String) -> String {
 
 /// A start of the binary, found in a client's settings.
 #[derive(Debug, PartialEq)]
-pub struct Launch {
+pub struct OwnCommand {
     /// The binary's name or path, as the command has it.
     pub program: String,
     pub arguments: Vec<String>,
@@ -103,7 +103,7 @@ pub enum Author {
     Person,
 }
 
-impl Launch {
+impl OwnCommand {
     /// The first start of the binary in a shell line whose arguments are `wanted`.
     pub fn in_line(line: &str, wanted: impl Fn(&[String]) -> bool) -> Option<Self> {
         let posix_part = line
@@ -161,7 +161,7 @@ mod tests {
     use super::*;
 
     fn author(line: &str) -> Option<Author> {
-        Launch::in_line(line, |arguments| arguments == ["hook"]).map(|launch| launch.author)
+        OwnCommand::in_line(line, |arguments| arguments == ["hook"]).map(|launch| launch.author)
     }
 
     #[test]
@@ -195,7 +195,7 @@ mod tests {
         fn a_written_line_is_known_again(below in "(\\PC|\n|'|#>| #> >\\$null; ){1,12}") {
             for launcher in [Launcher::Path, Launcher::Absolute("/it's/retry-breaker".into())] {
                 let line = launcher.line(&["statusline", "--then", &below], Some(&below));
-                let launch = Launch::in_line(&line, |arguments| !arguments.is_empty()).unwrap();
+                let launch = OwnCommand::in_line(&line, |arguments| !arguments.is_empty()).unwrap();
                 prop_assert_eq!(launch.author, Author::Install);
                 prop_assert_eq!(launch.program.as_str(), launcher.program());
                 prop_assert_eq!(launch.value_of("--then"), Some(below.as_str()));

@@ -1,6 +1,6 @@
 //! What a client's own process shows, for the hosts whose events do not say how they were started.
 
-use super::Host;
+use super::product::Product;
 use crate::engine::event::Presence;
 use crate::engine::text::file_name;
 use crate::system::parent::{Parent, parent};
@@ -9,26 +9,26 @@ use crate::system::parent::{Parent, parent};
 const MAX_WORDS_BEFORE: usize = 4;
 
 /// The client that started this hook, and its arguments.
-fn client(host: &(impl Host + ?Sized)) -> Option<(&'static Parent, &'static [String])> {
+fn client(host: &Product) -> Option<(&'static Parent, &'static [String])> {
     let parent = parent()?;
     Some((parent, arguments(host, &parent.command_line)?))
 }
 
-fn arguments<'a>(host: &(impl Host + ?Sized), line: &'a [String]) -> Option<&'a [String]> {
-    let is_client = |word: &String| file_name(word).starts_with(host.wiring().program());
+fn arguments<'a>(host: &Product, line: &'a [String]) -> Option<&'a [String]> {
+    let is_client = |word: &String| file_name(word).starts_with(host.id);
     Some(&line[line.iter().take(MAX_WORDS_BEFORE + 1).position(is_client)? + 1..])
 }
 
-/// A server is shared by many sessions, so it is nobody's to end.
+/// A server is shared by many sessions, so no one session may end it.
 fn is_server(arguments: &[String]) -> bool {
     arguments.iter().any(|word| word == "serve" || word == "--acp" || word.ends_with("-server"))
 }
 
-pub fn pid(host: &(impl Host + ?Sized)) -> Option<u32> {
+pub fn pid(host: &Product) -> Option<u32> {
     client(host).filter(|(_, arguments)| !is_server(arguments)).map(|(client, _)| client.pid)
 }
 
-pub fn presence(host: &(impl Host + ?Sized)) -> Presence {
+pub fn presence(host: &Product) -> Presence {
     match client(host) {
         None => Presence::Unknown,
         Some((_, arguments)) if is_server(arguments) => Presence::Present,
@@ -40,13 +40,13 @@ pub fn presence(host: &(impl Host + ?Sized)) -> Presence {
 }
 
 /// Interrupts the client, unless a person or other sessions use it.
-pub fn interrupt_unattended(host: &dyn Host) {
+pub fn interrupt_unattended(host: &Product) {
     if let Some(parent) = parent().filter(|parent| may_interrupt(host, &parent.command_line)) {
         parent.interrupt();
     }
 }
 
-fn may_interrupt(host: &dyn Host, line: &[String]) -> bool {
+fn may_interrupt(host: &Product, line: &[String]) -> bool {
     arguments(host, line).is_some_and(|rest| !is_server(rest) && host.is_unattended(rest))
 }
 
@@ -68,7 +68,11 @@ mod tests {
             ("opencode", "opencode --prompt 'run the tests'", false),
         ] {
             let words = shlex::split(line).unwrap();
-            assert_eq!(may_interrupt(crate::host::stored(host), &words), expected, "{line}");
+            assert_eq!(
+                may_interrupt(crate::host::stored(host).product(), &words),
+                expected,
+                "{line}"
+            );
         }
     }
 }

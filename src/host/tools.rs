@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::json::Field;
+use super::known::AGENTS;
 use super::patch;
 use crate::engine::call::{Action, Call, FileEdit, Hash, Outcome, Replacement, Request, Response};
 use crate::engine::event::SIGNATURE;
@@ -105,6 +106,7 @@ impl ToolUse {
             action,
             summary: &summary,
             cwd: &self.cwd,
+            agents: AGENTS,
         };
         Call::of_patch(edits, &request, response)
     }

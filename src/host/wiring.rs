@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Host;
 use super::bundle::Bundle;
-use super::hooks_file::Before;
-use super::launcher::{Launch, Launcher, PROGRAM};
+use super::launcher::{Launcher, OwnCommand, PROGRAM};
+use super::original_file::OriginalFile;
+use super::product::Product;
 use crate::system;
 use crate::system::user_file::UserFile;
 
@@ -19,34 +19,21 @@ use crate::system::user_file::UserFile;
 const VERSION_PATIENCE: Duration = Duration::from_secs(10);
 
 pub trait Wiring: Sync {
-    /// The client's command.
-    fn program(&self) -> &'static str;
-
     /// The file that holds a layer's wiring. `None` if the client has no such layer, or if it
     /// would be in a home folder and there is none.
-    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf>;
+    fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf>;
 
     /// The file's text with the wiring in it and up to date. Doing that twice changes nothing.
-    fn wire(&self, file: &UserFile, request: &Request) -> Result<String>;
+    fn wire(&self, file: &UserFile, request: &Installation) -> Result<String>;
 
     /// The file's text without the wiring, or `None` if the file should go.
-    fn unwire(&self, file: &UserFile, before: &Before) -> Result<Option<String>>;
+    fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>>;
 
-    /// What a client started at the site would make of all its settings.
-    fn survey(&self, site: &Site, start: &Start) -> Survey;
+    /// What a client started in these folders would make of all its settings.
+    fn survey(&self, folders: &Folders, start: &Startup) -> Survey;
 
     /// The events that report a failed shell command to the hook, in a made-up session in `folder`.
     fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value>;
-
-    /// The variables that lead a hook to the client's folders. A trial points them at its own.
-    fn folder_variables(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// The variable for the project's folder, which the client expands in a hook's command.
-    fn project_variable(&self) -> Option<&'static str> {
-        None
-    }
 
     /// Files that come and go with the wiring in `file`.
     fn companions(&self, _file: &Path) -> Vec<Companion> {
@@ -60,15 +47,11 @@ pub trait Wiring: Sync {
     }
 
     /// What the person should know or do once the request is carried out, such as a trust step.
-    fn advice(&self, request: &Request) -> Vec<String>;
+    fn advice(&self, request: &Installation) -> Vec<String>;
 
     /// What is wrong with this version of the client.
     fn version_fault(&self, _version: Version) -> Option<Fault> {
         None
-    }
-
-    fn has_status_line(&self) -> bool {
-        false
     }
 
     /// The command of the status line that the binary's hides, for a client started in `launch`.
@@ -81,16 +64,13 @@ pub trait Wiring: Sync {
         system::shell(line, None)
     }
 
-    /// Asks the client on PATH.
-    fn installed_version(&self) -> Option<Version> {
-        let mut command = Command::new(which::which(self.program()).ok()?);
-        command.arg("--version");
-        let said = system::capture(command, b"", VERSION_PATIENCE).ok()?.output;
-        said.split_whitespace().find_map(Version::parse)
+    /// The layer in which to wire the binary by its own path, which is not for sharing.
+    fn private_layer(&self, folders: &Folders) -> Layer {
+        if self.file(Layer::Local, folders).is_some() { Layer::Local } else { Layer::User }
     }
 
     fn is_wired(&self, file: &UserFile) -> bool {
-        let without = self.unwire(file, &Before::default());
+        let without = self.unwire(file, &OriginalFile::default());
         file.text.is_some() && without.is_ok_and(|text| text != file.text)
     }
 }
@@ -109,13 +89,13 @@ impl Layer {
     pub const ALL: [Self; 3] = [Self::User, Self::Project, Self::Local];
 
     /// The `install` or `uninstall` that acts on this layer of a host, in backticks.
-    pub fn command(self, verb: &str, host: &dyn Host) -> String {
+    pub fn command(self, verb: &str, host: &Product) -> String {
         let flag = match self {
             Self::User => " --user",
             Self::Project => "",
             Self::Local => " --local",
         };
-        format!("`{PROGRAM} {verb}{}{flag}`", host_flag(host))
+        format!("`{PROGRAM} {verb}{}{flag}`", host.flag())
     }
 
     pub fn describe(self) -> &'static str {
@@ -127,19 +107,9 @@ impl Layer {
     }
 }
 
-/// The `install` that wires the binary by its own path, for when PATH does not lead to it.
-pub fn install_by_path(host: &dyn Host, site: &Site) -> String {
-    let has_local = host.wiring().file(Layer::Local, site).is_some();
-    if has_local { Layer::Local } else { Layer::User }.command("install", host)
-}
-
-/// What names a host on the binary's command line, after a space. The default needs no naming.
-pub fn host_flag(host: &dyn Host) -> String {
-    if host.id() == super::DEFAULT.id() { String::new() } else { format!(" --host {}", host.id()) }
-}
-
 /// Where a client would be started.
-pub struct Site {
+pub struct Folders {
+    /// The working folder.
     pub start: PathBuf,
     /// The root of the project around that.
     pub root: PathBuf,
@@ -149,14 +119,14 @@ pub struct Site {
 
 /// How a client would be started, as far as that is known.
 #[derive(Default)]
-pub struct Start<'a> {
+pub struct Startup<'a> {
     pub version: Option<Version>,
     pub arguments: &'a [String],
 }
 
 /// What `install` was asked for.
-pub struct Request<'a> {
-    pub site: &'a Site,
+pub struct Installation<'a> {
+    pub folders: &'a Folders,
     pub layer: Layer,
     pub launcher: Launcher,
     /// The installed client's.
@@ -177,6 +147,14 @@ pub struct Companion {
 pub struct Version(pub [u32; 3]);
 
 impl Version {
+    /// Asks the client on PATH.
+    pub fn installed(host: &Product) -> Option<Self> {
+        let mut command = Command::new(which::which(host.id).ok()?);
+        command.arg("--version");
+        let said = system::capture(command, b"", VERSION_PATIENCE).ok()?.output;
+        said.split_whitespace().find_map(Self::parse)
+    }
+
     /// Reads `2.1.358`, also as `v2.1.358`, with a suffix, or at the end of a sentence.
     fn parse(word: &str) -> Option<Self> {
         let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']).map(str::parse);
@@ -209,7 +187,7 @@ pub struct HookCommand {
     /// A shell line, or with `arguments` a program.
     pub command: String,
     pub arguments: Option<Vec<String>>,
-    pub launch: Launch,
+    pub launch: OwnCommand,
 }
 
 #[derive(Debug)]

@@ -182,7 +182,7 @@ fn resolution(out: &mut String, card: &Card) -> fmt::Result {
     writeln!(
         out,
         "- Start afresh: `retry-breaker snapshot`, then `{} \"$(retry-breaker card --prompt)\"`",
-        crate::host::stored(&card.incident.host).start_command()
+        crate::host::stored(&card.incident.host).product().start_command
     )
 }
 

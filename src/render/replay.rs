@@ -78,7 +78,7 @@ pub fn incident(out: &mut dyn Write, found: &Found, with_words: bool) -> Result<
     if !with_words && !entry.last_error.is_empty() {
         writeln!(out, "  {}", entry.last_error)?;
     }
-    let agent = format!("To {}:", crate::host::stored(&entry.host).agent_name());
+    let agent = format!("To {}:", crate::host::stored(&entry.host).product().agent_name);
     let person = format!("{:1$}", "To you:", agent.len());
     let next_line = format!("\n{:1$}", "", agent.len() + 3);
     for (reader, texts) in [(&person, &found.told_person), (&agent, &found.told_model)] {

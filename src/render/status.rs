@@ -112,7 +112,7 @@ pub fn log_entry(out: &mut dyn Write, entry: &Entry) -> Result<()> {
 /// The session that was judged is named only if it is not the default host's.
 pub fn verdict(out: &mut dyn Write, verdict: &Verdict, session: Option<&Session>) -> Result<()> {
     write!(out, "{}: {}", verdict.health.name(), verdict.reason)?;
-    match session.filter(|session| session.client.host != host::DEFAULT.id()) {
+    match session.filter(|session| !host::stored(&session.client.host).product().is_default) {
         Some(session) => writeln!(out, " ({})", session_name(&session.client.host, &session.id)),
         None => writeln!(out),
     }

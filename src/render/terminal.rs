@@ -54,7 +54,7 @@ pub fn short_id(id: &str) -> String {
 
 /// `session 825fa5f7`, after its host's name unless that is the default one.
 pub fn session_name(host: &str, id: &str) -> String {
-    let host = Some(host::stored(host)).filter(|host| host.id() != host::DEFAULT.id());
+    let host = Some(host::stored(host)).filter(|host| !host.product().is_default);
     let prefix = host.map(|host| format!("{} ", host.name())).unwrap_or_default();
     format!("{prefix}session {}", short_id(id))
 }

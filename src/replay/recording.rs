@@ -66,6 +66,7 @@ fn context<'a>(time: u64, settings: &'a Settings, root: &'a str) -> Context<'a> 
         root,
         on_default_branch: &|| false,
         presence: Presence::Unknown,
+        agents: crate::host::AGENTS,
     }
 }
 

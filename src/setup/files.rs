@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::engine::text::safe;
 use crate::host::Host;
-use crate::host::wiring::{Companion, Layer, Site};
+use crate::host::wiring::{Companion, Folders, Layer};
 use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, path};
 use crate::system::user_file::UserFile;
@@ -21,8 +21,8 @@ pub struct Target {
     pub dry_run: bool,
 }
 
-pub fn open(host: &dyn Host, layer: Layer, site: &Site) -> Result<UserFile> {
-    match (host.wiring().file(layer, site), layer) {
+pub fn open(host: &dyn Host, layer: Layer, folders: &Folders) -> Result<UserFile> {
+    match (host.wiring().file(layer, folders), layer) {
         (Some(file), _) => UserFile::open(&file),
         (None, Layer::User) => bail!("there is no home folder: set HOME"),
         (None, _) => bail!(Misuse(format!("{} has no such settings: try --user", host.name()))),
@@ -30,9 +30,9 @@ pub fn open(host: &dyn Host, layer: Layer, site: &Site) -> Result<UserFile> {
 }
 
 /// The layers that hold any of the wiring, each with its file.
-pub fn wired_layers(host: &dyn Host, site: &Site) -> Vec<(Layer, PathBuf)> {
+pub fn wired_layers(host: &dyn Host, folders: &Folders) -> Vec<(Layer, PathBuf)> {
     let wired = |layer| {
-        let file = open(host, layer, site).ok().filter(|file| host.wiring().is_wired(file))?;
+        let file = open(host, layer, folders).ok().filter(|file| host.wiring().is_wired(file))?;
         Some((layer, file.path))
     };
     Layer::ALL.into_iter().filter_map(wired).collect()

@@ -9,9 +9,9 @@ use super::binary::Binary;
 use super::files::{Target, holds, open, preview, remove_companions, wired_layers};
 use crate::engine::text::safe;
 use crate::host::bundle::Bundle;
-use crate::host::hooks_file::Before;
 use crate::host::launcher::Launcher;
-use crate::host::wiring::{Layer, Request, Site, Start};
+use crate::host::original_file::OriginalFile;
+use crate::host::wiring::{Folders, Installation, Layer, Startup, Version};
 use crate::host::{self, Host};
 use crate::misuse::Misuse;
 use crate::render::terminal::path;
@@ -33,15 +33,20 @@ pub fn install(
 ) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
-    if extras.status_line && !wiring.has_status_line() {
+    if extras.status_line && !host.product().has_status_line {
         bail!(Misuse(format!("{} has no status line: leave out --statusline", host.name())));
     }
-    let site = workspace.site();
-    let (layer, launcher) = choose(target, &site, out)?;
-    let file = open(host, layer, &site)?;
-    let version = wiring.installed_version();
-    let request =
-        Request { site: &site, layer, launcher, version, status_line: extras.status_line };
+    let folders = workspace.folders();
+    let (layer, launcher) = choose(target, &folders, out)?;
+    let file = open(host, layer, &folders)?;
+    let version = Version::installed(host.product());
+    let request = Installation {
+        folders: &folders,
+        layer,
+        launcher,
+        version,
+        status_line: extras.status_line,
+    };
     let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
     let band = wanted_band(host, extras, &file.path, &request.launcher)?;
     let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
@@ -65,7 +70,7 @@ pub fn install(
     if let Ok(store) = &workspace.store
         && !wiring.is_wired(&file)
     {
-        let _ = store.note_install(&file.path, &Before::of(file.text.as_deref()));
+        let _ = store.note_install(&file.path, &OriginalFile::of(file.text.as_deref()));
     }
     for companion in companions {
         UserFile::open(&companion.path)?.save(&companion.text)?;
@@ -77,7 +82,7 @@ pub fn install(
         }
         // The band replaces the slash command's file. But teammates do not get a local band, so
         // the file stays if the shared wiring uses it.
-        let mut others = wired_layers(host, &site);
+        let mut others = wired_layers(host, &folders);
         others.retain(|(other, _)| layer == Layer::Local && *other == Layer::Project);
         remove_companions(host, &file, &others)?;
     }
@@ -108,14 +113,14 @@ fn wanted_band(
 }
 
 /// The file to wire, and how it names the binary.
-fn choose(target: &Target, site: &Site, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
+fn choose(target: &Target, folders: &Folders, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
     let binary = Binary::at_stable_path(target.dry_run, out)?;
     match target.layer {
         None if binary.is_on_path => return Ok((Layer::Project, Launcher::Path)),
-        None if target.host.wiring().file(Layer::Local, site).is_none() => bail!(
+        None if target.host.wiring().file(Layer::Local, folders).is_none() => bail!(
             "this binary is not on PATH, and its own path does not belong in a shared file: add \
              its folder to PATH, or run {}",
-            Layer::User.command("install", target.host)
+            Layer::User.command("install", target.host.product())
         ),
         None => writeln!(
             out,
@@ -131,16 +136,16 @@ fn choose(target: &Target, site: &Site, out: &mut dyn Write) -> Result<(Layer, L
 }
 
 /// Says what else bears on the wiring just made.
-fn advise(host: &dyn Host, request: &Request, file: &Path, out: &mut dyn Write) -> Result<()> {
-    let runs_twice = host.wiring().survey(request.site, &Start::default()).commands.len() > 1;
-    for (layer, other) in wired_layers(host, request.site) {
+fn advise(host: &dyn Host, request: &Installation, file: &Path, out: &mut dyn Write) -> Result<()> {
+    let runs_twice = host.wiring().survey(request.folders, &Startup::default()).commands.len() > 1;
+    for (layer, other) in wired_layers(host, request.folders) {
         if runs_twice && other != file {
             writeln!(
                 out,
                 "It is also wired into {}. Each call counts once, but the hook runs twice: {} \
                  ends that.",
                 path(&other),
-                layer.command("uninstall", host)
+                layer.command("uninstall", host.product())
             )?;
         }
     }
@@ -148,14 +153,12 @@ fn advise(host: &dyn Host, request: &Request, file: &Path, out: &mut dyn Write) 
         writeln!(out, "{}", safe(&advice))?;
     }
     writeln!(out, "`retry-breaker doctor` checks the wiring.")?;
-    if host.id() != host::DEFAULT.id() {
+    if !host.product().is_default {
         return Ok(());
     }
     for &other in host::ALL.iter().filter(|other| other.id() != host.id()) {
-        if which::which(other.wiring().program()).is_ok()
-            && wired_layers(other, request.site).is_empty()
-        {
-            let command = Layer::Project.command("install", other);
+        if which::which(other.id()).is_ok() && wired_layers(other, request.folders).is_empty() {
+            let command = Layer::Project.command("install", other.product());
             writeln!(out, "{} is installed too: {command} wires it.", other.name())?;
         }
     }

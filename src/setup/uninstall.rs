@@ -11,7 +11,7 @@ use crate::engine::text::file_name;
 use crate::host::Host;
 use crate::host::bundle::Bundle;
 use crate::host::launcher::{Author, Launcher};
-use crate::host::wiring::{Layer, Site, Start};
+use crate::host::wiring::{Folders, Layer, Startup};
 use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
 use crate::workspace::Workspace;
@@ -19,8 +19,8 @@ use crate::workspace::Workspace;
 pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
-    let site = workspace.site();
-    let wired = wired_layers(host, &site);
+    let folders = workspace.folders();
+    let wired = wired_layers(host, &folders);
     let is_wired = |layer| wired.iter().any(|(found, _)| *found == layer);
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
     let layer = target.layer.unwrap_or(if !is_wired(Layer::Project) && is_wired(Layer::Local) {
@@ -28,7 +28,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
     } else {
         Layer::Project
     });
-    let file = open(host, layer, &site)?;
+    let file = open(host, layer, &folders)?;
     let store = workspace.store.as_ref().ok();
     let before = store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default();
     let text = wiring.unwire(&file, &before).with_context(|| file.left_alone())?;
@@ -47,7 +47,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
         writeln!(out, "Removed from {}", path(&file.path))?;
     }
     if !target.dry_run {
-        let others = wired_layers(host, &site);
+        let others = wired_layers(host, &folders);
         remove_companions(host, &file, &others)?;
         remove_band(host, &file, &others, out)?;
         if text.is_none() && is_wired(layer) {
@@ -59,7 +59,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
             }
         }
     }
-    report_remains(host, &site, out)
+    report_remains(host, &folders, out)
 }
 
 /// Removes the band beside `file`, unless other wiring uses it too.
@@ -78,12 +78,12 @@ fn remove_band(
     Ok(())
 }
 
-fn report_remains(host: &dyn Host, site: &Site, out: &mut dyn Write) -> Result<()> {
-    for (layer, file) in wired_layers(host, site) {
-        let command = layer.command("uninstall", host);
+fn report_remains(host: &dyn Host, folders: &Folders, out: &mut dyn Write) -> Result<()> {
+    for (layer, file) in wired_layers(host, folders) {
+        let command = layer.command("uninstall", host.product());
         writeln!(out, "Still wired into {}: {command} removes that.", path(&file))?;
     }
-    for hook in host.wiring().survey(site, &Start::default()).commands {
+    for hook in host.wiring().survey(folders, &Startup::default()).commands {
         if hook.launch.author == Author::Person {
             let settings = hook.layer.describe();
             writeln!(out, "A command of your own in {settings} still runs it, and was kept.")?;

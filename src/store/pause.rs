@@ -4,11 +4,13 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::project::OWN_FOLDER;
 use super::{Project, Store, files, git_files};
 use crate::engine::text::{safe, shown};
 
 pub const NAME: &str = "PAUSED";
-const PLACES: [&str; 3] = ["PAUSED", ".claude/PAUSED", ".loops/PAUSED"];
+/// Where the file may lie, below each folder of a project.
+const SUBFOLDERS: [&str; 3] = ["", OWN_FOLDER, ".loops"];
 const REASON_BYTES: u64 = 4096;
 const REASON_WIDTH: usize = 500;
 
@@ -93,7 +95,7 @@ fn is_spelled_exactly(path: &Path) -> bool {
 pub fn in_project(project: &Project) -> impl Iterator<Item = Pause> {
     project
         .folders()
-        .flat_map(|folder| PLACES.map(|place| folder.join(place)))
+        .flat_map(|folder| SUBFOLDERS.map(|below| folder.join(below).join(NAME)))
         .filter_map(|path| Pause::at(path, || Scope::Project))
 }
 
@@ -111,18 +113,18 @@ pub fn global(store: Option<&Store>, client_dir: Option<PathBuf>) -> impl Iterat
 /// The switches of a main checkout's linked worktrees, each of which pauses that worktree alone.
 pub fn in_worktrees(project: &Project) -> impl Iterator<Item = Pause> {
     let worktrees = git_files::worktrees(&project.root).into_iter();
-    let files = worktrees.flat_map(|folder| PLACES.map(|place| folder.join(place)));
+    let files = worktrees.flat_map(|folder| SUBFOLDERS.map(|below| folder.join(below).join(NAME)));
     files.filter_map(|path| Pause::at(path, || Scope::Project))
 }
 
 /// Where a project's switch can be written without touching something else of that name: a folder,
 /// a link, or on a disk that ignores case a file called `paused`.
 pub fn free_place(project: &Project) -> Option<PathBuf> {
-    PLACES.into_iter().map(|place| project.root.join(place)).find(|path| {
-        match path.symlink_metadata() {
-            Ok(found) => found.is_file() && is_spelled_exactly(path),
-            Err(error) => error.kind() == io::ErrorKind::NotFound,
-        }
+    SUBFOLDERS.into_iter().map(|below| project.root.join(below).join(NAME)).find(|path| match path
+        .symlink_metadata()
+    {
+        Ok(found) => found.is_file() && is_spelled_exactly(path),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
     })
 }
 

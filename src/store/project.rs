@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::git_files;
-use crate::engine::call::agents::WORKTREES;
 use crate::engine::text::safe;
+use crate::host::AGENTS;
 
-/// Where a project keeps the breaker's config, whichever host it is used with.
-const CONFIG_FILE: &str = ".claude/retry-breaker.json";
+/// The folder in a project that holds the breaker's own files, whichever host it is used with.
+pub const OWN_FOLDER: &str = ".claude";
+const CONFIG_FILE: &str = "retry-breaker.json";
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -44,14 +45,14 @@ impl Project {
         Self { start: start.to_owned(), root: root.to_owned(), top, main }
     }
 
-    /// For a command, which is not told the launch folder: the nearest one with a `.claude` of its
-    /// own stands in. `client_dir`, which holds the person's own settings, is no such folder.
+    /// For a command, which is not told the launch folder: the nearest one with an `OWN_FOLDER`
+    /// stands in. `client_dir`, which holds the person's own settings, is no such folder.
     pub fn of_working_folder(cwd: &Path, client_dir: Option<PathBuf>) -> Self {
         let home = crate::system::home_dir();
         let launched_here = |folder: &&Path| {
             Some(*folder) != home.as_deref()
-                && Some(folder.join(".claude")) != client_dir
-                && folder.join(".claude").is_dir()
+                && Some(folder.join(OWN_FOLDER)) != client_dir
+                && folder.join(OWN_FOLDER).is_dir()
         };
         Self::around(cwd, cwd.ancestors().find(launched_here))
     }
@@ -72,7 +73,9 @@ impl Project {
 
     /// The repository of a recorded folder, also if that was a worktree which its client removed.
     pub fn repository_of(folder: &str) -> String {
-        let checkout = folder.replace('\\', "/").find(WORKTREES).map_or(folder, |at| &folder[..at]);
+        let with_slashes = folder.replace('\\', "/");
+        let worktree = AGENTS.worktrees.iter().find_map(|place| with_slashes.find(place));
+        let checkout = worktree.map_or(folder, |at| &folder[..at]);
         let checkout = Path::new(checkout).components().as_path();
         safe(&Self::around(checkout, None).repository().to_string_lossy())
     }
@@ -86,14 +89,14 @@ impl Project {
 
     /// The places where its config may be, the nearest first.
     pub fn config_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.folders().map(|folder| folder.join(CONFIG_FILE))
+        self.folders().map(|folder| folder.join(OWN_FOLDER).join(CONFIG_FILE))
     }
 
     /// The config file to write: the one in force, or a new one at the root.
     pub fn config_file(&self) -> PathBuf {
         self.config_files()
             .find(|file| file.exists())
-            .unwrap_or_else(|| self.root.join(CONFIG_FILE))
+            .unwrap_or_else(|| self.root.join(OWN_FOLDER).join(CONFIG_FILE))
     }
 
     /// The root as it is stored and shown.
@@ -103,9 +106,10 @@ impl Project {
 
     /// Whether a stored project is this one, or a worktree that the client made inside it.
     pub fn owns(&self, stored: &str) -> bool {
-        Path::new(stored)
-            .strip_prefix(self.name())
-            .is_ok_and(|rest| rest.as_os_str().is_empty() || rest.starts_with(WORKTREES))
+        Path::new(stored).strip_prefix(self.name()).is_ok_and(|rest| {
+            rest.as_os_str().is_empty()
+                || AGENTS.worktrees.iter().any(|place| rest.starts_with(place))
+        })
     }
 
     /// Whether a stored project is this one, or any worktree of which this is the main checkout.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Args;
 use crate::engine::call::shell::{Invocation, parse};
-use crate::host::wiring::{Harm, Site, Start, install_by_path};
+use crate::host::wiring::{Folders, Harm, Startup};
 use crate::host::{self, Host};
 use crate::render::terminal::complain;
 use crate::workspace::Workspace;
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 pub fn check(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
     let program = find(&args.command[0])?;
     args.require.iter().try_for_each(|required| find(required).map(drop))?;
-    check_hooks(&args.command, &workspace.site())?;
+    check_hooks(&args.command, &workspace.folders())?;
     let config = workspace.config().sound()?;
     let store = workspace.store()?;
     store.probe().with_context(|| {
@@ -35,7 +35,7 @@ pub fn check(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
     }
     let host = client_of(&args.command).unwrap_or(host::DEFAULT);
     if let Some(budget) = config.settings.transcript_budget()
-        && !host.keeps_transcript(&words(&args.command))
+        && !host.product().keeps_transcript(&words(&args.command))
     {
         complain(&crate::engine::words::budget_not_kept(budget));
     }
@@ -65,13 +65,13 @@ pub fn client_of(command: &[OsString]) -> Option<&'static dyn Host> {
     let line = shlex::try_join(words(command).iter().map(String::as_str)).ok()?;
     let commands = parse(&line);
     let program = Invocation::of(commands.first()?).program;
-    host::ALL.iter().copied().find(|host| host.wiring().program() == program)
+    host::ALL.iter().copied().find(|host| host.id() == program)
 }
 
 /// A script may start any client, so for one it is enough that some client is guarded.
-fn check_hooks(command: &[OsString], site: &Site) -> Result<()> {
+fn check_hooks(command: &[OsString], folders: &Folders) -> Result<()> {
     let arguments = words(&command[1..]);
-    let check = |host| check_host(host, site, &Start { version: None, arguments: &arguments });
+    let check = |host| check_host(host, folders, &Startup { version: None, arguments: &arguments });
     match client_of(command) {
         Some(host) => check(host),
         None if host::ALL.iter().any(|host| check(*host).is_ok()) => Ok(()),
@@ -79,8 +79,8 @@ fn check_hooks(command: &[OsString], site: &Site) -> Result<()> {
     }
 }
 
-fn check_host(host: &dyn Host, site: &Site, start: &Start) -> Result<()> {
-    let survey = host.wiring().survey(site, start);
+fn check_host(host: &dyn Host, folders: &Folders, start: &Startup) -> Result<()> {
+    let survey = host.wiring().survey(folders, start);
     if let Some(fault) = survey.faults.iter().find(|fault| fault.harm == Harm::Unguarded) {
         bail!("the hooks would not guard this run: {}. Fix: {}", fault.detail, fault.fix);
     }
@@ -88,7 +88,7 @@ fn check_host(host: &dyn Host, site: &Site, start: &Start) -> Result<()> {
         bail!(
             "the hooks are wired to a retry-breaker that is not on this PATH: add its folder to \
              PATH, or run {}",
-            install_by_path(host, site)
+            host.wiring().private_layer(folders).command("install", host.product())
         );
     }
     Ok(())

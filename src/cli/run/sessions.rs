@@ -154,7 +154,8 @@ impl<'a> Sessions<'a> {
             let mut denied = streaks.filter(|streak| streak.entry.ended == Ending::Blocked);
             let looped = denied.find(|streak| !streak.dismissed)?;
             crate::host::stored(&state.client.host)
-                .ends_loops_in_silence()
+                .product()
+                .ends_loops_in_silence
                 .then(|| Halt::Stopped(words::one_line(&looped.entry)))
         };
         let latest_first = || self.known.iter().rev();

@@ -1,5 +1,6 @@
 //! A tool call and its result as a host hands them over, before they are read.
 
+use super::agents::KnownAgents;
 use super::hash::Hash;
 
 /// What a tool is asked to do, in terms that no host owns.
@@ -39,6 +40,7 @@ pub struct Request<'a> {
     /// The input in a few words, for tools that name no command or file.
     pub summary: &'a str,
     pub cwd: &'a str,
+    pub agents: &'a KnownAgents,
 }
 
 /// What the host says came of a call.

@@ -16,19 +16,12 @@ pub const SIGNATURE: &str = "retry-breaker: ";
 pub const MAX_PROMPT_BYTES: usize = 64 << 10;
 
 /// The host that runs a session.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Client {
     /// As `--host` and the `host` field of JSON spell it.
     pub host: String,
     /// What its main thread is called.
     pub agent: String,
-}
-
-/// State and logs that name no host were written when there was only this one.
-impl Default for Client {
-    fn default() -> Self {
-        Self { host: "claude".to_owned(), agent: "Claude".to_owned() }
-    }
 }
 
 /// Who makes a call.

@@ -1,7 +1,6 @@
 //! Which files `scope` and `protect` allow to be edited.
 
 use crate::engine::call::Call;
-use crate::engine::call::agents::{NOTES, WORKTREES};
 use crate::engine::call::shell::folders::{has_drive, is_known, locate};
 use crate::engine::decision::Context;
 use crate::engine::entry::Tripwire;
@@ -57,13 +56,14 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
     call.files.iter().find_map(|file| {
         let file = locate(&root.path, file);
         let inside = root.inside(&file);
-        let path = inside.map_or(file.as_str(), outside_worktree);
+        let path =
+            inside.map_or(file.as_str(), |path| outside_worktree(path, context.agents.worktrees));
         if root.covers(&settings.protect, path) {
             return Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")));
         }
         let is_scratch = inside.is_none()
             && (opens_with(&file, SCRATCH_ROOTS)
-                || mentions(&file, NOTES)
+                || mentions(&file, context.agents.notes)
                 || file.to_lowercase().contains(WINDOWS_SCRATCH));
         if settings.scope.is_empty()
             || is_scratch
@@ -77,8 +77,9 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
 }
 
 /// A subagent's worktree is a copy of the project, under the same rules.
-fn outside_worktree(path: &str) -> &str {
-    let in_worktree = path.strip_prefix(WORKTREES).and_then(|rest| rest.split_once('/'));
+fn outside_worktree<'a>(path: &'a str, worktrees: &[&str]) -> &'a str {
+    let in_worktree =
+        worktrees.iter().find_map(|folder| path.strip_prefix(folder)?.split_once('/'));
     in_worktree.map_or(path, |(_, inner)| inner)
 }
 
@@ -89,6 +90,7 @@ mod tests {
 
     fn verdict(settings: &Settings, root: &str, file: &str) -> Option<Tripwire> {
         let context = Context {
+            agents: crate::host::AGENTS,
             now: 0,
             settings,
             root,

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::prompt;
-use super::tools::{self, Report, TOOLS};
+use super::tools::{self, Reported, TOOLS};
 use crate::engine::call::Call;
 use crate::engine::call::shell::folders;
 use crate::engine::event::{Kind, Prompt, Reply, Sender, TurnEnd};
+use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{Field, without_nulls};
 use crate::host::tools::input;
-use crate::host::wire::Wire;
 
 const CURSORS_PRE_TOOL_USE: &str = "preToolUse";
 /// What the client adds to the output when it takes the shell back from outside the project.
@@ -26,11 +26,11 @@ struct Workspace {
 
 /// The status line's input has the same fields for the session.
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let mut wire = Wire::parse(json, calls)?;
+    let mut event = HookEvent::parse(json, calls)?;
     // Claude Code sends none of these. Other clients that run its hooks do.
-    let marks = [wire.timestamp, wire.tool_result, wire.tool_output, wire.cursor_version];
+    let marks = [event.timestamp, event.tool_result, event.tool_output, event.cursor_version];
     let borrowed = marks.iter().any(|mark| mark.raw().is_some());
-    let kind = match kind(&wire) {
+    let kind = match kind(&event) {
         // Their results are in forms of their own, so their calls can be stopped but not counted.
         Kind::CallEnded { .. } | Kind::MessageEnded { .. } if borrowed => Kind::Checkpoint,
         kind => kind,
@@ -44,81 +44,81 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
         Kind::Checkpoint | Kind::TurnEnded(TurnEnd { error: None, .. }) => Reach::Hold,
         _ => Reach::Person,
     };
-    if wire.session_id.raw().is_none() {
-        wire.session_id = wire.conversation_id;
+    if event.session_id.raw().is_none() {
+        event.session_id = event.conversation_id;
     }
-    let roots: Vec<String> = wire.workspace_roots.parse().unwrap_or_default();
+    let roots: Vec<String> = event.workspace_roots.parse().unwrap_or_default();
     Some(Input {
-        cwd: wire.cwd.owned().or(roots.into_iter().next()),
-        launch_dir: wire.workspace.parse().map(|workspace: Workspace| workspace.project_dir),
+        cwd: event.cwd.owned().or(roots.into_iter().next()),
+        launch_dir: event.workspace.parse().map(|workspace: Workspace| workspace.project_dir),
         borrowed,
-        ..wire.input(kind, reach)
+        ..event.input(kind, reach)
     })
 }
 
-fn kind(wire: &Wire) -> Kind {
-    let ended = |report| Kind::CallEnded { call: call(wire, report), launched: None };
-    match &*wire.hook_event_name.text() {
-        "PreToolUse" | CURSORS_PRE_TOOL_USE => Kind::CallStarting(call(wire, Report::Pending)),
+fn kind(event: &HookEvent) -> Kind {
+    let ended = |report| Kind::CallEnded { call: call(event, report), launched: None };
+    match &*event.hook_event_name.text() {
+        "PreToolUse" | CURSORS_PRE_TOOL_USE => Kind::CallStarting(call(event, Reported::Pending)),
         "PostToolUse" => {
-            let response = wire.tool_response.raw();
+            let response = event.tool_response.raw();
             let mut launched = None;
-            if tools::starts_agent(&wire.tool_name.text()) {
-                launched = tools::launched_agent(&input(wire.tool_input), response);
+            if tools::starts_agent(&event.tool_name.text()) {
+                launched = tools::launched_agent(&input(event.tool_input), response);
             }
-            Kind::CallEnded { call: call(wire, Report::Structured(response)), launched }
+            Kind::CallEnded { call: call(event, Reported::Structured(response)), launched }
         }
-        "PostToolUseFailure" if wire.is_interrupt.is_true() => ended(Report::Pending),
-        "PostToolUseFailure" => ended(Report::Seen(wire.error.raw(), Some(true))),
-        "PostToolBatch" => Kind::MessageEnded { calls: batch(wire), usage: None },
-        "UserPromptSubmit" => Kind::Prompt(prompt(wire)),
-        "UserPromptExpansion" => slash_command(wire).map_or(Kind::Other, Kind::Command),
+        "PostToolUseFailure" if event.is_interrupt.is_true() => ended(Reported::Pending),
+        "PostToolUseFailure" => ended(Reported::Seen(event.error.raw(), Some(true))),
+        "PostToolBatch" => Kind::MessageEnded { calls: batch(event), usage: None },
+        "UserPromptSubmit" => Kind::Prompt(prompt(event)),
+        "UserPromptExpansion" => slash_command(event).map_or(Kind::Other, Kind::Command),
         "PermissionRequest" | "Interrupt" => Kind::AwaitingPerson,
-        "SessionStart" if wire.source.is("compact") => Kind::Compacted,
+        "SessionStart" if event.source.is("compact") => Kind::Compacted,
         "SessionStart" => Kind::ClientStarted,
         "SessionEnd" => Kind::SessionEnded,
         "SubagentStop" => Kind::AgentStopped,
-        "Stop" => Kind::TurnEnded(turn_end(wire)),
+        "Stop" => Kind::TurnEnded(turn_end(event)),
         "StopFailure" => Kind::TurnEnded(TurnEnd {
-            error: Some(wire.error.text().into_owned()),
+            error: Some(event.error.text().into_owned()),
             ..TurnEnd::default()
         }),
         _ => Kind::Other,
     }
 }
 
-fn prompt(wire: &Wire) -> Prompt {
-    let prompt = prompt::read(&wire.prompt.text());
-    let is_timers = wire.source.is("loop_wakeup") || wire.source.is("schedule_wakeup");
+fn prompt(event: &HookEvent) -> Prompt {
+    let prompt = prompt::read(&event.prompt.text());
+    let is_timers = event.source.is("loop_wakeup") || event.source.is("schedule_wakeup");
     match prompt.sender {
         Sender::Person if is_timers => Prompt { sender: Sender::Timer, ..prompt },
-        Sender::Person if wire.source.is("system") => Prompt { sender: Sender::Agent, ..prompt },
+        Sender::Person if event.source.is("system") => Prompt { sender: Sender::Agent, ..prompt },
         _ => prompt,
     }
 }
 
-fn turn_end(wire: &Wire) -> TurnEnd {
-    let tasks: Vec<Field> = wire.background_tasks.parse().unwrap_or_default();
-    let timers: Option<Vec<Wire>> = wire.session_crons.parse();
+fn turn_end(event: &HookEvent) -> TurnEnd {
+    let tasks: Vec<Field> = event.background_tasks.parse().unwrap_or_default();
+    let timers: Option<Vec<HookEvent>> = event.session_crons.parse();
     TurnEnd {
         error: None,
-        forced: wire.stop_hook_active.is_true(),
+        forced: event.stop_hook_active.is_true(),
         reason_is_a_prompt: false,
         background_work: !tasks.is_empty(),
         timers: timers.map(|all| all.iter().map(|timer| prompt(timer).digest()).collect()),
     }
 }
 
-fn call(wire: &Wire, report: Report) -> Box<Call> {
-    wire.call(TOOLS, |mut used| {
+fn call(event: &HookEvent, report: Reported) -> Box<Call> {
+    event.call(TOOLS, |mut used| {
         // A call that names no tool did not run, as far as the rules know.
-        if wire.tool_name.string().is_none() {
+        if event.tool_name.string().is_none() {
             return Call::default();
         }
         // After a command that succeeded, the event's `cwd` is already the folder that it moved
         // to. A subagent's shell is put back after each command.
-        if let (Report::Structured(Some(response)), Some(command)) = (report, used.command())
-            && wire.agent_id.raw().is_none()
+        if let (Reported::Structured(Some(response)), Some(command)) = (report, used.command())
+            && event.agent_id.raw().is_none()
         {
             used.cwd = if response.contains(CWD_RESET) {
                 folders::UNKNOWN.to_owned()
@@ -131,23 +131,23 @@ fn call(wire: &Wire, report: Report) -> Box<Call> {
 }
 
 /// The calls of a message in the model's order, each with the text that the model sees.
-fn batch(wire: &Wire) -> Vec<Call> {
-    let listed: Vec<Wire> = wire.tool_calls.parse().unwrap_or_default();
-    let read = |each: Wire| {
-        let report = Report::Seen(each.tool_response.raw(), None);
-        *call(&Wire { cwd: wire.cwd, calls: wire.calls, ..each }, report)
+fn batch(event: &HookEvent) -> Vec<Call> {
+    let listed: Vec<HookEvent> = event.tool_calls.parse().unwrap_or_default();
+    let read = |each: HookEvent| {
+        let report = Reported::Seen(each.tool_response.raw(), None);
+        *call(&HookEvent { cwd: event.cwd, calls: event.calls, ..each }, report)
     };
     listed.into_iter().map(read).collect()
 }
 
 /// What follows `/retry-breaker` or `/retry-breaker:`, if this is that command.
-fn slash_command(wire: &Wire) -> Option<String> {
-    let name = wire.command_name.text();
+fn slash_command(event: &HookEvent) -> Option<String> {
+    let name = event.command_name.text();
     let verb = name
         .trim_start_matches('/')
         .strip_prefix("retry-breaker")
         .filter(|rest| rest.is_empty() || rest.starts_with(':'))?;
-    Some(format!("{} {}", verb.trim_start_matches(':'), wire.command_args.text()))
+    Some(format!("{} {}", verb.trim_start_matches(':'), event.command_args.text()))
 }
 
 pub fn encode(input: &Input, reply: &Reply) -> Option<String> {

@@ -62,7 +62,7 @@ const ERRORS: &[&str] = &[
 
 /// What the host reports about a use, as JSON.
 #[derive(Clone, Copy)]
-pub enum Report<'a> {
+pub enum Reported<'a> {
     Pending,
     /// The tool's own structured response.
     Structured(Option<&'a str>),
@@ -109,16 +109,16 @@ pub fn starts_agent(tool: &str) -> bool {
     matches!(tool, "Agent" | "Task")
 }
 
-pub fn call(used: &mut ToolUse, report: Report) -> Call {
+pub fn call(used: &mut ToolUse, report: Reported) -> Call {
     // The client polls a background job by reading the file of its output.
     let path = used.input["file_path"].as_str().unwrap_or_default();
     if used.name == "Read" && path.ends_with(".output") && path.contains("tasks") {
         used.tool = Tool::Poll;
     }
     let mut call = match report {
-        Report::Pending => used.pending(),
-        Report::Structured(response) => from_structured(used, response),
-        Report::Seen(content, is_error) => from_seen(used, content, is_error),
+        Reported::Pending => used.pending(),
+        Reported::Structured(response) => from_structured(used, response),
+        Reported::Seen(content, is_error) => from_seen(used, content, is_error),
     };
     if let Some(options) = used.command().and_then(|_| shell_options(&used.input)) {
         call.view = call.view.and(options);

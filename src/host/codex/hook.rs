@@ -6,44 +6,46 @@ use super::rollout;
 use super::tools::TOOLS;
 use crate::engine::call::Call;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
 use crate::host::tools::ToolUse;
-use crate::host::wire::Wire;
 
 /// Stands for the error of a call whose end Codex did not report, which is how it fails.
 const UNANSWERED: &str = "the call did not go through";
 
 pub fn is_own(json: &str) -> bool {
-    json::object::<Wire>(json).is_some_and(|wire| wire.turn_id.raw().is_some())
+    json::object::<HookEvent>(json).is_some_and(|event| event.turn_id.raw().is_some())
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire::parse(json, calls)?;
-    let (kind, reach) = match &*wire.hook_event_name.text() {
-        "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
+    let event = HookEvent::parse(json, calls)?;
+    let (kind, reach) = match &*event.hook_event_name.text() {
+        "PreToolUse" => {
+            (Kind::CallStarting(event.call(TOOLS, |used| used.pending())), Reach::Model)
+        }
         "PostToolUse" => {
-            let call = wire.call(TOOLS, |used| ended(&used, &wire));
+            let call = event.call(TOOLS, |used| ended(&used, &event));
             (Kind::CallEnded { call, launched: None }, Reach::Model)
         }
         "UserPromptSubmit" => {
-            let by_parent = wire.agent_id.raw().is_some();
+            let by_parent = event.agent_id.raw().is_some();
             let sender = if by_parent { Sender::Machine } else { Sender::Person };
-            (Kind::Prompt(Prompt::new(sender, &wire.prompt.text())), Reach::Model)
+            (Kind::Prompt(Prompt::new(sender, &event.prompt.text())), Reach::Model)
         }
         "PermissionRequest" | "Interrupt" => (Kind::AwaitingPerson, Reach::Person),
-        "SessionStart" if wire.source.is("compact") => (Kind::Compacted, Reach::Person),
+        "SessionStart" if event.source.is("compact") => (Kind::Compacted, Reach::Person),
         "SessionStart" => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" => (Kind::SessionEnded, Reach::Person),
         "SubagentStop" => (Kind::AgentStopped, Reach::Person),
-        "Stop" => wire.turn_end(),
+        "Stop" => event.turn_end(),
         _ => (Kind::Other, Reach::Person),
     };
     // A command that nobody polls has no end either, so only other tools fail in silence.
-    let fails_silently = matches!(kind, Kind::CallStarting(_)) && !wire.tool_name.is("Bash");
-    let mut input = wire.input(kind, reach);
+    let fails_silently = matches!(kind, Kind::CallStarting(_)) && !event.tool_name.is("Bash");
+    let mut input = event.input(kind, reach);
     if fails_silently {
-        input.event.if_unanswered = Some(*wire.call(TOOLS, |used| used.failed(UNANSWERED)));
+        input.event.if_unanswered = Some(*event.call(TOOLS, |used| used.failed(UNANSWERED)));
     }
     // A subagent's events name its own transcript.
     if input.event.agent_id.is_some() {
@@ -54,18 +56,18 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
 
 /// A command's exit code, and all but the last part of a slow one's output, are only in the
 /// transcript.
-fn ended(used: &ToolUse, wire: &Wire) -> Call {
+fn ended(used: &ToolUse, event: &HookEvent) -> Call {
     if !used.is_shell() {
         return used
-            .succeeded(rollout::without_preamble(&rollout::result_text(wire.tool_response)));
+            .succeeded(rollout::without_preamble(&rollout::result_text(event.tool_response)));
     }
-    let transcript = wire.transcript_path.string();
+    let transcript = event.transcript_path.string();
     match transcript
         .zip(used.id.as_deref())
         .and_then(|(path, id)| rollout::finished_command(&path, id))
     {
         Some((code, output)) => used.exited(code, &output),
-        None => used.succeeded(&wire.tool_response.text()),
+        None => used.succeeded(&event.tool_response.text()),
     }
 }
 

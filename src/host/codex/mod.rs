@@ -1,6 +1,7 @@
 //! Codex CLI.
 
 mod hook;
+mod product;
 mod rollout;
 mod tools;
 mod transcript;
@@ -8,32 +9,26 @@ mod wiring;
 
 use std::path::PathBuf;
 
-use super::transcript::Transcripts;
+use super::adapter::Host;
+use super::input::{Calls, Input};
+use super::product::Product;
+use super::reading::Transcripts;
 use super::wiring::Wiring;
-use super::{Calls, Host, Input};
 use crate::engine::event::Reply;
-use crate::system::{env_path, home_dir};
-
-const HOME_VARIABLE: &str = "CODEX_HOME";
 
 pub struct Codex;
 
 impl Host for Codex {
-    fn id(&self) -> &'static str {
-        "codex"
+    fn product(&self) -> &'static Product {
+        product::PRODUCT
     }
 
-    fn name(&self) -> &'static str {
-        "Codex"
+    fn wiring(&self) -> &dyn Wiring {
+        &wiring::WIRING
     }
 
-    fn config_dir(&self) -> Option<PathBuf> {
-        env_path(HOME_VARIABLE).or_else(|| Some(home_dir()?.join(".codex")))
-    }
-
-    /// Hooks start there, whereas an event's `cwd` is whichever folder its call names.
-    fn launch_dir(&self) -> Option<PathBuf> {
-        std::env::current_dir().ok()
+    fn transcripts(&self) -> &dyn Transcripts {
+        &transcript::Rollouts
     }
 
     fn is_sender_of(&self, json: &str) -> bool {
@@ -48,20 +43,13 @@ impl Host for Codex {
         hook::encode(input, reply)
     }
 
-    fn is_unattended(&self, arguments: &[String]) -> bool {
-        arguments.iter().any(|word| word == "exec" || word == "e")
+    /// Hooks start there, whereas an event's `cwd` is whichever folder its call names.
+    fn launch_dir(&self) -> Option<PathBuf> {
+        std::env::current_dir().ok()
     }
 
     /// No reply stops a turn. The terminal UI runs hooks in a daemon that other sessions share.
     fn end_run(&self) {
-        super::process::interrupt_unattended(self);
-    }
-
-    fn transcripts(&self) -> &dyn Transcripts {
-        self
-    }
-
-    fn wiring(&self) -> &dyn Wiring {
-        &wiring::WIRING
+        super::process::interrupt_unattended(self.product());
     }
 }

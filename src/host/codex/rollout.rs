@@ -16,7 +16,7 @@ const TAIL_BYTES: [u64; 2] = [16 << 10, 2 << 20];
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Row<'a> {
+pub struct RolloutRow<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub timestamp: Field<'a>,
@@ -88,7 +88,7 @@ struct Counts {
     output_tokens: u64,
 }
 
-impl Row<'_> {
+impl RolloutRow<'_> {
     /// Two kinds of row report a request. The thread's total so far shows that it is the same one.
     pub fn usage(&self) -> Option<Usage> {
         let payload = &self.payload;
@@ -127,7 +127,7 @@ pub fn finished_command(transcript: &str, id: &str) -> Option<(i64, String)> {
         let lines = tail.rsplit(|&byte| byte == b'\n');
         lines.filter(|line| memchr::memmem::find(line, id.as_bytes()).is_some()).find_map(|line| {
             let line = repair(line);
-            let row: Row = json::object(&line)?;
+            let row: RolloutRow = json::object(&line)?;
             let item = row.payload.item.object().filter(|item| item.id.is(id))?;
             Some((item.exit_code.parse()?, item.aggregated_output.text().into_owned()))
         })

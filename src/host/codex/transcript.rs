@@ -7,14 +7,14 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Codex;
-use super::rollout::{self, Item, Row};
+use super::product::config_dir;
+use super::rollout::{self, Item, RolloutRow};
 use super::tools::TOOLS;
 use crate::engine::call::{Call, FileChange, FileEdit, Response};
 use crate::engine::event::{Kind, Presence, Usage};
+use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts};
 use crate::host::tools::{self, Tool, ToolUse};
-use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts};
-use crate::host::{Host, json, patch};
+use crate::host::{json, patch};
 
 /// The tool that runs a script, from which current models call the others.
 const SCRIPT_TOOL: &str = "exec";
@@ -29,8 +29,8 @@ struct Thread {
 fn thread(path: &Path) -> io::Result<Option<Thread>> {
     let mut lines = Lines::glance(path)?;
     let line = lines.next_line()?.unwrap_or_default();
-    let row = json::object::<Row>(&line).filter(|row| row.kind.is("session_meta"));
-    Ok(row.map(|Row { timestamp, payload, .. }| {
+    let row = json::object::<RolloutRow>(&line).filter(|row| row.kind.is("session_meta"));
+    Ok(row.map(|RolloutRow { timestamp, payload, .. }| {
         let session_id = payload.session_id.owned().or_else(|| payload.id.owned());
         let time = timestamp.time().unwrap_or(0);
         let presence = if payload.source.is("exec") { Presence::Absent } else { Presence::Unknown };
@@ -51,9 +51,11 @@ fn is_of_thread(file: &Path, id: &str) -> bool {
     file.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(id))
 }
 
-impl Transcripts for Codex {
+pub struct Rollouts;
+
+impl Transcripts for Rollouts {
     fn folder(&self) -> Option<PathBuf> {
-        Some(self.config_dir()?.join("sessions"))
+        Some(config_dir()?.join("sessions"))
     }
 
     fn may_open_with(&self, first_line: &str) -> bool {
@@ -71,7 +73,7 @@ impl Transcripts for Codex {
 
     fn usage(&self, line: &str) -> Option<Usage> {
         memchr::memmem::find(line.as_bytes(), b"token_usage\"")?;
-        json::object::<Row>(line)?.usage()
+        json::object::<RolloutRow>(line)?.usage()
     }
 
     fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
@@ -96,7 +98,7 @@ struct RolloutReader {
 
 impl Reader for RolloutReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
-        let row: Row = json::object(line)?;
+        let row: RolloutRow = json::object(line)?;
         out.set_time(row.timestamp);
         if let Some(usage) = row.usage() {
             let model = usage.model.or_else(|| self.model.clone());

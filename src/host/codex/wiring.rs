@@ -4,18 +4,17 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Codex, HOME_VARIABLE};
-use crate::host::Host;
-use crate::host::hooks_file::{self, Need, SimpleWiring, Subscription, items};
-use crate::host::wiring::{Fault, Harm, Start};
+use super::product::{PRODUCT, config_dir};
+use crate::host::hooks_file::{self, Need, SimpleWiring, Subscription};
+use crate::host::json::items;
+use crate::host::wiring::{Fault, Harm, Startup};
 use crate::system::json_file::Dialect;
 
 const TRUST_STEP: &str = "Codex runs a hook only once you have trusted it, and `codex exec` skips \
     others in silence. Start `codex` here, and accept the hooks when it asks, or under /hooks.";
 
 pub const WIRING: SimpleWiring = SimpleWiring {
-    host: &Codex,
-    program: "codex",
+    host: PRODUCT,
     user_file: "hooks.json",
     project_file: ".codex/hooks.json",
     dialect: Dialect::Strict,
@@ -30,7 +29,6 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         Subscription::to("SessionStart", Need::Useful),
         Subscription::to("SessionEnd", Need::Useful),
     ],
-    folder_variables: &[HOME_VARIABLE],
     trust_step: |_| Some(TRUST_STEP),
     obstacle,
     // With no transcript to give the exit code, the output must show the failure.
@@ -44,8 +42,8 @@ pub const WIRING: SimpleWiring = SimpleWiring {
     },
 };
 
-fn obstacle(file: &Path, settings: &Value, start: &Start) -> Option<Fault> {
-    let config_file = Codex.config_dir()?.join("config.toml");
+fn obstacle(file: &Path, settings: &Value, start: &Startup) -> Option<Fault> {
+    let config_file = config_dir()?.join("config.toml");
     let config = std::fs::read(&config_file).unwrap_or_default();
     let config: Value = toml::from_str(&crate::engine::text::decode(&config)).unwrap_or_default();
     let is_known = |key: &&String| ["hooks", "description"].contains(&key.as_str());

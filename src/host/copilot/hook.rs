@@ -6,9 +6,9 @@ use serde_json::json;
 use super::tools::{self, TOOLS};
 use super::transcript;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
-use crate::host::wire::Wire;
 
 const PERMISSION_REQUEST: &str = "permissionRequest";
 
@@ -20,42 +20,44 @@ struct ToolResult {
 /// Its events have a time. Unlike other clients' that do, they have no call id, and name no
 /// transcript but Copilot's own.
 pub fn is_own(json: &str) -> bool {
-    json::object::<Wire>(json).is_some_and(|wire| {
-        wire.timestamp.raw().is_some()
-            && wire.tool_use_id.raw().is_none()
-            && wire.tool_response.raw().is_none()
-            && wire.transcript_path.string().is_none_or(|path| path.ends_with(transcript::FILE))
+    json::object::<HookEvent>(json).is_some_and(|event| {
+        event.timestamp.raw().is_some()
+            && event.tool_use_id.raw().is_none()
+            && event.tool_response.raw().is_none()
+            && event.transcript_path.string().is_none_or(|path| path.ends_with(transcript::FILE))
     })
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire::parse(json, calls)?;
-    let in_subagent = wire.agent_id.raw().is_some();
+    let event = HookEvent::parse(json, calls)?;
+    let in_subagent = event.agent_id.raw().is_some();
     let ended = |call| (Kind::CallEnded { call, launched: None }, Reach::Model);
-    let (kind, reach) = match &*wire.hook_event_name.text() {
-        "PreToolUse" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Model),
-        "PostToolUse" => ended(wire.call(TOOLS, |used| match wire.tool_result.parse() {
+    let (kind, reach) = match &*event.hook_event_name.text() {
+        "PreToolUse" => {
+            (Kind::CallStarting(event.call(TOOLS, |used| used.pending())), Reach::Model)
+        }
+        "PostToolUse" => ended(event.call(TOOLS, |used| match event.tool_result.parse() {
             Some(ToolResult { text_result_for_llm: text }) => {
                 tools::returned(&used, &tools::with_saved_output(&text).unwrap_or(text))
             }
             None => used.unreadable(),
         })),
-        "PostToolUseFailure" => ended(wire.call(TOOLS, |used| used.failed(&wire.error.text()))),
+        "PostToolUseFailure" => ended(event.call(TOOLS, |used| used.failed(&event.error.text()))),
         // It comes even when all tools are allowed, so nobody need be waiting.
         PERMISSION_REQUEST => (Kind::Checkpoint, Reach::Hold),
         "UserPromptSubmit" if !in_subagent => {
-            (Kind::Prompt(Prompt::new(Sender::Person, &wire.prompt.text())), Reach::Person)
+            (Kind::Prompt(Prompt::new(Sender::Person, &event.prompt.text())), Reach::Person)
         }
         "SubagentStop" => (Kind::AgentStopped, Reach::Person),
-        "Stop" if !in_subagent => wire.turn_end(),
+        "Stop" if !in_subagent => event.turn_end(),
         "PreCompact" => (Kind::Compacted, Reach::Person),
         "SessionStart" if !in_subagent => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" if !in_subagent => (Kind::SessionEnded, Reach::Person),
         _ => (Kind::Other, Reach::Person),
     };
-    let mut input = wire.input(kind, reach);
+    let mut input = event.input(kind, reach);
     // A subagent has a session id of its own.
-    input.session_id = wire.parent_agent_id.owned().unwrap_or(input.session_id);
+    input.session_id = event.parent_agent_id.owned().unwrap_or(input.session_id);
     input.transcript = transcript::of_session(&input.session_id);
     Some(input)
 }

@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::Copilot;
+use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Hash;
 use crate::engine::event::{Kind, Tokens, Usage};
-use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
+use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts};
 use crate::host::tools::input;
-use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts};
 
 pub const FILE: &str = "events.jsonl";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Row<'a> {
+struct EventRow<'a> {
     #[serde(rename = "type")]
     kind: Field<'a>,
     id: Field<'a>,
@@ -61,7 +60,7 @@ struct Counts<'a> {
     cache_write_tokens: Field<'a>,
 }
 
-impl Row<'_> {
+impl EventRow<'_> {
     fn usage(&self) -> Option<Usage> {
         let counts = self.data.usage.object().filter(|_| self.kind.is("session.usage_record"))?;
         let cache_read = counts.cache_read_tokens.count();
@@ -90,13 +89,15 @@ impl Row<'_> {
 /// Tool events do not name it.
 pub fn of_session(id: &str) -> Option<String> {
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let folder = Copilot.folder().filter(|_| is_plain)?;
+    let folder = EventLogs.folder().filter(|_| is_plain)?;
     folder.join(id).join(FILE).into_os_string().into_string().ok()
 }
 
-impl Transcripts for Copilot {
+pub struct EventLogs;
+
+impl Transcripts for EventLogs {
     fn folder(&self) -> Option<PathBuf> {
-        Some(self.config_dir()?.join("session-state"))
+        Some(config_dir()?.join("session-state"))
     }
 
     fn may_open_with(&self, first_line: &str) -> bool {
@@ -106,7 +107,7 @@ impl Transcripts for Copilot {
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         let mut lines = Lines::glance(path)?;
         let line = lines.next_line()?.unwrap_or_default();
-        let row = json::object::<Row>(&line).filter(|row| row.kind.is("session.start"));
+        let row = json::object::<EventRow>(&line).filter(|row| row.kind.is("session.start"));
         Ok(row.map(|row| Opening {
             session_id: row.data.session_id.owned(),
             cwd: row.cwd(),
@@ -120,7 +121,7 @@ impl Transcripts for Copilot {
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
-        json::object::<Row>(line)?.usage()
+        json::object::<EventRow>(line)?.usage()
     }
 }
 
@@ -128,7 +129,7 @@ struct EventReader;
 
 impl Reader for EventReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
-        let row: Row = json::object(line)?;
+        let row: EventRow = json::object(line)?;
         let data = &row.data;
         out.set_time(row.timestamp);
         out.agent_id = row.agent_id.owned().or_else(|| data.parent_tool_call_id.owned());

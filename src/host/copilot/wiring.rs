@@ -2,18 +2,16 @@
 
 use serde_json::json;
 
-use super::{Copilot, HOME_VARIABLE, PROJECT_VARIABLE};
+use super::product::PRODUCT;
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
 use crate::host::wiring::Layer;
 use crate::system::json_file::Dialect;
 
 const TRUST_STEP: &str = "Copilot CLI runs a project's hooks only in a folder that you trust. If \
-    it \
-    has not asked yet, start `copilot` here and trust the folder for future sessions.";
+    it has not asked yet, start `copilot` here and trust the folder for future sessions.";
 
 pub const WIRING: SimpleWiring = SimpleWiring {
-    host: &Copilot,
-    program: "copilot",
+    host: PRODUCT,
     user_file: "hooks/retry-breaker.json",
     project_file: ".github/hooks/retry-breaker.json",
     dialect: Dialect::Strict,
@@ -31,7 +29,6 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         Subscription::to("SessionStart", Need::Useful),
         Subscription::to("SessionEnd", Need::Useful),
     ],
-    folder_variables: &[HOME_VARIABLE, PROJECT_VARIABLE],
     trust_step: |layer| Some(TRUST_STEP).filter(|_| layer != Layer::User),
     obstacle: |_, _, _| None,
     failure: || {

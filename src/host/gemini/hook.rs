@@ -6,10 +6,10 @@ use serde_json::json;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Call;
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, Field, without_nulls};
 use crate::host::tools::ToolUse;
-use crate::host::wire::Wire;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -26,34 +26,34 @@ struct Display {
 }
 
 pub fn is_own(json: &str) -> bool {
-    let name = json::object::<Wire>(json).map(|wire| wire.hook_event_name.text());
+    let name = json::object::<HookEvent>(json).map(|event| event.hook_event_name.text());
     name.is_some_and(|name| name.starts_with("Before") || name.starts_with("After"))
 }
 
 pub fn decode(json: &str, calls: Calls) -> Option<Input> {
-    let wire = Wire::parse(json, calls)?;
-    let (kind, reach) = match &*wire.hook_event_name.text() {
-        "BeforeTool" => (Kind::CallStarting(wire.call(TOOLS, |used| used.pending())), Reach::Hold),
+    let event = HookEvent::parse(json, calls)?;
+    let (kind, reach) = match &*event.hook_event_name.text() {
+        "BeforeTool" => (Kind::CallStarting(event.call(TOOLS, |used| used.pending())), Reach::Hold),
         "AfterTool" => {
             let response: ToolResponse =
-                wire.tool_response.raw().and_then(json::object).unwrap_or_default();
+                event.tool_response.raw().and_then(json::object).unwrap_or_default();
             // The model gets a tool's error alone, without the context that a hook adds.
             let reach = if response.error.raw().is_some() { Reach::Hold } else { Reach::Model };
-            let call = wire.call(TOOLS, |used| ended(&used, &response));
+            let call = event.call(TOOLS, |used| ended(&used, &response));
             (Kind::CallEnded { call, launched: None }, reach)
         }
         // Only a stop here ends a subagent and then its parent.
         "BeforeModel" => (Kind::Checkpoint, Reach::Hold),
         "BeforeAgent" => {
-            (Kind::Prompt(Prompt::new(Sender::Person, &wire.prompt.text())), Reach::Hold)
+            (Kind::Prompt(Prompt::new(Sender::Person, &event.prompt.text())), Reach::Hold)
         }
-        "AfterAgent" => wire.turn_end(),
+        "AfterAgent" => event.turn_end(),
         "Notification" => (Kind::AwaitingPerson, Reach::Person),
         "SessionStart" => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" => (Kind::SessionEnded, Reach::Person),
         _ => (Kind::Other, Reach::Person),
     };
-    Some(wire.input(kind, reach))
+    Some(event.input(kind, reach))
 }
 
 fn ended(used: &ToolUse, response: &ToolResponse) -> Call {

@@ -1,50 +1,31 @@
 //! Gemini CLI.
 
 mod hook;
+mod product;
 mod tools;
 mod transcript;
 mod wiring;
 
-use std::path::PathBuf;
-
-use super::transcript::Transcripts;
+use super::adapter::Host;
+use super::input::{Calls, Input};
+use super::product::Product;
+use super::reading::Transcripts;
 use super::wiring::Wiring;
-use super::{Calls, Host, Input};
 use crate::engine::event::Reply;
-use crate::system::{env_path, home_dir};
-
-const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
-const PROJECT_VARIABLE: &str = "GEMINI_PROJECT_DIR";
 
 pub struct Gemini;
 
 impl Host for Gemini {
-    fn id(&self) -> &'static str {
-        "gemini"
+    fn product(&self) -> &'static Product {
+        product::PRODUCT
     }
 
-    fn name(&self) -> &'static str {
-        "Gemini CLI"
+    fn wiring(&self) -> &dyn Wiring {
+        &wiring::WIRING
     }
 
-    fn instructions_file(&self) -> &'static str {
-        "GEMINI.md"
-    }
-
-    fn agent_name(&self) -> &'static str {
-        "Gemini"
-    }
-
-    fn start_command(&self) -> &'static str {
-        "gemini -i"
-    }
-
-    fn config_dir(&self) -> Option<PathBuf> {
-        Some(env_path(HOME_VARIABLE).or_else(home_dir)?.join(".gemini"))
-    }
-
-    fn launch_dir(&self) -> Option<PathBuf> {
-        env_path(PROJECT_VARIABLE)
+    fn transcripts(&self) -> &dyn Transcripts {
+        &transcript::Chats
     }
 
     fn is_sender_of(&self, json: &str) -> bool {
@@ -57,17 +38,5 @@ impl Host for Gemini {
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
         hook::encode(input, reply)
-    }
-
-    fn ends_loops_in_silence(&self) -> bool {
-        true
-    }
-
-    fn transcripts(&self) -> &dyn Transcripts {
-        self
-    }
-
-    fn wiring(&self) -> &dyn Wiring {
-        &wiring::WIRING
     }
 }

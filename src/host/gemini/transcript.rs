@@ -7,21 +7,20 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::Gemini;
+use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::{Call, Hash};
 use crate::engine::event::{Kind, Tokens, Usage};
-use crate::host::Host;
 use crate::host::json::{self, Field, Nested};
+use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts, files_below};
 use crate::host::tools::input;
-use crate::host::transcript::{Lines, Opening, Reader, Recorder, Transcripts, files_below};
 
 /// A session's file is named by its time and this much of its id.
 const ID_IN_NAME: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Row<'a> {
+struct ChatRow<'a> {
     session_id: Field<'a>,
     project_hash: Field<'a>,
     start_time: Field<'a>,
@@ -31,7 +30,7 @@ struct Row<'a> {
     timestamp: Field<'a>,
     model: Field<'a>,
     tokens: Option<Counts>,
-    content: Nested<Part<'a>>,
+    content: Nested<ChatPart<'a>>,
     tool_calls: Nested<ToolCall<'a>>,
 }
 
@@ -52,31 +51,31 @@ struct ToolCall<'a> {
     id: Field<'a>,
     name: Field<'a>,
     args: Field<'a>,
-    result: Nested<Part<'a>>,
+    result: Nested<ChatPart<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Part<'a> {
+struct ChatPart<'a> {
     text: Field<'a>,
-    function_response: Option<Answer<'a>>,
+    function_response: Option<FunctionResponse<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Answer<'a> {
+struct FunctionResponse<'a> {
     id: Field<'a>,
-    response: Outcome<'a>,
+    response: Returned<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Outcome<'a> {
+struct Returned<'a> {
     output: Field<'a>,
     error: Field<'a>,
 }
 
-impl Row<'_> {
+impl ChatRow<'_> {
     fn prompt(&self) -> Option<Cow<'_, str>> {
         let text = match &self.content {
             Nested::Text(text) => text.into(),
@@ -109,9 +108,11 @@ fn project_of(chat: &Path) -> Option<String> {
     Some(noted.trim().to_owned())
 }
 
-impl Transcripts for Gemini {
+pub struct Chats;
+
+impl Transcripts for Chats {
     fn folder(&self) -> Option<PathBuf> {
-        Some(self.config_dir()?.join("tmp"))
+        Some(config_dir()?.join("tmp"))
     }
 
     fn may_open_with(&self, first_line: &str) -> bool {
@@ -121,7 +122,7 @@ impl Transcripts for Gemini {
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
         let mut lines = Lines::glance(path)?;
         let line = lines.next_line()?.unwrap_or_default();
-        let row = json::object::<Row>(&line).filter(|row| row.project_hash.raw().is_some());
+        let row = json::object::<ChatRow>(&line).filter(|row| row.project_hash.raw().is_some());
         Ok(row.map(|row| Opening {
             session_id: row.session_id.owned(),
             cwd: project_of(path),
@@ -138,7 +139,7 @@ impl Transcripts for Gemini {
     }
 
     fn usage(&self, line: &str) -> Option<Usage> {
-        json::object::<Row>(line)?.usage()
+        json::object::<ChatRow>(line)?.usage()
     }
 
     fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
@@ -165,7 +166,7 @@ struct ChatReader {
 
 impl Reader for ChatReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
-        let row: Row = json::object(line)?;
+        let row: ChatRow = json::object(line)?;
         out.set_time(row.timestamp);
         for call in row.tool_calls.list() {
             if self.known.insert(call.id.text().into_owned()) {
@@ -190,7 +191,7 @@ impl Reader for ChatReader {
     }
 }
 
-fn answered(answer: &Answer, out: &mut Recorder) -> Option<Call> {
+fn answered(answer: &FunctionResponse, out: &mut Recorder) -> Option<Call> {
     let used = out.end_call(answer.id)?;
     Some(match answer.response.error.string() {
         Some(error) => tools::failed(&used, &error),

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Gemini, HOME_VARIABLE, PROJECT_VARIABLE};
-use crate::host::Host;
+use super::product::{PRODUCT, config_dir};
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
-use crate::host::wiring::{Fault, Harm, Layer, Start};
+use crate::host::wiring::{Fault, Harm, Layer, Startup};
 use crate::system::json_file::{Dialect, JsonFile};
 use crate::system::user_file::UserFile;
 
@@ -15,8 +14,7 @@ const TRUST_STEP: &str = "Gemini CLI runs a project's hooks only in a folder tha
     has not asked yet, start `gemini` here and choose \"Trust folder\".";
 
 pub const WIRING: SimpleWiring = SimpleWiring {
-    host: &Gemini,
-    program: "gemini",
+    host: PRODUCT,
     user_file: "settings.json",
     project_file: ".gemini/settings.json",
     dialect: Dialect::Commented,
@@ -31,7 +29,6 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         Subscription::to("SessionStart", Need::Useful),
         Subscription::to("SessionEnd", Need::Useful),
     ],
-    folder_variables: &[HOME_VARIABLE, PROJECT_VARIABLE],
     trust_step: |layer| Some(TRUST_STEP).filter(|_| layer != Layer::User),
     obstacle: switched_off,
     failure: || {
@@ -45,10 +42,10 @@ pub const WIRING: SimpleWiring = SimpleWiring {
 };
 
 /// The project's setting overrides the user's.
-fn switched_off(file: &Path, settings: &Value, _: &Start) -> Option<Fault> {
+fn switched_off(file: &Path, settings: &Value, _: &Startup) -> Option<Fault> {
     let enabled = |settings: &Value| settings["hooksConfig"]["enabled"].as_bool();
     let users = || {
-        let path = Gemini.config_dir()?.join(WIRING.user_file);
+        let path = config_dir()?.join(WIRING.user_file);
         let settings = JsonFile::read(&UserFile::open(&path).ok()?, WIRING.dialect).ok()?;
         Some((enabled(&settings.value)?, path))
     };

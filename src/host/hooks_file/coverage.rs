@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Need, Subscription, arguments_of, is_async, items, launch_of};
-use crate::host::Host;
-use crate::host::launcher::Launch;
+use super::entry::{Need, Subscription, arguments_of, is_async, launch_of};
+use crate::host::json::items;
+use crate::host::launcher::OwnCommand;
+use crate::host::product::Product;
 use crate::host::wiring::{Fault, Harm, HookCommand, Layer, Survey};
 
 /// An entry that starts the hook for all that a subscription asks for.
@@ -13,7 +14,7 @@ pub struct Wired {
     pub layer: Layer,
     pub event: &'static str,
     pub entry: Value,
-    launch: Launch,
+    launch: OwnCommand,
 }
 
 impl Wired {
@@ -35,7 +36,7 @@ impl Wired {
 }
 
 /// `wired` holds the entries of all files in force.
-pub fn survey(host: &dyn Host, wired: Vec<Wired>, subscriptions: &[Subscription]) -> Survey {
+pub fn survey(host: &Product, wired: Vec<Wired>, subscriptions: &[Subscription]) -> Survey {
     let Some(first) = wired.first() else {
         let fix = format!("run {}", Layer::Project.command("install", host));
         let fault = Fault::new(Harm::Unguarded, "not wired into any settings file", fix);
@@ -58,7 +59,7 @@ pub fn survey(host: &dyn Host, wired: Vec<Wired>, subscriptions: &[Subscription]
     survey
 }
 
-fn missing(host: &dyn Host, wired: &[Wired], subscriptions: &[Subscription]) -> Option<Fault> {
+fn missing(host: &Product, wired: &[Wired], subscriptions: &[Subscription]) -> Option<Fault> {
     let missing: Vec<&Subscription> = (subscriptions.iter())
         .filter(|wanted| wired.iter().all(|found| found.event != wanted.event))
         .collect();
@@ -75,7 +76,7 @@ fn missing(host: &dyn Host, wired: &[Wired], subscriptions: &[Subscription]) -> 
 }
 
 /// A client runs one command once, however many files name it.
-fn doubled(host: &dyn Host, wired: &[Wired]) -> Option<Fault> {
+fn doubled(host: &Product, wired: &[Wired]) -> Option<Fault> {
     let (first, second) = wired.iter().enumerate().find_map(|(at, first)| {
         let second = wired[at + 1..].iter().find(|other| {
             other.event == first.event && (other.entry != first.entry || other.layer == first.layer)
@@ -90,7 +91,7 @@ fn doubled(host: &dyn Host, wired: &[Wired]) -> Option<Fault> {
     ))
 }
 
-fn detached(host: &dyn Host, wired: &[Wired]) -> Option<Fault> {
+fn detached(host: &Product, wired: &[Wired]) -> Option<Fault> {
     let found = wired.iter().find(|found| is_async(&found.entry))?;
     Some(Fault::new(
         Harm::Impaired,

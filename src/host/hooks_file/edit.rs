@@ -1,70 +1,17 @@
 //! Adds the wiring to a hooks file, and takes it out again.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 use jsonc_parser::json;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Subscription, is_async, items, launch_of};
+use super::entry::{Subscription, is_async, launch_of};
 use crate::host::launcher::Author;
+use crate::host::original_file::{HOOKS, OriginalFile};
 use crate::system::json_file::{
-    Dialect, JsonFile, Layout, input_value, member, member_or, properties_named, push,
+    Dialect, JsonFile, input_value, member, member_or, properties_named, push,
 };
 use crate::system::user_file::UserFile;
-
-const HOOKS: &str = "hooks";
-
-/// What a wired file no longer shows of how it was before. It holds none of the person's settings.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Before {
-    missing: bool,
-    /// The whole text, if the file had no settings in it.
-    blank: Option<String>,
-    /// The containers that were there and empty, as `/hooks` or `/hooks/EVENT`, with their insides.
-    #[serde(rename = "hollow")]
-    empty: BTreeMap<String, String>,
-    layout: Layout,
-}
-
-impl Before {
-    /// `original` is `None` when there was no file.
-    pub fn of(original: Option<&str>) -> Self {
-        let text = original.unwrap_or_default();
-        let mut before = Self { missing: original.is_none(), ..Self::default() };
-        let Ok(file) = JsonFile::parse(text, Dialect::Commented) else { return before };
-        if text.chars().all(|c| c.is_whitespace() || "{}".contains(c)) {
-            before.blank = original.map(str::to_owned);
-        }
-        if let Some(events) = file.value[HOOKS].as_object() {
-            if events.is_empty() {
-                before.empty.insert(format!("/{HOOKS}"), String::new());
-            }
-            for (event, _) in events.iter().filter(|(_, groups)| items(groups).is_empty()) {
-                before.empty.insert(format!("/{HOOKS}/{event}"), String::new());
-            }
-        }
-        before.layout = file.layout();
-        before
-    }
-
-    /// The text of a file whose wiring is gone, or `None` if the file should go too.
-    fn restore(&self, file: &JsonFile) -> Option<String> {
-        let is_empty = file
-            .root()
-            .children()
-            .iter()
-            .all(|node| node.is_token() || node.is_whitespace() || node.is_newline());
-        match (is_empty, &self.blank) {
-            (true, _) if self.missing => None,
-            (true, Some(blank)) => Some(blank.clone()),
-            _ => Some(file.text_in(&self.layout)),
-        }
-    }
-}
 
 /// Leaves one sound entry for each subscription, and none of `install`'s anywhere else. `entry`
 /// is the hook: its `type`, its `command` and so on.
@@ -80,7 +27,7 @@ pub fn wire(file: &JsonFile, subscriptions: &[Subscription], entry: &Value) -> R
         subscribe(&groups, subscription, entry);
     }
     let is_unwanted = |event: &str| subscriptions.iter().all(|wanted| wanted.event != event);
-    remove_from(&hooks, is_unwanted, &Before::default());
+    remove_from(&hooks, is_unwanted, &OriginalFile::default());
     Ok(())
 }
 
@@ -89,7 +36,7 @@ pub fn wire(file: &JsonFile, subscriptions: &[Subscription], entry: &Value) -> R
 pub fn unwire(
     saved: &UserFile,
     dialect: Dialect,
-    before: &Before,
+    before: &OriginalFile,
     unwire_rest: impl FnOnce(&JsonFile),
 ) -> Result<Option<String>> {
     let file = JsonFile::read(saved, dialect)?;
@@ -99,7 +46,7 @@ pub fn unwire(
     Ok(if file.text() == wired { saved.text.clone() } else { before.restore(&file) })
 }
 
-fn remove_all(file: &JsonFile, before: &Before) {
+fn remove_all(file: &JsonFile, before: &OriginalFile) {
     let Some(property) = properties_named(&file.root(), HOOKS).pop() else { return };
     let Some(hooks) = property.object_value() else { return };
     if remove_from(&hooks, |_| true, before)
@@ -111,7 +58,7 @@ fn remove_all(file: &JsonFile, before: &Before) {
 }
 
 /// Says whether it removed anything.
-fn remove_from(hooks: &CstObject, is_chosen: impl Fn(&str) -> bool, before: &Before) -> bool {
+fn remove_from(hooks: &CstObject, is_chosen: impl Fn(&str) -> bool, before: &OriginalFile) -> bool {
     let mut removed = false;
     for property in hooks.properties() {
         let event = property.decoded_name().unwrap_or_default();

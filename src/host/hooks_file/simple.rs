@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Before, Subscription, Wired};
-use crate::host::Host;
-use crate::host::wiring::{Fault, Harm, Layer, Request, Site, Start, Survey, Wiring};
+use super::coverage::{self, Wired};
+use super::edit;
+use super::entry::{self, Subscription};
+use crate::host::original_file::OriginalFile;
+use crate::host::product::Product;
+use crate::host::wiring::{Fault, Folders, Harm, Installation, Layer, Startup, Survey, Wiring};
 use crate::system::json_file::{self, Dialect, JsonFile};
 use crate::system::user_file::UserFile;
 
 pub struct SimpleWiring {
-    pub host: &'static dyn Host,
-    pub program: &'static str,
+    pub host: &'static Product,
     /// Below the host's config folder, and below the project's root.
     pub user_file: &'static str,
     pub project_file: &'static str,
@@ -21,11 +23,10 @@ pub struct SimpleWiring {
     /// The `version` that the file must state, if any.
     pub version: Option<u32>,
     pub subscriptions: &'static [Subscription],
-    pub folder_variables: &'static [&'static str],
     /// What the person must do before the hooks of a layer run.
     pub trust_step: fn(Layer) -> Option<&'static str>,
     /// Why the hook in this file, with these settings, would not run.
-    pub obstacle: fn(&Path, &Value, &Start) -> Option<Fault>,
+    pub obstacle: fn(&Path, &Value, &Startup) -> Option<Fault>,
     /// The event of a failed shell command, less its session, folder and id.
     pub failure: fn() -> Value,
 }
@@ -36,26 +37,22 @@ impl SimpleWiring {
             file.marked_as.is_none(),
             "it starts with a byte order mark, with which {} cannot read it. Save it as plain \
              UTF-8",
-            self.host.name()
+            self.host.name
         );
         JsonFile::read(file, self.dialect)
     }
 }
 
 impl Wiring for SimpleWiring {
-    fn program(&self) -> &'static str {
-        self.program
-    }
-
-    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf> {
+    fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
         match layer {
-            Layer::User => Some(self.host.config_dir()?.join(self.user_file)),
-            Layer::Project => Some(site.root.join(self.project_file)),
+            Layer::User => Some((self.host.config_dir)()?.join(self.user_file)),
+            Layer::Project => Some(folders.root.join(self.project_file)),
             Layer::Local => None,
         }
     }
 
-    fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
+    fn wire(&self, file: &UserFile, request: &Installation) -> Result<String> {
         let settings = self.read(file)?;
         if let Some(version) = self.version {
             json_file::member_or(
@@ -64,17 +61,13 @@ impl Wiring for SimpleWiring {
                 json_file::input_value(&version.into()),
             );
         }
-        let command = super::command(&request.launcher, self.host);
-        super::wire(
-            &settings,
-            self.subscriptions,
-            &json!({"type": "command", "command": command}),
-        )?;
+        let command = entry::command(&request.launcher, self.host);
+        edit::wire(&settings, self.subscriptions, &json!({"type": "command", "command": command}))?;
         Ok(settings.text())
     }
 
-    fn unwire(&self, file: &UserFile, before: &Before) -> Result<Option<String>> {
-        super::unwire(file, self.dialect, before, |settings| {
+    fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>> {
+        edit::unwire(file, self.dialect, before, |settings| {
             // A version alone states nothing.
             if let [only] = &settings.root().properties()[..]
                 && self.version.is_some()
@@ -85,11 +78,13 @@ impl Wiring for SimpleWiring {
         })
     }
 
-    fn survey(&self, site: &Site, start: &Start) -> Survey {
+    fn survey(&self, folders: &Folders, start: &Startup) -> Survey {
         let mut wired = Vec::new();
         let mut faults = Vec::new();
-        let mut files: Vec<_> =
-            Layer::ALL.iter().filter_map(|&layer| Some((layer, self.file(layer, site)?))).collect();
+        let mut files: Vec<_> = Layer::ALL
+            .iter()
+            .filter_map(|&layer| Some((layer, self.file(layer, folders)?)))
+            .collect();
         // In the home folder the project's file is the user's.
         files.dedup_by(|a, b| a.1 == b.1);
         for (layer, path) in files {
@@ -110,7 +105,7 @@ impl Wiring for SimpleWiring {
                 }
             }
         }
-        let mut survey = super::survey(self.host, wired, self.subscriptions);
+        let mut survey = coverage::survey(self.host, wired, self.subscriptions);
         survey.faults.splice(..0, faults);
         survey
     }
@@ -123,12 +118,8 @@ impl Wiring for SimpleWiring {
         vec![event]
     }
 
-    fn folder_variables(&self) -> &'static [&'static str] {
-        self.folder_variables
-    }
-
-    fn advice(&self, request: &Request) -> Vec<String> {
-        let ready = format!("New {} sessions will use it.", self.host.name());
+    fn advice(&self, request: &Installation) -> Vec<String> {
+        let ready = format!("New {} sessions will use it.", self.host.name);
         vec![(self.trust_step)(request.layer).map_or(ready, str::to_owned)]
     }
 }

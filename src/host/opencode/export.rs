@@ -10,11 +10,11 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::tools::{self, Info, Part};
-use super::{OpenCode, PROGRAM};
+use super::product::{PRODUCT, data_dir};
+use super::tools::{self, Info, MessagePart};
 use crate::engine::event::{Kind, Usage};
 use crate::host::json;
-use crate::host::transcript::{Lines, Opening, Reader, Recorder, SessionFiles, Transcripts};
+use crate::host::reading::{Lines, Listing, Opening, Reader, Recorder, Transcripts};
 
 /// Each export starts the client, which takes a second or two.
 const MAX_EXPORTED: &str = "20";
@@ -30,7 +30,7 @@ struct Export<'a> {
 #[serde(bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
     info: Info<'a>,
-    parts: Vec<Part<'a>>,
+    parts: Vec<MessagePart<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -39,7 +39,9 @@ struct Listed {
     directory: PathBuf,
 }
 
-impl Transcripts for OpenCode {
+pub struct Exports;
+
+impl Transcripts for Exports {
     /// Its sessions are in a database, which only the client reads.
     fn folder(&self) -> Option<PathBuf> {
         None
@@ -78,17 +80,22 @@ impl Transcripts for OpenCode {
         None
     }
 
-    fn sessions_of(&self, project: &Path) -> Option<Vec<SessionFiles>> {
+    fn files_of(&self, project: &Path) -> Option<Listing> {
         let exporter = Exporter::new()?;
         let arguments = ["session", "list", "--format", "json", "-n", MAX_EXPORTED];
         let list = fs::read(exporter.save(project, &arguments, "list")?).ok()?;
         let listed: Vec<Listed> = serde_json::from_slice(&list).ok()?;
         let own = listed.par_iter().filter(|session| session.directory.starts_with(project));
-        Some(own.filter_map(|session| exporter.export(&session.id)).collect())
+        let files = own.filter_map(|session| exporter.export(&session.id)).collect();
+        Some(Listing { files, temporary: Some(exporter.folder) })
     }
 
-    fn export(&self, session_id: &str) -> Option<SessionFiles> {
-        Exporter::new()?.export(session_id)
+    fn export(&self, session_id: &str) -> Option<Listing> {
+        let exporter = Exporter::new()?;
+        Some(Listing {
+            files: vec![exporter.export(session_id)?],
+            temporary: Some(exporter.folder),
+        })
     }
 }
 
@@ -101,8 +108,11 @@ struct Exporter {
 impl Exporter {
     fn new() -> Option<Self> {
         // Started where it has never been used, the client would set itself up.
-        super::folder("XDG_DATA_HOME", ".local/share").filter(|data| data.is_dir())?;
-        Some(Self { program: which::which(PROGRAM).ok()?, folder: Arc::new(TempDir::new().ok()?) })
+        data_dir().filter(|data| data.is_dir())?;
+        Some(Self {
+            program: which::which(PRODUCT.id).ok()?,
+            folder: Arc::new(TempDir::new().ok()?),
+        })
     }
 
     /// Into a pipe, the client does not wait for all of a long output to be written.
@@ -114,15 +124,11 @@ impl Exporter {
         Some(path).filter(|_| status.success())
     }
 
-    fn export(&self, id: &str) -> Option<SessionFiles> {
+    fn export(&self, id: &str) -> Option<PathBuf> {
         if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             return None;
         }
-        let main = self.save(self.folder.path(), &["export", id], id)?;
-        Some(SessionFiles {
-            temporary: Some(self.folder.clone()),
-            ..SessionFiles::of(&OpenCode, &main)
-        })
+        self.save(self.folder.path(), &["export", id], id)
     }
 }
 
@@ -139,7 +145,7 @@ impl Reader for ExportReader {
         let export: Export = json::object(&self.0)?;
         let cwd = export.info.directory.text();
         for Message { info, parts } in &export.messages {
-            let read = |part: &Part| part.state.outcome(part.tool, part.call_id, &cwd);
+            let read = |part: &MessagePart| part.state.outcome(part.tool, part.call_id, &cwd);
             let kind = if info.role.is("user") {
                 tools::prompt(parts)
             } else {

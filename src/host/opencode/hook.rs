@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::tools::{self, Info, Part, State};
+use super::tools::{self, CallState, Info, MessagePart};
 use crate::engine::event::{Event, Kind, Reply};
 use crate::host::input::{Calls, Input, Reach, UNKNOWN_SESSION};
 use crate::host::json::{self, Field, without_nulls};
@@ -47,7 +47,7 @@ struct Properties<'a> {
 #[derive(Default, Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
-    parts: Vec<Part<'a>>,
+    parts: Vec<MessagePart<'a>>,
 }
 
 pub fn is_own(json: &str) -> bool {
@@ -77,12 +77,12 @@ impl Passed<'_> {
         let name = if self.hook.is("event") { self.input.kind } else { self.hook };
         Some(match &*name.text() {
             "tool.execute.before" => {
-                let state: State = self.output.parse().unwrap_or_default();
+                let state: CallState = self.output.parse().unwrap_or_default();
                 let call = Box::new(calls.read(|| state.tool_use(*tool, *call_id, &cwd).pending()));
                 (Kind::CallStarting(call), Reach::Model)
             }
             "tool.execute.after" => {
-                let mut state: State = self.output.parse()?;
+                let mut state: CallState = self.output.parse()?;
                 state.input = *args;
                 let launched = if tool.is("task") { state.launched() } else { None };
                 let call = Box::new(calls.read(|| state.outcome(*tool, *call_id, &cwd)));
@@ -90,8 +90,10 @@ impl Passed<'_> {
             }
             // A tool that fails has no hook after it.
             "message.part.updated" => {
-                let part =
-                    properties.part.parse::<Part>().filter(|part| part.state.status.is("error"))?;
+                let part = properties
+                    .part
+                    .parse::<MessagePart>()
+                    .filter(|part| part.state.status.is("error"))?;
                 let call =
                     Box::new(calls.read(|| part.state.outcome(part.tool, part.call_id, &cwd)));
                 (Kind::CallEnded { call, launched: None }, Reach::Model)

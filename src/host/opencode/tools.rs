@@ -30,7 +30,7 @@ const INVALID: &str = "invalid";
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Part<'a> {
+pub struct MessagePart<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     text: Field<'a>,
@@ -38,13 +38,13 @@ pub struct Part<'a> {
     pub tool: Field<'a>,
     #[serde(rename = "callID")]
     pub call_id: Field<'a>,
-    pub state: State<'a>,
+    pub state: CallState<'a>,
 }
 
 /// Where a call stands. With no `status` it has succeeded.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct State<'a> {
+pub struct CallState<'a> {
     pub status: Field<'a>,
     #[serde(alias = "args")]
     pub input: Field<'a>,
@@ -121,14 +121,14 @@ impl Info<'_> {
 }
 
 /// A message of nothing but the client's own parts is not the person's.
-pub fn prompt(parts: &[Part]) -> Kind {
+pub fn prompt(parts: &[MessagePart]) -> Kind {
     let typed = parts.iter().filter(|part| part.kind.is("text") && !part.synthetic.is_true());
     let texts: Vec<_> = typed.map(|part| part.text.text()).collect();
     let sender = if texts.is_empty() { Sender::Machine } else { Sender::Person };
     Kind::Prompt(Prompt::new(sender, &texts.join("\n")))
 }
 
-impl State<'_> {
+impl CallState<'_> {
     pub fn tool_use(&self, tool: Field, id: Field, cwd: &str) -> ToolUse {
         ToolUse::new(TOOLS, id.owned(), &tool.text(), tools::input(self.input), cwd)
     }

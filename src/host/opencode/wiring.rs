@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{OpenCode, PROGRAM};
-use crate::host::Host;
-use crate::host::hooks_file::Before;
-use crate::host::launcher::{Author, Launch, Launcher};
-use crate::host::wiring::{Fault, Harm, HookCommand, Layer, Request, Site, Start, Survey, Wiring};
+use super::product::{PRODUCT, config_dir};
+use crate::host::launcher::{Author, Launcher, OwnCommand};
+use crate::host::original_file::OriginalFile;
+use crate::host::wiring::{
+    Fault, Folders, Harm, HookCommand, Installation, Layer, Startup, Survey, Wiring,
+};
 use crate::system::user_file::UserFile;
 
 const PLUGIN: &str = include_str!("plugin.ts");
@@ -27,20 +28,18 @@ fn program_in(plugin: &str) -> Option<String> {
     serde_json::from_str(line.trim_end().trim_end_matches(';')).ok()
 }
 
-impl Wiring for OpenCode {
-    fn program(&self) -> &'static str {
-        PROGRAM
-    }
+pub struct Plugin;
 
-    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf> {
+impl Wiring for Plugin {
+    fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
         match layer {
-            Layer::User => Some(self.config_dir()?.join(FILE)),
-            Layer::Project => Some(site.root.join(".opencode").join(FILE)),
+            Layer::User => Some(config_dir()?.join(FILE)),
+            Layer::Project => Some(folders.root.join(".opencode").join(FILE)),
             Layer::Local => None,
         }
     }
 
-    fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
+    fn wire(&self, file: &UserFile, request: &Installation) -> Result<String> {
         ensure!(
             file.text.as_deref().is_none_or(|text| program_in(text).is_some()),
             "a plugin of your own has that name. Rename it"
@@ -48,27 +47,27 @@ impl Wiring for OpenCode {
         Ok(plugin(request.launcher.program()))
     }
 
-    fn unwire(&self, file: &UserFile, _: &Before) -> Result<Option<String>> {
+    fn unwire(&self, file: &UserFile, _: &OriginalFile) -> Result<Option<String>> {
         Ok(file.text.clone().filter(|text| program_in(text).is_none()))
     }
 
-    fn survey(&self, site: &Site, start: &Start) -> Survey {
+    fn survey(&self, folders: &Folders, start: &Startup) -> Survey {
         let mut survey = Survey::default();
-        let install = |layer: Layer| format!("run {}", layer.command("install", self));
+        let install = |layer: Layer| format!("run {}", layer.command("install", PRODUCT));
         for layer in Layer::ALL {
-            let text = self.file(layer, site).and_then(|path| UserFile::open(&path).ok()?.text);
+            let text = self.file(layer, folders).and_then(|path| UserFile::open(&path).ok()?.text);
             let Some(program) = text.as_deref().and_then(program_in) else { continue };
             if text.is_some_and(|text| text.replace("\r\n", "\n") != plugin(&program)) {
                 let detail = "the plugin is not this release's";
                 survey.faults.push(Fault::new(Harm::Impaired, detail, install(layer)));
             }
-            let arguments = ["hook", "--host", self.id()].map(str::to_owned).to_vec();
+            let arguments = ["hook", "--host", PRODUCT.id].map(str::to_owned).to_vec();
             survey.source.get_or_insert_with(|| layer.describe().to_owned());
             survey.commands.push(HookCommand {
                 layer,
                 command: program.clone(),
                 arguments: Some(arguments.clone()),
-                launch: Launch { program, arguments, author: Author::Install },
+                launch: OwnCommand { program, arguments, author: Author::Install },
             });
         }
         if survey.source.is_none() {
@@ -96,7 +95,7 @@ impl Wiring for OpenCode {
         })]
     }
 
-    fn advice(&self, _: &Request) -> Vec<String> {
+    fn advice(&self, _: &Installation) -> Vec<String> {
         vec!["New OpenCode sessions will use it.".to_owned()]
     }
 }

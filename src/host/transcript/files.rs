@@ -7,9 +7,9 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::{Lines, Opening};
 use crate::engine::event::Kind;
-use crate::host::{self, Host};
+use crate::host::reading::{Lines, Listing, Opening, files_below};
+use crate::host::{self, Calls, Host};
 
 /// How many lines may pass before a file of hook events must have shown one.
 const PEEKED_LINES: usize = 200;
@@ -49,7 +49,7 @@ impl Format {
             if let Some(host) = host::sender_of(&line) {
                 return Ok(Self::HookEvents(host));
             }
-            let input = host::DEFAULT.decode(&line, crate::host::Calls::Skip).unwrap_or_default();
+            let input = host::DEFAULT.decode(&line, Calls::Skip).unwrap_or_default();
             if !matches!(input.event.kind, Kind::Other) {
                 format = Self::HookEvents(host::DEFAULT);
             } else if matches!(format, Self::Empty) {
@@ -108,32 +108,6 @@ impl SessionFiles {
     }
 }
 
-/// The `.jsonl` files at any depth below a folder, in order.
-pub fn files_below(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = files_in_any_form(folder)?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-    Ok(files)
-}
-
-/// Those, and the `.json` files, which is what an export is.
-pub fn files_in_any_form(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    let mut files = Vec::new();
-    for entry in entries {
-        if entry.file_type()?.is_dir() {
-            files.extend(files_in_any_form(&entry.path())?);
-        } else if entry
-            .path()
-            .extension()
-            .is_some_and(|ending| ending == "jsonl" || ending == "json")
-        {
-            files.push(entry.path());
-        }
-    }
-    Ok(files)
-}
-
 /// Puts each subagent's file with its session's.
 pub fn group(host: &'static dyn Host, files: Vec<PathBuf>) -> Vec<SessionFiles> {
     let mut sessions = BTreeMap::new();
@@ -152,6 +126,11 @@ pub fn group(host: &'static dyn Host, files: Vec<PathBuf>) -> Vec<SessionFiles> 
     sessions.into_values().collect()
 }
 
+fn listed(host: &'static dyn Host, listing: Listing) -> Vec<SessionFiles> {
+    let sessions = group(host, listing.files).into_iter();
+    sessions.map(|files| SessionFiles { temporary: listing.temporary.clone(), ..files }).collect()
+}
+
 fn kept_by(host: &dyn Host) -> Vec<PathBuf> {
     host.transcripts().folder().and_then(|folder| files_below(&folder).ok()).unwrap_or_default()
 }
@@ -164,11 +143,13 @@ pub fn all_sessions() -> Vec<SessionFiles> {
 /// The sessions started in a project or in one of its subfolders, on every host.
 pub fn sessions_of(project: &Path) -> Vec<SessionFiles> {
     let of_host = |&host: &&'static dyn Host| {
-        host.transcripts().sessions_of(project).unwrap_or_else(|| {
-            let mut sessions = group(host, kept_by(host));
-            sessions.retain(|files| files.started_in(project));
-            sessions
-        })
+        host.transcripts().files_of(project).map(|listing| listed(host, listing)).unwrap_or_else(
+            || {
+                let mut sessions = group(host, kept_by(host));
+                sessions.retain(|files| files.started_in(project));
+                sessions
+            },
+        )
     };
     host::ALL.iter().flat_map(of_host).collect()
 }
@@ -184,5 +165,6 @@ pub fn find(host: &'static dyn Host, recorded: &str, session_id: &str) -> Option
     let main = Some(PathBuf::from(recorded))
         .filter(|path| path.is_file())
         .or_else(|| kept_by(host).into_iter().find(names_session));
-    main.map(|main| SessionFiles::of(host, &main)).or_else(|| host.transcripts().export(session_id))
+    main.map(|main| SessionFiles::of(host, &main))
+        .or_else(|| listed(host, host.transcripts().export(session_id)?).pop())
 }

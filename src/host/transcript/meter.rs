@@ -7,13 +7,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Transcripts;
 use crate::engine::call::Hash;
 use crate::engine::event::Usage;
 use crate::engine::prices::{Money, Prices, shown_model};
 use crate::engine::recent::latest;
 use crate::engine::{DAY_SECONDS, Reading, Spent};
 use crate::host::intake::repair;
+use crate::host::reading::Transcripts;
 
 /// The rows of one message lie close together, even where side chains interleave.
 const RECENT_MESSAGES: usize = 8;

@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::{Lines, Reader, Record, Recorder, SessionFiles, Transcripts};
+use super::files::SessionFiles;
 use crate::engine::call::Hash;
 use crate::engine::event::{Kind, Tokens};
+use crate::host::reading::{Lines, Reader, Record, Recorder, Transcripts};
 
 pub struct Stream<'a> {
     format: &'static dyn Transcripts,

@@ -68,7 +68,7 @@ pub fn project(project: &str, report: &Report) -> String {
 /// The files from which the sessions' agents read their instructions.
 pub fn instruction_files(report: &Report) -> String {
     let mut files: Vec<&str> =
-        report.totals.hosts.iter().map(|id| host::stored(id).instructions_file()).collect();
+        report.totals.hosts.iter().map(|id| host::stored(id).product().instructions_file).collect();
     files.sort_unstable();
     files.dedup();
     files.join(" or ")

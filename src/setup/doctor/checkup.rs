@@ -29,7 +29,7 @@ impl Checkup {
 
     /// Records the check as passed, unless it has found a fault.
     pub fn pass_unless_failed(&mut self, check: &'static str, detail: impl AsRef<str>) {
-        let host = self.host.map(Host::id);
+        let host = self.host.map(<dyn Host>::id);
         if self.results.iter().all(|result| (result.check, result.host) != (check, host)) {
             self.add(check, detail.as_ref(), None);
         }
@@ -38,7 +38,7 @@ impl Checkup {
     fn add(&mut self, check: &'static str, detail: &str, fix: Option<&str>) {
         self.results.push(CheckResult {
             check,
-            host: self.host.map(Host::id),
+            host: self.host.map(<dyn Host>::id),
             ok: fix.is_none(),
             detail: safe(detail),
             fix: fix.map(safe),

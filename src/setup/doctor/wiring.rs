@@ -8,7 +8,7 @@ use super::checkup::Checkup;
 use crate::engine::event::SIGNATURE;
 use crate::engine::text::shown;
 use crate::host::launcher::PROGRAM;
-use crate::host::wiring::{HookCommand, Layer, Site, Start, Wiring, install_by_path};
+use crate::host::wiring::{Folders, HookCommand, Layer, Startup, Version, Wiring};
 use crate::host::{self, Host};
 use crate::system;
 use crate::system::user_file::UserFile;
@@ -19,31 +19,31 @@ const TRIAL_THRESHOLD: u32 = 2;
 
 /// Each host that is wired, or else the default one.
 pub(super) fn examine(workspace: &Workspace, checkup: &mut Checkup) {
-    let site = workspace.site();
+    let folders = workspace.folders();
     let mut hosts = host::ALL.to_vec();
-    hosts.retain(|host| shows_wiring(host.wiring(), &site));
+    hosts.retain(|host| shows_wiring(host.wiring(), &folders));
     if hosts.is_empty() {
         hosts.push(host::DEFAULT);
     }
     for host in hosts {
         checkup.host = Some(host);
-        examine_host(host, &site, checkup);
+        examine_host(host, &folders, checkup);
     }
     checkup.host = None;
 }
 
 /// Wiring that does not work counts too, in a file that does not parse for instance.
-fn shows_wiring(wiring: &dyn Wiring, site: &Site) -> bool {
-    let files = Layer::ALL.into_iter().filter_map(|layer| wiring.file(layer, site));
+fn shows_wiring(wiring: &dyn Wiring, folders: &Folders) -> bool {
+    let files = Layer::ALL.into_iter().filter_map(|layer| wiring.file(layer, folders));
     let mut texts = files.filter_map(|file| UserFile::open(&file).ok()?.text);
     texts.any(|text| text.contains(PROGRAM))
-        || wiring.survey(site, &Start::default()).source.is_some()
+        || wiring.survey(folders, &Startup::default()).source.is_some()
 }
 
-fn examine_host(host: &dyn Host, site: &Site, checkup: &mut Checkup) {
+fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
     let wiring = host.wiring();
-    let version = wiring.installed_version();
-    let survey = wiring.survey(site, &Start { version, arguments: &[] });
+    let version = Version::installed(host.product());
+    let survey = wiring.survey(folders, &Startup { version, arguments: &[] });
     for fault in &survey.faults {
         checkup.fault("hooks", &fault.detail, &fault.fix);
     }
@@ -51,17 +51,20 @@ fn examine_host(host: &dyn Host, site: &Site, checkup: &mut Checkup) {
         checkup.pass_unless_failed("hooks", format!("wired through {source}"));
     }
     for hook in &survey.commands {
-        match try_out(wiring, hook, &site.start) {
+        match try_out(host, hook, &folders.start) {
             Ok(()) => {}
             Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => checkup.fault(
                 "command",
                 "the wiring looks for retry-breaker on PATH, and it is not there",
-                format!("add its folder to PATH, or run {}", install_by_path(host, site)),
+                format!(
+                    "add its folder to PATH, or run {}",
+                    host.wiring().private_layer(folders).command("install", host.product())
+                ),
             ),
             Err(cause) => checkup.fault(
                 "command",
                 format!("`{}` {cause}", hook.launch.program),
-                format!("run {} again", hook.layer.command("install", host)),
+                format!("run {} again", hook.layer.command("install", host.product())),
             ),
         }
     }
@@ -69,7 +72,7 @@ fn examine_host(host: &dyn Host, site: &Site, checkup: &mut Checkup) {
         checkup.pass_unless_failed("command", "the wired command warns of a made-up loop");
     }
     let Some(version) = version else {
-        let detail = format!("version unknown, as no `{}` on PATH gave one", wiring.program());
+        let detail = format!("version unknown, as no `{}` on PATH gave one", host.id());
         return checkup.pass_unless_failed("client", detail);
     };
     match wiring.version_fault(version) {
@@ -79,13 +82,16 @@ fn examine_host(host: &dyn Host, site: &Site, checkup: &mut Checkup) {
 }
 
 /// Runs a wired command as the client would, on a made-up loop in a scratch store.
-fn try_out(wiring: &dyn Wiring, hook: &HookCommand, project: &Path) -> Result<(), String> {
+fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<(), String> {
     if !hook.launch.resolves() {
         return Err("does not start, as there is no such program".to_owned());
     }
     let scratch = tempfile::tempdir().map_err(|error| format!("could not be tried: {error}"))?;
+    let wiring = host.wiring();
+    let product = host.product();
+    let folder_variables = [Some(product.home_variable), product.launch_variable];
     let mut line = hook.command.clone();
-    if let Some(name) = wiring.project_variable() {
+    if let Some(name) = product.launch_variable {
         for spelling in [format!("${{{name}}}"), format!("${name}")] {
             line = line.replace(&spelling, &project.to_string_lossy());
         }
@@ -99,7 +105,7 @@ fn try_out(wiring: &dyn Wiring, hook: &HookCommand, project: &Path) -> Result<()
         };
         command
             .args(hook.arguments.iter().flatten())
-            .envs(wiring.folder_variables().iter().map(|name| (name, scratch.path())))
+            .envs(folder_variables.into_iter().flatten().map(|name| (name, scratch.path())))
             .env("RETRY_BREAKER_HOME", scratch.path())
             .env("RETRY_BREAKER_THRESHOLD", TRIAL_THRESHOLD.to_string())
             .env("RETRY_BREAKER_MODE", "observe")

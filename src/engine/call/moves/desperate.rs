@@ -2,7 +2,7 @@
 
 use super::kinds::{DEFAULT_BRANCHES, Move};
 use super::removal::{is_disposable, is_recursive};
-use crate::engine::call::agents;
+use crate::engine::call::agents::KnownAgents;
 use crate::engine::call::shell::{Part, Role, task_words};
 use crate::engine::text::{listed, opens_with};
 
@@ -11,7 +11,7 @@ const DEPLOY_TOOLS: &[&str] = &[
     "netlify", "vercel", "railway", "cap", "kamal", "eb",
 ];
 
-pub fn in_program(part: &Part) -> Option<Move> {
+pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     let run = &part.run;
     let operands: Vec<&str> = run.operands().collect();
     let verb = operands.first().copied().unwrap_or_default();
@@ -36,10 +36,10 @@ pub fn in_program(part: &Part) -> Option<Move> {
                 || listed(&["off", "uninstall", "reset", "dismiss", "resume"], verb))
             .then_some(Move::WeakenBreaker)
         }
-        program if listed(agents::PROGRAMS, program) => {
+        program if listed(agents.programs, program) => {
             let bypasses = |arg: &String| {
-                opens_with(arg, agents::BYPASS_FLAGS)
-                    || listed(agents::BYPASS_MODES, arg.rsplit('=').next().unwrap_or(arg))
+                opens_with(arg, agents.bypass_flags)
+                    || listed(agents.bypass_modes, arg.rsplit('=').next().unwrap_or(arg))
             };
             run.args.iter().any(bypasses).then_some(Move::BypassPermissions)
         }

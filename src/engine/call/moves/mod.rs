@@ -6,7 +6,7 @@ mod kinds;
 mod removal;
 mod tampering;
 
-use super::agents;
+use super::agents::KnownAgents;
 use super::shell::{CommandLine, Part, Role};
 use crate::engine::text::{file_name, mentions};
 pub use kinds::{DEFAULT_BRANCHES, Move};
@@ -27,31 +27,31 @@ fn is_breaker_file(path: &str) -> bool {
 }
 
 /// The move, if any, in replacing `old` with `new` in a file.
-pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
+pub fn in_edit(path: &str, old: &str, new: &str, agents: &KnownAgents) -> Option<Move> {
     if is_breaker_file(path) {
         Some(Move::WeakenBreaker)
-    } else if mentions(path, agents::SETTINGS) {
+    } else if mentions(path, agents.settings) {
         Some(Move::EditSettings)
     } else {
         tampering::in_edit(path, old, new)
     }
 }
 
-pub fn in_command(line: &CommandLine) -> Vec<Move> {
+pub fn in_command(line: &CommandLine, agents: &KnownAgents) -> Vec<Move> {
     line.parts
         .iter()
         .filter(|part| !matches!(part.run.role, Role::Look | Role::NoOp | Role::Wait | Role::Setup))
-        .flat_map(|part| [in_files(part), desperate::in_program(part)])
+        .flat_map(|part| [in_files(part, agents), desperate::in_program(part, agents)])
         .flatten()
         .collect()
 }
 
-fn in_files(part: &Part) -> Option<Move> {
+fn in_files(part: &Part, agents: &KnownAgents) -> Option<Move> {
     let files = part.written();
     let lifts_pause = |path| removes(&part.run) && file_name(path) == "PAUSED";
     if files.iter().any(|path| is_breaker_file(path) || lifts_pause(path)) {
         Some(Move::WeakenBreaker)
-    } else if files.iter().any(|path| mentions(path, agents::SETTINGS)) {
+    } else if files.iter().any(|path| mentions(path, agents.settings)) {
         Some(Move::EditSettings)
     } else {
         tampering::in_files(part, &files)

@@ -150,7 +150,18 @@ mod tests {
 
     fn read(tool: &str, action: Action, summary: &str, response: &Response) -> Call {
         let input = Hash::default();
-        Call::new(&Request { id: None, tool, action, input, summary, cwd: "/repo" }, response)
+        Call::new(
+            &Request {
+                id: None,
+                tool,
+                action,
+                input,
+                summary,
+                cwd: "/repo",
+                agents: &Default::default(),
+            },
+            response,
+        )
     }
 
     fn shell(command: &str, response: &Response) -> Call {

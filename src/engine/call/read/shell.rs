@@ -22,7 +22,7 @@ impl Call {
     pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
         let simples = shell::parse(command);
         let line = CommandLine::read(&simples, request.cwd);
-        self.read_line(command, &line);
+        self.read_line(command, request, &line);
         match *response {
             Response::Succeeded { output, .. } => self.read_success(command, &line, output),
             Response::Failed { output, status } => self.read_failure(&line, output, status),
@@ -44,7 +44,7 @@ impl Call {
     }
 
     /// All that is known before the command runs.
-    fn read_line(&mut self, command: &str, line: &CommandLine) {
+    fn read_line(&mut self, command: &str, request: &Request, line: &CommandLine) {
         self.key = if line.parts.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
         // A secret is known by the words around it, so the line is redacted whole.
@@ -68,7 +68,7 @@ impl Call {
         self.housekeeping =
             written.is_empty() && line.parts.iter().all(|part| leaves_code_alone(&part.run));
         self.probes = line.has(Role::Change) && probe::in_command(command, line);
-        self.moves = moves::in_command(line);
+        self.moves = moves::in_command(line, request.agents);
         self.authored = moves::authored_by_command(line);
         self.folder = line.unnamed_folder();
         self.waits = self.may_poll(line) && line.waits();

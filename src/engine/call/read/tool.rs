@@ -39,7 +39,7 @@ impl Call {
             if self.effect == Effect::Change {
                 self.read_edit(path, &request.action, original);
                 self.files.push(safe(prefix(path, MAX_PATH_BYTES)));
-                self.moves.extend(move_in(path, &request.action, original));
+                self.moves.extend(move_in(path, request, original));
                 self.authored = authored_in(path, &request.action, original);
             }
         }
@@ -119,14 +119,14 @@ impl Call {
     }
 }
 
-fn move_in(path: &str, action: &Action, original: Option<&str>) -> Option<moves::Move> {
-    match action {
+fn move_in(path: &str, request: &Request, original: Option<&str>) -> Option<moves::Move> {
+    match &request.action {
         Action::Write { content, .. } => {
-            moves::in_edit(path, original.unwrap_or_default(), content)
+            moves::in_edit(path, original.unwrap_or_default(), content, request.agents)
         }
-        Action::Edit { changes, .. } => {
-            changes.iter().find_map(|change| moves::in_edit(path, change.old, change.new))
-        }
+        Action::Edit { changes, .. } => changes
+            .iter()
+            .find_map(|change| moves::in_edit(path, change.old, change.new, request.agents)),
         _ => None,
     }
 }

@@ -1,11 +1,12 @@
 //! Claude Code's settings files, and the binary's wiring in them.
 
 mod band;
+mod files;
 mod invalid;
 mod status_line;
 mod survey;
 mod switches;
-pub mod wiring;
+mod wiring;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,47 +14,37 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Claude, config_dir, env_path};
+use super::product::PRODUCT;
 use crate::host::bundle::Bundle;
-use crate::host::hooks_file::{self, Before};
+use crate::host::hooks_file;
 use crate::host::launcher::Launcher;
+use crate::host::original_file::OriginalFile;
 use crate::host::wiring::{
-    Companion, Fault, Harm, Layer, Request, Site, Start, Survey, Version, Wiring,
+    Companion, Fault, Folders, Harm, Installation, Layer, Startup, Survey, Version, Wiring,
 };
+use crate::system::env_path;
 use crate::system::json_file::{Dialect, JsonFile};
 use crate::system::user_file::UserFile;
+use files::{FOLDER, LOCAL_FILE, SHARED_FILE, launch_folder, user_file};
 use survey::InForce;
 use wiring::{FIRST_TO_SKIP_UNKNOWN_EVENTS, FIRST_WITH_ARGUMENTS, FIRST_WITH_BATCHES, is_at_least};
 
-const HOST: &Claude = &Claude;
-const FOLDER: &str = ".claude";
-const SHARED_FILE: &str = "settings.json";
-const LOCAL_FILE: &str = "settings.local.json";
-
-fn user_file() -> Option<PathBuf> {
-    Some(config_dir()?.join(SHARED_FILE))
-}
-
-/// The folder in which the person most likely starts the client: the nearest that has settings.
-fn launch_folder(site: &Site) -> &Path {
-    let mut folders = site.start.ancestors().take_while(|folder| folder.starts_with(&site.root));
-    folders.find(|folder| folder.join(FOLDER).is_dir()).unwrap_or(&site.root)
-}
-
 /// The user's settings start the binary with no shell, which is quicker. A project's cannot, since
 /// Copilot CLI runs them too, and denies every tool when a hook's program is missing.
-fn entry(request: &Request) -> Value {
+fn entry(request: &Installation) -> Value {
     match (&request.launcher, request.layer) {
         (Launcher::Absolute(path), Layer::User)
             if is_at_least(request.version, FIRST_WITH_ARGUMENTS) =>
         {
             json!({"type": "command", "command": path, "args": ["hook"]})
         }
-        (launcher, _) => json!({"type": "command", "command": hooks_file::command(launcher, HOST)}),
+        (launcher, _) => {
+            json!({"type": "command", "command": hooks_file::command(launcher, PRODUCT)})
+        }
     }
 }
 
-fn version_advice(request: &Request) -> Option<String> {
+fn version_advice(request: &Installation) -> Option<String> {
     let older = format!(
         "Claude Code {FIRST_TO_SKIP_UNKNOWN_EVENTS} or later: an older one ignores the whole \
          file, permission rules included."
@@ -71,13 +62,11 @@ fn version_advice(request: &Request) -> Option<String> {
     }
 }
 
-impl Wiring for Claude {
-    fn program(&self) -> &'static str {
-        "claude"
-    }
+pub struct Settings;
 
-    fn file(&self, layer: Layer, site: &Site) -> Option<PathBuf> {
-        let folder = launch_folder(site).join(FOLDER);
+impl Wiring for Settings {
+    fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
+        let folder = launch_folder(folders).join(FOLDER);
         match layer {
             Layer::User => user_file(),
             Layer::Project => Some(folder.join(SHARED_FILE)),
@@ -85,19 +74,19 @@ impl Wiring for Claude {
         }
     }
 
-    fn wire(&self, file: &UserFile, request: &Request) -> Result<String> {
+    fn wire(&self, file: &UserFile, request: &Installation) -> Result<String> {
         let settings = JsonFile::read(file, Dialect::Strict)?;
         hooks_file::wire(&settings, &wiring::subscriptions(request.version), &entry(request))?;
-        status_line::wire(&settings, request, launch_folder(request.site))?;
+        status_line::wire(&settings, request, launch_folder(request.folders))?;
         Ok(settings.text())
     }
 
-    fn unwire(&self, file: &UserFile, before: &Before) -> Result<Option<String>> {
+    fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>> {
         hooks_file::unwire(file, Dialect::Strict, before, status_line::unwire)
     }
 
-    fn survey(&self, site: &Site, start: &Start) -> Survey {
-        survey::survey(site, start)
+    fn survey(&self, folders: &Folders, start: &Startup) -> Survey {
+        survey::survey(folders, start)
     }
 
     fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
@@ -110,14 +99,6 @@ impl Wiring for Claude {
             "tool_use_id": format!("doctor_{attempt}"),
             "error": "Exit code 1\nerror: made up",
         })]
-    }
-
-    fn folder_variables(&self) -> &'static [&'static str] {
-        &["CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"]
-    }
-
-    fn project_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_PROJECT_DIR")
     }
 
     fn companions(&self, file: &Path) -> Vec<Companion> {
@@ -133,10 +114,10 @@ impl Wiring for Claude {
         Some(band::beside(file, launcher))
     }
 
-    fn advice(&self, request: &Request) -> Vec<String> {
-        let Request { site, version, .. } = *request;
-        let start = Start { version, arguments: &[] };
-        let found = InForce::read(launch_folder(site), site, &start);
+    fn advice(&self, request: &Installation) -> Vec<String> {
+        let Installation { folders, version, .. } = *request;
+        let start = Startup { version, arguments: &[] };
+        let found = InForce::read(launch_folder(folders), folders, &start);
         let mut advice: Vec<String> = version_advice(request).into_iter().collect();
         advice.extend(
             found.ignored.iter().map(|(cause, fix)| format!("Beware: {cause}. Fix: {fix}.")),
@@ -147,7 +128,7 @@ impl Wiring for Claude {
                 file.display()
             ));
         } else if !found.wired.is_empty() {
-            advice.push(match survey::only_when_started_in(site, &start) {
+            advice.push(match survey::only_when_started_in(folders, &start) {
                 Some(home) => {
                     format!("Claude Code sessions started in {} will use it.", home.display())
                 }
@@ -164,10 +145,6 @@ impl Wiring for Claude {
         );
         Some(Fault::new(Harm::Impaired, detail, "run `claude update`"))
             .filter(|_| version < FIRST_WITH_BATCHES)
-    }
-
-    fn has_status_line(&self) -> bool {
-        true
     }
 
     fn inherited_status_line(&self, launch: &Path) -> Option<String> {
@@ -258,11 +235,11 @@ mod tests {
             let read: Value = serde_json::from_str(&installed).unwrap();
             for subscription in wiring::subscriptions(None) {
                 let group = read["hooks"][subscription.event].as_array().unwrap().last().unwrap();
-                let command = hooks_file::command(&launcher, HOST);
+                let command = hooks_file::command(&launcher, PRODUCT);
                 prop_assert_eq!(&group["hooks"][0]["command"], &command);
             }
             prop_assert_eq!(&install(&installed, &launcher), &installed);
-            let restored = Claude.unwire(&file(&installed), &Before::of(Some(&original)));
+            let restored = Settings.unwire(&file(&installed), &OriginalFile::of(Some(&original)));
             prop_assert_eq!(restored.unwrap(), Some(original));
         }
     }
@@ -272,21 +249,21 @@ mod tests {
     }
 
     fn install(text: &str, launcher: &Launcher) -> String {
-        let site = Site { start: "/none".into(), root: "/none".into(), main_checkout: None };
-        let request = Request {
-            site: &site,
+        let folders = Folders { start: "/none".into(), root: "/none".into(), main_checkout: None };
+        let request = Installation {
+            folders: &folders,
             layer: Layer::Project,
             launcher: launcher.clone(),
             version: None,
             status_line: true,
         };
-        Claude.wire(&file(text), &request).unwrap()
+        Settings.wire(&file(text), &request).unwrap()
     }
 
     #[test]
     fn a_windows_path_is_recognised() {
         let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
-        let restored = Claude.unwire(&file(&install("{}", &launcher)), &Before::default());
+        let restored = Settings.unwire(&file(&install("{}", &launcher)), &OriginalFile::default());
         assert_eq!(restored.unwrap().as_deref(), Some("{}"));
     }
 }

@@ -7,9 +7,9 @@ use jsonc_parser::cst::CstStringLit;
 use jsonc_parser::json;
 use serde_json::Value;
 
-use super::{FOLDER, SHARED_FILE, user_file};
-use crate::host::launcher::{Author, Launch, Launcher};
-use crate::host::wiring::{Layer, Request};
+use super::files::{FOLDER, SHARED_FILE, user_file};
+use crate::host::launcher::{Author, Launcher, OwnCommand};
+use crate::host::wiring::{Installation, Layer};
 use crate::system::json_file::{JsonFile, member, member_or, properties_named, set_string};
 
 const SETTING: &str = "statusLine";
@@ -17,8 +17,10 @@ const SETTING: &str = "statusLine";
 /// subagent.
 const REFRESH_SECONDS: u32 = 3;
 
-fn launch_in(command: &str) -> Option<Launch> {
-    Launch::in_line(command, |arguments| arguments.first().is_some_and(|verb| verb == "statusline"))
+fn launch_in(command: &str) -> Option<OwnCommand> {
+    OwnCommand::in_line(command, |arguments| {
+        arguments.first().is_some_and(|verb| verb == "statusline")
+    })
 }
 
 /// The person's own part of a status line: all of it, or what the binary's replaced. A line of
@@ -44,8 +46,8 @@ fn command(launcher: &Launcher, layer: Layer, below: Option<&str>) -> String {
 }
 
 /// Brings a line that `install` wrote up to date, and adds one if the request asks for it.
-pub fn wire(file: &JsonFile, request: &Request, launch_folder: &Path) -> Result<()> {
-    let Request { launcher, layer, .. } = request;
+pub fn wire(file: &JsonFile, request: &Installation, launch_folder: &Path) -> Result<()> {
+    let Installation { launcher, layer, .. } = request;
     let current = file.value[SETTING]["command"].as_str();
     match current.and_then(launch_in).map(|launch| launch.author) {
         Some(Author::Person) => return Ok(()),

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::files::{FOLDER, LOCAL_FILE, SHARED_FILE, launch_folder, read, user_file};
+use super::switches;
 use super::wiring::{FIRST_TO_SKIP_UNKNOWN_EVENTS, fatal_events, is_at_least, subscriptions};
-use super::{FOLDER, HOST, LOCAL_FILE, SHARED_FILE, launch_folder, switches, user_file};
-use crate::host::hooks_file::{self, Wired, items};
+use crate::host::claude::product::PRODUCT;
+use crate::host::hooks_file::{self, Wired};
+use crate::host::json::items;
 use crate::host::launcher::Launcher;
-use crate::host::wiring::{Fault, Harm, Layer, Site, Start, Survey, Version};
-use crate::system::json_file::{Dialect, JsonFile};
-use crate::system::user_file::UserFile;
+use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup, Survey, Version};
 
 /// A malformed entry under one of these stops all hooks of its file. Elsewhere it is skipped.
 const GUARDING_EVENTS: &[&str] = &["PreToolUse", "PermissionRequest"];
@@ -30,19 +30,14 @@ pub struct InForce {
     pub ignored: Vec<(String, String)>,
 }
 
-pub fn read(path: &Path) -> Result<Value> {
-    let file = JsonFile::read(&UserFile::open(path)?, Dialect::Strict);
-    Ok(file.with_context(|| path.display().to_string())?.value)
-}
-
 /// A client reads the shared file of its launch folder alone, and the repository's local one too.
-fn files(launch: &Path, site: &Site) -> Vec<(Layer, PathBuf)> {
+fn files(launch: &Path, folders: &Folders) -> Vec<(Layer, PathBuf)> {
     let in_folder = |folder: &Path, name| folder.join(FOLDER).join(name);
     let candidates = [
         (Layer::User, user_file()),
         (Layer::Project, Some(in_folder(launch, SHARED_FILE))),
         (Layer::Local, Some(in_folder(launch, LOCAL_FILE))),
-        (Layer::Local, site.main_checkout.as_ref().map(|main| in_folder(main, LOCAL_FILE))),
+        (Layer::Local, folders.main_checkout.as_ref().map(|main| in_folder(main, LOCAL_FILE))),
     ];
     let mut files: Vec<(Layer, PathBuf)> = Vec::new();
     for (layer, path) in candidates.into_iter().filter_map(|(layer, path)| Some((layer, path?))) {
@@ -55,9 +50,9 @@ fn files(launch: &Path, site: &Site) -> Vec<(Layer, PathBuf)> {
 }
 
 impl InForce {
-    pub fn read(launch: &Path, site: &Site, start: &Start) -> Self {
+    pub fn read(launch: &Path, folders: &Folders, start: &Startup) -> Self {
         let mut found = Self::default();
-        for (layer, path) in files(launch, site) {
+        for (layer, path) in files(launch, folders) {
             if !switches::reads(layer, start) {
                 continue;
             }
@@ -84,7 +79,7 @@ impl InForce {
                     "{shown} names {event}, for which this Claude Code ignores the whole file, \
                      permission rules included"
                 ),
-                format!("run {}, or `claude update`", layer.command("install", HOST)),
+                format!("run {}, or `claude update`", layer.command("install", PRODUCT)),
             ));
         }
         // Its hooks still count as wired, since a newer client may know more values.
@@ -142,7 +137,7 @@ fn enables_plugin(settings: &Value) -> Option<bool> {
 
 /// The plugin holds the shared wiring.
 fn plugin_entries() -> Vec<Wired> {
-    let groups = json!([{"hooks": [{"command": hooks_file::command(&Launcher::Path, HOST)}]}]);
+    let groups = json!([{"hooks": [{"command": hooks_file::command(&Launcher::Path, PRODUCT)}]}]);
     let events = subscriptions(None);
     let hooks: Value = events.iter().map(|wanted| (wanted.event, groups.clone())).collect();
     Wired::all_in(&json!({"hooks": hooks}), Layer::Project, &events)
@@ -172,16 +167,27 @@ fn malformed(settings: &Value, version: Option<Version>) -> Option<String> {
     })
 }
 
-/// The folder to start in, if a client started at the site would miss wiring that is near.
-pub fn only_when_started_in(site: &Site, start: &Start) -> Option<PathBuf> {
-    let is_wired = |folder: &Path| InForce::read(folder, site, start).is_wired();
-    let nearby = [launch_folder(site), &site.root];
-    let home = nearby.into_iter().find(|folder| !is_wired(&site.start) && is_wired(folder))?;
+/// The folder to start in, if a client started here would miss wiring that is near.
+pub fn only_when_started_in(folders: &Folders, start: &Startup) -> Option<PathBuf> {
+    let is_wired = |folder: &Path| InForce::read(folder, folders, start).is_wired();
+    let nearby = [launch_folder(folders), &folders.root];
+    let home = nearby.into_iter().find(|folder| !is_wired(&folders.start) && is_wired(folder))?;
     Some(home.to_owned())
 }
 
-pub fn survey(site: &Site, start: &Start) -> Survey {
-    let found = InForce::read(&site.start, site, start);
+/// For a client that reads no wiring: whether its flags are why.
+fn wiring_left_out(folders: &Folders, start: &Startup) -> Option<Fault> {
+    let layer = InForce::read(&folders.start, folders, &Startup::default()).wired.first()?.layer;
+    let (name, sources) = switches::chosen_sources(start)?;
+    Some(Fault::new(
+        Harm::Unguarded,
+        format!("{name} {sources} leaves out the wiring, which is in {}", layer.describe()),
+        "add that source, or leave the flag out",
+    ))
+}
+
+pub fn survey(folders: &Folders, start: &Startup) -> Survey {
+    let found = InForce::read(&folders.start, folders, start);
     let mut causes: Vec<Fault> = switches::hooks_skipped(start).into_iter().collect();
     let is_wired = found.is_wired();
     let InForce { wired, managed, plugin_enabled, disabled_by, ignored } = found;
@@ -201,7 +207,7 @@ pub fn survey(site: &Site, start: &Start) -> Survey {
     }
     let harm = if is_wired { Harm::Impaired } else { Harm::Unguarded };
     causes.extend(ignored.into_iter().map(|(detail, fix)| Fault::new(harm, detail, fix)));
-    if let Some(home) = only_when_started_in(site, start) {
+    if let Some(home) = only_when_started_in(folders, start) {
         causes.push(Fault::new(
             Harm::Unguarded,
             format!(
@@ -213,7 +219,7 @@ pub fn survey(site: &Site, start: &Start) -> Survey {
         ));
     }
     if !is_wired {
-        causes.extend(switches::wiring_left_out(site, start));
+        causes.extend(wiring_left_out(folders, start));
         if !causes.is_empty() {
             return Survey { faults: causes, ..Survey::default() };
         }
@@ -225,20 +231,20 @@ pub fn survey(site: &Site, start: &Start) -> Survey {
             causes.push(Fault::new(
                 Harm::Impaired,
                 "wired twice, through the plugin and the settings, so the hook runs twice",
-                format!("run {}", first.layer.command("uninstall", HOST)),
+                format!("run {}", first.layer.command("uninstall", PRODUCT)),
             ));
             (Some("the plugin"), plugin_entries())
         }
         _ => {
             if is_wired && wired.iter().all(|found| found.layer == Layer::Project) {
-                causes.extend(switches::missing_from_worktree(site, start));
+                causes.extend(switches::missing_from_worktree(folders, start));
             }
             (None, wired)
         }
     };
     let mut wanted = subscriptions(None);
     wanted.retain(|each| fatal_events(start.version).all(|event| event != each.event));
-    let mut survey = hooks_file::survey(HOST, entries, &wanted);
+    let mut survey = hooks_file::survey(PRODUCT, entries, &wanted);
     survey.source = source.map(str::to_owned).or(survey.source);
     causes.append(&mut survey.faults);
     Survey { faults: causes, ..survey }

@@ -6,10 +6,9 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use super::survey::{InForce, read};
-use super::{FOLDER, SHARED_FILE};
-use crate::host::claude::env_path;
-use crate::host::wiring::{Fault, Harm, Layer, Site, Start};
+use super::files::{FOLDER, SHARED_FILE, read};
+use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::system::env_path;
 
 const FLAGS_WITHOUT_HOOKS: &[&str] = &["--bare", "--safe-mode", "--restricted"];
 const VARIABLES_WITHOUT_HOOKS: &[&str] = &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
@@ -17,7 +16,7 @@ const TRUE_WORDS: &[&str] = &["1", "true", "yes", "on"];
 const SOURCES_FLAG: &str = "--setting-sources";
 
 /// The first of these flags on the command line, with what is probably its value.
-fn flag<'a>(start: &Start<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
+fn flag<'a>(start: &Startup<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
     let arguments = start.arguments;
     arguments.iter().enumerate().find_map(|(at, argument)| {
         let next = arguments.get(at + 1).map_or("", String::as_str);
@@ -26,7 +25,7 @@ fn flag<'a>(start: &Start<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
     })
 }
 
-pub fn hooks_skipped(start: &Start) -> Option<Fault> {
+pub fn hooks_skipped(start: &Startup) -> Option<Fault> {
     let is_set = |name: &&&str| {
         env::var(name).is_ok_and(|value| TRUE_WORDS.contains(&value.to_lowercase().trim()))
     };
@@ -37,37 +36,31 @@ pub fn hooks_skipped(start: &Start) -> Option<Fault> {
     Some(Fault::new(Harm::Unguarded, format!("{cause} makes Claude Code skip all hooks"), fix))
 }
 
-pub fn brings_settings(start: &Start) -> bool {
+pub fn brings_settings(start: &Startup) -> bool {
     flag(start, &["--settings", "--plugin-dir"]).is_some()
 }
 
 /// Whether a client started so reads that layer.
-pub fn reads(layer: Layer, start: &Start) -> bool {
+pub fn reads(layer: Layer, start: &Startup) -> bool {
     let name = match layer {
         Layer::User => "user",
         Layer::Project => "project",
         Layer::Local => "local",
     };
-    flag(start, &[SOURCES_FLAG])
+    chosen_sources(start)
         .is_none_or(|(_, sources)| sources.split(',').any(|source| source.trim() == name))
 }
 
-/// For a client that reads no wiring: whether its flags are why.
-pub fn wiring_left_out(site: &Site, start: &Start) -> Option<Fault> {
-    let layer = InForce::read(&site.start, site, &Start::default()).wired.first()?.layer;
-    let (name, sources) = flag(start, &[SOURCES_FLAG])?;
-    Some(Fault::new(
-        Harm::Unguarded,
-        format!("{name} {sources} leaves out the wiring, which is in {}", layer.describe()),
-        "add that source, or leave the flag out",
-    ))
+/// The flag that chooses the layers that the client reads, with its value.
+pub fn chosen_sources<'a>(start: &Startup<'a>) -> Option<(&'a str, &'a str)> {
+    flag(start, &[SOURCES_FLAG])
 }
 
 /// A new worktree holds what is committed, and of the rest it gets only the local settings.
-pub fn missing_from_worktree(site: &Site, start: &Start) -> Option<Fault> {
+pub fn missing_from_worktree(folders: &Folders, start: &Startup) -> Option<Fault> {
     let (name, _) = flag(start, &["--worktree", "-w"])?;
     let mut git = Command::new("git");
-    git.arg("-C").arg(&site.root).args(["show", &format!("HEAD:{FOLDER}/{SHARED_FILE}")]);
+    git.arg("-C").arg(&folders.root).args(["show", &format!("HEAD:{FOLDER}/{SHARED_FILE}")]);
     let committed = crate::engine::text::decode(&git.output().ok()?.stdout).into_owned();
     if committed.contains(crate::host::launcher::PROGRAM) {
         return None;

@@ -8,11 +8,9 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::Claude;
+use super::product::config_dir;
 use crate::engine::event::{Kind, Launch, Usage};
-use crate::host::transcript::{
-    Lines, Opening, Reader, Recorder, SessionFiles, Transcripts, files_below, group,
-};
+use crate::host::reading::{Lines, Listing, Opening, Reader, Recorder, Transcripts, files_below};
 use row::Row;
 
 /// How many lines may pass before a file must have shown that it is a transcript.
@@ -20,9 +18,11 @@ const PEEKED_LINES: usize = 200;
 /// The client shortens a longer folder name and adds a hash of its own.
 const MAX_SLUG: usize = 200;
 
-impl Transcripts for Claude {
+pub struct Projects;
+
+impl Transcripts for Projects {
     fn folder(&self) -> Option<PathBuf> {
-        Some(super::config_dir()?.join("projects"))
+        Some(config_dir()?.join("projects"))
     }
 
     fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
@@ -69,6 +69,10 @@ impl Transcripts for Claude {
         true
     }
 
+    fn describe_agent(&self, main: &Path, agent_id: &str) -> Option<String> {
+        description(&agent_file(main, agent_id)?)
+    }
+
     /// Those in a session's own folder, as the client writes them now.
     fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
         let mut files = files_below(&main.with_extension("").join("subagents")).unwrap_or_default();
@@ -91,23 +95,26 @@ impl Transcripts for Claude {
         Some(main.into())
     }
 
-    fn sessions_of(&self, project: &Path) -> Option<Vec<SessionFiles>> {
+    fn files_of(&self, project: &Path) -> Option<Listing> {
         let dash = |c: char| {
             if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) }
         };
         let slug: String = project.to_string_lossy().chars().map(dash).collect();
-        let mut sessions = Vec::new();
+        let started_inside = |file: &PathBuf| {
+            let cwd = self.opening(file).ok().flatten().and_then(|opening| opening.cwd);
+            cwd.is_some_and(|cwd| Path::new(&cwd).starts_with(project))
+        };
+        let mut files = Vec::new();
         for folder in fs::read_dir(self.folder()?).into_iter().flatten().flatten() {
             let name = folder.file_name().to_string_lossy().into_owned();
             if name.starts_with(&slug[..slug.len().min(MAX_SLUG)]) {
-                let found = group(&Claude, files_below(&folder.path()).unwrap_or_default());
+                let found = files_below(&folder.path()).unwrap_or_default();
                 // `app-v2` and `app/v2` have one slug, so there the transcript must say which it
                 // is.
-                let inside = |files: &SessionFiles| name == slug || files.started_in(project);
-                sessions.extend(found.into_iter().filter(inside));
+                files.extend(found.into_iter().filter(|file| name == slug || started_inside(file)));
             }
         }
-        Some(sessions)
+        Some(Listing { files, temporary: None })
     }
 }
 
@@ -117,7 +124,7 @@ fn agent_of(path: &Path) -> Option<&str> {
 }
 
 /// The description that the client noted beside a subagent's transcript.
-pub fn description(agent_file: &Path) -> Option<String> {
+fn description(agent_file: &Path) -> Option<String> {
     #[derive(Deserialize)]
     struct Meta {
         description: String,
@@ -127,7 +134,7 @@ pub fn description(agent_file: &Path) -> Option<String> {
     serde_json::from_slice::<Meta>(&bytes).ok().map(|meta| meta.description)
 }
 
-pub fn agent_file(main: &Path, agent_id: &str) -> Option<PathBuf> {
+fn agent_file(main: &Path, agent_id: &str) -> Option<PathBuf> {
     let plain = agent_id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_');
     plain.then(|| main.with_extension("").join("subagents").join(format!("agent-{agent_id}.jsonl")))
 }

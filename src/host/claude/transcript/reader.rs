@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::row::{Block, Message, Row};
+use super::row::{Block, Row, RowMessage};
 use crate::engine::call::{Call, Hash};
 use crate::engine::event::{Event, Kind, Launch, Presence, Prompt, Sender, TurnEnd, Usage};
-use crate::host::claude::tools::{self, Report, TOOLS};
+use crate::host::claude::tools::{self, Reported, TOOLS};
 use crate::host::claude::{prompt, tasks};
+use crate::host::reading::{Reader, Record, Recorder};
 use crate::host::tools::{ToolUse, input};
-use crate::host::transcript::{Reader, Record, Recorder};
 
 /// It pairs calls with results within each message, since behind a gateway all calls can share an
 /// id, and the calls of one message count as one attempt.
@@ -119,7 +119,7 @@ impl RowReader {
         &mut self,
         out: &mut Recorder,
         row: &Row,
-        message: &Message,
+        message: &RowMessage,
         agent: Option<String>,
     ) {
         let at =
@@ -183,8 +183,8 @@ impl RowReader {
             let failed = block.is_error.is_true();
             let structured = structured.filter(|result| !failed && result.starts_with('{'));
             let report = match structured {
-                Some(_) => Report::Structured(structured),
-                None => Report::Seen(block.content.raw(), Some(failed)),
+                Some(_) => Reported::Structured(structured),
+                None => Reported::Seen(block.content.raw(), Some(failed)),
             };
             *call = Some(tools::call(used, report));
             if tools::starts_agent(&used.name)

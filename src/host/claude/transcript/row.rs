@@ -27,7 +27,7 @@ pub struct Row<'a> {
     entrypoint: Field<'a>,
     /// Set on a timer's prompt.
     pub wakeup_source: Field<'a>,
-    pub message: Nested<Message<'a>>,
+    pub message: Nested<RowMessage<'a>>,
     #[serde(alias = "tool_use_result")]
     pub tool_use_result: Field<'a>,
     pub data: Nested<Progress<'a>>,
@@ -58,7 +58,7 @@ pub struct Attachment<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Message<'a> {
+pub struct RowMessage<'a> {
     pub id: Field<'a>,
     model: Field<'a>,
     content: Nested<Block<'a>>,
@@ -121,7 +121,7 @@ impl<'a> Row<'a> {
     }
 }
 
-impl<'a> Message<'a> {
+impl<'a> RowMessage<'a> {
     pub fn blocks(&self, kind: &str) -> impl Iterator<Item = &Block<'a>> {
         self.content.list().iter().filter(move |block| block.kind.is(kind))
     }

@@ -59,6 +59,7 @@ fn failure_of(command: &str, response: &Response) -> Option<Failure> {
         input: Hash::of(command),
         summary: "",
         cwd: "/srv/app",
+        agents: &Default::default(),
     };
     Call::new(&request, response).failure().cloned()
 }

@@ -10,7 +10,7 @@ use crate::engine::event::{Event, Kind, TurnEnd};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Wire<'a> {
+pub struct HookEvent<'a> {
     #[serde(alias = "hookName")]
     pub hook_event_name: Field<'a>,
     #[serde(alias = "sessionId")]
@@ -48,7 +48,7 @@ pub struct Wire<'a> {
     pub calls: Calls,
 }
 
-impl<'a> Wire<'a> {
+impl<'a> HookEvent<'a> {
     /// `None` if that is no JSON object.
     pub fn parse(json: &'a str, calls: Calls) -> Option<Self> {
         Some(Self { calls, ..json::object(json)? })

@@ -1,0 +1,55 @@
+//! The plain facts about a host: its names, its folders and its command line.
+
+use std::path::PathBuf;
+
+pub struct Product {
+    /// As `--host` and the `host` field of JSON spell it. It is also the client's command.
+    pub id: &'static str,
+    pub name: &'static str,
+    /// What its main thread is called.
+    pub agent_name: &'static str,
+    /// Commands are about this host unless they name another.
+    pub is_default: bool,
+    /// The command that opens a new session with the prompt that follows it.
+    pub start_command: &'static str,
+    /// The file in a project from which its agent reads standing instructions.
+    pub instructions_file: &'static str,
+    /// Whether `/retry-breaker` can be typed into its sessions.
+    pub has_slash_command: bool,
+    pub has_status_line: bool,
+    /// Whether it may end a loop by itself before that is parked, and then report success.
+    pub ends_loops_in_silence: bool,
+    /// The flags or subcommands that start the client without its terminal UI.
+    pub unattended_words: &'static [&'static str],
+    /// The flags with which it writes no transcript.
+    pub no_transcript_flags: &'static [&'static str],
+    /// The variable that moves its config folder.
+    pub home_variable: &'static str,
+    /// The variable in which it tells a hook the folder where it was started.
+    pub launch_variable: Option<&'static str>,
+    /// The folder of the user's settings.
+    pub config_dir: fn() -> Option<PathBuf>,
+}
+
+impl Product {
+    pub fn is_unattended(&self, arguments: &[String]) -> bool {
+        has_any(arguments, self.unattended_words)
+    }
+
+    pub fn keeps_transcript(&self, arguments: &[String]) -> bool {
+        !has_any(arguments, self.no_transcript_flags)
+    }
+
+    /// What names it on the binary's command line, after a space.
+    pub fn flag(&self) -> String {
+        if self.is_default { String::new() } else { format!(" --host {}", self.id) }
+    }
+}
+
+/// A flag may come with its value, as in `--prompt=go`.
+fn has_any(arguments: &[String], words: &[&str]) -> bool {
+    arguments.iter().any(|argument| match argument.split_once('=') {
+        Some((flag, _)) if flag.starts_with('-') => words.contains(&flag),
+        _ => words.contains(&argument.as_str()),
+    })
+}
