@@ -1,5 +1,8 @@
 //! What the hook costs, as ratios to an empty Rust program timed in the same run. See
 //! `docs/performance.md`.
+//!
+//! It fails only on a cost that grows with use, and on memory that is not bounded. The other rows
+//! depend on the machine, and are only printed.
 
 mod hosts;
 mod mix;
@@ -23,6 +26,10 @@ const ROUNDS: usize = 1000;
 const FULL_HISTORY: usize = 200;
 const LONG_SESSION: usize = 10_000;
 const MANY_SESSIONS: usize = 5000;
+/// A call must cost the same however much has been stored. The margin is for noise.
+const GROWTH_LIMIT: f64 = 1.1;
+/// An event is held once as bytes and once decoded, beside the program itself.
+const LARGE_EVENT_MEMORY_LIMIT: f64 = 3.0;
 const MEGABYTE: f64 = 1_000_000.0;
 
 struct Bench {
@@ -76,8 +83,8 @@ fn new_sandbox() -> Sandbox {
 
 /// With the release profile of Cargo.toml.
 fn compile(sandbox: &Sandbox, name: &str, source: &str) -> PathBuf {
-    let (program, source) =
-        (sandbox.root.join(name), sandbox.write(sandbox.root.join(format!("{name}.rs")), source));
+    let program = sandbox.root.join(name);
+    let source = sandbox.write(program.with_extension("rs"), source);
     let mut rustc = Command::new("rustc");
     rustc.args([
         "-Copt-level=3", "-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols",
@@ -116,23 +123,23 @@ impl Bench {
         );
     }
 
-    fn timed_row(&mut self, name: &str, times: Comparison, limit: Option<f64>) {
-        self.row(name, times, "ms", limit);
+    fn timed_row(&mut self, name: &str, times: Comparison) {
+        self.row(name, times, "ms", None);
     }
 
-    fn memory_row(&mut self, name: &str, event: &[u8], baseline: f64, limit: f64) {
-        match peak_memory(&self.sandbox.hook_command(), self.sandbox.write("event.json", event)) {
-            Some(bytes) => {
-                let (measured, baseline) = (bytes as f64 / MEGABYTE, baseline / MEGABYTE);
-                self.row(
-                    name,
-                    Comparison { measured, baseline, ratio: measured / baseline },
-                    "MB",
-                    Some(limit),
-                );
-            }
-            None => println!("{name:44} not measured: it needs GNU time"),
-        }
+    /// Peak memory in bytes. `None` means that it could not be measured.
+    fn memory_row(&mut self, name: &str, peaks: Option<(u64, u64)>, limit: Option<f64>) {
+        let Some((measured, baseline)) = peaks else {
+            println!("{name:44} not measured: it needs GNU time");
+            return;
+        };
+        let measured = measured as f64 / MEGABYTE;
+        let baseline = baseline as f64 / MEGABYTE;
+        self.row(name, Comparison { measured, baseline, ratio: measured / baseline }, "MB", limit);
+    }
+
+    fn peak_on(&self, command: &Command, event: &[u8]) -> Option<u64> {
+        peak_memory(command, self.sandbox.write("event.json", event))
     }
 
     /// `command` beside the empty program, each given the same input.
@@ -149,28 +156,28 @@ impl Bench {
     fn calls(&mut self) {
         let call = |bench: &Self, n| bench.mix.call(&bench.sandbox, "full", FULL_HISTORY + n);
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| call(self, n).pre);
-        self.timed_row("PreToolUse", times, Some(1.3));
+        self.timed_row("PreToolUse", times);
 
-        let (mut hook, mut empty) =
-            (self.sandbox.hook_command(), self.sandbox.program(&self.empty));
+        let mut hook = self.sandbox.hook_command();
+        let mut empty = self.sandbox.program(&self.empty);
         let times = race(
             ROUNDS,
             [&mut |n| whole_call(&mut hook, &call(self, n)), &mut |n| {
                 whole_call(&mut empty, &call(self, n))
             }],
         );
-        self.timed_row("a whole tool call", times, Some(1.6));
+        self.timed_row("a whole tool call", times);
 
         // A session that sends no batches rewrites its state for every outcome.
         let times = self.beside_empty(ROUNDS, self.sandbox.hook_command(), |n| {
             self.mix.call(&self.sandbox, "unbatched", n).post
         });
-        self.timed_row("an event that updates state", times, Some(1.9));
+        self.timed_row("an event that updates state", times);
 
         let mut blocking = self.sandbox.hook_command();
         blocking.env("RETRY_BREAKER_MODE", "block");
         let times = self.beside_empty(ROUNDS, blocking, |n| call(self, n).pre);
-        self.timed_row("PreToolUse in block mode", times, None);
+        self.timed_row("PreToolUse in block mode", times);
 
         let failure =
             json!({"bash": "make", "fail": "Exit code 2\nerror: no rule", "session": "full"});
@@ -187,20 +194,18 @@ impl Bench {
         let times = self.beside_empty(ROUNDS, self.sandbox.command(&["statusline"]), |_| {
             input.to_string().into_bytes()
         });
-        self.timed_row("statusline, showing a loop", times, Some(1.6));
+        self.timed_row("statusline, showing a loop", times);
 
         if Command::new("/usr/bin/python3").arg("-V").output().is_ok() {
             let mut python = self.sandbox.program("/usr/bin/python3");
             python.args(["-c", "import json, sys; json.load(sys.stdin)"]);
             let times = self.beside_empty(ROUNDS / 10, python, |n| call(self, n).pre);
-            self.timed_row("a Python hook that only parses its event", times, None);
+            self.timed_row("a Python hook that only parses its event", times);
         }
-        self.memory_row(
-            "memory, PostToolBatch (baseline: the limit)",
-            &call(self, 2 * ROUNDS + 3).batch,
-            6.0 * MEGABYTE,
-            1.0,
-        );
+        let batch = call(self, 2 * ROUNDS + 3).batch;
+        let peak = self.peak_on(&self.sandbox.hook_command(), &batch);
+        let empty_peak = self.peak_on(&self.sandbox.program(&self.empty), &batch);
+        self.memory_row("memory, PostToolBatch", peak.zip(empty_peak), None);
     }
 
     fn other_hosts(&mut self) {
@@ -211,7 +216,7 @@ impl Bench {
                 time(&mut sandbox.command(&["hook", "--host", host]), &event)
             };
             let times = race(ROUNDS / 2, [&mut |n| ended(host, n), &mut |n| ended("claude", n)]);
-            self.timed_row(&format!("a call's end on {host}, to one on claude"), times, Some(1.05));
+            self.timed_row(&format!("a call's end on {host}, to one on claude"), times);
         }
     }
 
@@ -222,17 +227,19 @@ impl Bench {
             "fn main() { std::io::Read::read_to_end(&mut std::io::stdin(), &mut Vec::new()).unwrap(); }",
         );
         for (name, event) in mix::large(&self.sandbox) {
-            let (mut hook, mut reader) =
-                (self.sandbox.hook_command(), self.sandbox.program(&reader));
+            let mut hook = self.sandbox.hook_command();
+            let mut reader = self.sandbox.program(&reader);
             let times =
                 race(40, [&mut |_| time(&mut hook, &event), &mut |_| time(&mut reader, &event)]);
-            self.timed_row(&format!("10 MB of {name}, to reading it"), times, Some(3.0));
-            self.memory_row("  its memory, to its size", &event, event.len() as f64, 3.0);
+            self.timed_row(&format!("10 MB of {name}, to reading it"), times);
+            let peaks = self.peak_on(&hook, &event).zip(Some(event.len() as u64));
+            self.memory_row("  its memory, to its size", peaks, Some(LARGE_EVENT_MEMORY_LIMIT));
         }
     }
 
     fn growth(&mut self) {
-        let (long, crowded) = (new_sandbox(), new_sandbox());
+        let long = new_sandbox();
+        let crowded = new_sandbox();
         self.fill(&long, "other", LONG_SESSION);
         self.fill(&crowded, "other", FULL_HISTORY);
         for n in 0..MANY_SESSIONS {
@@ -263,9 +270,9 @@ impl Bench {
                 )
             };
             let times = race(ROUNDS / 2, [&mut |n| call(sandbox, n), &mut |n| call(&fresh, n)]);
-            self.timed_row(name, times, Some(1.1));
+            self.row(name, times, "ms", Some(GROWTH_LIMIT));
         }
         let times = self.beside_empty(50, crowded.command(&["status"]), |_| Vec::new());
-        self.timed_row("status with 5,000 sessions", times, Some(50.0));
+        self.timed_row("status with 5,000 sessions", times);
     }
 }

@@ -4,11 +4,13 @@ use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 use crate::support::past::{HOUR, PastSession};
-use crate::timing::{Comparison, peak_memory, race, time};
-use crate::{Bench, MEGABYTE, new_sandbox};
+use crate::timing::{peak_memory, race, time};
+use crate::{Bench, new_sandbox};
 
 const SESSIONS: usize = 400;
 const ROUNDS: usize = 15;
+/// Ten times the sessions add only a name and a time for each.
+const MEMORY_GROWTH_LIMIT: f64 = 2.0;
 
 /// Forty calls in four turns, of which a fifth fail. One session in twenty also loops.
 fn steps(number: usize) -> Value {
@@ -45,27 +47,22 @@ fn with_sessions(count: usize) -> Sandbox {
 
 impl Bench {
     pub fn reading(&mut self) {
-        let (few, many) = (with_sessions(SESSIONS), with_sessions(10 * SESSIONS));
+        let few = with_sessions(SESSIONS);
+        let many = with_sessions(10 * SESSIONS);
         for (name, args) in [
             ("report, to replay", &["report"][..]),
             ("report --since --html, to replay", &["report", "--since", "30d", "--html", "a.html"]),
         ] {
-            let (mut report, mut replay) = (few.command(args), few.command(&["replay"]));
+            let mut report = few.command(args);
+            let mut replay = few.command(&["replay"]);
             let times =
                 race(ROUNDS, [&mut |_| time(&mut report, b""), &mut |_| time(&mut replay, b"")]);
-            self.timed_row(name, times, Some(1.5));
+            self.timed_row(name, times);
         }
         let name = "report's memory, ten times the sessions";
         let peak = |sandbox: &Sandbox| {
-            let bytes = peak_memory(&sandbox.command(&["report"]), sandbox.write("empty", ""))?;
-            Some(bytes as f64 / MEGABYTE)
+            peak_memory(&sandbox.command(&["report"]), sandbox.write("empty", ""))
         };
-        match peak(&many).zip(peak(&few)) {
-            Some((measured, baseline)) => {
-                let peaks = Comparison { measured, baseline, ratio: measured / baseline };
-                self.row(name, peaks, "MB", Some(2.0));
-            }
-            None => println!("{name:44} not measured: it needs GNU time"),
-        }
+        self.memory_row(name, peak(&many).zip(peak(&few)), Some(MEMORY_GROWTH_LIMIT));
     }
 }
