@@ -1,7 +1,9 @@
 //! The README and the manual say what the binary does.
 
 use crate::support::{Ran, Sandbox, code_blocks, page, repository};
-use serde_json::json;
+use serde_json::{Value, json};
+
+const ROOT_PAGES: [&str; 4] = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md"];
 
 #[test]
 fn the_readmes_samples_are_real() {
@@ -22,6 +24,68 @@ fn the_readmes_samples_are_real() {
             printed.iter().any(|output| output.contains(&sample)),
             "{sample}\nis not in {printed:#?}"
         );
+    }
+}
+
+#[test]
+fn each_rules_example_draws_the_message_that_its_section_shows() {
+    let repeat = |times: u32, steps: Value| json!({"repeat": times, "steps": steps});
+    let pytest = |test: &str, error: &str| {
+        let output =
+            format!("Exit code 1\nFAILED t.py::{test} - {error}\n1 failed, 5 passed in 1s");
+        json!({"bash": "pytest", "fail": output})
+    };
+    let edit = |name: &str| json!({"edit": ["cart.py", format!("{name} {{n}}"), format!("{name} {{n}}!")]});
+    let import_error = "Exit code 1\nImportError: cannot import name 'total' from 'cart'";
+    let lines = |first: u32, last: u32| -> String {
+        (first..=last).map(|line| format!("total_{line} = price * {line}\n")).collect()
+    };
+    let part =
+        |first| json!({"bash": format!("sed -n {first},45p cart.py"), "ok": lines(first, 45)});
+    let examples = [
+        (
+            "retry",
+            json!([repeat(
+                3,
+                json!([{"bash": "npm test", "fail": "Exit code 1\nError: listen EADDRINUSE"}])
+            )]),
+        ),
+        ("futile-fix", json!([repeat(3, json!([edit("fix"), pytest("cart", "assert 10 != 25")]))])),
+        (
+            "same-error",
+            json!(
+                ["a", "b", "c", "d"]
+                    .map(|name| json!({"bash": format!("python {name}.py"), "fail": import_error}))
+            ),
+        ),
+        ("repeat", json!([repeat(4, json!([{"bash": "git status", "ok": "nothing to commit"}]))])),
+        (
+            "nothing-new",
+            json!([{"bash": "cat cart.py", "ok": lines(1, 60)}, part(1), part(2), part(3), part(4), part(5)]),
+        ),
+        (
+            "oscillation",
+            json!([repeat(
+                2,
+                json!([
+                    edit("a"),
+                    pytest("cart", "assert 1 == 2"),
+                    edit("b"),
+                    pytest("shipping", "KeyError: 'fee'")
+                ])
+            )]),
+        ),
+        (
+            "no-progress",
+            json!([repeat(12, json!([edit("fix"), pytest("case_{n}", "KeyError: 'key_{n}'")]))]),
+        ),
+    ];
+    let rules = page("docs/rules.md");
+    for (rule, steps) in examples {
+        let section = rules.split("\n## ").find(|section| section.starts_with(rule)).unwrap();
+        let message = &code_blocks(section, "text")[0];
+        let warning = Sandbox::new().play(steps).pop().unwrap().person;
+        assert!(warning.contains(message), "{rule}: {warning}");
     }
 }
 
@@ -75,7 +139,7 @@ fn every_link_leads_to_a_page_and_a_heading() {
         .filter(|entry| entry.path().is_file())
         .map(|entry| format!("docs/{}", entry.file_name().display()))
         .collect();
-    for path in pages.iter().cloned().chain(["README.md".to_owned()]) {
+    for path in pages.iter().cloned().chain(ROOT_PAGES.map(str::to_owned)) {
         let folder = std::path::Path::new(&path).parent().unwrap();
         for link in page(&path).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
