@@ -5,8 +5,10 @@ readonly PYTHON_TOOLS=(maturin==1.16.0 uv==0.13.8)
 readonly NPM_CHECKERS=(typescript@7.1.2 @biomejs/biome@2.6.11 @types/node@20.19.43)
 readonly RELEASE_TARGETS=({x86_64,aarch64}-{unknown-linux-musl,apple-darwin} x86_64-pc-windows-msvc)
 
-# Builds a wheel of the debug binary into $scratch/wheels.
+# Builds a wheel of the debug binary into $scratch/wheels, once in a run.
 build_wheel() {
+    [[ -z ${wheel_is_built:-} ]] || return 0
+    wheel_is_built=yes
     if [[ ! -x $scratch/python/bin/uv ]]; then
         need python3
         python3 -m venv "$scratch/python"
@@ -78,11 +80,12 @@ installed_binary_warns() {
 
 # cargo_installs SOURCE...
 cargo_installs() {
-    local target=$scratch/install-target
-    # The installs share their dependencies' builds, but cargo would also reuse the other's binary.
-    cargo clean --quiet --package retry-breaker --target-dir "$target"
     new_user cargo
-    env -C "$user" cargo install --debug --locked --root home/.local --target-dir "$target" "$@"
+    # It reuses the checkout's builds of the dependencies. The crate's own build is cleaned before
+    # and after, or cargo would take one copy's binary for the other's.
+    cargo clean --quiet --package retry-breaker
+    env -C "$user" cargo install --debug --locked --root home/.local --target-dir "$target_dir" "$@"
+    cargo clean --quiet --package retry-breaker
     installed_binary_warns
 }
 

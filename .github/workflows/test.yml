@@ -29,4 +29,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run lint client hosts typescript oldest scripts fuzzers package wheel npm powershell
+      - run: >-
+          .ci/run lint licences fuzzers client hosts powershell typescript oldest scripts wheel npm
+          package
