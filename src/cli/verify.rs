@@ -9,14 +9,14 @@ use anyhow::Result;
 use super::card;
 use super::exit::Exit;
 use crate::engine::Session;
-use crate::engine::call::{Action, Call, Check, Hash, Request, Response, Skip};
-use crate::engine::text::{relative, shown};
-use crate::engine::units::{parse_count, parse_duration, show_duration};
-use crate::host::{self, Host};
+use crate::engine::call::Check;
+use crate::engine::text::relative;
+use crate::engine::units::{parse_count, parse_duration};
+use crate::host;
 use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
 use crate::restart::rerun;
-use crate::system;
+use crate::restart::verify::Plan;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     if !args.yes {
         for (check, _) in &checks {
             let described = describe(check, &project);
-            match plan(check, &project) {
+            match Plan::of(check, &project) {
                 Ok(_) => writeln!(out, "would run  {described}")?,
                 Err(skip) => writeln!(out, "would skip  {described}  ({})", skip.reason())?,
             }
@@ -57,15 +57,16 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         }
     }
 
+    let host = host::stored(&session.client.host);
     let mut rows = Vec::new();
     let mut styles = Vec::new();
     let mut all_pass = true;
     for (check, is_failing) in checks {
         let described = describe(check, &project);
-        let (command, folder) = match plan(check, &project) {
+        let plan = match Plan::of(check, &project) {
             Ok(plan) => plan,
             Err(skip) => {
-                // One that was seen fixed does not hold the others up.
+                // A skipped check counts as a failure, unless it was last seen passing.
                 all_pass &= !is_failing;
                 styles.push(YELLOW);
                 let reason = format!("{}: run it yourself", skip.reason());
@@ -74,11 +75,8 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
             }
         };
         let _ = writeln!(io::stderr(), "running {described}");
-        let mut errors: Vec<String> = (0..args.repeat)
-            .filter_map(|_| {
-                run_once(host::stored(&session.client.host), command, &folder, args.timeout).err()
-            })
-            .collect();
+        let mut errors: Vec<String> =
+            (0..args.repeat).filter_map(|_| plan.run(host, args.timeout).err()).collect();
         let passes = args.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
             (GREEN, "pass")
@@ -96,25 +94,6 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         writeln!(out, "{style}{line}{style:#}")?;
     }
     Ok(if all_pass { Exit::FINE } else { Exit::ERROR })
-}
-
-/// The command to run for a check, and the folder to run it in.
-fn plan<'a>(check: &'a Check, project: &str) -> Result<(&'a str, String), Skip> {
-    let command = rerun::approved(check)?;
-    let folder = match check.folder.strip_prefix('~') {
-        None => check.folder.clone(),
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-            format!("{}{rest}", std::env::home_dir().ok_or(Skip::Folder)?.display())
-        }
-        Some(_) => return Err(Skip::Folder),
-    };
-    // A stored folder may have had its `cd ..` applied twice, and a script up there is a
-    // stranger's.
-    let project = Path::new(project);
-    if project != Path::new(&folder) && project.starts_with(&folder) {
-        return Err(Skip::Above);
-    }
-    Ok((command, folder))
 }
 
 fn describe(check: &Check, project: &str) -> String {
@@ -150,35 +129,4 @@ fn confirmed(out: &mut dyn Write) -> Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes"))
-}
-
-/// Judged as the hook would judge it, so a script that prints a traceback and exits 0 has failed.
-fn run_once(host: &dyn Host, line: &str, folder: &str, timeout: Duration) -> Result<(), String> {
-    let mut command = host.wiring().shell(line);
-    command.current_dir(folder);
-    let captured = system::capture(command, b"", timeout)
-        .map_err(|error| shown(&format!("cannot start in {folder}: {error}"), 160))?;
-    let status = captured
-        .status
-        .ok_or_else(|| format!("timed out after {}", show_duration(timeout.as_secs())))?;
-    let output = &captured.output;
-    let code = format!("Exit code {}", system::signals::exit_code(status));
-    let response = if status.success() {
-        Response::Succeeded { output, original: None }
-    } else {
-        Response::Failed { output, status: &code }
-    };
-    let call = Call::new(
-        &Request {
-            id: None,
-            tool: "",
-            action: Action::Shell(line),
-            input: Hash::default(),
-            summary: "",
-            cwd: folder,
-            agents: host::AGENTS,
-        },
-        &response,
-    );
-    call.failure().map_or(Ok(()), |failure| Err(failure.error.to_string()))
 }

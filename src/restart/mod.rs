@@ -4,3 +4,4 @@
 pub mod git;
 pub mod rerun;
 pub mod snapshot;
+pub mod verify;
