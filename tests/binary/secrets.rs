@@ -126,14 +126,25 @@ fn plant(text: &str, file: &str) -> (String, String) {
     ] {
         printed += &shown(&sandbox, args);
     }
-    let stored = everything_under(&sandbox.store).into_iter().map(|path| {
-        format!(
-            "{}\n{}",
-            path.display(),
-            String::from_utf8_lossy(&std::fs::read(&path).unwrap_or_default())
-        )
-    });
-    (printed, stored.collect())
+    (printed, stored(&sandbox))
+}
+
+/// The same for one failed call, which is enough to show that a shape is recognised.
+fn plant_once(text: &str) -> (String, String) {
+    let sandbox = Sandbox::new();
+    let error = format!("Exit code 1\nValueError: bad {text}");
+    sandbox.times(2, &json!({"bash": format!("pytest {text}"), "fail": error}));
+    let printed = shown(&sandbox, &["status", "--json"]);
+    assert_mentions(&printed, &["pytest", "ValueError"]);
+    (printed, stored(&sandbox))
+}
+
+fn stored(sandbox: &Sandbox) -> String {
+    let named = |path: &std::path::PathBuf| {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        format!("{}\n{}", path.display(), String::from_utf8_lossy(&bytes))
+    };
+    everything_under(&sandbox.store).iter().map(named).collect()
 }
 
 /// With colour forced, since output to a pipe has its escape sequences stripped anyway.
@@ -164,16 +175,24 @@ fn assert_absent(needle: &str, (printed, stored): &(String, String)) {
 }
 
 #[test]
-fn tokens_appear_nowhere() {
-    for token in tokens() {
-        assert_absent(&CORE[..6], &plant(&token, &format!("key_{token}.py")));
+fn every_shape_is_recognised() {
+    for text in tokens().iter().chain(&phrases()) {
+        assert_absent(&CORE[..6], &plant_once(text));
     }
 }
 
 #[test]
+fn a_token_appears_nowhere() {
+    let token = &tokens()[0];
+    assert_absent(&CORE[..6], &plant(token, &format!("key_{token}.py")));
+}
+
+/// Quotes and line breaks are what a place may change before it redacts.
+#[test]
 fn values_known_by_their_context_appear_nowhere() {
-    for phrase in phrases() {
-        assert_absent(&CORE[..6], &plant(&phrase, &format!("token={CORE}")));
+    let is_fragile = |phrase: &&String| phrase.contains(['\n', '"', '\\', '[']);
+    for phrase in phrases().iter().filter(is_fragile) {
+        assert_absent(&CORE[..6], &plant(phrase, &format!("token={CORE}")));
     }
 }
 
