@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use super::markdown::{self, code, escaped, fenced, phrase, quotation};
 use super::terminal::{local_time, short_id};
+use crate::engine::Ending;
 use crate::engine::record::State;
 use crate::engine::rules::Course;
 use crate::engine::text::counted;
@@ -38,34 +39,61 @@ fn goal(out: &mut String, card: &Card) -> fmt::Result {
         }
         None => writeln!(out, "Unknown: the transcript was not found.")?,
     }
-    if let Some(request) = &card.latest_request {
-        writeln!(out, "\nThe last request before the incident:\n\n{}", quotation(request))?;
+    let work = &card.work;
+    for request in work.requests.iter().skip(1) {
+        writeln!(out, "\nThen:\n\n{}", quotation(request))?;
+    }
+    if work.requests_left_out > 0 {
+        writeln!(out, "\nLeft out here: {}.", counted(work.requests_left_out, "other request"))?;
+    }
+    if let Some(plan) = &work.plan {
+        writeln!(out, "\nThe plan that was agreed:\n\n{}", quotation(plan))?;
     }
     Ok(())
 }
 
 fn progress(out: &mut String, card: &Card) -> fmt::Result {
-    writeln!(out, "\n## Actual progress\n\n- Files changed: {}", code_list(&card.files_changed))?;
-    writeln!(out, "- Commits made: {}", code_list(&card.commits))?;
     let passing = card.passing_checks.iter().rev().map(|check| {
         let when = if check.since_last_edit { "" } else { " (before the last edit)" };
         format!("{}{when}", code(&check.command))
     });
-    writeln!(out, "- Checks that pass: {}", list(passing))
+    let rows = [
+        ("Files changed", code_list(&card.files_changed)),
+        ("Commits made", code_list(&card.commits)),
+        ("Checks that pass", list(passing)),
+    ];
+    section(out, "Actual progress", &rows)
+}
+
+/// Leaves out the rows that are empty, and the heading too if all are.
+fn section(out: &mut String, heading: &str, rows: &[(&str, String)]) -> fmt::Result {
+    let mut filled = rows.iter().filter(|(_, text)| !text.is_empty()).peekable();
+    if filled.peek().is_some() {
+        writeln!(out, "\n## {heading}\n")?;
+    }
+    filled.try_for_each(|(name, text)| writeln!(out, "- {name}: {text}"))
 }
 
 fn trouble(out: &mut String, card: &Card) -> fmt::Result {
     let incident = &card.incident;
     writeln!(out, "\n## What went wrong\n\n{}.\n", markdown::incident(incident))?;
-    write!(out, "Rule `{}`, ", incident.rule.name())?;
-    if !incident.last_error.is_empty() {
-        write!(out, "class `{}`, ", incident.class.name())?;
-    }
-    writeln!(out, "{}.", incident.ended.name())?;
+    writeln!(out, "Rule `{}`: {}.", incident.rule.name(), outcome(incident.ended))?;
     if !incident.last_error.is_empty() {
         writeln!(out, "\n{}", fenced(&incident.last_error))?;
     }
     Ok(())
+}
+
+fn outcome(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Open => "it is still open",
+        Ending::Reported => "it was reported",
+        Ending::Lapsed => "it ended with no sign of success",
+        Ending::Recovered => "the agent got past it",
+        Ending::Dismissed => "it was dismissed",
+        Ending::Blocked => "it was blocked",
+        Ending::Parked => "the session was parked",
+    }
 }
 
 fn findings(out: &mut String, card: &Card) -> fmt::Result {
@@ -123,7 +151,7 @@ fn other_incidents(out: &mut String, card: &Card) -> fmt::Result {
     }
     for other in card.other_incidents.iter().take(MAX_LISTED) {
         let what = markdown::incident(other);
-        writeln!(out, "- {what} (`{}`, {})", other.rule.name(), other.ended.name())?;
+        writeln!(out, "- {what} (`{}`: {})", other.rule.name(), outcome(other.ended))?;
     }
     Ok(())
 }
@@ -150,18 +178,13 @@ fn git_state(out: &mut String, card: &Card) -> fmt::Result {
 }
 
 fn waiting(out: &mut String, card: &Card) -> fmt::Result {
-    writeln!(out, "\n## What waits behind it\n")?;
-    if card.transcript_found {
-        let tasks = card
-            .open_tasks
-            .iter()
-            .map(|task| escaped(&format!("{} ({})", task.title, task.status.replace('_', " "))));
-        writeln!(out, "- Open tasks: {}", list(tasks))?;
-    } else {
-        writeln!(out, "- Open tasks: unknown without the transcript")?;
-    }
+    let tasks = card
+        .open_tasks
+        .iter()
+        .map(|task| escaped(&format!("{} ({})", task.title, task.status.replace('_', " "))));
     let agents = card.waiting_agents.iter().map(|agent| escaped(agent));
-    writeln!(out, "- Agents waiting: {}", list(agents))
+    let rows = [("Open tasks", list(tasks)), ("Agents waiting", list(agents))];
+    section(out, "What waits behind it", &rows)
 }
 
 fn resolution(out: &mut String, card: &Card) -> fmt::Result {
@@ -174,11 +197,9 @@ fn resolution(out: &mut String, card: &Card) -> fmt::Result {
     };
     writeln!(out, "\n## Drafted resolution\n\n{verdict}: {}.\n", resolution.reason)?;
     writeln!(out, "- Next action: {}", phrase(&resolution.next_action))?;
-    let verify = match &resolution.verify {
-        Some(command) => markdown::command(command),
-        None => "unknown, as no check that is safe to run again is failing".to_owned(),
-    };
-    writeln!(out, "- Verify with: {verify}")?;
+    if let Some(command) = &resolution.verify {
+        writeln!(out, "- Verify with: {}", markdown::command(command))?;
+    }
     writeln!(
         out,
         "- Start afresh: `retry-breaker snapshot`, then `{} \"$(retry-breaker card --prompt)\"`",
@@ -201,6 +222,7 @@ pub(super) fn subject(finding: &FindingRow, card: &Card) -> String {
 
 fn history(finding: &FindingRow) -> String {
     match finding.state {
+        _ if finding.predates_work => ", as it did before this work began".to_owned(),
         State::Flaky => {
             ", as it passed and failed with nothing changed. Look for timing, order or shared state"
                 .to_owned()
@@ -219,7 +241,7 @@ fn history(finding: &FindingRow) -> String {
     }
 }
 
-fn describe(attempt: &AttemptRow) -> String {
+pub(super) fn describe(attempt: &AttemptRow) -> String {
     let results = [
         ("fixed", &attempt.fixed),
         ("broke", &attempt.broke),
@@ -232,10 +254,10 @@ fn describe(attempt: &AttemptRow) -> String {
         .filter(|(_, titles)| !titles.is_empty())
         .map(|(verb, titles)| format!("{verb} {}", list(titles.iter().map(phrase))))
         .collect();
-    let edits = if attempt.edited.is_empty() {
-        "No file edit recorded".to_owned()
-    } else {
-        format!("Edited {}", code_list(&attempt.edited))
+    let edits = match (attempt.at, &attempt.edited[..]) {
+        (0, _) => "Before any edit".to_owned(),
+        (_, []) => "After a command".to_owned(),
+        (_, files) => format!("Edited {}", code_list(files)),
     };
     format!("{edits}; {}.", results.join("; "))
 }
@@ -247,8 +269,7 @@ fn code_list(items: &[String]) -> String {
 fn list(items: impl Iterator<Item = String>) -> String {
     let items: Vec<String> = items.collect();
     match items.len() {
-        0 => "none recorded".to_owned(),
-        1..=MAX_LISTED => items.join(", "),
+        0..=MAX_LISTED => items.join(", "),
         all => format!("{} and {} more", items[..MAX_LISTED].join(", "), all - MAX_LISTED),
     }
 }

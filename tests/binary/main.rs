@@ -15,6 +15,7 @@ mod doctor;
 mod faults;
 mod formats;
 mod gate;
+mod handover;
 mod hook;
 mod hosts;
 mod imports;

@@ -16,7 +16,7 @@ fn card_after(step: Value) -> String {
 fn a_locked_signing_agent_needs_the_person() {
     let error = "Exit code 128\nerror: gpg failed to sign the data\nfatal: failed to write commit";
     let card = card_after(json!({"bash": "git commit -m total", "fail": error}));
-    assert_mentions(&card, &["class `needs-person`", "needs a person", "yourself"]);
+    assert_mentions(&card, &["needs a person", "yourself"]);
 }
 
 #[test]
@@ -44,5 +44,5 @@ fn a_permission_classifier_that_is_down_is_a_transient_failure() {
     let error = "model-x is temporarily unavailable, so auto mode cannot determine the safety of \
                  Bash right now.";
     let card = card_after(json!({"bash": "./sync", "denied": error}));
-    assert_mentions(&card, &["class `transient`", "temporarily unavailable"]);
+    assert_mentions(&card, &["of a kind that passes", "temporarily unavailable"]);
 }

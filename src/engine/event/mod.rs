@@ -65,6 +65,8 @@ pub enum Kind {
     Compacted,
     SessionEnded,
     TasksChanged(TaskChange),
+    /// The person has approved this plan, whose text is not yet redacted.
+    PlanAgreed(String),
     /// The words after `/retry-breaker`.
     Command(String),
     /// Something that the breaker has no use for.

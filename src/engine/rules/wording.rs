@@ -78,7 +78,7 @@ impl RuleInfo {
         is_about_pairs: false,
         remedy: Remedy {
             course: Course::Reshape,
-            reason: "the approach is a dead end",
+            reason: "this approach keeps meeting the same error",
             next_action: "Name the cause of the error, and reach the goal without repeating {} as \
                 it is.",
         },

@@ -1,4 +1,4 @@
-//! The task list that an agent keeps through Claude Code's task tools.
+//! The plan and the task list that an agent keeps through Claude Code's tools.
 
 use serde_json::Value;
 
@@ -8,6 +8,15 @@ use crate::host::json::text_of;
 use crate::host::tools::ToolUse;
 
 const TITLE_WIDTH: usize = 120;
+
+/// The result has the plan with the person's edits, where the client records one.
+pub fn agreed_plan(tool: &ToolUse, result: Option<&str>) -> Option<String> {
+    if &*tool.name != "ExitPlanMode" {
+        return None;
+    }
+    let result: Value = serde_json::from_str(result.unwrap_or_default()).unwrap_or_default();
+    result["plan"].as_str().or(tool.input["plan"].as_str()).map(str::to_owned)
+}
 
 pub fn change(tool: &ToolUse, result: Option<&str>) -> Option<TaskChange> {
     let task = |fields: &Value, title: &str| {

@@ -3,13 +3,15 @@
 mod narrow;
 pub mod resolution;
 mod story;
+mod work;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use self::resolution::{Resolution, draft};
+use self::resolution::{Resolution, draft, predates};
 pub use self::story::Story;
+pub use self::work::Work;
 use crate::engine::event::Task;
 use crate::engine::phrase::Phrase;
 use crate::engine::record::{Attempt, FileNumber, Finding, Record, Run, State, Title};
@@ -38,7 +40,10 @@ pub struct Card {
     pub other_incidents: Vec<Entry>,
     pub transcript_found: bool,
     pub goal: Option<String>,
+    /// The last of the work's requests, unless that is the goal.
     pub latest_request: Option<String>,
+    #[serde(flatten)]
+    pub work: Work,
     pub files_changed: Vec<String>,
     pub commits: Vec<String>,
     pub passing_checks: Vec<PassingCheck>,
@@ -68,6 +73,8 @@ pub struct FindingRow {
     pub test: Option<String>,
     pub error: String,
     pub state: State,
+    /// It failed before the work began, and is no part of the task.
+    pub predates_work: bool,
     pub last_run_failed: bool,
     pub failed_fixes: u32,
     pub regressions: u32,
@@ -117,8 +124,9 @@ impl Card {
             command: check.command.to_string(),
             since_last_edit,
         });
+        let work = &story.work;
         let findings =
-            record.findings().filter_map(|finding| FindingRow::of(finding, record, project));
+            record.findings().filter_map(|finding| FindingRow::of(finding, record, work, project));
         let attempts =
             record.attempts.iter().map(|attempt| AttemptRow::of(attempt, record, project));
         let title = |finding| record.title(finding).phrase();
@@ -137,10 +145,11 @@ impl Card {
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
             waiting_agents: story.waiting_agents(),
-            resolution: draft(&incident, record, project),
+            resolution: draft(&incident, record, work, project),
             transcript_found: story.was_read,
-            goal: story.goal,
-            latest_request: story.latest_request,
+            goal: work.requests.first().cloned(),
+            latest_request: work.requests.iter().skip(1).next_back().cloned(),
+            work: story.work,
             open_tasks: story.tasks,
             incident,
             other_incidents,
@@ -149,7 +158,7 @@ impl Card {
 }
 
 impl FindingRow {
-    fn of(finding: &Finding, record: &Record, project: &str) -> Option<Self> {
+    fn of(finding: &Finding, record: &Record, work: &Work, project: &str) -> Option<Self> {
         let check = record.check_of(finding)?;
         Some(Self {
             command: check.command.to_string(),
@@ -157,6 +166,7 @@ impl FindingRow {
             test: finding.test.clone(),
             error: finding.error.clone(),
             state: record.state(finding),
+            predates_work: predates(finding, record, work),
             last_run_failed: finding.failing,
             failed_fixes: finding.failed_fixes,
             regressions: finding.regressions,

@@ -3,11 +3,15 @@
 use serde::Serialize;
 
 use super::narrow::{narrowest, whole_check};
+use super::work::Work;
 use crate::engine::call::Class;
 use crate::engine::phrase::Phrase;
 use crate::engine::record::{Finding, Record, State};
 use crate::engine::rules::{Course, Remedy, RuleInfo};
 use crate::engine::{Alert, Cause, Entry};
+
+/// More tests than this, each with a command of its own, are no longer one line to run.
+const MAX_NARROWED: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Resolution {
@@ -21,8 +25,10 @@ pub struct Resolution {
 
 /// What the record shows of an incident.
 struct Evidence<'a> {
-    /// The findings that still fail, or are flaky.
+    /// The work's findings that still fail, or are flaky.
     open: Vec<&'a Finding>,
+    /// Those that failed before it began, and are no part of it.
+    older: Vec<&'a Finding>,
     /// The latest of those that the incident is about.
     own: Option<&'a Finding>,
     /// The finding that the incident was about, once every finding is fixed.
@@ -31,26 +37,46 @@ struct Evidence<'a> {
     is_flaky: bool,
 }
 
-pub fn draft(incident: &Entry, record: &Record, project: &str) -> Resolution {
-    let evidence = Evidence::of(incident, record);
+pub fn draft(incident: &Entry, record: &Record, work: &Work, project: &str) -> Resolution {
+    let evidence = Evidence::of(incident, record, work);
     let (verdict, reason, next_action) = advise(incident, &evidence);
     Resolution { verdict, reason, next_action, verify: evidence.verify_command(record, project) }
 }
 
+/// Whether a test has failed since before the work's first edit, and nobody asked for it to pass.
+pub(super) fn predates(finding: &Finding, record: &Record, work: &Work) -> bool {
+    let is_older = |finding: &Finding| {
+        let Some(test) = &finding.test else { return false };
+        let unedited = record.attempts.iter().filter(|attempt| attempt.at == 0);
+        let was_red = unedited.flat_map(|attempt| &attempt.found).any(|title| title.name == *test);
+        (was_red || work.failed_at_start(test))
+            && finding.failing
+            && finding.regressions == 0
+            && !work.asks_for(test)
+    };
+    // With no request on record, the task may be these very tests, unless others fail too.
+    let is_task_known = !work.requests.is_empty()
+        || record.findings().any(|other| other.failing && !is_older(other));
+    is_task_known && is_older(finding)
+}
+
 impl<'a> Evidence<'a> {
-    fn of(incident: &Entry, record: &'a Record) -> Self {
+    fn of(incident: &Entry, record: &'a Record, work: &Work) -> Self {
         let is_flaky = |finding: &Finding| record.state(finding) == State::Flaky;
         let is_own = |finding: &&Finding| {
             record.check_of(finding).is_some_and(|check| incident.call.contains(&*check.command))
                 || (!finding.error.is_empty() && finding.error == incident.last_error)
         };
-        let open: Vec<&Finding> =
-            record.findings().filter(|finding| finding.failing || is_flaky(finding)).collect();
+        let (older, open): (Vec<_>, Vec<_>) = record
+            .findings()
+            .filter(|finding| finding.failing || is_flaky(finding))
+            .partition(|finding| predates(finding, record, work));
         let own = open.iter().copied().rfind(is_own);
         let all_fixed = record.findings().all(|finding| record.state(finding) == State::Fixed);
         let is_about_pairs = matches!(incident.rule, Cause::Loop(rule) if rule.is_about_pairs);
         Self {
             open,
+            older,
             own,
             overcome: record.findings().filter(is_own).last().filter(|_| all_fixed),
             pair: record.pairs().pop().filter(|(a, b)| a.failing || b.failing || is_about_pairs),
@@ -59,19 +85,29 @@ impl<'a> Evidence<'a> {
     }
 
     fn verify_command(&self, record: &Record, project: &str) -> Option<String> {
-        let whole = |finding| whole_check(record.check_of(finding)?, project);
-        let narrow = |finding: &Finding| {
-            narrowest(record.check_of(finding)?, finding.test.as_deref(), project)
-        };
-        if let Some((a, b)) = self.pair {
-            if a.check == b.check {
-                return whole(a);
+        let wanted = match (self.pair, self.own.or(self.open.last().copied())) {
+            (Some((first, second)), _) => vec![first, second],
+            (None, Some(chosen)) => {
+                self.open.iter().copied().filter(|other| other.check == chosen.check).collect()
             }
-            return Some(format!("{} && {}", narrow(a)?, narrow(b)?));
+            (None, None) => vec![self.overcome?],
+        };
+        let mut commands = Vec::new();
+        for findings in wanted.chunk_by(|one, other| one.check == other.check) {
+            let check = record.check_of(findings[0])?;
+            let whole = whole_check(check, project)?;
+            let narrow = |finding: &&Finding| narrowest(check, finding.test.as_deref(), project);
+            if self.older.iter().any(|older| older.check == check.id) {
+                // The whole check would fail on the older tests, however good the work.
+                let narrowed = findings.iter().take(MAX_NARROWED).filter_map(narrow);
+                commands.extend(narrowed.filter(|command| *command != whole));
+            } else if let [only] = findings {
+                commands.push(narrow(only)?);
+            } else {
+                commands.push(whole);
+            }
         }
-        let finding = self.own.or(self.open.last().copied()).or(self.overcome)?;
-        let of_its_check = self.open.iter().filter(|other| other.check == finding.check);
-        if of_its_check.count() > 1 { whole(finding) } else { narrow(finding) }
+        Some(commands.join(" && ")).filter(|line| !line.is_empty())
     }
 }
 

@@ -1,19 +1,17 @@
-//! What only the transcript knows: the person's request, the task list, and who started whom.
+//! What only the transcript knows: the work in hand, the task list, and who started whom.
 
+use super::work::Work;
 use crate::engine::Entry;
-use crate::engine::event::{Event, Kind, Launch, Sender, Task};
-use crate::engine::text::{clip, safe, shown};
+use crate::engine::event::{Event, Kind, Launch, Task};
+use crate::engine::text::shown;
 
-const GOAL_WIDTH: usize = 2000;
 const DESCRIPTION_WIDTH: usize = 60;
 
 #[derive(Debug, Default)]
 pub struct Story {
     /// False when the transcript is gone.
     pub was_read: bool,
-    pub goal: Option<String>,
-    /// The last request before the incident, when that is not the goal itself.
-    pub latest_request: Option<String>,
+    pub work: Work,
     pub tasks: Vec<Task>,
     /// Requests made after the incident had no part in it.
     incident_at: u64,
@@ -41,16 +39,11 @@ impl Story {
     /// `at` is in seconds since 1970.
     pub fn see(&mut self, event: &Event, at: u64) {
         self.was_read = true;
+        let is_first_request = self.work.requests.is_empty();
+        if at <= self.incident_at || is_first_request {
+            self.work.see(event);
+        }
         match &event.kind {
-            Kind::Prompt(prompt) if prompt.sender == Sender::Person => {
-                match (request(&prompt.text), &self.goal) {
-                    (Some(request), None) => self.goal = Some(request),
-                    (Some(request), Some(goal)) if at <= self.incident_at => {
-                        self.latest_request = Some(request).filter(|request| request != goal)
-                    }
-                    _ => {}
-                }
-            }
             Kind::TasksChanged(change) => change.clone().apply(&mut self.tasks),
             Kind::AgentLaunched(Launch { agent_id, description }) => {
                 let known = self.subagents.extract_if(.., |known| known.id == *agent_id).next();
@@ -74,8 +67,4 @@ impl Story {
         let named = parents.map(|parent| format!("the subagent \"{}\"", parent.description));
         named.chain([format!("{}'s main thread", self.main_name)]).collect()
     }
-}
-
-fn request(text: &str) -> Option<String> {
-    Some(clip(safe(text), GOAL_WIDTH)).filter(|text| !text.is_empty())
 }

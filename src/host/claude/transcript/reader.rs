@@ -195,6 +195,9 @@ impl RowReader {
             if !failed && let Some(change) = tasks::change(used, block.content.raw()) {
                 out.push_for(open.agent.clone(), Kind::TasksChanged(change));
             }
+            if !failed && let Some(plan) = tasks::agreed_plan(used, structured) {
+                out.push_for(open.agent.clone(), Kind::PlanAgreed(plan));
+            }
             open.time = out.time;
             return;
         }

@@ -1,0 +1,196 @@
+//! The piece of work that a session was on: what the person asked for since the last one was
+//! finished, the plan that they agreed to, and the tests that failed before it began.
+
+use serde::Serialize;
+
+use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::event::{Event, Kind, Sender};
+use crate::engine::text::{clip, safe};
+
+const REQUEST_WIDTH: usize = 4000;
+const PLAN_WIDTH: usize = 8000;
+/// With the plan and the findings, the requests must fit into one argument of a command.
+const MAX_REQUEST_BYTES: usize = 12_000;
+const MAX_REQUESTS: usize = 12;
+/// A request with fewer words and bytes than these, such as "try harder", states no task.
+const LEAST_TASK_WORDS: usize = 4;
+const LEAST_TASK_BYTES: usize = 24;
+/// A request that opens with one of these answers what went before: "ok, go with B".
+const REPLIES: &[&str] = &["ok", "okay", "yes", "no", "go", "continue", "that", "it", "but"];
+/// A request with one of these says that the work was not finished after all.
+const COMPLAINTS: &[&str] = &["still", "again", "instead", "revert", "undo"];
+
+#[derive(Debug, Default, Serialize)]
+pub struct Work {
+    /// The first first.
+    pub requests: Vec<String>,
+    /// How many more there were.
+    pub requests_left_out: usize,
+    /// The requests before those, whose work passed its checks but was never committed.
+    pub earlier_requests: Vec<String>,
+    pub plan: Option<String>,
+    #[serde(skip)]
+    progress: Progress,
+    /// The tests that each check named when it last failed.
+    #[serde(skip)]
+    failing: Vec<(Hash, Vec<String>)>,
+    /// Those that failed at the work's first edit, once it has made one.
+    #[serde(skip)]
+    failing_at_start: Option<Vec<String>>,
+    /// The agent is in the middle of a turn, so a request adds to its work.
+    #[serde(skip)]
+    is_busy: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Progress {
+    #[default]
+    Unfinished,
+    /// Its checks have passed since its last edit.
+    Passing,
+    Committed,
+}
+
+impl Work {
+    pub fn see(&mut self, event: &Event) {
+        match &event.kind {
+            Kind::Prompt(prompt) if prompt.sender == Sender::Person => self.ask(&prompt.text),
+            Kind::PlanAgreed(plan) => self.plan = Some(clip(safe(plan), PLAN_WIDTH)),
+            Kind::TurnEnded(_) => self.is_busy = false,
+            Kind::CallEnded { call, .. } => self.see_call(call),
+            Kind::MessageEnded { calls, .. } => {
+                self.is_busy = false;
+                calls.iter().for_each(|call| self.see_call(call));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn failed_at_start(&self, test: &str) -> bool {
+        self.failing_at_start.iter().flatten().any(|known| known == test)
+    }
+
+    /// Whether the requests or the plan ask for this test to pass: they ask that of the tests as a
+    /// whole, or share a word with its name, and do not say to leave it alone.
+    pub fn asks_for(&self, test: &str) -> bool {
+        const CHECKS: &[&str] = &["test", "tests", "suite", "specs", "ci", "build", "checks"];
+        const MENDING: &[&str] =
+            &["fix", "failing", "fails", "failures", "broken", "red", "pass", "passing", "green"];
+        const EXCUSES: &[&str] = &["ignore", "unrelated", "leave", "known", "already", "except"];
+        let name = words(test.rsplit("::").next().unwrap_or(test));
+        let mut is_asked = false;
+        for text in self.requests.iter().chain(&self.plan) {
+            for sentence in text.split(". ").flat_map(str::lines).map(words) {
+                let mut own = name.iter().filter(|word| !CHECKS.contains(&word.as_str()));
+                let names_it = own.any(|word| sentence.iter().any(|it| share_a_stem(word, it)));
+                if has_any(&sentence, EXCUSES) {
+                    is_asked &= !names_it;
+                } else if names_it || (has_any(&sentence, CHECKS) && has_any(&sentence, MENDING)) {
+                    is_asked = true;
+                }
+            }
+        }
+        is_asked
+    }
+
+    fn ask(&mut self, text: &str) {
+        let request = clip(safe(text), REQUEST_WIDTH);
+        if request.is_empty() {
+            return;
+        }
+        if self.progress != Progress::Unfinished && !self.is_busy && states_a_task(&request) {
+            let mut earlier_requests = Vec::new();
+            if self.progress == Progress::Passing {
+                earlier_requests = std::mem::take(&mut self.earlier_requests);
+                earlier_requests.append(&mut self.requests);
+            }
+            let failing = std::mem::take(&mut self.failing);
+            *self = Self { earlier_requests, failing, ..Self::default() };
+        }
+        if !self.requests.contains(&request) {
+            self.requests.push(request);
+        }
+        self.keep_within_limits();
+    }
+
+    /// The first and the latest request always stay. Of the others the shortest say least.
+    fn keep_within_limits(&mut self) {
+        loop {
+            let all = self.earlier_requests.iter().chain(&self.requests);
+            let bytes: usize = all.clone().map(String::len).sum();
+            if all.count() <= MAX_REQUESTS && bytes <= MAX_REQUEST_BYTES {
+                return;
+            }
+            if !self.earlier_requests.is_empty() {
+                self.earlier_requests.remove(0);
+                continue;
+            }
+            let mut between = 1..self.requests.len() - 1;
+            let dropped = if bytes > MAX_REQUEST_BYTES {
+                between.next()
+            } else {
+                between.min_by_key(|&index| self.requests[index].len())
+            };
+            let Some(index) = dropped else { return };
+            self.requests.remove(index);
+            self.requests_left_out += 1;
+        }
+    }
+
+    fn see_call(&mut self, call: &Call) {
+        self.is_busy = true;
+        if !call.ran() {
+            return;
+        }
+        if call.effect == Effect::Change && !call.housekeeping && call.failure().is_none() {
+            let tests = self.failing.iter().flat_map(|(_, tests)| tests.clone());
+            self.failing_at_start.get_or_insert_with(|| tests.collect());
+            self.progress = Progress::Unfinished;
+        }
+        if let Some(check) = &call.check {
+            self.failing.retain(|(id, _)| *id != check.id);
+            if let Some(failure) = call.failure() {
+                self.failing
+                    .push((check.id, failure.tests.iter().map(|it| it.to_string()).collect()));
+                self.progress = Progress::Unfinished;
+            } else if self.progress == Progress::Unfinished
+                && self.failing_at_start.is_some()
+                && self.failing.is_empty()
+            {
+                self.progress = Progress::Passing;
+            }
+        }
+        if call.commit.is_some() {
+            self.progress = Progress::Committed;
+        }
+    }
+}
+
+/// Whether a request can be understood without those before it.
+fn states_a_task(request: &str) -> bool {
+    let words = words(request);
+    (words.len() >= LEAST_TASK_WORDS || request.len() >= LEAST_TASK_BYTES)
+        && !has_any(&words[..words.len().min(1)], REPLIES)
+        && !has_any(&words, COMPLAINTS)
+}
+
+/// In lower case. `roundsHalfUp` and `rounds_half_up` are three words each.
+fn words(text: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in text.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+fn has_any(words: &[String], wanted: &[&str]) -> bool {
+    words.iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// As "round" and "rounding" do. Words of three letters or fewer are too common to mean anything.
+fn share_a_stem(one: &str, other: &str) -> bool {
+    one.len().min(other.len()) > 3 && (one.starts_with(other) || other.starts_with(one))
+}
