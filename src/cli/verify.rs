@@ -97,9 +97,9 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
 }
 
 fn describe(check: &Check, project: &str) -> String {
-    let command = rerun::approved(check).unwrap_or(&check.command);
+    let command = rerun::approved(check).map_or_else(|_| check.command.to_string(), str::to_owned);
     if Path::new(&check.folder) == Path::new(project) {
-        return command.to_owned();
+        return command;
     }
     format!("{command}  (in {})", relative(&check.folder, project))
 }

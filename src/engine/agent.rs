@@ -6,7 +6,7 @@ use super::decision::Decision;
 use super::entry::Ending;
 use super::incident::Incident;
 use super::unanswered::Unanswered;
-use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::call::{Call, Change, Effect, Hash};
 use crate::engine::recent::latest;
 use crate::engine::rules::History;
 
@@ -114,7 +114,7 @@ impl AgentState {
 /// file, since a host may refuse it only until that file has been read.
 fn exact_form(call: &Call) -> Hash {
     match call.file {
-        Some(file) if call.effect == Effect::Change || call.failed_change => file,
+        Some(file) if call.effect == Effect::Change || call.change == Change::Failed => file,
         _ => call.key.and(call.view),
     }
 }

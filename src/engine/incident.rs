@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Class, Hash};
+use super::call::{Call, Class, Hash, Label};
 use super::decision::Decision;
 use super::entry::{Ending, Entry};
 use super::record::{Changes, Obstacle};
@@ -48,20 +48,20 @@ pub struct LoopCalls {
 /// The call that the latest round of a streak was about, and how it failed if it did.
 #[derive(Clone, Copy, Default)]
 pub struct Subject<'a> {
-    pub call: &'a str,
+    pub call: Option<&'a Label>,
     failure: Option<(&'a str, Class)>,
 }
 
 impl<'a> From<&'a Call> for Subject<'a> {
     fn from(call: &'a Call) -> Self {
         let failure = call.failure().map(|failure| (&*failure.error, failure.class));
-        Self { call: &call.label, failure }
+        Self { call: Some(&call.label), failure }
     }
 }
 
 impl<'a> From<&'a Obstacle> for Subject<'a> {
     fn from(obstacle: &'a Obstacle) -> Self {
-        Self { call: &obstacle.call, failure: Some((&obstacle.error, obstacle.class)) }
+        Self { call: Some(&obstacle.call), failure: Some((&obstacle.error, obstacle.class)) }
     }
 }
 
@@ -111,11 +111,12 @@ impl Incident {
             // Rounds that may have been deliberate do not bring the early parking any nearer.
             self.warned_at = self.warned_at.max(count);
         }
-        let summary = streak.shape.summary(subject.call, count);
+        let call = subject.call.map(Label::to_string).unwrap_or_default();
+        let summary = streak.shape.summary(&call, count);
         let has_grown = self.entry.summary != summary;
         self.entry.summary = summary;
         self.entry.count = count;
-        self.entry.call = subject.call.to_owned();
+        self.entry.call = call;
         if let Some((error, class)) = subject.failure {
             self.entry.last_error = error.to_owned();
             self.entry.class = class;

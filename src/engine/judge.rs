@@ -217,7 +217,10 @@ fn weigh_streak(
         Some(index) if session.incidents[index].extend(streak, subject) => index,
         Some(_) => return,
         None => {
-            let summary = streak.shape.summary(subject.call, streak.tally.count);
+            let summary = streak.shape.summary(
+                &subject.call.map(ToString::to_string).unwrap_or_default(),
+                streak.tally.count,
+            );
             let mut entry = session.entry(None, cause, None, summary, context.now);
             entry.id = entry.id.then(cause.name()).then(session.runs.started.to_le_bytes());
             session.incidents.push(Incident::open(entry, streak, subject));

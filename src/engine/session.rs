@@ -262,7 +262,7 @@ impl Session {
             return None;
         }
         let Streak { shape, tally, .. } = retry.as_crossed();
-        let summary = shape.summary(&retry.call, tally.count);
+        let summary = shape.summary(&retry.call.text(), tally.count);
         let entry = Entry {
             call: retry.call.to_string(),
             count: tally.count,
@@ -270,7 +270,7 @@ impl Session {
             class: retry.class,
             ..self.entry(Some(agent), Cause::Loop(shape.rule()), None, summary, agent.active_at)
         };
-        let brief = shape.brief(&retry.call, tally.count);
+        let brief = shape.brief(&retry.call.text(), tally.count);
         Some(LiveStreak { entry, open: false, dismissed: agent.is_dismissed(), brief })
     }
 
@@ -284,7 +284,7 @@ impl Session {
         decision: &mut Decision,
     ) -> Incident {
         let agent = &self.agents[index];
-        let summary = streak.shape.summary(&call.label, streak.tally.count);
+        let summary = streak.shape.summary(&call.label.text(), streak.tally.count);
         let cause = Cause::Loop(streak.shape.rule());
         let entry = self.entry(Some(agent), cause, Some(call), summary, now);
         let mut incident = Incident::open(entry, streak, call.into());

@@ -87,7 +87,7 @@ impl Settings {
         self.ignore.iter().any(|pattern| {
             let mut texts =
                 std::iter::once(&call.label).chain(call.check.iter().map(|check| &check.command));
-            texts.any(|text| super::glob::matches_call(pattern, text))
+            texts.any(|text| super::glob::matches_call(pattern, &text.text()))
         })
     }
 }

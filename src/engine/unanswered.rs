@@ -44,7 +44,7 @@ impl Session {
             (_, Some(next)) => {
                 let failed = unanswered.extract_if(.., |Unanswered { call, .. }| {
                     let is_same =
-                        call.key == next.key || (call.on_file && call.target == next.target);
+                        call.key == next.key || (call.on_file() && call.target == next.target);
                     is_same && call.id != next.id
                 });
                 for Unanswered { mut call, changes, at } in failed.collect::<Vec<_>>() {

@@ -13,7 +13,7 @@ const MAX_WORDS: usize = 24;
 /// A longer word, like one of several lines, is a script or a message.
 const MAX_WORD_BYTES: usize = 200;
 
-/// One simple command of a shell line, or the call of another tool. It is redacted.
+/// One simple command of a shell line, or the call of another tool.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
     /// As they were typed. A tool's name comes first.
@@ -25,13 +25,38 @@ pub struct Command {
     pub role: Option<Role>,
 }
 
-impl Command {
+/// The commands of a call as they were typed, which only leave here redacted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RawCommands(Vec<Command>);
+
+impl RawCommands {
     /// Without those that only trim another's output.
-    pub(super) fn all_in(line: &CommandLine) -> Vec<Self> {
+    pub(super) fn of_line(line: &CommandLine) -> Self {
         let acts = |part: &&Part| !part.filter && !part.run.program.is_empty();
-        line.parts.iter().filter(acts).map(Self::of_part).collect()
+        Self(line.parts.iter().filter(acts).map(Command::of_part).collect())
     }
 
+    pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
+        Self(vec![Command::of_tool(tool, subject, on_file)])
+    }
+
+    /// A secret is known by the words around it, so the line is redacted whole. A word that is
+    /// missing from that `safe_line` becomes a gap.
+    pub(super) fn redacted(&self, safe_line: &str) -> Vec<Command> {
+        let mut commands = self.0.clone();
+        commands.retain(|command| safe_line.contains(&command.program));
+        for command in &mut commands {
+            for word in command.words.iter_mut().chain(&mut command.subcommands) {
+                if !safe_line.contains(&*word) && !listed(POLLING_LOOP, word) {
+                    GAP.clone_into(word);
+                }
+            }
+        }
+        commands
+    }
+}
+
+impl Command {
     fn of_part(part: &Part) -> Self {
         // What is left of a command's grammar would be no command to run.
         let keywords = part.simple.typed.iter().take_while(|it| listed(KEYWORDS, it)).count();
@@ -53,7 +78,7 @@ impl Command {
         }
     }
 
-    pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
+    fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
         let mut words = vec![word(tool)];
         match subject {
             "" => {}

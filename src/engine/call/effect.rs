@@ -12,3 +12,18 @@ pub enum Effect {
     /// It was meant to change something.
     Change,
 }
+
+/// What became of the change that a call was meant to make, if any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    /// It may be a fix.
+    #[default]
+    Ordinary,
+    /// It was made to find the cause: a debug print, a `git stash`.
+    Probe,
+    /// It leaves the code as the checks last saw it: a commit, a `cd`.
+    Housekeeping,
+    /// It did not go through: an edit that was refused, an install that broke off.
+    Failed,
+}

@@ -22,11 +22,12 @@ use serde::{Deserialize, Serialize};
 use crate::engine::text;
 pub use answer::{Answer, is_landmark};
 pub use check::{Check, Rerun, Skip};
+use command::RawCommands;
 pub use command::{Command, GAP, terms};
-pub use effect::Effect;
-pub use failure::{Class, ErrorLine, Failure, FailureKind};
+pub use effect::{Change, Effect};
+pub use failure::{Class, Failure, FailureKind};
 pub use hash::{Fingerprint, Hash};
-pub use label::Label;
+pub use label::{ErrorLine, Label};
 use moves::Move;
 pub use progress::{Milestone, Review};
 pub use request::{Action, FileChange, FileEdit, Replacement, Request, Response};
@@ -86,21 +87,13 @@ pub struct Call {
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,
-    /// The simple commands of its line, or the tool with its subject. Only `report` reads them, from
-    /// recordings, so they are not stored.
+    /// Not yet redacted, and never stored. See [`Self::commands`].
     #[serde(skip)]
-    pub commands: Vec<Command>,
-    /// It is a file tool's call, on one file.
-    pub on_file: bool,
-    /// That file, whether it is read or written.
+    pub commands: RawCommands,
+    /// The file that a file tool reads or writes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Hash>,
-    /// It was meant to change something, and failed.
-    pub failed_change: bool,
-    /// A change made to find the cause rather than to fix it.
-    pub probes: bool,
-    /// Like a commit or a `cd`, it leaves the code as the checks last saw it.
-    pub housekeeping: bool,
+    pub change: Change,
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
@@ -122,6 +115,16 @@ impl Call {
         if let Some(folder) = folder.filter(|folder| *folder != Hash::of(text::resolve("", root))) {
             self.key = self.key.and(folder);
         }
+    }
+
+    /// The simple commands of its line, or the tool with its subject, redacted. A call that was read
+    /// from the store has none.
+    pub fn commands(&self) -> Vec<Command> {
+        self.commands.redacted(&self.label.long_text())
+    }
+
+    pub fn on_file(&self) -> bool {
+        self.file.is_some()
     }
 
     pub fn failure(&self) -> Option<&Failure> {

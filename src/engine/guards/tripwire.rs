@@ -31,7 +31,7 @@ pub fn report(
     decision: &mut Decision,
 ) {
     // An edit that failed left nothing to undo. A command that failed may have.
-    if call.on_file && call.failure().is_some() {
+    if call.on_file() && call.failure().is_some() {
         return;
     }
     let Some(Tripped { entry, .. }) = find(session, index, call, context) else { return };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
 use super::turn::{Interval, Turn};
-use crate::engine::call::{Call, Check, Hash};
+use crate::engine::call::{Call, Change, Check, Hash};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownCheck {
@@ -69,7 +69,7 @@ impl KnownCheck {
 impl LastRun {
     pub fn see_edit(&mut self, call: &Call) {
         if self.key != call.key {
-            self.probed = Some(call.probes && self.probed != Some(false));
+            self.probed = Some(call.change == Change::Probe && self.probed != Some(false));
         }
     }
 

@@ -23,7 +23,7 @@ pub use finding::{Finding, State};
 pub use obstacle::{Obstacle, Obstacles, target};
 pub use run::{Edited, Run, Starter, experience, made_a_change};
 
-use crate::engine::call::{Call, Check, Effect, Failure, Hash};
+use crate::engine::call::{Call, Change, Check, Effect, Failure, Hash};
 use crate::engine::recent::remember;
 use crate::engine::text::clip;
 use attempt::{Attempts, Impact};
@@ -57,7 +57,11 @@ pub struct Record {
 impl Record {
     /// Takes in a call that ran. If it ran a check, says how that went.
     pub fn see(&mut self, call: &Call) -> Option<CheckRun> {
-        let effect = if call.housekeeping { call.effect.min(Effect::Run) } else { call.effect };
+        let effect = if call.change == Change::Housekeeping {
+            call.effect.min(Effect::Run)
+        } else {
+            call.effect
+        };
         let before = self.changes;
         self.changes = before.after_effect(effect);
         if effect == Effect::Change {

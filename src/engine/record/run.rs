@@ -94,8 +94,8 @@ impl Run {
         report
     }
 
-    pub fn tried(&self) -> impl Iterator<Item = &str> {
-        self.tried.iter().map(|(_, label)| &**label)
+    pub fn tried(&self) -> impl Iterator<Item = &Label> {
+        self.tried.iter().map(|(_, label)| label)
     }
 
     pub fn ended_on(&self) -> Option<&Obstacle> {

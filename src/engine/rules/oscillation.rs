@@ -8,7 +8,7 @@ use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
 use super::tally::Tally;
 use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
-use crate::engine::call::{Hash, Milestone, Revision};
+use crate::engine::call::{Change, Hash, Milestone, Revision};
 use crate::engine::recent::{latest, remember};
 use crate::engine::record::CheckRun;
 use crate::engine::text::counted;
@@ -110,7 +110,7 @@ impl File {
 
 impl Rule for Oscillation {
     fn see_call(&mut self, SeenCall { call, run, at, .. }: SeenCall) {
-        if let Some(revision) = call.revision.filter(|_| !call.probes) {
+        if let Some(revision) = call.revision.filter(|_| call.change != Change::Probe) {
             self.see_revision(revision, at);
         }
         match (run.filter(|run| !run.diagnostic), call.failure()) {

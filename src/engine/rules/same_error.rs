@@ -8,7 +8,7 @@ use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
 use super::tally::{PacedTally, Weight};
 use super::wording::{CHANGE_APPROACH, Precedence, RuleInfo, Shape};
-use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, Milestone};
+use crate::engine::call::{Answer, Call, Change, Effect, Fingerprint, Hash, Milestone};
 use crate::engine::recent::latest;
 use crate::engine::record::CheckRun;
 
@@ -81,7 +81,7 @@ enum Attention {
 impl Attention {
     fn after(self, call: &Call) -> Self {
         let changes = call.effect == Effect::Change;
-        let fails = call.failure().is_some() && !call.failed_change && !call.on_file;
+        let fails = call.failure().is_some() && call.change != Change::Failed && !call.on_file();
         match self {
             Self::Current | Self::Edited if changes && call.files.is_empty() => Self::Remedied,
             Self::Current if changes => Self::Edited,
@@ -161,7 +161,7 @@ impl SameError {
             _ => &[],
         });
         let seeks_another = std::mem::replace(&mut error.key, call.key) != call.key
-            && !call.on_file
+            && !call.on_file()
             && failure.is_absence();
         error.doubtful = std::mem::take(&mut error.waited)
             || call.doubtful
@@ -171,7 +171,7 @@ impl SameError {
         error.checked |= run.is_some();
         // Trying a remedy is how an error gets solved. No edit cures the environment, though.
         let weight = match std::mem::take(&mut error.attention) {
-            _ if call.on_file => Weight::Full,
+            _ if call.on_file() => Weight::Full,
             Attention::Edited if !failure.class.lies_outside_code() => Weight::Half,
             Attention::Remedied => Weight::Half,
             _ => Weight::Full,

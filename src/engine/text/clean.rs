@@ -11,28 +11,27 @@ const MAX_CHAR_BYTES: usize = 4;
 
 /// One line of at most `max` characters, free of secrets and control characters.
 pub fn shown(text: &str, max: usize) -> String {
-    one_line(&redact(&plain(window(text, max))), max)
-}
-
-/// At most `max` characters of a safe text, with one space between its words.
-pub fn one_line(text: &str, max: usize) -> String {
-    clip(text.split_whitespace().collect::<Vec<_>>().join(" "), max)
+    let window = plain(window(text, max));
+    clip(redact(&window).split_whitespace().collect::<Vec<_>>().join(" "), max)
 }
 
 /// The part of a text that is redacted so as to show `max` characters of it.
-fn window(text: &str, max: usize) -> &str {
-    prefix(text.trim_start(), max.saturating_mul(MAX_CHAR_BYTES).saturating_add(REDACTION_MARGIN))
+pub fn window(text: &str, max: usize) -> &str {
+    prefix(text.trim_start(), window_bytes(max))
 }
 
-/// As [`safe`], for at least the first `max` characters. Where the text was cut, the margin before
-/// the cut is dropped too, since it may hold the start of a secret that was not recognised.
-pub fn safe_window(text: &str, max: usize) -> String {
-    let window = window(text, max);
-    let safe = safe(window);
-    if window.len() == text.trim_start().len() {
-        return safe;
+fn window_bytes(max: usize) -> usize {
+    max.saturating_mul(MAX_CHAR_BYTES).saturating_add(REDACTION_MARGIN)
+}
+
+/// As [`safe`], for a [`window`]. If that was cut, its margin is dropped too, since it may hold the
+/// start of a secret that was not recognised.
+pub fn safe_window(window: &str, max: usize) -> String {
+    let text = safe(window);
+    if window.len() + MAX_CHAR_BYTES <= window_bytes(max) {
+        return text;
     }
-    format!("{}…", prefix(&safe, safe.len().saturating_sub(REDACTION_MARGIN)))
+    format!("{}…", prefix(&text, text.len().saturating_sub(REDACTION_MARGIN)))
 }
 
 /// The whole text with its lines kept, free of secrets and control characters.

@@ -8,7 +8,7 @@ pub mod redact;
 
 use std::borrow::Cow;
 
-pub use clean::{one_line, plain, safe, safe_window, shown};
+pub use clean::{plain, safe, safe_window, shown, window};
 pub use cut::{clip, prefix, suffix};
 pub use lists::{find_all, listed, mentions, opening, opens_with};
 pub use path::{file_name, relative, resolve};

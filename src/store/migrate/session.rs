@@ -26,4 +26,9 @@ fn agent(agent: &mut Value) {
 
 fn call(call: &mut Value) {
     rename(call, "venue", "target");
+    let changes =
+        [("failed_change", "failed"), ("housekeeping", "housekeeping"), ("probes", "probe")];
+    if let Some((_, change)) = changes.iter().find(|(flag, _)| call[flag] == true) {
+        call["change"] = Value::from(*change);
+    }
 }

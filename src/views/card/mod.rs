@@ -182,7 +182,7 @@ impl RunRow {
             session_id: run.session_id.clone(),
             at: run.at,
             calls: run.calls,
-            tried: run.tried().map(str::to_owned).collect(),
+            tried: run.tried().map(ToString::to_string).collect(),
             last_error: run.ended_on().map(|obstacle| obstacle.error.to_string()),
         }
     }

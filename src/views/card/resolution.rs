@@ -64,7 +64,9 @@ impl<'a> Evidence<'a> {
     fn of(incident: &Entry, record: &'a Record, work: &Work) -> Self {
         let is_flaky = |finding: &Finding| record.state(finding) == State::Flaky;
         let is_own = |finding: &&Finding| {
-            record.check_of(finding).is_some_and(|check| incident.call.contains(&*check.command))
+            record
+                .check_of(finding)
+                .is_some_and(|check| incident.call.contains(&*check.command.text()))
                 || (!finding.error.is_empty() && finding.error == incident.last_error)
         };
         let (older, open): (Vec<_>, Vec<_>) = record

@@ -9,7 +9,7 @@ use super::lines::{self, Grade};
 use super::reading::{GradedLine, Reading};
 use super::scrub;
 use crate::engine::call::hash::Hash;
-use crate::engine::call::label::Label;
+use crate::engine::call::label::ErrorLine;
 use crate::engine::text::mentions;
 
 /// The most failing tests that are kept by name.
@@ -18,9 +18,6 @@ const MAX_TESTS: usize = 25;
 const CLOSING_LINES: usize = 4;
 /// In a longer output, only the line that states the error decides its kind.
 const CONTEXT_LINES: usize = 12;
-pub const ERROR_WIDTH: usize = 160;
-
-pub type ErrorLine = Label<ERROR_WIDTH>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,7 +38,7 @@ pub struct Failure {
     pub passes: Option<u32>,
     pub tests: Vec<ErrorLine>,
     /// For each of `tests`, its own error. Empty where the output does not give it.
-    pub test_errors: Vec<Label>,
+    pub test_errors: Vec<ErrorLine>,
     /// It printed nothing at all.
     pub silent: bool,
 }
@@ -86,11 +83,11 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
         root: root.unwrap_or(signature),
         kind,
         class: kind.class(),
-        error: Label::of(&error),
+        error: ErrorLine::of(&error),
         count,
         passes: reading.counts.passes().or(Some(reading.listed_passes).filter(|count| *count > 0)),
         test_errors: tests.iter().map(|test| error_of_test(&reading, test)).collect(),
-        tests: tests.into_iter().map(Label::of).collect(),
+        tests: tests.into_iter().map(ErrorLine::of).collect(),
         silent,
     }
 }
@@ -184,7 +181,7 @@ fn kind(reading: &Reading, error: &str, status: &str) -> FailureKind {
     FailureKind::of(error, &context, status, tests_failed)
 }
 
-fn error_of_test(reading: &Reading, name: &str) -> Label {
+fn error_of_test(reading: &Reading, name: &str) -> ErrorLine {
     let mut best: Option<Headline> = None;
     for test in reading.tests.iter().filter(|test| test.name == name) {
         let section = reading.lines_about(test);
@@ -195,5 +192,5 @@ fn error_of_test(reading: &Reading, name: &str) -> Label {
             best = found;
         }
     }
-    Label::of(&best.map(|best| best.text).unwrap_or_default())
+    ErrorLine::of(&best.map(|best| best.text).unwrap_or_default())
 }

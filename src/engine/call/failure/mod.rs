@@ -16,7 +16,7 @@ mod tests;
 mod wrapper;
 
 use describe::describe;
-pub use describe::{ErrorAt, ErrorLine, Failure};
+pub use describe::{ErrorAt, Failure};
 use excerpt::{HEAD_BYTES, LINE_BYTES, TAIL_BYTES, excerpt, lines_of};
 pub use kind::{Class, FailureKind};
 use lines::Grade;

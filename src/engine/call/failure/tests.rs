@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::engine::call::label::ERROR_WIDTH;
 
 #[test]
 fn the_error_is_the_line_that_states_it() {
@@ -183,6 +184,6 @@ proptest! {
         output in "(\\PC|\n|\x1b|[0-9:./]|error: |Tests: |/tmp/){0,200}",
     ) {
         let error = Failure::stated(&output, "Exit code 1", ErrorAt::End).error;
-        prop_assert!(error.chars().count() <= describe::ERROR_WIDTH && !error.contains(char::is_control));
+        prop_assert!(error.chars().count() <= ERROR_WIDTH && !error.contains(char::is_control));
     }
 }

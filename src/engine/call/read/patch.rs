@@ -1,6 +1,6 @@
 //! An edit of several files, as one call.
 
-use crate::engine::call::{Call, FileEdit, Hash, Label, Request, Response, Revision};
+use crate::engine::call::{Call, Change, FileEdit, Hash, Label, Request, Response, Revision};
 
 /// The files beyond these are left out, and only the key tells such patches apart.
 const MAX_FILES: usize = 64;
@@ -13,13 +13,15 @@ impl Call {
         let Some(mut whole) = calls.next() else { return Self::new(request, response) };
         for call in calls {
             whole.target = whole.target.and(call.target);
-            whole.probes &= call.probes;
+            if whole.change != call.change {
+                whole.change = Change::Ordinary;
+            }
             whole.files.extend(call.files);
             whole.moves.extend(call.moves);
             whole.revision = whole.revision.zip(call.revision).map(|(a, b)| joined(a, b));
         }
         if edits.len() > 1 {
-            whole.label = Label::of(&format!("{} and {} more", &*whole.label, edits.len() - 1));
+            whole.label = Label::of(&format!("{} and {} more", whole.label, edits.len() - 1));
         }
         whole
     }

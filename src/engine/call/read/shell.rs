@@ -2,13 +2,14 @@
 
 use super::pending::{fails_only_by_pending, is_pending};
 use super::probe;
+use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
 use crate::engine::call::shell::{self, CommandLine, Invocation, Part, Role};
 use crate::engine::call::{
-    Call, Check, Command, Effect, Hash, Label, Milestone, Outcome, Request, Response, label, moves,
+    Call, Change, Check, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
     progress,
 };
-use crate::engine::text::{safe_window, shown};
+use crate::engine::text::shown;
 
 /// The most characters kept of a path, and of a commit's subject.
 const PATH_WIDTH: usize = 240;
@@ -47,14 +48,8 @@ impl Call {
     fn read_line(&mut self, command: &str, request: &Request, line: &CommandLine) {
         self.key = if line.parts.is_empty() { Hash::of(command.trim()) } else { line.key() };
         self.view = line.view();
-        // A secret is known by the words around it, so the line is redacted whole.
-        let redacted = safe_window(command, label::WIDTH);
-        self.commands = if redacted == command {
-            Command::all_in(line)
-        } else {
-            Command::all_in(&CommandLine::read(&shell::parse(&redacted), ""))
-        };
-        self.label = Label::of_safe(&redacted);
+        self.label = Label::of(command);
+        self.commands = RawCommands::of_line(line);
         self.effect = line.effect();
         self.check = Check::of(line);
         self.target = match &self.check {
@@ -65,9 +60,11 @@ impl Call {
         };
         let written = line.written();
         self.files = written.iter().take(MAX_FILES).map(|path| shown(path, PATH_WIDTH)).collect();
-        self.housekeeping =
-            written.is_empty() && line.parts.iter().all(|part| leaves_code_alone(&part.run));
-        self.probes = line.has(Role::Change) && probe::in_command(command, line);
+        if written.is_empty() && line.parts.iter().all(|part| leaves_code_alone(&part.run)) {
+            self.change = Change::Housekeeping;
+        } else if line.has(Role::Change) && probe::in_command(command, line) {
+            self.change = Change::Probe;
+        }
         self.moves = moves::in_command(line, request.agents);
         self.authored = moves::authored_by_command(line);
         self.folder = line.unnamed_folder();
@@ -146,7 +143,8 @@ impl Call {
             failure.root = failure.root.and(check.id);
         }
         check.undefined = failure::lacks_definition(&failure.error);
-        let arguments = check.command.split_once(' ').map_or("", |(_, arguments)| arguments);
+        let command = check.command.text();
+        let arguments = command.split_once(' ').map_or("", |(_, arguments)| arguments);
         let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
         check.names = moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
         check.names.truncate(MAX_NAMES);
@@ -160,7 +158,7 @@ impl Call {
         if line.has(Role::Change) && !runs_code && (alone || self.files.is_empty()) {
             // An install or a merge that broke off is no fix, but may have left its mark.
             self.effect = self.effect.min(Effect::Run);
-            self.failed_change = self.effect == Effect::Run;
+            self.change = Change::Failed;
             self.files.clear();
         } else if alone && matches!(response, Response::Failed { .. }) {
             self.effect = Effect::Look;

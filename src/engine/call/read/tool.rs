@@ -2,12 +2,13 @@
 
 use super::pending::{STATUS_BYTES, is_pending};
 use super::probe;
+use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure};
 use crate::engine::call::{
-    Action, Call, Command, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
-    label, moves, progress,
+    Action, Call, Change, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
+    moves, progress,
 };
-use crate::engine::text::{prefix, relative, resolve, safe, safe_window};
+use crate::engine::text::{prefix, relative, resolve, safe};
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -20,11 +21,8 @@ impl Call {
             _ => None,
         };
         let subject = path.as_deref().map_or(request.summary, |path| relative(path, request.cwd));
-        let tool = safe_window(request.tool, label::WIDTH);
-        let subject = safe_window(subject, label::WIDTH);
-        self.label = Label::of_safe(&format!("{tool} {subject}"));
-        self.commands = vec![Command::of_tool(&tool, subject.trim_end(), path.is_some())];
-        self.on_file = path.is_some();
+        self.label = Label::of(&[request.tool, subject].join(" "));
+        self.commands = RawCommands::of_tool(request.tool, subject.trim(), path.is_some());
         self.file = path.as_ref().map(Hash::of);
         self.waits = matches!(request.action, Action::Poll);
         self.effect = match request.action {
@@ -58,7 +56,7 @@ impl Call {
                 self.waits |= is_status && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
-                    _ if self.on_file => Hash::of(output),
+                    _ if self.on_file() => Hash::of(output),
                     _ => failure::result_hash(output),
                 });
             }
@@ -73,7 +71,9 @@ impl Call {
                     failure.signature = failure.signature.and(self.target);
                     failure.root = failure.signature;
                 }
-                self.failed_change = self.effect == Effect::Change;
+                if self.effect == Effect::Change {
+                    self.change = Change::Failed;
+                }
                 self.effect = Effect::Look;
                 self.waits = false;
                 self.revision = None;
@@ -93,8 +93,10 @@ impl Call {
         let (before, after) = match action {
             Action::Write { content, .. } => (original.map(Hash::of), Hash::of(content)),
             Action::Edit { changes, .. } => {
-                self.probes = !changes.is_empty()
-                    && changes.iter().all(|change| probe::in_edit(change.old, change.new));
+                let only_prints = |change: &Replacement| probe::in_edit(change.old, change.new);
+                if !changes.is_empty() && changes.iter().all(only_prints) {
+                    self.change = Change::Probe;
+                }
                 match original {
                     Some(original) => {
                         (Some(Hash::of(original)), Hash::of(apply(original, changes)))

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::seen::{LastSeen, Seen};
-use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, is_landmark};
+use crate::engine::call::{Answer, Call, Change, Effect, Fingerprint, Hash, is_landmark};
 use crate::engine::recent::latest;
 use crate::engine::rules::moment::Moment;
 use crate::engine::rules::streak::{PATIENCE, Streak, Verdict};
@@ -158,7 +158,7 @@ impl Novelty {
             self.calls.see(file.fingerprint(), CALL_MEMORY) == LastSeen::SinceMark
         });
         let overlaps = overlaps || revisits;
-        let is_read = call.on_file && !call.failed_change;
+        let is_read = call.on_file() && call.change != Change::Failed;
         match (asked, answered) {
             (LastSeen::Never, _) if !known => Gain::News,
             (LastSeen::Never, _) if overlaps || ran == LastSeen::SinceMark => Gain::Repetition,

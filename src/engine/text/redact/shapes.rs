@@ -36,6 +36,10 @@ const MAX_ACCOUNT: usize = 256;
 
 pub fn token(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[at..];
+    // Most words end before a token could, which is quicker to tell than their prefix.
+    if rest.get(..MIN_TOKEN_BODY)?.iter().any(u8::is_ascii_whitespace) {
+        return None;
+    }
     let certain = opening(rest, TOKEN_PREFIXES);
     let start = at + certain.or_else(|| opening(rest, SHARED_PREFIXES))?.len();
     let lead = &text[at..start];

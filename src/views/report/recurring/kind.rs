@@ -78,11 +78,12 @@ fn is_program_that_lacks(command: &Command, error: &str) -> bool {
 
 /// Whether an error in no known words can only be one program's, about how it was called.
 fn is_own_complaint(call: &Call, error: &str) -> bool {
-    let mut working = call.commands.iter().filter(|command| command.does_work());
+    let commands = call.commands();
+    let mut working = commands.iter().filter(|command| command.does_work());
     let (Some(only), None) = (working.next(), working.next()) else { return false };
     // An edit that does not apply is about the text at hand.
     let is_about_the_work =
-        call.on_file || call.check.is_some() || only.runs_code() || reports_on_code(only);
+        call.on_file() || call.check.is_some() || only.runs_code() || reports_on_code(only);
     !is_about_the_work && terms(error).count() >= LEAST_ERROR_TERMS
 }
 

@@ -62,7 +62,7 @@ impl Occurrences {
             if !is_followed && call.failure().is_none() {
                 continue;
             }
-            let commands = call.commands.clone();
+            let commands = call.commands();
             match Occurrence::of(call, &commands, message, share) {
                 Some(_) if self.all.len() == MAX_OCCURRENCES => {}
                 Some(occurrence) => {
@@ -108,7 +108,7 @@ impl Occurrence {
         let error = call.failure()?.error.to_string();
         let command = Command::blamed(commands, &error)?.clone();
         let kind = kind::if_recurring(call, &command)?;
-        let key = kind::key(kind, &error, &command, call.on_file);
+        let key = kind::key(kind, &error, &command, call.on_file());
         let sample = Sample { kind, error, command, remedy: None };
         Some(Self { key, message, effort, detour: Effort::default(), sample, was_the_work: false })
     }

@@ -60,7 +60,7 @@ impl Counts {
         let (at, word, _) = *numbered_words(&lower).first()?;
         let known = [FAIL_WORDS, ERROR_WORDS, PASS_WORDS, SKIP_WORDS, TOTAL_WORDS, OTHER_WORDS];
         // Otherwise it is numbered text.
-        if at != 0 || !known.iter().any(|words| listed(*words, word)) {
+        if at != 0 || !known.iter().any(|words| listed(words, word)) {
             return None;
         }
         let counts = Self::default().with_words_of(line);
