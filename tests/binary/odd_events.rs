@@ -68,10 +68,10 @@ fn a_finished_session_leaves_no_outcome_waiting() {
     sandbox.step(json!({"bash": "ls", "out": "a"}));
     let unfinished = Call::of(&json!({"bash": "cat diary.txt", "out": "b", "agent": "helper"}));
     sandbox.hook(&unfinished.post_event().unwrap());
-    let waiting = || sandbox.state_file("session-1").with_file_name("waiting");
-    assert_eq!(everything_under(&waiting()).len(), 1);
+    let is_kept = || sandbox.read(sandbox.state_file("session-1")).contains("diary.txt");
+    assert!(is_kept());
     sandbox.hook(&json!({"hook_event_name": "SessionEnd"}));
-    assert!(!waiting().exists());
+    assert!(!is_kept());
 }
 
 #[test]

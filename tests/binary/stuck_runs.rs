@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::support::Sandbox;
-use crate::support::past::MINUTE;
+use crate::support::past::{MINUTE, PastSession};
 use crate::support::state::{assert_mentions, everything_under};
 use crate::support::steps::{Call, Said, merged};
 use crate::wide::{assert_silent, rules, stop};
@@ -279,6 +279,37 @@ fn worktrees_share_their_repositorys_history_which_outlasts_them() {
         main.run(&["resume"]).ok();
         assert!(!is_refused(main, 5));
     });
+}
+
+#[test]
+fn replay_and_report_agree_with_the_hook_on_runs_in_a_worktree_each() {
+    let mut sandbox = scheduled(&[]);
+    sandbox.git(&["init", "--quiet"]);
+    sandbox.git(&["commit", "--quiet", "--allow-empty", "--message", "Start"]);
+    let folders = [1, 2, 3, 4].map(|n| format!("run-{n}"));
+    for id in &folders {
+        sandbox.git(&["worktree", "add", "--quiet", &format!("../{id}")]);
+        let worktree = sandbox.root.join(id);
+        from(&mut sandbox, &worktree, |sandbox| {
+            session(sandbox, id, PROMPT, &[failing(9)]);
+            let steps = json!([{"prompt": PROMPT}, failing(9), {"answer": "I give up."}]);
+            PastSession::new(sandbox, id, 10).scripted().play(steps).write(sandbox);
+        });
+        sandbox.let_pass(10 * MINUTE);
+    }
+    let assert_found_once = |sandbox: &Sandbox| {
+        let replayed: Value = sandbox.run(&["replay", "--json"]).ok().parse().unwrap();
+        assert_eq!(replayed["summary"], format!("4 {SUMMARY}"));
+        assert_eq!(replayed["summary"], sandbox.log()[0]["summary"]);
+        assert_eq!(sandbox.report(&[])["loops"].as_array().unwrap().len(), 1);
+    };
+    assert_found_once(&sandbox);
+    let worktree = sandbox.root.join("run-2");
+    from(&mut sandbox, &worktree, assert_found_once);
+    for id in &folders {
+        sandbox.git(&["worktree", "remove", &format!("../{id}")]);
+    }
+    assert_found_once(&sandbox);
 }
 
 #[test]
