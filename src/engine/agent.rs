@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::decision::Decision;
 use super::entry::Ending;
 use super::incident::Incident;
-use super::unanswered::Unanswered;
+use super::pending::Unanswered;
 use crate::engine::call::{Call, Change, Effect, Hash};
 use crate::engine::recent::latest;
 use crate::engine::rules::History;

@@ -58,7 +58,7 @@ impl Decision {
 #[derive(Debug)]
 pub struct Collision {
     pub file: String,
-    /// As [`super::step::Surroundings::note_edit`] gave it.
+    /// As `Surroundings::note_edit` gave it.
     pub other_name: String,
 }
 

@@ -12,7 +12,7 @@ mod incident;
 mod judge;
 mod mark;
 mod notices;
-mod pairing;
+mod pending;
 pub mod phrase;
 pub mod prices;
 mod project;
@@ -25,7 +25,6 @@ mod settings;
 mod spending;
 pub mod step;
 pub mod text;
-mod unanswered;
 pub(crate) mod units;
 pub mod words;
 

@@ -7,7 +7,7 @@ use super::decision::Decision;
 use super::entry::{Alert, Cause, Ending, Entry};
 use super::incident::{Incident, LiveStreak, LoopCalls};
 use super::notices::Notices;
-use super::pairing::{Signal, Waiting};
+use super::pending::{Signal, Waiting};
 use super::runs::RunTracker;
 use super::spending::Spending;
 use super::words;

@@ -2,8 +2,10 @@
 //! [`command`] to a session, and for whatever concerns a [`project`] alone.
 
 mod command;
+mod pairing;
 mod project;
 mod surroundings;
+mod unanswered;
 
 pub use command::{Command, command};
 pub use project::{ProjectInput, project};
@@ -50,14 +52,14 @@ pub fn event(
     surroundings: &mut dyn Surroundings,
 ) -> Decision {
     let mut decision = Decision::default();
-    if session.is_echo(event, || surroundings.wiring(), context.now) {
+    if pairing::is_echo(session, event, || surroundings.wiring(), context.now) {
         return decision;
     }
     note_origin(session, event, context, surroundings, &mut decision);
     note_spending(session, event, context, surroundings, &mut decision);
     judge_outcomes(session, event, context, &mut decision);
     follow(session, event, context, &mut decision);
-    session.await_answer(event, context.now, &mut decision);
+    unanswered::await_answer(session, event, context.now, &mut decision);
     judge::event(session, event, context, &mut decision);
     consult_project(session, context, surroundings, &mut decision);
     find_collision(session, event, context, surroundings, &mut decision);
@@ -128,8 +130,8 @@ fn judge_outcomes(
     decision: &mut Decision,
 ) {
     let agent = event.agent();
-    session.settle_unanswered(event, context, decision);
-    for mut calls in session.attempts(event, context.now, decision) {
+    unanswered::settle(session, event, context, decision);
+    for mut calls in pairing::attempts(session, event, context.now, decision) {
         calls.iter_mut().for_each(|call| call.anchor(context.root));
         if agent.id.is_none() && session.runs.take_wake_up() {
             // Between a timer's turns the agent waits, as surely as with `sleep`.
