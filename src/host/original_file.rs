@@ -17,7 +17,6 @@ pub struct OriginalFile {
     /// The whole text, if the file had no settings in it.
     blank: Option<String>,
     /// The containers that were there and empty, as `/hooks` or `/hooks/EVENT`, with their insides.
-    #[serde(rename = "hollow")]
     pub(super) empty: BTreeMap<String, String>,
     layout: Layout,
 }

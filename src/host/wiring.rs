@@ -137,8 +137,6 @@ pub struct Installation<'a> {
 pub struct Companion {
     pub path: PathBuf,
     pub text: String,
-    /// What earlier releases wrote there.
-    pub earlier_texts: Vec<String>,
     /// What it gives the person.
     pub purpose: &'static str,
 }

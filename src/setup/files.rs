@@ -49,9 +49,9 @@ pub fn remove_companions(
     let needed: Vec<Companion> =
         others.iter().flat_map(|(_, other)| wiring.companions(other)).collect();
     for companion in wiring.companions(&file.path) {
-        let Companion { path, text, earlier_texts, .. } = &companion;
+        let Companion { path, text, .. } = &companion;
         if needed.iter().all(|other| other.path != *path)
-            && holds(&companion, earlier_texts.iter().chain([text]))
+            && (holds(path, text) || is_outdated(path))
         {
             fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
             remove_empty_folder(path);
@@ -60,9 +60,13 @@ pub fn remove_companions(
     Ok(())
 }
 
-pub fn holds<'a>(companion: &Companion, texts: impl IntoIterator<Item = &'a String>) -> bool {
-    fs::read_to_string(&companion.path)
-        .is_ok_and(|found| texts.into_iter().any(|text| *text == found.replace('\r', "")))
+/// Whether it is a companion as an earlier release wrote it, which nobody has edited.
+pub fn is_outdated(path: &Path) -> bool {
+    holds(path, crate::store::FIRST_SLASH_COMMAND)
+}
+
+fn holds(path: &Path, text: &str) -> bool {
+    fs::read_to_string(path).is_ok_and(|found| found.replace('\r', "") == text)
 }
 
 /// Removes the folder that held the file, unless something else is in it.

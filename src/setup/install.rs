@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::binary::Binary;
-use super::files::{Target, holds, open, preview, remove_companions, wired_layers};
+use super::files::{Target, is_outdated, open, preview, remove_companions, wired_layers};
 use crate::engine::text::safe;
 use crate::host::bundle::Bundle;
 use crate::host::launcher::Launcher;
@@ -50,8 +50,7 @@ pub fn install(
     let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
     let band = wanted_band(host, extras, &file.path, &request.launcher)?;
     let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
-    companions
-        .retain(|companion| !companion.path.exists() || holds(companion, &companion.earlier_texts));
+    companions.retain(|companion| !companion.path.exists() || is_outdated(&companion.path));
     if target.dry_run {
         preview(&file, &text, out)?;
         for companion in companions {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Store, files};
+use super::{Store, files, migrate};
 use crate::engine::call::Hash;
 
 impl Store {
@@ -21,7 +21,10 @@ impl Store {
     }
 
     pub fn recall_install<T: DeserializeOwned>(&self, settings: &Path) -> Option<T> {
-        serde_json::from_slice(&files::read(&self.install_note(settings)).ok()??).ok()
+        let bytes = files::read(&self.install_note(settings)).ok()??;
+        let mut note = serde_json::from_slice(&bytes).ok()?;
+        migrate::install_note(&mut note);
+        serde_json::from_value(note).ok()
     }
 
     pub fn forget_install(&self, settings: &Path) -> io::Result<()> {

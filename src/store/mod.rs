@@ -23,6 +23,7 @@ use anyhow::{Context, Result};
 
 pub use history::HistoryStore;
 pub use logs::HookError;
+pub use migrate::FIRST_SLASH_COMMAND;
 pub use project::Project;
 pub use runs::{RUN_VARIABLE, RunFeed, RunReport};
 pub use session::SessionStore;

@@ -1,6 +1,6 @@
 //! Events and logs that a gateway, a newer client or a crowd of subagents makes unusual.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 use crate::support::state::{assert_mentions, everything_under, failure};
@@ -72,6 +72,24 @@ fn a_finished_session_leaves_no_outcome_waiting() {
     assert!(is_kept());
     sandbox.hook(&json!({"hook_event_name": "SessionEnd"}));
     assert!(!is_kept());
+}
+
+#[test]
+fn a_batch_alone_places_each_command_in_the_folder_where_it_started() {
+    let sandbox = Sandbox::new();
+    let failing = "FAILED t.py::test_a - KeyError: 1\n1 failed in 0.1s";
+    let send = |steps: &[Value], cwd: &str| {
+        let calls: Vec<Call> = steps.iter().map(Call::of).collect();
+        sandbox.hook(&merged(batch_event(&calls), &json!({"cwd": sandbox.project.join(cwd)})));
+    };
+    let test = json!({"bash": "pytest | tail", "ok": failing});
+    send(&[json!({"bash": "cd api && pytest | tail", "ok": failing})], "api");
+    send(
+        &[test.clone(), json!({"bash": "cd web && ls", "denied": "Permission to use Bash"})],
+        "api",
+    );
+    send(&[test, json!({"bash": "cd tests", "ok": ""})], "api/tests");
+    assert_eq!(sandbox.log()[0]["count"], 3);
 }
 
 #[test]

@@ -16,18 +16,42 @@ fn is_guarded(stage: &Stage, flags: &[&str]) -> bool {
 
 #[test]
 #[ignore = "needs the real client"]
-fn a_read_starts_no_post_tool_use_hook_and_still_counts() {
+fn a_read_or_a_command_starts_no_post_tool_use_hook_and_still_counts() {
     let stage = Stage::in_mode("observe");
     let read = Turn::Call("Read", json!({"file_path": stage.sandbox.project.join("notes.txt")}));
-    let script = [vec![bash("true")], vec![read; 12]].concat();
+    let file = stage.sandbox.project.join("new.txt");
+    let write = Turn::Call("Write", json!({"file_path": file, "content": "new"}));
+    let script = [vec![bash("true"), write], vec![read; 12]].concat();
     let shown = stage.ask("Do the task.", &["--include-hook-events"], script);
     let events = shown.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let after_calls: Vec<Value> = events
         .filter(|event| event["subtype"] == "hook_started" && event["hook_event"] == "PostToolUse")
         .map(|event| event["hook_name"].clone())
         .collect();
-    assert_eq!(after_calls, ["PostToolUse:Bash"]);
+    assert_eq!(after_calls, ["PostToolUse:Write"]);
     assert!(stage.sandbox.log()[0]["call"].as_str().unwrap().contains("notes.txt"));
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_batch_alone_shows_a_failure_behind_a_pipe_and_the_folder_of_each_command() {
+    let stage = Stage::in_mode("observe");
+    stage.sandbox.write(
+        "api/test.sh",
+        "echo 'FAILED t.py::test_a - KeyError: 1'; echo '1 failed in 0.1s'; exit 1",
+    );
+    let again = bash("sh test.sh 2>&1 | tail -5");
+    stage.play(vec![bash("cd api && sh test.sh 2>&1 | tail -5"), again.clone(), again]);
+    let log = stage.sandbox.log();
+    assert_eq!((&log[0]["rule"], &log[0]["count"]), (&json!("retry"), &json!(3)));
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_long_output_that_is_saved_to_a_new_file_each_time_is_still_the_same() {
+    let stage = Stage::in_mode("observe");
+    stage.play(vec![bash("seq 1 20000"); 12]);
+    assert_eq!(stage.sandbox.log()[0]["rule"], "repeat");
 }
 
 #[test]

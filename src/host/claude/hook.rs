@@ -110,34 +110,44 @@ fn turn_end(event: &HookEvent) -> TurnEnd {
 }
 
 fn call(event: &HookEvent, report: Reported) -> Box<Call> {
+    call_before(event, report, &mut event.cwd.text().into_owned())
+}
+
+/// `cwd` comes in as the shell's folder after the call, and leaves as the one before it.
+fn call_before(event: &HookEvent, report: Reported, cwd: &mut String) -> Box<Call> {
     event.call(TOOLS, |mut used| {
         // A call that names no tool did not run, as far as the rules know.
         if event.tool_name.string().is_none() {
             return Call::default();
         }
-        // After a command that succeeded, the event's `cwd` is already the folder that it moved
-        // to. A subagent's shell is put back after each command.
-        if let (Reported::Structured(Some(response)), Some(command)) = (report, used.command())
-            && event.agent_id.raw().is_none()
+        // Only a command that succeeds moves the shell. A subagent's is put back after each.
+        if let Some(command) = used.command().filter(|_| event.agent_id.raw().is_none())
+            && let Some(response) = report.of_success()
         {
-            used.cwd = if response.contains(CWD_RESET) {
+            *cwd = if response.contains(CWD_RESET) {
                 folders::UNKNOWN.to_owned()
             } else {
-                folders::start_of(command, &used.cwd).into_owned()
+                folders::start_of(command, cwd).into_owned()
             };
         }
+        used.cwd.clone_from(cwd);
         tools::call(&mut used, report)
     })
 }
 
-/// The calls of a message in the model's order, each with the text that the model sees.
+/// The calls of a message in the model's order, each with the text that the model sees. The event
+/// names the folder after the last of them, so they are read backwards.
 fn batch(event: &HookEvent) -> Vec<Call> {
     let listed: Vec<HookEvent> = event.tool_calls.parse().unwrap_or_default();
+    let mut cwd = event.cwd.text().into_owned();
     let read = |each: HookEvent| {
         let report = Reported::Seen(each.tool_response.raw(), None);
-        *call(&HookEvent { cwd: event.cwd, calls: event.calls, ..each }, report)
+        let each = HookEvent { agent_id: event.agent_id, calls: event.calls, ..each };
+        *call_before(&each, report, &mut cwd)
     };
-    listed.into_iter().map(read).collect()
+    let mut calls: Vec<Call> = listed.into_iter().rev().map(read).collect();
+    calls.reverse();
+    calls
 }
 
 /// What follows `/retry-breaker` or `/retry-breaker:`, if this is that command.

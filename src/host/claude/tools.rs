@@ -39,6 +39,7 @@ pub const TOOLS: Tools = &[
     ),
 ];
 
+const REJECTION: &str = "<tool_use_error>";
 const REFUSALS: &[&str] =
     &["The user doesn't want to", "User rejected", "The user rejected", "The user declined"];
 const INTERRUPTIONS: &[&str] = &[
@@ -68,6 +69,25 @@ pub enum Reported<'a> {
     Structured(Option<&'a str>),
     /// What the model sees, and whether it is an error where the host says so.
     Seen(Option<&'a str>, Option<bool>),
+}
+
+impl<'a> Reported<'a> {
+    /// The response, if the client took the call for a success.
+    pub fn of_success(self) -> Option<&'a str> {
+        match self {
+            Self::Structured(response) | Self::Seen(response, Some(false)) => response,
+            Self::Seen(Some(response), None) => {
+                let opening = prefix(response, 200).trim_start_matches('"');
+                let has_failed = opening.starts_with(REJECTION)
+                    || opens_with(opening, REFUSALS)
+                    || opens_with(opening, INTERRUPTIONS)
+                    || is_own_denial(opening)
+                    || reads_as_error(opening);
+                if has_failed { None } else { Some(response) }
+            }
+            Self::Seen(..) | Self::Pending => None,
+        }
+    }
 }
 
 /// The fields of a structured response that matter. Tools differ in their types, so none is
@@ -213,7 +233,7 @@ fn from_seen(used: &ToolUse, content: Option<&str>, is_error: Option<bool>) -> C
     let text = text_of(content);
     let rejected = text
         .trim()
-        .strip_prefix("<tool_use_error>")
+        .strip_prefix(REJECTION)
         .map(|inner| inner.trim_end_matches("</tool_use_error>"));
     let body = without_notes(rejected.unwrap_or(&text)).trim_start();
     let succeeded = |output| Response::Succeeded { output, original: None };
@@ -225,9 +245,18 @@ fn from_seen(used: &ToolUse, content: Option<&str>, is_error: Option<bool>) -> C
         }
         Tool::Shell { .. } if is_in_background(body) => Response::Detached,
         Tool::Shell { .. } if body == "(Bash completed with no output)" => succeeded(""),
+        Tool::Shell { .. } if body.starts_with("<persisted-output>") => {
+            return used.succeeded(&without_saved_path(body));
+        }
         Tool::Poll => succeeded(body.split("<timestamp>").next().unwrap_or(body)),
         _ => succeeded(body),
     })
+}
+
+/// Of a long output the model sees the size, the start, and a new file's path, which is no news.
+fn without_saved_path(text: &str) -> String {
+    let Some((size, rest)) = text.split_once("Full output saved to: ") else { return text.into() };
+    [size, rest.split_once('\n').unwrap_or_default().1].concat()
 }
 
 fn failure(body: &str) -> Response<'_> {
@@ -261,7 +290,8 @@ fn is_interruption(body: &str) -> bool {
 
 fn reads_as_error(body: &str) -> bool {
     // When the permission classifier is down, the message opens with its model's name.
-    opens_with(body, ERRORS) || prefix(body, 160).contains("so auto mode cannot determine")
+    (opens_with(body, ERRORS) && !body.starts_with("Exit code 0"))
+        || prefix(body, 160).contains("so auto mode cannot determine")
 }
 
 fn is_in_background(body: &str) -> bool {

@@ -30,8 +30,17 @@ impl Subscription {
     /// Whether a group's matcher lets through all that this one's does.
     pub fn is_covered_by(&self, matcher: &Value) -> bool {
         let matcher = matcher.as_str().unwrap_or_default();
-        matches!(matcher, "" | "*" | ".*") || Some(matcher) == self.matcher
+        let leaves_out_no_more = match (left_out(matcher), self.matcher.and_then(left_out)) {
+            (Some(theirs), Some(ours)) => theirs.iter().all(|tool| ours.contains(tool)),
+            _ => false,
+        };
+        matches!(matcher, "" | "*" | ".*") || Some(matcher) == self.matcher || leaves_out_no_more
     }
+}
+
+/// The tools that a matcher such as `^(?!(Read|Grep)$).*` leaves out.
+fn left_out(matcher: &str) -> Option<Vec<&str>> {
+    Some(matcher.strip_prefix("^(?!(")?.strip_suffix(")$).*")?.split('|').collect())
 }
 
 /// The shell line that starts the hook for a host.

@@ -30,9 +30,7 @@ struct Cursor {
     tokens: u64,
     /// The latest messages, with what each has added so far.
     recent: Vec<(Hash, u64)>,
-    #[serde(default)]
-    cost: Option<Money>,
-    #[serde(default)]
+    cost: Money,
     recent_costs: Vec<(Hash, Money)>,
 }
 
@@ -67,8 +65,7 @@ impl TokenMeter {
             count(self.0.entry(REPORTED.to_owned()).or_default(), usage);
         }
         for cursor in self.0.values() {
-            let cost = cursor.cost.unwrap_or_default();
-            reading.total = reading.total.plus(Spent { tokens: cursor.tokens, cost });
+            reading.total = reading.total.plus(Spent { tokens: cursor.tokens, cost: cursor.cost });
         }
         reading
     }
@@ -82,9 +79,8 @@ impl Cursor {
         mut count: impl FnMut(&mut Self, &Usage),
     ) -> std::io::Result<()> {
         let size = path.metadata()?.len();
-        // A cursor that was stored without a cost must read its file again to learn it.
-        if size < self.offset || self.cost.is_none() {
-            *self = Self { cost: Some(Money::default()), ..Self::default() };
+        if size < self.offset {
+            *self = Self::default();
         }
         if size == self.offset {
             return Ok(());
@@ -114,7 +110,7 @@ impl Cursor {
         *tokens += added.tokens;
         *paid = *paid + added.cost;
         self.tokens = self.tokens.saturating_add(added.tokens);
-        self.cost = Some(self.cost.unwrap_or_default() + added.cost);
+        self.cost = self.cost + added.cost;
         added
     }
 }

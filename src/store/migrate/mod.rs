@@ -24,3 +24,18 @@ const FIRST_HOST: &str = "claude";
 pub fn entry(entry: &mut Value) {
     json::default(entry, "host", FIRST_HOST);
 }
+
+/// What `install` noted of a settings file. It carries no version either.
+pub fn install_note(note: &mut Value) {
+    json::rename(note, "hollow", "empty");
+}
+
+/// The slash command's file as the first release wrote it, which `install` may replace.
+pub const FIRST_SLASH_COMMAND: &str = "---
+description: Show or change what retry-breaker is doing
+argument-hint: \"[status | threshold N | mode M | off | on | dismiss | pause | resume]\"
+disable-model-invocation: true
+---
+Tell the user that retry-breaker's hook did not answer this command, so it is not installed or not \
+wired, and that `retry-breaker doctor` says which. Do nothing else.
+";

@@ -104,8 +104,7 @@ impl Wiring for Settings {
     fn companions(&self, file: &Path) -> Vec<Companion> {
         vec![Companion {
             path: file.with_file_name("commands").join("retry-breaker.md"),
-            text: wiring::slash_command(crate::host::launcher::SLASH_VERBS),
-            earlier_texts: vec![wiring::slash_command(wiring::VERBS_BEFORE_CARD)],
+            text: wiring::slash_command(),
             purpose: "the /retry-breaker command",
         }]
     }

@@ -2,6 +2,7 @@
 
 use crate::host::hooks_file::Need::{Essential, Useful};
 use crate::host::hooks_file::Subscription;
+use crate::host::launcher::SLASH_VERBS;
 use crate::host::wiring::Version;
 
 /// Before this, an event that the client does not know makes it ignore the whole file.
@@ -36,16 +37,16 @@ const SLASH_COMMANDS: Subscription = Subscription {
     need: Useful,
 };
 
-/// Starting a hook is most of what it costs, and a batch tells all about a read or a search that
-/// went well. Copilot CLI, which runs these hooks too, needs a match of the whole name.
-const ALL_BUT_READS: &str = "^(?!(Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$).*";
+/// Starting a hook is most of what it costs, and a batch tells enough about a command, a read or a
+/// search that went well. Copilot CLI, which runs these hooks too, needs a match of the whole name.
+const NOT_TOLD_BY_BATCHES: &str = "^(?!(Bash|Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$).*";
 
 /// The events to wire. A client of unknown version is taken to be current.
 pub fn subscriptions(version: Option<Version>) -> Vec<Subscription> {
     let known = EVENTS.iter().filter(|(_, first)| is_at_least(version, *first));
     let narrowed = |subscription: Subscription| match subscription.event {
         "PostToolUse" if is_at_least(version, FIRST_WITH_BATCHES) => {
-            Subscription { matcher: Some(ALL_BUT_READS), ..subscription }
+            Subscription { matcher: Some(NOT_TOLD_BY_BATCHES), ..subscription }
         }
         _ => subscription,
     };
@@ -62,16 +63,13 @@ pub fn fatal_events(version: Option<Version>) -> impl Iterator<Item = &'static s
     unknown.map(|(subscription, _)| subscription.event)
 }
 
-pub const VERBS_BEFORE_CARD: &str =
-    "status | threshold N | mode M | off | on | dismiss | pause | resume";
-
 /// The client needs this file to know the command. The hook answers it, so the text is only ever
 /// read by the model of someone who lacks the binary.
-pub fn slash_command(verbs: &str) -> String {
+pub fn slash_command() -> String {
     format!(
         "---
 description: Show or change what retry-breaker is doing
-argument-hint: \"[{verbs}]\"
+argument-hint: \"[{SLASH_VERBS}]\"
 disable-model-invocation: true
 ---
 Tell the user that retry-breaker's hook did not answer this command, so it is not installed or not wired, and that `retry-breaker doctor` says which. Do nothing else.
