@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::call::{Call, Change, Effect, Hash};
 use crate::engine::event::{Event, Kind, Sender};
 use crate::engine::text::{clip, safe};
 
@@ -142,7 +142,10 @@ impl Work {
         if !call.ran() {
             return;
         }
-        if call.effect == Effect::Change && !call.housekeeping && call.failure().is_none() {
+        if call.effect == Effect::Change
+            && call.change != Change::Housekeeping
+            && call.failure().is_none()
+        {
             let tests = self.failing.iter().flat_map(|(_, tests)| tests.clone());
             self.failing_at_start.get_or_insert_with(|| tests.collect());
             self.progress = Progress::Unfinished;
