@@ -150,6 +150,33 @@ impl Workspace {
         Ok(self.store()?.sessions_of(&self.project))
     }
 
+    /// The sessions of a named job in any of the project's worktrees, the most recently active first.
+    pub fn sessions_of_job(&self, name: &str) -> Result<Vec<Session>> {
+        let checkouts = self.history().checkouts;
+        let is_own = |session: &Session| {
+            let ran_here = self.project.covers(&session.project)
+                || checkouts.iter().any(|(known, _)| *known == session.project);
+            ran_here && session.job.as_deref() == Some(name)
+        };
+        Ok(self.store()?.sessions_that(is_own))
+    }
+
+    /// A mistyped name must not pass for a healthy job.
+    pub fn require_job(&self, name: &str, sessions: &[Session]) -> Result<()> {
+        let history = self.history();
+        if sessions.is_empty() && history.jobs.named(name).is_none() {
+            let names: Vec<&str> =
+                history.jobs.iter().filter_map(|job| job.name.as_deref()).collect();
+            let hint = if names.is_empty() {
+                "`run --name` gives a job its name".to_owned()
+            } else {
+                format!("its jobs are {}", names.join(", "))
+            };
+            anyhow::bail!("no job named `{name}` has run in this project: {hint}");
+        }
+        Ok(())
+    }
+
     /// Takes a command to a session, and carries out what follows. Returns that, and how many
     /// streaks it ended or hid.
     pub fn command(&self, files: SessionStore, command: Command) -> Result<(Decision, usize)> {

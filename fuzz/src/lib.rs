@@ -34,6 +34,7 @@ fn command(line: &str, response: &Response) -> Call {
 pub fn event(bytes: &[u8]) {
     let (mut session, settings) = (Session::default(), Settings::default());
     let context = Context {
+        job: None,
         now: 0,
         settings: &settings,
         root: "/repo",

@@ -132,9 +132,8 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
 fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>> {
     let mut incidents = log::incidents(workspace.store()?, workspace.now);
     // Stuck runs that still hold the project come before what happened within the latest of them.
-    if let Some(stuck) = workspace.history().circuit.incident() {
-        incidents.sort_by_key(|entry| entry.id != stuck.entry.id);
-    }
+    let history = workspace.history();
+    incidents.sort_by_key(|entry| history.incidents().all(|open| open.entry.id != entry.id));
     let Some(id) = session_in_question(named, &incidents, workspace)? else { return Ok(None) };
     incidents.retain(|entry| entry.session_id == id);
     let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
@@ -151,8 +150,8 @@ fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>
     };
     // The incident's own folder may be a worktree that is gone.
     let theirs = workspace.store()?.history(&Project::around(&folder, None)).read();
-    let history = theirs.unwrap_or_else(|| workspace.history());
-    let runs = history.circuit.runs_of(incident.id).to_vec();
+    let history = theirs.unwrap_or(history);
+    let runs = history.runs_of(incident.id).to_vec();
     let record = session.record;
     Ok(Some(Source { incident, other_incidents: incidents, record, runs, story, folder }))
 }

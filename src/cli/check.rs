@@ -18,6 +18,9 @@ pub struct Args {
     /// Judge this session, not the project's most recent one
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Judge only the job that `run --name` calls so
+    #[arg(long, conflicts_with = "session")]
+    name: Option<String>,
     /// Exit 5 if the project has had no activity for twice this long
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
     expect_every: Option<Duration>,
@@ -29,13 +32,20 @@ pub struct Args {
 pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
     // The kill switch needs no store, and its verdict must not wait on one.
     let switches = workspace.switches();
-    let latest = match workspace.own_sessions() {
+    let job = args.name.as_deref();
+    let sessions =
+        job.map_or_else(|| workspace.own_sessions(), |name| workspace.sessions_of_job(name));
+    let latest = match sessions {
         Err(_) if !switches.is_empty() => None,
         sessions => sessions?.into_iter().next(),
     };
+    // With `--expect-every`, a job that has never run is stale rather than unknown.
+    if let Some(name) = job.filter(|_| args.expect_every.is_none() && switches.is_empty()) {
+        workspace.require_job(name, latest.as_slice())?;
+    }
     let mut verdict = Verdict::default();
     if let Some(interval) = args.expect_every
-        && let Some(silence) = heartbeat::missed(interval, latest.as_ref(), workspace)?
+        && let Some(silence) = heartbeat::missed(interval, job, latest.as_ref(), workspace)?
     {
         verdict.add(Health::Stale, silence);
     }
@@ -53,7 +63,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         }
     }
     if args.session.is_none() {
-        verdict.add_project(&workspace.history(), &workspace.config().settings, workspace.now);
+        verdict.add_project(&workspace.history(), job, &workspace.config().settings, workspace.now);
     }
     switches.iter().for_each(|pause| verdict.add_pause(pause));
     if args.json {

@@ -21,6 +21,9 @@ pub struct PauseArgs {
 pub struct ResumeArgs {
     /// Release only this session [default: this project's PAUSED files and parked sessions]
     session: Option<String>,
+    /// Release only the job that `run --name` calls so, with its parked sessions
+    #[arg(long, conflicts_with_all = ["session", "global"])]
+    name: Option<String>,
     /// Remove the PAUSED files that pause every project
     #[arg(long)]
     global: bool,
@@ -34,7 +37,7 @@ pub fn resume(args: &ResumeArgs, workspace: &Workspace, out: &mut dyn Write) -> 
     let what = match args.session.as_deref() {
         session if args.global => Resumed::Global(session),
         Some(id) => Resumed::Session(id),
-        None => Resumed::Project,
+        None => args.name.as_deref().map_or(Resumed::Project, Resumed::Job),
     };
     control::resume::resume(what, workspace, out)
 }

@@ -59,13 +59,15 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
         Extent::ThisProject => workspace.project.name(),
         Extent::AllProjects | Extent::Paths => repository_of(folder),
     };
-    let stuck = workspace.store.iter().flat_map(|store| store.stuck_runs());
+    let stores = workspace.store.iter().flat_map(|store| store.histories());
+    let histories: Vec<_> = stores.filter_map(|files| files.read()).collect();
+    let standing = histories.iter().flat_map(|history| history.incidents());
     let options = Options {
         now: workspace.now,
         since: args.since.seconds(),
         zone: jiff::tz::TimeZone::system(),
         prices: &settings.prices,
-        standing: stuck.map(|streak| streak.entry.id).collect(),
+        standing: standing.map(|incident| incident.entry.id).collect(),
         project_of: &project_of,
     };
     // Transcripts can be read where there is no store, as in a job without a home folder.

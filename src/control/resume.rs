@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use crate::engine::step::{Command, ProjectInput};
+use crate::engine::step::{Command, ProjectInput, Whose};
 use crate::render::terminal::short_id;
 use crate::restart::git::Git;
 use crate::store::config::Config;
@@ -17,6 +17,8 @@ pub enum Resumed<'a> {
     Project,
     /// The session whose id starts so.
     Session(&'a str),
+    /// The runs and sessions of the job with this name.
+    Job(&'a str),
     /// The `PAUSED` files that pause every project, and this session too if one is named.
     Global(Option<&'a str>),
 }
@@ -40,6 +42,17 @@ pub fn resume(what: Resumed, workspace: &Workspace, out: &mut dyn Write) -> Resu
                 None => release.project(&workspace.project, None)?,
             }
             release.session(files)?;
+        }
+        Resumed::Job(name) => {
+            let sessions = workspace.sessions_of_job(name)?;
+            workspace.require_job(name, &sessions)?;
+            let store = workspace.store()?;
+            let input = ProjectInput::Resume(Whose::Job(name));
+            if workspace.command_project(&store.history(&workspace.project), input)? > 0 {
+                writeln!(release.out, "The runs of {name} may go on, with fresh counts.")?;
+                release.count += 1;
+            }
+            sessions.iter().try_for_each(|session| release.session(store.session(&session.id)))?;
         }
         Resumed::Global(id) => {
             if let Some(id) = id {
@@ -65,9 +78,10 @@ impl Release<'_> {
         let Ok(store) = self.workspace.store() else { return Ok(()) };
         let files = store.history(project);
         let settings = &Config::load(Some(store), project).settings;
+        let whose = session.map_or(Whose::Everyones, Whose::Session);
         let renewal = ProjectInput::RenewDay { settings, now: self.workspace.now };
         for (input, line) in [
-            (ProjectInput::Resume(session), "This project's runs may go on, with fresh counts."),
+            (ProjectInput::Resume(whose), "This project's runs may go on, with fresh counts."),
             (renewal, "This project's daily budget is granted anew."),
         ] {
             if self.workspace.command_project(&files, input)? > 0 {

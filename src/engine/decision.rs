@@ -16,6 +16,8 @@ pub struct Context<'a> {
     /// Asked only about a `git push` that names no branch.
     pub on_default_branch: &'a dyn Fn() -> bool,
     pub presence: Presence,
+    /// What `run --name` calls the job.
+    pub job: Option<&'a str>,
     pub agents: &'a KnownAgents,
 }
 
@@ -69,7 +71,6 @@ pub struct RunUpdate {
     pub stage: RunStage,
     /// Who, where and when, for an incident that this run may open.
     pub entry: Entry,
-    pub presence: Presence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -98,6 +98,9 @@ pub struct Entry {
     pub at: u64,
     pub host: String,
     pub project: String,
+    /// What `run --name` calls the job.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     pub session_id: String,
     pub agent_id: Option<String>,
     /// Who: the main thread by its host's name for it, or the subagent.

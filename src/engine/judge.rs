@@ -8,9 +8,9 @@ use super::guards::{budget, park, tripwire};
 use super::incident::{Incident, Subject};
 use super::mark::Mark;
 use super::recent::remember;
-use super::record::Obstacle;
+use super::record::{CheckRun, Movement, Obstacle};
 use super::rules::{
-    Happening, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak,
+    Happening, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak, Verdict,
 };
 use super::session::{Activity, Session, shown_id};
 use super::words;
@@ -62,7 +62,7 @@ pub fn calls(
                 threshold: context.settings.threshold,
             };
             agent.history.see(SeenCall { call, siblings: calls, run, at: moment });
-            weigh_call(session, index, call, context, decision);
+            weigh_call(session, index, call, run, context, decision);
         }
         session.agents[index].note_run(call);
     }
@@ -73,12 +73,19 @@ fn weigh_call(
     session: &mut Session,
     index: usize,
     call: &Call,
+    run: Option<CheckRun>,
     context: &Context,
     decision: &mut Decision,
 ) {
     let agent = &mut session.agents[index];
     let mut crossed = agent.history.crossed(context.settings.threshold);
     crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
+    if run.is_some_and(|run| run.movement != Movement::None) {
+        // Work that reaches other files may be getting done beside a test that was red already.
+        for streak in crossed.iter_mut().filter(|streak| streak.verdict != Verdict::Runaway) {
+            streak.verdict = Verdict::Advisory;
+        }
+    }
     let step = agent.steps;
     let extended: Vec<Streak> =
         crossed.iter().copied().filter(|streak| streak.tally.last == step).collect();
@@ -91,9 +98,15 @@ fn weigh_call(
         let belongs = |streak: &Streak| streak.tally.first <= last_round;
         let shape = incident.shape;
         let leads = |streak: &Streak| Some(streak.shape) == shape;
-        let next_round = extended.iter().copied().filter(belongs).min_by_key(|it| !leads(it));
-        if let Some(streak) = next_round {
+        let is_runaway = |streak: &Streak| streak.verdict == Verdict::Runaway;
+        let rounds = extended.iter().copied().filter(belongs);
+        if let Some(streak) = rounds.min_by_key(|streak| (!is_runaway(streak), !leads(streak))) {
             incident.calls.step = step;
+            let leaders = || crossed.iter().filter(|other| leads(other) && belongs(other));
+            // A streak that is less sure keeps the incident open, but makes no call deniable.
+            if !leads(&streak) && leaders().any(|leader| leader.verdict < streak.verdict) {
+                return;
+            }
             incident.calls.time = context.now;
             incident.calls.changes = session.changes;
             if !incident.calls.keys.contains(&call.key) {
@@ -101,8 +114,9 @@ fn weigh_call(
             }
             if !leads(&streak) {
                 // Another rule takes the incident over only once it has counted further.
-                let outcounts = |other: &Streak| other.tally.count >= streak.tally.count;
-                if crossed.iter().any(|other| leads(other) && belongs(other) && outcounts(other)) {
+                let is_outcounted =
+                    leaders().any(|leader| leader.tally.count >= streak.tally.count);
+                if is_outcounted && !is_runaway(&streak) {
                     return;
                 }
                 incident.told_at = incident.told_at.max(streak.limit);
@@ -125,7 +139,7 @@ fn weigh_call(
             agent.close(Ending::Lapsed, decision);
         }
     }
-    if let Some(&streak) = extended.first() {
+    if let Some(&streak) = extended.iter().min_by_key(|streak| streak.verdict != Verdict::Runaway) {
         let mut incident = session.new_loop(index, call, streak, context.now, decision);
         let parked = park::if_due(&mut incident, streak, context.settings, decision);
         let agent = &mut session.agents[index];
@@ -171,7 +185,7 @@ pub fn event(session: &mut Session, event: &Event, context: &Context, decision: 
         let cause = Cause::Loop(ProjectRules::INFO[0]);
         let mut entry = session.entry(None, cause, None, String::new(), context.now);
         entry.id = entry.id.and(run.id);
-        decision.runs.push(RunUpdate { run, stage, entry, presence: context.presence });
+        decision.runs.push(RunUpdate { run, stage, entry });
     }
 }
 

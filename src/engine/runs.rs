@@ -64,7 +64,7 @@ impl RunTracker {
         }
         if let Some(run) = &mut self.current {
             for call in calls.iter().filter(|call| call.ran() && !context.settings.ignores(call)) {
-                run.see(call);
+                run.see(call, context.root);
             }
         }
         match &event.kind {
@@ -137,7 +137,8 @@ impl RunTracker {
     ) -> &mut Run {
         self.started += 1;
         let id = Hash::of(session_id).then(self.started.to_le_bytes());
-        let run = Run::new(id, session_id.to_owned(), starter, prompt, context.now);
+        let mut run = Run::new(id, session_id.to_owned(), starter, prompt, context.now);
+        run.name = context.job.map(str::to_owned);
         self.current.insert(run)
     }
 }

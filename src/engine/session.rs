@@ -39,6 +39,9 @@ pub struct Session {
     pub id: String,
     pub client: Client,
     pub project: String,
+    /// What `run --name` calls the job that it last ran for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     pub transcript: String,
     /// The client's process.
     pub pid: Option<u32>,
@@ -333,6 +336,7 @@ impl Session {
             at: now,
             host: self.client.host.clone(),
             project: self.project.clone(),
+            job: self.job.clone(),
             session_id: shown_id(&self.id),
             agent_id,
             label: by.map_or_else(|| self.client.agent.clone(), AgentState::label),

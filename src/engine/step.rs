@@ -8,7 +8,7 @@ mod surroundings;
 mod unanswered;
 
 pub use command::{Command, command};
-pub use project::{ProjectInput, project};
+pub use project::{ProjectInput, Whose, project};
 pub use surroundings::{Origin, Recorded, Surroundings};
 
 use super::call::Call;
@@ -80,6 +80,7 @@ fn note_origin(
         session.id = shown_id(origin.session_id);
         session.project = safe(context.root);
         session.client = origin.client;
+        session.job = context.job.map(str::to_owned);
     }
     session.pid = surroundings.client_pid();
     if let Some(transcript) = surroundings.transcript().filter(|path| *path != session.transcript) {

@@ -10,11 +10,11 @@ use crate::effects;
 use crate::engine::event::{Presence, Reply, SIGNATURE};
 use crate::engine::guards::hold::{self, Hold};
 use crate::engine::step::{self, Command};
-use crate::engine::{Context, Decision, words};
+use crate::engine::{Context, Decision, Job, words};
 use crate::host::{self, Calls, Host, Input, Reach};
 use crate::render::{notification, paused};
 use crate::store::pause::Pause;
-use crate::store::{RUN_VARIABLE, RunReport, SessionStore, Store};
+use crate::store::{JOB_VARIABLE, RUN_VARIABLE, RunReport, SessionStore, Store};
 use crate::workspace::Workspace;
 use live::Live;
 
@@ -76,6 +76,7 @@ fn track(
     }
     let mut locked = files.lock()?;
     let project = &workspace.project;
+    let job = std::env::var(JOB_VARIABLE).ok().and_then(|name| Job::parse_name(&name).ok());
     let context = Context {
         now: workspace.now,
         settings: &settings,
@@ -86,6 +87,7 @@ fn track(
             Some(_) => Presence::Absent,
             None => host.presence(),
         },
+        job: job.as_deref(),
         agents: host::AGENTS,
     };
     let mut live = Live { host, input, store, project, files: &locked.files, context: &context };

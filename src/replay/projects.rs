@@ -66,16 +66,18 @@ impl<'a> Projects<'a> {
         let history = self.histories.entry((self.project_of)(&entry.project)).or_default();
         let mut decision = Decision::default();
         step::project(history, ProjectInput::Run(&run.update, &self.settings), &mut decision);
-        let open = history.circuit.incident().map(|incident| &incident.entry);
-        for entry in decision.updated.iter().chain(open) {
+        let open = || history.incidents().map(|incident| &incident.entry);
+        for entry in decision.updated.iter().chain(open()) {
             if let Some(known) = self.found.iter_mut().rfind(|known| known.entry.id == entry.id) {
                 known.entry = Entry { session_id: known.entry.session_id.clone(), ..entry.clone() };
             }
         }
-        if let Some(entry) = decision.opened.first() {
+        for entry in &decision.opened {
             let found = Found::new(entry.clone(), &run.file, &run.task, &decision);
-            self.found.push(Found { before: run.steps, ..found });
-        } else if let Some(open) = open.filter(|open| open.session_id == entry.session_id)
+            self.found.push(Found { before: run.steps.clone(), ..found });
+        }
+        if let Some(open) = open().find(|open| open.session_id == entry.session_id)
+            && decision.opened.is_empty()
             && let Some(known) = self.found.iter_mut().rfind(|known| known.entry.id == open.id)
         {
             known.spent_after += run.spent;

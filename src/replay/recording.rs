@@ -61,6 +61,7 @@ pub(super) fn observing(settings: &Settings) -> Settings {
 /// `time` is in milliseconds since 1970.
 fn context<'a>(time: u64, settings: &'a Settings, root: &'a str) -> Context<'a> {
     Context {
+        job: None,
         now: time / 1000,
         settings,
         root,

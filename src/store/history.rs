@@ -10,7 +10,7 @@ use super::{Project, Store, files, git_files};
 use crate::engine::call::Hash;
 use crate::engine::step::{self, ProjectInput};
 use crate::engine::text::safe;
-use crate::engine::{Decision, LiveStreak, ProjectHistory};
+use crate::engine::{Decision, ProjectHistory};
 
 /// The hook gives up on a lock after this long, and lets the run go on.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -33,12 +33,6 @@ impl Store {
         self.names_in("projects").into_iter().map(|name| self.history_named(&name))
     }
 
-    /// Every project's open `stuck-runs` incident.
-    pub fn stuck_runs(&self) -> Vec<LiveStreak> {
-        let open = |files: HistoryStore| Some(files.read()?.circuit.incident()?.as_streak());
-        self.histories().filter_map(open).collect()
-    }
-
     fn history_named(&self, name: &str) -> HistoryStore<'_> {
         HistoryStore { store: self, folder: self.state_dir.join("projects").join(name) }
     }
@@ -57,7 +51,7 @@ impl HistoryStore<'_> {
     /// has its effect on what is returned.
     pub fn read(&self) -> Option<ProjectHistory> {
         let mut history: ProjectHistory = Found::at(&self.file()).usable()?;
-        if history.circuit.incident().is_some() {
+        if history.incidents().next().is_some() {
             see_commits(&mut history, &mut Decision::default());
         }
         Some(history)

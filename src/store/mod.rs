@@ -25,7 +25,7 @@ pub use history::HistoryStore;
 pub use logs::HookError;
 pub use migrate::FIRST_SLASH_COMMAND;
 pub use project::Project;
-pub use runs::{RUN_VARIABLE, RunFeed, RunReport};
+pub use runs::{JOB_VARIABLE, RUN_VARIABLE, RunFeed, RunReport};
 pub use session::SessionStore;
 
 use crate::system::{env_path, home_dir};

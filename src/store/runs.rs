@@ -10,6 +10,8 @@ use super::{Store, files};
 
 /// Holds the run's id, in the environment that hooks inherit.
 pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
+/// Holds what `run --name` calls the job.
+pub const JOB_VARIABLE: &str = "RETRY_BREAKER_JOB";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RunReport {

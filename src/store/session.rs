@@ -70,8 +70,13 @@ impl Store {
 
     /// A project's sessions, the most recently active first.
     pub fn sessions_of(&self, project: &Project) -> Vec<Session> {
+        self.sessions_that(|session| project.owns(&session.project))
+    }
+
+    /// The most recently active first.
+    pub fn sessions_that(&self, is_wanted: impl Fn(&Session) -> bool) -> Vec<Session> {
         let read = |files: SessionStore| Some((files.read()?, files.written_at()));
-        let is_own = |(session, _): &(Session, _)| project.owns(&session.project);
+        let is_own = |(session, _): &(Session, _)| is_wanted(session);
         let mut sessions: Vec<_> = self.sessions().filter_map(read).filter(is_own).collect();
         sessions.sort_by_key(|(session, written)| std::cmp::Reverse((session.active_at, *written)));
         sessions.into_iter().map(|(session, _)| session).collect()

@@ -20,6 +20,7 @@ mod hook;
 mod hosts;
 mod imports;
 mod install;
+mod jobs;
 mod kill_switch;
 mod manual;
 mod modes;

@@ -42,7 +42,7 @@ pub fn session(sandbox: &Sandbox, id: &str, prompt: &str, work: &[Value]) -> Vec
 }
 
 fn stuck_run(sandbox: &Sandbox, n: usize) -> Vec<Said> {
-    let edit = json!({"edit": [format!("try{n}.js"), "old", "new"]});
+    let edit = json!({"edit": ["sync.js", "old", format!("try {n}")]});
     session(sandbox, &format!("run-{n}"), PROMPT, &[failing(9), edit, failing(9)])
 }
 
@@ -85,7 +85,7 @@ fn a_refusal_lasts_until_resume_and_the_card_has_every_run() {
     assert_eq!((sandbox.run(&["check"]).code, &sandbox.status()["paused"]), (3, &json!([])));
     assert_mentions(&sandbox.run(&["resume"]).ok(), &["may go on"]);
     let card = sandbox.run(&["card"]).ok();
-    assert_mentions(&card, &["blocked", "try1.js", "try2.js", "try3.js"]);
+    assert_mentions(&card, &["blocked", "sync.js", "run-1", "run-2", "run-3"]);
     assert_eq!(sandbox.run(&["check"]).code, 0);
     assert_eq!([6, 7, 8, 9].map(|n| is_refused(&sandbox, n)), [false, false, false, true]);
 }
@@ -96,10 +96,10 @@ fn run_does_not_start_the_command() {
     let sandbox = scheduled(&[]);
     sandbox.run(&["install"]).ok();
     (1..=3).for_each(|n| drop(stuck_run(&sandbox, n)));
-    let ran = sandbox.run(&["run", "--", "touch", "started"]);
+    let ran = sandbox.run(&["run", "--", "touch", "started", PROMPT]);
     assert_eq!((ran.code, sandbox.project.join("started").exists()), (4, false));
     assert_mentions(&ran.stderr, &[SUMMARY, "retry-breaker card", "retry-breaker resume"]);
-    sandbox.run(&["run", "--mode", "observe", "--", "touch", "started"]).ok();
+    sandbox.run(&["run", "--mode", "observe", "--", "touch", "started", PROMPT]).ok();
 }
 
 #[test]
@@ -162,13 +162,25 @@ fn where_the_client_does_not_say_who_is_there_only_the_same_prompt_is_refused() 
 }
 
 #[test]
-fn runs_that_do_the_very_same_work_are_stuck_too() {
-    let sandbox = scheduled(&["mode block"]);
-    let look = [json!({"bash": "cat plan.md", "ok": "Every story is done."})];
+fn runs_that_make_the_very_same_change_are_warned_of_and_never_refused() {
+    let sandbox = scheduled(&["mode pause"]);
+    let work = [json!({"edit": ["config.js", "debug: true", "debug: false"]}), passing()];
     let said =
-        [1, 2, 3, 4].map(|n| session(&sandbox, &format!("run-{n}"), PROMPT, &look).remove(0));
-    assert_eq!(said.each_ref().map(|said| said.stopped.is_some()), [false, false, false, true]);
-    assert_mentions(&said[3].person, &["3 runs in a row did the very same work"]);
+        [1, 2, 3, 4].map(|n| session(&sandbox, &format!("run-{n}"), PROMPT, &work).remove(0));
+    assert!(said.iter().all(|said| said.stopped.is_none()));
+    assert_mentions(&said[3].model, &["3 runs in a row made the very same change"]);
+}
+
+#[test]
+fn a_job_that_passes_or_only_looks_is_healthy_however_often_it_runs() {
+    for work in [passing(), json!({"bash": "cat plan.md", "ok": "Every story is done."})] {
+        let sandbox = scheduled(&["mode pause"]);
+        for n in 1..=5 {
+            let said = session(&sandbox, &format!("run-{n}"), PROMPT, std::slice::from_ref(&work));
+            assert_silent(&sandbox, &said);
+        }
+        assert_eq!(sandbox.run(&["check"]).code, 0);
+    }
 }
 
 #[test]
@@ -224,15 +236,14 @@ fn a_failing_timer_is_refused_and_the_person_beside_it_is_not() {
 }
 
 #[test]
-fn a_timer_may_watch_something_move_and_is_only_reported_if_it_does_not() {
+fn a_timer_may_watch_something_move_and_is_left_alone_if_it_does_not() {
     let mut sandbox = Sandbox::with(&["mode pause"]);
     let said = ticks(&mut sandbox, 8, &json!({"bash": "cat progress", "ok": "{n} of 20 hosts"}));
     assert_silent(&sandbox, &said);
 
     let mut sandbox = Sandbox::with(&["mode pause", "rules.repeat off"]);
     let said = ticks(&mut sandbox, 5, &json!({"bash": "cat progress", "ok": "7 of 20 hosts"}));
-    assert!(said.iter().all(|said| said.stopped.is_none()));
-    assert_eq!(rules(&sandbox), ["stuck-runs"]);
+    assert_silent(&sandbox, &said);
 }
 
 #[test]

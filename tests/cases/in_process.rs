@@ -31,6 +31,12 @@ impl InProcess {
         Self { sandbox }
     }
 
+    /// As `run --name` does.
+    pub fn name_job(&self, name: Option<&str>) {
+        // SAFETY: the cases run one after another, on the main thread.
+        unsafe { env::set_var("RETRY_BREAKER_JOB", name.unwrap_or_default()) };
+    }
+
     pub fn play(&self, steps: &[Value]) -> Vec<Said> {
         steps.iter().map(|step| play_step(step, |event| self.hook(event))).collect()
     }

@@ -6,7 +6,9 @@
 //! unless it says so. Every case is also replayed as a transcript, which must show the incidents
 //! that the hook logged.
 
+mod generate;
 mod in_process;
+mod promises;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -28,7 +30,7 @@ const INCIDENT_FIELDS: [&str; 7] =
 
 fn main() -> ExitCode {
     let files = everything_under(&repository().join("fixtures/cases"));
-    let trials = files.iter().flat_map(|file| trials_in(file)).collect();
+    let trials = files.iter().flat_map(|file| trials_in(file)).chain(promises::trials()).collect();
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     libtest_mimic::run(&arguments, trials).exit_code()
 }

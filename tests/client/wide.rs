@@ -44,6 +44,25 @@ fn six_runs_that_fail_alike_reach_the_model_three_times_and_go_on_after_resume()
 
 #[test]
 #[ignore = "needs the real client"]
+fn two_schedules_in_one_project_are_judged_apart() {
+    let stage = Stage::in_mode("observe");
+    let run = |name: &[&str], prompt: &str, script| {
+        stage.model.play(script);
+        let command = [&["run"], name, &["--", &stage.client, "-p", prompt]].concat();
+        (stage.sandbox.run(&command).code, stage.model.requests().len())
+    };
+    for day in 1..=4 {
+        let stuck = run(&["--name", "build"], &format!("Build on day {day}."), failures(1));
+        assert_eq!(stuck, if day < 4 { (0, 2) } else { (4, 0) });
+        assert_eq!(run(&[], "Write the digest.", successes(1)), (0, 2));
+    }
+    assert_eq!(stage.sandbox.run(&["check", "--name", "build"]).code, 3);
+    stage.sandbox.run(&["resume", "--name", "build"]).ok();
+    assert_eq!(run(&["--name", "build"], "Build again.", failures(1)), (0, 2));
+}
+
+#[test]
+#[ignore = "needs the real client"]
 fn a_stop_hook_that_never_lets_go_ends_within_10_requests() {
     let with_a_call_each = (0..20).flat_map(|_| [bash("cat notes.txt"), Turn::Finish]).collect();
     for script in [Vec::new(), with_a_call_each] {

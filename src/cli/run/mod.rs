@@ -23,7 +23,7 @@ use crate::misuse::Misuse;
 use crate::render::notification;
 use crate::render::terminal::{complain, short_id};
 use crate::store::config::{Key, MODE_VARIABLE};
-use crate::store::{RUN_VARIABLE, Store};
+use crate::store::{JOB_VARIABLE, RUN_VARIABLE, Store};
 use crate::system::processes::Job;
 use crate::system::{self, signals};
 use crate::workspace::Workspace;
@@ -36,6 +36,9 @@ const TICK: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Judge the runs of this name together [default: the runs of the same prompt]
+    #[arg(long, value_parser = crate::engine::Job::parse_name)]
+    name: Option<String>,
     /// The mode for this run: observe, block or pause
     #[arg(long, default_value = "block")]
     mode: String,
@@ -64,7 +67,7 @@ pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
         ));
         return Ok(Exit::PAUSED);
     }
-    if schedule::refuses(&mode, workspace)? {
+    if schedule::refuses(args, &mode, workspace)? {
         return Ok(Exit::PAUSED);
     }
     let program = preflight::check(args, workspace)?;
@@ -79,6 +82,7 @@ pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     command
         .args(&args.command[1..])
         .env(RUN_VARIABLE, &id)
+        .env(JOB_VARIABLE, args.name.as_deref().unwrap_or_default())
         .env(MODE_VARIABLE, mode.as_str().unwrap_or_default());
     let output = Output::of(&mut command)?;
     let job =
@@ -88,7 +92,7 @@ pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     let mut supervisor =
         Supervisor { job, output, forwarder, sessions: Sessions::new(workspace, store, feed) };
     let exit = see_through(&mut supervisor, args, &id, workspace)?;
-    schedule::report(workspace);
+    schedule::report(supervisor.sessions.latest(), workspace);
     report_hook_errors(store, workspace.now);
     let Some(error) = supervisor.output.loss() else { return Ok(exit) };
     complain(&format!(

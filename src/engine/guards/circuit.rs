@@ -1,12 +1,11 @@
-//! The circuit breaker for a project's schedule: `stuck-runs` opens it, and runs are then refused,
-//! but for a trial after each cool-down.
+//! The circuit breaker for one job: a streak of its runs opens it, and further runs are then
+//! refused, but for a trial after each cool-down.
 
 use serde::{Deserialize, Serialize};
 
 use crate::engine::call::Hash;
 use crate::engine::decision::{Decision, RunStage, RunUpdate};
 use crate::engine::entry::{Cause, Ending};
-use crate::engine::event::Presence;
 use crate::engine::incident::{Incident, Subject};
 use crate::engine::record::{Obstacle, Run, Starter};
 use crate::engine::rules::{Happening, ProjectRules, RuleSet, Streak, Verdict};
@@ -14,9 +13,7 @@ use crate::engine::settings::{Mode, Settings};
 use crate::engine::units::show_duration;
 use crate::engine::words;
 
-/// The longest cool-downs. A failure needs someone to fix it, but new work may come by itself.
-const MAX_WAIT_ON_A_FAILURE: u64 = 7 * 24 * 60 * 60;
-const MAX_WAIT_FOR_NEW_WORK: u64 = 60 * 60;
+const MAX_COOLDOWN: u64 = 7 * 24 * 60 * 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,8 +30,6 @@ struct Trip {
     /// When the cool-down began.
     at: u64,
     trials: u32,
-    /// The cool-down's ceiling, or `None` if runs are not to be refused.
-    max_wait: Option<u64>,
 }
 
 impl Trip {
@@ -43,10 +38,21 @@ impl Trip {
         let refuses = settings.enabled
             && settings.mode != Mode::Observe
             && matches!(self.incident.entry.rule, Cause::Loop(rule) if settings.applies(rule))
+            && self.incident.verdict != Verdict::Advisory
             && !self.incident.dismissed;
-        let ceiling = self.max_wait.filter(|_| refuses)?.max(settings.cooldown);
+        if !refuses {
+            return None;
+        }
         let cooldown = settings.cooldown.saturating_mul(2_u64.saturating_pow(self.trials));
-        Some(cooldown.min(ceiling).saturating_sub(now.abs_diff(self.at)))
+        let cooldown = cooldown.min(MAX_COOLDOWN.max(settings.cooldown));
+        Some(cooldown.saturating_sub(now.abs_diff(self.at)))
+    }
+
+    fn resume_command(&self) -> String {
+        match &self.incident.entry.job {
+            Some(name) => format!("retry-breaker resume --name {name}"),
+            None => "retry-breaker resume".to_owned(),
+        }
     }
 }
 
@@ -55,9 +61,14 @@ impl Circuit {
         self.trip.as_ref().map(|trip| &trip.incident)
     }
 
-    /// The runs that made up an incident, if it was the project's latest.
-    pub fn runs_of(&self, incident: Hash) -> &[Run] {
-        if self.evidence.0 == incident { &self.evidence.1 } else { &[] }
+    /// The runs that made up an incident, if it was the latest here.
+    pub fn runs_of(&self, incident: Hash) -> Option<&[Run]> {
+        Some(self.evidence.1.as_slice()).filter(|_| self.evidence.0 == incident)
+    }
+
+    /// How many runs in a row are alike, whether or not that is a streak yet.
+    pub fn runs_alike(&self) -> usize {
+        self.rules.stuck_runs.in_streak().len()
     }
 
     /// Why a run may not start now.
@@ -65,48 +76,72 @@ impl Circuit {
         let trip = self.trip.as_ref()?;
         let wait = trip.wait(settings, now).filter(|wait| *wait > 0)?;
         let entry = &trip.incident.entry;
-        let mut refusal = format!(
+        Some(format!(
             "{}, so this one was not started. A trial run may start in {}, and any run after a new \
-             commit or `retry-breaker resume`. `retry-breaker card` says what each one tried.",
+             commit or `{}`. `retry-breaker card {}` says what each one tried.",
             entry.summary,
             show_duration(wait),
-        );
-        if trip.max_wait == Some(MAX_WAIT_FOR_NEW_WORK) {
-            refusal += &format!(
-                " If the job rightly does the same each time, run \
-                 `retry-breaker config rules.{} off --project`.",
-                entry.rule.name()
-            );
-        }
-        Some(refusal)
+            trip.resume_command(),
+            entry.session_id,
+        ))
     }
 
-    pub fn apply(&mut self, report: &RunUpdate, settings: &Settings, decision: &mut Decision) {
+    /// Takes in a run of this job, or a person's work, which can only show that the trouble is over.
+    pub fn see(&mut self, update: &RunUpdate, settings: &Settings, decision: &mut Decision) {
+        // A trial that gave up before it got to the failure shows nothing.
+        let is_dodged = self.trip.is_some() && self.rules.stuck_runs.is_dodged_by(&update.run);
+        self.follow(update, !is_dodged, settings, decision);
+    }
+
+    /// Takes in a run of any job, where the circuit stands for the whole project. It keeps each
+    /// job's latest run if that failed, and so counts the jobs that end on one failure.
+    pub fn see_across_jobs(
+        &mut self,
+        update: &RunUpdate,
+        settings: &Settings,
+        decision: &mut Decision,
+    ) {
+        let run = &update.run;
+        if run.starter != Starter::Person {
+            if update.stage == RunStage::Starting || run.calls == 0 {
+                return;
+            }
+            self.rules.stuck_runs.forget(|earlier| earlier.job() == run.job());
+        }
+        self.follow(update, run.failures().next().is_some(), settings, decision);
+    }
+
+    fn follow(
+        &mut self,
+        update: &RunUpdate,
+        counts: bool,
+        settings: &Settings,
+        decision: &mut Decision,
+    ) {
         if !ProjectRules::INFO.iter().any(|rule| settings.applies(rule)) {
             return self.close(Ending::Lapsed, decision);
         }
-        let is_dodged = self.trip.is_some() && self.rules.stuck_runs.is_dodged_by(&report.run);
-        if report.stage != RunStage::Starting && !is_dodged {
-            if self.rules.stuck_runs.is_ended_by(&report.run) {
+        let by_person = update.run.starter == Starter::Person;
+        match update.stage {
+            RunStage::Starting if by_person => self.person_stepped_in(&update.run.session_id),
+            RunStage::Starting => {}
+            _ if self.rules.stuck_runs.is_ended_by(&update.run) => {
                 return self.close(Ending::Recovered, decision);
             }
-            self.rules.see(Happening::Run(&report.run));
-        }
-        let by_person = report.run.starter == Starter::Person;
-        if by_person && report.stage == RunStage::Starting {
-            self.person_stepped_in(&report.run.session_id);
+            _ if counts => self.rules.see(Happening::Run(&update.run)),
+            _ => {}
         }
         let crossed = self
             .rules
             .crossed(settings.threshold)
             .find(|(streak, _)| settings.applies(streak.shape.rule()))
             .map(|(streak, rule)| (streak, rule.obstacle().cloned()));
-        match (crossed, report.stage) {
+        match (crossed, update.stage) {
             (Some((streak, _)), RunStage::Starting) => {
-                self.admit(report, streak, settings, decision)
+                self.admit(update, streak, settings, decision)
             }
-            (Some((streak, obstacle)), _) if !by_person => {
-                self.count(report, streak, obstacle.as_ref(), settings, decision)
+            (Some((streak, obstacle)), _) if counts && !by_person => {
+                self.count(update, streak, obstacle.as_ref(), settings, decision)
             }
             // A run that is still under way may yet meet the failure.
             (None, RunStage::Starting | RunStage::Over) => {
@@ -149,78 +184,76 @@ impl Circuit {
         });
     }
 
+    /// Refuses a run that is starting, or lets it go as a trial and tells it of the others.
     fn admit(
         &mut self,
-        report: &RunUpdate,
+        update: &RunUpdate,
         streak: Streak,
         settings: &Settings,
         decision: &mut Decision,
     ) {
-        let now = report.entry.at;
-        let starter = report.run.starter;
-        // Where nothing says who is there, only the stuck runs' own prompt shows a schedule.
-        let is_scheduled = starter == Starter::Timer
-            || report.presence == Presence::Absent
-            || (starter == Starter::Script && self.rules.stuck_runs.were_asked(report.run.prompt));
-        if is_scheduled && let Some(refusal) = self.refusal(settings, now) {
+        let now = update.entry.at;
+        let starter = update.run.starter;
+        if starter != Starter::Person
+            && let Some(refusal) = self.refusal(settings, now)
+        {
             decision.refusal = Some(refusal);
             return self.block(decision);
         }
         let Some(trip) = self.trip.as_mut().filter(|trip| !trip.incident.dismissed) else { return };
-        if is_scheduled && trip.wait(settings, now).is_some() {
-            trip.trials += 1;
-            trip.at = now;
-        }
         // A timer's session heard of it when it opened, and need not at every tick.
         if starter != Starter::Timer {
             decision.person.push(words::to_person(&trip.incident.entry, streak.shape.advice));
         }
-        if starter != Starter::Person {
-            decision.model.push(words::to_model(&trip.incident.entry, streak.shape.advice));
+        if starter == Starter::Person {
+            return;
+        }
+        decision.model.push(words::to_model(&trip.incident.entry, streak.shape.advice));
+        if trip.wait(settings, now).is_some() {
+            trip.trials += 1;
+            trip.at = now;
         }
     }
 
+    /// Opens or extends the incident after a run's turn.
     fn count(
         &mut self,
-        report: &RunUpdate,
+        update: &RunUpdate,
         streak: Streak,
         obstacle: Option<&Obstacle>,
         settings: &Settings,
         decision: &mut Decision,
     ) {
-        let is_new = self.trip.is_none();
-        let trip = self.trip.get_or_insert_with(|| Trip {
-            incident: Incident::new(report.entry.clone()),
-            at: 0,
-            trials: 0,
-            max_wait: None,
-        });
-        let subject = obstacle.map(Subject::from).unwrap_or_default();
-        if !trip.incident.extend(streak, subject) && !self.rules.stuck_runs.ends_with(report.run.id)
-        {
+        let runs = self.rules.stuck_runs.in_streak();
+        if runs.iter().all(|run| run.id != update.run.id) {
             return;
         }
-        let is_news = self.evidence.1.last().is_none_or(|last| last.id != report.run.id);
+        let is_new = self.trip.is_none();
+        let is_news = self.evidence.1.iter().all(|run| run.id != update.run.id);
+        let trip = self.trip.get_or_insert_with(|| Trip {
+            incident: Incident::new(update.entry.clone()),
+            at: 0,
+            trials: 0,
+        });
+        trip.incident.extend(streak, obstacle.map(Subject::from).unwrap_or_default());
+        trip.at = update.entry.at;
         let entry = &mut trip.incident.entry;
         entry.rule = Cause::Loop(streak.shape.rule());
-        entry.session_id.clone_from(&report.entry.session_id);
-        entry.project.clone_from(&report.entry.project);
-        self.evidence = (entry.id, self.rules.stuck_runs.in_streak().to_vec());
-        trip.at = report.entry.at;
-        trip.max_wait = match (streak.verdict, obstacle) {
-            (Verdict::Advisory, _) => None,
-            (_, Some(met)) if !met.is_an_absence() => Some(MAX_WAIT_ON_A_FAILURE),
-            _ => Some(MAX_WAIT_FOR_NEW_WORK),
-        };
+        entry.session_id.clone_from(&update.entry.session_id);
+        entry.project.clone_from(&update.entry.project);
+        // A streak across jobs is no one job's.
+        entry.job.take_if(|_| runs.iter().any(|run| run.job() != update.run.job()));
+        if let Some(name) = &entry.job {
+            entry.label = format!("job {name}");
+        }
+        self.evidence = (entry.id, runs.to_vec());
         if is_new {
-            let refused = if trip.wait(settings, trip.at).is_some() {
-                " Further runs are refused until `retry-breaker resume`, but for trials."
-            } else {
-                ""
-            };
-            decision
-                .person
-                .push(words::to_person(&trip.incident.entry, streak.shape.advice) + refused);
+            let mut warning = words::to_person(entry, streak.shape.advice);
+            if trip.wait(settings, trip.at).is_some() {
+                let resume = trip.resume_command();
+                warning += &format!(" Further runs are refused until `{resume}`, but for trials.");
+            }
+            decision.person.push(warning);
             decision.opened.push(trip.incident.entry.clone());
         } else if is_news {
             decision.updated.push(trip.incident.entry.clone());

@@ -96,6 +96,7 @@ mod tests {
             root,
             on_default_branch: &|| false,
             presence: Default::default(),
+            job: None,
         };
         let call = Call { files: vec![resolve("", file)], ..Call::default() };
         forbidden_edit(&call, &context).map(|(tripwire, _)| tripwire)

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
+use super::movement::{Edited, Movement, RECENT_ROUNDS};
 use super::turn::{Interval, Turn};
 use crate::engine::call::{Call, Change, Check, Hash};
+use crate::engine::recent::remember;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownCheck {
@@ -25,8 +27,13 @@ pub(super) struct LastRun {
     failures: Option<u32>,
     passes: Option<u32>,
     pub flaky: bool,
-    /// Its failure was there before the session's first edit.
-    inherited: bool,
+    /// The failure that it had before the session's first edit, until it passes.
+    inherited: Option<Hash>,
+    /// While it fails: the files edited since, and those of the rounds before.
+    #[serde(skip_serializing_if = "Edited::is_empty")]
+    edited: Edited,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rounds: Vec<Edited>,
     /// Whether all the edits since were probes, such as a debug print. `None` if there were none.
     probed: Option<bool>,
     /// Another check has come to pass since.
@@ -46,8 +53,10 @@ pub struct CheckRun {
     pub failed_before: Option<Hash>,
     pub flaky: bool,
     /// It still fails, but the work has moved on: fewer failures, more passes, or an old failure
-    /// beside other checks that have come right.
+    /// beside other checks that have come right or edits that have moved on to other files.
     pub advanced: bool,
+    /// Where the edits went, if it failed both before and after them.
+    pub movement: Movement,
     /// An edit has changed its failure, for better or worse.
     pub moved: bool,
 }
@@ -61,7 +70,7 @@ impl KnownCheck {
     pub fn is_surely_failing(&self) -> bool {
         // After an edit, another selection of the same tests may be what has come to pass.
         let may_be_fixed = self.last.probed.is_some() && self.last.others_advanced;
-        let lost_its_code = self.check.undefined && !self.last.inherited;
+        let lost_its_code = self.check.undefined && self.last.inherited != self.last.failing;
         self.is_failing() && !may_be_fixed && !lost_its_code
     }
 }
@@ -70,6 +79,9 @@ impl LastRun {
     pub fn see_edit(&mut self, call: &Call) {
         if self.key != call.key {
             self.probed = Some(call.change == Change::Probe && self.probed != Some(false));
+            if self.failing.is_some() {
+                call.files.iter().for_each(|file| self.edited.add(file));
+            }
         }
     }
 
@@ -102,7 +114,15 @@ impl LastRun {
         let failure = call.failure();
         let failing = failure.map(|failure| failure.signature);
         let turn = Turn::of(self.failing.is_some(), failing.is_some(), interval);
-        let fails_as_before = self.inherited && self.failing == failing;
+        let mut rounds = Vec::new();
+        let mut movement = Movement::None;
+        if failing.is_some() {
+            movement = self.edited.movement_from(&self.rounds);
+            rounds = std::mem::take(&mut self.rounds);
+            if !self.edited.is_empty() {
+                remember(&mut rounds, RECENT_ROUNDS, std::mem::take(&mut self.edited));
+            }
+        }
         let next = Self {
             key: call.key,
             view: call.view,
@@ -111,7 +131,9 @@ impl LastRun {
             failures: failure.and_then(|failure| failure.count),
             passes: failure.and_then(|failure| failure.passes),
             flaky: turn.leaves_flaky(self.flaky),
-            inherited: failing.is_some() && (changes.certain == 0 || fails_as_before),
+            inherited: if changes.certain == 0 { failing } else { failing.and(self.inherited) },
+            edited: Edited::default(),
+            rounds,
             probed: None,
             others_advanced: false,
         };
@@ -119,13 +141,15 @@ impl LastRun {
         let same_view = self.view == next.view;
         let improved = is_less(self.passes, next.passes)
             || (same_view && is_less(next.failures, self.failures));
-        let beside_progress = self.others_advanced && next.inherited;
+        let beside_progress =
+            next.inherited == failing && (self.others_advanced || movement == Movement::Wholly);
         let run = CheckRun {
             edited: interval == Interval::Edit,
             diagnostic: self.probed == Some(true) && (failing.is_some() || call.inconclusive),
             failed_before: self.failing,
             flaky: next.flaky,
             advanced: turn == Turn::Unfixed && (improved || beside_progress),
+            movement,
             moved: turn == Turn::Unfixed && same_view && self.failing != failing,
             ..CheckRun::default()
         };

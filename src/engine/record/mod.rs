@@ -9,6 +9,7 @@ mod changes;
 mod check;
 mod files;
 mod finding;
+mod movement;
 mod obstacle;
 mod run;
 mod turn;
@@ -20,8 +21,9 @@ pub use changes::Changes;
 pub use check::{CheckRun, KnownCheck};
 pub use files::FileNumber;
 pub use finding::{Finding, State};
+pub use movement::{Edited, Movement, RECENT_ROUNDS};
 pub use obstacle::{Obstacle, Obstacles, target};
-pub use run::{Edited, Run, Starter, experience, made_a_change};
+pub use run::{Run, Starter, experience, made_a_change};
 
 use crate::engine::call::{Call, Change, Check, Effect, Failure, Hash};
 use crate::engine::recent::remember;

@@ -85,6 +85,11 @@ impl Obstacle {
         self.weight == Weight::Look && self.class == Class::DeadEnd
     }
 
+    /// A check ran and found a fault, beside which other work can be done.
+    pub fn is_a_red_check(&self) -> bool {
+        self.weight == Weight::Check || self.passes.is_some_and(|passes| passes > 0)
+    }
+
     pub fn is_passed_by(&self, target: Hash) -> bool {
         self.target == target
     }

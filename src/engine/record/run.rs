@@ -3,13 +3,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::movement::{Edited, Movement};
 use super::obstacle::{Obstacle, Obstacles, target};
-use crate::engine::call::{Call, Effect, Hash, Label};
+use crate::engine::call::{Call, Effect, Fingerprint, Hash, Label};
 use crate::engine::recent::latest;
+use crate::engine::text::relative;
 
 const MAX_TRIED: usize = 6;
 const MAX_PASSED: usize = 8;
-const MAX_FILES: usize = 8;
+const MAX_READ: usize = 16;
 
 /// What started a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,11 +34,13 @@ pub struct Run {
     pub at: u64,
     pub starter: Starter,
     pub prompt: Hash,
+    /// What `run --name` calls its job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub calls: u32,
     /// All its calls with their results, in any order.
     work: u64,
     pub changed: bool,
-    pub waited: bool,
     pub committed: bool,
     /// It has edited a file since its last commit, if it made one.
     pub uncommitted: bool,
@@ -44,6 +48,8 @@ pub struct Run {
     /// The session seemed to be a script's until a person's second prompt started this run.
     pub took_over: bool,
     edited: Edited,
+    /// Its latest looks, each with its result.
+    read: Vec<Fingerprint>,
     /// The latest checks and commands that succeeded.
     passed: Vec<Hash>,
     /// Its latest edits and commands, other than checks.
@@ -62,15 +68,26 @@ impl Run {
         self.obstacles = earlier.obstacles;
     }
 
-    pub fn see(&mut self, call: &Call) {
+    /// Tells its job from the project's others: by its name, or else by its prompt.
+    pub fn job(&self) -> Hash {
+        self.name.as_deref().map_or(self.prompt, |name| Hash::of("name").then(name))
+    }
+
+    /// Files are known from the checkout's `root`, since each run may have a worktree of its own.
+    pub fn see(&mut self, call: &Call, root: &str) {
         self.calls = self.calls.saturating_add(1);
         self.work = self.work.wrapping_add(experience(call).bucket(u64::from(u32::MAX)));
         self.changed |= made_a_change(call);
-        self.waited |= call.waits;
         self.committed |= call.commit.is_some();
         self.uncommitted = (self.uncommitted || !call.files.is_empty()) && call.commit.is_none();
         self.obstacles.see(call);
-        self.edited.see(call);
+        for file in call.files.iter().filter(|_| made_a_change(call)) {
+            self.edited.add(relative(file, root));
+        }
+        if call.effect == Effect::Look && call.check.is_none() && call.failure().is_none() {
+            let seen = call.with_outcome().fingerprint();
+            latest(&mut self.read, MAX_READ, |known| *known == seen, || seen);
+        }
         let target = target(call);
         if call.failure().is_some() {
             self.passed.retain(|passed| *passed != target);
@@ -102,44 +119,41 @@ impl Run {
         self.obstacles.most_telling()
     }
 
+    /// What it ended on, less a file or a match that was merely not there.
+    pub fn failures(&self) -> impl Iterator<Item = &Obstacle> {
+        self.obstacles.iter().filter(|met| !met.is_an_absence())
+    }
+
     pub fn has_passed(&self, obstacle: &Obstacle) -> bool {
         self.passed.iter().any(|passed| obstacle.is_passed_by(*passed))
     }
 
     pub fn has_only_looked(&self) -> bool {
-        self.passed.is_empty()
-            && self.tried.is_empty()
-            && self.obstacles.iter().all(Obstacle::is_an_absence)
+        self.passed.is_empty() && self.tried.is_empty() && self.failures().next().is_none()
     }
 
-    pub fn had_another_job_than(&self, other: &Self) -> bool {
-        self.prompt != other.prompt && self.edited.is_apart_from(&other.edited)
+    /// Whether it edited a file by a call that was not also a check.
+    pub fn has_edited(&self) -> bool {
+        !self.edited.is_empty() && !self.tried.is_empty()
+    }
+
+    pub fn movement_from(&self, earlier: &[Self]) -> Movement {
+        self.edited.movement_from(earlier.iter().map(|run| &run.edited))
+    }
+
+    /// Whether it edited some other file than they did. For a run that edited nothing, as in a
+    /// review of the next branch, whether at least half of what it read was new.
+    pub fn may_have_other_work_than(&self, earlier: &[Self]) -> bool {
+        if !self.edited.is_empty() {
+            return self.movement_from(earlier) != Movement::None;
+        }
+        let is_new = |seen: &&Fingerprint| earlier.iter().all(|run| !run.read.contains(seen));
+        let new = self.read.iter().filter(is_new).count();
+        new > 0 && 2 * new >= self.read.len()
     }
 
     pub fn did_the_same_as(&self, other: &Self) -> bool {
-        (self.prompt, self.calls, self.work) == (other.prompt, other.calls, other.work)
-    }
-}
-
-/// The files that a run or a subagent changed, which tell different jobs from attempts at one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Edited(Vec<Hash>);
-
-impl Edited {
-    pub fn see(&mut self, call: &Call) {
-        for file in call.files.iter().filter(|_| made_a_change(call)).map(Hash::of) {
-            latest(&mut self.0, MAX_FILES, |known| *known == file, || file);
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether it changed files, and none that the other did.
-    pub fn is_apart_from(&self, other: &Self) -> bool {
-        !self.is_empty() && self.0.iter().all(|file| !other.0.contains(file))
+        (self.calls, self.work) == (other.calls, other.work)
     }
 }
 

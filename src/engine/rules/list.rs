@@ -40,6 +40,7 @@ rules!(AgentRules {
     repeat: Repeat,
     no_progress: NoProgress,
     nothing_new: NothingNew,
+    backstop: Backstop,
 });
 
 rules!(SessionRules { respawn: Respawn, idle_turns: IdleTurns, compaction: Compaction });

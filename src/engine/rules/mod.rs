@@ -3,6 +3,7 @@
 //! A rule is one file or folder with its state, its limits and all its wording. It implements the
 //! trait in `rule.rs`, and has one row in `list.rs`.
 
+mod backstop;
 mod ci_logs;
 mod compaction;
 mod futile_fix;

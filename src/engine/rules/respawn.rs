@@ -8,7 +8,7 @@ use super::streak::{Streak, Verdict};
 use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::latest;
-use crate::engine::record::{Edited, Obstacle, Obstacles, target};
+use crate::engine::record::{Edited, Movement, Obstacle, Obstacles, made_a_change, target};
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "respawn",
@@ -158,7 +158,7 @@ impl Respawn {
         if own.stage != Stage::Done {
             own.stage = Stage::Working;
             own.obstacles.see(call);
-            own.edited.see(call);
+            call.files.iter().filter(|_| made_a_change(call)).for_each(|file| own.edited.add(file));
         }
     }
 
@@ -214,7 +214,7 @@ impl Respawn {
         self.failing = if obstacles.is_empty() {
             FailingInARow::default()
         } else {
-            let separate_jobs = edited.is_apart_from(&self.failing.edited);
+            let separate_jobs = edited.movement_from([&self.failing.edited]) == Movement::Wholly;
             FailingInARow {
                 count,
                 obstacles,

@@ -1,16 +1,15 @@
-//! `stuck-runs`: run after run in one project ends on the same failure, or does the very same work.
+//! `stuck-runs`: run after run of one job ends on the same failure, or makes the very same change.
 
 use serde::{Deserialize, Serialize};
 
 use super::rule::{Happening, Rule};
-use super::streak::{PATIENCE, Streak, Verdict};
+use super::streak::{Streak, Verdict};
 use super::wording::{Advice, Course, FIND_THE_CAUSE, Precedence, Remedy, RuleInfo, Shape};
-use crate::engine::call::Hash;
-use crate::engine::record::{Obstacle, Run, Starter};
+use crate::engine::record::{Movement, Obstacle, RECENT_ROUNDS, Run, Starter};
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "stuck-runs",
-    shapes: &[&SAME_FAILURE, &SAME_WORK],
+    shapes: &[&SAME_FAILURE, &SAME_CHANGE, &ACROSS_JOBS],
     remedy: FIND_THE_CAUSE,
     remedy_without_call: Some(Remedy {
         course: Course::Remove,
@@ -23,31 +22,39 @@ const SAME_FAILURE: Shape = Shape {
     name: "failing-runs",
     summary: |call, count| format!("{count} runs in a row ended on the same failure of `{call}`"),
     brief: None,
-    advice: DO_NOT_START_OVER,
+    advice: Advice {
+        model: "What those runs tried did not work, so do not start over in the same way. Find \
+            the cause first. If it is not yours to fix, stop early and say what is needed.",
+        person: "Another run is unlikely to do better.",
+    },
     precedence: Precedence::Shape,
 };
-const SAME_WORK: Shape = Shape {
+const SAME_CHANGE: Shape = Shape {
     name: "identical-runs",
-    summary: |_, count| format!("{count} runs in a row did the very same work"),
+    summary: |_, count| format!("{count} runs in a row made the very same change"),
     brief: None,
-    advice: STOP_EARLY,
+    advice: Advice {
+        model: "Find out why that change does not last. If there is nothing new to do, say so and \
+            stop early.",
+        person: "The change does not last, or the job is finished.",
+    },
     precedence: Precedence::Shape,
 };
-
-const DO_NOT_START_OVER: Advice = Advice {
-    model: "What those runs tried did not work, so do not start over in the same way. Find the \
-        cause first. If it is not yours to fix, stop early and say what is needed.",
-    person: "Another run is unlikely to do better.",
-};
-const STOP_EARLY: Advice = Advice {
-    model: "If there is nothing new to do, say so and stop early.",
-    person: "The job may be finished, or waiting for something that does not come.",
+const ACROSS_JOBS: Shape = Shape {
+    name: "failing-jobs",
+    summary: |call, count| format!("{count} different jobs ended on the same failure of `{call}`"),
+    brief: None,
+    advice: Advice {
+        model: "That failure was there before this run.",
+        person: "None is refused for that. If they are one job, give it a name with `run --name`.",
+    },
+    precedence: Precedence::Shape,
 };
 
 /// The card lists this many runs. Older ones are still counted.
-const MAX_RUNS: usize = 50;
+const MAX_RUNS: usize = 20;
 
-/// A project's runs since it last made progress, the latest last.
+/// A job's runs since it last made progress, the latest last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StuckRuns {
@@ -62,34 +69,24 @@ impl Rule for StuckRuns {
         if let Some(known) = self.latest.iter_mut().find(|known| known.id == run.id) {
             known.clone_from(run);
         } else if run.calls > 0 && run.starter != Starter::Person {
-            if self.latest.len() >= MAX_RUNS {
-                let spans_all = self.alike().0 == self.latest.len();
-                self.forgotten = if spans_all { self.forgotten + 1 } else { 0 };
-                self.latest.remove(0);
-            }
+            self.make_room();
             self.latest.push(run.clone());
         }
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
-        let Some(last) = self.latest.last() else { return Vec::new() };
-        let (length, obstacle) = self.alike();
-        let count = length as u32 + if length == self.latest.len() { self.forgotten } else { 0 };
-        let may_be_waiting = obstacle.is_none_or(Obstacle::is_an_absence);
-        let (limit, verdict) = if last.waited && may_be_waiting {
-            (threshold * PATIENCE, Verdict::Advisory)
-        } else if matches!(self.in_streak(), [.., earlier, _] if last.had_another_job_than(earlier))
-        {
-            // Separate jobs may each get done beside a test that was failing already.
-            (threshold, Verdict::Advisory)
-        } else if last.starter == Starter::Timer && may_be_waiting && !last.changed {
-            // A timer that only looks is a watch, and must be there when something does happen.
-            (threshold, Verdict::Advisory)
-        } else {
-            (threshold, Verdict::Runaway)
+        let (runs, obstacle) = self.alike();
+        let Some((last, earlier)) = runs.split_last() else { return Vec::new() };
+        let forgotten = if runs.len() == self.latest.len() { self.forgotten } else { 0 };
+        let (shape, verdict) = match obstacle {
+            None => (&SAME_CHANGE, Verdict::Advisory),
+            Some(_) if self.spans_jobs() => (&ACROSS_JOBS, Verdict::Advisory),
+            Some(met) if met.is_a_red_check() && last.may_have_other_work_than(recent(earlier)) => {
+                (&SAME_FAILURE, Verdict::Advisory)
+            }
+            Some(_) => (&SAME_FAILURE, Verdict::Runaway),
         };
-        let shape = if obstacle.is_some() { &SAME_FAILURE } else { &SAME_WORK };
-        vec![Streak::of(shape, count, limit, verdict)]
+        vec![Streak::of(shape, runs.len() as u32 + forgotten, threshold, verdict)]
     }
 
     fn obstacle(&self) -> Option<&Obstacle> {
@@ -110,44 +107,77 @@ impl StuckRuns {
     /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
     /// it got there.
     pub fn is_dodged_by(&self, run: &Run) -> bool {
-        self.alike().1.is_some_and(|met| !met.is_an_absence())
-            && run.has_only_looked()
-            && !run.committed
+        self.obstacle().is_some() && run.has_only_looked()
     }
 
     pub fn forget(&mut self, chosen: impl Fn(&Run) -> bool) {
         self.latest.retain(|run| !chosen(run));
     }
 
-    pub fn ends_with(&self, run: Hash) -> bool {
-        self.latest.last().is_some_and(|last| last.id == run)
-    }
-
-    pub fn were_asked(&self, prompt: Hash) -> bool {
-        self.in_streak().iter().any(|run| run.prompt == prompt)
-    }
-
     /// The runs of the present streak, the first first.
     pub fn in_streak(&self) -> &[Run] {
-        &self.latest[self.latest.len() - self.alike().0..]
+        self.alike().0
     }
 
-    /// How many of the latest runs are alike, and the failure that they share, if any.
-    fn alike(&self) -> (usize, Option<&Obstacle>) {
-        let Some(last) = self.latest.last() else { return (0, None) };
-        let failures = last.obstacles.iter().map(|met| (self.ended_on(met), Some(met)));
-        let work = (self.same_work(), None);
-        // Of several that are as long, the last counts: the most telling failure.
-        std::iter::once(work).chain(failures).max_by_key(|(length, _)| *length).unwrap_or(work)
+    /// Forgets the runs that no later one can be like, and the oldest if there are still too many.
+    fn make_room(&mut self) {
+        let failures = self.latest.last().into_iter().flat_map(Run::failures);
+        let lengths = failures.map(|met| self.ended_on(met).len());
+        let kept = lengths.fold(self.same_change().len(), usize::max).min(MAX_RUNS - 1);
+        let dropped = self.latest.len() - kept;
+        if dropped > 0 {
+            let was_in_streak = self.in_streak().len() == self.latest.len();
+            self.forgotten = if was_in_streak { self.forgotten + dropped as u32 } else { 0 };
+            self.latest.drain(..dropped);
+        }
     }
 
-    fn same_work(&self) -> usize {
-        let Some(last) = self.latest.last() else { return 0 };
-        self.latest.iter().rev().take_while(|run| run.did_the_same_as(last)).count()
+    /// The latest runs that are alike, and the failure that they share, if any.
+    fn alike(&self) -> (&[Run], Option<&Obstacle>) {
+        let mut longest = (self.same_change(), None);
+        // The most telling failure comes last, and so wins among those that are as long.
+        for met in self.latest.last().into_iter().flat_map(Run::failures) {
+            let mut runs = self.ended_on(met);
+            if met.is_a_red_check() && !self.spans_jobs() {
+                runs = since_moving_on(runs);
+            }
+            if runs.len() >= longest.0.len() {
+                longest = (runs, Some(met));
+            }
+        }
+        longest
     }
 
-    fn ended_on(&self, obstacle: &Obstacle) -> usize {
-        let met_it = |run: &&Run| run.obstacles.iter().any(|met| obstacle.repeats(met));
-        self.latest.iter().rev().take_while(met_it).count()
+    fn same_change(&self) -> &[Run] {
+        let Some(last) = self.latest.last() else { return &[] };
+        self.latest_that(|run| run.has_edited() && run.did_the_same_as(last))
     }
+
+    fn ended_on(&self, obstacle: &Obstacle) -> &[Run] {
+        self.latest_that(|run| run.failures().any(|met| obstacle.repeats(met)))
+    }
+
+    fn latest_that(&self, holds: impl Fn(&Run) -> bool) -> &[Run] {
+        let length = self.latest.iter().rev().take_while(|run| holds(run)).count();
+        &self.latest[self.latest.len() - length..]
+    }
+
+    fn spans_jobs(&self) -> bool {
+        matches!(&self.latest[..], [.., earlier, last] if earlier.job() != last.job())
+    }
+}
+
+/// Of runs that ended on one red check, those from the last that moved on to other files. The check
+/// was red before that run began, so it says nothing against the work.
+fn since_moving_on(runs: &[Run]) -> &[Run] {
+    let moves_on = |&index: &usize| {
+        let (run, earlier) = (&runs[index], &runs[..index]);
+        run.movement_from(recent(earlier)) == Movement::Wholly
+            && earlier.iter().all(|other| !run.did_the_same_as(other))
+    };
+    &runs[(1..runs.len()).rfind(moves_on).unwrap_or(0)..]
+}
+
+fn recent(runs: &[Run]) -> &[Run] {
+    &runs[runs.len().saturating_sub(RECENT_ROUNDS)..]
 }

@@ -22,6 +22,11 @@ impl Tally {
         Self { count: 1, first: at.step, last: at.step }
     }
 
+    /// Counts every call, also beside another in one message.
+    pub(super) fn add_call(&mut self, at: Moment) {
+        self.add(Moment { attempt: at.step, ..at });
+    }
+
     /// Counts once for each model message.
     pub(super) fn add(&mut self, at: Moment) {
         if self.count == 0 {

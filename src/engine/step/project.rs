@@ -2,7 +2,7 @@
 
 use crate::engine::call::Hash;
 use crate::engine::decision::{Decision, RunStage, RunUpdate};
-use crate::engine::entry::Ending;
+use crate::engine::entry::{Ending, Entry};
 use crate::engine::project::ProjectHistory;
 use crate::engine::settings::Settings;
 
@@ -15,12 +15,12 @@ pub enum ProjectInput<'a> {
     /// Gives the commit that a checkout is at now.
     Commits(&'a dyn Fn(&str) -> Option<Hash>),
     Run(&'a RunUpdate, &'a Settings),
-    /// `run` did not start its command.
-    Refused,
+    /// `run` did not start its command for the job with this key.
+    Refused(Hash),
     /// Forget the runs so far.
     Reset,
-    /// Let stuck runs go on. With a session's id, only if that was the last of them.
-    Resume(Option<&'a str>),
+    /// Let stuck runs go on.
+    Resume(Whose<'a>),
     /// Grant a spent daily budget anew.
     RenewDay {
         settings: &'a Settings,
@@ -30,14 +30,21 @@ pub enum ProjectInput<'a> {
     Dismiss(Option<u64>),
 }
 
+#[derive(Clone, Copy)]
+pub enum Whose<'a> {
+    Everyones,
+    /// Those of which this session was the last.
+    Session(&'a str),
+    Job(&'a str),
+}
+
 /// Returns how many incidents or spent budgets a command ended or hid.
 pub fn project(
     history: &mut ProjectHistory,
     input: ProjectInput,
     decision: &mut Decision,
 ) -> usize {
-    let stuck = history.circuit.incident().map(|incident| &incident.entry);
-    let mut has_effect = false;
+    let mut affected = 0;
     match input {
         ProjectInput::Checkout { repository, root } => {
             history.add_checkout(&repository);
@@ -48,31 +55,45 @@ pub fn project(
         ProjectInput::Run(update, settings) => {
             // A run that a budget refuses must not use up a trial.
             if decision.refusal.is_none() || update.stage != RunStage::Starting {
-                history.circuit.apply(update, settings, decision);
+                history.see_run(update, settings, decision);
             }
         }
-        ProjectInput::Refused => history.circuit.block(decision),
-        ProjectInput::Reset => {
-            has_effect = stuck.is_some();
-            history.circuit.close(Ending::Lapsed, decision);
+        ProjectInput::Refused(key) => {
+            for job in history.jobs.iter_mut().filter(|job| job.key == key) {
+                job.circuit.block(decision);
+            }
         }
-        ProjectInput::Resume(session_id) => {
-            has_effect =
-                stuck.is_some_and(|last| session_id.is_none_or(|id| id == last.session_id));
-            if has_effect {
-                history.circuit.close(Ending::Lapsed, decision);
+        ProjectInput::Reset => {
+            affected = history.incidents().count();
+            history.circuits_mut().for_each(|circuit| circuit.close(Ending::Lapsed, decision));
+        }
+        ProjectInput::Resume(whose) => {
+            let is_meant = |entry: &Entry| match whose {
+                Whose::Everyones => true,
+                Whose::Session(id) => entry.session_id == id,
+                Whose::Job(name) => entry.job.as_deref() == Some(name),
+            };
+            for circuit in history.circuits_mut() {
+                if circuit.incident().is_some_and(|open| is_meant(&open.entry)) {
+                    circuit.close(Ending::Lapsed, decision);
+                    affected += 1;
+                }
             }
         }
         ProjectInput::RenewDay { settings, now } => {
-            has_effect = history.day.overrun(settings, now).is_some();
-            if has_effect {
+            if history.day.overrun(settings, now).is_some() {
                 history.day = Default::default();
+                affected = 1;
             }
         }
         ProjectInput::Dismiss(id) => {
-            let is_meant = stuck.is_some_and(|open| id.is_none_or(|id| id == open.id.number()));
-            has_effect = is_meant && history.circuit.dismiss(decision);
+            for circuit in history.circuits_mut() {
+                let open = circuit.incident().map(|open| open.entry.id.number());
+                if id.is_none_or(|id| open == Some(id)) && circuit.dismiss(decision) {
+                    affected += 1;
+                }
+            }
         }
     }
-    usize::from(has_effect)
+    affected
 }

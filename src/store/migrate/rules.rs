@@ -9,6 +9,9 @@ pub fn session(session: &mut Value) {
     each(session, "loops/*/history").into_iter().for_each(history);
     each(session, "loops/*/incident").into_iter().for_each(incident);
     let mut wide = take(session, "wide").unwrap_or(json!({}));
+    for path in ["run", "subagents/known/*", "subagents/relay"] {
+        each(&mut wide, path).into_iter().for_each(edited);
+    }
     let alerts = each(session, "alerts/*").into_iter().map(|entry| json!({"entry": entry}));
     let loops = each(&mut wide, "incidents/*").into_iter().map(Value::take);
     let incidents: Vec<Value> = loops.chain(alerts).collect();
@@ -27,9 +30,11 @@ pub fn session(session: &mut Value) {
     set(session, "runs", wide);
 }
 
-pub fn circuit(circuit: &mut Value) {
-    let rules = gather(circuit, &[("runs", "stuck_runs")]);
-    set(circuit, "rules", rules);
+/// The files of a run or a subagent, among which format 1 did not tell notes from code.
+pub fn edited(holder: &mut Value) {
+    if let Some(files) = take(holder, "edited") {
+        set(holder, "edited", json!({"code": files}));
+    }
 }
 
 fn incident(incident: &mut Value) {

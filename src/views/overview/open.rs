@@ -17,7 +17,7 @@ impl Overview {
     pub fn of(sessions: &[Session], projects: &[ProjectHistory], now: u64) -> Self {
         let of_sessions = sessions.iter().flat_map(|session| session.streaks(now));
         let of_projects =
-            projects.iter().filter_map(|project| Some(project.circuit.incident()?.as_streak()));
+            projects.iter().flat_map(ProjectHistory::incidents).map(|open| open.as_streak());
         Self {
             pauses: Vec::new(),
             streaks: of_sessions.chain(of_projects).collect(),

@@ -55,14 +55,21 @@ impl Verdict {
         self.add_open(&Overview::of(std::slice::from_ref(session), &[], now));
     }
 
-    /// What holds for a project, whichever session was its last.
-    pub fn add_project(&mut self, history: &ProjectHistory, settings: &Settings, now: u64) {
+    /// What holds for a project, whichever session was its last, or for one named `job` in it.
+    pub fn add_project(
+        &mut self,
+        history: &ProjectHistory,
+        job: Option<&str>,
+        settings: &Settings,
+        now: u64,
+    ) {
         if !settings.enabled {
             return;
         }
         let mut overview = Overview::of(&[], std::slice::from_ref(history), now);
         let is_off = |cause| matches!(cause, Cause::Loop(rule) if !settings.applies(rule));
         overview.streaks.retain(|streak| !is_off(streak.entry.rule));
+        overview.streaks.retain(|streak| job.is_none() || streak.entry.job.as_deref() == job);
         self.add_open(&overview);
         if let Some(overrun) = history.day.overrun(settings, now) {
             self.add(Health::Budget, overrun);
