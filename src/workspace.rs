@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::effects;
+use crate::engine::quota::Quota;
 use crate::engine::step::{self, Command, ProjectInput};
 use crate::engine::{Decision, ProjectHistory, Session};
 use crate::host::transcript::{self, SessionFiles};
@@ -94,6 +95,11 @@ impl Workspace {
     pub fn history(&self) -> ProjectHistory {
         let store = self.store.as_ref().ok();
         store.and_then(|store| store.history(&self.project).read()).unwrap_or_default()
+    }
+
+    /// The last reading for the account that a client started here would use.
+    pub fn quota(&self, host: &dyn Host) -> Option<Quota> {
+        self.store.as_ref().ok()?.quota(host.account().ok()?)
     }
 
     /// Tells whether a stored project is this one or, in a main checkout, one of its worktrees.

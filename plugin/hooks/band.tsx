@@ -201,6 +201,12 @@ export const register: Register = (on) => {
   on("classic.SessionStart", ($, e, next) => thenRefresh($, next(e)));
   on("classic.PostToolBatch", ($, e, next) => thenRefresh($, next(e)));
   on("classic.SubagentStop", ($, e, next) => thenRefresh($, next(e)));
+  // For `budget.quota`: only a mod can see the quota, and hooks inherit this variable.
+  on("session.measure", async ($, e, next) => {
+    const reading = { at: Date.now(), rateLimits: e.rateLimits };
+    await $.env.set("RETRY_BREAKER_QUOTA", JSON.stringify(reading));
+    return next(e);
+  });
   on("turn.start", ($, e, next) => {
     if (e.agentId === undefined) runningTurn = e.turnId;
     return thenRefresh($, next(e));

@@ -9,6 +9,7 @@ use super::exit::Exit;
 use crate::control::heartbeat;
 use crate::engine::Session;
 use crate::engine::units::parse_duration;
+use crate::host;
 use crate::render;
 use crate::views::overview::verdict::{Health, Verdict};
 use crate::workspace::Workspace;
@@ -43,6 +44,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     if let Some(name) = job.filter(|_| args.expect_every.is_none() && switches.is_empty()) {
         workspace.require_job(name, latest.as_slice())?;
     }
+    let settings = workspace.config().settings;
     let mut verdict = Verdict::default();
     if let Some(interval) = args.expect_every
         && let Some(silence) = heartbeat::missed(interval, job, latest.as_ref(), workspace)?
@@ -57,13 +59,17 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         None => latest,
     };
     if let Some(session) = &session {
-        verdict.add_session(session, workspace.now);
+        verdict.add_session(session, &settings, workspace.now);
         if let Some(parked) = workspace.store()?.parked(&session.id) {
             verdict.add_pause(&parked);
         }
     }
     if args.session.is_none() {
-        verdict.add_project(&workspace.history(), job, &workspace.config().settings, workspace.now);
+        verdict.add_project(&workspace.history(), job, &settings, workspace.now);
+        let host = session.as_ref().map_or(host::DEFAULT, |it| host::stored(&it.client.host));
+        if let Some(quota) = workspace.quota(host) {
+            verdict.add_quota(&quota, &settings, workspace.now);
+        }
     }
     switches.iter().for_each(|pause| verdict.add_pause(pause));
     if args.json {

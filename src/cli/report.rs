@@ -39,9 +39,13 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()
         let page = page::render(&report, by_file, workspace.now)?;
         write_private(file, &page).with_context(|| format!("cannot write {}", path(file)))?;
     }
+    let is_of_the_night = report.since.is_some() && !by_file;
+    let store = workspace.store().ok().filter(|_| is_of_the_night);
+    let quota = store.map(|store| store.quotas(workspace.now)).unwrap_or_default();
     if args.json {
-        return Ok(json_line(out, &ReportJson::of(&report, by_file))?);
+        return Ok(json_line(out, &ReportJson::of(&report, &quota, by_file))?);
     }
+    crate::render::status::quotas(out, &quota, workspace.now)?;
     write!(out, "{}", screen::render(&report, by_file, columns())?)?;
     if let Some(file) = &args.html {
         writeln!(out, "\nThe page is in {}.", path(file))?;

@@ -15,17 +15,21 @@ pub enum Budget {
     Agents,
     DailyTokens,
     DailyDollars,
+    /// A percentage of the subscription's windows.
+    Quota,
 }
 
 impl Budget {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Calls,
         Self::Tokens,
         Self::Dollars,
         Self::Agents,
         Self::DailyTokens,
         Self::DailyDollars,
+        Self::Quota,
     ];
+    pub const OF_SESSION: [Self; 4] = [Self::Calls, Self::Tokens, Self::Dollars, Self::Agents];
     pub const DAILY: [Self; 2] = [Self::DailyTokens, Self::DailyDollars];
 
     /// Its name in the config, after `budget.`.
@@ -37,6 +41,7 @@ impl Budget {
             Self::Agents => "agents",
             Self::DailyTokens => "daily-tokens",
             Self::DailyDollars => "daily-dollars",
+            Self::Quota => "quota",
         }
     }
 
@@ -46,7 +51,7 @@ impl Budget {
     }
 
     pub fn needs_transcript(self) -> bool {
-        !matches!(self, Self::Calls | Self::Agents)
+        !matches!(self, Self::Calls | Self::Agents | Self::Quota)
     }
 
     pub fn show(self, amount: u64) -> String {
@@ -70,6 +75,7 @@ impl Budget {
             Self::Dollars | Self::DailyDollars => {
                 (format!("about {}", Money(used)), Money(limit).to_string())
             }
+            Self::Quota => (format!("{used}%"), format!("{limit}%")),
             Self::Calls => (used.to_string(), format!("{limit} calls")),
             Self::Agents => (used.to_string(), format!("{limit} subagents")),
             Self::Tokens | Self::DailyTokens => (used.to_string(), format!("{limit} tokens")),

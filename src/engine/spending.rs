@@ -7,7 +7,7 @@ use super::call::Hash;
 use super::decision::Decision;
 use super::prices::Money;
 use super::recent::latest;
-use super::settings::{Mode, Settings};
+use super::settings::Settings;
 
 pub const DAY_SECONDS: u64 = 24 * 60 * 60;
 /// A day's spending is kept in slots of this length, and leaves the day a slot at a time.
@@ -84,7 +84,7 @@ pub struct Spending {
     #[serde(skip_serializing_if = "Meter::is_unused")]
     dollars: Meter,
     #[serde(skip_serializing_if = "Meter::is_unused")]
-    agents: Meter,
+    pub agents: Meter,
     /// The project's totals when the session last settled with it.
     #[serde(skip_serializing_if = "Meter::is_unused")]
     daily_tokens: Meter,
@@ -94,6 +94,7 @@ pub struct Spending {
     unsettled: Spent,
     /// It has worked for long enough to have a transcript, and has none.
     pub lacks_transcript: bool,
+    pub quota_readings: Readings,
     /// The first model it used that has no price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unpriced_model: Option<String>,
@@ -112,9 +113,25 @@ pub struct Meter {
 }
 
 impl Meter {
+    pub fn used(&self) -> u64 {
+        self.total.saturating_sub(self.granted_at)
+    }
+
     fn is_unused(&self) -> bool {
         *self == Self::default()
     }
+}
+
+/// What a session has seen of its account's quota, while `budget.quota` is set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Readings {
+    #[default]
+    Awaited,
+    /// It has worked for long enough to have had one.
+    Missing,
+    Within,
+    Over,
 }
 
 /// What a session's transcripts hold.
@@ -145,8 +162,7 @@ impl Spending {
             let Some(limit) = settings.budget(budget) else { return false };
             let unsettled = self.unsettled.against(budget);
             let level = budget.level(meter.total.saturating_add(unsettled), limit);
-            let is_news =
-                level > meter.level || (level == Level::Spent && settings.mode != Mode::Observe);
+            let is_news = level > meter.level || level == Level::Spent;
             !decision.runs.is_empty()
                 || unsettled.saturating_mul(100) / limit.max(1) >= SETTLING_PERCENT
                 || (is_news && !decision.judged.is_empty())
@@ -162,21 +178,32 @@ impl Spending {
     }
 
     pub(super) fn renew(&mut self) {
-        for budget in Budget::ALL {
-            let meter = self.meter(budget);
-            let total = if Budget::DAILY.contains(&budget) { 0 } else { meter.total };
-            *meter = Meter { total, granted_at: total, ..Meter::default() };
+        for meter in [&mut self.calls, &mut self.tokens, &mut self.dollars, &mut self.agents] {
+            *meter = Meter { total: meter.total, granted_at: meter.total, ..Meter::default() };
         }
+        self.daily_tokens = Meter::default();
+        self.daily_dollars = Meter::default();
     }
 
-    pub fn meter(&mut self, budget: Budget) -> &mut Meter {
+    /// Whether the session has used up a budget of its own, as these settings have them.
+    pub fn is_over(&self, settings: &Settings) -> bool {
+        let meters = [&self.calls, &self.tokens, &self.dollars, &self.agents];
+        Budget::OF_SESSION.into_iter().zip(meters).any(|(budget, meter)| {
+            let is_spent = |limit| budget.level(meter.used(), limit) == Level::Spent;
+            settings.budget(budget).is_some_and(is_spent)
+        })
+    }
+
+    /// The quota has none, since the client measures it.
+    pub fn meter(&mut self, budget: Budget) -> Option<&mut Meter> {
         match budget {
-            Budget::Calls => &mut self.calls,
-            Budget::Tokens => &mut self.tokens,
-            Budget::Dollars => &mut self.dollars,
-            Budget::Agents => &mut self.agents,
-            Budget::DailyTokens => &mut self.daily_tokens,
-            Budget::DailyDollars => &mut self.daily_dollars,
+            Budget::Calls => Some(&mut self.calls),
+            Budget::Tokens => Some(&mut self.tokens),
+            Budget::Dollars => Some(&mut self.dollars),
+            Budget::Agents => Some(&mut self.agents),
+            Budget::DailyTokens => Some(&mut self.daily_tokens),
+            Budget::DailyDollars => Some(&mut self.daily_dollars),
+            Budget::Quota => None,
         }
     }
 }

@@ -11,10 +11,11 @@ pub use command::{Command, command};
 pub use project::{ProjectInput, Whose, project};
 pub use surroundings::{Origin, Recorded, Surroundings};
 
+use super::budget::Budget;
 use super::call::Call;
 use super::decision::{Collision, Context, Decision};
 use super::event::{Event, Kind, Sender, TurnEnd};
-use super::guards::{budget, collision, gate};
+use super::guards::{budget, collision, gate, quota};
 use super::judge;
 use super::record::Starter;
 use super::session::{Activity, Session, shown_id};
@@ -30,10 +31,12 @@ const CALLS_BEFORE_A_TRANSCRIPT: u64 = 5;
 /// Whether [`event`] could do anything. Most calls are about to start in a session with nothing to
 /// deny or to tell, and for those the hook need not load its state.
 pub fn is_needed(event: &Event, settings: &Settings, is_notable: impl FnOnce() -> bool) -> bool {
+    let counts_agents = settings.budget(Budget::Agents).is_some();
     match &event.kind {
         _ if !settings.enabled => false,
         Kind::Checkpoint => false,
         Kind::CallStarting(_) if event.if_unanswered.is_some() => true,
+        Kind::CallStarting(_) if counts_agents && event.agent_id.is_some() => true,
         Kind::CallStarting(_) if settings.mode == Mode::Observe => {
             event.agent_id.is_none() && is_notable()
         }
@@ -60,6 +63,7 @@ pub fn event(
     judge_outcomes(session, event, context, &mut decision);
     follow(session, event, context, &mut decision);
     unanswered::await_answer(session, event, context.now, &mut decision);
+    check_quota(session, event, context, surroundings, &mut decision);
     judge::event(session, event, context, &mut decision);
     consult_project(session, context, surroundings, &mut decision);
     find_collision(session, event, context, surroundings, &mut decision);
@@ -150,6 +154,9 @@ fn judge_outcomes(
 fn follow(session: &mut Session, event: &Event, context: &Context, decision: &mut Decision) {
     let agent = event.agent();
     let now = context.now;
+    if let (Kind::CallStarting(_), Some(id)) = (&event.kind, agent.id) {
+        budget::admit_agent(session, id, context, decision);
+    }
     match &event.kind {
         Kind::CallStarting(call) if context.settings.mode != Mode::Observe => {
             let mut call = Call::clone(call);
@@ -181,6 +188,25 @@ fn follow(session: &mut Session, event: &Event, context: &Context, decision: &mu
     }
 }
 
+/// The quota is read after each of the model's answers, and only while a budget needs it.
+fn check_quota(
+    session: &mut Session,
+    event: &Event,
+    context: &Context,
+    surroundings: &mut dyn Surroundings,
+    decision: &mut Decision,
+) {
+    let has_answered = match &event.kind {
+        Kind::TurnEnded(turn) => turn.error.is_none(),
+        Kind::ClientStarted | Kind::SessionEnded | Kind::Prompt(_) => false,
+        _ => !decision.judged.is_empty(),
+    };
+    if has_answered && context.settings.budget(Budget::Quota).is_some() {
+        let reading = surroundings.read_quota(&session.transcript);
+        quota::check(session, event, reading.as_ref(), context, decision);
+    }
+}
+
 /// Takes the start and end of a run, and the day's spending, to the project. An ordinary call has
 /// neither, and so touches no file of the project's.
 fn consult_project(
@@ -189,6 +215,11 @@ fn consult_project(
     surroundings: &mut dyn Surroundings,
     decision: &mut Decision,
 ) {
+    let Context { settings, now, .. } = *context;
+    if settings.budget(Budget::Quota).is_some() && budget::starts_unattended_run(context, decision)
+    {
+        decision.refusal = quota::refusal(surroundings.last_quota().as_ref(), settings, now);
+    }
     let is_unattended = decision.runs.iter().any(|update| update.run.starter != Starter::Person);
     // A person's work can only end a streak of runs, and without a history there is none.
     let is_needed = is_unattended

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::engine::call::Hash;
 use crate::engine::event::Usage;
+use crate::engine::quota::Quota;
 use crate::engine::step::{Origin, Surroundings};
 use crate::engine::{Context, Decision, ProjectHistory, Reading, Session};
 use crate::host::transcript::TokenMeter;
@@ -72,6 +73,19 @@ impl Surroundings for Live<'_> {
             return None;
         }
         Some(reading)
+    }
+
+    fn read_quota(&mut self, transcript: &str) -> Option<Quota> {
+        let account = self.host.account().ok()?;
+        let quota = self.host.read_quota(transcript)?;
+        if let Err(error) = self.store.note_quota(account, &quota) {
+            self.store.note_error(&format!("cannot save the quota's reading: {error}"));
+        }
+        Some(quota)
+    }
+
+    fn last_quota(&self) -> Option<Quota> {
+        self.store.quota(self.host.account().ok()?)
     }
 
     fn note_edit(&mut self, file: &str) -> Option<(String, Session)> {

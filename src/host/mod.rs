@@ -19,6 +19,7 @@ pub mod original_file;
 mod patch;
 mod process;
 mod product;
+mod quota;
 mod reading;
 mod tools;
 pub mod transcript;

@@ -6,6 +6,7 @@ use std::io::{Result, Write};
 use serde::Serialize;
 
 use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, local_time, session_name};
+use crate::engine::quota::Quota;
 use crate::engine::text::counted;
 use crate::engine::units::show_duration;
 use crate::engine::{Entry, LiveStreak, Session};
@@ -29,6 +30,7 @@ pub fn status(out: &mut dyn Write, status: &Status, now: u64) -> Result<()> {
         writeln!(out, "{RED}[PAUSED]{RED:#} {}", pause.describe())?;
         writeln!(out, "         {DIM}to go on: {}{DIM:#}", pause.resume_command())?;
     }
+    quotas(out, &status.quota, now)?;
     let projects = rows_by_project(status, now);
     for (project, rows) in &projects {
         writeln!(out, "\n{BOLD}{project}{BOLD:#}\n  {}", rows.join("\n  "))?;
@@ -46,6 +48,20 @@ pub fn status(out: &mut dyn Write, status: &Status, now: u64) -> Result<()> {
              The latest: {}",
             counted(status.hook_errors.len(), "error"),
             last.message
+        )?;
+    }
+    Ok(())
+}
+
+pub fn quotas(out: &mut dyn Write, quotas: &[Quota], now: u64) -> Result<()> {
+    for quota in quotas {
+        let windows: Vec<String> = quota.windows.iter().map(ToString::to_string).collect();
+        writeln!(
+            out,
+            "{} has used {} {DIM}({} ago){DIM:#}",
+            host::stored(&quota.host).name(),
+            windows.join(" and "),
+            show_duration(now.saturating_sub(quota.at)),
         )?;
     }
     Ok(())

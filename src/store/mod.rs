@@ -12,6 +12,7 @@ mod migrate;
 pub mod pause;
 mod project;
 mod prune;
+mod quota;
 mod runs;
 mod session;
 mod versioned;

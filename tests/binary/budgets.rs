@@ -6,7 +6,7 @@ use std::io::Write;
 use crate::stuck_runs::{scheduled, session};
 use crate::support::Sandbox;
 use crate::support::state::assert_mentions;
-use crate::support::steps::{Said, merged};
+use crate::support::steps::{Call, Said, merged};
 use crate::wide::stop;
 use serde_json::{Value, json};
 
@@ -43,19 +43,19 @@ fn message(id: &str, tokens: u64) -> String {
 }
 
 #[test]
-fn observe_warns_at_80_percent_and_opens_an_incident_at_100() {
+fn the_default_mode_warns_at_80_percent_and_parks_at_100() {
     let sandbox = Sandbox::with(&["budget.calls 10"]);
-    let said = looks(&sandbox, 12);
+    let said = looks(&sandbox, 10);
     assert_eq!(steps_where(&said, |said| !said.replies.is_empty()), [8, 10]);
     assert_mentions(&said[7].person, &["8 of its budget of 10 calls"]);
-    assert!(said[9].stopped.is_none());
+    assert!(said[9].stopped.is_some());
     assert_eq!(
         (&sandbox.log()[0]["rule"], &sandbox.log()[0]["ended"]),
-        (&json!("budget"), &json!("open"))
+        (&json!("budget"), &json!("parked"))
     );
     assert_mentions(&sandbox.run(&["status"]).ok(), &["[BUDGET]"]);
     assert_mentions(&sandbox.run(&["card"]).ok(), &["did not fit its budget"]);
-    assert_eq!(sandbox.run(&["check"]).code, 3);
+    assert_eq!(sandbox.run(&["check"]).code, 4);
     sandbox.run(&["resume"]).ok();
     assert_eq!(sandbox.run(&["check"]).code, 0);
 }
@@ -95,11 +95,9 @@ fn tokens_are_counted_once_for_each_message_with_those_of_subagents() {
 #[test]
 fn a_spent_budget_parks_whenever_the_session_is_found_running() {
     let sandbox = Sandbox::with(&["budget.calls 5"]);
-    looks(&sandbox, 6);
-    sandbox.run(&["mode", "block"]).ok();
-    assert!(sandbox.step(look(7)).stopped.is_some());
+    assert!(looks(&sandbox, 5)[4].stopped.is_some());
     std::fs::remove_file(sandbox.store.join("parked/session-1/PAUSED")).unwrap();
-    assert_mentions(&sandbox.step(look(8)).person, &["parked", "8 of its budget of 5 calls"]);
+    assert_mentions(&sandbox.step(look(8)).person, &["parked", "6 of its budget of 5 calls"]);
     assert_eq!((sandbox.log().len(), &sandbox.log()[0]["ended"]), (1, &json!("parked")));
 }
 
@@ -132,11 +130,31 @@ fn dollars_follow_each_messages_model_and_name_an_unknown_one() {
 }
 
 #[test]
-fn the_subagent_after_the_last_that_the_budget_allows_parks_the_session() {
-    let sandbox = Sandbox::with(&["mode block", "budget.agents 3"]);
+fn the_subagent_after_the_last_that_the_budget_allows_makes_no_call() {
+    let sandbox = Sandbox::with(&["budget.agents 3"]);
     let by = |n: usize| merged(look(n), &json!({"agent": format!("a{}", n / 2)}));
-    let said: Vec<Said> = (0..7).map(|n| sandbox.step(by(n))).collect();
-    assert_eq!(steps_where(&said, |said| said.stopped.is_some()), [7]);
+    assert!((0..6).all(|n| sandbox.step(by(n)).stopped.is_none()));
+    let start = merged(Call::of(&look(6)).pre_event(), &json!({"agent_id": "a3"}));
+    assert_eq!(sandbox.hook(&start)["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_mentions(&sandbox.run(&["check"]).stdout, &["parked", "budget of 3 subagents"]);
+}
+
+#[test]
+fn check_forgets_a_budget_that_has_been_raised_or_a_day_that_has_passed() {
+    for (budget, raise) in
+        [("budget.tokens", true), ("budget.daily-tokens", true), ("budget.daily-tokens", false)]
+    {
+        let sandbox = scheduled(&[&format!("{budget} 1k")]);
+        assert_eq!(spend(&sandbox, "a", &message("m1", 5000)), (false, true));
+        std::fs::remove_file(sandbox.store.join("parked/a/PAUSED")).unwrap();
+        assert_eq!(sandbox.run(&["check"]).code, 3);
+        if raise {
+            sandbox.run(&["config", budget, "1M"]).ok();
+        } else {
+            sandbox.let_pass(25 * 3600);
+        }
+        assert_eq!(sandbox.run(&["check"]).code, 0);
+    }
 }
 
 /// A whole run, with a transcript of its own. Says whether its prompt and its call were stopped.
@@ -152,7 +170,7 @@ fn spend(sandbox: &Sandbox, run: &str, rows: &str) -> (bool, bool) {
 #[test]
 fn a_daily_budget_parks_the_run_that_passes_it_and_refuses_the_next() {
     for budget in ["budget.daily-tokens 250k", "budget.daily-dollars 3.75"] {
-        let sandbox = scheduled(&["mode block", budget]);
+        let sandbox = scheduled(&[budget]);
         let run = |id: &str| spend(&sandbox, id, &output(id, "claude-sonnet-4-5", 100_000));
         let (passes, is_parked, is_refused) = ((false, false), (false, true), (true, false));
         assert_eq!(["a", "b", "c", "d"].map(run), [passes, passes, is_parked, is_refused]);

@@ -31,6 +31,7 @@ mod package_cache;
 #[cfg(unix)]
 mod powershell;
 mod pruning;
+mod quota;
 mod reading;
 mod recovery;
 mod recurring;

@@ -8,6 +8,7 @@ mod support;
 
 mod apis;
 mod model;
+mod quota;
 mod screen;
 mod stage;
 

@@ -48,6 +48,8 @@ struct State {
     main: Thread,
     subagent: Thread,
     answers: u32,
+    /// The percentage of the weekly quota that the next answer reports, if answers report one.
+    quota: Option<u32>,
     /// Dropping one would answer it.
     hanging: Vec<Request>,
 }
@@ -78,6 +80,12 @@ impl Model {
     /// Replaces the main thread's script, and forgets its requests.
     pub fn play(&self, script: Vec<Turn>) {
         self.state.lock().unwrap().main = Thread { script: script.into(), ..Thread::default() };
+    }
+
+    /// From now on each of the agent's requests takes one more percent of the week.
+    #[allow(dead_code, reason = "the benchmark has no quota")]
+    pub fn report_quota_from(&self, percent: u32) {
+        self.state.lock().unwrap().quota = Some(percent);
     }
 
     pub fn play_as_subagent(&self, script: Vec<Turn>) {
@@ -155,18 +163,36 @@ impl State {
             thread.script.pop_front()
         });
         self.answers += 1;
-        match turn.flatten() {
-            Some(Turn::Hang) => self.hanging.push(request),
-            Some(Turn::Call(tool, input)) => respond(
-                request,
-                "text/event-stream",
-                stream(self.answers, &body["model"], Some((tool, input))),
-            ),
-            Some(Turn::Finish) | None => {
-                respond(request, "text/event-stream", stream(self.answers, &body["model"], None))
-            }
+        let call = match turn.flatten() {
+            Some(Turn::Hang) => return self.hanging.push(request),
+            Some(Turn::Call(tool, input)) => Some((tool, input)),
+            Some(Turn::Finish) | None => None,
+        };
+        let mut response = Response::from_string(stream(self.answers, &body["model"], call))
+            .with_header(Header::from_bytes("content-type", "text/event-stream").unwrap());
+        if let Some(percent) = &mut self.quota {
+            quota_headers(*percent).for_each(|header| response.add_header(header));
+            *percent += u32::from(is_agents);
         }
+        let _ = request.respond(response);
     }
+}
+
+fn quota_headers(weekly_percent: u32) -> impl Iterator<Item = Header> {
+    // On the hour, so that the answers of one run agree.
+    let hour = jiff::Timestamp::now().as_second() / 3600 * 3600;
+    let headers = [
+        ("status", "allowed".to_owned()),
+        ("representative-claim", "five_hour".to_owned()),
+        ("reset", (hour + 3 * 3600).to_string()),
+        ("5h-utilization", "0.12".to_owned()),
+        ("5h-reset", (hour + 3 * 3600).to_string()),
+        ("7d-utilization", (f64::from(weekly_percent) / 100.0).to_string()),
+        ("7d-reset", (hour + 48 * 3600).to_string()),
+    ];
+    headers.into_iter().map(|(name, value)| {
+        Header::from_bytes(format!("anthropic-ratelimit-unified-{name}"), value).unwrap()
+    })
 }
 
 fn respond(request: Request, content_type: &str, body: String) {

@@ -2,6 +2,7 @@
 
 mod output;
 mod preflight;
+mod quota;
 mod schedule;
 mod sessions;
 mod supervise;
@@ -81,6 +82,7 @@ pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     let mut command = Command::new(&program);
     command
         .args(&args.command[1..])
+        .envs(quota::variables(preflight::client_of(&args.command), workspace)?)
         .env(RUN_VARIABLE, &id)
         .env(JOB_VARIABLE, args.name.as_deref().unwrap_or_default())
         .env(MODE_VARIABLE, mode.as_str().unwrap_or_default());

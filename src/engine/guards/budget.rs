@@ -1,30 +1,38 @@
-//! Keeps a session and its project's day within their budgets.
+//! Keeps a session and its project's day within their budgets. Whoever sets one has asked to be
+//! stopped, so they hold in every mode.
 
 use super::park;
 use crate::engine::budget::{Budget, Level};
+use crate::engine::call::Hash;
 use crate::engine::decision::{Context, Decision, RunStage};
 use crate::engine::entry::{Alert, Ending};
 use crate::engine::event::Presence;
 use crate::engine::record::Starter;
 use crate::engine::session::Session;
-use crate::engine::settings::{Mode, Settings};
+use crate::engine::settings::Settings;
 use crate::engine::spending::Day;
 use crate::engine::words::signed;
 
 pub fn check_session(session: &mut Session, context: &Context, decision: &mut Decision) {
-    session.spending.meter(Budget::Agents).total = session.rules.respawn.started;
-    for budget in [Budget::Calls, Budget::Tokens, Budget::Dollars, Budget::Agents] {
+    session.spending.agents.total = session.rules.respawn.started;
+    for budget in Budget::OF_SESSION {
         check(session, budget, context, decision);
+    }
+}
+
+/// A launch may be reported only when its subagent has finished, so one counts from its first call.
+pub fn admit_agent(session: &mut Session, id: &str, context: &Context, decision: &mut Decision) {
+    if context.settings.budget(Budget::Agents).is_some() {
+        session.rules.respawn.note_agent(Hash::of(id), context.now);
+        session.spending.agents.total = session.rules.respawn.started;
+        check(session, Budget::Agents, context, decision);
     }
 }
 
 /// Adds the session's spending to its project's day, and checks the daily budgets.
 pub fn check_day(session: &mut Session, day: &mut Day, context: &Context, decision: &mut Decision) {
     session.spending.settle_with(day, context.now);
-    let last = decision.runs.last().map(|report| (report.stage, report.run.starter));
-    if let Some((RunStage::Starting, starter)) = last
-        && (starter == Starter::Timer || context.presence == Presence::Absent)
-    {
+    if decision.refusal.is_none() && starts_unattended_run(context, decision) {
         decision.refusal = refusal(day, context.settings, context.now);
     }
     // A run that is over, or that never starts, leaves nothing to park.
@@ -35,9 +43,16 @@ pub fn check_day(session: &mut Session, day: &mut Day, context: &Context, decisi
     }
 }
 
+pub fn starts_unattended_run(context: &Context, decision: &Decision) -> bool {
+    decision.runs.last().is_some_and(|update| {
+        update.stage == RunStage::Starting
+            && (update.run.starter == Starter::Timer || context.presence == Presence::Absent)
+    })
+}
+
 /// Why no unattended run may start now, if a daily budget is spent.
 pub fn refusal(day: &Day, settings: &Settings, now: u64) -> Option<String> {
-    if !settings.enabled || settings.mode == Mode::Observe {
+    if !settings.enabled {
         return None;
     }
     Some(format!(
@@ -49,14 +64,14 @@ pub fn refusal(day: &Day, settings: &Settings, now: u64) -> Option<String> {
 
 fn check(session: &mut Session, budget: Budget, context: &Context, decision: &mut Decision) {
     let limit = context.settings.budget(budget);
-    let meter = session.spending.meter(budget);
-    let used = meter.total.saturating_sub(meter.granted_at);
+    let Some(meter) = session.spending.meter(budget) else { return };
+    let used = meter.used();
     let level = limit.map_or(Level::Within, |limit| budget.level(used, limit));
     let has_risen = level > std::mem::replace(&mut meter.level, level);
     // A session that is still making calls is not parked, so it is parked again each time.
-    let parks = level == Level::Spent && context.settings.mode != Mode::Observe;
-    let raised = meter.alert.take_if(|_| level < Level::Spent || parks);
-    if level < Level::Spent && raised.is_some() {
+    let parks = level == Level::Spent;
+    let raised = meter.alert.take();
+    if !parks && raised.is_some() {
         session.close_incidents(|alert| Some(alert.id) == raised, Ending::Lapsed, decision);
     }
     let Some(limit) = limit.filter(|_| has_risen || parks) else { return };
@@ -67,10 +82,7 @@ fn check(session: &mut Session, budget: Budget, context: &Context, decision: &mu
     let advice = "Bring the work to a safe stop, and say what is left to do.";
     decision.model.push(signed(&format!("{summary}. {advice}")));
     if !parks {
-        decision.person.push(signed(&format!("{summary}.")));
-    }
-    if level < Level::Spent {
-        return;
+        return decision.person.push(signed(&format!("{summary}.")));
     }
     let alert = match session.incidents.iter_mut().find(|open| Some(open.entry.id) == raised) {
         Some(open) => {
@@ -79,7 +91,9 @@ fn check(session: &mut Session, budget: Budget, context: &Context, decision: &mu
             decision.updated.push(open.entry.clone());
             open.entry.id
         }
-        None => park::raise(session, Alert::Budget, summary, parks, context.now, decision),
+        None => park::raise(session, Alert::Budget, summary, true, context.now, decision),
     };
-    session.spending.meter(budget).alert = Some(alert);
+    if let Some(meter) = session.spending.meter(budget) {
+        meter.alert = Some(alert);
+    }
 }

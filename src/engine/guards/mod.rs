@@ -8,5 +8,6 @@ pub mod collision;
 pub mod gate;
 pub mod hold;
 pub mod park;
+pub mod quota;
 mod scope;
 pub mod tripwire;

@@ -147,6 +147,11 @@ impl Rule for Respawn {
 }
 
 impl Respawn {
+    /// Counts a subagent that is about to make a call, if it is new.
+    pub fn note_agent(&mut self, id: Hash, now: u64) {
+        self.enter(id, now);
+    }
+
     /// `agent` is `None` for the main thread.
     fn see_work(&mut self, agent: Option<Hash>, call: &Call, now: u64) {
         let passed = || self.failing.obstacles.iter().any(|met| met.is_passed_by(target(call)));

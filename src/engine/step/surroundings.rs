@@ -4,6 +4,7 @@ use crate::engine::call::Hash;
 use crate::engine::decision::Decision;
 use crate::engine::event::{Client, Usage};
 use crate::engine::project::ProjectHistory;
+use crate::engine::quota::Quota;
 use crate::engine::session::Session;
 use crate::engine::spending::Reading;
 
@@ -51,6 +52,16 @@ pub trait Surroundings {
 
     /// What the session has spent, by its transcript and by what this event `reported`.
     fn spent(&mut self, _transcript: &str, _reported: Option<&Usage>) -> Option<Reading> {
+        None
+    }
+
+    /// The client's latest reading of its quota, which is also kept for the account's next runs.
+    fn read_quota(&mut self, _transcript: &str) -> Option<Quota> {
+        None
+    }
+
+    /// The account's last reading, whichever session brought it.
+    fn last_quota(&self) -> Option<Quota> {
         None
     }
 

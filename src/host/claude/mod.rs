@@ -3,6 +3,7 @@
 mod hook;
 mod product;
 mod prompt;
+mod quota;
 mod settings;
 mod tasks;
 mod tools;
@@ -11,6 +12,7 @@ mod transcript;
 use super::adapter::Host;
 use super::input::{Calls, Input};
 use super::product::Product;
+use super::quota::QuotaSource;
 use super::reading::Transcripts;
 use super::wiring::Wiring;
 use crate::engine::event::{Presence, Reply};
@@ -28,6 +30,10 @@ impl Host for Claude {
 
     fn transcripts(&self) -> &dyn Transcripts {
         &transcript::Projects
+    }
+
+    fn quota_source(&self) -> Option<&'static QuotaSource> {
+        Some(quota::SOURCE)
     }
 
     fn is_sender_of(&self, _: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod hook;
 mod product;
+mod quota;
 mod rollout;
 mod tools;
 mod transcript;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use super::adapter::Host;
 use super::input::{Calls, Input};
 use super::product::Product;
+use super::quota::QuotaSource;
 use super::reading::Transcripts;
 use super::wiring::Wiring;
 use crate::engine::event::Reply;
@@ -29,6 +31,10 @@ impl Host for Codex {
 
     fn transcripts(&self) -> &dyn Transcripts {
         &transcript::Rollouts
+    }
+
+    fn quota_source(&self) -> Option<&'static QuotaSource> {
+        Some(quota::SOURCE)
     }
 
     fn is_sender_of(&self, json: &str) -> bool {

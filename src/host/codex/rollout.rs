@@ -44,6 +44,7 @@ pub struct Payload<'a> {
     pub input: Field<'a>,
     pub output: Field<'a>,
     pub item: Nested<Item<'a>>,
+    pub rate_limits: Field<'a>,
     info: Nested<Counted>,
     usage: Option<Counts>,
     thread_token_usage: Option<Counts>,
@@ -115,6 +116,18 @@ impl RolloutRow<'_> {
 
 /// The exit code and output of a command that has just ended.
 pub fn finished_command(transcript: &str, id: &str) -> Option<(i64, String)> {
+    last_row_with(transcript, id, |row| {
+        let item = row.payload.item.object().filter(|item| item.id.is(id))?;
+        Some((item.exit_code.parse()?, item.aggregated_output.text().into_owned()))
+    })
+}
+
+/// What `read` makes of the last row near the end that holds `text` and that it has a use for.
+pub fn last_row_with<T>(
+    transcript: &str,
+    text: &str,
+    read: impl Fn(RolloutRow) -> Option<T>,
+) -> Option<T> {
     if !std::path::Path::new(transcript).is_file() {
         return None;
     }
@@ -125,12 +138,8 @@ pub fn finished_command(transcript: &str, id: &str) -> Option<(i64, String)> {
         file.seek(SeekFrom::Start(size.saturating_sub(length))).ok()?;
         (&file).take(length).read_to_end(&mut tail).ok()?;
         let lines = tail.rsplit(|&byte| byte == b'\n');
-        lines.filter(|line| memchr::memmem::find(line, id.as_bytes()).is_some()).find_map(|line| {
-            let line = repair(line);
-            let row: RolloutRow = json::object(&line)?;
-            let item = row.payload.item.object().filter(|item| item.id.is(id))?;
-            Some((item.exit_code.parse()?, item.aggregated_output.text().into_owned()))
-        })
+        let mut lines = lines.filter(|line| memchr::memmem::find(line, text.as_bytes()).is_some());
+        lines.find_map(|line| read(json::object(&repair(line))?))
     })
 }
 

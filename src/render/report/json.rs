@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::wording::card_command;
 use crate::engine::phrase::Phrase;
+use crate::engine::quota::Quota;
 use crate::engine::units::timestamp;
 use crate::render::strip::Strip;
 use crate::render::terminal::Dated;
@@ -21,6 +22,8 @@ pub struct ReportJson<'a> {
     loops: Vec<LoopRow<'a>>,
     runs: Vec<RunRow<'a>>,
     days: Vec<DayRow>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    quota: &'a [Quota],
 }
 
 #[derive(Serialize)]
@@ -94,7 +97,7 @@ struct DayRow {
 }
 
 impl<'a> ReportJson<'a> {
-    pub fn of(report: &'a Report, by_file: bool) -> Self {
+    pub fn of(report: &'a Report, quota: &'a [Quota], by_file: bool) -> Self {
         let totals = &report.totals;
         let days = report.days.iter().map(|(date, day)| DayRow {
             date: date.to_string(),
@@ -103,6 +106,7 @@ impl<'a> ReportJson<'a> {
             effort: day.effort,
         });
         Self {
+            quota,
             since_seconds: report.since,
             totals: TotalsRow {
                 sessions: totals.sessions,

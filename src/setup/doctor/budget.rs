@@ -1,8 +1,10 @@
 //! Whether the budgets can be kept, and leave room for a usual run.
 
 use super::checkup::Checkup;
+use crate::engine::guards::quota;
 use crate::engine::prices::Money;
-use crate::engine::{Budget, Settings, words};
+use crate::engine::{Budget, Readings, Session, Settings, words};
+use crate::host;
 use crate::views::report::Report;
 use crate::views::usage::median;
 use crate::workspace::Workspace;
@@ -18,10 +20,13 @@ pub(super) fn examine(
     }
     let latest = workspace.own_sessions().unwrap_or_default().into_iter().next();
     if let Some(budget) = settings.transcript_budget()
-        && latest.is_some_and(|session| session.spending.lacks_transcript)
+        && latest.as_ref().is_some_and(|session| session.spending.lacks_transcript)
     {
         let fix = "let the client save its sessions, or set budget.calls instead";
         checkup.fault("budget", words::budget_not_kept(budget), fix);
+    }
+    if settings.budget(Budget::Quota).is_some() {
+        examine_quota(latest.as_ref(), workspace, checkup);
     }
     let runs = past().sessions;
     for (&budget, &limit) in &settings.budgets {
@@ -29,7 +34,7 @@ pub(super) fn examine(
             Budget::Calls => run.effort.calls,
             Budget::Tokens | Budget::DailyTokens => run.effort.tokens,
             Budget::Dollars | Budget::DailyDollars => run.effort.cost.0,
-            Budget::Agents => 0,
+            Budget::Agents | Budget::Quota => 0,
         });
         let median = median(amounts);
         if limit < median {
@@ -49,4 +54,21 @@ pub(super) fn examine(
         }
     }
     checkup.pass_unless_failed("budget", "not below this project's median run");
+}
+
+/// It is about the client that the project's latest session used.
+fn examine_quota(latest: Option<&Session>, workspace: &Workspace, checkup: &mut Checkup) {
+    let fix = "where there is no quota to read, set budget.daily-dollars instead";
+    let host = latest.map_or(host::DEFAULT, |session| host::stored(&session.client.host));
+    let is_missing = latest.is_some_and(|it| it.spending.quota_readings == Readings::Missing);
+    match host.account() {
+        Err(not_kept) => checkup.fault("budget", not_kept, fix),
+        Ok(_) if is_missing => checkup.fault("budget", quota::NO_READING, fix),
+        Ok(account) if workspace.store().is_ok_and(|store| store.quota(account).is_none()) => {
+            let detail = "no reading of the quota has come yet, and until one does budget.quota \
+                cannot be kept. `retry-breaker run` asks for them";
+            checkup.pass_unless_failed("quota", detail);
+        }
+        Ok(_) => {}
+    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::engine::prices::{Money, Prices, parse_dollars};
+use crate::engine::quota::parse_percent;
 use crate::engine::rules::RuleInfo;
 use crate::engine::units::{parse_count, parse_duration, show_duration};
 use crate::engine::{Budget, Mode, Settings, glob};
@@ -141,6 +142,9 @@ impl Key {
             Self::Budget(budget) if matches!(text.as_str(), "off" | "none" | "false") => {
                 settings.budgets.remove(&budget);
             }
+            Self::Budget(Budget::Quota) => {
+                settings.budgets.insert(Budget::Quota, parse_percent(&text)?);
+            }
             Self::Budget(budget) => {
                 let limit =
                     if budget.is_money() { parse_dollars(&text)?.0 } else { parse_count(&text)? };
@@ -181,6 +185,7 @@ impl Key {
             Self::Notify => json!(settings.notify),
             Self::Budget(budget) => match settings.budget(budget) {
                 Some(limit) if budget.is_money() => json!(Money(limit).dollars()),
+                Some(limit) if budget == Budget::Quota => json!(format!("{limit}%")),
                 Some(limit) => json!(limit),
                 None => json!("off"),
             },

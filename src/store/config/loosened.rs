@@ -34,6 +34,9 @@ fn is_looser(key: Key, now: &Settings, before: &Settings) -> bool {
         // `run` sets the mode itself, and a project cannot name a program.
         Key::Mode | Key::Notify => false,
         Key::Cooldown => now.cooldown < before.cooldown,
+        Key::Budget(budget) => before
+            .budget(budget)
+            .is_some_and(|limit| now.budget(budget).is_none_or(|now| now > limit)),
         Key::Ignore => has_more(&now.ignore, &before.ignore),
         Key::Protect => has_more(&before.protect, &now.protect),
         Key::Scope => {

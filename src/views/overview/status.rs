@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::open::{Overview, all_projects};
+use crate::engine::quota::Quota;
 use crate::engine::{Alert, Cause, Entry, LiveStreak, Mode, Session, Settings};
 use crate::store::pause::{Pause, Scope};
 use crate::store::{HookError, Store};
@@ -25,6 +26,8 @@ pub struct Status {
     /// Open stalls and spent budgets, and recent tripwires and missed heartbeats.
     pub alerts: Vec<Entry>,
     pub api_errors: Vec<ApiError>,
+    /// Each account's last reading.
+    pub quota: Vec<Quota>,
     pub hook_errors: Vec<HookError>,
 }
 
@@ -68,6 +71,7 @@ impl Status {
             streaks,
             alerts,
             api_errors: api_errors.filter(|error| is_recent(error.at)).collect(),
+            quota: store.quotas(now),
             hook_errors: store.recent_errors(now),
         }
     }

@@ -1,7 +1,8 @@
 //! The worst that is open, as `check` reports it.
 
 use super::open::Overview;
-use crate::engine::{Alert, Cause, ProjectHistory, Session, Settings, words};
+use crate::engine::quota::Quota;
+use crate::engine::{Alert, Budget, Cause, ProjectHistory, Session, Settings, words};
 use crate::store::pause::{Pause, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +52,13 @@ impl Verdict {
         }
     }
 
-    pub fn add_session(&mut self, session: &Session, now: u64) {
-        self.add_open(&Overview::of(std::slice::from_ref(session), &[], now));
+    pub fn add_session(&mut self, session: &Session, settings: &Settings, now: u64) {
+        let mut overview = Overview::of(std::slice::from_ref(session), &[], now);
+        // A budget may have been raised since, and a day's or a window's is not the session's.
+        if !session.spending.is_over(settings) {
+            overview.alerts.retain(|alert| alert.rule != Cause::Session(Alert::Budget));
+        }
+        self.add_open(&overview);
     }
 
     /// What holds for a project, whichever session was its last, or for one named `job` in it.
@@ -73,6 +79,14 @@ impl Verdict {
         self.add_open(&overview);
         if let Some(overrun) = history.day.overrun(settings, now) {
             self.add(Health::Budget, overrun);
+        }
+    }
+
+    pub fn add_quota(&mut self, quota: &Quota, settings: &Settings, now: u64) {
+        if let Some(limit) = settings.budget(Budget::Quota).filter(|_| settings.enabled)
+            && let Some(window) = quota.spent(limit, now)
+        {
+            self.add(Health::Budget, window.overrun(limit, now));
         }
     }
 
