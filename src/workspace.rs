@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use crate::effects;
 use crate::engine::quota::Quota;
 use crate::engine::step::{self, Command, ProjectInput};
-use crate::engine::{Decision, ProjectHistory, Session};
+use crate::engine::{Decision, ProjectHistory, Refusal, Session};
 use crate::host::transcript::{self, SessionFiles};
 use crate::host::wiring::Folders;
 use crate::host::{Host, Input};
@@ -156,13 +156,18 @@ impl Workspace {
         Ok(self.store()?.sessions_of(&self.project))
     }
 
-    /// The sessions of a named job in any of the project's worktrees, the most recently active first.
-    pub fn sessions_of_job(&self, name: &str) -> Result<Vec<Session>> {
+    /// The sessions in any of the project's worktrees, or only those of a named job, the most
+    /// recently active first.
+    pub fn sessions_of_job(&self, name: Option<&str>) -> Result<Vec<Session>> {
         let checkouts = self.history().checkouts;
+        let repository = self.project.repository().to_string_lossy();
         let is_own = |session: &Session| {
-            let ran_here = self.project.covers(&session.project)
-                || checkouts.iter().any(|(known, _)| *known == session.project);
-            ran_here && session.job.as_deref() == Some(name)
+            let ran_here = || {
+                self.project.covers(&session.project)
+                    || checkouts.iter().any(|(known, _)| *known == session.project)
+                    || Project::repository_of(&session.project) == repository
+            };
+            (name.is_none() || session.job.as_deref() == name) && ran_here()
         };
         Ok(self.store()?.sessions_that(is_own))
     }
@@ -205,5 +210,19 @@ impl Workspace {
         })?;
         self.store()?.log(&decision.updated).context("cannot write the incident log")?;
         Ok(count)
+    }
+
+    /// Notes a run that was not started. That may be the first that the project has seen.
+    pub fn note_refusal(&self, refusal: Refusal, is_stuck: bool) -> Result<()> {
+        let store = self.store()?;
+        let mut decision = Decision::default();
+        store.history(&self.project).update(
+            Some(&self.project),
+            &mut decision,
+            |history, decision| {
+                step::project(history, ProjectInput::Refused { refusal, is_stuck }, decision)
+            },
+        )?;
+        store.log(&decision.updated).context("cannot write the incident log")
     }
 }

@@ -7,10 +7,12 @@ use anyhow::Result;
 
 use super::exit::Exit;
 use crate::control::heartbeat;
+use crate::control::resume::own_parked;
 use crate::engine::Session;
 use crate::engine::units::parse_duration;
 use crate::host;
 use crate::render;
+use crate::views::overview::jobs;
 use crate::views::overview::verdict::{Health, Verdict};
 use crate::workspace::Workspace;
 
@@ -22,6 +24,10 @@ pub struct Args {
     /// Judge only the job that `run --name` calls so
     #[arg(long, conflicts_with = "session")]
     name: Option<String>,
+    /// Judge every run of this time, such as 12h, with a line for each job
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    #[arg(conflicts_with = "session")]
+    since: Option<Duration>,
     /// Exit 5 if the project has had no activity for twice this long
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
     expect_every: Option<Duration>,
@@ -35,7 +41,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     let switches = workspace.switches();
     let job = args.name.as_deref();
     let sessions =
-        job.map_or_else(|| workspace.own_sessions(), |name| workspace.sessions_of_job(name));
+        job.map_or_else(|| workspace.own_sessions(), |name| workspace.sessions_of_job(Some(name)));
     let latest = match sessions {
         Err(_) if !switches.is_empty() => None,
         sessions => sessions?.into_iter().next(),
@@ -58,7 +64,17 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         }
         None => latest,
     };
-    if let Some(session) = &session {
+    let mut jobs = None;
+    if let (Some(since), Ok(store)) = (args.since, workspace.store()) {
+        let start = workspace.now.saturating_sub(since.as_secs());
+        let sessions = workspace.sessions_of_job(job)?;
+        let mut all = jobs::since(start, &sessions, &workspace.history(), store, &settings);
+        all.retain(|each| job.is_none() || each.name.as_deref() == job);
+        for each in &all {
+            verdict.add(each.verdict.health, each.verdict.reason.clone());
+        }
+        jobs = Some(all);
+    } else if let Some(session) = &session {
         verdict.add_session(session, &settings, workspace.now);
         if let Some(parked) = workspace.store()?.parked(&session.id) {
             verdict.add_pause(&parked);
@@ -72,10 +88,13 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         }
     }
     switches.iter().for_each(|pause| verdict.add_pause(pause));
+    verdict.mention_parked(own_parked(workspace).len());
+    let session = session.as_ref().filter(|_| jobs.is_none());
     if args.json {
-        render::status::verdict_json(out, &verdict, session.as_ref())?;
+        render::status::verdict_json(out, &verdict, session, jobs.as_deref())?;
     } else {
-        render::status::verdict(out, &verdict, session.as_ref())?;
+        render::status::verdict(out, &verdict, session)?;
+        jobs.map_or(Ok(()), |jobs| render::status::jobs(out, &jobs))?;
     }
     Ok(Exit(verdict.health.code()))
 }

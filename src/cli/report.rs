@@ -78,6 +78,14 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
     let logged = workspace.store().map(|store| log::incidents(store, workspace.now));
     let mut builder = ReportBuilder::new(options, logged.unwrap_or_default());
     play_all(&recordings, &settings, workspace, &mut builder);
+    match (extent, workspace.store()) {
+        (Extent::ThisProject, _) => builder.add_refusals(&workspace.history()),
+        (Extent::AllProjects, Ok(store)) => {
+            let histories = store.histories().filter_map(|files| files.read());
+            histories.for_each(|history| builder.add_refusals(&history));
+        }
+        _ => {}
+    }
     let covers = workspace.coverage();
     Ok(builder.finish(|entry: &Entry| match extent {
         Extent::ThisProject => covers(&entry.project),

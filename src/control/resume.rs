@@ -44,7 +44,7 @@ pub fn resume(what: Resumed, workspace: &Workspace, out: &mut dyn Write) -> Resu
             release.session(files)?;
         }
         Resumed::Job(name) => {
-            let sessions = workspace.sessions_of_job(name)?;
+            let sessions = workspace.sessions_of_job(Some(name))?;
             workspace.require_job(name, &sessions)?;
             let store = workspace.store()?;
             let input = ProjectInput::Resume(Whose::Job(name));
@@ -156,7 +156,7 @@ fn own_sessions(workspace: &Workspace) -> Vec<SessionStore<'_>> {
     parked.chain(store.notable_sessions().filter(|files| is_own(files, &covers))).collect()
 }
 
-fn own_parked(workspace: &Workspace) -> Vec<(SessionStore<'_>, Pause)> {
+pub fn own_parked(workspace: &Workspace) -> Vec<(SessionStore<'_>, Pause)> {
     let Ok(store) = workspace.store() else { return Vec::new() };
     let with_files = store.all_parked().into_iter().filter_map(|pause| match &pause.scope {
         Scope::Session(name) => Some((store.session_named(name.clone()), pause)),

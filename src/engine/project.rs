@@ -8,6 +8,7 @@ use super::guards::circuit::Circuit;
 use super::incident::Incident;
 use super::job::{Job, Jobs};
 use super::record::{Run, Starter};
+use super::refusal::Refusal;
 use super::settings::Settings;
 use super::spending::Day;
 use crate::engine::call::Hash;
@@ -27,6 +28,9 @@ pub struct ProjectHistory {
     /// Warns of different jobs that end on one failure. It refuses nothing.
     pub across_jobs: Circuit,
     pub day: Day,
+    /// The latest last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<Refusal>,
 }
 
 impl ProjectHistory {

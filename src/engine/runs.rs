@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, Hash};
 use super::decision::{Context, RunStage};
 use super::event::{Event, Kind, Presence, Prompt, Sender};
-use super::record::{Run, Starter};
+use super::record::{Obstacle, Run, Starter};
 
 /// Far more than a session sets.
 const MAX_TIMERS: usize = 50;
@@ -16,6 +16,8 @@ const FEEDBACK_SECONDS: u64 = 10;
 #[serde(default)]
 pub struct RunTracker {
     pub current: Option<Run>,
+    /// The job of the latest run, also when that is over, unless it was a person's.
+    pub last_job: Option<Hash>,
     /// How many runs the session has started.
     pub started: u32,
     /// The digests of the person's last prompt, and of the prompts that timers will send.
@@ -71,6 +73,9 @@ impl RunTracker {
             _ if event.agent_id.is_some() => Vec::new(),
             Kind::Prompt(prompt) => self.see_prompt(session_id, prompt, context),
             Kind::TurnEnded(turn) => {
+                if let Some(run) = &mut self.current {
+                    run.api_failure = turn.error.as_deref().map(Obstacle::of_api);
+                }
                 let awaits_reason = turn.forced && turn.reason_is_a_prompt;
                 self.forced_turn_ended = awaits_reason.then_some(context.now);
                 if let Some(timers) = &turn.timers {
@@ -139,6 +144,7 @@ impl RunTracker {
         let id = Hash::of(session_id).then(self.started.to_le_bytes());
         let mut run = Run::new(id, session_id.to_owned(), starter, prompt, context.now);
         run.name = context.job.map(str::to_owned);
+        self.last_job = Some(run.job()).filter(|_| starter != Starter::Person);
         self.current.insert(run)
     }
 }

@@ -5,14 +5,17 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW, json_line, local_time, session_name};
+use super::terminal::{
+    BOLD, DIM, GREEN, RED, YELLOW, json_line, local_time, session_name, short_id,
+};
 use crate::engine::quota::Quota;
 use crate::engine::text::counted;
 use crate::engine::units::show_duration;
 use crate::engine::{Entry, LiveStreak, Session};
 use crate::host;
+use crate::views::overview::jobs::JobVerdict;
 use crate::views::overview::status::{Paused, Status};
-use crate::views::overview::verdict::Verdict;
+use crate::views::overview::verdict::{Health, Verdict};
 
 pub fn status(out: &mut dyn Write, status: &Status, now: u64) -> Result<()> {
     if status.enabled {
@@ -134,6 +137,57 @@ pub fn verdict(out: &mut dyn Write, verdict: &Verdict, session: Option<&Session>
     }
 }
 
+pub fn jobs(out: &mut dyn Write, jobs: &[JobVerdict]) -> Result<()> {
+    if jobs.is_empty() {
+        writeln!(out, "  Nothing ran in that time.")?;
+    }
+    for job in jobs {
+        let Verdict { health, reason } = &job.verdict;
+        let (unnamed, unit) =
+            if job.is_a_job() { ("(no name)", "run") } else { ("(yours)", "session") };
+        let name = job.name.as_deref().unwrap_or(unnamed);
+        write!(out, "  {}  {name}  {}", health.name(), counted(job.runs, unit))?;
+        if job.refused > 0 {
+            write!(out, ", {} refused", job.refused)?;
+        }
+        if let Some(id) = &job.session_id {
+            write!(out, " {DIM}(session {}){DIM:#}", short_id(id))?;
+        }
+        if *health != Health::Fine {
+            write!(out, ": {reason}")?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct JobJson<'a> {
+    name: Option<&'a str>,
+    unattended: bool,
+    code: u8,
+    state: String,
+    reason: &'a str,
+    runs: usize,
+    refused: usize,
+    session_id: Option<&'a str>,
+}
+
+impl<'a> JobJson<'a> {
+    fn of(job: &'a JobVerdict) -> Self {
+        Self {
+            name: job.name.as_deref(),
+            unattended: job.is_a_job(),
+            code: job.verdict.health.code(),
+            state: job.verdict.health.name(),
+            reason: &job.verdict.reason,
+            runs: job.runs,
+            refused: job.refused,
+            session_id: job.session_id.as_deref(),
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct VerdictJson<'a> {
     code: u8,
@@ -141,12 +195,15 @@ struct VerdictJson<'a> {
     reason: &'a str,
     session_id: Option<&'a String>,
     state: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    jobs: Option<Vec<JobJson<'a>>>,
 }
 
 pub fn verdict_json(
     out: &mut dyn Write,
     verdict: &Verdict,
     session: Option<&Session>,
+    jobs: Option<&[JobVerdict]>,
 ) -> Result<()> {
     let json = VerdictJson {
         code: verdict.health.code(),
@@ -154,6 +211,7 @@ pub fn verdict_json(
         reason: &verdict.reason,
         session_id: session.map(|session| &session.id),
         state: verdict.health.name(),
+        jobs: jobs.map(|jobs| jobs.iter().map(JobJson::of).collect()),
     };
     json_line(out, &json)
 }

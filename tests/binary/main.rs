@@ -24,6 +24,7 @@ mod jobs;
 mod kill_switch;
 mod manual;
 mod modes;
+mod morning;
 mod odd_events;
 #[cfg(target_os = "linux")]
 mod output;

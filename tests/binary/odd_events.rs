@@ -83,7 +83,7 @@ fn a_batch_alone_places_each_command_in_the_folder_where_it_started() {
         sandbox.hook(&merged(batch_event(&calls), &json!({"cwd": sandbox.project.join(cwd)})));
     };
     let test = json!({"bash": "pytest | tail", "ok": failing});
-    send(&[json!({"bash": "cd api && pytest | tail", "ok": failing})], "api");
+    send(&[json!({"bash": "cd api", "ok": ""}), test.clone()], "api");
     send(
         &[test.clone(), json!({"bash": "cd web && ls", "denied": "Permission to use Bash"})],
         "api",

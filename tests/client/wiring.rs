@@ -22,7 +22,8 @@ fn a_read_or_a_command_starts_no_post_tool_use_hook_and_still_counts() {
     let file = stage.sandbox.project.join("new.txt");
     let write = Turn::Call("Write", json!({"file_path": file, "content": "new"}));
     let script = [vec![bash("true"), write], vec![read; 12]].concat();
-    let shown = stage.ask("Do the task.", &["--include-hook-events"], script);
+    let shown =
+        stage.ask("Do the task.", &["--include-hook-events", "--allowedTools", "Write"], script);
     let events = shown.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let after_calls: Vec<Value> = events
         .filter(|event| event["subtype"] == "hook_started" && event["hook_event"] == "PostToolUse")
@@ -34,14 +35,14 @@ fn a_read_or_a_command_starts_no_post_tool_use_hook_and_still_counts() {
 
 #[test]
 #[ignore = "needs the real client"]
-fn a_batch_alone_shows_a_failure_behind_a_pipe_and_the_folder_of_each_command() {
+fn a_batch_alone_shows_a_failure_behind_a_pipe() {
     let stage = Stage::in_mode("observe");
     stage.sandbox.write(
         "api/test.sh",
         "echo 'FAILED t.py::test_a - KeyError: 1'; echo '1 failed in 0.1s'; exit 1",
     );
     let again = bash("sh test.sh 2>&1 | tail -5");
-    stage.play(vec![bash("cd api && sh test.sh 2>&1 | tail -5"), again.clone(), again]);
+    stage.play([vec![bash("cd api")], vec![again; 3]].concat());
     let log = stage.sandbox.log();
     assert_eq!((&log[0]["rule"], &log[0]["count"]), (&json!("retry"), &json!(3)));
 }

@@ -60,14 +60,6 @@ pub struct Args {
 
 pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     let mode = Key::Mode.parse(std::slice::from_ref(&args.mode)).map_err(Misuse)?;
-    if let Some(pause) = workspace.switches().first() {
-        complain(&format!(
-            "not started, as it is {}. To go on, run `{}`.",
-            pause.describe(),
-            pause.resume_command()
-        ));
-        return Ok(Exit::PAUSED);
-    }
     if schedule::refuses(args, &mode, workspace)? {
         return Ok(Exit::PAUSED);
     }

@@ -3,37 +3,58 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Args;
-use crate::cli::Misuse;
+use super::{Args, preflight};
+use crate::engine::call::Hash;
 use crate::engine::event::{Prompt, Sender};
-use crate::engine::guards::budget;
-use crate::engine::step::ProjectInput;
-use crate::engine::words;
+use crate::engine::guards::{budget, quota};
+use crate::engine::record::Run;
+use crate::engine::{Refusal, words};
+use crate::misuse::Misuse;
 use crate::render::terminal::{complain, short_id};
 use crate::store::config::Key;
+use crate::system;
 use crate::workspace::Workspace;
 
-/// Says why, if its job's stuck runs or a spent daily budget keep a run from starting. A job with no
-/// name is known here only if its prompt is an argument. Otherwise the hook refuses the prompt.
+/// Says why, and notes it for the morning, if a `PAUSED` file, a spent budget or its job's stuck runs
+/// keep a run from starting. A job with no name is known here only if its prompt is an argument.
+/// Otherwise the hook refuses the prompt.
 pub fn refuses(args: &Args, mode: &Value, workspace: &Workspace) -> Result<bool> {
     let mut settings = workspace.config().settings;
     Key::Mode.apply(mode, &mut settings).map_err(Misuse)?;
-    let history = workspace.history();
-    if let Some(refusal) = budget::refusal(&history.day, &settings, workspace.now) {
-        complain(&refusal);
-        return Ok(true);
-    }
     let arguments = args.command[1..].iter().filter_map(|argument| argument.to_str());
     let prompts: Vec<_> =
         arguments.map(|text| Prompt::new(Sender::Person, text).digest()).collect();
-    let Some(job) = history.job(args.name.as_deref(), &prompts) else { return Ok(false) };
-    let Some(refusal) = job.circuit.refusal(&settings, workspace.now) else { return Ok(false) };
-    complain(&refusal);
-    let files = workspace.store()?.history(&workspace.project);
-    if let Err(error) = workspace.command_project(&files, ProjectInput::Refused(job.key)) {
+    let history = workspace.history();
+    let job = history.job(args.name.as_deref(), &prompts);
+    let paused = workspace.switches().first().map(|pause| {
+        let (cause, resume) = (pause.describe(), pause.resume_command());
+        format!("it is {cause}, so this run was not started. To go on, run `{resume}`.")
+    });
+    let held = paused.or_else(|| budget_refusal(args, workspace));
+    let is_stuck = held.is_none();
+    let Some(message) = held.or_else(|| job?.circuit.refusal(&settings, workspace.now)) else {
+        return Ok(false);
+    };
+    complain(&message);
+    let key = match (&args.name, job) {
+        (Some(name), _) => Run::job_named(name),
+        (None, Some(job)) => job.key,
+        (None, None) => prompts.iter().fold(Hash::default(), |all, prompt| all.and(*prompt)),
+    };
+    let refusal = Refusal::new(workspace.now, key, args.name.clone(), &message);
+    if let Err(error) = workspace.note_refusal(refusal, is_stuck) {
         complain(&format!("{error:#}"));
     }
     Ok(true)
+}
+
+/// Why the day's budget or the quota lets no run start now.
+pub fn budget_refusal(args: &Args, workspace: &Workspace) -> Option<String> {
+    let settings = workspace.config().settings;
+    let now = system::now();
+    let reading = preflight::client_of(&args.command).and_then(|host| workspace.quota(host));
+    quota::refusal(reading.as_ref(), &settings, now)
+        .or_else(|| budget::refusal(&workspace.history().day, &settings, now))
 }
 
 /// A client that runs unattended shows nothing of what its hooks tell the person.

@@ -80,6 +80,21 @@ impl Obstacle {
         })
     }
 
+    /// The model's API gave up with this error.
+    pub fn of_api(error: &str) -> Self {
+        Self {
+            signature: Hash::of(error),
+            target: Hash::default(),
+            call: Label::of("a request to the model"),
+            error: ErrorLine::of(error),
+            class: if error.contains("auth") { Class::NeedsPerson } else { Class::Transient },
+            passes: None,
+            weight: Weight::Command,
+            successes: 0,
+            outdated: false,
+        }
+    }
+
     /// A file or a match that is not there yet is what a watch waits for.
     pub fn is_an_absence(&self) -> bool {
         self.weight == Weight::Look && self.class == Class::DeadEnd

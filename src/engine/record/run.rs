@@ -45,6 +45,9 @@ pub struct Run {
     /// It has edited a file since its last commit, if it made one.
     pub uncommitted: bool,
     pub obstacles: Obstacles,
+    /// The error with which the model's API ended its last turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_failure: Option<Obstacle>,
     /// The session seemed to be a script's until a person's second prompt started this run.
     pub took_over: bool,
     edited: Edited,
@@ -70,12 +73,17 @@ impl Run {
 
     /// Tells its job from the project's others: by its name, or else by its prompt.
     pub fn job(&self) -> Hash {
-        self.name.as_deref().map_or(self.prompt, |name| Hash::of("name").then(name))
+        self.name.as_deref().map_or(self.prompt, Self::job_named)
+    }
+
+    pub fn job_named(name: &str) -> Hash {
+        Hash::of("name").then(name)
     }
 
     /// Files are known from the checkout's `root`, since each run may have a worktree of its own.
     pub fn see(&mut self, call: &Call, root: &str) {
         self.calls = self.calls.saturating_add(1);
+        self.api_failure = None;
         self.work = self.work.wrapping_add(experience(call).bucket(u64::from(u32::MAX)));
         self.changed |= made_a_change(call);
         self.committed |= call.commit.is_some();
@@ -116,7 +124,7 @@ impl Run {
     }
 
     pub fn ended_on(&self) -> Option<&Obstacle> {
-        self.obstacles.most_telling()
+        self.api_failure.as_ref().or(self.obstacles.most_telling())
     }
 
     /// What it ended on, less a file or a match that was merely not there.

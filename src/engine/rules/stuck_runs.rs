@@ -1,4 +1,5 @@
-//! `stuck-runs`: run after run of one job ends on the same failure, or makes the very same change.
+//! `stuck-runs`: run after run of one job ends on the same failure, makes the very same change, or
+//! is ended by the model's API.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use crate::engine::record::{Movement, Obstacle, RECENT_ROUNDS, Run, Starter};
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "stuck-runs",
-    shapes: &[&SAME_FAILURE, &SAME_CHANGE, &ACROSS_JOBS],
+    shapes: &[&SAME_FAILURE, &SAME_CHANGE, &ACROSS_JOBS, &DYING],
     remedy: FIND_THE_CAUSE,
     remedy_without_call: Some(Remedy {
         course: Course::Remove,
@@ -50,6 +51,16 @@ const ACROSS_JOBS: Shape = Shape {
     },
     precedence: Precedence::Shape,
 };
+const DYING: Shape = Shape {
+    name: "dying-runs",
+    summary: |_, count| format!("{count} runs in a row were ended by the model's API"),
+    brief: None,
+    advice: Advice {
+        model: "Their work may be unfinished.",
+        person: "Check the account's usage limit and its login.",
+    },
+    precedence: Precedence::Shape,
+};
 
 /// The card lists this many runs. Older ones are still counted.
 const MAX_RUNS: usize = 20;
@@ -61,20 +72,33 @@ pub struct StuckRuns {
     latest: Vec<Run>,
     /// How many runs before those were stuck in the same way.
     forgotten: u32,
+    /// The runs that the API has ended since one last got its answer. They show nothing of the work,
+    /// so they are counted apart, and end no other streak.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    died: Vec<Run>,
+    died_earlier: u32,
 }
 
 impl Rule for StuckRuns {
     fn see(&mut self, happening: Happening) {
         let Happening::Run(run) = happening else { return };
+        if run.starter != Starter::Person {
+            self.see_api(run);
+        }
         if let Some(known) = self.latest.iter_mut().find(|known| known.id == run.id) {
             known.clone_from(run);
-        } else if run.calls > 0 && run.starter != Starter::Person {
+        } else if run.calls > 0 && run.starter != Starter::Person && run.api_failure.is_none() {
             self.make_room();
             self.latest.push(run.clone());
         }
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        if self.is_dying() {
+            // Such a run costs nothing, and only another one can show that the API is back.
+            let count = self.died.len() as u32 + self.died_earlier;
+            return vec![Streak::of(&DYING, count, threshold, Verdict::Advisory)];
+        }
         let (runs, obstacle) = self.alike();
         let Some((last, earlier)) = runs.split_last() else { return Vec::new() };
         let forgotten = if runs.len() == self.latest.len() { self.forgotten } else { 0 };
@@ -90,7 +114,7 @@ impl Rule for StuckRuns {
     }
 
     fn obstacle(&self) -> Option<&Obstacle> {
-        self.alike().1
+        if self.is_dying() { self.died.last()?.api_failure.as_ref() } else { self.alike().1 }
     }
 
     fn start_afresh(&mut self) {
@@ -107,16 +131,35 @@ impl StuckRuns {
     /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
     /// it got there.
     pub fn is_dodged_by(&self, run: &Run) -> bool {
-        self.obstacle().is_some() && run.has_only_looked()
+        !self.is_dying() && self.obstacle().is_some() && run.has_only_looked()
     }
 
     pub fn forget(&mut self, chosen: impl Fn(&Run) -> bool) {
         self.latest.retain(|run| !chosen(run));
+        self.died.retain(|run| !chosen(run));
     }
 
     /// The runs of the present streak, the first first.
     pub fn in_streak(&self) -> &[Run] {
-        self.alike().0
+        if self.is_dying() { &self.died } else { self.alike().0 }
+    }
+
+    fn is_dying(&self) -> bool {
+        self.died.len() > self.alike().0.len()
+    }
+
+    fn see_api(&mut self, run: &Run) {
+        if run.api_failure.is_none() {
+            self.died.clear();
+            self.died_earlier = 0;
+            return;
+        }
+        self.died.retain(|known| known.id != run.id);
+        self.died.push(run.clone());
+        if self.died.len() > MAX_RUNS {
+            self.died.remove(0);
+            self.died_earlier += 1;
+        }
     }
 
     /// Forgets the runs that no later one can be like, and the oldest if there are still too many.

@@ -4,6 +4,8 @@ use crate::engine::call::Hash;
 use crate::engine::decision::{Decision, RunStage, RunUpdate};
 use crate::engine::entry::{Ending, Entry};
 use crate::engine::project::ProjectHistory;
+use crate::engine::recent::remember;
+use crate::engine::refusal::{MAX_REFUSALS, Refusal};
 use crate::engine::settings::Settings;
 
 pub enum ProjectInput<'a> {
@@ -15,8 +17,11 @@ pub enum ProjectInput<'a> {
     /// Gives the commit that a checkout is at now.
     Commits(&'a dyn Fn(&str) -> Option<Hash>),
     Run(&'a RunUpdate, &'a Settings),
-    /// `run` did not start its command for the job with this key.
-    Refused(Hash),
+    /// `run` did not start its command. That was for its job's stuck runs, if `is_stuck`.
+    Refused {
+        refusal: Refusal,
+        is_stuck: bool,
+    },
     /// Forget the runs so far.
     Reset,
     /// Let stuck runs go on.
@@ -57,11 +62,18 @@ pub fn project(
             if decision.refusal.is_none() || update.stage != RunStage::Starting {
                 history.see_run(update, settings, decision);
             }
+            if let (Some(message), RunStage::Starting) = (&decision.refusal, update.stage) {
+                let run = &update.run;
+                let mut refusal = Refusal::new(run.at, run.job(), run.name.clone(), message);
+                refusal.session_id.clone_from(&run.session_id);
+                remember(&mut history.refusals, MAX_REFUSALS, refusal);
+            }
         }
-        ProjectInput::Refused(key) => {
-            for job in history.jobs.iter_mut().filter(|job| job.key == key) {
+        ProjectInput::Refused { refusal, is_stuck } => {
+            for job in history.jobs.iter_mut().filter(|job| is_stuck && job.key == refusal.job) {
                 job.circuit.block(decision);
             }
+            remember(&mut history.refusals, MAX_REFUSALS, refusal);
         }
         ProjectInput::Reset => {
             affected = history.incidents().count();

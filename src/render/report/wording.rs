@@ -99,6 +99,9 @@ pub fn price_note(totals: &Totals) -> String {
 }
 
 pub fn latest_session(group: &RunGroup) -> String {
+    if group.latest().session_id.is_empty() {
+        return String::new();
+    }
     let which = if group.0.len() > 1 { "the latest is session" } else { "session" };
     format!("{which} {}", short_id(&group.latest().session_id))
 }

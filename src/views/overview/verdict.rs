@@ -2,7 +2,8 @@
 
 use super::open::Overview;
 use crate::engine::quota::Quota;
-use crate::engine::{Alert, Budget, Cause, ProjectHistory, Session, Settings, words};
+use crate::engine::text::counted;
+use crate::engine::{Alert, Budget, Cause, LiveStreak, ProjectHistory, Session, Settings, words};
 use crate::store::pause::{Pause, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +11,9 @@ pub enum Health {
     Fine,
     Loop,
     Budget,
+    /// The model's API ended a run.
+    ApiError,
+    Refused,
     Parked,
     Paused,
     Stalled,
@@ -19,15 +23,18 @@ pub enum Health {
 
 impl Health {
     pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+        match self {
+            Self::ApiError => "api-error".to_owned(),
+            _ => format!("{self:?}").to_lowercase(),
+        }
     }
 
     /// The exit code. A higher one is worse.
     pub fn code(self) -> u8 {
         match self {
             Self::Fine => 0,
-            Self::Loop | Self::Budget => 3,
-            Self::Parked | Self::Paused => 4,
+            Self::Loop | Self::Budget | Self::ApiError => 3,
+            Self::Refused | Self::Parked | Self::Paused => 4,
             Self::Stalled | Self::Stale => 5,
         }
     }
@@ -45,11 +52,13 @@ impl Default for Verdict {
 }
 
 impl Verdict {
-    /// Of two with the same code, the one added later stands.
-    pub fn add(&mut self, health: Health, reason: String) {
-        if health.code() >= self.health.code() {
+    /// Of two with the same code, the one added later stands. Says whether this one does.
+    pub fn add(&mut self, health: Health, reason: String) -> bool {
+        let stands = health.code() >= self.health.code();
+        if stands {
             *self = Self { health, reason };
         }
+        stands
     }
 
     pub fn add_session(&mut self, session: &Session, settings: &Settings, now: u64) {
@@ -72,13 +81,31 @@ impl Verdict {
         if !settings.enabled {
             return;
         }
-        let mut overview = Overview::of(&[], std::slice::from_ref(history), now);
-        let is_off = |cause| matches!(cause, Cause::Loop(rule) if !settings.applies(rule));
-        overview.streaks.retain(|streak| !is_off(streak.entry.rule));
-        overview.streaks.retain(|streak| job.is_none() || streak.entry.job.as_deref() == job);
-        self.add_open(&overview);
+        let streaks = Overview::of(&[], std::slice::from_ref(history), now).streaks;
+        for streak in streaks.into_iter().rev() {
+            if job.is_none() || streak.entry.job.as_deref() == job {
+                self.add_stuck_runs(streak, settings);
+            }
+        }
         if let Some(overrun) = history.day.overrun(settings, now) {
             self.add(Health::Budget, overrun);
+        }
+    }
+
+    pub fn add_stuck_runs(&mut self, streak: LiveStreak, settings: &Settings) {
+        let is_off = matches!(streak.entry.rule, Cause::Loop(rule) if !settings.applies(rule));
+        if settings.enabled && !is_off {
+            self.add_open(&Overview { streaks: vec![streak], ..Overview::default() });
+        }
+    }
+
+    /// They change no code, since the verdict is on another session, but all is not well.
+    pub fn mention_parked(&mut self, others: usize) {
+        if self.health == Health::Fine && others > 0 {
+            let parked = counted(others, "other session");
+            let verb = if others == 1 { "is" } else { "are" };
+            self.reason =
+                format!("no loop is open, but {parked} {verb} parked: see `retry-breaker status`");
         }
     }
 
@@ -92,7 +119,9 @@ impl Verdict {
 
     pub fn add_pause(&mut self, pause: &Pause) {
         match pause.scope {
-            Scope::Session(_) => self.add(Health::Parked, pause.reason.clone()),
+            Scope::Session(_) => {
+                self.add(Health::Parked, pause.reason.clone());
+            }
             Scope::Project | Scope::Global => {
                 self.add(Health::Paused, pause.describe().replacen("paused by ", "", 1));
             }

@@ -6,7 +6,7 @@ use crate::replay::{Effort, Found};
 /// The totals count older ones too, and `replay` lists them.
 const MAX_LOOPS: usize = 200;
 /// In seconds. The hook notes the time when it runs, and a transcript when a result arrived.
-const CLOCK_SLACK: u64 = 60;
+pub const CLOCK_SLACK: u64 = 60;
 
 pub struct PastLoop {
     pub entry: Entry,

@@ -19,7 +19,7 @@ pub use totals::{DayTotals, SessionTotals, Totals};
 use crate::engine::call::Hash;
 use crate::engine::prices::{Prices, shown_model};
 use crate::engine::units::timestamp;
-use crate::engine::{Cause, Entry};
+use crate::engine::{Cause, Entry, ProjectHistory};
 use crate::replay::{Applied, Found, Listener, Originals};
 use loops::Loops;
 use messages::SessionMessages;
@@ -91,6 +91,16 @@ impl<'a> ReportBuilder<'a> {
             recurrences: Recurrences::default(),
             loops: Loops::default(),
             runs: Runs::default(),
+        }
+    }
+
+    /// Adds a project's runs that were not started, after the recordings have been played.
+    pub fn add_refusals(&mut self, history: &ProjectHistory) {
+        let project = (self.options.project_of)(&history.repository);
+        for refusal in history.refusals.iter().filter(|_| self.options.since.is_some()) {
+            if refusal.at >= self.options.start() {
+                self.runs.add_refused(refusal, project.clone());
+            }
         }
     }
 

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::loops::CLOCK_SLACK;
 use super::messages::SessionMessages;
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
 use crate::engine::recent::remember;
 use crate::engine::record::Obstacle;
-use crate::engine::{Alert, Cause, Ending, Entry, Scope};
+use crate::engine::{Alert, Cause, Ending, Entry, Refusal, Scope};
 use crate::replay::{Applied, Effort};
 
 /// A run every minute for three days. Older ones still count in the totals.
@@ -30,12 +31,16 @@ pub enum RunOutcome {
     CutOff,
     /// A check has failed since the last edit and not passed again, or else the last call failed.
     Failing,
+    /// The model's API ended it, as at a usage limit.
+    ApiError,
     /// It had a loop from which it did not recover.
     Looped,
     Running,
     OverBudget,
     Parked,
     Stalled,
+    /// It was not started.
+    Refused,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -72,6 +77,7 @@ struct Draft {
     commits: Vec<(usize, String)>,
     has_uncommitted: bool,
     failing: Option<Obstacle>,
+    api_failure: Option<Obstacle>,
     /// The recording would show the agent's answer, and has not.
     awaits_answer: bool,
 }
@@ -87,6 +93,8 @@ impl RunOutcome {
             Self::Committed => "committed",
             Self::CutOff => "cut-off",
             Self::Failing => "failing",
+            Self::ApiError => "api-error",
+            Self::Refused => "refused",
             Self::Looped => "looped",
             Self::Running => "running",
             Self::OverBudget => "over-budget",
@@ -132,9 +140,7 @@ impl RunDrafts {
             applied.task.clone_into(&mut draft.task);
         }
         match &applied.event.kind {
-            Kind::TurnEnded(turn) => {
-                draft.awaits_answer = applied.shows_answers && turn.error.is_some()
-            }
+            Kind::TurnEnded(_) => draft.awaits_answer = false,
             _ if !applied.calls.is_empty() && applied.event.agent_id.is_none() => {
                 draft.awaits_answer = applied.shows_answers;
             }
@@ -143,6 +149,7 @@ impl RunDrafts {
         for commit in applied.calls.iter().filter_map(|call| call.commit.clone()) {
             remember(&mut draft.commits, MAX_COMMITS, (message, commit));
         }
+        draft.api_failure.clone_from(&run.api_failure);
         draft.has_uncommitted = run.uncommitted;
         draft.failing = run.obstacles.standing().cloned();
     }
@@ -150,6 +157,12 @@ impl RunDrafts {
 
 impl Draft {
     fn outcome(&self, has_commits: bool, is_broken_off: bool) -> (RunOutcome, String) {
+        if let Some(failure) = &self.api_failure {
+            return (
+                RunOutcome::ApiError,
+                format!("the model's API gave up with {}", failure.error),
+            );
+        }
         let outcome = match &self.failing {
             Some(met) => return (RunOutcome::Failing, format!("{}: {}", met.call, met.error)),
             None if is_broken_off => RunOutcome::CutOff,
@@ -197,6 +210,28 @@ impl Runs {
             let (started, ended) = (entry.at, entry.at);
             self.push(Run { session_id, project, started, ended, ..Run::default() });
         }
+    }
+
+    /// Where the hook refused it, its transcript may have shown its prompt already.
+    pub fn add_refused(&mut self, refusal: &Refusal, project: String) {
+        let is_same = |run: &Run| {
+            run.session_id == refusal.session_id
+                && run.effort.calls == 0
+                && run.outcome != RunOutcome::Refused
+                && run.started.abs_diff(refusal.at) <= CLOCK_SLACK
+        };
+        let shown = self.0.iter().position(is_same).and_then(|index| self.0.remove(index));
+        let named = refusal.name.as_ref().map(|name| format!("job {name}"));
+        self.push(Run {
+            session_id: refusal.session_id.clone(),
+            project,
+            task: shown.map(|run| run.task).or(named).unwrap_or_default(),
+            started: refusal.at,
+            ended: refusal.at,
+            outcome: RunOutcome::Refused,
+            reason: refusal.reason.clone(),
+            ..Run::default()
+        });
     }
 
     /// Charges it to the latest run of its session that had started by then.

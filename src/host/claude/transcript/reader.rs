@@ -100,6 +100,11 @@ impl RowReader {
 
     fn take_message(&mut self, out: &mut Recorder, row: &Row, agent: Option<String>) {
         let Some(message) = row.message.object() else { return };
+        if row.is_api_error_message.is_true() && agent.is_none() {
+            self.close_answered(out);
+            let error = Some(row.error.owned().unwrap_or_else(|| "unknown".to_owned()));
+            return out.push_for(None, Kind::TurnEnded(TurnEnd { error, ..TurnEnd::default() }));
+        }
         if row.kind.is("assistant") {
             return self.take_answer(out, row, message, agent);
         }

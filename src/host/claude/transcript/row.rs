@@ -24,6 +24,9 @@ pub struct Row<'a> {
     #[serde(alias = "isSynthetic")]
     pub is_meta: Field<'a>,
     pub is_compact_summary: Field<'a>,
+    /// The client wrote this answer itself, as the API had given up with `error`.
+    pub is_api_error_message: Field<'a>,
+    pub error: Field<'a>,
     entrypoint: Field<'a>,
     /// Set on a timer's prompt.
     pub wakeup_source: Field<'a>,
