@@ -151,7 +151,12 @@ fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>
     // The incident's own folder may be a worktree that is gone.
     let theirs = workspace.store()?.history(&Project::around(&folder, None)).read();
     let history = theirs.unwrap_or(history);
-    let runs = history.runs_of(incident.id).to_vec();
+    let mut runs = history.runs_of(incident.id).to_vec();
+    if runs.is_empty() {
+        let store = workspace.store()?;
+        let earlier = session.runs.earlier_attempts.iter();
+        runs.extend(earlier.filter_map(|id| store.session(id).read()?.runs.latest().cloned()));
+    }
     let record = session.record;
     Ok(Some(Source { incident, other_incidents: incidents, record, runs, story, folder }))
 }

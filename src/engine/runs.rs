@@ -18,6 +18,12 @@ pub struct RunTracker {
     pub current: Option<Run>,
     /// The job of the latest run, also when that is over, unless it was a person's.
     pub last_job: Option<Hash>,
+    /// The last that is over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ended: Option<Run>,
+    /// Under `run --attempts`, the sessions of the attempts before this one, the first first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<String>,
     /// How many runs the session has started.
     pub started: u32,
     /// The digests of the person's last prompt, and of the prompts that timers will send.
@@ -45,6 +51,10 @@ impl RunTracker {
             }
             sender => sender,
         }
+    }
+
+    pub fn latest(&self) -> Option<&Run> {
+        self.current.as_ref().or(self.ended.as_ref())
     }
 
     /// Whether the next calls are the first since a timer woke the session.
@@ -86,7 +96,7 @@ impl RunTracker {
             Kind::ClientStarted | Kind::SessionEnded => {
                 self.forced_turn_ended = None;
                 let reports = self.report(RunStage::Over);
-                self.current = None;
+                self.ended = self.current.take().or(self.ended.take());
                 reports
             }
             _ => Vec::new(),
@@ -129,7 +139,10 @@ impl RunTracker {
         {
             run.take_over(earlier);
         }
-        reports.extend(self.report(RunStage::Starting));
+        // A further attempt carries on a run that has been admitted already.
+        if self.earlier_attempts.is_empty() || self.started > 1 {
+            reports.extend(self.report(RunStage::Starting));
+        }
         reports
     }
 
@@ -141,7 +154,9 @@ impl RunTracker {
         context: &Context,
     ) -> &mut Run {
         self.started += 1;
-        let id = Hash::of(session_id).then(self.started.to_le_bytes());
+        self.ended = None;
+        let first_attempt = self.earlier_attempts.first().map_or(session_id, String::as_str);
+        let id = Hash::of(first_attempt).then(self.started.to_le_bytes());
         let mut run = Run::new(id, session_id.to_owned(), starter, prompt, context.now);
         run.name = context.job.map(str::to_owned);
         self.last_job = Some(run.job()).filter(|_| starter != Starter::Person);

@@ -106,15 +106,23 @@ pub struct Meter {
     pub total: u64,
     /// The total at the last `resume`.
     pub granted_at: u64,
+    /// What earlier attempts of the same run have used.
+    #[serde(skip_serializing_if = "is_zero")]
+    carried: u64,
     pub level: Level,
     /// The alert that it raised, while it is spent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alert: Option<Hash>,
 }
 
+fn is_zero(amount: &u64) -> bool {
+    *amount == 0
+}
+
 impl Meter {
+    /// What counts against its budget.
     pub fn used(&self) -> u64 {
-        self.total.saturating_sub(self.granted_at)
+        self.total.saturating_sub(self.granted_at).saturating_add(self.carried)
     }
 
     fn is_unused(&self) -> bool {
@@ -175,6 +183,14 @@ impl Spending {
         let total = day.total(now);
         self.daily_tokens.total = total.tokens;
         self.daily_dollars.total = total.cost.0;
+    }
+
+    /// Counts what an earlier attempt used against this session's own budgets.
+    pub(super) fn carry_over(&mut self, earlier: Self) {
+        self.calls.carried = earlier.calls.used();
+        self.tokens.carried = earlier.tokens.used();
+        self.dollars.carried = earlier.dollars.used();
+        self.agents.carried = earlier.agents.used();
     }
 
     pub(super) fn renew(&mut self) {

@@ -79,6 +79,11 @@ fn note_origin(
     surroundings: &dyn Surroundings,
     decision: &mut Decision,
 ) {
+    if session.id.is_empty()
+        && let Some(handover) = surroundings.handover()
+    {
+        handover.give_to(session);
+    }
     if session.id.is_empty() || matches!(event.kind, Kind::ClientStarted) {
         let origin = surroundings.origin();
         session.id = shown_id(origin.session_id);
@@ -275,5 +280,6 @@ fn is_live(other: &Session, own: &Session, surroundings: &dyn Surroundings) -> b
         other.activity == Activity::Waiting && other.pid.is_some() && other.pid == own.pid;
     other.activity != Activity::Ended
         && !was_left
+        && !own.runs.earlier_attempts.contains(&other.id)
         && other.pid.is_none_or(|pid| surroundings.may_be_running(pid))
 }

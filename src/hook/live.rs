@@ -6,10 +6,10 @@ use crate::engine::call::Hash;
 use crate::engine::event::Usage;
 use crate::engine::quota::Quota;
 use crate::engine::step::{Origin, Surroundings};
-use crate::engine::{Context, Decision, ProjectHistory, Reading, Session};
+use crate::engine::{Context, Decision, Handover, ProjectHistory, Reading, Session};
 use crate::host::transcript::TokenMeter;
 use crate::host::{Host, Input, Reach};
-use crate::store::{Project, SessionStore, Store};
+use crate::store::{Project, RUN_VARIABLE, SessionStore, Store};
 use crate::system::processes::Processes;
 
 pub struct Live<'a> {
@@ -36,6 +36,10 @@ impl Surroundings for Live<'_> {
 
     fn can_tell_model(&self) -> bool {
         self.input.reach == Reach::Model
+    }
+
+    fn handover(&self) -> Option<Handover> {
+        self.store.handover(&std::env::var(RUN_VARIABLE).ok()?)
     }
 
     fn client_pid(&self) -> Option<u32> {

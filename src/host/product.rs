@@ -21,6 +21,10 @@ pub struct Product {
     pub ends_loops_in_silence: bool,
     /// The flags or subcommands that start the client without its terminal UI.
     pub unattended_words: &'static [&'static str],
+    /// The flags or subcommands that tie it to a session which exists, or has a fixed id.
+    pub resuming_words: &'static [&'static str],
+    /// The flags that choose its model.
+    pub model_flags: &'static [&'static str],
     /// The flags with which it writes no transcript.
     pub no_transcript_flags: &'static [&'static str],
     /// The variable that moves its config folder.

@@ -68,7 +68,7 @@ fn findings(card: &Card) -> Result<String, fmt::Error> {
         writeln!(out, "tried: {}", describe(attempt))?;
     }
     for run in card.runs.iter().filter(|run| !run.tried.is_empty()) {
-        writeln!(out, "tried in one run: {}", run.tried.join("; "))?;
+        writeln!(out, "tried in another session: {}", run.tried.join("; "))?;
     }
     Ok(out)
 }

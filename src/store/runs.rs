@@ -1,12 +1,14 @@
 //! How hooks tell `retry-breaker run` what they see: one file for each run, a line for each event.
+//! For a further attempt, `run` writes the first line itself: the handover.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
+use crate::engine::Handover;
 
 /// Holds the run's id, in the environment that hooks inherit.
 pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
@@ -32,12 +34,17 @@ impl Store {
         self.state_dir.join("runs").join(files::name_for(run))
     }
 
-    pub fn start_run(&self, run: &str) -> io::Result<RunFeed> {
+    pub fn start_run(&self, run: &str, handover: Option<&Handover>) -> io::Result<RunFeed> {
         let path = self.run_file(run);
-        Ok(RunFeed {
-            file: files::create(&path, files::options().read(true).write(true).truncate(true))?,
-            path,
-        })
+        let mut file =
+            files::create(&path, files::options().read(true).write(true).truncate(true))?;
+        file.write_all(&files::json_lines(handover)?)?;
+        Ok(RunFeed { path, file })
+    }
+
+    pub fn handover(&self, run: &str) -> Option<Handover> {
+        let file = files::options().read(true).open(self.run_file(run)).ok()?;
+        serde_json::from_str(&BufReader::new(file).lines().next()?.ok()?).ok()
     }
 
     /// Does nothing once the run is over.

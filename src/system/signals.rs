@@ -20,6 +20,7 @@ mod unix {
     pub struct Forwarder {
         signals: Signals,
         probe: Option<GroupProbe>,
+        has_passed_any: bool,
     }
 
     impl Forwarder {
@@ -27,7 +28,17 @@ mod unix {
             // A signal that is ignored, as under `nohup`, must stay ignored for the child.
             let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
             let signals = Signals::new(ending.into_iter().filter(|signal| !is_ignored(*signal)))?;
-            Ok(Self { signals, probe: GroupProbe::start() })
+            Ok(Self { signals, probe: GroupProbe::start(), has_passed_any: false })
+        }
+
+        /// Says whether no signal has come so far, and if so gets ready for another child. Ending
+        /// the last one's processes has ended the probe too.
+        pub fn renew(&mut self) -> bool {
+            self.has_passed_any |= self.signals.pending().next().is_some();
+            if !self.has_passed_any {
+                self.probe = GroupProbe::start();
+            }
+            !self.has_passed_any
         }
 
         /// Sends the caught signals on, except one that went to the whole group. Ctrl-C has reached
@@ -37,6 +48,7 @@ mod unix {
             if caught.is_empty() {
                 return;
             }
+            self.has_passed_any = true;
             std::thread::sleep(MERGE_WINDOW);
             let to_group = self.probe.as_mut().is_some_and(GroupProbe::was_signalled);
             caught.extend(self.signals.pending());
@@ -128,6 +140,10 @@ mod other {
     impl Forwarder {
         pub fn start() -> std::io::Result<Self> {
             Ok(Self)
+        }
+
+        pub fn renew(&mut self) -> bool {
+            true
         }
 
         pub fn pass_to(&mut self, _pid: u32) {}

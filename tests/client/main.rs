@@ -12,6 +12,7 @@ mod quota;
 mod screen;
 mod stage;
 
+mod attempts;
 mod band;
 mod hosts;
 mod kill_switch;

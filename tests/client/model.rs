@@ -50,6 +50,7 @@ struct State {
     answers: u32,
     /// The percentage of the weekly quota that the next answer reports, if answers report one.
     quota: Option<u32>,
+    models: Vec<String>,
     /// Dropping one would answer it.
     hanging: Vec<Request>,
 }
@@ -103,6 +104,11 @@ impl Model {
         self.state.lock().unwrap().main.arrivals.clone()
     }
 
+    /// The model that each of the agents' requests named.
+    pub fn models(&self) -> Vec<String> {
+        self.state.lock().unwrap().models.clone()
+    }
+
     pub fn subagent_requests(&self) -> Vec<String> {
         self.state.lock().unwrap().subagent.requests.clone()
     }
@@ -125,6 +131,7 @@ impl State {
         };
         let mut call = None;
         if is_agents {
+            self.models.push(body["model"].to_string());
             self.main.requests.push(body[if is_openai { "input" } else { "contents" }].to_string());
             if let Some(Turn::Call(tool, input)) = self.main.script.pop_front() {
                 call = Some((tool, input));
@@ -158,6 +165,7 @@ impl State {
         // Without tools it is the client's own errand, such as naming the session.
         let is_agents = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let turn = is_agents.then(|| {
+            self.models.push(body["model"].to_string());
             thread.arrivals.push(Instant::now());
             thread.requests.push(body["messages"].to_string());
             thread.script.pop_front()

@@ -1,36 +1,37 @@
 //! `run`: wraps a scheduled client, and gives the scheduler an exit code that tells the truth.
 
+mod attempts;
+mod input;
+mod outcome;
 mod output;
 mod preflight;
 mod quota;
+mod repeat;
 mod schedule;
 mod sessions;
 mod supervise;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
-use std::process::{Command, ExitStatus};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::exit::Exit;
 use super::stall;
-use crate::engine::Alert;
-use crate::engine::step;
 use crate::engine::text::counted;
-use crate::engine::units::{parse_duration, show_duration};
+use crate::engine::units::parse_duration;
 use crate::misuse::Misuse;
-use crate::render::notification;
-use crate::render::terminal::{complain, short_id};
+use crate::render::terminal::complain;
 use crate::store::config::{Key, MODE_VARIABLE};
 use crate::store::{JOB_VARIABLE, RUN_VARIABLE, Store};
 use crate::system::processes::Job;
 use crate::system::{self, signals};
 use crate::workspace::Workspace;
+use attempts::Attempts;
 use output::Output;
-use sessions::{Halt, Sessions};
-use supervise::{Finish, HELD_PATIENCE, Supervisor};
+use sessions::Sessions;
+use supervise::Supervisor;
 
 /// How often the child and the signals are looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -50,6 +51,13 @@ pub struct Args {
     /// Stop and park the run after this long, however well it is going
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
     max_time: Option<Duration>,
+    /// Start a run that got stuck in a loop afresh, up to this many attempts in all
+    #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=10))]
+    attempts: u8,
+    /// Add these to the command from the second attempt on, as in --escalate="--model opus"
+    #[arg(long, value_name = "ARGUMENTS", allow_hyphen_values = true)]
+    escalate: Option<String>,
     /// Do not start unless this program is on PATH. May be given several times
     #[arg(long, value_name = "PROGRAM")]
     require: Vec<OsString>,
@@ -60,100 +68,68 @@ pub struct Args {
 
 pub fn run(args: &Args, workspace: &Workspace) -> Result<Exit> {
     let mode = Key::Mode.parse(std::slice::from_ref(&args.mode)).map_err(Misuse)?;
+    let attempts = Attempts::new(args, workspace)?;
     if schedule::refuses(args, &mode, workspace)? {
         return Ok(Exit::PAUSED);
     }
     let program = preflight::check(args, workspace)?;
-    let store = workspace.store()?;
-    let id = format!("run-{}-{}", workspace.now, std::process::id());
-    let feed = store
-        .start_run(&id)
-        .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
-    let forwarder = signals::Forwarder::start()?;
-    signals::survive_file_size_limit();
-    let mut command = Command::new(&program);
-    command
-        .args(&args.command[1..])
-        .envs(quota::variables(preflight::client_of(&args.command), workspace)?)
-        .env(RUN_VARIABLE, &id)
-        .env(JOB_VARIABLE, args.name.as_deref().unwrap_or_default())
-        .env(MODE_VARIABLE, mode.as_str().unwrap_or_default());
-    let output = Output::of(&mut command)?;
-    let job =
-        Job::start(&mut command).with_context(|| format!("cannot start {}", program.display()))?;
-    drop(command);
-
-    let mut supervisor =
-        Supervisor { job, output, forwarder, sessions: Sessions::new(workspace, store, feed) };
-    let exit = see_through(&mut supervisor, args, &id, workspace)?;
-    schedule::report(supervisor.sessions.latest(), workspace);
-    report_hook_errors(store, workspace.now);
-    let Some(error) = supervisor.output.loss() else { return Ok(exit) };
-    complain(&format!(
-        "some of the command's output was lost, as it could not be written: {error}"
-    ));
-    Ok(exit.max(Exit::ERROR))
+    let mut variables = quota::variables(preflight::client_of(&args.command), workspace)?;
+    variables.push((JOB_VARIABLE, args.name.as_deref().unwrap_or_default().into()));
+    variables.push((MODE_VARIABLE, mode.as_str().unwrap_or_default().into()));
+    let exit = make_attempts(attempts, &program, &variables, args, workspace)?;
+    report_hook_errors(workspace.store()?, workspace.now);
+    Ok(exit)
 }
 
-/// A run whose hooks never spoke is parked under `run_id`.
-fn see_through(
-    supervisor: &mut Supervisor,
+/// `variables` go to each attempt's command, for its hooks.
+fn make_attempts(
+    mut attempts: Attempts,
+    program: &Path,
+    variables: &[(&str, OsString)],
     args: &Args,
-    run_id: &str,
     workspace: &Workspace,
 ) -> Result<Exit> {
+    let store = workspace.store()?;
+    let mut forwarder = signals::Forwarder::start()?;
+    signals::survive_file_size_limit();
     let deadline = args.max_time.map(|limit| Instant::now() + limit);
-    let finish = supervisor.watch(args.stall, deadline)?;
-    supervisor.sessions.listen();
-    let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
-    let time_spent = format!(
-        "the run has spent its budget of {} (--max-time)",
-        show_duration(args.max_time.unwrap_or_default().as_secs().max(1))
-    );
-    if matches!(finish, Finish::OutOfTime) {
-        // Parked first, a client stops at its next hook and leaves its files in order.
-        park(&session_id, Alert::Budget, &time_spent, workspace);
-        supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
-    }
-    let halt = supervisor.sessions.halt();
-    if halt.is_some() || !matches!(finish, Finish::Exited(_)) {
-        supervisor.job.end()?;
-    }
-    supervisor.output.drain();
-    let stopped = |summary: &str| {
-        complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(&session_id)));
-    };
-    match (finish, halt) {
-        (Finish::Stalled, _) => {
-            let summary = stall::summary(args.stall);
-            stopped(&summary);
-            park(&session_id, Alert::Stall, &summary, workspace);
-            return Ok(Exit::STALLED);
-        }
-        (Finish::OutOfTime, _) => stopped(&time_spent),
-        (_, Some(Halt::Parked { session_id, description })) => {
-            complain(&format!("{description}\n{}", card_hint(&session_id)));
-        }
-        (_, Some(Halt::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
-        (Finish::Held, None) => complain("the run was stopped, as its session was parked"),
-        (Finish::Exited(status), None) => return Ok(exited(status, &supervisor.sessions, args)),
-    }
-    Ok(Exit::PAUSED)
-}
+    let mut least_exit = Exit::FINE;
+    loop {
+        let id = format!("run-{}-{}-{}", workspace.now, std::process::id(), attempts.number());
+        let feed = store
+            .start_run(&id, attempts.handover())
+            .with_context(|| format!("cannot write to {}", store.state_dir.display()))?;
+        let mut command = attempts.command(program)?;
+        command.envs(variables.iter().cloned()).env(RUN_VARIABLE, &id);
+        let output = Output::of(&mut command)?;
+        let job = Job::start(&mut command)
+            .with_context(|| format!("cannot start {}", program.display()))?;
+        drop(command);
 
-/// The command's own code, unless that would pass off an unguarded run as a good one.
-fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Exit {
-    let own = Exit(signals::exit_code(status).try_into().unwrap_or(1));
-    match preflight::client_of(&args.command) {
-        Some(host) if sessions.latest().is_none() => {
+        let sessions = Sessions::new(workspace, store, feed);
+        let mut supervisor = Supervisor { job, output, forwarder: &mut forwarder, sessions };
+        let outcome = outcome::see_through(&mut supervisor, args, deadline, &id, workspace)?;
+        if let Some(error) = supervisor.output.loss() {
             complain(&format!(
-                "no hook event came from {}, so nothing guarded this run. Check its flags, and run \
-                 `retry-breaker doctor`.",
-                host.name()
+                "some of the command's output was lost, as it could not be written: {error}"
             ));
-            own.max(Exit::ERROR)
+            least_exit = Exit::ERROR;
         }
-        _ => own,
+        if let Some(stuck) = outcome.stuck.filter(|stuck| attempts.has_another(stuck, deadline)) {
+            // What the attempt left running could go on changing files under the next.
+            supervisor.job.end()?;
+            let diff = attempts.save(&stuck);
+            if supervisor.forwarder.renew() {
+                attempts.move_on(&stuck, diff.as_deref())?;
+                continue;
+            }
+            complain("no further attempt: the run got a signal");
+        } else if attempts.number() > 1 && supervisor.sessions.latest().is_none() {
+            attempts.fall_back()?;
+            least_exit = Exit::PAUSED;
+        }
+        schedule::report(supervisor.sessions.latest(), workspace);
+        return Ok(outcome.exit.max(least_exit));
     }
 }
 
@@ -164,24 +140,5 @@ fn report_hook_errors(store: &Store, since: u64) {
     if let Some(last) = errors.last() {
         let count = counted(errors.len(), "error");
         complain(&format!("hooks met {count} while this ran, the latest: {}", last.message));
-    }
-}
-
-fn card_hint(session_id: &str) -> String {
-    format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
-}
-
-fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {
-    let project = workspace.project.name();
-    let ended =
-        step::Command::Ended { id: session_id, project, alert, summary: summary.to_owned() };
-    let recorded =
-        workspace.store().and_then(|store| workspace.command(store.session(session_id), ended));
-    match recorded.map(|(decision, _)| notification::of_decision(&decision)) {
-        Ok(Some(sequence)) if io::stderr().is_terminal() => {
-            let _ = io::stderr().write_all(sequence.as_bytes());
-        }
-        Ok(_) => {}
-        Err(error) => complain(&format!("{error:#}")),
     }
 }

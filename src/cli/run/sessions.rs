@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::engine::{Ending, words};
+use crate::engine::{Ending, Entry, Session, words};
 use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
 use crate::system::processes::Processes;
+use crate::views::overview::Overview;
 use crate::views::overview::watch::transcript_grew;
 use crate::workspace::Workspace;
 
@@ -42,6 +43,12 @@ pub enum Lingering {
 pub enum Halt {
     Parked { session_id: String, description: String },
     Stopped(String),
+}
+
+/// A session that has ended inside a loop, or was parked in one.
+pub struct Stuck {
+    pub session: Session,
+    pub entry: Entry,
 }
 
 impl<'a> Sessions<'a> {
@@ -140,6 +147,21 @@ impl<'a> Sessions<'a> {
             }
         }
         lingering
+    }
+
+    /// A parked session, or else the last to report. A script has moved on from the others.
+    pub fn stuck(&self) -> Option<Stuck> {
+        let is_parked = |session: &&Reported| self.store.parked(&session.id).is_some();
+        let parked = self.known.iter().rfind(is_parked);
+        let session = self.store.session(&parked.or(self.known.last())?.id).read()?;
+        let overview = Overview::of(std::slice::from_ref(&session), &[], session.active_at);
+        let entry = overview.open_loops().rev().max_by_key(|it| it.entry.ended)?.entry.clone();
+        Some(Stuck { session, entry })
+    }
+
+    /// Whether a pause or a refusal, and not a loop of its own, stopped one of the sessions.
+    pub fn was_stopped_from_outside(&self) -> bool {
+        self.known.iter().any(|it| it.stopped.is_some() && self.store.parked(&it.id).is_none())
     }
 
     pub fn halt(&self) -> Option<Halt> {

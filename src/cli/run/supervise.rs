@@ -33,7 +33,7 @@ pub struct Supervisor<'a> {
     pub job: Job,
     pub output: Output,
     pub sessions: Sessions<'a>,
-    pub forwarder: Forwarder,
+    pub forwarder: &'a mut Forwarder,
 }
 
 /// The signs of life at one moment.

@@ -3,6 +3,7 @@
 use crate::engine::call::Hash;
 use crate::engine::decision::Decision;
 use crate::engine::event::{Client, Usage};
+use crate::engine::handover::Handover;
 use crate::engine::project::ProjectHistory;
 use crate::engine::quota::Quota;
 use crate::engine::session::Session;
@@ -27,6 +28,11 @@ pub trait Surroundings {
     /// Whether the reply to this event can add to what the model knows.
     fn can_tell_model(&self) -> bool {
         true
+    }
+
+    /// What earlier attempts of this run have left for a new session.
+    fn handover(&self) -> Option<Handover> {
+        None
     }
 
     fn client_pid(&self) -> Option<u32> {

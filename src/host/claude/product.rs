@@ -16,6 +16,10 @@ pub const PRODUCT: &Product = &Product {
     has_status_line: true,
     ends_loops_in_silence: false,
     unattended_words: &["-p", "--print"],
+    resuming_words: &[
+        "-c", "--continue", "-pc", "-cp", "-r", "--resume", "--session-id", "--from-pr",
+    ],
+    model_flags: &["--model"],
     no_transcript_flags: &["--no-session-persistence"],
     home_variable: "CLAUDE_CONFIG_DIR",
     launch_variable: Some("CLAUDE_PROJECT_DIR"),

@@ -16,6 +16,8 @@ pub const PRODUCT: &Product = &Product {
     has_status_line: false,
     ends_loops_in_silence: false,
     unattended_words: &["exec", "e"],
+    resuming_words: &["resume", "fork"],
+    model_flags: &["-m", "--model"],
     no_transcript_flags: &[],
     home_variable: "CODEX_HOME",
     launch_variable: None,

@@ -16,6 +16,8 @@ pub const PRODUCT: &Product = &Product {
     has_status_line: false,
     ends_loops_in_silence: false,
     unattended_words: &["-p", "--prompt"],
+    resuming_words: &["--continue", "-r", "--resume", "--session-id"],
+    model_flags: &["--model"],
     no_transcript_flags: &[],
     home_variable: "COPILOT_HOME",
     launch_variable: Some("COPILOT_PROJECT_DIR"),

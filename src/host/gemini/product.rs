@@ -16,6 +16,8 @@ pub const PRODUCT: &Product = &Product {
     has_status_line: false,
     ends_loops_in_silence: true,
     unattended_words: &["-p", "--prompt"],
+    resuming_words: &["-r", "--resume", "--session-id"],
+    model_flags: &["-m", "--model"],
     no_transcript_flags: &[],
     home_variable: "GEMINI_CLI_HOME",
     launch_variable: Some("GEMINI_PROJECT_DIR"),

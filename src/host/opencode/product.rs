@@ -16,6 +16,8 @@ pub const PRODUCT: &Product = &Product {
     has_status_line: false,
     ends_loops_in_silence: false,
     unattended_words: &["run"],
+    resuming_words: &["-c", "--continue", "-s", "--session"],
+    model_flags: &["-m", "--model"],
     no_transcript_flags: &[],
     home_variable: "XDG_CONFIG_HOME",
     launch_variable: None,

@@ -50,7 +50,7 @@ pub struct Card {
     pub findings: Vec<FindingRow>,
     pub pairs: Vec<[Phrase; 2]>,
     pub attempts: Vec<AttemptRow>,
-    /// For `stuck-runs`, the first first.
+    /// The runs of a stuck schedule, or else the earlier attempts of this run, the first first.
     pub runs: Vec<RunRow>,
     pub git: Option<GitState>,
     /// Why there is no git state.

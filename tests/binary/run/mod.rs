@@ -1,5 +1,6 @@
 //! `run`, around shell scripts that stand in for the client.
 
+mod attempts;
 mod guarding;
 mod stalls;
 
@@ -10,7 +11,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use crate::support::steps::Call;
-use crate::support::{BINARY, Ran, SESSION, Sandbox};
+use crate::support::{BINARY, Ran, SESSION, Sandbox, code_blocks, page};
 use serde_json::json;
 
 fn wired() -> Sandbox {
@@ -98,7 +99,7 @@ fn under_nohup_a_hangup_stays_ignored() {
 #[test]
 fn a_parked_run_exits_4_and_does_not_hold_up_the_next() {
     let sandbox = wired();
-    assert_eq!(guard(&sandbox, &["--mode", "observe"], &failing(&sandbox, 7)).code, 0);
+    assert_eq!(guard(&sandbox, &["--mode", "observe"], &failing(&sandbox, 7)).code, 3);
     let ran = guard(&sandbox, &[], &failing(&sandbox, 7));
     assert!(ran.code == 4 && ran.stderr.contains("error: no rule"), "{ran:?}");
     assert!(ran.stderr.contains(&format!("`retry-breaker card {SESSION}`")));
@@ -209,4 +210,20 @@ fn a_signal_arrives_once_whether_sent_to_the_run_or_to_its_group() {
 fn the_exit_code_is_known_under_a_parent_that_ignores_its_children() {
     let line = "trap '' CHLD; exec retry-breaker run -- sh -c 'exit 7'";
     assert_eq!(in_shell(&wired(), line).code, 7);
+}
+
+#[test]
+fn the_manuals_notify_command_posts_an_incident_to_a_webhook() {
+    let sandbox = wired();
+    let webhook = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let examples = code_blocks(&page("docs/unattended.md"), "sh");
+    let example = examples.iter().find(|example| example.contains("notify")).unwrap();
+    let address = format!("http://{}", webhook.server_addr());
+    assert!(example.contains("https://hooks.example.com"));
+    in_shell(&sandbox, &example.replace("https://hooks.example.com", &address)).ok();
+    guard(&sandbox, &[], &failing(&sandbox, 3));
+    let mut request = webhook.recv_timeout(Duration::from_secs(60)).unwrap().unwrap();
+    assert_eq!((request.method().as_str(), request.url()), ("POST", "/night"));
+    let incident: serde_json::Value = serde_json::from_reader(request.as_reader()).unwrap();
+    assert_eq!([&incident["call"], &incident["last_error"]], ["make", "error: no rule"]);
 }

@@ -117,6 +117,26 @@ fn a_token_budget_parks(host: Host) {
     assert!((2..=most).contains(&client.stage.runs()), "{} commands", client.stage.runs());
 }
 
+fn a_second_attempt_is_told_of_the_first(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    let stage = &client.stage;
+    stage.model.play([failures(&client, 3), vec![Turn::Finish, moving(&client)]].concat());
+    let mut command = [&["run", "--attempts", "2", "--"], host.command_line()].concat();
+    if host == Host::Codex {
+        command.insert(1, "--escalate=--model gpt-5.1");
+        command.extend(["-m", "gpt-5"]);
+    }
+    let ran = stage.sandbox.run(&command);
+    assert_eq!((ran.code, stage.check(), stage.runs()), (0, 0, 4), "{ran:?}");
+    let expected = if host == Host::Codex { 5 } else { 6 };
+    assert_eq!(stage.first_request_with("Attempt 1 got stuck"), Some(expected));
+    if host == Host::Codex {
+        assert_eq!(stage.model.models()[3..5], [r#""gpt-5""#, r#""gpt-5.1""#]);
+        stage.model.play(failures(&client, 40));
+        assert_eq!((stage.sandbox.run(&command).code, stage.runs()), (4, 10));
+    }
+}
+
 fn a_missing_binary_harms_nothing(host: Host) {
     let mut client = Client::in_mode(host, "block");
     let bin = client.stage.sandbox.root.join("bin");
@@ -153,6 +173,7 @@ on_each_host!(
     nothing_runs_while_paused,
     a_token_budget_parks,
     runs_that_fail_alike_are_refused,
+    a_second_attempt_is_told_of_the_first,
     a_missing_binary_harms_nothing
 );
 

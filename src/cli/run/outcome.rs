@@ -1,0 +1,128 @@
+//! Sees one attempt through, and says how it ended.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitStatus;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::sessions::{Halt, Sessions, Stuck};
+use super::supervise::{Finish, HELD_PATIENCE, Supervisor};
+use super::{Args, preflight};
+use crate::cli::exit::Exit;
+use crate::cli::stall;
+use crate::engine::units::show_duration;
+use crate::engine::{Alert, step, words};
+use crate::render::notification;
+use crate::render::terminal::{complain, short_id};
+use crate::system::signals;
+use crate::workspace::Workspace;
+
+/// A shell gives a command that a signal ended this code, plus the signal's number.
+const SIGNALLED: i32 = 128;
+
+pub struct Outcome {
+    pub exit: Exit,
+    /// Set if a loop, and nothing else, is why the attempt failed.
+    pub stuck: Option<Stuck>,
+}
+
+impl From<Exit> for Outcome {
+    fn from(exit: Exit) -> Self {
+        Self { exit, stuck: None }
+    }
+}
+
+/// An attempt whose hooks never spoke is parked under `run_id`.
+pub fn see_through(
+    supervisor: &mut Supervisor,
+    args: &Args,
+    deadline: Option<Instant>,
+    run_id: &str,
+    workspace: &Workspace,
+) -> Result<Outcome> {
+    let finish = supervisor.watch(args.stall, deadline)?;
+    supervisor.sessions.listen();
+    let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
+    let time_spent = format!(
+        "the run has spent its budget of {} (--max-time)",
+        show_duration(args.max_time.unwrap_or_default().as_secs().max(1))
+    );
+    if matches!(finish, Finish::OutOfTime) {
+        // Parked first, a client stops at its next hook and leaves its files in order.
+        park(&session_id, Alert::Budget, &time_spent, workspace);
+        supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
+    }
+    let halt = supervisor.sessions.halt();
+    if halt.is_some() || !matches!(finish, Finish::Exited(_)) {
+        supervisor.job.end()?;
+    }
+    supervisor.output.drain();
+    let stopped = |summary: &str| {
+        complain(&format!("{summary}, so it was stopped and parked.\n{}", card_hint(&session_id)));
+    };
+    let sessions = &supervisor.sessions;
+    match (finish, halt) {
+        (Finish::Stalled, _) => {
+            let summary = stall::summary(args.stall);
+            stopped(&summary);
+            park(&session_id, Alert::Stall, &summary, workspace);
+            return Ok(Exit::STALLED.into());
+        }
+        (Finish::OutOfTime, _) => {
+            stopped(&time_spent);
+            return Ok(Exit::PAUSED.into());
+        }
+        (_, Some(Halt::Parked { session_id, description })) => {
+            complain(&format!("{description}\n{}", card_hint(&session_id)));
+        }
+        (_, Some(Halt::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
+        (Finish::Held, None) => complain("the run was stopped, as its session was parked"),
+        (Finish::Exited(status), None) => return Ok(exited(status, sessions, args)),
+    }
+    let stuck = sessions.stuck().filter(|_| !sessions.was_stopped_from_outside());
+    Ok(Outcome { exit: Exit::PAUSED, stuck })
+}
+
+/// The command's own code, unless that would hide a loop, or that nothing guarded the run.
+fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Outcome {
+    let own = Exit(signals::exit_code(status).try_into().unwrap_or(1));
+    if let Some(stuck) = sessions.stuck().filter(|_| own.code() <= SIGNALLED) {
+        complain(&format!(
+            "the session ended inside a loop. {}\n{}",
+            words::one_line(&stuck.entry),
+            card_hint(&stuck.session.id)
+        ));
+        return Outcome { exit: Exit::LOOP, stuck: Some(stuck) };
+    }
+    match preflight::client_of(&args.command) {
+        Some(host) if sessions.latest().is_none() => {
+            complain(&format!(
+                "no hook event came from {}, so nothing guarded this run. Check its flags, and run \
+                 `retry-breaker doctor`.",
+                host.product().name
+            ));
+            own.max(Exit::ERROR).into()
+        }
+        _ => own.into(),
+    }
+}
+
+fn card_hint(session_id: &str) -> String {
+    format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
+}
+
+fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {
+    let project = workspace.project.name();
+    let ended =
+        step::Command::Ended { id: session_id, project, alert, summary: summary.to_owned() };
+    let recorded =
+        workspace.store().and_then(|store| workspace.command(store.session(session_id), ended));
+    match recorded.map(|(decision, _)| notification::of_decision(&decision)) {
+        Ok(Some(sequence)) if io::stderr().is_terminal() => {
+            let _ = io::stderr().write_all(sequence.as_bytes());
+        }
+        Ok(_) => {}
+        Err(error) => complain(&format!("{error:#}")),
+    }
+}
