@@ -27,12 +27,17 @@ pub fn for_prompt(card: &Card, workspace: &Workspace, out: &mut dyn Write) -> Re
         Path::new(project)
     };
     match Git::open(folder).and_then(|git| snapshot::take(&git, workspace.now)) {
-        Ok(snapshot) => writeln!(
-            out,
-            "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \
+        Ok(snapshot) => {
+            for file in &snapshot.contents.withheld {
+                complain(&render::snapshot::withheld(file));
+            }
+            writeln!(
+                out,
+                "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \
              Read their diff with: `{}`",
-            snapshot.diff
-        )?,
+                snapshot.diff
+            )?;
+        }
         Err(error) => complain(&format!("no snapshot was taken: {error:#}")),
     }
     Ok(())

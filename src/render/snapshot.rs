@@ -1,6 +1,7 @@
 //! What a snapshot holds, what it does not, and how to get it back.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::terminal::path;
 use crate::engine::text::counted;
@@ -8,6 +9,13 @@ use crate::restart::snapshot::Snapshot;
 
 /// A filter such as Git LFS can cover thousands of files.
 const MAX_NAMED: usize = 5;
+
+pub fn withheld(file: &Path) -> String {
+    format!(
+        "{} is not in the snapshot, as it may hold a secret that git was never given.",
+        path(file)
+    )
+}
 
 pub fn write(out: &mut dyn Write, snapshot: &Snapshot) -> io::Result<()> {
     let Snapshot { reference, commit, contents, .. } = snapshot;
@@ -17,10 +25,10 @@ pub fn write(out: &mut dyn Write, snapshot: &Snapshot) -> io::Result<()> {
         writeln!(out, "The files in {nested} are not in it, as that is a repository of its own.")?;
     }
     for file in &contents.withheld {
-        writeln!(out, "{} is not in it, as it is untracked and may hold secrets.", path(file))?;
+        writeln!(out, "{}", withheld(file))?;
     }
     if !contents.withheld.is_empty() {
-        writeln!(out, "Keep a copy of what is left out before you run `git clean`.")?;
+        writeln!(out, "Keep a copy of what is left out before you revert or run `git clean`.")?;
     }
     for (filter, files) in &contents.filtered {
         let mut names: Vec<String> = files.iter().take(MAX_NAMED).map(|file| path(file)).collect();

@@ -60,7 +60,8 @@ pub fn session_name(host: &str, id: &str) -> String {
 }
 
 pub fn path(path: &std::path::Path) -> String {
-    safe(&path.to_string_lossy())
+    // A line break in a name could pass for a line of ours.
+    safe(&path.to_string_lossy()).replace('\n', "\\n")
 }
 
 /// The width that `COLUMNS` gives.

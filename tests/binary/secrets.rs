@@ -197,6 +197,14 @@ fn values_known_by_their_context_appear_nowhere() {
 }
 
 #[test]
+fn a_token_in_the_place_of_a_user_appears_nowhere() {
+    for account in ["Zq7xK2mPw9Lr", "Zq7xK2mPw9Lr:", "Zq7xK2mPw9Lr:x-oauth-basic"] {
+        let address = format!("https://{account}@example.com/a/b");
+        assert_absent("Zq7xK2mPw9Lr", &plant(&address, "notes.txt"));
+    }
+}
+
+#[test]
 fn commit_hashes_and_ordinary_paths_survive() {
     let (hash, path) =
         ("9fceb02d0ae598e95dc970b74767f19372d61af8", "task-management-service_token.py");

@@ -192,12 +192,114 @@ fn untracked_secrets_are_left_out_and_named() {
     let before = working_tree(&sandbox);
     let printed = sandbox.run(&["snapshot"]).ok();
     for file in [".env", "web/.env.local", "id_rsa", "tls.key"] {
-        assert_mentions(&printed, &[&format!("\n{file} is not in it")]);
+        assert_mentions(&printed, &[&format!("\n{file} is not in the snapshot")]);
     }
     let saved = sandbox.git(&["ls-tree", "-r", "--name-only", references(&sandbox).trim()]);
     assert_eq!(saved, ".env.example\nenv.py\ntracked.pem\n");
     restore(&sandbox, &printed);
     assert_eq!(working_tree(&sandbox), before);
+}
+
+/// All of these are made up.
+const RANDOM: &str = "Zq7xK2mPw9Lr";
+
+fn private_key() -> String {
+    let marker = |word| format!("-----{word} OPENSSH PRIVATE KEY-----");
+    format!("{}\n{}\n{}\n", marker("BEGIN"), RANDOM.repeat(5), marker("END"))
+}
+
+fn saved_files(sandbox: &Sandbox) -> String {
+    sandbox.git(&["ls-tree", "-r", "--name-only", references(sandbox).trim()])
+}
+
+#[test]
+fn an_untracked_file_is_judged_by_its_contents_too() {
+    let utf16: Vec<u8> =
+        format!("\u{feff}password: {RANDOM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let secrets: [(&str, Vec<u8>); 12] = [
+        ("deploy_key", private_key().into()),
+        ("id_rsa.bak", private_key().replace('\n', "\r\n").into()),
+        ("account.json", serde_json::json!({"private_key": private_key()}).to_string().into()),
+        (
+            "values.yaml",
+            format!("tls:\n  key: |\n    {}", private_key().replace('\n', "\n    ")).into(),
+        ),
+        (".env-prod", "A=1".into()),
+        ("setenv.sh", "# mine\nexport DB_PASSWORD=sunflower\n".into()),
+        ("notes.md", format!("the token: ghp_{}", RANDOM.repeat(3)).into()),
+        ("local_settings.py", format!("DEBUG = True\nAPI_KEY = '{RANDOM}'\n").into()),
+        ("db.toml", format!("url = \"postgres://app:{RANDOM}@db/shop\"").into()),
+        ("mirror.sh", format!("git clone https://{RANDOM}@example.com/a").into()),
+        ("call.http", format!("GET /\nAuthorization: Bearer {RANDOM}{RANDOM}\n").into()),
+        ("saved.txt", utf16),
+    ];
+    let ordinary = [
+        ("test_login.py", "def test_login():\n    login(password=\"password123\")\n".to_owned()),
+        ("package.json", r#"{"dependencies": {"jsonwebtoken": "^9.0.2"}}"#.to_owned()),
+        ("lock.json", format!(r#"{{"integrity": "sha512-{RANDOM}{RANDOM}=="}}"#)),
+        ("compose.yml", "db:\n  environment:\n    POSTGRES_PASSWORD: postgres\n".to_owned()),
+        (".env.example", "API_KEY=your-key-here\nDB_PASSWORD=\n".to_owned()),
+        ("auth.js", "const token = await sha256base64(process.env.SECRET);\n".to_owned()),
+        ("README.md", format!("Set `GH_TOKEN=ghp_{}`.", "x".repeat(36))),
+        ("pem.go", "const header = \"-----BEGIN RSA PRIVATE KEY-----\"\n".to_owned()),
+        ("deploy_key.pub", format!("ssh-ed25519 AAAAC3Nza{RANDOM} me@example.com")),
+        ("ci.yml", "env:\n  NPM_TOKEN: ${{ secrets.NPM_TOKEN }}\n".to_owned()),
+    ];
+    let sandbox = repository("true");
+    for (name, bytes) in &secrets {
+        sandbox.write(name, bytes);
+    }
+    for (name, text) in &ordinary {
+        sandbox.write(name, text);
+    }
+    let printed = sandbox.run(&["snapshot"]).ok();
+    let mut expected = ordinary.map(|(name, _)| name);
+    expected.sort_unstable();
+    assert_eq!(saved_files(&sandbox).lines().collect::<Vec<_>>(), expected);
+    for (name, _) in secrets {
+        assert_mentions(&printed, &[&format!("\n{name} is not in the snapshot")]);
+    }
+}
+
+#[test]
+fn a_secret_typed_into_a_tracked_file_is_left_out_and_survives_the_restore() {
+    let sandbox = repository(&format!(
+        "for file in .env hidden.ini edited.ini; do echo 'name = shop' > $file; done
+         echo 'api_key = {RANDOM}old' > fixture.ini; git add .; git commit -m first
+         git update-index --skip-worktree .env; git update-index --assume-unchanged hidden.ini
+         echo 'PIN=1234' >> .env; echo 'more = work' >> fixture.ini
+         for file in hidden.ini edited.ini; do echo 'api_key = {RANDOM}' >> $file; done"
+    ));
+    let before = working_tree(&sandbox);
+    let printed = sandbox.run(&["snapshot"]).ok();
+    assert_mentions(&printed, &[".env is not in", "hidden.ini is not in", "edited.ini is not in"]);
+    let changed = sandbox.git(&["diff", "--name-only", "HEAD", references(&sandbox).trim()]);
+    assert_eq!(changed, "fixture.ini\n");
+    restore(&sandbox, &printed);
+    assert_eq!(working_tree(&sandbox), before);
+}
+
+#[test]
+fn a_files_name_sends_no_escape_code_and_is_still_spared() {
+    let sandbox = repository("echo 1 > a.txt");
+    let secret = sandbox.write("x\x1b[2J\u{9b}\n.pem", "secret");
+    let printed = sandbox.run_on_terminal(&["snapshot"], "").ok();
+    assert!(!printed.contains("\x1b[2J") && !printed.contains('\u{9b}'), "{printed:?}");
+    sandbox.git(&["add", "."]);
+    restore(&sandbox, &printed);
+    assert!(secret.exists());
+}
+
+#[test]
+fn modes_and_links_are_taken_from_the_index_where_git_distrusts_the_disk() {
+    let sandbox = repository(
+        "touch plain program; chmod +x program; ln -s plain link; git add .; git commit -m first
+         git config core.fileMode false; git config core.symlinks false
+         rm link; git checkout link; touch new; chmod +x plain new; chmod -x program",
+    );
+    sandbox.run(&["snapshot"]).ok();
+    let changes = sandbox.git(&["diff", "--summary", "HEAD", references(&sandbox).trim()]);
+    assert_eq!(changes, " create mode 100644 new\n");
 }
 
 /// ROT13 stands in for git-crypt.

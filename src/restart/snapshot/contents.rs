@@ -8,73 +8,145 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::import::{Content, Mode, TreeEntry, native, quoted};
-use crate::engine::text::listed;
+use super::secrets::{has_new_secret, is_named_like_a_secret};
 use crate::restart::git::Git;
-
-/// Files that hold secrets by convention, and that nobody has chosen to give to git.
-const SECRET_FILES: &[&str] = &[
-    ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd",
-    ".dev.vars", "credentials", "credentials.json", "secrets.json", "secrets.toml", "secrets.yaml",
-    "secrets.yml", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
-];
-const SECRET_EXTENSIONS: &[&str] =
-    &["env", "pem", "key", "p12", "pfx", "jks", "keystore", "tfstate", "tfvars"];
-/// `.env.example` is there to be shared.
-const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
 
 #[derive(Default)]
 pub struct Contents {
     pub entries: Vec<TreeEntry>,
     /// Submodules and other nested repositories, whose contents are theirs to keep.
     pub nested: Vec<PathBuf>,
-    /// Untracked files that are left out, as they may hold secrets.
+    /// Files that may hold a secret which git was never given. Of a tracked one the snapshot has
+    /// the index's version, and of an untracked one nothing.
     pub withheld: Vec<PathBuf>,
     /// The files that went through each clean filter.
     pub filtered: BTreeMap<String, Vec<PathBuf>>,
 }
 
+/// A file as git's index has it.
+struct Indexed {
+    mode: Mode,
+    object: String,
+    /// Git was told not to look at it, by `--skip-worktree` or `--assume-unchanged`.
+    is_hidden: bool,
+    /// Outside a sparse checkout, this is set and the file is absent.
+    skips_worktree: bool,
+}
+
+type Index<'a> = BTreeMap<&'a [u8], Indexed>;
+
+/// What git believes of the file system, from `core.fileMode` and `core.symlinks`.
+struct FileSystem {
+    has_executable_bit: bool,
+    has_links: bool,
+}
+
+impl FileSystem {
+    fn of(git: &Git) -> Self {
+        let is_on = |key| !git.text(&["config", "--bool", key]).is_ok_and(|value| value == "false");
+        Self { has_executable_bit: is_on("core.fileMode"), has_links: is_on("core.symlinks") }
+    }
+
+    /// The mode that `git add` would store.
+    fn mode(&self, on_disk: Mode, indexed: Option<Mode>) -> Mode {
+        match indexed {
+            _ if !on_disk.is_file() => on_disk,
+            Some(Mode::Link) if !self.has_links => Mode::Link,
+            _ if self.has_executable_bit => on_disk,
+            Some(Mode::Program) => Mode::Program,
+            _ => Mode::File,
+        }
+    }
+}
+
+fn read_index(listing: &[u8]) -> Index<'_> {
+    let read = |row| {
+        let (described, path) = <[u8]>::split_at(row, memchr::memchr(b'\t', row)?);
+        let described = String::from_utf8_lossy(described);
+        let [tag, mode, object, ..] = described.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let skips_worktree = tag.eq_ignore_ascii_case("s");
+        let is_hidden = skips_worktree || tag == tag.to_ascii_lowercase();
+        let mode = Mode::named(mode)?;
+        Some((&path[1..], Indexed { mode, object: object.to_owned(), is_hidden, skips_worktree }))
+    };
+    fields(listing).filter_map(read).collect()
+}
+
 impl Contents {
     pub fn of(git: &Git) -> Result<Self> {
         let mut contents = Self::default();
-        let mut paths = BTreeSet::new();
-        let index = git.bytes(&["ls-files", "-z", "--stage", "-t"])?;
-        for row in fields(&index) {
-            let tab = memchr::memchr(b'\t', row).context("git listed a file without its name")?;
-            let path = &row[tab + 1..];
-            paths.insert(path);
-            let described = String::from_utf8_lossy(&row[..tab]);
-            let [tag, mode, object, ..] = described.split(' ').collect::<Vec<_>>()[..] else {
-                continue;
-            };
-            // A submodule keeps its place, and so does a file that a sparse checkout leaves out.
-            let is_absent =
-                || tag == "S" && git.root.join(native(path)).symlink_metadata().is_err();
-            if let Some(mode) =
-                Mode::named(mode).filter(|mode| *mode == Mode::Submodule || is_absent())
-            {
-                contents.add(path, mode, Content::Object(object.to_owned()));
+        let file_system = FileSystem::of(git);
+        let listing = git.bytes(&["ls-files", "-z", "--stage", "-v"])?;
+        let index = read_index(&listing);
+        for (path, indexed) in &index {
+            let file = native(path);
+            let is_absent = || git.root.join(&file).symlink_metadata().is_err();
+            let keeps_indexed =
+                indexed.mode == Mode::Submodule || (indexed.skips_worktree && is_absent());
+            let is_hidden_secret =
+                indexed.is_hidden && is_named_like_a_secret(&file) && !keeps_indexed;
+            if keeps_indexed || is_hidden_secret {
+                contents.add(path, indexed.mode, Content::Indexed(indexed.object.clone()));
+            }
+            if is_hidden_secret {
+                contents.withheld.push(file);
+            } else {
+                contents.add_from_disk(&git.root, path, |mode| {
+                    file_system.mode(mode, Some(indexed.mode))
+                })?;
             }
         }
         let untracked = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?;
         for path in fields(&untracked) {
-            if may_hold_secrets(path) {
+            if is_named_like_a_secret(&native(path)) {
                 contents.withheld.push(native(path));
             } else {
-                paths.insert(path);
+                contents.add_from_disk(&git.root, path, |mode| file_system.mode(mode, None))?;
             }
         }
-        for path in paths {
-            contents.add_from_disk(&git.root, path)?;
-        }
+        contents.entries.sort_by(|a, b| a.path.cmp(&b.path));
         contents.apply_filters(git)?;
+        contents.withhold_by_contents(git, &index)?;
         Ok(contents)
+    }
+
+    /// A filtered file is not judged, since its filter may be what encrypts it.
+    fn withhold_by_contents(&mut self, git: &Git, index: &Index) -> Result<()> {
+        let modified = git.bytes(&["ls-files", "-z", "--modified"])?;
+        let modified: BTreeSet<&[u8]> = fields(&modified).collect();
+        for mut entry in std::mem::take(&mut self.entries) {
+            let indexed = index.get(&entry.path[..]);
+            let may_differ =
+                indexed.is_none_or(|it| it.is_hidden || modified.contains(&entry.path[..]));
+            let known = || {
+                let blob = indexed.and_then(|it| git.bytes(&["cat-file", "blob", &it.object]).ok());
+                blob.unwrap_or_default()
+            };
+            let file = native(&entry.path);
+            if may_differ && entry.is_file_on_disk() && has_new_secret(&git.root.join(&file), known)
+            {
+                self.withheld.push(file);
+                let Some(indexed) = indexed else { continue };
+                entry.mode = indexed.mode;
+                entry.content = Content::Indexed(indexed.object.clone());
+            }
+            self.entries.push(entry);
+        }
+        Ok(())
     }
 
     fn add(&mut self, path: &[u8], mode: Mode, content: Content) {
         self.entries.push(TreeEntry { path: path.to_owned(), mode, content });
     }
 
-    fn add_from_disk(&mut self, root: &Path, path: &[u8]) -> Result<()> {
+    fn add_from_disk(
+        &mut self,
+        root: &Path,
+        path: &[u8],
+        stored_mode: impl Fn(Mode) -> Mode,
+    ) -> Result<()> {
         let relative = native(path);
         // The index may still list what was in a folder that is now a link.
         let mut folders = relative.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
@@ -89,7 +161,7 @@ impl Contents {
             found => found.with_context(|| format!("cannot read {}", file.display()))?,
         };
         if let Some(mode) = Mode::of(&found) {
-            self.add(path, mode, Content::OnDisk);
+            self.add(path, stored_mode(mode), Content::OnDisk);
         } else if file.join(".git").exists() {
             self.nested.push(relative);
         }
@@ -98,10 +170,8 @@ impl Contents {
 
     /// A clean filter may be what encrypts a file, so such a file is stored as `git add` would.
     fn apply_filters(&mut self, git: &Git) -> Result<()> {
-        let is_read =
-            |entry: &TreeEntry| entry.mode.is_file() && matches!(entry.content, Content::OnDisk);
         let files: Vec<usize> =
-            (0..self.entries.len()).filter(|&at| is_read(&self.entries[at])).collect();
+            (0..self.entries.len()).filter(|&at| self.entries[at].is_file_on_disk()).collect();
         let paths: Vec<&[u8]> = files.iter().map(|&at| &self.entries[at].path[..]).collect();
         let answer = git.bytes_from(&["check-attr", "-z", "--stdin", "filter"], &paths.join(&0))?;
         // Each answer is a path, the attribute's name and its value.
@@ -129,7 +199,7 @@ impl Contents {
         let objects = String::from_utf8(git.bytes_from(&store, paths.as_bytes())?)?;
         for (&at, object) in files.iter().zip(objects.lines()) {
             let entry = &mut self.entries[at];
-            entry.content = Content::Object(object.to_owned());
+            entry.content = Content::Filtered(object.to_owned());
             self.filtered.entry(filter.to_owned()).or_default().push(native(&entry.path));
         }
         Ok(())
@@ -138,13 +208,4 @@ impl Contents {
 
 fn fields(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split(|&b| b == 0).filter(|field| !field.is_empty())
-}
-
-fn may_hold_secrets(path: &[u8]) -> bool {
-    let path = String::from_utf8_lossy(path).to_ascii_lowercase();
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    listed(SECRET_FILES, name)
-        || listed(SECRET_EXTENSIONS, extension)
-        || (name.starts_with(".env.") && !listed(TEMPLATE_EXTENSIONS, extension))
 }

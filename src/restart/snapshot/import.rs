@@ -19,10 +19,18 @@ pub struct TreeEntry {
     pub content: Content,
 }
 
+impl TreeEntry {
+    pub fn is_file_on_disk(&self) -> bool {
+        self.mode.is_file() && matches!(self.content, Content::OnDisk)
+    }
+}
+
 pub enum Content {
     OnDisk,
-    /// The id of what git has already.
-    Object(String),
+    /// The id of the index's version.
+    Indexed(String),
+    /// The id of what a clean filter made of the file.
+    Filtered(String),
 }
 
 /// Git's file modes.
@@ -110,8 +118,9 @@ fn write_entry(entry: &TreeEntry, file: &Path, stream: &mut impl Write) -> Resul
     let mode = entry.mode as u32;
     let path = quoted(&entry.path);
     match &entry.content {
-        Content::Object(id) => writeln!(stream, "M {mode:o} {id} {path}")?,
-        Content::OnDisk if entry.mode == Mode::Link => {
+        Content::Indexed(id) | Content::Filtered(id) => writeln!(stream, "M {mode:o} {id} {path}")?,
+        // With `core.symlinks` off, a link is a plain file that holds its target.
+        Content::OnDisk if file.is_symlink() => {
             let target = fs::read_link(file)?.into_os_string().into_encoded_bytes();
             writeln!(stream, "M {mode:o} inline {path}\ndata {}", target.len())?;
             stream.write_all(&target)?;

@@ -2,12 +2,18 @@
 
 mod contents;
 mod import;
+mod secrets;
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::git::Git;
+use crate::engine::text::plain;
 use contents::Contents;
+pub use import::native;
 use import::{Commit, Content, Mode, TreeEntry};
+pub use secrets::is_named_like_a_secret;
 
 const MAX_IN_ONE_SECOND: u32 = 1000;
 /// With `submodule.recurse` set, git would reset the submodules, whose work no snapshot holds. And
@@ -40,8 +46,7 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
     // A restore must run git's filters on the filtered files and on no others, so those files get
     // a commit of their own to be restored from.
     if has_filtered {
-        let is_filtered =
-            |entry: &&TreeEntry| entry.mode.is_file() && !matches!(entry.content, Content::OnDisk);
+        let is_filtered = |entry: &&TreeEntry| matches!(entry.content, Content::Filtered(_));
         let entries = contents.entries.iter().filter(is_filtered).collect();
         commits.push(Commit { message: "The filtered files of the working tree", entries });
     }
@@ -63,11 +68,10 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
         options += "-c core.autocrlf=false ";
     }
     let mut restore = format!("git {options}{RESTORE} --source={reference} -- :/");
-    // If a withheld file is added to git later, the restore would delete it for being absent from
-    // the snapshot.
+    // The restore would overwrite a withheld file with the index's version, or delete one that has
+    // been added to git since.
     for file in &contents.withheld {
-        let spared = format!(":(top,exclude,literal){}", file.display());
-        restore += &format!(" {}", shlex::try_quote(&spared)?);
+        restore += &format!(" {}", shlex::try_quote(&excluding(file))?);
     }
     if has_filtered {
         restore += &format!(" && git {RESTORE} --overlay --source={reference}~1 -- :/");
@@ -79,6 +83,20 @@ pub fn take(git: &Git, now: u64) -> Result<Snapshot> {
     };
     let commit = git.text(&["rev-parse", "--short", &reference])?;
     Ok(Snapshot { reference, commit, contents, restore, diff, may_convert })
+}
+
+/// A pathspec that leaves the file out. A name that cannot be printed as it is, such as one with an
+/// escape code in it, is matched by a `?` for each odd byte.
+fn excluding(file: &Path) -> String {
+    let is_printable = |name: &&str| plain(name) == *name && !name.contains(['\n', '\t']);
+    if let Some(name) = file.to_str().filter(is_printable) {
+        return format!(":(top,exclude,literal){name}");
+    }
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
+    let bytes = file.as_os_str().as_encoded_bytes().iter();
+    let pattern: String =
+        bytes.map(|byte| if is_plain(byte) { char::from(*byte) } else { '?' }).collect();
+    format!(":(top,exclude){pattern}")
 }
 
 fn unused_reference(git: &Git, now: u64) -> Result<String> {

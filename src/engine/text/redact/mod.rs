@@ -18,6 +18,12 @@ use commands::Command;
 use value::run_end;
 
 pub const REDACTED: &str = "[redacted]";
+/// The two marker lines of a private key, and one line of its body.
+const MIN_KEY_BYTES: usize = 100;
+const MIN_GENERATED: usize = 10;
+const MIN_SCATTERED_NUMBERS: usize = 3;
+const PLACEHOLDER_WORDS: &[&str] =
+    &["example", "xxxx", "your", "changeme", "change-me", "change_me", "placeholder", "dummy"];
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     let secrets = secrets_in(text);
@@ -33,6 +39,40 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         copied = secret.end;
     }
     Cow::Owned(out + &text[copied..])
+}
+
+/// Whether a file's text holds a real secret. This asks for more than [`redact`], since a file that
+/// is judged so is left out of a snapshot: `password = "hunter2"` in a test does not count.
+pub fn holds_secret(text: &str) -> bool {
+    let mut settings = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    let is_env_file = settings.all(|line| line.is_empty() || assigns_variable(line));
+    secrets_in(text).into_iter().any(|range| {
+        let secret = &text[range];
+        let is_key = secret.contains("PRIVATE KEY") && secret.len() >= MIN_KEY_BYTES;
+        let is_real = is_env_file || shapes::token(secret, 0).is_some() || is_generated(secret);
+        is_key || (is_real && !is_placeholder(secret))
+    })
+}
+
+/// `DB_PASSWORD=x`, or `export DB_PASSWORD=x`.
+fn assigns_variable(line: &str) -> bool {
+    let is_in_variable = |b: u8| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_';
+    let line = line.strip_prefix("export ").unwrap_or(line);
+    line.split_once('=').is_some_and(|(name, _)| name.bytes().all(is_in_variable))
+}
+
+/// Digits are scattered through it. In `password123` and `sha256_digest` they stand together.
+fn is_generated(secret: &str) -> bool {
+    let value = secret.rsplit(' ').next().unwrap_or(secret);
+    let numbers = value.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
+    value.len() >= MIN_GENERATED
+        && numbers.count() >= MIN_SCATTERED_NUMBERS
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && !value.contains(['(', '[', '.'])
+}
+
+fn is_placeholder(secret: &str) -> bool {
+    super::mentions(&secret.to_ascii_lowercase(), PLACEHOLDER_WORDS)
 }
 
 fn secrets_in(text: &str) -> Vec<Range<usize>> {
@@ -76,7 +116,7 @@ fn secret_from(text: &str, lower: &str, at: usize, command: &mut Command) -> Opt
     if !is_in_name(bytes[at]) {
         command.see_punctuation(bytes, at);
         return match bytes[at] {
-            b':' => shapes::url_password(text, at),
+            b':' => shapes::url_account(text, at),
             b'@' => shapes::dsn_password(text, at),
             b'<' => commands::here_string(text, at),
             _ => None,

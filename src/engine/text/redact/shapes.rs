@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::value::{is_reference, run_end};
 use crate::engine::text::cut::{prefix, suffix};
-use crate::engine::text::{listed, opening};
+use crate::engine::text::{listed, opening, words};
 
 /// Prefixes that only tokens have. The last two open a key's body, and a PEM file in base64.
 const TOKEN_PREFIXES: &[&str] = &[
@@ -33,6 +33,12 @@ const MIN_KEY_LINE: usize = 20;
 const MAX_KEY_GAP: usize = 160;
 /// Room for a user's name and a password.
 const MAX_ACCOUNT: usize = 256;
+/// What services ask for in the password's place when the user's place holds a token.
+const DUMMY_PASSWORDS: &[&str] = &["x-oauth-basic", "api_token"];
+const MIN_TOKEN_AS_USER: usize = 8;
+/// A name may end in a year, and be written like `JohnDoe`.
+const MAX_DIGITS_IN_NAME: usize = 4;
+const MAX_CAPITALS_IN_NAME: usize = 2;
 
 pub fn token(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[at..];
@@ -107,8 +113,9 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
-/// `postgres://app:secret@db`, from its first colon.
-pub fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
+/// The secret part of an address's account, from the colon before `//`: the password in
+/// `postgres://app:secret@db`, and all of `https://TOKEN:x-oauth-basic@host`.
+pub fn url_account(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = text[at..].strip_prefix("://")?;
     let start = text.len() - rest.len();
     // Stopping at the next address keeps a text of addresses linear.
@@ -116,8 +123,8 @@ pub fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
     let url = &rest[..run_end(rest, 0, |b| !b.is_ascii_whitespace() && !b"\"'".contains(&b))];
     let authority = url.split('/').next()?;
     let Some((user, after)) = authority.split_once(':') else {
-        let user = authority.rfind('@').filter(|&length| length >= 2 * MIN_TOKEN_BODY)?;
-        return Some(start..start + user);
+        let user = &authority[..authority.rfind('@')?];
+        return if is_token(user, "") { Some(start..start + user.len()) } else { None };
     };
     let password = user.len() + 1;
     let is_port = after.bytes().all(|b| b.is_ascii_digit()) || after.starts_with(['$', '{', ':']);
@@ -127,10 +134,32 @@ pub fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
         // A password may have a slash in it, which nobody escaped.
         None => password + url[password..].find('@')?,
     };
-    if is_reference(&url[password..end]) {
-        return None;
+    if is_token(user, &url[password..end]) {
+        Some(start..start + end)
+    } else if is_reference(&url[password..end]) {
+        None
+    } else {
+        Some(start + password..start + end)
     }
-    Some(start + password..start + end)
+}
+
+/// Whether the user in an address is really a token. Tokens have no common shape, so it is taken
+/// for one unless it reads as a name: `alice`, `ec2-user`, `x-access-token`.
+fn is_token(user: &str, password: &str) -> bool {
+    let is_word = |word: &str| {
+        let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let capitals = letters.bytes().filter(u8::is_ascii_uppercase).count();
+        word.len() < MIN_RANDOM_RUN
+            && word.len() - letters.len() <= MAX_DIGITS_IN_NAME
+            && !letters.contains(|c: char| c.is_ascii_digit())
+            && (capitals <= MAX_CAPITALS_IN_NAME || capitals == letters.len())
+    };
+    let is_name = words(&user.replace("%40", "@")).all(is_word);
+    let is_long = user.len() >= 2 * MIN_TOKEN_BODY;
+    !is_reference(user)
+        && (listed(DUMMY_PASSWORDS, password)
+            || (is_long && password.is_empty())
+            || (user.len() >= MIN_TOKEN_AS_USER && !is_name))
 }
 
 /// `app:secret@tcp(db:3306)/shop`, as Go's MySQL driver takes it, from its `@`.

@@ -52,6 +52,40 @@ fn a_secret_that_is_being_stored_or_typed_goes() {
 }
 
 #[test]
+fn a_user_that_does_not_read_as_a_name_is_a_token() {
+    for account in [
+        "9f8e7d6c5b4a39281706f5e4d3c2b1a09f8e7d6c:x-oauth-basic",
+        "9f8e7d6c5b4a39281706f5e4d3c2b1a09f8e7d6c:",
+        "9f8e7d6c5b4a3928:X",
+        "Zq7xK2mPw9Lr",
+        "Zq7xK2mPw9Lr:$EMPTY",
+        "wKdmRtQzLpVb",
+        "qwhzkvmtrplsdnbcxg:x",
+        "3f2a9c1e-77b0-4d5e-9a41-0c6f1b2d8e73",
+        "7731904452:x",
+        "sesame:x-oauth-basic",
+    ] {
+        for (before, after) in [("git clone https://", "@example.com/a"), ("git+ssh://", "@h:22")] {
+            let redacted = redact(&format!("{before}{account}{after}")).into_owned();
+            assert_eq!(redacted, format!("{before}{REDACTED}{after}"), "{account}");
+        }
+    }
+}
+
+#[test]
+fn a_user_that_reads_as_a_name_stays() {
+    for user in [
+        "git", "alice", "ec2-user", "JohnDoe1987", "first.last", "x-access-token", "__token__",
+        "k8s", "ann%40example.com", "ADMINISTRATOR", "$GITHUB_TOKEN", "${CI_JOB_TOKEN}",
+    ] {
+        let bare = format!("https://{user}@example.com/a");
+        assert_eq!(redact(&bare), bare);
+        let with_password = format!("https://{user}:hunter2@example.com");
+        assert_eq!(redact(&with_password), with_password.replace("hunter2", REDACTED));
+    }
+}
+
+#[test]
 fn a_token_in_the_place_of_a_user_goes_too() {
     let token = format!("ghp_{}", "Zq7".repeat(12));
     assert_eq!(
