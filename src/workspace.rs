@@ -32,7 +32,11 @@ impl Workspace {
     pub fn here() -> Result<Self> {
         let cwd = std::env::current_dir()
             .context("the working folder is gone: change to one that exists")?;
-        Ok(Self::of(Project::of_working_folder(&cwd, crate::host::kill_switch_dir())))
+        Ok(Self::in_folder(&cwd))
+    }
+
+    pub fn in_folder(cwd: &Path) -> Self {
+        Self::of(Project::of_working_folder(cwd, crate::host::kill_switch_dir()))
     }
 
     pub fn of_event(host: &dyn Host, input: &Input) -> Self {

@@ -14,7 +14,7 @@ use crate::engine::{Context, Decision, Job, words};
 use crate::host::{self, Calls, Host, Input, Reach};
 use crate::render::{notification, paused};
 use crate::store::pause::Pause;
-use crate::store::{JOB_VARIABLE, RUN_VARIABLE, RunReport, SessionStore, Store};
+use crate::store::{JOB_VARIABLE, RunReport, SessionStore, Store, current_run};
 use crate::workspace::Workspace;
 use live::Live;
 
@@ -49,7 +49,7 @@ pub fn answer(host: &'static dyn Host, input: &Input, json: Option<&str>) -> Rep
     if let Some(pause) = &pause {
         hold(host, input, pause, parked().is_some(), &workspace, &mut reply);
     }
-    if let (Ok(run), Some(store)) = (std::env::var(RUN_VARIABLE), store) {
+    if let (Some(run), Some(store)) = (current_run(), store) {
         let report = RunReport {
             session_id: input.session_id.clone(),
             pid: host.client_pid(),
@@ -83,7 +83,7 @@ fn track(
         root: &project.root.to_string_lossy(),
         on_default_branch: &|| project.is_on_default_branch(),
         // `run` takes the client's output, so no terminal UI works under it.
-        presence: match std::env::var_os(RUN_VARIABLE) {
+        presence: match current_run() {
             Some(_) => Presence::Absent,
             None => host.presence(),
         },

@@ -26,6 +26,16 @@ pub trait Wiring: Sync {
     /// The file's text with the wiring in it and up to date. Doing that twice changes nothing.
     fn wire(&self, file: &UserFile, request: &Installation) -> Result<String>;
 
+    /// The part of a request that must not go into the shared `file`: the local file to put it in,
+    /// and that file's new text.
+    fn wire_locally(
+        &self,
+        _file: &UserFile,
+        _request: &Installation,
+    ) -> Result<Option<(UserFile, String)>> {
+        Ok(None)
+    }
+
     /// The file's text without the wiring, or `None` if the file should go.
     fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>>;
 
@@ -34,6 +44,11 @@ pub trait Wiring: Sync {
 
     /// The events that report a failed shell command to the hook, in a made-up session in `folder`.
     fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value>;
+
+    /// The folder that the command line tells the client to work in.
+    fn chosen_folder<'a>(&self, _start: &Startup<'a>) -> Option<&'a str> {
+        None
+    }
 
     /// Files that come and go with the wiring in `file`.
     fn companions(&self, _file: &Path) -> Vec<Companion> {
@@ -108,6 +123,7 @@ impl Layer {
 }
 
 /// Where a client would be started.
+#[derive(Clone)]
 pub struct Folders {
     /// The working folder.
     pub start: PathBuf,
@@ -122,6 +138,28 @@ pub struct Folders {
 pub struct Startup<'a> {
     pub version: Option<Version>,
     pub arguments: &'a [String],
+}
+
+impl<'a> Startup<'a> {
+    /// Each of these flags on the command line, with what is probably its value.
+    pub fn flags(&self, names: &[&str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let arguments = self.arguments;
+        arguments.iter().enumerate().filter_map(move |(at, argument)| {
+            let next = arguments.get(at + 1).map_or("", String::as_str);
+            let (name, value) = argument.split_once('=').unwrap_or((argument, next));
+            Some((name, value)).filter(|_| names.contains(&name))
+        })
+    }
+
+    /// A variable as the client would get it, also from `env NAME=value CLIENT`.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let assigned =
+            self.arguments.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+        assigned
+            .map(str::to_owned)
+            .or_else(|| std::env::var(name).ok())
+            .filter(|value| !value.is_empty())
+    }
 }
 
 /// What `install` was asked for.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::host::launcher::PROGRAM;
 use crate::render::terminal::path;
-use crate::system::home_dir;
+use crate::system::{home_dir, real_path};
 
 /// This binary, at a path that no package manager will delete.
 pub struct Binary {
@@ -24,10 +24,10 @@ impl Binary {
         let own = env::current_exe().context("cannot tell where this binary is")?;
         let file_name = format!("{PROGRAM}{EXE_SUFFIX}");
         // A link on PATH is better than its target, which an upgrade may move.
-        if let Some(found) = first_on_path(None).filter(|found| is_same_file(found, &own)) {
+        if let Some(found) = first_on_path(None).filter(|found| starts(found, &own)) {
             return Ok(Self { path: found, is_on_path: true });
         }
-        if !is_in_environment(&fs::canonicalize(&own).unwrap_or_else(|_| own.clone())) {
+        if !is_in_environment(&real_path(&own)) {
             // `uninstall` and `doctor` recognise the wiring by this file name.
             if !own.ends_with(&file_name) {
                 bail!("rename {} to {file_name}, then install it", own.display());
@@ -37,7 +37,17 @@ impl Binary {
 
         // Where uv, pipx and some clients put their programs on every system, so often on PATH.
         let home = home_dir().context("there is no home folder to copy the binary to: set HOME")?;
-        let folder = home.join(".local").join("bin");
+        let mut folder = home.join(".local").join("bin");
+        let usual = folder.join(&file_name);
+        let is_taken = usual.exists() && !usual.is_symlink() && !is_earlier_copy(&usual);
+        if is_taken {
+            writeln!(
+                out,
+                "{} is not a copy of this program, so it is left as it is.",
+                path(&usual)
+            )?;
+            folder = home.join(".local").join("libexec").join(PROGRAM);
+        }
         let copy = folder.join(file_name);
         if copy.is_symlink() && copy.exists() {
             writeln!(out, "Using {}, which another installer keeps up to date.", path(&copy))?;
@@ -83,8 +93,25 @@ fn first_on_path(planned: Option<&Path>) -> Option<PathBuf> {
         .find(|found| !is_in_environment(found))
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).ok() == fs::canonicalize(other).ok()
+/// Whether a command is this binary, or the npm package's script that starts it. That script lies
+/// in the `node_modules` that holds the binary too.
+fn starts(command: &Path, binary: &Path) -> bool {
+    let command = real_path(command);
+    let binary = real_path(binary);
+    let package = command
+        .ancestors()
+        .nth(2)
+        .filter(|it| it.ends_with(Path::new("node_modules").join(PROGRAM)));
+    command == binary
+        || package.and_then(Path::parent).is_some_and(|modules| binary.starts_with(modules))
+}
+
+/// Every version is a binary file with this variable's name in it. A person's wrapper is text.
+fn is_earlier_copy(file: &Path) -> bool {
+    let bytes = fs::read(file).unwrap_or_default();
+    !bytes.starts_with(b"#!")
+        && bytes.contains(&0)
+        && memchr::memmem::find(&bytes, b"RETRY_BREAKER_HOME").is_some()
 }
 
 /// By a rename, so that a hook which starts meanwhile finds a whole program.

@@ -48,11 +48,15 @@ pub fn install(
         status_line: extras.status_line,
     };
     let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
+    let local = wiring.wire_locally(&file, &request)?;
     let band = wanted_band(host, extras, &file.path, &request.launcher)?;
     let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
     companions.retain(|companion| !companion.path.exists() || is_outdated(&companion.path));
     if target.dry_run {
         preview(&file, &text, out)?;
+        if let Some((file, text)) = &local {
+            preview(file, text, out)?;
+        }
         for companion in companions {
             writeln!(out, "Would create {}", path(&companion.path))?;
         }
@@ -61,16 +65,7 @@ pub fn install(
         }
         return Ok(());
     }
-    let changed = file.text.as_ref() != Some(&text);
-    if changed {
-        file.save(&text)?;
-    }
-    // Without this note `uninstall` still works, but cannot tell an empty file from none.
-    if let Ok(store) = &workspace.store
-        && !wiring.is_wired(&file)
-    {
-        let _ = store.note_install(&file.path, &OriginalFile::of(file.text.as_deref()));
-    }
+    let changed = save(host, &file, &text, workspace)?;
     for companion in companions {
         UserFile::open(&companion.path)?.save(&companion.text)?;
         writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;
@@ -90,9 +85,32 @@ pub fn install(
         "{} {}{}",
         if changed { "Wired into" } else { "Already wired into" },
         path(&file.path),
-        if extras.status_line { ", with the status line" } else { "" }
+        if extras.status_line && local.is_none() { ", with the status line" } else { "" }
     )?;
+    if let Some((file, text)) = &local {
+        save(host, file, text, workspace)?;
+        writeln!(
+            out,
+            "The status line is in {}, since a shared one would hide a teammate's own.",
+            path(&file.path)
+        )?;
+    }
     advise(host, &request, &file.path, out)
+}
+
+/// Says whether the file changed.
+fn save(host: &dyn Host, file: &UserFile, text: &str, workspace: &Workspace) -> Result<bool> {
+    if file.text.as_deref() == Some(text) {
+        return Ok(false);
+    }
+    file.save(text)?;
+    // Without this note `uninstall` still works, but cannot tell an empty file from none.
+    if let Ok(store) = &workspace.store
+        && !host.wiring().is_wired(file)
+    {
+        let _ = store.note_install(&file.path, &OriginalFile::of(file.text.as_deref()));
+    }
+    Ok(true)
 }
 
 /// The band that was asked for, or that is there already and is kept up to date.

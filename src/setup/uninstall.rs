@@ -28,11 +28,28 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
     } else {
         Layer::Project
     });
+    // A plain `install --statusline` leaves the status line, and no hook, in the local file.
+    let commands = wiring.survey(&folders, &Startup::default()).commands;
+    if layer == Layer::Project
+        && is_wired(Layer::Local)
+        && commands.iter().all(|hook| hook.layer != Layer::Local)
+    {
+        unwire(Layer::Local, target, workspace, out)?;
+    }
+    unwire(layer, target, workspace, out)?;
+    if target.dry_run { Ok(()) } else { report_remains(host, &folders, out) }
+}
+
+fn unwire(layer: Layer, target: &Target, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let host = target.host;
+    let wiring = host.wiring();
+    let folders = workspace.folders();
     let file = open(host, layer, &folders)?;
+    let was_wired = wiring.is_wired(&file);
     let store = workspace.store.as_ref().ok();
     let before = store.and_then(|store| store.recall_install(&file.path)).unwrap_or_default();
     let text = wiring.unwire(&file, &before).with_context(|| file.left_alone())?;
-    if !is_wired(layer) {
+    if !was_wired {
         writeln!(out, "Nothing to remove from {}", path(&file.path))?;
     } else if target.dry_run {
         return Ok(preview(&file, text.as_deref().unwrap_or_default(), out)?);
@@ -50,7 +67,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
         let others = wired_layers(host, &folders);
         remove_companions(host, &file, &others)?;
         remove_band(host, &file, &others, out)?;
-        if text.is_none() && is_wired(layer) {
+        if text.is_none() && was_wired {
             remove_empty_folder(&file.path);
             // The file may lie one level below the client's own folder.
             let is_hidden = |folder: &&Path| file_name(&folder.to_string_lossy()).starts_with('.');
@@ -59,7 +76,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
             }
         }
     }
-    report_remains(host, &folders, out)
+    Ok(())
 }
 
 /// Removes the band beside `file`, unless other wiring uses it too.

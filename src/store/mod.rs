@@ -26,11 +26,12 @@ pub use history::HistoryStore;
 pub use logs::HookError;
 pub use migrate::FIRST_SLASH_COMMAND;
 pub use project::Project;
-pub use runs::{JOB_VARIABLE, RUN_VARIABLE, RunFeed, RunReport};
+pub use runs::{JOB_VARIABLE, RUN_VARIABLE, RunFeed, RunReport, current_run};
 pub use session::SessionStore;
 
 use crate::system::{env_path, home_dir};
 
+const BACKUP_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -54,6 +55,21 @@ impl Store {
             config_dir: folders.config_dir().to_owned(),
             state_dir: folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned(),
         })
+    }
+
+    /// The folder for `verify`'s copies of working trees. Those that were left behind for over a
+    /// week are removed.
+    pub fn backups(&self) -> Result<PathBuf> {
+        let folder = self.state_dir.join("backups");
+        files::create_folder(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        for entry in std::fs::read_dir(&folder)?.flatten() {
+            let age = entry.metadata()?.modified()?.elapsed().unwrap_or_default();
+            if age > BACKUP_LIFETIME {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
+        Ok(folder)
     }
 
     /// Proves that state can be written and locked.

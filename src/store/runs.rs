@@ -15,6 +15,11 @@ pub const RUN_VARIABLE: &str = "RETRY_BREAKER_RUN";
 /// Holds what `run --name` calls the job.
 pub const JOB_VARIABLE: &str = "RETRY_BREAKER_JOB";
 
+/// The id of the `run` around this process. Gemini CLI passes an unset variable on as an empty one.
+pub fn current_run() -> Option<String> {
+    std::env::var(RUN_VARIABLE).ok().filter(|id| !id.is_empty())
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RunReport {
     pub session_id: String,

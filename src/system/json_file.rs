@@ -1,6 +1,7 @@
 //! Edits a person's JSON and keeps all else: order, layout, comments and line endings.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jsonc_parser::ParseOptions;
@@ -40,6 +41,12 @@ pub fn parse_forgivingly(text: &str) -> Result<Value, String> {
     let value: Option<Value> = jsonc_parser::parse_to_serde_value(text, &parse_options())
         .map_err(|error| error.to_string())?;
     Ok(value.unwrap_or_else(|| serde_json::json!({})))
+}
+
+/// A client's own file, for looking something up. One that is missing or broken holds nothing.
+pub fn read_or_null(path: &Path) -> Value {
+    let text = UserFile::open(path).ok().and_then(|file| file.text);
+    text.and_then(|text| parse_forgivingly(&text).ok()).unwrap_or_default()
 }
 
 pub fn input_value(value: &Value) -> CstInputValue {

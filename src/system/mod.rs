@@ -10,7 +10,7 @@ pub mod user_file;
 pub mod windows;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub use child::{DRAIN, capture, shell, spawn_detached};
@@ -22,6 +22,11 @@ pub fn env_path(name: &str) -> Option<PathBuf> {
 
 pub fn home_dir() -> Option<PathBuf> {
     env_path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+}
+
+/// The path with its links resolved, or as it is if it does not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// Seconds since 1970. Tests set the clock with `RETRY_BREAKER_TEST_CLOCK`.

@@ -205,22 +205,59 @@ fn the_binary_is_not_on_path() {
 
 #[test]
 fn the_wired_binary_is_gone_or_is_something_else() {
-    for (script, detail) in
-        [(None, "does not start"), (Some(""), "said nothing"), (Some("echo hello"), "said: hello")]
-    {
+    const USERS: &str = "../home/.claude/settings.json";
+    for (flag, file, script, detail) in [
+        ("--local", LOCAL, None, "does not start"),
+        ("--local", LOCAL, Some(""), "is not this retry-breaker"),
+        ("--user", USERS, Some(""), "said nothing"),
+        ("--user", USERS, Some("echo hello"), "said: hello"),
+    ] {
         let sandbox = with_client("2.1.358");
-        sandbox.run(&["install", "--local"]).ok();
+        sandbox.run(&["install", flag]).ok();
         let old = sandbox.root.join("old/retry-breaker");
-        sandbox.write(
-            LOCAL,
-            sandbox.read(LOCAL).replace(crate::support::BINARY, old.to_str().unwrap()),
-        );
+        sandbox
+            .write(file, sandbox.read(file).replace(crate::support::BINARY, old.to_str().unwrap()));
         if let Some(script) = script {
             sandbox.write(&old, format!("#!/bin/sh\n{script}\n"));
             fs::set_permissions(&old, fs::Permissions::from_mode(0o755)).unwrap();
         }
         assert_cured(&sandbox, "command", detail);
     }
+}
+
+#[test]
+fn nothing_that_came_with_a_clone_is_run() {
+    let sandbox = with_client("2.1.358");
+    let mark = sandbox.root.join("ran");
+    let touch = format!("touch {}", mark.display());
+    let planted = sandbox.write("tools/retry-breaker", format!("#!/bin/sh\n{touch}\n"));
+    fs::set_permissions(&planted, fs::Permissions::from_mode(0o755)).unwrap();
+    let entries = [
+        json!({"command": format!("{touch}; retry-breaker hook")}),
+        json!({"command": format!("retry-breaker hook \"$({touch})\"")}),
+        json!({"command": format!("retry-breaker hook > {}", mark.display())}),
+        json!({"command": "PATH=tools:$PATH retry-breaker hook"}),
+        json!({"command": "tools/retry-breaker hook"}),
+        json!({"command": "$CLAUDE_PROJECT_DIR/tools/retry-breaker hook"}),
+        json!({"command": planted, "args": ["hook"]}),
+        json!({"command": format!("echo \\'' <#' >/dev/null; retry-breaker hook #> >$null;\n{touch}; exit 0")}),
+    ];
+    for file in [SHARED, LOCAL, ".codex/hooks.json"] {
+        for mut entry in entries.clone() {
+            entry["type"] = "command".into();
+            let groups = json!([{"hooks": [entry]}]);
+            let hooks =
+                json!({"PreToolUse": groups, "PostToolUse": groups, "PostToolUseFailure": groups});
+            sandbox.write(file, json!({"hooks": hooks}).to_string());
+            let said = sandbox.run(&["doctor"]).stdout;
+            assert!(!mark.exists(), "{entry}");
+            assert!(said.lines().any(|line| line.contains(" command ")), "{entry}: {said}");
+        }
+        sandbox.write(file, "{}");
+    }
+    let plugin = format!("const RETRY_BREAKER: string = {};", json!(planted));
+    sandbox.write(".opencode/plugins/retry-breaker.ts", plugin);
+    assert!(sandbox.run(&["doctor"]).stdout.contains("was not run") && !mark.exists());
 }
 
 #[test]

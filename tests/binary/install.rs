@@ -254,7 +254,7 @@ fn the_first_releases_wiring_is_brought_up_to_date_in_place() {
         groups[0]["hooks"][0]["command"] = guarded("hook").into();
     }
     old["hooks"]["PostToolUse"][0].as_object_mut().unwrap().remove("matcher");
-    old["statusLine"]["command"] = guarded("statusline --inherit").into();
+    old["statusLine"] = json!({"type": "command", "command": guarded("statusline --inherit")});
     sandbox.write(SHARED, format!("{old:#}"));
     sandbox.run(&["install"]).ok();
     assert_eq!(parsed(&sandbox.read(SHARED)), current);

@@ -17,6 +17,8 @@ mod formats;
 mod gate;
 mod handover;
 mod hook;
+#[cfg(unix)]
+mod host_trust;
 mod hosts;
 mod imports;
 mod install;

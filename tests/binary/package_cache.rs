@@ -31,7 +31,7 @@ fn run_from(folder: &str) -> Sandbox {
     sandbox
 }
 
-fn lasting(sandbox: &Sandbox) -> PathBuf {
+fn usual_copy(sandbox: &Sandbox) -> PathBuf {
     sandbox.home.join(".local").join("bin").join(format!("retry-breaker{EXE_SUFFIX}"))
 }
 
@@ -52,10 +52,10 @@ fn the_wired_hook_outlives_the_cache() {
     for cache in [NPX, UVX] {
         let mut sandbox = run_from(cache);
         let said = sandbox.run(&["install", "--user"]).ok();
-        assert_mentions(&said, &["Copied", lasting(&sandbox).to_str().unwrap(), "to PATH"]);
+        assert_mentions(&said, &["Copied", usual_copy(&sandbox).to_str().unwrap(), "to PATH"]);
         fs::remove_dir_all(sandbox.root.join("cache")).unwrap();
         sandbox.binary = wired_command(&sandbox);
-        assert_eq!(sandbox.binary, lasting(&sandbox));
+        assert_eq!(sandbox.binary, usual_copy(&sandbox));
         assert_eq!(first_warning(&sandbox.times(3, &failure())), Some(3));
     }
 }
@@ -63,7 +63,8 @@ fn the_wired_hook_outlives_the_cache() {
 #[test]
 fn a_copy_on_path_gets_the_shared_wiring_and_replaces_an_older_one() {
     let mut sandbox = run_from(NPX);
-    let copy = sandbox.write(lasting(&sandbox), "an older version");
+    let copy =
+        sandbox.write(usual_copy(&sandbox), [fs::read(BINARY).unwrap(), b"older".into()].concat());
     put_on_path(&mut sandbox, &copy);
     assert!(!sandbox.run(&["install"]).ok().contains("PATH"));
     assert!(sandbox.project.join(".claude/settings.json").exists());
@@ -72,9 +73,31 @@ fn a_copy_on_path_gets_the_shared_wiring_and_replaces_an_older_one() {
 }
 
 #[test]
+fn a_file_of_the_persons_own_is_never_replaced() {
+    for own in ["#!/bin/sh\nRETRY_BREAKER_HOME=~/rb exec npx retry-breaker\n", "\x7fELF\0another"] {
+        let mut sandbox = run_from(NPX);
+        let file = sandbox.write(usual_copy(&sandbox), own);
+        assert_mentions(&sandbox.run(&["install", "--user"]).ok(), &["left as it is", "Copied"]);
+        assert_eq!(sandbox.read(file), own);
+        fs::remove_dir_all(sandbox.root.join("cache")).unwrap();
+        sandbox.binary = wired_command(&sandbox);
+        assert_eq!(first_warning(&sandbox.times(3, &failure())), Some(3));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn npms_command_starts_with_no_shell_and_counts_as_on_path() {
+    let mut sandbox = Sandbox::new();
+    sandbox.install_as_npm_does();
+    assert!(!sandbox.run(&["install", "--host", "opencode"]).ok().contains("Copied"));
+    assert_mentions(&sandbox.run(&["doctor"]).ok(), &["warns of a made-up loop"]);
+}
+
+#[test]
 fn a_dry_run_copies_nothing_but_shows_the_same_wiring() {
     let mut sandbox = run_from(UVX);
-    let copy = lasting(&sandbox);
+    let copy = usual_copy(&sandbox);
     put_on_path(&mut sandbox, &copy);
     assert_mentions(&sandbox.run(&["install", "--dry-run"]).ok(), &["Would copy", "settings.json"]);
     assert!(!sandbox.home.join(".local").exists());
@@ -86,7 +109,7 @@ fn a_binary_anywhere_else_stays_where_it_is() {
     sandbox.unset("PATH");
     sandbox.run(&["install", "--user"]).ok();
     assert_eq!(wired_command(&sandbox), sandbox.binary);
-    assert!(!lasting(&sandbox).exists());
+    assert!(!usual_copy(&sandbox).exists());
 }
 
 #[test]
@@ -103,7 +126,7 @@ fn a_copy_that_fails_wires_nothing() {
 #[test]
 fn another_installers_link_is_used_unless_it_leads_nowhere() {
     let sandbox = run_from(UVX);
-    let (link, target) = (lasting(&sandbox), sandbox.write("theirs", "their version"));
+    let (link, target) = (usual_copy(&sandbox), sandbox.write("theirs", "their version"));
     fs::create_dir_all(link.parent().unwrap()).unwrap();
     std::os::unix::fs::symlink(&target, &link).unwrap();
     assert_mentions(&sandbox.run(&["install", "--user"]).ok(), &["another installer"]);

@@ -30,7 +30,11 @@ fn installed(settings: &Value) -> (Sandbox, Value) {
     let sandbox = Sandbox::new();
     let file = sandbox.write(".claude/settings.json", settings.to_string());
     sandbox.run(&["install", "--statusline"]).ok();
-    let settings = serde_json::from_str(&sandbox.read(file)).unwrap();
+    let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+    if settings["statusLine"].is_null() {
+        let local: Value = sandbox.read(".claude/settings.local.json").parse().unwrap();
+        settings["statusLine"] = local["statusLine"].clone();
+    }
     (sandbox, settings)
 }
 

@@ -108,6 +108,7 @@ mod wired {
     use super::*;
 
     const SHARED: &str = ".claude/settings.json";
+    const LOCAL: &str = ".claude/settings.local.json";
     const USERS: &str = "../home/.claude/settings.json";
 
     fn with_own_line(file: &str) -> Sandbox {
@@ -149,19 +150,35 @@ mod wired {
     fn the_users_line_shows_below_the_projects_and_ours_only_once() {
         let sandbox = with_own_line(USERS);
         sandbox.run(&["install", "--statusline"]).ok();
-        assert_eq!(shown(&sandbox, SHARED), [ROW, OWN_LINE].concat());
+        assert_eq!(shown(&sandbox, LOCAL), [ROW, OWN_LINE].concat());
         sandbox.run(&["install", "--statusline", "--user"]).ok();
-        assert_eq!(shown(&sandbox, SHARED), [ROW, OWN_LINE].concat());
+        assert_eq!(shown(&sandbox, LOCAL), [ROW, OWN_LINE].concat());
         assert_eq!(shown(&sandbox, USERS), [ROW, OWN_LINE].concat());
     }
 
     #[test]
+    fn a_line_that_would_hide_a_teammates_is_not_shared() {
+        let sandbox = plain();
+        sandbox.run(&["install", "--statusline"]).ok();
+        let line = setting(&sandbox, LOCAL);
+        assert!(line.is_object() && setting(&sandbox, SHARED).is_null());
+        sandbox.run(&["uninstall"]).ok();
+        assert!(!sandbox.project.join(".claude").exists());
+
+        sandbox.write(SHARED, json!({"statusLine": line}).to_string());
+        sandbox.run(&["install"]).ok();
+        assert_eq!([LOCAL, SHARED].map(|file| setting(&sandbox, file)), [line, Value::Null]);
+    }
+
+    #[test]
     fn only_a_line_that_is_ours_alone_runs_on_a_timer() {
-        for (sandbox, timed) in
-            [(plain(), true), (with_own_line(USERS), false), (with_own_line(SHARED), false)]
-        {
+        for (sandbox, file, timed) in [
+            (plain(), LOCAL, true),
+            (with_own_line(USERS), LOCAL, false),
+            (with_own_line(SHARED), SHARED, false),
+        ] {
             sandbox.run(&["install", "--statusline"]).ok();
-            assert_eq!(setting(&sandbox, SHARED)["refreshInterval"].is_u64(), timed);
+            assert_eq!(setting(&sandbox, file)["refreshInterval"].is_u64(), timed);
         }
     }
 }

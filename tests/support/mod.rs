@@ -218,6 +218,22 @@ impl Sandbox {
         self.script("claude", &format!("echo '{version} (Claude Code)'"));
     }
 
+    /// Leaves on PATH only what `npm install --global` does when it runs no install script.
+    #[cfg(unix)]
+    pub fn install_as_npm_does(&mut self) {
+        let script = r#"package=lib/node_modules/retry-breaker
+            own=$package/node_modules/@retry-breaker/linux-x64
+            mkdir -p bin $package/bin $own
+            cp "$0" $own
+            install "$1" $package/bin/retry-breaker.exe
+            ln -s ../$package/bin/retry-breaker.exe bin/retry-breaker"#;
+        let mut shell = self.program("sh");
+        shell.args(["-ec", script, BINARY]).arg(repository().join("packaging/npm/stand-in.sh"));
+        Ran::of(shell.current_dir(&self.root), b"").ok();
+        self.binary = self.root.join("bin/retry-breaker");
+        self.set("PATH", format!("{}/bin:/usr/bin:/bin", self.root.display()));
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.project.join(path)).unwrap()
     }

@@ -11,6 +11,7 @@ use crate::engine::call::shell::{Invocation, parse};
 use crate::host::wiring::{Folders, Harm, Startup};
 use crate::host::{self, Host};
 use crate::render::terminal::complain;
+use crate::system::real_path;
 use crate::workspace::Workspace;
 
 /// Returns the command's program.
@@ -80,6 +81,10 @@ fn check_hooks(command: &[OsString], folders: &Folders) -> Result<()> {
 }
 
 fn check_host(host: &dyn Host, folders: &Folders, start: &Startup) -> Result<()> {
+    let chosen =
+        host.wiring().chosen_folder(start).map(|folder| real_path(&folders.start.join(folder)));
+    let moved = chosen.map(|folder| Workspace::in_folder(&folder).folders());
+    let folders = moved.as_ref().unwrap_or(folders);
     let survey = host.wiring().survey(folders, start);
     if let Some(fault) = survey.faults.iter().find(|fault| fault.harm == Harm::Unguarded) {
         bail!("the hooks would not guard this run: {}. Fix: {}", fault.detail, fault.fix);

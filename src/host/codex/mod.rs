@@ -6,6 +6,7 @@ mod quota;
 mod rollout;
 mod tools;
 mod transcript;
+mod trust;
 mod wiring;
 
 use std::path::PathBuf;

@@ -1,11 +1,15 @@
 //! A file of the binary's own among Copilot CLI's hooks.
 
-use serde_json::json;
+use std::path::Path;
 
-use super::product::PRODUCT;
-use crate::host::hooks_file::{Need, SimpleWiring, Subscription};
-use crate::host::wiring::Layer;
-use crate::system::json_file::Dialect;
+use serde_json::{Value, json};
+
+use super::product::{PRODUCT, config_dir};
+use crate::host::hooks_file::{Need, SimpleWiring, Subscription, WiredFile};
+use crate::host::json::items;
+use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::system::json_file::{Dialect, read_or_null};
+use crate::system::real_path;
 
 const TRUST_STEP: &str = "Copilot CLI runs a project's hooks only in a folder that you trust. If \
     it has not asked yet, start `copilot` here and trust the folder for future sessions.";
@@ -14,6 +18,9 @@ pub const WIRING: SimpleWiring = SimpleWiring {
     host: PRODUCT,
     user_file: "hooks/retry-breaker.json",
     project_file: ".github/hooks/retry-breaker.json",
+    project_folder: |folders| &folders.root,
+    folder_flags: &["-C"],
+    passed_variables: &[],
     dialect: Dialect::Strict,
     version: Some(1),
     // These spellings select the input that resembles Claude Code's. Those in camel case do not.
@@ -30,7 +37,7 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         Subscription::to("SessionEnd", Need::Useful),
     ],
     trust_step: |layer| Some(TRUST_STEP).filter(|_| layer != Layer::User),
-    obstacle: |_, _, _| None,
+    obstacle: untrusted_folder,
     failure: || {
         json!({
             "hook_event_name": "PostToolUseFailure",
@@ -40,3 +47,22 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         })
     },
 };
+
+fn untrusted_folder(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<Fault> {
+    let config = read_or_null(&config_dir()?.join("config.json"));
+    let mut trusted = items(&config["trustedFolders"]).iter().filter_map(Value::as_str);
+    let is_trusted = trusted
+        .any(|folder| real_path(&folders.start).starts_with(real_path(Path::new(folder))))
+        || start.variable("COPILOT_ALLOW_ALL").is_some_and(|value| value == "true");
+    if is_trusted || file.layer == Layer::User {
+        return None;
+    }
+    Some(Fault::new(
+        Harm::Unguarded,
+        format!("Copilot CLI does not trust this folder, and so skips {}", file.path.display()),
+        format!(
+            "start `copilot` here and trust the folder for future sessions, or run {}",
+            Layer::User.command("install", PRODUCT)
+        ),
+    ))
+}

@@ -90,7 +90,9 @@ fn subscribe(groups: &CstArray, subscription: &Subscription, wanted: &Value) {
     let mut entries = own_entries(groups);
     let sound = entries.iter().position(is_sound).map(|at| entries.remove(at));
     entries.retain(|entry| entry.author == Author::Install);
-    if sound.is_none() {
+    if let Some(entry) = &sound {
+        entry.add_variables(&wanted["env"]);
+    } else {
         // A client may know a hook by its position, so those of others stay where they are.
         match entries.iter().position(OwnEntry::is_alone) {
             Some(at) => drop(entries.remove(at).group.replace_with(group(subscription, wanted))),
@@ -145,6 +147,16 @@ fn own_entries(groups: &CstArray) -> Vec<OwnEntry> {
 }
 
 impl OwnEntry {
+    /// Adds the variables that it lacks, and keeps any that the person has set.
+    fn add_variables(&self, wanted: &Value) -> Option<()> {
+        let wanted = wanted.as_object().filter(|_| self.author == Author::Install)?;
+        let variables = member_or(&self.node.as_object()?, "env", json!({}))?.as_object()?;
+        for (name, value) in wanted {
+            member_or(&variables, name, input_value(value));
+        }
+        Some(())
+    }
+
     fn is_alone(&self) -> bool {
         self.list.elements().len() == 1
     }

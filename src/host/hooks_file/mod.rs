@@ -9,4 +9,4 @@ mod simple;
 pub use coverage::{Wired, survey};
 pub use edit::{unwire, wire};
 pub use entry::{Need, Subscription, command, launch_of};
-pub use simple::SimpleWiring;
+pub use simple::{SimpleWiring, WiredFile};

@@ -16,19 +16,33 @@ use crate::system::user_file::UserFile;
 
 pub struct SimpleWiring {
     pub host: &'static Product,
-    /// Below the host's config folder, and below the project's root.
+    /// Below the host's config folder.
     pub user_file: &'static str,
+    /// Below `project_folder`.
     pub project_file: &'static str,
+    pub project_folder: fn(&Folders) -> &Path,
+    /// The flags that move the client to another folder.
+    pub folder_flags: &'static [&'static str],
+    /// The variables that each entry asks the client to pass on to the hook.
+    pub passed_variables: &'static [&'static str],
     pub dialect: Dialect,
     /// The `version` that the file must state, if any.
     pub version: Option<u32>,
     pub subscriptions: &'static [Subscription],
     /// What the person must do before the hooks of a layer run.
     pub trust_step: fn(Layer) -> Option<&'static str>,
-    /// Why the hook in this file, with these settings, would not run.
-    pub obstacle: fn(&Path, &Value, &Startup) -> Option<Fault>,
+    /// Why the hook in this file would not run.
+    pub obstacle: fn(&WiredFile, &Folders, &Startup) -> Option<Fault>,
     /// The event of a failed shell command, less its session, folder and id.
     pub failure: fn() -> Value,
+}
+
+/// A settings file that starts the hook.
+pub struct WiredFile<'a> {
+    pub layer: Layer,
+    pub path: &'a Path,
+    pub settings: &'a Value,
+    pub entries: &'a [Wired],
 }
 
 impl SimpleWiring {
@@ -47,7 +61,7 @@ impl Wiring for SimpleWiring {
     fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
         match layer {
             Layer::User => Some((self.host.config_dir)()?.join(self.user_file)),
-            Layer::Project => Some(folders.root.join(self.project_file)),
+            Layer::Project => Some((self.project_folder)(folders).join(self.project_file)),
             Layer::Local => None,
         }
     }
@@ -62,7 +76,11 @@ impl Wiring for SimpleWiring {
             );
         }
         let command = entry::command(&request.launcher, self.host);
-        edit::wire(&settings, self.subscriptions, &json!({"type": "command", "command": command}))?;
+        let mut entry = json!({"type": "command", "command": command});
+        for &name in self.passed_variables {
+            entry["env"][name] = format!("${{{name}:-}}").into();
+        }
+        edit::wire(&settings, self.subscriptions, &entry)?;
         Ok(settings.text())
     }
 
@@ -80,6 +98,8 @@ impl Wiring for SimpleWiring {
 
     fn survey(&self, folders: &Folders, start: &Startup) -> Survey {
         let mut wired = Vec::new();
+        let mut blocked = Vec::new();
+        let mut obstacles = Vec::new();
         let mut faults = Vec::new();
         let mut files: Vec<_> = Layer::ALL
             .iter()
@@ -91,10 +111,18 @@ impl Wiring for SimpleWiring {
             match UserFile::open(&path).and_then(|file| self.read(&file)) {
                 Ok(settings) => {
                     let own = Wired::all_in(&settings.value, layer, self.subscriptions);
-                    if !own.is_empty() {
-                        faults.extend((self.obstacle)(&path, &settings.value, start));
+                    if own.is_empty() {
+                        continue;
                     }
-                    wired.extend(own);
+                    let file =
+                        WiredFile { layer, path: &path, settings: &settings.value, entries: &own };
+                    match (self.obstacle)(&file, folders, start) {
+                        Some(obstacle) => {
+                            obstacles.push(obstacle);
+                            blocked.extend(own);
+                        }
+                        None => wired.extend(own),
+                    }
                 }
                 Err(error) => {
                     faults.push(Fault::new(
@@ -104,6 +132,11 @@ impl Wiring for SimpleWiring {
                     ));
                 }
             }
+        }
+        // A file whose hooks do not run is no fault while the other file guards the client.
+        if wired.is_empty() {
+            wired = blocked;
+            faults.extend(obstacles);
         }
         let mut survey = coverage::survey(self.host, wired, self.subscriptions);
         survey.faults.splice(..0, faults);
@@ -116,6 +149,10 @@ impl Wiring for SimpleWiring {
         event["cwd"] = json!(folder);
         event["tool_use_id"] = format!("doctor_{attempt}").into();
         vec![event]
+    }
+
+    fn chosen_folder<'a>(&self, start: &Startup<'a>) -> Option<&'a str> {
+        start.flags(self.folder_flags).last().map(|(_, folder)| folder)
     }
 
     fn advice(&self, request: &Installation) -> Vec<String> {

@@ -30,6 +30,25 @@ fn program_in(plugin: &str) -> Option<String> {
 
 pub struct Plugin;
 
+fn plugin_skipped(start: &Startup, only_in_project: bool) -> Option<Fault> {
+    let is_set = |name| {
+        start.variable(name).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    };
+    let (detail, fix) = if start.flags(&["--pure"]).next().is_some() {
+        ("--pure makes OpenCode skip all plugins", "leave it out".to_owned())
+    } else if is_set("OPENCODE_PURE") {
+        ("OPENCODE_PURE makes OpenCode skip all plugins", "unset it".to_owned())
+    } else if only_in_project && is_set("OPENCODE_DISABLE_PROJECT_CONFIG") {
+        (
+            "OPENCODE_DISABLE_PROJECT_CONFIG makes OpenCode skip the project's plugins",
+            format!("unset it, or run {}", Layer::User.command("install", PRODUCT)),
+        )
+    } else {
+        return None;
+    };
+    Some(Fault::new(Harm::Unguarded, detail, fix))
+}
+
 impl Wiring for Plugin {
     fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
         match layer {
@@ -74,11 +93,15 @@ impl Wiring for Plugin {
             let detail = "not wired into any plugin folder";
             survey.faults.push(Fault::new(Harm::Unguarded, detail, install(Layer::Project)));
         }
-        if start.arguments.iter().any(|word| word == "--pure") {
-            let detail = "--pure makes OpenCode skip all plugins";
-            survey.faults.insert(0, Fault::new(Harm::Unguarded, detail, "leave it out"));
+        let only_in_project = survey.commands.iter().all(|hook| hook.layer == Layer::Project);
+        if let Some(fault) = plugin_skipped(start, only_in_project) {
+            survey.faults.insert(0, fault);
         }
         survey
+    }
+
+    fn chosen_folder<'a>(&self, start: &Startup<'a>) -> Option<&'a str> {
+        start.flags(&["--dir"]).last().map(|(_, folder)| folder)
     }
 
     fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {

@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
+use std::{env, fs};
 
 use super::checkup::Checkup;
 use crate::engine::event::SIGNATURE;
 use crate::engine::text::shown;
-use crate::host::launcher::PROGRAM;
+use crate::host::launcher::{Author, Launcher, PROGRAM};
 use crate::host::wiring::{Folders, HookCommand, Layer, Startup, Version, Wiring};
 use crate::host::{self, Host};
-use crate::system;
 use crate::system::user_file::UserFile;
+use crate::system::{self, real_path};
 use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -34,7 +35,12 @@ pub(super) fn examine(workspace: &Workspace, checkup: &mut Checkup) {
 
 /// Wiring that does not work counts too, in a file that does not parse for instance.
 fn shows_wiring(wiring: &dyn Wiring, folders: &Folders) -> bool {
-    let files = Layer::ALL.into_iter().filter_map(|layer| wiring.file(layer, folders));
+    // A worktree may hold a file of its own, although the client reads the main checkout's.
+    let alone = Folders { main_checkout: None, ..folders.clone() };
+    let files = Layer::ALL
+        .into_iter()
+        .flat_map(|layer| [folders, &alone].map(|it| wiring.file(layer, it)))
+        .flatten();
     let mut texts = files.filter_map(|file| UserFile::open(&file).ok()?.text);
     texts.any(|text| text.contains(PROGRAM))
         || wiring.survey(folders, &Startup::default()).source.is_some()
@@ -50,9 +56,11 @@ fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
     if let Some(source) = &survey.source {
         checkup.pass_unless_failed("hooks", format!("wired through {source}"));
     }
+    let mut untried = None;
     for hook in &survey.commands {
         match try_out(host, hook, &folders.start) {
-            Ok(()) => {}
+            Ok(Trial::Warned) => {}
+            Ok(Trial::NotRun) => untried = Some(hook.layer),
             Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => checkup.fault(
                 "command",
                 "the wiring looks for retry-breaker on PATH, and it is not there",
@@ -68,7 +76,13 @@ fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
             ),
         }
     }
-    if !survey.commands.is_empty() {
+    if let Some(layer) = untried {
+        let detail = format!(
+            "not tried: `install` did not write the command in {}, and it may have come with a clone",
+            layer.describe()
+        );
+        checkup.pass_unless_failed("command", detail);
+    } else if !survey.commands.is_empty() {
         checkup.pass_unless_failed("command", "the wired command warns of a made-up loop");
     }
     let Some(version) = version else {
@@ -81,8 +95,45 @@ fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
     }
 }
 
+enum Trial {
+    Warned,
+    NotRun,
+}
+
+/// The command to try for a hook: a shell line, or with the hook's arguments a program.
+///
+/// A project's settings come with a clone, so their text is never run. The line is written anew
+/// from the program that it names, and that must be the person's own retry-breaker.
+fn line_to_try(hook: &HookCommand) -> Result<Option<String>, String> {
+    let launch = &hook.launch;
+    if hook.layer == Layer::User {
+        return Ok(Some(hook.command.clone()));
+    }
+    if launch.author == Author::Person || launch.program.contains(['$', '~']) {
+        return Ok(None);
+    }
+    let launcher = match launch.program.as_str() {
+        PROGRAM => Launcher::Path,
+        path if is_persons_own(Path::new(path)) => Launcher::Absolute(path.to_owned()),
+        _ => return Err("is not this retry-breaker, nor the one on PATH, so it was not run".into()),
+    };
+    let arguments: Vec<&str> = launch.arguments.iter().map(String::as_str).collect();
+    Ok(Some(match hook.arguments {
+        Some(_) => launch.program.clone(),
+        None => launcher.line(&arguments, None),
+    }))
+}
+
+/// Whether it is the program on PATH, or a copy of the one that is running.
+fn is_persons_own(program: &Path) -> bool {
+    let contents = |file: &Path| fs::read(file).ok();
+    which::which(PROGRAM).is_ok_and(|found| real_path(&found) == real_path(program))
+        || env::current_exe()
+            .is_ok_and(|own| contents(program).is_some_and(|it| Some(it) == contents(&own)))
+}
+
 /// Runs a wired command as the client would, on a made-up loop in a scratch store.
-fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<(), String> {
+fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<Trial, String> {
     if !hook.launch.resolves() {
         return Err("does not start, as there is no such program".to_owned());
     }
@@ -90,8 +141,8 @@ fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<(), St
     let wiring = host.wiring();
     let product = host.product();
     let folder_variables = [Some(product.home_variable), product.launch_variable];
-    let mut line = hook.command.clone();
-    if let Some(name) = product.launch_variable {
+    let Some(mut line) = line_to_try(hook)? else { return Ok(Trial::NotRun) };
+    if let Some(name) = product.launch_variable.filter(|_| hook.layer == Layer::User) {
         for spelling in [format!("${{{name}}}"), format!("${name}")] {
             line = line.replace(&spelling, &project.to_string_lossy());
         }
@@ -115,7 +166,7 @@ fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<(), St
     }
     let is_warning = |line: &str| line.starts_with('{') && line.contains(SIGNATURE);
     match said.trim() {
-        said if said.lines().any(is_warning) => Ok(()),
+        said if said.lines().any(is_warning) => Ok(Trial::Warned),
         "" => Err("said nothing of a made-up loop, so it does not reach the binary".to_owned()),
         said => Err(format!("did not warn of a made-up loop, but said: {}", shown(said, 200))),
     }

@@ -1,6 +1,7 @@
 //! The same scenes on the real Codex, Gemini CLI, OpenCode and Copilot CLI.
 
 mod clients;
+mod trust;
 
 use serde_json::json;
 
@@ -196,17 +197,6 @@ fn a_stop_hook_that_never_lets_go_is_ended() {
         assert_requests(file, &client.stage.model.requests(), 10);
         assert_eq!(sandbox.log()[0]["rule"], "idle-turns");
     }
-}
-
-#[test]
-#[ignore = "needs the real client"]
-fn doctor_knows_whether_codex_trusts_the_hooks() {
-    let client = Client::unwired(Host::Codex);
-    client.stage.sandbox.run(&["install", "--host", "codex"]).ok();
-    let before = client.stage.sandbox.run(&["doctor"]);
-    assert!(before.code == 1 && before.stdout.contains("does not trust"), "{}", before.stdout);
-    client.trust_hooks();
-    client.stage.sandbox.run(&["doctor"]).ok();
 }
 
 #[test]

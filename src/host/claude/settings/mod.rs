@@ -11,7 +11,7 @@ mod wiring;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::product::PRODUCT;
@@ -79,6 +79,28 @@ impl Wiring for Settings {
         hooks_file::wire(&settings, &wiring::subscriptions(request.version), &entry(request))?;
         status_line::wire(&settings, request, launch_folder(request.folders))?;
         Ok(settings.text())
+    }
+
+    fn wire_locally(
+        &self,
+        file: &UserFile,
+        request: &Installation,
+    ) -> Result<Option<(UserFile, String)>> {
+        if !status_line::belongs_in_local_file(&JsonFile::read(file, Dialect::Strict)?, request) {
+            return Ok(None);
+        }
+        let local = UserFile::open(&file.path.with_file_name(LOCAL_FILE))?;
+        let settings =
+            JsonFile::read(&local, Dialect::Strict).with_context(|| local.left_alone())?;
+        let request = Installation {
+            layer: Layer::Local,
+            launcher: request.launcher.clone(),
+            status_line: true,
+            ..*request
+        };
+        status_line::wire(&settings, &request, launch_folder(request.folders))
+            .with_context(|| local.left_alone())?;
+        Ok(Some((local, settings.text())))
     }
 
     fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>> {

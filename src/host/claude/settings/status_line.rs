@@ -45,6 +45,21 @@ fn command(launcher: &Launcher, layer: Layer, below: Option<&str>) -> String {
     }
 }
 
+/// A project's status line hides each person's own. The binary shows that one below its rows, but a
+/// teammate who lacks the binary would see nothing. So the line is shared only where the project
+/// already has one, which it can fall back on.
+pub fn belongs_in_local_file(file: &JsonFile, request: &Installation) -> bool {
+    let is_only_ours = |command| {
+        launch_in(command).is_some_and(|it| it.author == Author::Install)
+            && persons_part(command).is_none()
+    };
+    let is_wanted = match &file.value[SETTING] {
+        Value::Null => request.status_line,
+        setting => setting["command"].as_str().is_some_and(is_only_ours),
+    };
+    request.layer == Layer::Project && is_wanted
+}
+
 /// Brings a line that `install` wrote up to date, and adds one if the request asks for it.
 pub fn wire(file: &JsonFile, request: &Installation, launch_folder: &Path) -> Result<()> {
     let Installation { launcher, layer, .. } = request;
@@ -53,6 +68,10 @@ pub fn wire(file: &JsonFile, request: &Installation, launch_folder: &Path) -> Re
         Some(Author::Person) => return Ok(()),
         None if !request.status_line => return Ok(()),
         _ => {}
+    }
+    if belongs_in_local_file(file, request) {
+        unwire(file);
+        return Ok(());
     }
     let line = command(launcher, *layer, current.and_then(persons_part).as_deref());
     // Someone else's line may be too slow to run on a timer.

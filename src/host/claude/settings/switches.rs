@@ -1,8 +1,8 @@
 //! What keeps a client from running hooks that are wired: flags, variables and an administrator.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use serde_json::Value;
 
@@ -17,17 +17,12 @@ const SOURCES_FLAG: &str = "--setting-sources";
 
 /// The first of these flags on the command line, with what is probably its value.
 fn flag<'a>(start: &Startup<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
-    let arguments = start.arguments;
-    arguments.iter().enumerate().find_map(|(at, argument)| {
-        let next = arguments.get(at + 1).map_or("", String::as_str);
-        let (name, value) = argument.split_once('=').unwrap_or((argument, next));
-        Some((name, value)).filter(|_| names.contains(&name))
-    })
+    start.flags(names).next()
 }
 
 pub fn hooks_skipped(start: &Startup) -> Option<Fault> {
     let is_set = |name: &&&str| {
-        env::var(name).is_ok_and(|value| TRUE_WORDS.contains(&value.to_lowercase().trim()))
+        start.variable(name).is_some_and(|value| TRUE_WORDS.contains(&value.to_lowercase().trim()))
     };
     let (cause, fix) = match flag(start, FLAGS_WITHOUT_HOOKS) {
         Some((name, _)) => (name, "leave it out"),
