@@ -4,20 +4,25 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::card;
 use super::exit::Exit;
 use crate::engine::Session;
 use crate::engine::call::Check;
-use crate::engine::text::relative;
+use crate::engine::text::{plain, relative};
 use crate::engine::units::{parse_count, parse_duration};
 use crate::host;
 use crate::misuse::Misuse;
-use crate::render::terminal::{GREEN, RED, YELLOW, session_name, table};
+use crate::render::terminal::{GREEN, RED, YELLOW, path, session_name, table};
+use crate::restart::backup::{Backup, Damage};
 use crate::restart::rerun;
 use crate::restart::verify::Plan;
+use crate::store::Project;
 use crate::workspace::Workspace;
+
+/// A formatter can change thousands of files.
+const MAX_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,12 +47,13 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         return Ok(Exit::FINE);
     }
     let project = workspace.project.name();
+    let checkouts = Project::around(Path::new(&session.project), None).checkouts();
     let _ =
         writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session.id));
     if !args.yes {
         for (check, _) in &checks {
             let described = describe(check, &project);
-            match Plan::of(check, &project) {
+            match Plan::of(check, &checkouts) {
                 Ok(_) => writeln!(out, "would run  {described}")?,
                 Err(skip) => writeln!(out, "would skip  {described}  ({})", skip.reason())?,
             }
@@ -61,9 +67,10 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     let mut rows = Vec::new();
     let mut styles = Vec::new();
     let mut all_pass = true;
+    let mut damage = None;
     for (check, is_failing) in checks {
         let described = describe(check, &project);
-        let plan = match Plan::of(check, &project) {
+        let plan = match Plan::of(check, &checkouts) {
             Ok(plan) => plan,
             Err(skip) => {
                 // A skipped check counts as a failure, unless it was last seen passing.
@@ -75,8 +82,24 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
             }
         };
         let _ = writeln!(io::stderr(), "running {described}");
+        let mut backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
+            .context("the check was not run, as the working tree could not be saved first")?;
         let mut errors: Vec<String> =
             (0..args.repeat).filter_map(|_| plan.run(host, args.timeout).err()).collect();
+        for file in backup.new_files().iter().take(MAX_NAMED) {
+            let _ = writeln!(io::stderr(), "it left a new file, {}", path(file));
+        }
+        damage = backup.damage()?;
+        if damage.is_some() {
+            styles.push(RED);
+            rows.push(vec![
+                "stopped".to_owned(),
+                String::new(),
+                described,
+                "it changed files".to_owned(),
+            ]);
+            break;
+        }
         let passes = args.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
             (GREEN, "pass")
@@ -93,7 +116,24 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     for (line, style) in table(&rows).iter().zip(styles) {
         writeln!(out, "{style}{line}{style:#}")?;
     }
-    Ok(if all_pass { Exit::FINE } else { Exit::ERROR })
+    if let Some(damage) = &damage {
+        print_damage(damage, out)?;
+    }
+    Ok(if all_pass && damage.is_none() { Exit::FINE } else { Exit::ERROR })
+}
+
+fn print_damage(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "No further check was run. That one changed or deleted:")?;
+    for file in damage.files.iter().take(MAX_NAMED) {
+        writeln!(out, "  {}", path(file))?;
+    }
+    if damage.files.len() > MAX_NAMED {
+        writeln!(out, "  and {} more", damage.files.len() - MAX_NAMED)?;
+    }
+    for file in &damage.not_copied {
+        writeln!(out, "{} was too large to save, or could not be read.", path(file))?;
+    }
+    writeln!(out, "To get them back as they were, within a week:\n  {}", plain(&damage.restore))
 }
 
 fn describe(check: &Check, project: &str) -> String {

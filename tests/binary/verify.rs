@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::state::assert_mentions;
 use crate::support::steps::{Call, batch_event, merged};
-use crate::support::{SESSION, Sandbox};
+use crate::support::{Ran, SESSION, Sandbox};
 
 /// A session in which each of these commands failed, with `test.sh` as given.
 fn after_failing(commands: &[&str], script: &str) -> Sandbox {
@@ -136,18 +136,126 @@ fn a_stored_command_is_judged_anew() {
 }
 
 #[test]
-fn a_folder_under_home_is_found() {
-    let sandbox = after_failing(&["cd ~/lab && sh test.sh"], "exit 1");
-    sandbox.write(sandbox.home.join("lab/test.sh"), "true");
-    assert_mentions(&sandbox.run(&["verify", "--yes"]).ok(), &["pass", "(in ~/lab)"]);
+fn a_folder_of_the_project_may_be_named_from_home() {
+    let mut sandbox = after_failing(&["cd ~/project/lab && sh test.sh"], "exit 1");
+    sandbox.set("HOME", sandbox.root.clone());
+    sandbox.write("lab/test.sh", "true");
+    assert_mentions(&sandbox.run(&["verify", "--yes"]).ok(), &["pass", "(in ~/project/lab)"]);
+}
+
+/// What `verify` would do with each line, in a project that has a link to its parent. `ROOT` stands
+/// for that parent.
+fn planned(lines: &[&str]) -> Vec<String> {
+    let plan = |line: &&str| {
+        let sandbox = Sandbox::new();
+        std::os::unix::fs::symlink("..", sandbox.project.join("up")).unwrap();
+        sandbox.write("web/test.sh", "");
+        let line = line.replace("ROOT", sandbox.root.to_str().unwrap());
+        sandbox.step(json!({"bash": line, "fail": "Exit code 1\nError: boom"}));
+        sandbox.run(&["verify"]).stdout
+    };
+    lines.iter().map(plan).collect()
 }
 
 #[test]
-fn nothing_is_run_above_the_project() {
-    let sandbox = after_failing(&["cd .. && sh test.sh"], "");
-    sandbox.write(sandbox.root.join("test.sh"), "touch ran");
-    assert_mentions(&sandbox.run(&["verify", "--yes"]).stdout, &["skipped", "above this project"]);
-    assert!(!sandbox.root.join("ran").exists());
+fn no_path_may_leave_the_project() {
+    for plan in planned(&[
+        "cd .. && sh test.sh",
+        "make -C .. test",
+        "make test; cd ..; make test",
+        "npm --prefix .. test",
+        "cargo test --manifest-path ../Cargo.toml",
+        "sh ../test.sh",
+        "cargo test --manifest-path=web/../../Cargo.toml",
+        "make -C up test",
+        "cd up && make test",
+        "cd ../other && make test",
+        "cd ~/lab && make test",
+        "pytest ROOT/other/test_a.py::test_b",
+        "pytest ~/tests",
+        "pytest ~root",
+        "pytest {web,..}",
+        "pytest /",
+        "go test ../...",
+        "PYTHONPATH=src:.. pytest",
+        "uv run --project .. pytest",
+        "../gradlew test",
+        "ROOT/bin/test_all.sh",
+        "source ../activate && pytest",
+    ]) {
+        assert_mentions(&plan, &["would skip", "outside or above this project"]);
+    }
+}
+
+#[test]
+fn paths_inside_the_project_and_installed_tools_are_fine() {
+    for plan in planned(&[
+        "make -C web test",
+        "cd web && pytest ../tests",
+        "cd web; make test; cd ..; make test",
+        "sh ROOT/project/web/test.sh",
+        "go test ./...",
+        "pytest tests/test_a.py::test_b -k 'a or b'",
+        "npx jest -t '/api/users returns 200'",
+        "/usr/bin/python3 -m pytest",
+        "source ~/env/bin/activate && pytest",
+        "~/.cargo/bin/cargo test",
+        "PATH=/usr/local/bin:/usr/bin PYTHONPATH=. pytest",
+        "JAVA_HOME=/usr/lib/jvm/21 ./gradlew test",
+    ]) {
+        assert!(plan.starts_with("would run"), "{plan}");
+    }
+}
+
+/// A project whose `npm run lint` is this script, and whose `sh test.sh` failed after that.
+fn with_lint_task(script: &str, in_git: bool) -> Sandbox {
+    let sandbox = after_failing(&["npm run lint", "sh test.sh"], "touch ran");
+    sandbox.script("npm", script);
+    for file in ["src/a.js", "src/b.js", "notes\x1b[2J", ".env", "node_modules/cache"] {
+        sandbox.write(file, "mine\n");
+    }
+    sandbox.write(".gitignore", ".env\n");
+    if in_git {
+        sandbox.git(&["init"]);
+        sandbox.git(&["add", "src/a.js"]);
+    }
+    sandbox
+}
+
+#[test]
+fn a_check_that_changes_files_is_the_last_and_can_be_undone() {
+    let script = "cp -p src/a.js ../old; echo lint > src/a.js; touch -r ../old src/a.js
+        rm src/b.js notes*; echo > .env; chmod +x test.sh";
+    for in_git in [true, false] {
+        let sandbox = with_lint_task(script, in_git);
+        let ran = sandbox.run(&["verify", "--yes"]);
+        assert_eq!(ran.code, 1);
+        assert_mentions(
+            &ran.stdout,
+            &["stopped", "  .env\n  notes\n  src/a.js\n  src/b.js\n  test.sh\n"],
+        );
+        assert!(!sandbox.project.join("ran").exists());
+
+        let restore = ran.stdout.lines().last().unwrap();
+        Ran::of(sandbox.program("sh").args(["-c", restore]).current_dir(&sandbox.home), b"").ok();
+        for file in ["src/a.js", "src/b.js", "notes\x1b[2J", ".env"] {
+            assert_eq!(sandbox.read(file), "mine\n");
+        }
+        let mode = sandbox.project.join("test.sh").metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o111, 0);
+    }
+}
+
+#[test]
+fn caches_new_files_and_unchanged_bytes_stop_nothing_and_no_copy_is_left() {
+    let script = "echo new > node_modules/cache; echo mine > src/a.js; touch report.xml";
+    for in_git in [true, false] {
+        let sandbox = with_lint_task(script, in_git);
+        let ran = sandbox.run(&["verify", "--yes"]);
+        assert_mentions(&ran.stderr, &["new file, report.xml"]);
+        assert_eq!(ran.ok().matches("pass").count(), 2);
+        assert_eq!(std::fs::read_dir(sandbox.store.join("backups")).unwrap().count(), 0);
+    }
 }
 
 /// Plays a command that exits 0, after which the client reports the folder that it moved to.

@@ -63,7 +63,7 @@ impl Skip {
             Self::Task => "its task is not named as a check that writes nothing",
             Self::Script => "its script is not named as a test",
             Self::Folder => "its folder is not known for sure",
-            Self::Above => "its folder lies above this project",
+            Self::Above => "it names a path outside or above this project",
             Self::Secret => "it held a secret, or was too long to keep",
         }
     }

@@ -79,8 +79,16 @@ impl Checker {
     }
 
     fn flags_of(&self, run: &Invocation) -> Result<(), Skip> {
-        Skip::Flag
-            .unless(run.args.iter().filter(|arg| arg.starts_with('-')).all(|flag| self.takes(flag)))
+        for (at, flag) in run.args.iter().enumerate().filter(|(_, arg)| arg.starts_with('-')) {
+            let next = run.args.get(at + 1).map_or("", String::as_str);
+            let (name, value) = flag.split_once('=').unwrap_or((flag, next));
+            // `tsc --noEmit false` does emit.
+            let is_negated = listed(self.needs, name) && value.eq_ignore_ascii_case("false");
+            // Settings given on the line, as in `--config fix=true`, can switch on anything.
+            let is_inline_config = listed(&["--config", "-c"], name) && value.contains(['=', '{']);
+            Skip::Flag.unless(self.takes(flag) && !is_negated && !is_inline_config)?;
+        }
+        Ok(())
     }
 
     fn takes(&self, flag: &str) -> bool {
@@ -121,6 +129,14 @@ fn is_check_task(name: &str) -> bool {
         && !formats
 }
 
+/// Whether a name has a word such as `fix`, also as `autofix` or `regenerate`.
+fn does_more(name: &str) -> bool {
+    task_words(name).any(|word| {
+        let mut stems = ["", "auto", "re"].iter().filter_map(|start| word.strip_prefix(start));
+        stems.any(|stem| listed(FURTHER_WORDS, stem))
+    })
+}
+
 /// Only a script's name says what it does, so its arguments may do no more than choose tests.
 fn script(run: &Invocation) -> Result<(), Skip> {
     let name = run.script();
@@ -128,14 +144,14 @@ fn script(run: &Invocation) -> Result<(), Skip> {
     let leads =
         task_words(name).find(|word| word != "run").is_some_and(|word| listed(SCRIPT_WORDS, &word));
     let is_check = is_project_runner || leads || name.contains(".test.") || name.contains(".spec.");
-    Skip::Script.unless(is_check && !is_named(name, FURTHER_WORDS))?;
+    Skip::Script.unless(is_check && !does_more(name))?;
     SCRIPT.flags_of(run)?;
     let chooses_tests = |operand: &str| {
         let is_test = is_project_runner
             || is_named(operand, SCRIPT_WORDS)
             || listed(QUALIFIERS, operand)
             || listed(TASK_WORDS, operand);
-        (is_test && !is_named(operand, FURTHER_WORDS)) || operand.ends_with(name)
+        (is_test && !does_more(operand)) || operand.ends_with(name)
     };
     Skip::Flag.unless(run.operands().all(chooses_tests))
 }

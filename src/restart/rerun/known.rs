@@ -31,6 +31,13 @@ const JS_TEST_FLAGS: &[&str] = &[
     "--max-warnings", "--noEmit",
 ];
 
+const CARGO_FLAGS: &[&str] = &[
+    "--package", "--lib", "--bin", "--bins", "--test", "--tests", "--doc", "--all-targets",
+    "--features", "--all-features", "--no-default-features", "--release", "--locked",
+    "--manifest-path", "--message-format", "--no-run", "--nocapture", "--no-capture", "--exact",
+    "--test-threads", "--skip", "--show-output",
+];
+
 pub const CHECKERS: &[Checker] = &[
     Checker {
         programs: &["pytest", "py.test"],
@@ -84,15 +91,17 @@ pub const CHECKERS: &[Checker] = &[
     },
     Checker {
         programs: &["cargo"],
-        verbs: &["test", "t", "nextest", "check", "clippy", "build"],
+        verbs: &["test", "t", "check", "clippy", "build"],
         letters: "pqvjDWAE",
-        flags: &[
-            "--package", "--lib", "--bin", "--bins", "--test", "--tests", "--doc", "--all-targets",
-            "--features", "--all-features", "--no-default-features", "--release", "--locked",
-            "--manifest-path", "--message-format", "--no-run", "--nocapture", "--no-capture",
-            "--exact", "--test-threads", "--skip", "--show-output",
-        ],
+        flags: CARGO_FLAGS,
         ..PLAIN
+    },
+    Checker {
+        programs: &["cargo"],
+        verbs: &["nextest"],
+        needs: &["run"],
+        letters: "pqvjE",
+        flags: CARGO_FLAGS,
     },
     Checker { programs: &["cargo"], verbs: &["fmt"], needs: &["--check"], letters: "p", ..PLAIN },
     Checker {

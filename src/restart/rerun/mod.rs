@@ -3,6 +3,7 @@
 
 mod harmless;
 mod known;
+pub mod paths;
 
 use crate::engine::call::shell::{CommandLine, Role, parse};
 use crate::engine::call::{Check, Rerun, Skip};
@@ -69,6 +70,9 @@ mod tests {
             "cargo +nightly test -p shop --release -- --nocapture",
             "cargo clippy --all-targets -- -D warnings",
             "cargo fmt --all -- --check",
+            "cargo nextest run -p shop",
+            "ruff check --config ruff.toml .",
+            "python test_prefix.py",
             "go test -race -count=1 -run 'Total$' ./...",
             "go build ./...",
             "gofmt -l .",
@@ -117,7 +121,8 @@ mod tests {
             &[
                 "./deploy.sh", "python flash.py", "./test_and_deploy.sh", "bash deploy.sh test",
                 "sh wipe_test_db.sh", "./nuke_test.sh", "cargo run", "python test_reset_db.py",
-                "bash test-env-teardown.sh",
+                "bash test-env-teardown.sh", "python lint_autofix.py",
+                "python check_regenerate.py",
             ],
         );
     }
@@ -127,11 +132,25 @@ mod tests {
         assert_skipped(
             Skip::Flag,
             &[
-                "npm test -- -u", "go test ./... -update", "pytest --basetemp=src", "go test -c",
-                "pytest --junitxml=out.xml", "eslint -o report.txt .", "ruff check --add-noqa",
-                "mypy --install-types", "sh test.sh --bless", "sh test.sh staging", "make -t test",
-                "node --test --test-update-snapshots", "cargo test -- --ignored",
+                "npm test -- -u",
+                "go test ./... -update",
+                "pytest --basetemp=src",
+                "go test -c",
+                "pytest --junitxml=out.xml",
+                "eslint -o report.txt .",
+                "ruff check --add-noqa",
+                "mypy --install-types",
+                "sh test.sh --bless",
+                "sh test.sh staging",
+                "make -t test",
+                "node --test --test-update-snapshots",
+                "cargo test -- --ignored",
                 "dotnet build -o src",
+                "ruff check --config fix=true .",
+                "tsc --noEmit false",
+                "tsc --noEmit --noEmit=false",
+                "npx jest --config '{\"updateSnapshot\":true}'",
+                "cargo test --config=build.rustc=x",
             ],
         );
         assert_skipped(
@@ -149,8 +168,9 @@ mod tests {
             Skip::Unknown,
             &[
                 "docker compose exec app pytest", "tsc", "gcc a.c", "go build",
-                "playwright install", "ruff clean", "vitest init", "tox", "ninja install",
-                "jest -u", "rubocop -A", "prettier -w src", "rsync -a -l --delete a b",
+                "playwright install", "cargo nextest self update", "ruff clean", "vitest init",
+                "tox", "ninja install", "jest -u", "rubocop -A", "prettier -w src",
+                "rsync -a -l --delete a b",
             ],
         );
         assert_skipped(Skip::Folder, &["cd $APP && pytest", "cd - && pytest"]);
