@@ -137,6 +137,17 @@ step_wheel() {
     installed_binary_warns
 }
 
+# The band starts the binary with no shell. It answers this command itself, so no model is asked.
+band_answers() {
+    install_client
+    cp -R plugin "$user/plugin"
+    # The hooks would answer the command too, so the plugin keeps only its band.
+    echo '{"hooks": {}, "modules": ["./band.tsx"]}' >"$user/plugin/hooks/hooks.json"
+    says "threshold 3" as_user ANTHROPIC_API_KEY=not-a-key ANTHROPIC_BASE_URL=http://127.0.0.1:0 \
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 \
+        "$client" --plugin-dir "$user/plugin" --print "/retry-breaker status" </dev/null
+}
+
 check_npm_scripts() (
     local modules=$scratch/npm-checkers/node_modules
     need npm
@@ -148,7 +159,7 @@ check_npm_scripts() (
 )
 
 step_npm() {
-    local user user_path target work folder
+    local user user_path target work folder package client
     check_npm_scripts
     build_wheel
     work=$(mktemp -d "$scratch/npm.XXXXXX")
@@ -160,17 +171,22 @@ step_npm() {
     done
     python3 -m zipfile --extract "$scratch"/wheels/*.whl "$work/wheel"
     cp "$work"/wheel/*.data/scripts/retry-breaker "$work"/binaries/*-x86_64-unknown-linux-musl
-    node packaging/npm/pack.mjs "$work/binaries" "$work/packages"
+    GITHUB_SERVER_URL=https://example.invalid GITHUB_REPOSITORY=owner/name \
+        node packaging/npm/pack.mjs "$work/binaries" "$work/packages"
+    for package in "$work"/packages/*.tgz; do
+        says "example.invalid/owner/name.git" tar -xzOf "$package" package/package.json >/dev/null
+    done
     local with_registry=(node "$PWD/packaging/npm/test-registry.mjs" "$work/packages")
 
     new_user npm-global
-    as_user "${with_registry[@]}" npm install --global retry-breaker
+    as_user "${with_registry[@]}" npm install --global --allow-scripts=retry-breaker retry-breaker
     installed_binary_warns
 
-    # The wiring that the plugin has, or that came with a clone, meets the stand-in.
+    # npm 12 runs no install script, so the stand-in is the usual command.
     new_user npm-without-scripts
     as_user "${with_registry[@]}" npm install --global --ignore-scripts retry-breaker
-    install -D hooks.example.json "$user/project/.claude/settings.json"
+    band_answers
+    as_user retry-breaker install
     wired_hook_warns settings.json
 
     new_user npx

@@ -30,7 +30,7 @@ jobs:
       # Microsoft's C runtime, which a Windows without a compiler may lack.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup target add "$TARGET"
       - run: cargo build --locked --release --target "$TARGET"
       - name: Check that the tag is this version
@@ -49,7 +49,7 @@ jobs:
           # Being static, a Linux wheel suits both kinds of C library.
           [[ $RUNNER_OS == Linux ]] && tags=(--compatibility manylinux_2_17 musllinux_1_1)
           pipx run 'maturin>=1.9,<2' build --release --target "$TARGET" --out . "${tags[@]}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: |
@@ -60,14 +60,14 @@ jobs:
     needs: build
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v7
         with:
           path: binaries
           merge-multiple: true
       - run: for archive in binaries/*.tar.gz; do tar -xzf "$archive" -C binaries; done
       - run: node packaging/npm/pack.mjs binaries .
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: "*.tgz"
@@ -78,7 +78,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: sha256sum -- *.tar.gz *.whl *.tgz > SHA256SUMS
@@ -95,7 +95,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: pipx run uv publish --trusted-publishing always ./*.whl
@@ -105,16 +105,18 @@ jobs:
     if: vars.PUBLISH_TO_NPM == 'true'
     runs-on: ubuntu-latest
     environment: release
+    permissions:
+      id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      # Trusted publishing needs npm 11.5.1 or later, which comes with this Node.
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v7
         with:
           name: npm
       - name: Publish the binaries, and then the package that depends on them
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           for package in ./retry-breaker-[a-z]*.tgz ./retry-breaker-[0-9]*.tgz; do
             npm publish --access public "$package"
           done
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

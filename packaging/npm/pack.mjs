@@ -72,6 +72,9 @@ const platforms = PLATFORMS.map(({ target, os, cpu }) => {
   return { name: `@retry-breaker/${os}-${cpu}`, os, cpu, file, binary };
 });
 const { version, description, license, keywords } = readCrate();
+// Trusted publishing takes a package only from the repository that the package names.
+const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: slug } = process.env;
+const repository = server && slug ? { type: "git", url: `git+${server}/${slug}.git` } : undefined;
 
 mkdirSync(out, { recursive: true });
 for (const { name, os, cpu, file, binary } of platforms) {
@@ -80,6 +83,7 @@ for (const { name, os, cpu, file, binary } of platforms) {
     version,
     description: `The ${os}-${cpu} binary of retry-breaker`,
     license,
+    repository,
     os: [os],
     cpu: [cpu],
   };
@@ -90,14 +94,15 @@ const manifest = {
   version,
   description,
   license,
+  repository,
   keywords,
   bin: { "retry-breaker": COMMAND },
-  scripts: { postinstall: "node postinstall.mjs" },
+  scripts: { preinstall: "node preinstall.mjs" },
   optionalDependencies: Object.fromEntries(platforms.map(({ name }) => [name, version])),
 };
 const files = {
   [COMMAND]: join(here, "stand-in.sh"),
-  "postinstall.mjs": join(here, "postinstall.mjs"),
+  "preinstall.mjs": join(here, "preinstall.mjs"),
   "README.md": join(root, "README.md"),
 };
 pack(out, manifest, files, COMMAND);

@@ -1,4 +1,6 @@
-// Makes this platform's binary the package's command, so that no hook starts through Node.
+// Makes this platform's binary the package's command, which saves each hook the start of a shell.
+// It must run before npm links the command: on Windows, the link that npm makes for the stand-in
+// would hand the binary to `sh`.
 
 import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
