@@ -9,7 +9,7 @@ use crate::engine::step::{Origin, Surroundings};
 use crate::engine::{Context, Decision, Handover, ProjectHistory, Reading, Session};
 use crate::host::transcript::TokenMeter;
 use crate::host::{Host, Input, Reach};
-use crate::store::{Project, RUN_VARIABLE, SessionStore, Store};
+use crate::store::{Project, SessionStore, Store, current_run};
 use crate::system::processes::Processes;
 
 pub struct Live<'a> {
@@ -39,7 +39,7 @@ impl Surroundings for Live<'_> {
     }
 
     fn handover(&self) -> Option<Handover> {
-        self.store.handover(&std::env::var(RUN_VARIABLE).ok()?)
+        self.store.handover(&current_run()?)
     }
 
     fn client_pid(&self) -> Option<u32> {

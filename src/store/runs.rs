@@ -49,7 +49,8 @@ impl Store {
 
     pub fn handover(&self, run: &str) -> Option<Handover> {
         let file = files::options().read(true).open(self.run_file(run)).ok()?;
-        serde_json::from_str(&BufReader::new(file).lines().next()?.ok()?).ok()
+        let mut lines = BufReader::new(file).lines().map_while(Result::ok);
+        serde_json::from_str(&lines.find(|line| !line.is_empty())?).ok()
     }
 
     /// Does nothing once the run is over.
