@@ -1,5 +1,7 @@
 //! What a command or the hook works on: the store, the project, the session and the time.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -8,7 +10,7 @@ use crate::effects;
 use crate::engine::quota::Quota;
 use crate::engine::step::{self, Command, ProjectInput};
 use crate::engine::{Decision, ProjectHistory, Refusal, Session};
-use crate::host::transcript::{self, SessionFiles};
+use crate::host::transcript::{Discovered, Scope};
 use crate::host::wiring::Folders;
 use crate::host::{Host, Input};
 use crate::render::terminal::short_id;
@@ -131,15 +133,17 @@ impl Workspace {
     }
 
     /// The transcripts of a project's sessions, in whichever of its worktrees they ran.
-    pub fn transcripts(&self, project: &Project) -> Vec<SessionFiles> {
+    pub fn transcripts(&self, project: &Project) -> Discovered {
         let history = self.store.as_ref().ok().and_then(|store| store.history(project).read());
         let used = history.into_iter().flat_map(|history| history.checkouts);
-        let mut folders = project.checkouts();
-        folders.extend(used.map(|(folder, _)| PathBuf::from(folder)));
-        folders.sort();
-        // A folder's transcripts include those of the folders inside it.
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        folders.iter().flat_map(|folder| transcript::sessions_of(folder)).collect()
+        let mut checkouts = project.checkouts();
+        checkouts.extend(used.map(|(folder, _)| PathBuf::from(folder)));
+        let verdicts = RefCell::new(HashMap::new());
+        let holds = |folder: &str| {
+            let ran_here = || project.includes(Path::new(folder), &checkouts);
+            *verdicts.borrow_mut().entry(folder.to_owned()).or_insert_with(ran_here)
+        };
+        Discovered::in_project(&Scope { root: &project.root, checkouts: &checkouts, holds: &holds })
     }
 
     /// The session with this id, or with an id that starts so.

@@ -1,4 +1,7 @@
-//! `report` beside `replay`, and its memory as the sessions multiply.
+//! `report` beside `replay` and ccusage, and its time and memory as the sessions multiply.
+
+use std::env;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -11,6 +14,12 @@ const SESSIONS: usize = 400;
 const ROUNDS: usize = 15;
 /// Ten times the sessions add only a name and a time for each.
 const MEMORY_GROWTH_LIMIT: f64 = 2.0;
+/// Ten times the sessions may take ten times as long. The margin is for noise.
+const TIME_GROWTH_LIMIT: f64 = 12.0;
+/// Names ccusage's program.
+const CCUSAGE: &str = "RETRY_BREAKER_BENCH_CCUSAGE";
+/// Names a folder to compare on in place of the generated sessions. It has a `projects` folder.
+const SESSIONS_FOLDER: &str = "RETRY_BREAKER_BENCH_SESSIONS";
 
 /// Forty calls in four turns, of which a fifth fail. One session in twenty also loops.
 fn steps(number: usize) -> Value {
@@ -64,5 +73,29 @@ impl Bench {
             peak_memory(&sandbox.command(&["report"]), sandbox.write("empty", ""))
         };
         self.memory_row(name, peak(&many).zip(peak(&few)), Some(MEMORY_GROWTH_LIMIT));
+        let mut large = many.command(&["report"]);
+        let mut small = few.command(&["report"]);
+        let times = race(5, [&mut |_| time(&mut large, b""), &mut |_| time(&mut small, b"")]);
+        self.row("report's time, ten times the sessions", times, "ms", Some(TIME_GROWTH_LIMIT));
+        self.beside_ccusage(many);
+    }
+
+    fn beside_ccusage(&mut self, mut sandbox: Sandbox) {
+        let name = "report --all, to ccusage claude daily";
+        let Some(program) = env::var_os(CCUSAGE) else {
+            println!("{name:44} not measured: set {CCUSAGE}");
+            return;
+        };
+        if let Some(folder) = env::var_os(SESSIONS_FOLDER) {
+            sandbox.set("CLAUDE_CONFIG_DIR", PathBuf::from(folder).canonicalize().unwrap());
+        }
+        let mut report = sandbox.command(&["report", "--all", "--json"]);
+        let mut ccusage = sandbox.program(PathBuf::from(program).canonicalize().unwrap());
+        ccusage.args(["claude", "daily", "--offline", "--json"]);
+        let times =
+            race(ROUNDS, [&mut |_| time(&mut report, b""), &mut |_| time(&mut ccusage, b"")]);
+        self.timed_row(name, times);
+        let peak = |command| peak_memory(command, sandbox.write("empty", ""));
+        self.memory_row("its memory, to ccusage's", peak(&report).zip(peak(&ccusage)), None);
     }
 }

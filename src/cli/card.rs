@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use rayon::prelude::*;
 
 use super::playback::play_all;
 use crate::engine::{Cause, Entry, Tripwire};
 use crate::host;
-use crate::host::transcript::{self, Format, SessionFiles, Stream};
+use crate::host::transcript::{self, Discovered, Format, SessionFiles, Stream};
 use crate::render;
 use crate::render::terminal::json_line;
 use crate::replay::{Recording, unreadable};
@@ -101,27 +100,24 @@ fn in_store_or_transcripts(named: Option<&str>, workspace: &Workspace) -> Result
     if matches!(stored, Ok(Some(_))) {
         return stored;
     }
-    let mut found = sessions_named(named, workspace.transcripts(&workspace.project));
+    let mut found = sessions_named(named, workspace.transcripts(&workspace.project).sessions);
     if found.is_empty() {
-        found = sessions_named(named, transcript::all_sessions());
+        found = sessions_named(named, Discovered::everywhere(&workspace.project.root).sessions);
     }
     // A session that moved to another folder has its latest transcript there.
     let Some((id, files)) = found.pop() else { return stored };
     if found.iter().any(|(other, _)| *other != id) {
         bail!("{} sessions start with `{named}`: give more of the id", found.len() + 1);
     }
-    let project = Project::around(Path::new(&files.opening()?.cwd.unwrap_or_default()), None);
-    replayed(files, workspace, || workspace.transcripts(&project))
+    let project = Project::around(Path::new(files.cwd().unwrap_or_default()), None);
+    replayed(files, workspace, || workspace.transcripts(&project).sessions)
 }
 
 /// Those whose ids start so, with their ids, the latest last.
 fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, SessionFiles)> {
-    let with_id = |files: SessionFiles| {
-        let opening = files.opening().ok()?;
-        let id = opening.session_id.filter(|id| id.starts_with(start))?;
-        Some((opening.time, id, files))
-    };
-    let mut named: Vec<_> = sessions.into_par_iter().filter_map(with_id).collect();
+    let with_id = |files: SessionFiles| (files.opening().time, files.id(), files);
+    let mut named: Vec<_> = sessions.into_iter().map(with_id).collect();
+    named.retain(|(_, id, _)| id.starts_with(start));
     if named.iter().any(|(_, id, _)| id == start) {
         named.retain(|(_, id, _)| id == start);
     }
@@ -162,15 +158,14 @@ fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>
 }
 
 fn in_file(file: &Path, workspace: &Workspace) -> Result<Option<Source>> {
-    let files = match Format::of(file).with_context(|| unreadable(file))? {
-        Format::Transcript(host) => SessionFiles::of(host, file),
-        Format::Empty => return Ok(None),
-        Format::HookEvents(_) | Format::Other => bail!(
-            "{} is not a {} transcript, nor another host's",
-            file.display(),
-            host::DEFAULT.name()
-        ),
-    };
+    let files =
+        match Format::of(&transcript::Source::file(file)).with_context(|| unreadable(file))? {
+            Format::Transcript(host, _) => SessionFiles::of(host, file),
+            Format::Empty => return Ok(None),
+            Format::HookEvents(_) | Format::Other => {
+                bail!("{} is not the transcript of any known client", file.display())
+            }
+        };
     replayed(files, workspace, Vec::new)
 }
 
@@ -181,14 +176,13 @@ fn replayed(
     workspace: &Workspace,
     neighbours: impl FnOnce() -> Vec<SessionFiles>,
 ) -> Result<Option<Source>> {
-    let start = files.opening().with_context(|| unreadable(files.first()))?;
     let settings = workspace.config().sound()?.settings;
-    let session_id = start.session_id.as_deref().unwrap_or_default();
+    let session_id = &files.id();
     let mut past = PastSession::named(session_id);
-    play_all(&[Recording::Transcript(files.clone())], &settings, workspace, &mut past);
+    play_all(&[Recording::Transcript(files.clone())], &settings, workspace, &mut past)?;
     if past.incidents.is_empty() {
         let all: Vec<_> = neighbours().into_iter().map(Recording::Transcript).collect();
-        play_all(&all, &settings, workspace, &mut past);
+        play_all(&all, &settings, workspace, &mut past)?;
     }
     let PastSession { mut incidents, record, .. } = past;
     let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
@@ -198,7 +192,7 @@ fn replayed(
         other_incidents: incidents,
         record,
         runs: Vec::new(),
-        folder: start.cwd.unwrap_or_default().into(),
+        folder: files.cwd().unwrap_or_default().into(),
     }))
 }
 

@@ -19,7 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
-    let results = doctor::examine(workspace, || usage::project_report(workspace));
+    let results =
+        doctor::examine(workspace, || usage::project_report(workspace).unwrap_or_default());
     let ok = results.iter().all(|result| result.ok);
     if args.json {
         json_line(out, &serde_json::json!({"ok": ok, "checks": results}))?;

@@ -3,11 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 
+use anyhow::{Result, ensure};
+
 use crate::engine::Settings;
 use crate::render::terminal::complain;
 use crate::replay::{self, Listener, Progress, Recording};
 use crate::workspace::Workspace;
 
+pub const NOTHING_READ: &str = "no session could be read";
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 pub fn play_all(
@@ -15,7 +18,7 @@ pub fn play_all(
     settings: &Settings,
     workspace: &Workspace,
     listener: &mut impl Listener,
-) {
+) -> Result<()> {
     let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     let is_drawn = io::stderr().is_terminal() && !is_dumb;
     let draw = |line: &str| {
@@ -35,6 +38,9 @@ pub fn play_all(
             complain(&what);
         }
     };
-    replay::play_all(recordings, settings, &workspace.repositories(), &progress, listener);
+    let read =
+        replay::play_all(recordings, settings, &workspace.repositories(), &progress, listener);
     draw("");
+    ensure!(read > 0 || recordings.is_empty(), NOTHING_READ);
+    Ok(())
 }

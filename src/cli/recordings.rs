@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
-use crate::host;
-use crate::host::transcript::{self, SessionFiles};
+use super::playback::NOTHING_READ;
+use crate::host::transcript::Discovered;
 use crate::render::terminal::complain;
-use crate::replay::{Recording, recordings_in};
+use crate::replay::Recording;
+use crate::system::home_dir;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Sources {
-    /// Transcripts or recorded hook events, or folders of them [default: this project's past
+    /// Transcripts, JSON logs or recorded hook events, or folders of them [default: this project's past
     /// sessions]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -38,25 +39,30 @@ impl Sources {
         }
     }
 
+    /// Says on stderr what it leaves out. It is an error if that is all that there is.
     pub fn find(&self, workspace: &Workspace) -> Result<Vec<Recording>> {
-        if !self.paths.is_empty() {
-            return recordings_in(&self.paths, &complain);
-        }
-        Ok(self.past_sessions(workspace)?.into_iter().map(Recording::Transcript).collect())
-    }
-
-    fn past_sessions(&self, workspace: &Workspace) -> Result<Vec<SessionFiles>> {
-        let usual = host::DEFAULT.transcripts().folder();
-        let usual = usual.context("there is no home folder: set HOME, or name a file")?;
-        let (sessions, hint) = if self.all {
-            (transcript::all_sessions(), "")
-        } else {
-            let hint = " for this project; --all reads every project's";
-            (workspace.transcripts(&workspace.project), hint)
+        let found = match self.extent() {
+            Extent::Paths => Discovered::in_paths(&self.paths)?,
+            Extent::AllProjects => Discovered::everywhere(&workspace.project.root),
+            Extent::ThisProject => workspace.transcripts(&workspace.project),
         };
-        if sessions.is_empty() {
-            complain(&format!("found no past sessions in {}{hint}", usual.display()));
+        let recordings = readable(found)?;
+        if recordings.is_empty() {
+            ensure!(self.paths.is_empty(), "found no transcript or log there");
+            ensure!(home_dir().is_some(), "there is no home folder: set HOME, or name a file");
+            let hint = if self.all { "" } else { " for this project; --all reads every project's" };
+            complain(&format!("found no past sessions{hint}"));
         }
-        Ok(sessions)
+        Ok(recordings)
     }
+}
+
+pub fn readable(found: Discovered) -> Result<Vec<Recording>> {
+    found.left_out.notes().for_each(|note| complain(&note));
+    let sessions = found.sessions.into_iter().map(Recording::Transcript);
+    let events =
+        found.hook_events.into_iter().map(|(host, file)| Recording::HookEvents(host, file));
+    let recordings: Vec<_> = sessions.chain(events).collect();
+    ensure!(!recordings.is_empty() || found.left_out.is_empty(), NOTHING_READ);
+    Ok(recordings)
 }

@@ -41,7 +41,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()
     args.since.warn_of_undated(&recordings);
     let mut past =
         PastIncidents { start: args.since.start(workspace.now), ..PastIncidents::default() };
-    play_all(&recordings, &settings, workspace, &mut past);
+    play_all(&recordings, &settings, workspace, &mut past)?;
     past.found.retain(|each| args.tripwires || matches!(each.entry.rule, Cause::Loop(_)));
     past.found.sort_by_key(|each| each.entry.at);
     if args.json {

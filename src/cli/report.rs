@@ -77,7 +77,7 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
     // Transcripts can be read where there is no store, as in a job without a home folder.
     let logged = workspace.store().map(|store| log::incidents(store, workspace.now));
     let mut builder = ReportBuilder::new(options, logged.unwrap_or_default());
-    play_all(&recordings, &settings, workspace, &mut builder);
+    play_all(&recordings, &settings, workspace, &mut builder)?;
     match (extent, workspace.store()) {
         (Extent::ThisProject, _) => builder.add_refusals(&workspace.history()),
         (Extent::AllProjects, Ok(store)) => {

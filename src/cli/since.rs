@@ -31,7 +31,8 @@ impl Since {
 
     pub fn warn_of_undated(&self, recordings: &[Recording]) {
         for recording in recordings {
-            if let (Some(_), Recording::HookEvents(_, file)) = (self.since, recording) {
+            if self.since.is_some() && recording.started_at() == 0 {
+                let file = recording.file();
                 complain(&format!("--since leaves out {}: its events have no times", path(file)));
             }
         }

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::playback::play_all;
+use super::recordings::readable;
 use crate::engine::units::parse_count;
 use crate::render;
-use crate::replay::Recording;
 use crate::views::report::{Options, Report, ReportBuilder};
 use crate::views::usage::ProjectUsage;
 use crate::workspace::Workspace;
@@ -23,18 +23,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
-    let report = project_report(workspace);
+    let report = project_report(workspace)?;
     let usage = ProjectUsage::of(&report, args.runs_per_day);
     let write = if args.json { render::usage::json } else { render::usage::text };
     Ok(write(out, &usage)?)
 }
 
 /// The report on all of this project's past sessions.
-pub fn project_report(workspace: &Workspace) -> Report {
-    let mut sessions = workspace.transcripts(&workspace.project);
-    // A fork starts when its parent did. The one that is read first owns the messages of both.
-    sessions.sort_by_cached_key(|files| files.first().metadata().and_then(|it| it.modified()).ok());
-    let recordings: Vec<_> = sessions.into_iter().map(Recording::Transcript).collect();
+pub fn project_report(workspace: &Workspace) -> Result<Report> {
+    let recordings = readable(workspace.transcripts(&workspace.project))?;
     let settings = workspace.config().settings;
     let options = Options {
         now: workspace.now,
@@ -45,6 +42,6 @@ pub fn project_report(workspace: &Workspace) -> Report {
         project_of: &str::to_owned,
     };
     let mut builder = ReportBuilder::new(options, Vec::new());
-    play_all(&recordings, &settings, workspace, &mut builder);
-    builder.finish(|_| false)
+    play_all(&recordings, &settings, workspace, &mut builder)?;
+    Ok(builder.finish(|_| false))
 }

@@ -66,9 +66,15 @@ impl Surroundings for Live<'_> {
         let mut meter: TokenMeter = self.files.token_meter();
         let before = meter.clone();
         let Context { settings, now, .. } = self.context;
-        let format = self.host.transcripts();
-        let reading =
-            meter.advance(format, Path::new(transcript), reported, &settings.prices, *now);
+        let others = || self.store.sessions().map(|files| files.token_meter()).collect();
+        let reading = meter.advance(
+            self.host,
+            Path::new(transcript),
+            reported,
+            others,
+            &settings.prices,
+            *now,
+        );
         if meter != before
             && let Err(error) = self.files.save_token_meter(&meter)
         {

@@ -25,11 +25,14 @@ pub fn text(out: &mut dyn Write, usage: &ProjectUsage) -> Result<()> {
         return writeln!(out, "This project has no past sessions with recorded usage.");
     }
     let dollars = &usage.dollars;
-    let amount =
-        |count, cost| format!("{} tokens, {}", show_count(count), Money::from_dollars(cost));
+    let price = |cost| match Money::from_dollars(cost) {
+        Money(0) if dollars.unpriced_tokens > 0 => "unpriced".to_owned(),
+        cost => cost.to_string(),
+    };
+    let amount = |count, cost| format!("{} tokens, {}", show_count(count), price(cost));
     let daily = amount(usage.projected_daily, dollars.projected_daily);
     let rate = format!("{:.1}", usage.runs_per_day);
-    let total = Money::from_dollars(dollars.total);
+    let total = price(dollars.total);
     let rows = [
         ("Runs", usage.runs.to_string()),
         ("Median", amount(usage.median, dollars.median)),
@@ -64,8 +67,9 @@ fn warnings(usage: &ProjectUsage) -> Vec<String> {
     let unknown: Vec<&str> = usage.dollars.unknown_models.iter().map(String::as_str).collect();
     if !unknown.is_empty() {
         warnings.push(format!(
-            "Unknown, and so priced as the dearest model: {}. The `prices` setting takes their \
-             prices.",
+            "The dollars leave out {} unpriced tokens, of {}. The `prices` setting takes a \
+             model's price.",
+            show_count(usage.dollars.unpriced_tokens),
             unknown.join(", ")
         ));
     }

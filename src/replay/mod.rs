@@ -2,7 +2,6 @@
 
 mod applied;
 mod effort;
-mod find;
 mod found;
 mod playback;
 mod projects;
@@ -14,7 +13,6 @@ mod trail;
 
 pub use applied::Applied;
 pub use effort::Effort;
-pub use find::recordings_in;
 pub use found::{Found, Step};
 pub use playback::{Listener, Progress, play_all};
 pub use recording::{Recording, unreadable};

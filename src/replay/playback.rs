@@ -1,5 +1,8 @@
 //! Plays many recordings on all cores, a batch at a time, so that memory does not grow with them.
 
+use std::path::Path;
+use std::time::SystemTime;
+
 use rayon::prelude::*;
 
 use super::applied::Applied;
@@ -7,7 +10,6 @@ use super::found::Found;
 use super::recording::Recording;
 use super::series::{Originals, Series};
 use crate::engine::Settings;
-use crate::engine::text::counted;
 
 /// Enough that the cores seldom wait for one long session at a batch's end.
 const BATCH_FOR_EACH_CORE: usize = 48;
@@ -32,19 +34,22 @@ pub enum Progress {
     LeftOut(String),
 }
 
-/// `project_of` names the project that a session's folder belongs to.
+/// `project_of` names the project that a session's folder belongs to. Returns how many of the
+/// recordings could be read.
 pub fn play_all<L: Listener>(
     recordings: &[Recording],
     settings: &Settings,
     project_of: &dyn Fn(&str) -> String,
     progress: &(dyn Fn(Progress) + Sync),
     listener: &mut L,
-) {
-    let mut dated: Vec<_> = recordings.par_iter().map(|each| (each.started_at(), each)).collect();
-    dated.sort_by_key(|(started, _)| *started);
+) -> usize {
+    let mut dated: Vec<_> = recordings.iter().map(|each| (each.started_at(), each)).collect();
+    // A fork starts when its parent did, but its file is younger. The first read owns what both hold.
+    dated.sort_by_cached_key(|(started, recording)| (*started, made_at(recording.file())));
+    let mut read = 0;
     let mut series = Series::new(settings, project_of);
     for batch in dated.chunks(BATCH_FOR_EACH_CORE * rayon::current_num_threads()) {
-        series.settle_before(batch[0].0);
+        series.settle_before(batch[0].0 / 1000);
         let play = |(_, recording): &(u64, &Recording)| {
             let mut notes = L::Notes::default();
             let played =
@@ -61,15 +66,18 @@ pub fn play_all<L: Listener>(
                     continue;
                 }
             };
-            if played.damaged_lines > 0 {
-                let lines = counted(played.damaged_lines, "damaged line");
-                let file = recording.file().display();
-                progress(Progress::LeftOut(format!("skipped {lines} in {file}")));
-            }
+            played.skipped.notes(recording.file()).map(Progress::LeftOut).for_each(progress);
+            read += 1;
             let found = series.add(recording, played);
             listener.add_notes(notes, &mut series.originals);
             found.into_iter().for_each(|each| listener.add_incident(each));
         }
     }
     series.finish().into_iter().for_each(|each| listener.add_incident(each));
+    read
+}
+
+fn made_at(file: &Path) -> Option<SystemTime> {
+    let metadata = file.metadata().ok()?;
+    metadata.created().or(metadata.modified()).ok()
 }

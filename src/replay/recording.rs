@@ -7,11 +7,12 @@ use anyhow::{Context as _, Result};
 
 use super::applied::Applied;
 use super::tracker::{Played, Tracker};
+use crate::engine::call::Hash;
 use crate::engine::event::{Event, Kind, Presence};
 use crate::engine::step::{self, Origin, Recorded};
 use crate::engine::{Context, Mode, Session, Settings};
 use crate::host::Host;
-use crate::host::transcript::{Lines, SessionFiles, Stream};
+use crate::host::transcript::{Record, SessionFiles, Skipped, Source, Stream};
 
 pub enum Recording {
     Transcript(SessionFiles),
@@ -26,10 +27,10 @@ impl Recording {
         }
     }
 
-    /// In seconds since 1970. What cannot be read comes first, and says why when it is played.
+    /// In milliseconds since 1970, or 0 for one without times.
     pub fn started_at(&self) -> u64 {
         match self {
-            Self::Transcript(files) => files.opening().map_or(0, |opening| opening.time / 1000),
+            Self::Transcript(files) => files.opening().time,
             Self::HookEvents(..) => 0,
         }
     }
@@ -77,26 +78,28 @@ fn transcript(
     visit: &mut dyn FnMut(&Applied),
 ) -> Result<Played> {
     let settings = observing(settings);
-    let opening = files.opening().with_context(|| unreadable(files.first()))?;
-    let root = opening.cwd.unwrap_or_default();
-    let session_id = opening.session_id.unwrap_or_default();
+    let opening = files.opening();
+    let root = files.cwd().unwrap_or_default();
+    let session_id = files.id();
     let mut recorded = Recorded(Origin { session_id: &session_id, client: files.host.client() });
     let mut session = Session::default();
     let mut stream = Stream::new(files);
     let mut tracker =
         Tracker::new(&settings.prices, files.host.transcripts().shows_turn_ends(), visit);
-    let mut play = |event: &Event, file: &Path, time| {
-        let context = Context { presence: opening.presence, ..context(time, &settings, &root) };
-        let decision = step::event(&mut session, event, &context, &mut recorded);
-        tracker.follow(&session, event, decision, (file, time));
+    let mut play = |record: &Record, file: &Path| {
+        let context =
+            Context { presence: opening.presence, ..context(record.time, &settings, root) };
+        let decision = step::event(&mut session, &record.event, &context, &mut recorded);
+        tracker.follow(&session, record, file, decision);
     };
     let mut time = opening.time;
     while let Some((record, file)) = stream.next_record()? {
         time = record.time;
-        play(&record.event, file, time);
+        play(&record, file);
     }
-    play(&Event::by(None, Kind::SessionEnded), files.first(), time);
-    Ok(tracker.finish(&[session], stream.damaged_lines))
+    let event = Event::by(None, Kind::SessionEnded);
+    play(&Record { time, stamp: Hash::of(time.to_le_bytes()), event }, files.first());
+    Ok(tracker.finish(&[session], stream.skipped))
 }
 
 fn hook_events(
@@ -106,23 +109,25 @@ fn hook_events(
     visit: &mut dyn FnMut(&Applied),
 ) -> std::io::Result<Played> {
     let settings = observing(settings);
-    let mut lines = Lines::open(path)?;
+    let mut lines = Source::file(path).lines()?;
     let mut sessions = HashMap::new();
     let mut tracker = Tracker::new(&settings.prices, host.transcripts().shows_turn_ends(), visit);
-    let mut damaged_lines = 0;
+    let mut damaged = 0;
+    // Recorded events carry no time, so nothing can show that one file is a copy of another.
+    let stamp = Hash::of(path.as_os_str().as_encoded_bytes());
     while let Some(line) = lines.next_line()? {
         let Some(input) = host.decode(&line, crate::host::Calls::Read) else {
-            damaged_lines += 1;
+            damaged += 1;
             continue;
         };
         let root = input.cwd.as_deref().unwrap_or_default();
         let session: &mut Session = sessions.entry(input.session_id.clone()).or_default();
         let mut recorded =
             Recorded(Origin { session_id: &input.session_id, client: host.client() });
-        // Recorded events carry no time.
         let context = context(0, &settings, root);
         let decision = step::event(session, &input.event, &context, &mut recorded);
-        tracker.follow(session, &input.event, decision, (path, 0));
+        tracker.follow(session, &Record { time: 0, stamp, event: input.event }, path, decision);
     }
-    Ok(tracker.finish(&sessions.into_values().collect::<Vec<_>>(), damaged_lines))
+    let skipped = Skipped { damaged, too_long: lines.too_long };
+    Ok(tracker.finish(&sessions.into_values().collect::<Vec<_>>(), skipped))
 }

@@ -1,8 +1,6 @@
 //! Many recordings as one history. They come in the order in which they started, so whatever lies
 //! before the next one's start is settled and can be forgotten.
 
-use std::path::Path;
-
 use rustc_hash::FxHashMap;
 
 use super::found::Found;
@@ -12,30 +10,19 @@ use super::tracker::Played;
 use crate::engine::Settings;
 use crate::engine::call::Hash;
 
-/// Tells originals from copies. A fork copies its parent's rows into another file of one folder.
+/// Tells originals from copies. A fork copies its parent's rows, and a backup whole sessions.
 #[derive(Default)]
 pub struct Originals {
     /// By identity: the number of the recording that had it first, and its time.
     owners: FxHashMap<Hash, (usize, u64)>,
     current: usize,
-    folder: Hash,
 }
 
 impl Originals {
     /// Whether no earlier recording holds this. `at` is in seconds since 1970.
     pub fn is_own(&mut self, identity: Hash, at: u64) -> bool {
-        let owner = self.owners.entry(self.folder.and(identity)).or_insert((self.current, at));
+        let owner = self.owners.entry(identity).or_insert((self.current, at));
         owner.0 == self.current
-    }
-
-    fn turn_to(&mut self, recording: &Recording) {
-        let file = recording.file();
-        let folder: &Path = match recording {
-            Recording::Transcript(_) => file.parent().unwrap_or(file),
-            Recording::HookEvents(..) => file,
-        };
-        self.current += 1;
-        self.folder = Hash::of(folder.as_os_str().as_encoded_bytes());
     }
 }
 
@@ -54,7 +41,7 @@ impl<'a> Series<'a> {
 
     /// Takes in the next recording, and returns the incidents that are its own.
     pub fn add(&mut self, recording: &Recording, played: Played) -> Vec<Found> {
-        self.originals.turn_to(recording);
+        self.originals.current += 1;
         self.unsettled.extend(played.runs);
         let mut found = played.found;
         found.retain(|each| self.originals.is_own(each.identity, each.entry.at));

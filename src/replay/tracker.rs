@@ -11,20 +11,22 @@ use super::projects::RecordedRun;
 use super::task::TaskName;
 use super::trail::Trail;
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Event, Kind};
-use crate::engine::prices::Prices;
+use crate::engine::event::Kind;
+use crate::engine::prices::{Prices, Tally};
 use crate::engine::record::Starter;
 use crate::engine::{Decision, Entry, Session};
+use crate::host::transcript::{Record, Skipped};
 
 #[derive(Debug, Default)]
 pub struct Played {
     pub found: Vec<Found>,
-    pub damaged_lines: usize,
+    pub skipped: Skipped,
     pub runs: Vec<RecordedRun>,
 }
 
 pub struct Tracker<'a> {
     prices: &'a Prices,
+    tally: Tally,
     shows_answers: bool,
     visit: &'a mut dyn FnMut(&Applied),
     played: Played,
@@ -102,6 +104,7 @@ impl<'a> Tracker<'a> {
     ) -> Self {
         Self {
             prices,
+            tally: Tally::default(),
             shows_answers,
             visit,
             played: Played::default(),
@@ -111,14 +114,15 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Takes in one event, found in `file` at `time`.
+    /// Takes in one event, found in `file`.
     pub fn follow(
         &mut self,
         session: &Session,
-        event: &Event,
+        record: &Record,
+        file: &Path,
         mut decision: Decision,
-        (file, time): (&Path, u64),
     ) {
+        let event = &record.event;
         if event.is_persons_prompt() {
             self.trails.values_mut().for_each(|trail| trail.chain = Hash::default());
         }
@@ -129,9 +133,9 @@ impl<'a> Tracker<'a> {
             session,
             event,
             calls: &decision.judged,
-            effort: Effort::of(event, decision.judged.len(), self.prices),
-            identity: identity(event, &decision.judged, time),
-            at: time / 1000,
+            effort: Effort::of(event, decision.judged.len(), &mut self.tally, self.prices),
+            identity: identity(record, &decision.judged),
+            at: record.time / 1000,
             task: task.as_str(),
             shows_answers: self.shows_answers,
             file,
@@ -145,7 +149,7 @@ impl<'a> Tracker<'a> {
         trail.follow_open(&applied, &decision.model, found);
         let incident = session.find(agent).and_then(|own| own.incident.as_ref());
         for call in applied.calls {
-            trail.add(call, applied.effort, time);
+            trail.add(call, applied.effort, record.stamp);
             let fired_here =
                 |entry: &mut Entry| entry.tool_use_id == call.id && !entry.rule.is_wide();
             for entry in opened.extract_if(.., fired_here) {
@@ -172,7 +176,7 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    pub fn finish(mut self, sessions: &[Session], damaged_lines: usize) -> Played {
+    pub fn finish(mut self, sessions: &[Session], skipped: Skipped) -> Played {
         for session in sessions {
             session
                 .agents
@@ -188,17 +192,17 @@ impl<'a> Tracker<'a> {
                     .map_or(found.entry.label.clone(), |own| own.label());
             }
         }
-        Played { damaged_lines, ..self.played }
+        Played { skipped, ..self.played }
     }
 }
 
-fn identity(event: &Event, calls: &[Call], time: u64) -> Hash {
-    let own = match &event.kind {
-        Kind::MessageEnded { usage: Some(usage), .. } => usage.message,
-        Kind::Prompt(prompt) => prompt.digest(),
-        _ => Hash::default(),
+fn identity(record: &Record, calls: &[Call]) -> Hash {
+    let own = match &record.event.kind {
+        Kind::MessageEnded { usage: Some(usage), .. } => usage.identity,
+        Kind::Prompt(prompt) => prompt.digest().and(record.stamp),
+        _ => record.stamp,
     };
-    calls.iter().fold(own.then(time.to_le_bytes()), |identity, call| {
+    calls.iter().fold(own, |identity, call| {
         identity.then(call.id.as_deref().unwrap_or_default()).and(call.key)
     })
 }

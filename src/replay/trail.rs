@@ -22,10 +22,9 @@ pub struct Trail {
 }
 
 impl Trail {
-    /// `time` is in milliseconds since 1970.
-    pub fn add(&mut self, call: &Call, effort: Effort, time: u64) {
+    pub fn add(&mut self, call: &Call, effort: Effort, stamp: Hash) {
         let id = call.id.as_deref().unwrap_or_default();
-        self.chain = self.chain.then(id).and(call.key).then(time.to_le_bytes());
+        self.chain = self.chain.then(id).and(call.key).and(stamp);
         if call.ran() {
             let share = if self.open.is_some() { Effort::default() } else { effort.per_call() };
             remember(&mut self.steps, STEPS_BEFORE, Step::of(call, share));

@@ -87,6 +87,24 @@ impl Project {
         checkouts
     }
 
+    /// Whether a recorded folder is part of it. A repository that only lies inside one of its
+    /// `checkouts` is a project of its own, as one in a home folder is. A submodule is not.
+    pub fn includes(&self, folder: &Path, checkouts: &[PathBuf]) -> bool {
+        // A client may record a folder by a link to it, and a folder may be gone.
+        let real = |path: &Path| {
+            let resolved = |above: &Path| {
+                Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?))
+            };
+            path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+        };
+        let checkouts: Vec<PathBuf> = checkouts.iter().map(|each| real(each)).collect();
+        let folder = real(folder);
+        let is_checkout = |above: &Path| checkouts.iter().any(|each| each == above);
+        let nearest =
+            folder.ancestors().find(|above| is_checkout(above) || above.join(".git").is_dir());
+        nearest.is_some_and(is_checkout)
+    }
+
     /// The places where its config may be, the nearest first.
     pub fn config_files(&self) -> impl Iterator<Item = PathBuf> {
         self.folders().map(|folder| folder.join(OWN_FOLDER).join(CONFIG_FILE))

@@ -141,6 +141,7 @@ impl<'a> SessionStore<'a> {
             .ok()
             .flatten()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .and_then(|stored| serde_json::from_value(migrate::meter(stored)).ok())
             .unwrap_or_default()
     }
 

@@ -42,6 +42,8 @@ pub struct Dollars<'a> {
     pub total: f64,
     pub prices_of: &'static str,
     pub unknown_models: &'a BTreeSet<String>,
+    /// The tokens of those models, which are in none of the figures.
+    pub unpriced_tokens: u64,
 }
 
 impl<'a> ProjectUsage<'a> {
@@ -78,6 +80,7 @@ impl<'a> ProjectUsage<'a> {
                 total: report.totals.effort.cost.dollars(),
                 prices_of: prices::DATE,
                 unknown_models: &report.totals.unpriced_models,
+                unpriced_tokens: report.totals.effort.unpriced_tokens,
             },
             cache_is_never_hit: cached == 0 && requests > 1,
             outliers: runs.iter().rev().filter(is_outlier).take(MAX_OUTLIERS).collect(),

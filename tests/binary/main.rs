@@ -8,6 +8,7 @@ mod budgets;
 mod card_markup;
 mod commands;
 mod config;
+mod counting;
 mod docs;
 #[cfg(unix)]
 mod doctor;

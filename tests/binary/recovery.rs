@@ -236,7 +236,7 @@ fn what_is_unknown_is_said_to_be() {
     sandbox.write(&healthy, "not a transcript");
     assert_mentions(
         &sandbox.run(&["card", "--transcript", &healthy]).stderr,
-        &[&healthy, "not a Claude Code"],
+        &[&healthy, "not the transcript"],
     );
     std::fs::remove_file(&healthy).unwrap();
     assert_mentions(

@@ -43,7 +43,8 @@ fn each_message_counts_once_with_subagents_and_without_a_forks_copies() {
     let expected = json!({"runs": 3, "median": 4000, "largest": 6000, "latest": 2000, "runs_per_day": 24.0,
         "projected_daily": 96_000, "cache_share": 0.75, "warnings": [],
         "dollars": {"median": 0.00402, "largest": 0.00609, "latest": 0.00207, "total": 0.01218,
-            "projected_daily": 0.09648, "prices_of": "2026-12-25", "unknown_models": []}});
+            "projected_daily": 0.09648, "prices_of": "2026-12-25", "unknown_models": [],
+            "unpriced_tokens": 0}});
     assert_eq!(usage(&sandbox, &["--runs-per-day", "24"]), expected);
     let table = "\
 Runs        3
@@ -69,12 +70,12 @@ fn it_flags_a_cache_never_hit_and_a_run_far_above_the_usual() {
 }
 
 #[test]
-fn an_unknown_model_is_named_and_priced_as_the_dearest_until_it_has_a_price() {
+fn an_unknown_model_is_named_and_unpriced_until_it_has_a_price() {
     let sandbox = Sandbox::new();
     let row = message("a", 1, 1_000_010, 0).replace("claude-sonnet-4-5-20250929", "llama");
     record(&sandbox, "a.jsonl", &[row]);
-    assert_eq!(usage(&sandbox, &[])["dollars"]["total"], 15.00075);
-    assert!(sandbox.run(&["usage"]).ok().contains("dearest model: llama"));
+    assert_eq!(usage(&sandbox, &[])["dollars"]["total"], 0.0);
+    assert!(sandbox.run(&["usage"]).ok().contains("unpriced tokens, of llama"));
     sandbox.run(&["config", "prices", r#"{"llama": {"input": 2, "output": 0}}"#]).ok();
     let priced = usage(&sandbox, &[]);
     assert_eq!((&priced["dollars"]["total"], &priced["warnings"]), (&json!(2.0), &json!([])));

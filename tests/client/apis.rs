@@ -11,6 +11,11 @@ pub fn openai(serial: u32, request: &Value, call: Option<(&str, Value)>) -> Stri
     let id = format!("call_{serial}");
     let custom = |name: &str, input: &Value| json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input});
     let item = match call {
+        Some((tool, input)) if tool.contains('.') => {
+            let (namespace, name) = tool.split_once('.').unwrap();
+            json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name,
+                "arguments": input.to_string()})
+        }
         // A model that is offered no tools reaches them from a script.
         Some((tool, input)) if request["tools"].is_null() => {
             custom("exec", &format!("text(await tools.{tool}({input}))").into())

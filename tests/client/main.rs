@@ -14,6 +14,7 @@ mod stage;
 
 mod attempts;
 mod band;
+mod counting;
 mod hosts;
 mod kill_switch;
 mod modes;

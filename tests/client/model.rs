@@ -13,7 +13,7 @@ use crate::apis;
 /// The usage that each answer reports, of all kinds together.
 pub const TOKENS_PER_TURN: u64 = 1000;
 /// A conversation that opens with this belongs to the subagent.
-const SUBAGENT_TASK: &str = "Do the delegated chore.";
+pub const SUBAGENT_TASK: &str = "Do the delegated chore.";
 
 #[derive(Clone)]
 pub enum Turn {
@@ -132,8 +132,14 @@ impl State {
         let mut call = None;
         if is_agents {
             self.models.push(body["model"].to_string());
-            self.main.requests.push(body[if is_openai { "input" } else { "contents" }].to_string());
-            if let Some(Turn::Call(tool, input)) = self.main.script.pop_front() {
+            let is_subagents = if is_openai {
+                body["client_metadata"].to_string().contains("subagent")
+            } else {
+                body["contents"][0].to_string().contains(SUBAGENT_TASK)
+            };
+            let thread = if is_subagents { &mut self.subagent } else { &mut self.main };
+            thread.requests.push(body[if is_openai { "input" } else { "contents" }].to_string());
+            if let Some(Turn::Call(tool, input)) = thread.script.pop_front() {
                 call = Some((tool, input));
             }
         }

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::model::{Model, Turn, bash};
+use crate::model::{Model, TOKENS_PER_TURN, Turn, bash};
+use crate::support::state::everything_under;
 use crate::support::{Ran, Sandbox, repository};
 
 const CLIENT_VARIABLE: &str = "RETRY_BREAKER_TEST_CLIENT";
@@ -109,6 +110,22 @@ impl Stage {
     /// The first request, counted from 1, in which the model could read this.
     pub fn first_request_with(&self, text: &str) -> Option<usize> {
         self.model.requests().iter().position(|request| request.contains(text)).map(|at| at + 1)
+    }
+
+    /// For the one session so far, which had a subagent and ran under a token budget.
+    #[track_caller]
+    pub fn assert_every_request_is_counted_once(&self) {
+        let subagents = self.model.subagent_requests().len();
+        assert!(subagents > 1, "the subagent made {subagents} requests");
+        let made = (self.model.requests().len() + subagents) as u64 * TOKENS_PER_TURN;
+        let mut stored = everything_under(&self.sandbox.store);
+        stored.retain(|file| file.ends_with("tokens.json"));
+        let [meter] = &stored[..] else { panic!("one session, not {stored:?}") };
+        let meter: Value = self.sandbox.read(meter).parse().unwrap();
+        let said = |command| self.sandbox.run(&[command, "--json"]).json_lines()[0].clone();
+        let counts = json!({"budget": meter["total"]["tokens"], "usage": said("usage")["latest"],
+            "report": said("report")["totals"]["tokens"]});
+        assert_eq!(counts, json!({"budget": made, "usage": made, "report": made}));
     }
 
     pub fn check(&self) -> i32 {

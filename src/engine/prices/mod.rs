@@ -1,14 +1,16 @@
 //! What a model request costs: an estimate, from list prices and the `prices` setting. Pure.
 
 mod list;
+mod tally;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::event::Tokens;
+use crate::engine::event::Usage;
 pub use list::DATE;
+pub use tally::{Charge, Tally};
 
 /// What the cache costs, as a multiple of the input price. Writes cost this wherever they are
 /// charged for at all. Reads vary, and this stands in where a setting leaves them out.
@@ -82,6 +84,9 @@ pub struct Price {
     cache_write: Option<f64>,
     #[serde(skip)]
     surcharge: Option<Surcharge>,
+    /// The factor on a request to the model's faster tier, if it has one.
+    #[serde(skip)]
+    fast: Option<f64>,
 }
 
 /// The factors on a whole request whose prompt is longer than `prompt_tokens`.
@@ -94,11 +99,22 @@ struct Surcharge {
 
 impl Price {
     const fn new(input: f64, output: f64, cache_read: f64) -> Self {
-        Self { input, output, cache_read: Some(cache_read), cache_write: None, surcharge: None }
+        Self {
+            input,
+            output,
+            cache_read: Some(cache_read),
+            cache_write: None,
+            surcharge: None,
+            fast: None,
+        }
     }
 
     const fn with(self, surcharge: Surcharge) -> Self {
         Self { surcharge: Some(surcharge), ..self }
+    }
+
+    const fn fast(self, factor: f64) -> Self {
+        Self { fast: Some(factor), ..self }
     }
 
     fn is_valid(&self) -> bool {
@@ -106,7 +122,8 @@ impl Price {
         rates.into_iter().flatten().all(|rate| rate >= 0.0)
     }
 
-    fn cost(&self, tokens: Tokens) -> Money {
+    fn cost(&self, usage: &Usage, factor: f64) -> Money {
+        let tokens = usage.tokens;
         let cache_read = self.cache_read.unwrap_or(self.input * CACHE_READ);
         let cache_write = self.cache_write.unwrap_or(self.input * CACHE_WRITE);
         let hour_cache_write = self.cache_write.unwrap_or(self.input * HOUR_CACHE_WRITE);
@@ -115,11 +132,13 @@ impl Price {
             + tokens.cache_written as f64 * cache_write
             + tokens.hour_cache_written as f64 * hour_cache_write;
         let mut output = tokens.output as f64 * self.output;
-        if let Some(long) = self.surcharge.filter(|long| tokens.prompt() > long.prompt_tokens) {
+        if let Some(long) =
+            self.surcharge.filter(|long| !usage.is_sum && tokens.prompt() > long.prompt_tokens)
+        {
             prompt *= long.input;
             output *= long.output;
         }
-        Money((prompt + output).round() as u64)
+        Money(((prompt + output) * factor).round() as u64)
     }
 }
 
@@ -129,16 +148,19 @@ impl Price {
 pub struct Prices(BTreeMap<String, Price>);
 
 impl Prices {
-    /// What one request cost. A model without a price is taken to be the dearest on the list.
-    pub fn cost(&self, model: &str, tokens: Tokens) -> Money {
-        match self.find(model) {
-            Some(price) => price.cost(tokens),
-            None => dearest().cost(tokens),
-        }
-    }
-
     pub fn knows(&self, model: &str) -> bool {
         self.find(model).is_some()
+    }
+
+    /// What a request would have cost with the dearest model on the list.
+    fn dearest_cost(usage: &Usage) -> Money {
+        let is_fast = usage.model().ends_with(Usage::FAST);
+        let rates = list::MODELS.iter().map(|(_, price)| match price.fast {
+            Some(factor) if is_fast => (price, factor),
+            _ => (price, 1.0),
+        });
+        let dearest = rates.max_by(|(a, x), (b, y)| (a.output * x).total_cmp(&(b.output * y)));
+        dearest.map_or(Money(0), |(price, factor)| price.cost(usage, factor))
     }
 
     /// Whether no price is negative.
@@ -146,18 +168,35 @@ impl Prices {
         self.0.values().all(Price::is_valid)
     }
 
-    fn find(&self, model: &str) -> Option<&Price> {
-        let wanted: Vec<&str> = name_words(model).collect();
-        let is_wanted = |name: &str| {
-            let mut words = name_words(name);
-            wanted.iter().all(|own| words.next().is_some_and(|word| word.eq_ignore_ascii_case(own)))
-                && words.next().is_none()
+    /// A model's price, and the factor on it for the tier that the name asks for.
+    fn find(&self, model: &str) -> Option<(&Price, f64)> {
+        let standard = model.strip_suffix(Usage::FAST);
+        let alike = |(name, _): &(&String, &Price)| {
+            name.ends_with(Usage::FAST) == standard.is_some() && is_same_model(name, model)
         };
-        let set = self.0.iter().map(|(name, price)| (name.as_str(), price));
-        let listed = list::MODELS.iter().map(|(name, price)| (*name, price));
-        let alike = || set.chain(listed).find(|(name, _)| is_wanted(name));
-        self.0.get(model).or_else(|| alike().map(|(_, price)| price))
+        if let Some(set) = self.0.get(model).or_else(|| Some(self.0.iter().find(alike)?.1)) {
+            return Some((set, 1.0));
+        }
+        match standard {
+            Some(standard) => Some((self.find(standard)?.0, listed(standard)?.fast?)),
+            None => Some((listed(model)?, 1.0)),
+        }
     }
+}
+
+fn listed(model: &str) -> Option<&'static Price> {
+    let wanted: Vec<&str> = name_words(model).collect();
+    list::MODELS.iter().find(|(name, _)| has_words(name, &wanted)).map(|(_, price)| price)
+}
+
+fn is_same_model(a: &str, b: &str) -> bool {
+    has_words(a, &name_words(b).collect::<Vec<_>>())
+}
+
+fn has_words(name: &str, wanted: &[&str]) -> bool {
+    let mut words = name_words(name);
+    wanted.iter().all(|own| words.next().is_some_and(|word| word.eq_ignore_ascii_case(own)))
+        && words.next().is_none()
 }
 
 /// A model's name, for a message. Only a name's characters are kept, as the model may read it.
@@ -168,16 +207,16 @@ pub fn shown_model(model: &str) -> String {
     if name.is_empty() { "(unnamed)".to_owned() } else { name }
 }
 
-fn dearest() -> &'static Price {
-    let prices = list::MODELS.iter().map(|(_, price)| price);
-    prices
-        .fold(&list::MODELS[0].1, |most, next| if next.output > most.output { next } else { most })
-}
-
 /// The words that name a model, without the route, region and release that providers add to them.
 fn name_words(model: &str) -> impl Iterator<Item = &str> {
-    let name = model.rsplit_once('/').map_or(model, |(_, name)| name);
-    let name = name.split_once("anthropic.").map_or(name, |(_, name)| name);
+    let mut name = model.rsplit_once('/').map_or(model, |(_, name)| name);
+    // Bedrock puts a region and the maker first, as in `global.openai.gpt-5.6`.
+    while let Some((route, rest)) = name.split_once('.')
+        && rest.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !route.contains(|c: char| c.is_ascii_digit())
+    {
+        name = rest;
+    }
     let is_date = |word: &str| word.len() >= 4 && word.bytes().all(|b| b.is_ascii_digit());
     crate::engine::text::words(name)
         .take_while(move |word| !is_date(word) && !RELEASE_WORDS.contains(word))
@@ -186,6 +225,11 @@ fn name_words(model: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::event::Tokens;
+
+    fn request(model: &str, tokens: Tokens) -> Usage {
+        Usage { model: Some(model.to_owned()), tokens, ..Usage::default() }
+    }
 
     const SMALL: Tokens = Tokens {
         input: 1000,
@@ -196,7 +240,7 @@ mod tests {
     };
 
     fn listed(model: &str, tokens: Tokens) -> Money {
-        Prices::default().cost(model, tokens)
+        Tally::default().add(&request(model, tokens), &Prices::default()).for_a_budget
     }
 
     #[test]
@@ -210,18 +254,20 @@ mod tests {
             ("claude-sonnet-4-5-20250929", "claude-sonnet-4-5"),
             ("claude-sonnet-4.5", "claude-sonnet-4-5"),
             ("us.anthropic.claude-opus-4-5-20251101-v1:0", "claude-opus-4-5"),
+            ("global.openai.gpt-5.6-luna", "gpt-5.6-luna"),
+            ("us-gov.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
             ("claude-haiku-4-5@20251001", "claude-haiku-4-5"),
             ("claude-opus-4-6[1m]", "claude-opus-4-6"),
             ("openai/GPT-5.4-mini-2026-03-17", "gpt-5.4-mini"),
             ("models/gemini-3.1-pro-preview-customtools", "gemini-3.1-pro"),
         ] {
             let (_, price) = list::MODELS.iter().find(|(listed, _)| *listed == name).unwrap();
-            assert_eq!(Prices::default().find(spelling), Some(price), "{spelling}");
+            assert_eq!(Prices::default().find(spelling), Some((price, 1.0)), "{spelling}");
         }
     }
 
     #[test]
-    fn a_later_version_or_a_variant_is_unknown_and_costs_the_most() {
+    fn a_later_version_or_a_variant_is_unknown_and_costs_a_budget_the_most() {
         let most = list::MODELS.iter().map(|(name, _)| listed(name, SMALL)).max();
         for model in ["claude-sonnet-4-9", "gpt-5-pro", "llama", ""] {
             assert!(!Prices::default().knows(model), "{model}");
@@ -237,13 +283,33 @@ mod tests {
     }
 
     #[test]
+    fn a_sum_of_requests_is_no_long_prompt() {
+        let tokens = Tokens { input: 400_000, ..Tokens::default() };
+        let sum = Usage { is_sum: true, ..request("gemini-2.5-pro", tokens) };
+        assert_eq!(Tally::default().add(&sum, &Prices::default()).cost(), Money(500_000));
+    }
+
+    #[test]
+    fn the_fast_tier_has_its_own_price_or_none() {
+        let standard = listed("claude-opus-4-6", SMALL);
+        assert_eq!(listed("claude-opus-4-6-20260205-fast", SMALL), Money(6 * standard.0));
+        assert!(!Prices::default().knows("claude-haiku-4-5-fast"));
+        let set = r#"{"claude-opus-4-6": {"input": 1, "output": 1},
+                      "grok-4-fast": {"input": 1, "output": 1}}"#;
+        let prices: Prices = serde_json::from_str(set).unwrap();
+        let factor = |model| prices.find(model).map(|(price, factor)| price.input * factor);
+        assert_eq!(["claude-opus-4-6-fast", "xai/grok-4-fast"].map(factor), [Some(6.0), Some(1.0)]);
+    }
+
+    #[test]
     fn the_setting_overrides_the_list_and_adds_to_it() {
         let set = r#"{"claude-opus-4-5": {"input": 1, "output": 2},
                       "llama": {"input": 0, "output": 0, "cache-write": 4}}"#;
         let prices: Prices = serde_json::from_str(set).unwrap();
-        let opus = prices.cost("claude-opus-4-5-20251101", SMALL);
+        let cost = |model, tokens| Tally::default().add(&request(model, tokens), &prices).cost();
+        let opus = cost("claude-opus-4-5-20251101", SMALL);
         assert_eq!(opus, Money(1000 + 200 + 1000 + 2500 + 1000));
-        assert_eq!(prices.cost("llama", SMALL), Money(10_000));
+        assert_eq!(cost("llama", SMALL), Money(10_000));
     }
 
     #[test]

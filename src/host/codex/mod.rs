@@ -1,6 +1,7 @@
 //! Codex CLI.
 
 mod hook;
+mod log;
 mod product;
 mod quota;
 mod rollout;

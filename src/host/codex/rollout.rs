@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::engine::call::Hash;
-use crate::engine::event::{Tokens, Usage};
+use crate::engine::event::Tokens;
 use crate::host::intake::repair;
 use crate::host::json::{self, Field, Nested};
 
@@ -31,6 +31,13 @@ pub struct Payload<'a> {
     /// Of a thread. Its session's is that of the first thread.
     pub id: Field<'a>,
     pub session_id: Field<'a>,
+    parent_thread_id: Field<'a>,
+    pub forked_from_id: Field<'a>,
+    pub turn_id: Field<'a>,
+    /// When the thread began. A fork that copies the row keeps it.
+    pub timestamp: Field<'a>,
+    service_tier: Field<'a>,
+    thread_settings: Nested<ThreadSettings<'a>>,
     /// What started the thread.
     pub source: Field<'a>,
     pub history_mode: Field<'a>,
@@ -48,6 +55,12 @@ pub struct Payload<'a> {
     info: Nested<Counted>,
     usage: Option<Counts>,
     thread_token_usage: Option<Counts>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct ThreadSettings<'a> {
+    service_tier: Field<'a>,
 }
 
 /// What newer versions record of each call that ran, also from within a script.
@@ -81,7 +94,7 @@ struct Counted {
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-struct Counts {
+pub struct Counts {
     /// With those from and for the cache.
     input_tokens: u64,
     cached_input_tokens: u64,
@@ -89,28 +102,42 @@ struct Counts {
     output_tokens: u64,
 }
 
-impl RolloutRow<'_> {
-    /// Two kinds of row report a request. The thread's total so far shows that it is the same one.
-    pub fn usage(&self) -> Option<Usage> {
-        let payload = &self.payload;
-        let (own, total) = match payload.info.object() {
-            Some(counted) => (counted.last_token_usage?, counted.total_token_usage?),
-            None => (payload.usage?, payload.thread_token_usage?),
+impl Counts {
+    pub fn tokens(self) -> Tokens {
+        let tokens = Tokens {
+            input: self.input_tokens,
+            output: self.output_tokens,
+            cache_written: self.cache_write_input_tokens,
+            cache_read: self.cached_input_tokens,
+            ..Tokens::default()
         };
-        let cached = own.cached_input_tokens.saturating_add(own.cache_write_input_tokens);
-        Some(Usage {
-            message: Hash::of(total.input_tokens.to_le_bytes())
-                .then(total.output_tokens.to_le_bytes()),
-            model: payload.model.owned(),
-            tokens: Tokens {
-                input: own.input_tokens.saturating_sub(cached),
-                output: own.output_tokens,
-                cache_written: own.cache_write_input_tokens,
-                cache_read: own.cached_input_tokens,
-                ..Tokens::default()
-            },
-            time: self.timestamp.time(),
-        })
+        tokens.with_cache_in_input()
+    }
+}
+
+impl Payload<'_> {
+    /// The tokens of a request, and the thread's total with it.
+    pub fn spent(&self) -> Option<(Tokens, Tokens)> {
+        let (own, total) = match self.info.object() {
+            Some(counted) => (counted.last_token_usage?, counted.total_token_usage?),
+            None => (self.usage?, self.thread_token_usage?),
+        };
+        Some((own.tokens(), total.tokens()))
+    }
+
+    /// In a `session_meta`, the thread of which this one is a subagent.
+    pub fn parent(&self) -> Option<String> {
+        let source: Value = self.source.parse().unwrap_or_default();
+        let spawner = source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
+        let session = self.session_id.owned().filter(|id| !self.id.is(id));
+        session.or_else(|| self.parent_thread_id.owned()).or(spawner.map(str::to_owned))
+    }
+
+    /// Whether requests go to the faster tier from here on, if the row says.
+    pub fn is_fast(&self) -> Option<bool> {
+        let tier = self.thread_settings.object().map_or(self.service_tier, |it| it.service_tier);
+        let is_stated = tier.raw().is_some() || self.thread_settings.object().is_some();
+        Some(tier.is("priority") || tier.is("fast")).filter(|_| is_stated)
     }
 }
 

@@ -1,97 +1,109 @@
 //! Turns Codex's rollouts, one for each thread, into records.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::log::{self, LogReader};
 use super::product::config_dir;
-use super::rollout::{self, Item, RolloutRow};
+use super::rollout::{self, Item, Payload, RolloutRow};
 use super::tools::TOOLS;
-use crate::engine::call::{Call, FileChange, FileEdit, Response};
+use crate::engine::call::{Call, FileChange, FileEdit, Hash, Response};
 use crate::engine::event::{Kind, Presence, Usage};
-use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts};
+use crate::host::reading::{
+    Layout, Nearby, Opening, Reader, Recorder, Source, Transcripts, entries,
+};
 use crate::host::tools::{self, Tool, ToolUse};
 use crate::host::{json, patch};
 
 /// The tool that runs a script, from which current models call the others.
 const SCRIPT_TOOL: &str = "exec";
-
-/// A rollout's first line.
-struct Thread {
-    opening: Opening,
-    /// Its own id, if it is a subagent's.
-    agent_id: Option<String>,
-}
-
-fn thread(path: &Path) -> io::Result<Option<Thread>> {
-    let mut lines = Lines::glance(path)?;
-    let line = lines.next_line()?.unwrap_or_default();
-    let row = json::object::<RolloutRow>(&line).filter(|row| row.kind.is("session_meta"));
-    Ok(row.map(|RolloutRow { timestamp, payload, .. }| {
-        let session_id = payload.session_id.owned().or_else(|| payload.id.owned());
-        let time = timestamp.time().unwrap_or(0);
-        let presence = if payload.source.is("exec") { Presence::Absent } else { Presence::Unknown };
-        Thread {
-            agent_id: payload.id.owned().filter(|id| Some(id) != session_id.as_ref()),
-            opening: Opening { session_id, cwd: payload.cwd.owned(), time, presence },
-        }
-    }))
-}
-
-/// The files of the same day.
-fn siblings(file: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = file.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
-    entries.map(|entry| entry.path())
-}
-
-fn is_of_thread(file: &Path, id: &str) -> bool {
-    file.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(id))
-}
+const THREAD_ROW: &str = "session_meta";
+/// Rollouts are filed under `YEAR/MONTH/DAY` there, until `codex archive` moves one.
+const SESSIONS: &str = "sessions";
+const ARCHIVE: &str = "archived_sessions";
 
 pub struct Rollouts;
 
 impl Transcripts for Rollouts {
-    fn folder(&self) -> Option<PathBuf> {
-        Some(config_dir()?.join("sessions"))
+    fn folders(&self) -> Vec<PathBuf> {
+        config_dir().iter().flat_map(|home| [home.join(SESSIONS), home.join(ARCHIVE)]).collect()
     }
 
-    fn may_open_with(&self, first_line: &str) -> bool {
-        first_line.contains("session_meta")
+    fn claims(&self, line: &str) -> bool {
+        line.contains(THREAD_ROW) || line.contains(log::FIRST_EVENT)
     }
 
-    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
-        Ok(thread(path)?.map(|thread| thread.opening))
+    fn opening(&self, source: &Source) -> io::Result<Option<Opening>> {
+        let mut lines = source.glance()?;
+        let line = lines.next_line()?.unwrap_or_default();
+        let Some(row) = thread_row(&line) else { return log::opening(source) };
+        let payload = &row.payload;
+        let parent = payload.parent();
+        let is_fork = parent.is_none() && payload.forked_from_id.raw().is_some();
+        let mut opening = Opening {
+            session_id: parent.clone().or_else(|| payload.id.owned()),
+            thread: payload.id.text().into_owned(),
+            parent,
+            cwd: payload.cwd.owned(),
+            time: began(&row),
+            presence: if payload.source.is("exec") { Presence::Absent } else { Presence::Unknown },
+            layout: Layout::Rows,
+        };
+        // An older fork goes on with copies of its ancestors' rows. It sorts just after them.
+        let mut generation = 0;
+        while is_fork
+            && let Some(line) = lines.next_line()?
+            && let Some(ancestor) = thread_row(&line)
+        {
+            generation += 1;
+            opening.time = began(&ancestor) + generation;
+        }
+        Ok(Some(opening))
     }
 
-    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
-        out.agent_id = thread(path).ok().flatten().and_then(|thread| thread.agent_id);
-        Box::<RolloutReader>::default()
+    fn reader(&self, _: &Path, layout: Layout, _: &mut Recorder) -> Box<dyn Reader> {
+        match layout {
+            Layout::Log => Box::<LogReader>::default(),
+            _ => Box::<RolloutReader>::default(),
+        }
     }
 
-    fn usage(&self, line: &str) -> Option<Usage> {
-        memchr::memmem::find(line.as_bytes(), b"token_usage\"")?;
-        json::object::<RolloutRow>(line)?.usage()
+    /// A thread is filed under the day on which it began, which for a subagent can be a later one.
+    fn nearby(&self, main: &Path) -> Nearby {
+        let own = main.parent().unwrap_or(main);
+        let mut folders = vec![own.to_owned()];
+        let is_root = |folder: &&Path| folder.ends_with(SESSIONS) || folder.ends_with(ARCHIVE);
+        if let Some(root) = main.ancestors().take(5).find(is_root) {
+            let sessions = root.with_file_name(SESSIONS);
+            let first_day = if root == sessions { own } else { &sessions };
+            let mut level = vec![sessions.clone()];
+            for _ in ["year", "month", "day"] {
+                let inner = level.iter().flat_map(|folder| entries(folder));
+                level = inner
+                    .filter(|it| it.as_path() > first_day || first_day.starts_with(it))
+                    .collect();
+            }
+            folders.extend(level);
+            folders.push(root.with_file_name(ARCHIVE));
+        }
+        Nearby { folders, prefix: "" }
     }
+}
 
-    fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
-        // A file's name starts with its time.
-        let later = siblings(main).filter(|file| file.as_path() > main);
-        later.filter(|file| self.main_of(file).is_some_and(|owner| owner == main)).collect()
-    }
+fn thread_row(line: &str) -> Option<RolloutRow<'_>> {
+    json::object::<RolloutRow>(line).filter(|row| row.kind.is(THREAD_ROW))
+}
 
-    fn main_of(&self, file: &Path) -> Option<PathBuf> {
-        let thread = thread(file).ok()??;
-        let session_id = thread.agent_id.and(thread.opening.session_id)?;
-        siblings(file).find(|other| is_of_thread(other, &session_id))
-    }
+fn began(thread: &RolloutRow) -> u64 {
+    thread.payload.timestamp.time().or(thread.timestamp.time()).unwrap_or(0)
 }
 
 #[derive(Default)]
 struct RolloutReader {
-    model: Option<String>,
     /// Commands, patches and MCP calls that ran each have an item of their own.
     has_items: bool,
 }
@@ -100,18 +112,22 @@ impl Reader for RolloutReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: RolloutRow = json::object(line)?;
         out.set_time(row.timestamp);
-        if let Some(usage) = row.usage() {
-            let model = usage.model.or_else(|| self.model.clone());
-            out.push(Kind::spent(Usage { model, ..usage }));
-            return Some(());
-        }
+        take_usage(&row.payload, out);
         let payload = &row.payload;
         match &*payload.kind.string().unwrap_or_else(|| row.kind.text()) {
-            "session_meta" | "turn_context" => {
+            // A fork can stamp its copies with a new time, so a row is dated by its thread and turn.
+            THREAD_ROW => {
                 self.has_items |= payload.history_mode.is("paginated");
-                self.model = payload.model.owned();
+                let origin = payload.forked_from_id.string().unwrap_or(payload.id.text());
+                out.carried.origin = Hash::of(&*origin);
+                out.carried.stamp = Some(out.carried.origin);
+            }
+            "turn_context" => {
+                out.carried.stamp = Some(out.carried.origin.then(&*payload.turn_id.text()));
+                out.carried.model = payload.model.owned();
                 out.cwd = payload.cwd.owned().unwrap_or_default();
             }
+            _ if out.skips_calls => {}
             "function_call" | "custom_tool_call" => {
                 let name = format!("{}{}", payload.namespace.text(), payload.name.text());
                 let arguments = serde_json::from_str(&payload.arguments.text()).ok();
@@ -138,6 +154,20 @@ impl Reader for RolloutReader {
         }
         Some(())
     }
+}
+
+/// Two rows report each request, of which only the first may name the model, and a new turn
+/// repeats the last. The thread's total shows when it is the same request.
+fn take_usage(payload: &Payload, out: &mut Recorder) {
+    out.carried.is_fast = payload.is_fast().unwrap_or(out.carried.is_fast);
+    let Some((tokens, total)) = payload.spent() else { return };
+    if out.gain("thread", total).total() == 0 {
+        return;
+    }
+    let message = out.stamp().then(total.prompt().to_le_bytes()).then(total.output.to_le_bytes());
+    let tier = if out.carried.is_fast { Usage::FAST } else { "" };
+    let model = payload.model.owned().or_else(|| out.carried.model.clone());
+    out.push(Kind::spent(out.usage(message, model.map(|model| model + tier), tokens)));
 }
 
 fn take_item(item: &Item, out: &mut Recorder) {

@@ -1,5 +1,6 @@
 //! Turns a Copilot CLI session's `events.jsonl` into records.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,12 +9,13 @@ use serde::Deserialize;
 use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Hash;
-use crate::engine::event::{Kind, Tokens, Usage};
+use crate::engine::event::{Kind, Tokens};
 use crate::host::json::{self, Field, Nested};
-use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts};
+use crate::host::reading::{Layout, Opening, Reader, Recorder, Source, Transcripts, is_json_lines};
 use crate::host::tools::input;
 
 pub const FILE: &str = "events.jsonl";
+const SESSIONS: &str = "session-state";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -39,6 +41,7 @@ struct Data<'a> {
     result: Nested<Details<'a>>,
     error: Nested<Details<'a>>,
     usage: Nested<Counts<'a>>,
+    model_metrics: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -60,68 +63,77 @@ struct Counts<'a> {
     cache_write_tokens: Field<'a>,
 }
 
-impl EventRow<'_> {
-    fn usage(&self) -> Option<Usage> {
-        let counts = self.data.usage.object().filter(|_| self.kind.is("session.usage_record"))?;
-        let cache_read = counts.cache_read_tokens.count();
-        let cache_written = counts.cache_write_tokens.count();
-        let cached = cache_read.saturating_add(cache_written);
-        let input = counts.input_tokens.count().saturating_sub(cached);
-        Some(Usage {
-            message: Hash::of(&*self.id.text()),
-            model: counts.model.owned(),
-            tokens: Tokens {
-                input,
-                output: counts.output_tokens.count(),
-                cache_written,
-                cache_read,
-                ..Tokens::default()
-            },
-            time: self.timestamp.time(),
-        })
-    }
+/// One model's share of a session, in `session.shutdown`.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct ModelMetrics<'a> {
+    usage: Counts<'a>,
+}
 
+impl Counts<'_> {
+    fn tokens(&self) -> Tokens {
+        let tokens = Tokens {
+            input: self.input_tokens.count(),
+            output: self.output_tokens.count(),
+            cache_written: self.cache_write_tokens.count(),
+            cache_read: self.cache_read_tokens.count(),
+            ..Tokens::default()
+        };
+        tokens.with_cache_in_input()
+    }
+}
+
+impl EventRow<'_> {
     fn cwd(&self) -> Option<String> {
         self.data.context.object()?.cwd.owned()
     }
 }
 
-/// Tool events do not name it.
+fn folder() -> Option<PathBuf> {
+    Some(config_dir()?.join(SESSIONS))
+}
+
+/// The transcript of a session. Tool events do not name it.
 pub fn of_session(id: &str) -> Option<String> {
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let folder = EventLogs.folder().filter(|_| is_plain)?;
+    let folder = folder().filter(|_| is_plain)?;
     folder.join(id).join(FILE).into_os_string().into_string().ok()
 }
 
 pub struct EventLogs;
 
 impl Transcripts for EventLogs {
-    fn folder(&self) -> Option<PathBuf> {
-        Some(config_dir()?.join("session-state"))
+    fn folders(&self) -> Vec<PathBuf> {
+        folder().into_iter().collect()
     }
 
-    fn may_open_with(&self, first_line: &str) -> bool {
-        first_line.contains("session.start")
+    /// Older versions keep `SESSION.jsonl` in place of `SESSION/events.jsonl`.
+    fn has_own_name(&self, file: &Path) -> bool {
+        file.ends_with(FILE)
+            || (is_json_lines(file) && file.parent().is_some_and(|it| it.ends_with(SESSIONS)))
     }
 
-    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
-        let mut lines = Lines::glance(path)?;
-        let line = lines.next_line()?.unwrap_or_default();
-        let row = json::object::<EventRow>(&line).filter(|row| row.kind.is("session.start"));
-        Ok(row.map(|row| Opening {
-            session_id: row.data.session_id.owned(),
-            cwd: row.cwd(),
-            time: row.timestamp.time().unwrap_or(0),
-            ..Opening::default()
-        }))
+    fn claims(&self, line: &str) -> bool {
+        line.contains("\"session.start\"") || line.contains("\"user.message\"")
     }
 
-    fn reader(&self, _: &Path, _: &mut Recorder) -> Box<dyn Reader> {
+    /// What `--output-format json` prints has the same rows, less those about the session.
+    fn opening(&self, source: &Source) -> io::Result<Option<Opening>> {
+        source.first_match(|line| {
+            let row = json::object::<EventRow>(line)
+                .filter(|row| row.kind.is("session.start") || row.kind.is("user.message"))?;
+            Some(Opening {
+                session_id: row.data.session_id.owned(),
+                thread: row.data.session_id.text().into_owned(),
+                cwd: row.cwd(),
+                time: row.timestamp.time().unwrap_or(0),
+                ..Opening::default()
+            })
+        })
+    }
+
+    fn reader(&self, _: &Path, _: Layout, _: &mut Recorder) -> Box<dyn Reader> {
         Box::new(EventReader)
-    }
-
-    fn usage(&self, line: &str) -> Option<Usage> {
-        json::object::<EventRow>(line)?.usage()
     }
 }
 
@@ -133,9 +145,6 @@ impl Reader for EventReader {
         let data = &row.data;
         out.set_time(row.timestamp);
         out.agent_id = row.agent_id.owned().or_else(|| data.parent_tool_call_id.owned());
-        if let Some(usage) = row.usage() {
-            out.push(Kind::spent(usage));
-        }
         match &*row.kind.text() {
             "session.start" | "session.resume" => {
                 if let Some(cwd) = row.cwd() {
@@ -148,10 +157,32 @@ impl Reader for EventReader {
                 out.start_call(TOOLS, data.tool_call_id, &name, input(data.arguments));
             }
             "tool.execution_complete" => take_result(data, out),
+            "session.usage_record" => {
+                if let Some(counts) = data.usage.object() {
+                    out.carried.model = Some(counts.model.text().into_owned());
+                    let message = Hash::of(&*row.id.text());
+                    out.push(Kind::spent(out.usage(
+                        message,
+                        counts.model.owned(),
+                        counts.tokens(),
+                    )));
+                }
+            }
+            // An older version records no request by itself, only the totals when it exits.
+            "session.shutdown" if out.carried.model.is_none() => take_totals(&row, out),
             "session.compaction_complete" => out.push(Kind::Compacted),
             _ => {}
         }
         Some(())
+    }
+}
+
+/// A session that is resumed goes on from its earlier totals.
+fn take_totals(row: &EventRow, out: &mut Recorder) {
+    let models: BTreeMap<String, ModelMetrics> = row.data.model_metrics.parse().unwrap_or_default();
+    for (model, metrics) in models {
+        let tokens = out.gain(&model, metrics.usage.tokens());
+        out.push_sum(Hash::of(&*row.id.text()).then(&model), Some(model), tokens);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod hook;
+mod log;
 mod product;
 mod tools;
 mod transcript;

@@ -6,17 +6,22 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
+use super::log::{self, LogReader};
 use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Kind, Tokens, Usage};
+use crate::engine::event::{Kind, Tokens};
+use crate::engine::text::file_name;
 use crate::host::json::{self, Field, Nested};
-use crate::host::reading::{Lines, Opening, Reader, Recorder, Transcripts, files_below};
+use crate::host::reading::{
+    Layout, Nearby, Opening, Reader, Recorder, Source, Transcripts, is_json_lines,
+};
 use crate::host::tools::input;
 
-/// A session's file is named by its time and this much of its id.
-const ID_IN_NAME: usize = 8;
+const CHATS: &str = "chats";
+const PROJECT_NOTE: &str = ".project_root";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -32,6 +37,8 @@ struct ChatRow<'a> {
     tokens: Option<Counts>,
     content: Nested<ChatPart<'a>>,
     tool_calls: Nested<ToolCall<'a>>,
+    /// All of them, in a chat that is one document.
+    messages: Nested<Box<ChatRow<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,77 +91,98 @@ impl ChatRow<'_> {
         Some(text).filter(|text| self.kind.is("user") && !text.starts_with("<session_context>"))
     }
 
-    fn usage(&self) -> Option<Usage> {
+    fn tokens(&self) -> Option<Tokens> {
         let counts = self.tokens.as_ref()?;
-        let tokens = Tokens {
+        Some(Tokens {
             input: counts.input.saturating_sub(counts.cached).saturating_add(counts.tool),
             output: counts.output.saturating_add(counts.thoughts),
             cache_read: counts.cached,
             ..Tokens::default()
-        };
-        Some(Usage {
-            message: Hash::of(&*self.id.text()),
-            model: self.model.owned(),
-            tokens,
-            time: self.timestamp.time(),
+        })
+    }
+
+    /// `None` for any but a chat's first row.
+    fn opening(&self, path: &Path, layout: Layout) -> Option<Opening> {
+        self.project_hash.raw()?;
+        // A subagent's file lies in a folder named after its session.
+        let folder = path.parent().filter(|it| it.parent().is_some_and(|up| up.ends_with(CHATS)));
+        let name = |part: &std::ffi::OsStr| part.to_string_lossy().into_owned();
+        let parent = folder.and_then(Path::file_name).map(name);
+        let own_name = path.file_stem().filter(|_| parent.is_some()).map(name);
+        Some(Opening {
+            session_id: self.session_id.owned(),
+            thread: own_name.or(self.session_id.owned()).unwrap_or_default(),
+            parent,
+            cwd: project_of(path),
+            time: self.start_time.time().unwrap_or(0),
+            layout,
+            ..Opening::default()
         })
     }
 }
 
 /// The client notes the project beside the folder of its chats.
 fn project_of(chat: &Path) -> Option<String> {
-    let chats = chat.ancestors().find(|folder| folder.ends_with("chats"))?;
-    let noted = fs::read_to_string(chats.with_file_name(".project_root")).ok()?;
+    let chats = chat.ancestors().find(|folder| folder.ends_with(CHATS))?;
+    let noted = fs::read_to_string(chats.with_file_name(PROJECT_NOTE)).ok()?;
     Some(noted.trim().to_owned())
 }
 
 pub struct Chats;
 
 impl Transcripts for Chats {
-    fn folder(&self) -> Option<PathBuf> {
-        Some(config_dir()?.join("tmp"))
+    fn folders(&self) -> Vec<PathBuf> {
+        config_dir().map(|folder| folder.join("tmp")).into_iter().collect()
     }
 
-    fn may_open_with(&self, first_line: &str) -> bool {
-        first_line.contains("projectHash")
+    /// Older versions keep a chat as one document, in a `.json` file.
+    fn has_own_name(&self, file: &Path) -> bool {
+        file.ancestors().take(3).any(|folder| folder.ends_with(CHATS))
+            && (is_json_lines(file) || file.extension().is_some_and(|ending| ending == "json"))
     }
 
-    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
-        let mut lines = Lines::glance(path)?;
+    fn is_companion(&self, file: &Path) -> bool {
+        file.ends_with(PROJECT_NOTE)
+    }
+
+    fn claims(&self, line: &str) -> bool {
+        line.contains("\"projectHash\"") || log::opening_in(line).is_some()
+    }
+
+    fn opening(&self, source: &Source) -> io::Result<Option<Opening>> {
+        let mut lines = source.glance()?;
         let line = lines.next_line()?.unwrap_or_default();
-        let row = json::object::<ChatRow>(&line).filter(|row| row.project_hash.raw().is_some());
-        Ok(row.map(|row| Opening {
-            session_id: row.session_id.owned(),
-            cwd: project_of(path),
-            time: row.start_time.time().unwrap_or(0),
-            ..Opening::default()
-        }))
+        if line.trim() == "{" {
+            let document = source.document()?;
+            let chat = json::object::<ChatRow>(&document);
+            return Ok(chat.and_then(|chat| chat.opening(&source.path, Layout::Document)));
+        }
+        let row = json::object::<ChatRow>(&line);
+        match row.and_then(|row| row.opening(&source.path, Layout::Rows)) {
+            None => source.first_match(log::opening_in),
+            opening => Ok(opening),
+        }
     }
 
-    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
-        let own_name = self.main_of(path).and(path.file_stem());
-        out.agent_id = own_name.map(|name| name.to_string_lossy().into_owned());
-        out.cwd = project_of(path).unwrap_or_default();
-        Box::<ChatReader>::default()
+    fn reader(&self, _: &Path, layout: Layout, _: &mut Recorder) -> Box<dyn Reader> {
+        match layout {
+            Layout::Log => Box::new(LogReader),
+            _ => Box::<ChatReader>::default(),
+        }
     }
 
-    fn usage(&self, line: &str) -> Option<Usage> {
-        json::object::<ChatRow>(line)?.usage()
+    fn nearby(&self, main: &Path) -> Nearby {
+        let opening = main.is_file().then(|| self.opening(&Source::file(main)).ok().flatten());
+        let session_id = opening.flatten().and_then(|opening| opening.session_id);
+        let folder = session_id.map(|id| main.with_file_name(file_name(&id)));
+        Nearby { folders: folder.into_iter().collect(), prefix: "" }
     }
 
-    fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
-        let session_id = self.opening(main).ok().flatten().and_then(|opening| opening.session_id);
-        let folder = session_id.map(|id| main.with_file_name(crate::engine::text::file_name(&id)));
-        folder.and_then(|folder| files_below(&folder).ok()).unwrap_or_default()
-    }
-
-    /// A subagent's file lies in a folder named after its session.
-    fn main_of(&self, file: &Path) -> Option<PathBuf> {
-        let folder = file.parent()?;
-        let chats = folder.parent().filter(|chats| chats.ends_with("chats"))?;
-        let ending = format!("{}.jsonl", folder.file_name()?.to_str()?.get(..ID_IN_NAME)?);
-        let mut files = fs::read_dir(chats).ok()?.flatten().map(|entry| entry.path());
-        files.find(|main| main.to_string_lossy().ends_with(&ending))
+    /// Older versions name a project's folder by the SHA-256 of its path, and note nothing in it.
+    fn is_filed_under(&self, file: &Path, folder: &Path) -> bool {
+        let digest = Sha256::digest(folder.as_os_str().as_encoded_bytes());
+        let name: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        file.iter().any(|part| *part == *name)
     }
 }
 
@@ -167,6 +195,16 @@ struct ChatReader {
 impl Reader for ChatReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: ChatRow = json::object(line)?;
+        self.take_row(&row, out);
+        for message in row.messages.list() {
+            self.take_row(message, out);
+        }
+        Some(())
+    }
+}
+
+impl ChatReader {
+    fn take_row(&mut self, row: &ChatRow, out: &mut Recorder) {
         out.set_time(row.timestamp);
         for call in row.tool_calls.list() {
             if self.known.insert(call.id.text().into_owned()) {
@@ -178,7 +216,8 @@ impl Reader for ChatReader {
         let answers =
             results.chain(row.content.list()).filter_map(|part| part.function_response.as_ref());
         let calls: Vec<_> = answers.filter_map(|answer| answered(answer, out)).collect();
-        let usage = row.usage();
+        let message = Hash::of(&*row.id.text());
+        let usage = row.tokens().map(|tokens| out.usage(message, row.model.owned(), tokens));
         if !calls.is_empty() || usage.is_some() {
             out.push(Kind::MessageEnded { calls, usage });
         } else if let Some(text) = row.prompt()
@@ -187,7 +226,6 @@ impl Reader for ChatReader {
         {
             out.push_prompt(&text);
         }
-        Some(())
     }
 }
 

@@ -84,7 +84,7 @@ impl Passed<'_> {
             "tool.execute.after" => {
                 let mut state: CallState = self.output.parse()?;
                 state.input = *args;
-                let launched = if tool.is("task") { state.launched() } else { None };
+                let launched = if tool.is(tools::TASK) { state.launched() } else { None };
                 let call = Box::new(calls.read(|| state.outcome(*tool, *call_id, &cwd)));
                 (Kind::CallEnded { call, launched }, Reach::Model)
             }

@@ -2,8 +2,10 @@
 
 mod export;
 mod hook;
+mod log;
 mod product;
 mod tools;
+mod transcript;
 mod wiring;
 
 use super::adapter::Host;
@@ -25,7 +27,7 @@ impl Host for OpenCode {
     }
 
     fn transcripts(&self) -> &dyn Transcripts {
-        &export::Exports
+        &transcript::Exports
     }
 
     fn is_sender_of(&self, json: &str) -> bool {

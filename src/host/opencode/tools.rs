@@ -27,6 +27,8 @@ const TOOLS: Tools = &[
 ];
 /// A call of a tool that does not exist becomes a call of this one, which succeeds.
 const INVALID: &str = "invalid";
+/// The tool that starts a subagent.
+pub const TASK: &str = "task";
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -39,6 +41,10 @@ pub struct MessagePart<'a> {
     #[serde(rename = "callID")]
     pub call_id: Field<'a>,
     pub state: CallState<'a>,
+    /// This and the next two are set on the part that ends a step.
+    pub id: Field<'a>,
+    pub reason: Field<'a>,
+    pub tokens: Nested<Counts>,
 }
 
 /// Where a call stands. With no `status` it has succeeded.
@@ -71,6 +77,9 @@ pub struct Info<'a> {
     pub id: Field<'a>,
     pub role: Field<'a>,
     pub directory: Field<'a>,
+    /// Of a subagent's session. In a message it names the prompt that is answered.
+    #[serde(rename = "parentID")]
+    pub parent_id: Field<'a>,
     pub time: Times,
     #[serde(rename = "modelID")]
     model: Field<'a>,
@@ -87,7 +96,8 @@ pub struct Times {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Counts {
+pub struct Counts {
+    total: u64,
     input: u64,
     output: u64,
     reasoning: u64,
@@ -101,21 +111,38 @@ struct CacheCounts {
     write: u64,
 }
 
-impl Info<'_> {
-    pub fn usage(&self) -> Option<Usage> {
-        let counts = self.tokens.object()?;
-        let tokens = Tokens {
-            input: counts.input,
-            output: counts.output.saturating_add(counts.reasoning),
-            cache_written: counts.cache.write,
-            cache_read: counts.cache.read,
+impl Counts {
+    /// In some versions `output` includes `reasoning`, which only `total` shows.
+    pub fn tokens(&self) -> Tokens {
+        let mut tokens = Tokens {
+            input: self.input,
+            output: self.output.saturating_add(self.reasoning),
+            cache_written: self.cache.write,
+            cache_read: self.cache.read,
             ..Tokens::default()
         };
+        if self.total > 0 {
+            tokens.output = self.total.saturating_sub(tokens.prompt()).max(self.output);
+            // Any excess that is left is the cache, counted as input too.
+            let excess = tokens.total().saturating_sub(self.total);
+            tokens.input = tokens.input.saturating_sub(excess);
+        }
+        tokens
+    }
+}
+
+impl Info<'_> {
+    pub fn usage(&self) -> Option<Usage> {
+        let tokens = self.tokens.object()?.tokens();
+        // A fork gives its copies new ids, and leaves the rest as it was.
+        let kept = [self.time.created, self.time.completed.unwrap_or(0), tokens.total()];
         Some(Usage {
             message: Hash::of(&*self.id.text()),
+            identity: Hash::of(kept.map(u64::to_le_bytes).concat()),
             model: self.model.owned(),
             tokens,
             time: self.time.completed,
+            is_sum: false,
         })
     }
 }
@@ -157,9 +184,14 @@ impl CallState<'_> {
         }
     }
 
+    /// The session of the subagent that it started.
+    pub fn subagent(&self) -> Option<String> {
+        self.metadata().session_id
+    }
+
     pub fn launched(&self) -> Option<Launch> {
         let description = self.input.parse::<serde_json::Value>();
-        let agent_id = self.metadata().session_id?;
+        let agent_id = self.subagent()?;
         Some(Launch { agent_id, description: description?["description"].as_str()?.to_owned() })
     }
 

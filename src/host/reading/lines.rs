@@ -1,70 +1,54 @@
-//! Reads a file of JSON lines one at a time, in the encodings in which people save them.
+//! Reads JSON lines one at a time, in bounded memory.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::Path;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::{self, BufRead, Read};
 
 use crate::host::intake;
 
-const BUFFER_BYTES: usize = 64 << 10;
-const GLANCE_BYTES: usize = 2 << 10;
+/// A longer line is skipped. The zeros that a crash leaves in a file can be of any length.
+pub const MAX_LINE_BYTES: usize = 32 << 20;
 
 pub struct Lines {
     input: Box<dyn BufRead + Send>,
-    /// How much of the input's buffer the last line took up.
-    lent: usize,
     line: Vec<u8>,
+    /// A last line without its newline is still being written, and is left for later.
+    is_growing: bool,
+    /// The bytes of the lines read so far.
+    pub consumed: u64,
+    /// How many were skipped for their length.
+    pub too_long: usize,
 }
 
 impl Lines {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        Self::buffered(path, BUFFER_BYTES)
+    pub fn new(input: impl BufRead + Send + 'static) -> Self {
+        let input = Box::new(input);
+        Self { input, line: Vec::new(), is_growing: false, consumed: 0, too_long: 0 }
     }
 
-    /// For reading only the first few lines.
-    pub fn glance(path: &Path) -> io::Result<Self> {
-        Self::buffered(path, GLANCE_BYTES)
-    }
-
-    fn buffered(path: &Path, bytes: usize) -> io::Result<Self> {
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(File::open(path)?);
-        Ok(Self {
-            input: Box::new(BufReader::with_capacity(bytes, text)),
-            lent: 0,
-            line: Vec::new(),
-        })
+    /// For a file that its client is still writing.
+    pub fn growing(input: impl BufRead + Send + 'static) -> Self {
+        Self { is_growing: true, ..Self::new(input) }
     }
 
     /// The next line that is not blank, ready to parse.
     pub fn next_line(&mut self) -> io::Result<Option<Cow<'_, str>>> {
-        self.input.consume(std::mem::take(&mut self.lent));
         loop {
-            // A line that lies whole in the buffer is parsed where it is.
-            let buffer = self.input.fill_buf()?;
-            if let Some(end) =
-                memchr::memchr(b'\n', buffer).filter(|end| !is_blank(&buffer[..*end]))
-            {
-                self.lent = end + 1;
-                return Ok(Some(intake::repair(&self.input.fill_buf()?[..end])));
-            }
             self.line.clear();
-            let read = self.input.read_until(b'\n', &mut self.line)?;
-            if read == 0 {
+            let mut bounded = self.input.by_ref().take(MAX_LINE_BYTES as u64);
+            let read = bounded.read_until(b'\n', &mut self.line)?;
+            let is_whole = self.line.ends_with(b"\n");
+            if !is_whole && read == MAX_LINE_BYTES {
+                self.too_long += 1;
+                self.consumed += (read + self.input.skip_until(b'\n')?) as u64;
+                continue;
+            }
+            if read == 0 || (!is_whole && self.is_growing) {
                 return Ok(None);
             }
-            if !is_blank(&self.line) {
+            self.consumed += read as u64;
+            if !self.line.trim_ascii_start().is_empty() {
                 return Ok(Some(intake::repair(&self.line)));
             }
         }
     }
-}
-
-fn is_blank(line: &[u8]) -> bool {
-    line.trim_ascii_start().is_empty()
 }

@@ -1,10 +1,12 @@
 //! What every transcript reader writes to: it pairs each call with its result, and queues events.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::engine::event::{Event, Kind, Prompt, Sender};
+use crate::engine::call::Hash;
+use crate::engine::event::{Event, Kind, Prompt, Sender, Tokens, Usage};
 use crate::host::json::Field;
 use crate::host::tools::{ToolUse, Tools};
 
@@ -12,16 +14,32 @@ use crate::host::tools::{ToolUse, Tools};
 pub trait Reader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()>;
 
-    fn finish(&mut self, _out: &mut Recorder) -> Option<()> {
-        Some(())
-    }
+    fn finish(&mut self, _out: &mut Recorder) {}
 }
 
 /// An event of a transcript.
 pub struct Record {
     /// Milliseconds since 1970.
     pub time: u64,
+    /// Dates it in a way that survives being copied into a fork or a backup.
+    pub stamp: Hash,
     pub event: Event,
+}
+
+/// What a reader must remember of earlier rows to read the usage in later ones. The hook reads a
+/// transcript a piece at a time, and stores this in between.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Carried {
+    pub model: Option<String>,
+    /// Requests go to the model's faster and dearer tier.
+    pub is_fast: bool,
+    /// The first thread of the history that the rows belong to.
+    pub origin: Hash,
+    /// Stands in for the time, where rows have none or get a new one when they are copied.
+    pub stamp: Option<Hash>,
+    /// The running totals last seen, where the client reports such totals.
+    pub totals: BTreeMap<String, Tokens>,
 }
 
 #[derive(Default)]
@@ -33,15 +51,54 @@ pub struct Recorder {
     pub agent_id: Option<String>,
     /// The calls that await their result, by id.
     open: HashMap<String, ToolUse>,
+    /// In a log, the number of runs so far.
+    pub runs: u64,
+    pub carried: Carried,
+    /// Only usage is wanted, so no call need be read.
+    pub skips_calls: bool,
     pub records: VecDeque<Record>,
 }
 
 impl Recorder {
+    pub fn stamp(&self) -> Hash {
+        self.carried.stamp.unwrap_or_else(|| Hash::of(self.time.to_le_bytes()))
+    }
+
+    /// The usage of a request that the current row records.
+    pub fn usage(&self, message: Hash, model: Option<String>, tokens: Tokens) -> Usage {
+        let time = Some(self.time).filter(|time| *time > 0);
+        Usage { message, identity: message.and(self.stamp()), model, tokens, time, is_sum: false }
+    }
+
+    /// Records the tokens of many requests, which the client reports only as their sum.
+    pub fn push_sum(&mut self, name: Hash, model: Option<String>, tokens: Tokens) {
+        self.push(Kind::spent(Usage { is_sum: true, ..self.usage(name, model, tokens) }));
+    }
+
+    /// What a running total has gained since it was last seen. One that fell has started anew.
+    pub fn gain(&mut self, name: &str, total: Tokens) -> Tokens {
+        match self.carried.totals.insert(name.to_owned(), total) {
+            Some(last) if last.total() <= total.total() => total.beyond(last),
+            _ => total,
+        }
+    }
+
+    /// A scripted loop appends run after run to one log, which may not hold their prompts.
+    pub fn start_run(&mut self, prompt: &str) {
+        self.runs += 1;
+        self.open.clear();
+        self.push_for(None, Kind::ClientStarted);
+        self.push_for(None, Kind::Prompt(Prompt::new(Sender::Person, prompt)));
+    }
+
     pub fn set_time(&mut self, timestamp: Field) {
         self.time = timestamp.time().unwrap_or(self.time);
     }
 
     pub fn start_call(&mut self, tools: Tools, id: Field, name: &str, input: Value) {
+        if self.skips_calls {
+            return;
+        }
         let id = id.text().into_owned();
         self.open.insert(id.clone(), ToolUse::new(tools, Some(id), name, input, &self.cwd));
     }
@@ -56,7 +113,8 @@ impl Recorder {
     }
 
     pub fn push_for(&mut self, agent_id: Option<String>, kind: Kind) {
-        self.records.push_back(Record { time: self.time, event: Event::by(agent_id, kind) });
+        let event = Event::by(agent_id, kind);
+        self.records.push_back(Record { time: self.time, stamp: self.stamp(), event });
     }
 
     /// A subagent's prompts come from its parent, not from the person, and are left out.

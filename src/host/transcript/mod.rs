@@ -1,11 +1,15 @@
-//! Reads any host's transcripts as one stream of events for each session.
+//! Finds the sessions of every host, and reads each as one stream of events.
 
-mod files;
+mod discovery;
+mod format;
 mod meter;
+mod session;
 mod stream;
 
-pub use files::{Format, SessionFiles, all_sessions, find, group, sessions_of};
+pub use discovery::{Discovered, Scope, find};
+pub use format::Format;
 pub use meter::TokenMeter;
-pub use stream::Stream;
+pub use session::{SessionFiles, subagent_files};
+pub use stream::{Skipped, Stream};
 
-pub use super::reading::{Lines, Record, files_in_any_form};
+pub use super::reading::{LeftOut, Record, Source};

@@ -1,26 +1,45 @@
-//! A session's files, merged in order of time, with nothing in it twice.
+//! A session's files, merged in order of time, with no call in it twice.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::files::SessionFiles;
+use super::session::{SessionFiles, Transcript};
 use crate::engine::call::Hash;
-use crate::engine::event::{Kind, Tokens};
-use crate::host::reading::{Lines, Reader, Record, Recorder, Transcripts};
+use crate::engine::event::Kind;
+use crate::engine::text::counted;
+use crate::host::reading::{Layout, Lines, MAX_LINE_BYTES, Reader, Record, Recorder, Transcripts};
 
 pub struct Stream<'a> {
     format: &'static dyn Transcripts,
-    /// Files not yet opened, each with its first time, the earliest last.
-    unopened: Vec<(u64, &'a Path)>,
-    open: Vec<Source<'a>>,
+    /// The earliest last.
+    unopened: Vec<&'a Transcript>,
+    open: Vec<OpenFile<'a>>,
     seen: FxHashSet<Hash>,
-    pub damaged_lines: usize,
+    pub skipped: Skipped,
 }
 
-struct Source<'a> {
+/// How many lines could not be read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Skipped {
+    pub damaged: usize,
+    pub too_long: usize,
+}
+
+impl Skipped {
+    pub fn notes(self, file: &Path) -> impl Iterator<Item = String> {
+        let limit = format!(" of more than {} MB", MAX_LINE_BYTES >> 20);
+        let kinds = [(self.damaged, "damaged line", String::new()), (self.too_long, "line", limit)];
+        kinds.into_iter().filter(|(count, ..)| *count > 0).map(move |(count, noun, detail)| {
+            format!("skipped {}{detail} in {}", counted(count, noun), file.display())
+        })
+    }
+}
+
+struct OpenFile<'a> {
     path: &'a Path,
+    /// `None` once all are read.
     lines: Option<Lines>,
     reader: Box<dyn Reader>,
     out: Recorder,
@@ -28,73 +47,79 @@ struct Source<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(files: &'a SessionFiles) -> Self {
-        let format = files.host.transcripts();
-        let start = |file| format.opening(file).ok().flatten().map_or(0, |opening| opening.time);
-        let mut unopened: Vec<(u64, &Path)> =
-            files.agents.iter().map(|file| (start(file), file.as_path())).collect();
-        unopened.sort_by(|a, b| b.cmp(a));
-        unopened.extend(files.main.as_deref().map(|main| (0, main)));
-        Self { format, unopened, open: Vec::new(), seen: FxHashSet::default(), damaged_lines: 0 }
+        let mut unopened: Vec<_> = files.transcripts.iter().collect();
+        unopened.sort_by_key(|each| (each.opening.parent.is_some(), each.opening.time));
+        unopened.reverse();
+        Self {
+            format: files.host.transcripts(),
+            unopened,
+            open: Vec::new(),
+            seen: FxHashSet::default(),
+            skipped: Skipped::default(),
+        }
     }
 
     /// The next record, and the file that holds it.
     pub fn next_record(&mut self) -> Result<Option<(Record, &'a Path)>> {
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         loop {
-            for source in &mut self.open {
-                source.fill(&mut self.damaged_lines).with_context(|| unreadable(source.path))?;
+            for file in &mut self.open {
+                file.fill(&mut self.skipped).with_context(|| unreadable(file.path))?;
             }
-            self.open.retain(|source| !source.out.records.is_empty());
-            let times = self.open.iter().map(|source| source.out.records[0].time);
+            self.open.retain(|file| !file.out.records.is_empty());
+            let times = self.open.iter().map(|file| file.out.records[0].time);
             let earliest = times.zip(0..).min();
             // Files are opened only when their turn comes, as a session may have hundreds.
             let is_due = |time| earliest.is_none_or(|(earliest, _)| time <= earliest);
-            if let Some((time, path)) = self.unopened.pop_if(|(time, _)| is_due(*time)) {
-                let mut out = Recorder::default();
-                out.time = time;
-                self.open.push(Source {
-                    path,
-                    lines: Some(Lines::open(path).with_context(|| unreadable(path))?),
-                    reader: self.format.reader(path, &mut out),
-                    out,
-                });
+            if let Some(next) = self.unopened.pop_if(|next| is_due(next.opening.time)) {
+                self.open(next).with_context(|| unreadable(&next.source.path))?;
                 continue;
             }
             let Some((_, at)) = earliest else { return Ok(None) };
             let Some(mut record) = self.open[at].out.records.pop_front() else { continue };
-            self.drop_copies(&mut record);
+            self.drop_copied_calls(&mut record);
             return Ok(Some((record, self.open[at].path)));
         }
     }
 
+    fn open(&mut self, Transcript { source, opening }: &'a Transcript) -> std::io::Result<()> {
+        let mut out = Recorder::default();
+        out.time = opening.time;
+        out.cwd = opening.cwd.clone().unwrap_or_default();
+        out.agent_id = opening.parent.as_ref().map(|_| opening.thread.clone());
+        let mut reader = self.format.reader(&source.path, opening.layout, &mut out);
+        let mut lines = None;
+        if opening.layout != Layout::Document {
+            lines = Some(source.lines()?);
+        } else if reader.take(&source.document()?, &mut out).is_none() {
+            self.skipped.damaged += 1;
+        }
+        self.open.push(OpenFile { path: &source.path, lines, reader, out });
+        Ok(())
+    }
+
     /// A subagent's rows can be both in its own file and in its parent's.
-    fn drop_copies(&mut self, record: &mut Record) {
+    fn drop_copied_calls(&mut self, record: &mut Record) {
         let Kind::MessageEnded { calls, usage } = &mut record.event.kind else { return };
         // Behind a gateway every call can have one id, so only a message's own are compared.
         let message = usage.as_ref().map(|usage| usage.message).unwrap_or_default();
         calls.retain(|call| {
             call.id.as_ref().is_none_or(|id| self.seen.insert(message.then(id).and(call.key)))
         });
-        if let Some(usage) = usage
-            && !self.seen.insert(message)
-        {
-            usage.tokens = Tokens::default();
-        }
     }
 }
 
-impl Source<'_> {
+impl OpenFile<'_> {
     /// Reads on until there is a record or the file ends.
-    fn fill(&mut self, damaged_lines: &mut usize) -> std::io::Result<()> {
+    fn fill(&mut self, skipped: &mut Skipped) -> std::io::Result<()> {
         while let Some(lines) = self.lines.as_mut().filter(|_| self.out.records.is_empty()) {
-            let understood = match lines.next_line()? {
-                Some(line) => self.reader.take(&line, &mut self.out),
-                None => {
-                    self.lines = None;
-                    self.reader.finish(&mut self.out)
-                }
-            };
-            *damaged_lines += usize::from(understood.is_none());
+            if let Some(line) = lines.next_line()? {
+                skipped.damaged += usize::from(self.reader.take(&line, &mut self.out).is_none());
+            } else {
+                skipped.too_long += lines.too_long;
+                self.lines = None;
+                self.reader.finish(&mut self.out);
+            }
         }
         Ok(())
     }

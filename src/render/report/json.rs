@@ -39,6 +39,7 @@ struct TotalsRow<'a> {
     in_recurring: Effort,
     prices_of: &'static str,
     unknown_models: &'a BTreeSet<String>,
+    unpriced_tokens: u64,
 }
 
 #[derive(Serialize)]
@@ -119,6 +120,7 @@ impl<'a> ReportJson<'a> {
                 in_recurring: totals.in_recurring,
                 prices_of: crate::engine::prices::DATE,
                 unknown_models: &totals.unpriced_models,
+                unpriced_tokens: totals.effort.unpriced_tokens,
             },
             recurring: report.recurring.iter().map(RecurringRow::of).collect(),
             loops: report.loops.iter().map(|past| LoopRow::of(past, by_file)).collect(),

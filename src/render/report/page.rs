@@ -61,7 +61,7 @@ fn figures(report: &Report) -> Vec<Figure> {
     ];
     if totals.effort.tokens > 0 {
         let tokens = format!("{} tokens", show_count(totals.effort.tokens));
-        figures.push(figure(totals.effort.cost.to_string(), "Estimated cost", tokens));
+        figures.push(figure(wording::dollars(totals.effort), "Estimated cost", tokens));
     }
     figures.extend([
         figure(

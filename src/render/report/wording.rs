@@ -30,12 +30,25 @@ pub fn effort(effort: Effort) -> String {
     if effort.tokens == 0 {
         return calls;
     }
-    format!("{calls}, {} tokens, {}", show_count(effort.tokens), effort.cost)
+    format!("{calls}, {} tokens, {}", show_count(effort.tokens), dollars(effort))
 }
 
-/// Dollars, or else calls.
+/// No figure is made up for a model without a price.
+pub fn dollars(effort: Effort) -> String {
+    match effort.unpriced_tokens {
+        0 => effort.cost.to_string(),
+        unpriced if unpriced == effort.tokens => "unpriced".to_owned(),
+        _ => format!("at least {}", effort.cost),
+    }
+}
+
+/// Dollars, or else tokens, or else calls.
 pub fn cost(effort: Effort) -> String {
-    if effort.tokens == 0 { counted(effort.calls, "call") } else { effort.cost.to_string() }
+    match effort.tokens {
+        0 => counted(effort.calls, "call"),
+        tokens if tokens == effort.unpriced_tokens => format!("{} tokens", show_count(tokens)),
+        _ => dollars(effort),
+    }
 }
 
 pub fn percent(share: f64) -> String {
@@ -93,7 +106,8 @@ pub fn price_note(totals: &Totals) -> String {
     let mut note = format!("Dollars are an estimate, at the list prices of {}.", prices::DATE);
     if !totals.unpriced_models.is_empty() {
         let models: Vec<&str> = totals.unpriced_models.iter().map(String::as_str).collect();
-        note += &format!(" Unknown, and so priced as the dearest model: {}.", models.join(", "));
+        let tokens = show_count(totals.effort.unpriced_tokens);
+        note += &format!(" They leave out {tokens} unpriced tokens, of {}.", models.join(", "));
     }
     note
 }

@@ -4,6 +4,7 @@
 mod history;
 mod json;
 mod ledger;
+mod meter;
 mod rules;
 mod session;
 mod side_files;
@@ -11,6 +12,7 @@ mod side_files;
 use serde_json::Value;
 
 pub use history::history;
+pub use meter::meter;
 pub use session::session;
 pub use side_files::remove as remove_side_files;
 

@@ -16,7 +16,6 @@ const WAITING: &str = "waiting";
 /// The first release left outcomes in their file, and ended those that it had judged with this.
 const JUDGED: &str = "judged";
 const NOTICES: &str = "notices.jsonl";
-const TOKENS: &str = "tokens.json";
 
 fn lines(path: &Path) -> Vec<Value> {
     files::parse_lines(&files::read(path).ok().flatten().unwrap_or_default()).collect()
@@ -65,16 +64,8 @@ pub fn remove(folder: &Path) -> io::Result<()> {
     for name in ["state.spare", NOTICES, ledger::FILE] {
         files::remove(&folder.join(name))?;
     }
-    forget_unpriced_cursors(&folder.join(TOKENS))?;
     match fs::remove_dir_all(folder.join(WAITING)) {
         Err(error) if files::is_absent(&error) => Ok(()),
         removed => removed,
     }
-}
-
-/// The first release counted tokens without their cost. Such a transcript is read anew.
-fn forget_unpriced_cursors(path: &Path) -> io::Result<()> {
-    let Some(Value::Object(mut cursors)) = lines(path).pop() else { return Ok(()) };
-    cursors.retain(|_, cursor| !cursor["cost"].is_null());
-    files::replace(path, &serde_json::to_vec(&cursors)?)
 }

@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use super::open::Overview;
 use crate::engine::{Activity, Session};
-use crate::host::{self, transcript::TokenMeter};
+use crate::host;
+use crate::host::transcript::{TokenMeter, subagent_files};
 use crate::store::Store;
 use crate::system::{self, processes::Processes};
 
@@ -114,9 +115,10 @@ impl Watcher {
             .or_else(|| Some(session.agents.last()?.label()))
             .unwrap_or_else(|| session.client.agent.clone());
         let reading = last.meter.advance(
-            host::stored(&session.client.host).transcripts(),
+            host::stored(&session.client.host),
             Path::new(&session.transcript),
             None,
+            Vec::new,
             &Default::default(),
             session.active_at,
         );
@@ -128,7 +130,8 @@ impl Watcher {
 /// When one of the session's transcripts last grew, which is a sign of life between hook events.
 pub fn transcript_grew(session: &Session) -> Option<SystemTime> {
     let main = Path::new(&session.transcript);
-    let mut files = host::stored(&session.client.host).transcripts().subagent_files(main);
+    let written_at = main.metadata().and_then(|found| found.modified()).ok();
+    let mut files = subagent_files(host::stored(&session.client.host), main, written_at);
     files.push(main.to_owned());
     files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
 }

@@ -44,8 +44,8 @@ impl SessionMessages {
         if let Kind::MessageEnded { usage: Some(usage), .. } = &applied.event.kind
             && applied.effort.tokens > 0
         {
-            cached_tokens = usage.tokens.cache_read;
-            let model = usage.model.as_deref().unwrap_or_default();
+            cached_tokens = usage.tokens.cache_read.min(applied.effort.tokens);
+            let model = usage.model();
             if !self.models.contains(model) {
                 self.models.insert(model.to_owned());
             }
@@ -66,6 +66,12 @@ impl SessionMessages {
             let can_be_told = message.effort != Effort::default();
             message.is_copy = can_be_told && !originals.is_own(message.identity, message.at);
         }
+    }
+
+    /// Whether all of its work was read before, as in a backup.
+    pub fn is_copy(&self) -> bool {
+        self.messages.iter().any(|message| message.is_copy)
+            && self.own_messages().all(|message| message.effort == Effort::default())
     }
 
     pub fn own_messages(&self) -> impl Iterator<Item = &Message> {

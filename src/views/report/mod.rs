@@ -27,6 +27,7 @@ use notes::{Notes, SessionNotes};
 use recurring::{Recurrences, Recurring};
 use runs::Runs;
 
+#[derive(Default)]
 pub struct Report {
     /// How many seconds back it looks, if it does not cover all time.
     pub since: Option<u64>,
@@ -180,6 +181,9 @@ impl Listener for ReportBuilder<'_> {
     fn add_notes(&mut self, notes: Notes, originals: &mut Originals) {
         for SessionNotes { mut session, occurrences, runs } in notes.into_sessions() {
             session.mark_copies(originals);
+            if session.is_copy() {
+                continue;
+            }
             session.project = (self.options.project_of)(&session.project);
             for (entry, was_read) in &mut self.logged {
                 *was_read |= entry.session_id == session.id;

@@ -15,7 +15,7 @@ pub struct Totals {
     pub loops: u64,
     pub in_loops: Effort,
     pub in_recurring: Effort,
-    /// The models that were priced as the dearest.
+    /// The models whose tokens are in no sum of dollars.
     pub unpriced_models: BTreeSet<String>,
 }
 

@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::model::Turn;
+use crate::model::{SUBAGENT_TASK, Turn};
 use crate::stage::Stage;
 use crate::support::Ran;
 
@@ -83,6 +83,35 @@ impl Client {
             Host::Codex => Turn::Call("exec_command", json!({"cmd": line})),
             Host::Gemini => Turn::Call("run_shell_command", json!({"command": line})),
             _ => Turn::Call("bash", json!({"command": line, "description": "a step"})),
+        }
+    }
+
+    /// Starts a subagent, and waits for it.
+    pub fn delegate(&self) -> Vec<Turn> {
+        let task = SUBAGENT_TASK;
+        match self.host {
+            Host::Codex => vec![
+                Turn::Call(
+                    "collaboration.spawn_agent",
+                    json!({"task_name": "chore", "message": task, "fork_turns": "all"}),
+                ),
+                Turn::Call("collaboration.wait_agent", json!({"timeout_ms": 120_000})),
+            ],
+            Host::Gemini => {
+                vec![Turn::Call(
+                    "invoke_agent",
+                    json!({"agent_name": "generalist", "prompt": task}),
+                )]
+            }
+            Host::OpenCode => vec![Turn::Call(
+                "task",
+                json!({"description": "chore", "prompt": task, "subagent_type": "general"}),
+            )],
+            Host::Copilot => vec![Turn::Call(
+                "task",
+                json!({"name": "chore", "description": "chore", "prompt": task,
+                    "agent_type": "general-purpose", "mode": "sync"}),
+            )],
         }
     }
 

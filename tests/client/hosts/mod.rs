@@ -138,6 +138,18 @@ fn a_second_attempt_is_told_of_the_first(host: Host) {
     }
 }
 
+fn a_subagents_tokens_are_counted_alike_everywhere(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    client.stage.sandbox.run(&["config", "budget.tokens", "1M"]).ok();
+    let mut chore = vec![moving(&client); 2];
+    if host == Host::Gemini {
+        chore.push(Turn::Call("complete_task", json!({"result": "Done."})));
+    }
+    client.stage.model.play_as_subagent(chore);
+    client.play([vec![moving(&client)], client.delegate()].concat()).ok();
+    client.stage.assert_every_request_is_counted_once();
+}
+
 fn a_missing_binary_harms_nothing(host: Host) {
     let mut client = Client::in_mode(host, "block");
     let bin = client.stage.sandbox.root.join("bin");
@@ -173,6 +185,7 @@ on_each_host!(
     healthy_work_is_left_alone,
     nothing_runs_while_paused,
     a_token_budget_parks,
+    a_subagents_tokens_are_counted_alike_everywhere,
     runs_that_fail_alike_are_refused,
     a_second_attempt_is_told_of_the_first,
     a_missing_binary_harms_nothing

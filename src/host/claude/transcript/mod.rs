@@ -9,24 +9,41 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use super::product::config_dir;
-use crate::engine::event::{Kind, Launch, Usage};
-use crate::host::reading::{Lines, Listing, Opening, Reader, Recorder, Transcripts, files_below};
+use crate::engine::event::{Kind, Launch};
+use crate::host::reading::{
+    Layout, Nearby, Opening, PEEKED_LINES, Reader, Recorder, Source, Transcripts, folders_below,
+};
 use row::Row;
 
-/// How many lines may pass before a file must have shown that it is a transcript.
-const PEEKED_LINES: usize = 200;
 /// The client shortens a longer folder name and adds a hash of its own.
 const MAX_SLUG: usize = 200;
+const AGENT_PREFIX: &str = "agent-";
+const SUBAGENTS: &str = "subagents";
 
 pub struct Projects;
 
 impl Transcripts for Projects {
-    fn folder(&self) -> Option<PathBuf> {
-        Some(config_dir()?.join("projects"))
+    fn folders(&self) -> Vec<PathBuf> {
+        config_dir().map(|folder| folder.join("projects")).into_iter().collect()
     }
 
-    fn opening(&self, path: &Path) -> io::Result<Option<Opening>> {
-        let mut lines = Lines::glance(path)?;
+    /// Saved outputs, notes, an index, and what lies beside a subagent's or a workflow's files.
+    fn is_companion(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_in = |folder| file.parent().is_some_and(|parent| parent.ends_with(folder));
+        name.ends_with(".meta.json")
+            || name == "sessions-index.json"
+            || is_in("tool-results")
+            || (is_in("memory") && name.ends_with(".md"))
+            || (session_folder(file).is_some() && agent_of(file).is_none())
+    }
+
+    fn claims(&self, line: &str) -> bool {
+        Row::parse(line).is_some_and(|row| row.is_own())
+    }
+
+    fn opening(&self, source: &Source) -> io::Result<Option<Opening>> {
+        let mut lines = source.glance()?;
         let mut found: Option<Opening> = None;
         for number in 1.. {
             let Some(line) = lines.next_line()? else { break };
@@ -45,24 +62,16 @@ impl Transcripts for Projects {
                 None => {}
             }
         }
-        Ok(found)
+        Ok(found.map(|opening| with_place(opening, &source.path)))
     }
 
-    fn reader(&self, path: &Path, out: &mut Recorder) -> Box<dyn Reader> {
-        out.agent_id = agent_of(path).map(str::to_owned);
+    fn reader(&self, path: &Path, _: Layout, out: &mut Recorder) -> Box<dyn Reader> {
         if let Some(agent_id) = out.agent_id.clone()
             && let Some(description) = description(path)
         {
             out.push_for(None, Kind::AgentLaunched(Launch { agent_id, description }));
         }
         Box::<reader::RowReader>::default()
-    }
-
-    fn usage(&self, line: &str) -> Option<Usage> {
-        // Most rows are results, and large.
-        memchr::memmem::find(line.as_bytes(), b"\"usage\"")?;
-        let row = Row::parse(line).filter(|row| row.kind.is("assistant"))?;
-        Some(Usage { time: row.timestamp.time(), ..row.message.object()?.usage(line)? })
     }
 
     fn shows_turn_ends(&self) -> bool {
@@ -73,54 +82,43 @@ impl Transcripts for Projects {
         description(&agent_file(main, agent_id)?)
     }
 
-    /// Those in a session's own folder, as the client writes them now.
-    fn subagent_files(&self, main: &Path) -> Vec<PathBuf> {
-        let mut files = files_below(&main.with_extension("").join("subagents")).unwrap_or_default();
-        files.retain(|file| agent_of(file).is_some());
-        files
+    /// In a folder of the session's own, or for older versions beside its file.
+    fn nearby(&self, main: &Path) -> Nearby {
+        let mut folders = folders_below(main.with_extension("").join(SUBAGENTS));
+        folders.extend(main.parent().map(Path::to_owned));
+        Nearby { folders, prefix: AGENT_PREFIX }
     }
 
-    fn main_of(&self, agent_file: &Path) -> Option<PathBuf> {
-        agent_of(agent_file)?;
-        let mut main = match agent_file.ancestors().find(|folder| folder.ends_with("subagents")) {
-            Some(subagents) => subagents.parent()?.as_os_str().to_owned(),
-            None => {
-                let session_id = self.opening(agent_file).ok()??.session_id?;
-                agent_file
-                    .with_file_name(crate::engine::text::file_name(&session_id))
-                    .into_os_string()
-            }
-        };
-        main.push(".jsonl");
-        Some(main.into())
-    }
-
-    fn files_of(&self, project: &Path) -> Option<Listing> {
+    fn is_filed_under(&self, file: &Path, folder: &Path) -> bool {
         let dash = |c: char| {
             if c.is_ascii_alphanumeric() { c.to_string() } else { "-".repeat(c.len_utf16()) }
         };
-        let slug: String = project.to_string_lossy().chars().map(dash).collect();
-        let started_inside = |file: &PathBuf| {
-            let cwd = self.opening(file).ok().flatten().and_then(|opening| opening.cwd);
-            cwd.is_some_and(|cwd| Path::new(&cwd).starts_with(project))
-        };
-        let mut files = Vec::new();
-        for folder in fs::read_dir(self.folder()?).into_iter().flatten().flatten() {
-            let name = folder.file_name().to_string_lossy().into_owned();
-            if name.starts_with(&slug[..slug.len().min(MAX_SLUG)]) {
-                let found = files_below(&folder.path()).unwrap_or_default();
-                // `app-v2` and `app/v2` have one slug, so there the transcript must say which it
-                // is.
-                files.extend(found.into_iter().filter(|file| name == slug || started_inside(file)));
-            }
-        }
-        Some(Listing { files, temporary: None })
+        let slug: String = folder.to_string_lossy().chars().map(dash).collect();
+        file.iter().map(|name| name.to_string_lossy()).any(|name| match slug.get(..MAX_SLUG) {
+            Some(start) => name.starts_with(start),
+            None => name == slug,
+        })
     }
+}
+
+/// Adds whose file it is, which its name and its folder tell.
+fn with_place(opening: Opening, path: &Path) -> Opening {
+    let name = |part: &std::ffi::OsStr| part.to_string_lossy().into_owned();
+    let by_folder = session_folder(path).and_then(Path::file_name).map(name);
+    match (agent_of(path), by_folder.or_else(|| opening.session_id.clone())) {
+        (Some(agent), parent @ Some(_)) => Opening { thread: agent.to_owned(), parent, ..opening },
+        _ => Opening { thread: path.file_stem().map(name).unwrap_or_default(), ..opening },
+    }
+}
+
+/// For a file in `SESSION/subagents`, or in a workflow's folder there, the folder `SESSION`.
+fn session_folder(file: &Path) -> Option<&Path> {
+    file.ancestors().find(|folder| folder.ends_with(SUBAGENTS))?.parent()
 }
 
 /// The id of the subagent whose file this is.
 fn agent_of(path: &Path) -> Option<&str> {
-    path.file_stem()?.to_str()?.strip_prefix("agent-")
+    path.file_stem()?.to_str()?.strip_prefix(AGENT_PREFIX)
 }
 
 /// The description that the client noted beside a subagent's transcript.
@@ -136,5 +134,5 @@ fn description(agent_file: &Path) -> Option<String> {
 
 fn agent_file(main: &Path, agent_id: &str) -> Option<PathBuf> {
     let plain = agent_id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_');
-    plain.then(|| main.with_extension("").join("subagents").join(format!("agent-{agent_id}.jsonl")))
+    plain.then(|| main.with_extension("").join(SUBAGENTS).join(format!("agent-{agent_id}.jsonl")))
 }

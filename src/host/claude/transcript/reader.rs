@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::row::{Block, Row, RowMessage};
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::{Event, Kind, Launch, Presence, Prompt, Sender, TurnEnd, Usage};
+use crate::engine::event::{Event, Kind, Launch, Presence, Sender, Tokens, TurnEnd, Usage};
 use crate::host::claude::tools::{self, Reported, TOOLS};
 use crate::host::claude::{prompt, tasks};
 use crate::host::reading::{Reader, Record, Recorder};
@@ -37,13 +37,12 @@ impl Reader for RowReader {
         Some(())
     }
 
-    fn finish(&mut self, out: &mut Recorder) -> Option<()> {
+    fn finish(&mut self, out: &mut Recorder) {
         self.end_turn(out);
         self.close_all(out);
         if out.agent_id.is_some() {
             out.push(Kind::AgentStopped);
         }
-        Some(())
     }
 }
 
@@ -71,17 +70,13 @@ impl RowReader {
         }
     }
 
-    /// A scripted loop appends run after run to one log, which does not hold their prompts.
     fn start_streamed_session(&mut self, out: &mut Recorder, id: Option<String>) {
         if self.streamed_session != id {
             self.streamed_session = id;
             self.end_turn(out);
             self.close_all(out);
-            out.push_for(None, Kind::ClientStarted);
-            out.push_for(
-                None,
-                Kind::Prompt(Prompt { sender: Sender::Person, text: String::new() }),
-            );
+            out.carried.stamp = self.streamed_session.as_ref().map(Hash::of);
+            out.start_run("");
         }
     }
 
@@ -130,8 +125,19 @@ impl RowReader {
         let at =
             self.open_message(out, agent.clone(), message.id.string().as_deref(), &row.uuid.text());
         // Every row of a message repeats its usage, and the last has the final count.
-        if let Some(usage) = message.usage("") {
-            self.open[at].usage = Usage { message: self.open[at].usage.message, ..usage };
+        let usage = &mut self.open[at].usage;
+        if let Some((model, tokens)) = message.spent() {
+            usage.model = model;
+            usage.tokens = tokens;
+        }
+        for (number, (model, tokens)) in message.further_requests().enumerate() {
+            let [message, identity] =
+                [usage.message, usage.identity].map(|own| own.then(number.to_le_bytes()));
+            let further = Usage { message, identity, model, tokens, ..usage.clone() };
+            out.push_for(agent.clone(), Kind::spent(further));
+        }
+        if out.skips_calls {
+            return;
         }
         for block in message.blocks("tool_use") {
             let id = Some(block.id.text().into_owned());
@@ -172,7 +178,7 @@ impl RowReader {
             }
             self.close(out, at);
         }
-        let usage = Usage { message: Hash::of(id.unwrap_or(row_id)), ..Usage::default() };
+        let usage = out.usage(Hash::of(id.unwrap_or(row_id)), None, Tokens::default());
         self.open.push(OpenMessage { agent, time: out.time, usage, uses: Vec::new() });
         self.open.len() - 1
     }
@@ -267,8 +273,9 @@ impl RowReader {
     fn close(&mut self, out: &mut Recorder, at: usize) {
         let OpenMessage { agent, time, usage, uses } = self.open.remove(at);
         let calls = uses.into_iter().filter_map(|(_, call)| call).collect();
+        let stamp = usage.identity;
         let kind = Kind::MessageEnded { calls, usage: Some(usage) };
-        out.records.push_back(Record { time, event: Event::by(agent, kind) });
+        out.records.push_back(Record { time, stamp, event: Event::by(agent, kind) });
     }
 }
 

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::engine::call::Hash;
 use crate::engine::event::{Presence, Tokens, Usage};
 use crate::host::json::{self, Field, Nested};
 
@@ -76,6 +75,12 @@ struct Counts<'a> {
     cache_creation_input_tokens: Field<'a>,
     cache_read_input_tokens: Field<'a>,
     cache_creation: Nested<CacheWrites<'a>>,
+    speed: Field<'a>,
+    iterations: Nested<Box<Counts<'a>>>,
+    /// This and the next are those of an iteration.
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    model: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -117,7 +122,8 @@ impl<'a> Row<'a> {
     /// Whether it shows that its file is one of Claude Code's transcripts.
     pub fn is_own(&self) -> bool {
         self.kind.string().is_some_and(|kind| {
-            self.session_id().is_some()
+            self.session_id.raw().is_some()
+                || (self.streamed_session_id.raw().is_some() && kind == "system")
                 || self.message.object().is_some()
                 || matches!(&*kind, "summary" | "file-history-snapshot")
         })
@@ -138,24 +144,35 @@ impl<'a> RowMessage<'a> {
         texts.join("\n").into()
     }
 
-    /// `stand_in` identifies a message that has no id.
-    pub fn usage(&self, stand_in: &str) -> Option<Usage> {
+    /// Its own request's model and tokens.
+    pub fn spent(&self) -> Option<(Option<String>, Tokens)> {
         let counts = self.usage.object()?;
-        let written = counts.cache_creation_input_tokens.count();
-        let writes = counts.cache_creation.object();
+        let tier = if counts.speed.is("fast") { Usage::FAST } else { "" };
+        Some((self.model.owned().map(|model| model + tier), counts.tokens()))
+    }
+
+    /// The further requests that the service made for it. The counts of the message itself sum up
+    /// only its iterations of the type `message`, not those of an advisor or a compaction.
+    pub fn further_requests(&self) -> impl Iterator<Item = (Option<String>, Tokens)> {
+        let iterations = self.usage.object().into_iter().flat_map(|all| all.iterations.list());
+        let further =
+            iterations.filter(|each| each.kind.is("advisor_message") || each.kind.is("compaction"));
+        further.map(|each| (each.model.owned().or_else(|| self.model.owned()), each.tokens()))
+    }
+}
+
+impl Counts<'_> {
+    fn tokens(&self) -> Tokens {
+        let written = self.cache_creation_input_tokens.count();
+        let writes = self.cache_creation.object();
         let for_an_hour =
             writes.map_or(0, |all| all.ephemeral_1h_input_tokens.count().min(written));
-        Some(Usage {
-            time: None,
-            message: Hash::of(self.id.string().as_deref().unwrap_or(stand_in)),
-            model: self.model.owned(),
-            tokens: Tokens {
-                input: counts.input_tokens.count(),
-                output: counts.output_tokens.count(),
-                cache_written: written - for_an_hour,
-                hour_cache_written: for_an_hour,
-                cache_read: counts.cache_read_input_tokens.count(),
-            },
-        })
+        Tokens {
+            input: self.input_tokens.count(),
+            output: self.output_tokens.count(),
+            cache_written: written - for_an_hour,
+            hour_cache_written: for_an_hour,
+            cache_read: self.cache_read_input_tokens.count(),
+        }
     }
 }

@@ -1,0 +1,62 @@
+//! The logs that the real clients print in unattended runs. In each, a build fails three times, one
+//! edit works, another fails, and a subagent runs.
+
+use serde_json::json;
+
+use super::rows::totals;
+use crate::support::{Sandbox, page};
+
+fn log(host: &str) -> String {
+    page(format!("fixtures/hosts/{host}/log.jsonl"))
+}
+
+#[test]
+fn each_hosts_log_gives_its_calls_its_tokens_and_its_loop() {
+    for (host, calls, failed, tokens) in [
+        ("codex", 7, 3, 10_397),
+        ("gemini", 7, 4, 13_878),
+        ("opencode", 7, 4, 9406),
+        ("copilot", 8, 4, 0),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("logs/night.log", log(host));
+        let found = totals(&sandbox, &["logs"]);
+        let figures = json!([found["calls"], found["failed"], found["tokens"]]);
+        assert_eq!(figures, json!([calls, failed, tokens]), "{host}");
+        let ran = sandbox.run(&["replay", "--json", "logs"]);
+        let loops: Vec<_> =
+            ran.json_lines().iter().map(|it| json!([it["host"], it["count"]])).collect();
+        assert_eq!((loops, &*ran.stderr), (vec![json!([host, 3])], ""));
+    }
+}
+
+#[test]
+fn a_loop_scripts_log_holds_several_runs_among_its_own_output() {
+    for (host, old, new) in [
+        ("codex", "01a2c242", "01a2c243"),
+        ("gemini", "14:4", "15:4"),
+        ("opencode", "17985555", "17985556"),
+    ] {
+        let sandbox = Sandbox::new();
+        let first = log(host);
+        let later = first.replace(old, new);
+        sandbox.write("one.log", &first);
+        sandbox.write("two.log", format!("=== run 1 ===\n{first}=== run 2 ===\n{later}"));
+        sandbox.write("copy.log", &first);
+        let one = totals(&sandbox, &["one.log", "copy.log"]);
+        let two = totals(&sandbox, &["two.log"]);
+        for figure in ["calls", "tokens"] {
+            assert_eq!(two[figure], 2 * one[figure].as_u64().unwrap(), "{host} {figure}");
+        }
+    }
+}
+
+#[test]
+fn a_resumed_codex_thread_adds_only_what_is_new_to_its_total() {
+    let sandbox = Sandbox::new();
+    let first = log("codex");
+    let ended = json!({"type": "turn.completed",
+        "usage": {"input_tokens": 11_059, "cached_input_tokens": 10_000, "output_tokens": 500}});
+    sandbox.write("a.log", format!("{first}{}\n{ended}\n", first.lines().next().unwrap()));
+    assert_eq!(totals(&sandbox, &["a.log"])["tokens"], 11_559);
+}
