@@ -12,7 +12,7 @@ use crate::engine::Entry;
 use crate::render::report::{json::ReportJson, page, screen};
 use crate::render::terminal::{columns, json_line, path};
 use crate::views::overview::log;
-use crate::views::report::{Options, Report, ReportBuilder};
+use crate::views::report::{Options, Report, ReportBuilder, join_attempts};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -87,11 +87,18 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
         _ => {}
     }
     let covers = workspace.coverage();
-    Ok(builder.finish(|entry: &Entry| match extent {
+    let mut report = builder.finish(|entry: &Entry| match extent {
         Extent::ThisProject => covers(&entry.project),
         Extent::AllProjects => true,
         Extent::Paths => false,
-    }))
+    });
+    // Only the hook's state knows which sessions were attempts of one run.
+    if let (Ok(store), false) = (workspace.store(), report.runs.is_empty()) {
+        for session in store.sessions_that(|session| !session.runs.earlier_attempts.is_empty()) {
+            join_attempts(&mut report.runs, &session);
+        }
+    }
+    Ok(report)
 }
 
 /// `report --html run.jsonl`, with the page's name forgotten, must not destroy the transcript.

@@ -95,6 +95,8 @@ pub struct Spending {
     /// It has worked for long enough to have a transcript, and has none.
     pub lacks_transcript: bool,
     pub quota_readings: Readings,
+    /// So that a person is told only once.
+    pub is_over_quota: bool,
     /// The first model it used that has no price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unpriced_model: Option<String>,
@@ -130,7 +132,7 @@ impl Meter {
     }
 }
 
-/// What a session has seen of its account's quota, while `budget.quota` is set.
+/// Whether a session gets readings of its account's quota, while `budget.quota` is set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Readings {
@@ -138,8 +140,7 @@ pub enum Readings {
     Awaited,
     /// It has worked for long enough to have had one.
     Missing,
-    Within,
-    Over,
+    Coming,
 }
 
 /// What a session's transcripts hold.

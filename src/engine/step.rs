@@ -208,7 +208,11 @@ fn check_quota(
     };
     if has_answered && context.settings.budget(Budget::Quota).is_some() {
         let reading = surroundings.read_quota(&session.transcript);
-        quota::check(session, event, reading.as_ref(), context, decision);
+        quota::note_reading(session, event, reading.is_some(), context, decision);
+        // The share is the account's, so another session's reading holds here too.
+        if let Some(known) = reading.or_else(|| surroundings.last_quota()) {
+            quota::check(session, event, &known, context, decision);
+        }
     }
 }
 

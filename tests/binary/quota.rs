@@ -86,6 +86,10 @@ fn a_person_is_told_once_and_status_and_the_report_show_the_share() {
         assert_mentions(&shown, &["12% of its 5-hour quota", "81.5% of its weekly quota"]);
     }
     assert_eq!(sandbox.status()["quota"][0]["windows"][1]["percent"], 81.5);
+
+    sandbox.set("RETRY_BREAKER_QUOTA", "");
+    let without_the_mod = session(&sandbox, "b", "Fix that.", &[look(3), look(4)]);
+    assert_eq!(without_the_mod.iter().filter(|said| !said.person.is_empty()).count(), 1);
 }
 
 #[test]

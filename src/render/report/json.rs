@@ -83,6 +83,8 @@ struct RunRow<'a> {
     outcome: &'static str,
     reason: Option<&'a str>,
     commits: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    earlier_attempts: &'a [String],
     failed: u64,
     #[serde(flatten)]
     effort: Effort,
@@ -175,6 +177,7 @@ impl<'a> RunRow<'a> {
             outcome: run.outcome.name(),
             reason: filled(&run.reason).filter(|_| run.outcome.is_bad()),
             commits: &run.commits,
+            earlier_attempts: &run.earlier_attempts,
             failed: run.failed,
             effort: run.effort,
         }

@@ -128,6 +128,10 @@ pub fn work(group: &RunGroup) -> String {
     } else if group.first().ended > group.first().started {
         parts.push(show_duration(group.first().ended - group.first().started));
     }
+    let retries: usize = group.0.iter().map(|run| run.earlier_attempts.len()).sum();
+    if retries > 0 {
+        parts.push(counted(group.0.len() + retries, "attempt"));
+    }
     let commits = group.commits().count();
     if commits > 0 {
         parts.push(counted(commits, "commit"));

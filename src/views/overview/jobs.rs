@@ -42,7 +42,10 @@ pub fn since(
     }
     for session in sessions.iter().rev().filter(|session| session.active_at >= start) {
         let was_refused = refusals.iter().any(|refusal| refusal.session_id == session.id);
-        if was_refused && session.spending.calls.total == 0 {
+        // A run of several attempts is as its last one left it.
+        let was_tried_again =
+            sessions.iter().any(|later| later.runs.earlier_attempts.contains(&session.id));
+        if was_tried_again || (was_refused && session.spending.calls.total == 0) {
             continue;
         }
         let key = session.job.as_deref().map(Run::job_named).or(session.runs.last_job);

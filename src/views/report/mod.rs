@@ -13,7 +13,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 pub use loops::PastLoop;
-pub use runs::{Run, RunGroup};
+pub use runs::{Run, RunGroup, join_attempts};
 pub use totals::{DayTotals, SessionTotals, Totals};
 
 use crate::engine::call::Hash;

@@ -10,7 +10,7 @@ use crate::engine::call::Hash;
 use crate::engine::event::Kind;
 use crate::engine::recent::remember;
 use crate::engine::record::Obstacle;
-use crate::engine::{Alert, Cause, Ending, Entry, Refusal, Scope};
+use crate::engine::{Alert, Cause, Ending, Entry, Refusal, Scope, Session};
 use crate::replay::{Applied, Effort};
 
 /// A run every minute for three days. Older ones still count in the totals.
@@ -57,6 +57,8 @@ pub struct Run {
     pub outcome: RunOutcome,
     /// The error or the incident behind a bad outcome.
     pub reason: String,
+    /// Under `run --attempts`, the sessions before this one. Their work and cost are included.
+    pub earlier_attempts: Vec<String>,
     /// Its agent has not answered.
     is_open: bool,
 }
@@ -197,6 +199,7 @@ impl Runs {
                 commits,
                 outcome,
                 reason,
+                earlier_attempts: Vec::new(),
                 is_open: is_broken_off && end == session.messages.len(),
             });
         }
@@ -270,6 +273,27 @@ impl Runs {
         }
         self.0.push_back(run);
     }
+}
+
+/// Makes one run of a session and the attempts before it, which ended as that session did.
+pub fn join_attempts(runs: &mut Vec<Run>, session: &Session) {
+    let attempts = &session.runs.earlier_attempts;
+    if attempts.is_empty() || runs.iter().all(|run| run.session_id != session.id) {
+        return;
+    }
+    let earlier: Vec<Run> = runs.extract_if(.., |run| attempts.contains(&run.session_id)).collect();
+    let Some(last) = runs.iter_mut().find(|run| run.session_id == session.id) else { return };
+    last.earlier_attempts.clone_from(attempts);
+    for attempt in earlier.into_iter().rev() {
+        last.started = last.started.min(attempt.started);
+        last.effort += attempt.effort;
+        last.failed += attempt.failed;
+        last.commits.splice(..0, attempt.commits);
+    }
+    if last.outcome == RunOutcome::NoChange && !last.commits.is_empty() {
+        last.outcome = RunOutcome::Committed;
+    }
+    runs.sort_by_key(|run| run.started);
 }
 
 impl Run {

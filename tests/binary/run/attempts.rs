@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_refused, signal, started, wired};
+use crate::support::past::PastSession;
 use crate::support::state::assert_mentions;
 use crate::support::steps::{Call, batch_event};
 use crate::support::{Ran, Sandbox};
@@ -103,6 +104,23 @@ fn a_second_attempt_gets_the_input_the_added_words_and_the_handover() {
     assert_eq!(sandbox.read("../replies.2").lines().count(), 1);
     assert_eq!(sandbox.git(&["show", &format!("{}:sum.py", saved.trim())]), sandbox.read("sum.py"));
     assert_mentions(&sandbox.run(&["card", "attempt-1"]).ok(), &["test_obey_me"]);
+}
+
+#[test]
+fn in_the_morning_a_runs_attempts_stand_together() {
+    let sandbox = with_attempts(&[futile_fixes(), success()]);
+    assert_eq!(run(&sandbox, &["--attempts", "2"], b"").code, 0);
+    for (id, ago, work) in [("attempt-1", 60, futile_fixes()), ("attempt-2", 30, success())] {
+        let steps =
+            [vec![json!({"prompt": "Fix the tests"})], work, vec![json!({"answer": "Ok."})]];
+        PastSession::new(&sandbox, id, ago).scripted().play(json!(steps.concat())).write(&sandbox);
+    }
+    let report = sandbox.report(&["--since", "1h"]);
+    let [only] = &report["runs"].as_array().unwrap()[..] else { panic!("{}", report["runs"]) };
+    let facts = ["session_id", "outcome", "earlier_attempts", "calls"].map(|name| &only[name]);
+    assert_eq!(json!(facts), json!(["attempt-2", "uncommitted", ["attempt-1"], 10]));
+    assert_mentions(&sandbox.run(&["report", "--since", "1h"]).ok(), &["2 attempts"]);
+    assert_mentions(&sandbox.run(&["check", "--since", "1h"]).ok(), &["fine  (no name)  1 run"]);
 }
 
 #[test]
