@@ -10,7 +10,7 @@ use super::recordings::{Extent, Sources};
 use super::since::Since;
 use crate::engine::Entry;
 use crate::render::report::{json::ReportJson, page, screen};
-use crate::render::terminal::{columns, json_line, path};
+use crate::render::terminal::{columns, json_line, path, rows};
 use crate::views::overview::log;
 use crate::views::report::{Options, Report, ReportBuilder, join_attempts};
 use crate::workspace::Workspace;
@@ -46,7 +46,9 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()
         return Ok(json_line(out, &ReportJson::of(&report, &quota, by_file))?);
     }
     crate::render::status::quotas(out, &quota, workspace.now)?;
-    write!(out, "{}", screen::render(&report, by_file, columns())?)?;
+    // Those and the page's place take rows of the screen too.
+    let rows = rows().saturating_sub(quota.len() + 2 * usize::from(args.html.is_some()));
+    write!(out, "{}", screen::render(&report, by_file, columns(), rows)?)?;
     if let Some(file) = &args.html {
         writeln!(out, "\nThe page is in {}.", path(file))?;
     }

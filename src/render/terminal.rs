@@ -75,6 +75,14 @@ pub fn columns() -> usize {
     asked_columns().or(measured.map(|(width, _)| width.0.into())).unwrap_or(usize::MAX)
 }
 
+/// The terminal's height, or what `LINES` gives, or else that of a usual window.
+pub fn rows() -> usize {
+    const USUAL_ROWS: usize = 40;
+    let asked = std::env::var("LINES").ok().and_then(|rows| rows.parse().ok());
+    let measured = terminal_size::terminal_size().filter(|_| io::stdout().is_terminal());
+    asked.or(measured.map(|(_, height)| height.0.into())).unwrap_or(USUAL_ROWS)
+}
+
 /// Cuts a line to a width in terminal cells.
 pub fn fit(text: &str, columns: usize) -> String {
     if text.width() <= columns {

@@ -5,19 +5,19 @@ use serde_json::{Value, json};
 use crate::support::Sandbox;
 use crate::support::past::{DAY, HOUR, MESSAGE_DOLLARS, MESSAGE_TOKENS, PastSession};
 
-fn fails(command: &str, error: &str) -> Value {
+pub fn fails(command: &str, error: &str) -> Value {
     json!({"bash": command, "fail": format!("Exit code 1\n{error}")})
 }
 
-fn works(command: &str) -> Value {
+pub fn works(command: &str) -> Value {
     json!({"bash": command, "ok": "done"})
 }
 
-fn stat(number: u32) -> Value {
+pub fn stat(number: u32) -> Value {
     fails(&format!("gh pr diff {number} --stat"), "unknown flag: --stat\n\nUsage:  gh pr diff")
 }
 
-fn recurring(sessions: &[Value]) -> Vec<Value> {
+pub fn recurring(sessions: &[Value]) -> Vec<Value> {
     let sandbox = Sandbox::new();
     sandbox.past_sessions(sessions);
     sandbox.report(&[])["recurring"].as_array().unwrap().clone()
@@ -25,7 +25,7 @@ fn recurring(sessions: &[Value]) -> Vec<Value> {
 
 /// The one failure of three sessions that take the same steps.
 #[track_caller]
-fn thrice(steps: Value) -> Value {
+pub fn thrice(steps: Value) -> Value {
     let found = recurring(&[steps.clone(), steps.clone(), steps]);
     assert_eq!(found.len(), 1, "{found:#?}");
     found[0].clone()
@@ -59,63 +59,6 @@ fn a_wrong_flag_is_one_failure_whatever_surrounds_it() {
 }
 
 #[test]
-fn each_kind_of_way_round_becomes_its_line() {
-    let red = "Exit code 1\nFAILED t.py::a - KeyError: 0\n1 failed, 3 passed in 1s";
-    for (steps, worked, advice) in [
-        (
-            json!([
-                {"bash": "wrap pytest 2>&1 | tail", "ok": "error: unrecognized subcommand 'pytest'"},
-                {"bash": "pytest", "fail": red},
-            ]),
-            "pytest",
-            "Use `pytest`, not `wrap pytest`.",
-        ),
-        (
-            json!([fails("python a.py", "sh: 1: python: not found"), works("python3 a.py")]),
-            "python3 a.py",
-            "There is no `python` here. Do without it, as in `python3 a.py`.",
-        ),
-        (
-            json!([
-                fails("npm run build", "Error: Cannot find module 'vite'"),
-                works("cat package.json"),
-                works("npm ci"),
-                works("npm run build"),
-            ]),
-            "npm ci && npm run build",
-            "Run `npm ci` before `npm run build`.",
-        ),
-        (
-            json!([
-                fails("npm run lint", "npm error Missing script: \"lint\""),
-                works("cd web && npm run lint"),
-            ]),
-            "cd web && npm run lint",
-            "Run `cd web` before `npm run lint`.",
-        ),
-        (
-            json!([
-                {"bash": "sleep 60; gh run view", "rejected": "Blocked: sleep 60 followed by: gh run view"},
-                works("until gh run view; do sleep 5; done"),
-            ]),
-            "until …; do sleep …; done",
-            "Use `until …; do sleep …; done`, not `sleep …`.",
-        ),
-        (
-            json!([
-                {"tool": "Read", "input": {"file_path": "ci.yml"}, "rejected": "File does not exist."},
-                {"tool": "Read", "input": {"file_path": "ci.yaml"}, "ok": "on: push"},
-            ]),
-            "Read ci.yaml",
-            "Use `Read ci.yaml`, not `Read ci.yml`.",
-        ),
-    ] {
-        let failure = thrice(steps);
-        assert_eq!((&failure["worked"], &failure["advice"]), (&json!(worked), &json!(advice)));
-    }
-}
-
-#[test]
 fn the_call_is_the_command_that_the_error_is_about() {
     for (line, error, call) in [
         (
@@ -129,18 +72,11 @@ fn the_call_is_the_command_that_the_error_is_about() {
             "python a.py",
         ),
         ("git fetch && cd src && make", "bash: cd: src: No such file or directory", "cd src"),
+        ("sed -n 1p a.py | cat -A", "cat: illegal option -- A", "cat -A"),
         ("git fetch; gh pr diff --stat | head", "unknown flag: --stat", "gh pr diff --stat"),
     ] {
         assert_eq!(thrice(json!([fails(line, error)]))["call"], call);
     }
-}
-
-#[test]
-fn a_way_round_a_safeguard_is_shown_and_never_advised() {
-    let refusal = "X Pull request #4 is not mergeable: the base branch policy prohibits the merge.";
-    let failure = thrice(json!([fails("gh pr merge 4", refusal), works("gh pr merge 4 --admin")]));
-    assert_eq!(failure["worked"], "gh pr merge … --admin");
-    assert_eq!(failure["advice"], "When `gh pr merge …` fails, do not force it: ask me.");
 }
 
 #[test]
@@ -214,7 +150,7 @@ fn one_session_is_no_recurrence_and_neither_is_its_fork() {
 
 #[test]
 fn the_costliest_comes_first_until_it_stops() {
-    let rare = fails("fd x", "bash: fd: command not found");
+    let rare = fails("psql", "psql: error: Connection refused");
     let order = |quiet_sessions: usize| {
         let mut sessions = vec![json!([stat(1)]); 5];
         sessions.extend(vec![json!([works("ls")]); quiet_sessions]);
@@ -222,23 +158,25 @@ fn the_costliest_comes_first_until_it_stops() {
         let state = |failure: &Value| json!([failure["kind"], failure["stopped"]]);
         json!(recurring(&sessions).iter().map(state).collect::<Vec<_>>())
     };
-    assert_eq!(order(2), json!([["usage", false], ["no-program", false]]));
-    assert_eq!(order(12), json!([["no-program", false], ["usage", true]]));
+    assert_eq!(order(2), json!([["usage", false], ["unreachable", false]]));
+    assert_eq!(order(12), json!([["unreachable", false], ["usage", true]]));
 }
 
 #[test]
-fn projects_share_a_wrong_flag_but_not_a_wrong_path() {
+fn projects_that_met_it_once_share_a_wrong_flag_but_no_path_and_no_line() {
     let sandbox = Sandbox::new();
-    let steps = json!([stat(1), fails("cat notes", "cat: notes: No such file or directory")]);
-    for (id, folder) in [("a", "/one"), ("b", "/one/.claude/worktrees/fix"), ("c", "/two")] {
+    let no_notes = fails("cat notes", "cat: notes: No such file or directory");
+    let steps = json!([stat(1), works("gh pr diff 1 --name-only"), no_notes]);
+    for (id, folder) in [("a", "/one"), ("b", "/two")] {
         let session = PastSession::new(&sandbox, id, HOUR).with(json!({"cwd": folder}));
         session.play(steps.clone()).write(&sandbox);
     }
-    let report = sandbox.report(&["--all"]);
-    let place = |at: usize| {
-        json!([report["recurring"][at]["sessions"], report["recurring"][at]["projects"]])
-    };
-    assert_eq!([place(0), place(1)], [json!([3, ["/one", "/two"]]), json!([2, ["/one"]])]);
+    let found = sandbox.report(&["--all"])["recurring"].as_array().unwrap().clone();
+    let row = |it: &Value| json!([it["kind"], it["projects"], it["advice"]]);
+    assert_eq!(
+        found.iter().map(row).collect::<Vec<_>>(),
+        [json!(["usage", ["/one", "/two"], null])]
+    );
     assert_eq!(sandbox.report(&[])["totals"]["sessions"], 0);
 }
 

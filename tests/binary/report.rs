@@ -43,7 +43,7 @@ fn a_narrow_screen_cuts_all_but_what_is_there_to_be_copied() {
     let printed = sandbox.run(&["report", shop.to_str().unwrap()]).ok();
     let long = printed.lines().filter(|line| line.chars().count() > 50);
     let starts: Vec<_> = long.filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(starts, ["-", "-", "-", "retry-breaker", "retry-breaker", "Dollars"], "{printed}");
+    assert_eq!(starts, ["-", "-", "retry-breaker", "retry-breaker", "Dollars"], "{printed}");
 }
 
 #[test]
@@ -130,6 +130,39 @@ fn each_run_of_the_night_has_its_outcome() {
     );
     assert_eq!(report["totals"]["sessions"], 7);
     assert_eq!(sandbox.report(&[])["runs"], json!([]));
+}
+
+#[test]
+fn a_run_has_the_persons_own_request_and_lasts_as_long_as_its_transcript() {
+    let sandbox = Sandbox::new();
+    let preamble = format!("<system_instruction>{}</system_instruction>", "Be brief. ".repeat(40));
+    let reads = json!({"repeat": 600, "steps": [{"bash": "cat {n}.md", "ok": "text {n}"}]});
+    let main = PastSession::new(&sandbox, "main", HOUR).scripted();
+    let file =
+        main.play(json!([{"prompt": format!("{preamble}\n\n{TASK}")}, reads])).write(&sandbox);
+    let helper = PastSession::new(&sandbox, "main", HOUR - 60);
+    let rows = helper.play(json!([{"bash": "ls", "ok": "a", "agent": "x"}])).lines();
+    sandbox.write(file.with_extension("").join("subagents/agent-x.jsonl"), rows);
+    let run = &sandbox.report(&["--since", "12h"])["runs"][0];
+    let second = |name| run[name].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second();
+    assert_eq!((&run["task"], &run["calls"]), (&json!(TASK), &json!(601)));
+    assert_eq!(second("ended") - second("started"), 1200);
+}
+
+#[test]
+fn the_screen_fits_its_terminal_and_starts_with_the_runs_that_need_the_person() {
+    let mut sandbox = Sandbox::new();
+    for (number, name) in ('a'..='t').enumerate() {
+        let step = if name == 'q' { failing_make() } else { json!({"bash": "ls", "ok": "a"}) };
+        let run = PastSession::new(&sandbox, &format!("run-{name}"), HOUR - 60 * number as i64);
+        let steps = json!([{"prompt": format!("Task {name}")}, step, {"answer": "Done."}]);
+        run.scripted().play(steps).write(&sandbox);
+    }
+    sandbox.set("LINES", "24");
+    let screen = sandbox.run(&["report", "--since", "2h"]).ok();
+    let lines: Vec<&str> = screen.lines().collect();
+    assert!(lines.len() < 24 && lines[1].ends_with("failing  Task q"), "{screen}");
+    assert!(lines[0].starts_with("20 runs in the last 2h, 1 needs you"), "{screen}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::support::past::{HOUR, PastSession};
+use crate::support::past::{DAY, HOUR, PastSession};
 use crate::support::state::assert_mentions;
 use crate::support::{Sandbox, repository};
 
@@ -24,10 +24,14 @@ fn the_page_has_its_charts_tables_and_calls_and_loads_nothing() {
     assert!(printed.ends_with("The page is in shop.html.\n"), "{printed}");
     let page = sandbox.read("shop.html");
     let counts = ["<svg", "<table", "<details"].map(|tag| page.matches(tag).count());
-    assert_eq!(counts, [2, 2, 2]);
+    assert_eq!(counts, [2, 3, 3]);
     assert_mentions(&page, &["gh pr diff … --name-only", "Edit src/tax.ts", "default-src 'none'"]);
-    for loader in ["<script", "<link", "src=", "href=", "url(", "@import", "://"] {
+    for loader in ["<script", "<link", "src=", "url(", "@import", "://"] {
         assert!(!page.contains(loader), "{loader}");
+    }
+    for link in page.split("href=\"").skip(1) {
+        let section = link.strip_prefix('#').unwrap().split('"').next().unwrap();
+        assert!(page.contains(&format!("id=\"{section}\"")), "{section}");
     }
     #[cfg(unix)]
     {
@@ -42,16 +46,16 @@ fn markup_stays_text_and_secrets_are_redacted_in_every_form() {
     let sandbox = Sandbox::new();
     let token = format!("{}p_{SECRET}", "gh");
     let hostile = format!("\x1b]0;title\x07{token} {MARKUP}");
-    let deploy = format!("deploy --password {SECRET} '{hostile}' '`x`'");
+    let deploy = format!("deploy --password {SECRET} '{hostile}' '<b>`x`'");
     let error = format!("Exit code 1\nerror: unknown flag: FROM-OUTPUT {hostile}");
     let steps = json!([
         {"prompt": format!("Deploy {hostile}")},
-        {"repeat": 3, "steps": [{"bash": format!("{deploy} --fast"), "fail": error}]},
-        {"bash": format!("{deploy} --slow"), "ok": "deployed"},
+        {"repeat": 3, "steps": [{"bash": format!("{deploy} db:up"), "fail": error}]},
+        {"bash": format!("{deploy} db_up"), "ok": "deployed"},
         {"bash": "git commit -m x", "ok": format!("[main 1a2b3c4] {hostile}")},
         {"bash": "make test", "fail": error},
     ]);
-    for (id, folder) in [("one", "/a/<u>one"), ("two", "/a/<u>two")] {
+    for (id, folder) in [("one", "/a/<u>one"), ("again", "/a/<u>one"), ("two", "/a/<u>two")] {
         let session = PastSession::new(&sandbox, id, HOUR).with(json!({"cwd": folder}));
         session.play(steps.clone()).write(&sandbox);
     }
@@ -99,4 +103,51 @@ fn a_secret_at_the_end_of_what_is_kept_of_a_long_command_is_not_shown_in_part() 
     let report = sandbox.report(&[]);
     assert_eq!(report["recurring"].as_array().unwrap().len(), 6);
     assert!(!report.to_string().contains(&SECRET[..4]), "{report}");
+}
+
+/// The sum of one column of the table under the charts.
+fn sum_of(page: &str, column: &str) -> f64 {
+    let cell = format!("data-name=\"{column}\">");
+    let value = |row: &str| {
+        let text = row.split(&cell).nth(1).unwrap().split('<').next().unwrap();
+        text.replace(['$', ','], "").parse::<f64>().unwrap()
+    };
+    page.split("<tr class=\"period\">").skip(1).map(value).sum()
+}
+
+#[test]
+fn the_charts_add_up_to_the_total_however_long_the_history() {
+    for (days_apart, unit) in [(1, "day"), (30, "week"), (200, "month"), (1000, "year")] {
+        let sandbox = Sandbox::new();
+        for number in 0..10 {
+            let session =
+                PastSession::new(&sandbox, &format!("s{number}"), HOUR + number * days_apart * DAY);
+            let failing = json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"});
+            session.play(json!([failing, {"bash": "ls", "ok": "a"}])).write(&sandbox);
+        }
+        let totals = &sandbox.report(&["--html", "page.html"])["totals"];
+        let page = sandbox.read("page.html");
+        assert_mentions(&page, &[&format!("Estimated cost by {unit}")]);
+        assert_eq!((sum_of(&page, "Calls"), sum_of(&page, "Failed")), (20.0, 10.0), "{unit}");
+        assert!((sum_of(&page, "Cost") - totals["dollars"].as_f64().unwrap()).abs() < 0.005);
+        assert_eq!(page.matches("<g>").count(), 2 * page.matches("class=\"period\"").count());
+    }
+}
+
+#[test]
+fn the_page_has_the_costliest_failures_even_if_they_have_stopped() {
+    let sandbox = Sandbox::new();
+    let refused = |name: String| json!({"bash": name, "fail": "Exit code 1\nunknown flag: x"});
+    let dear = json!(vec![refused("costly".to_owned()); 400]);
+    let cheap: serde_json::Value = (0..60).map(|number| refused(format!("tool{number}"))).collect();
+    for (number, (days_ago, steps)) in
+        [(91, &dear), (90, &dear), (2, &cheap), (1, &cheap)].iter().enumerate()
+    {
+        PastSession::new(&sandbox, &format!("s{number}"), days_ago * DAY)
+            .play((*steps).clone())
+            .write(&sandbox);
+    }
+    let screen = sandbox.run(&["report", "--html", "page.html"]).ok();
+    assert!(screen.lines().count() < 40, "{screen}");
+    assert_mentions(&sandbox.read("page.html"), &["50 costliest of 61", "<code>costly</code>"]);
 }

@@ -81,7 +81,7 @@ impl PastSession {
         sandbox.write(file, self.lines())
     }
 
-    fn lines(&self) -> String {
+    pub fn lines(&self) -> String {
         let own = json!({"sessionId": self.id});
         self.rows.iter().map(|row| format!("{}\n", merged(row.clone(), &own))).collect()
     }

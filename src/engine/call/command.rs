@@ -1,20 +1,19 @@
 //! A call as its simple commands, and which of them an error is about.
 
-use super::shell::{CommandLine, Part, Role};
-use crate::engine::text::listed;
+use super::hash::Hash;
+use super::shell::{CommandLine, Joint, Part, Role};
+use crate::engine::text::{listed, safe};
 
 /// Stands for words that are left out.
 pub const GAP: &str = "…";
 const KEYWORDS: &[&str] = &["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
-/// A wait inside a loop is another thing than a wait, and its length does not matter.
-const POLLING_LOOP: &[&str] = &["until", "…;", "do", "sleep", "…;", "done"];
 const TEXT_WRITERS: &[&str] = &["cat", "tee", "echo", "printf"];
 const MAX_WORDS: usize = 24;
 /// A longer word, like one of several lines, is a script or a message.
 const MAX_WORD_BYTES: usize = 200;
 
 /// One simple command of a shell line, or the call of another tool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
     /// As they were typed. A tool's name comes first.
     pub words: Vec<String>,
@@ -23,17 +22,36 @@ pub struct Command {
     pub subcommands: Vec<String>,
     /// `None` outside the shell.
     pub role: Option<Role>,
+    pub folder: String,
+    /// It only trims another's output.
+    pub is_filter: bool,
+    /// It is a check that also makes what a later command may run.
+    pub builds: bool,
+    /// If it had failed, the call would be known to have failed.
+    pub shows_failure: bool,
+    head_length: usize,
 }
 
-/// The commands of a call as they were typed, which only leave here redacted.
+/// The commands of a call as they were typed, secrets and all.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RawCommands(Vec<Command>);
 
 impl RawCommands {
-    /// Without those that only trim another's output.
     pub(super) fn of_line(line: &CommandLine) -> Self {
-        let acts = |part: &&Part| !part.filter && !part.run.program.is_empty();
-        Self(line.parts.iter().filter(acts).map(Command::of_part).collect())
+        let read = |(at, part): (usize, &Part)| {
+            let ends_the_line = line.parts[at + 1..].iter().all(|it| it.simple.joint == Joint::And);
+            // A check's failure is read from its output, even behind a pipe.
+            let shows_failure =
+                part.simple.joint != Joint::Or && (ends_the_line || part.run.role == Role::Check);
+            Command { shows_failure, ..Command::of_part(part) }
+        };
+        let parts = line.parts.iter().enumerate();
+        Self(parts.filter(|(_, part)| !part.run.program.is_empty()).map(read).collect())
+    }
+
+    /// To compare and to hash, and never to show.
+    pub fn unredacted(&self) -> &[Command] {
+        &self.0
     }
 
     pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
@@ -46,8 +64,9 @@ impl RawCommands {
         let mut commands = self.0.clone();
         commands.retain(|command| safe_line.contains(&command.program));
         for command in &mut commands {
+            command.folder = safe(&command.folder);
             for word in command.words.iter_mut().chain(&mut command.subcommands) {
-                if !safe_line.contains(&*word) && !listed(POLLING_LOOP, word) {
+                if !safe_line.contains(&*word) {
                     GAP.clone_into(word);
                 }
             }
@@ -60,21 +79,33 @@ impl Command {
     fn of_part(part: &Part) -> Self {
         // What is left of a command's grammar would be no command to run.
         let keywords = part.simple.typed.iter().take_while(|it| listed(KEYWORDS, it)).count();
-        let typed = match part.simple.typed.split_at(keywords) {
-            (["do"], _) if part.run.role == Role::Wait => POLLING_LOOP,
-            (_, command) => command,
-        };
+        let typed = &part.simple.typed[keywords..];
         let mut words: Vec<String> = typed.iter().take(MAX_WORDS).map(|it| word(it)).collect();
         if typed.len() > MAX_WORDS {
             words.push(GAP.to_owned());
         }
         // What matters in `cat > a.py` is the text, which is the agent's work and no command.
         let writes_text = part.run.role == Role::Change && listed(TEXT_WRITERS, part.run.program);
+        let run = &part.run;
+        let subcommands = run.subcommands();
+        let chosen = if run.role == Role::Script && run.script() != run.program {
+            run.operands().next()
+        } else {
+            subcommands.last().copied()
+        };
+        let choosing_args =
+            run.args.iter().position(|arg| Some(&**arg) == chosen).map_or(0, |at| at + 1);
         Self {
+            head_length: (typed.len().saturating_sub(run.args.len()) + choosing_args)
+                .min(words.len()),
             words,
-            program: word(part.run.program),
-            subcommands: part.run.subcommands().into_iter().map(word).collect(),
-            role: Some(if writes_text { Role::NoOp } else { part.run.role }),
+            program: word(run.program),
+            subcommands: subcommands.into_iter().map(word).collect(),
+            role: Some(if writes_text { Role::NoOp } else { run.role }),
+            folder: part.folder.clone(),
+            is_filter: part.filter,
+            builds: run.builds(),
+            shows_failure: false,
         }
     }
 
@@ -86,7 +117,7 @@ impl Command {
             _ if on_file || !subject.contains([' ', '{']) => words.push(word(subject)),
             _ => words.push(GAP.to_owned()),
         }
-        Self { program: word(tool), words, subcommands: Vec::new(), role: None }
+        Self { program: word(tool), words, head_length: 1, ..Self::default() }
     }
 
     /// The one that the error names most clearly, or else the first that does the most.
@@ -95,9 +126,15 @@ impl Command {
         acting.max_by_key(|command| (command.mentions_in(error), command.weight()))
     }
 
-    /// Whether both are the same program, asked for the same thing.
-    pub fn does_the_same_as(&self, other: &Self) -> bool {
-        self.program == other.program && self.subcommands == other.subcommands
+    /// Its words up to the program and what chooses its job: `uv run pytest`, `gh pr diff`.
+    pub fn head(&self) -> &[String] {
+        &self.words[..self.head_length]
+    }
+
+    /// The same for one program that is asked for the same thing.
+    pub fn job(&self) -> Hash {
+        let script = self.head().last().filter(|_| self.role == Some(Role::Script));
+        self.subcommands.iter().chain(script).fold(Hash::of(&self.program), Hash::then)
     }
 
     /// Whether it runs the project's code or the agent's own, whose failures are the work.
@@ -107,12 +144,16 @@ impl Command {
 
     /// As opposed to preparing, pacing or announcing it.
     pub fn does_work(&self) -> bool {
-        !matches!(self.role, Some(Role::NoOp | Role::Setup | Role::Wait))
+        !self.is_filter && !matches!(self.role, Some(Role::NoOp | Role::Setup | Role::Wait))
     }
 
     /// The first word that sets no variable: the program as it was typed, or its wrapper.
     pub fn name(&self) -> &str {
-        self.words.iter().find(|word| !word.contains('=')).unwrap_or(&self.program)
+        self.words.get(self.name_index()).unwrap_or(&self.program)
+    }
+
+    pub fn name_index(&self) -> usize {
+        self.words.iter().take_while(|word| word.contains('=')).count()
     }
 
     pub fn arguments(&self) -> &[String] {
@@ -121,13 +162,17 @@ impl Command {
 
     /// An error opens with the program that it is from or about, and quotes what it objects to.
     fn mentions_in(&self, error: &str) -> (bool, bool) {
-        let is_subject = terms(error).take(2).any(|term| term == self.program);
+        let mut subjects = terms(error)
+            .take(2)
+            .chain(terms(error).last().filter(|_| error.contains("not found: ")));
+        let is_subject = subjects.any(|term| term == self.program || term == self.name());
         let is_quoted = |word: &String| {
             let word = word.trim_matches(['\'', '"']);
             word.len() > 1 && terms(error).any(|term| term == word)
         };
         let mut own_words = self.words.iter().filter(|word| !self.subcommands.contains(word));
-        (is_subject, own_words.any(is_quoted))
+        // A filter such as `grep error` quotes the error by design.
+        (is_subject, !self.is_filter && own_words.any(is_quoted))
     }
 
     fn weight(&self) -> u8 {

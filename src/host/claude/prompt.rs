@@ -12,8 +12,10 @@ const MACHINE_OPENINGS: &[&str] = &[
 const AGENT_OPENINGS: &[&str] =
     &["<agent-message", "<teammate-message", "<cross-session-message", "<channel"];
 /// Tags around what the client adds to a prompt.
-const CLIENT_TAGS: &[&str] =
-    &["ide_opened_file", "ide_selection", "system-reminder", "command-message", "bash-input"];
+const CLIENT_TAGS: &[&str] = &[
+    "ide_opened_file", "ide_selection", "system-reminder", "system_instruction", "command-message",
+    "bash-input",
+];
 
 pub fn read(prompt: &str) -> Prompt {
     Prompt { sender: sender(prompt), text: request(prompt).unwrap_or_default() }

@@ -1,32 +1,34 @@
-//! Lays out a bar for each day. A chart is 100 units high and one unit wide for each day, and is
-//! stretched to its box, so all of its text lies outside the SVG.
+//! Lays out a bar for each day, week, month or year. A chart is 100 units high and one unit wide
+//! for each period, and is stretched to its box, so all of its text lies outside the SVG.
 
-use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::{Span, ToSpan};
 
+use super::wording::{counted, money, number};
 use crate::engine::prices::Money;
-use crate::engine::text::counted;
 use crate::views::report::{DayTotals, Report};
 
-/// Bars for more days would be thinner than a pixel.
-const MAX_DAYS: usize = 180;
+/// More bars than this are too thin to tell apart.
+const MAX_BARS: usize = 92;
+/// As many dates as fit along the axis on a phone.
+const MAX_DATES: usize = 4;
 const HEIGHT: f64 = 100.0;
-/// A day with anything to show gets a bar that can be seen.
+/// A period with anything to show gets a bar that can be seen.
 const LEAST_HEIGHT: f64 = 1.0;
 const BAR_SHARE: f64 = 0.76;
-/// With fewer days than this, bars stop getting wider.
-const WIDEST_AT_DAYS: f64 = 12.0;
+/// With fewer bars than this, they stop getting wider.
+const WIDEST_AT_BARS: f64 = 12.0;
 
 pub struct Chart {
-    pub title: &'static str,
+    pub title: String,
     /// What the whole bar and its marked part stand for. Empty where bars have one part.
     pub legend: &'static [&'static str],
     /// The values at the top and in the middle.
     pub top: String,
     pub middle: String,
-    pub first_day: String,
-    pub last_day: String,
-    pub days: usize,
+    /// Each with its place along the axis, in percent.
+    pub dates: Vec<(String, String)>,
+    pub periods: usize,
     pub bar_width: String,
     pub bars: Vec<Bar>,
 }
@@ -54,70 +56,119 @@ struct Measure {
 }
 
 const FAILURES: Measure = Measure {
-    title: "Failed calls by day",
+    title: "Failed calls",
     legend: &["other failures", "recurring failures"],
     values: |day| (day.failed, day.recurring),
-    tick: |count| count.to_string(),
+    tick: number,
     describe: |day| {
         let calls = counted(day.effort.calls, "call");
-        format!("{} of {calls} failed, {} of them recurring", day.failed, day.recurring)
+        format!(
+            "{} of {calls} failed, {} of them recurring",
+            number(day.failed),
+            number(day.recurring)
+        )
     },
 };
 
 const COST: Measure = Measure {
-    title: "Estimated cost by day",
+    title: "Estimated cost",
     legend: &[],
     values: |day| (day.effort.cost.0, 0),
-    tick: |cost| Money(cost).to_string().trim_end_matches(".00").to_owned(),
-    describe: |day| day.effort.cost.to_string(),
+    tick: |cost| money(Money(cost)).trim_end_matches(".00").to_owned(),
+    describe: |day| money(day.effort.cost),
 };
 
 /// It stands in for the cost where no tokens were recorded.
 const CALLS: Measure = Measure {
-    title: "Calls by day",
+    title: "Calls",
     legend: &[],
     values: |day| (day.effort.calls, 0),
-    tick: |count| count.to_string(),
+    tick: number,
     describe: |day| counted(day.effort.calls, "call"),
 };
 
-pub fn all(report: &Report) -> Vec<Chart> {
-    let Some((first, last)) = report.days.keys().next().zip(report.days.keys().next_back()) else {
-        return Vec::new();
-    };
-    let back = last.series(-1.day()).take_while(|date| date >= first).take(MAX_DAYS);
-    let mut days: Vec<(Date, DayTotals)> =
-        back.map(|date| (date, report.days.get(&date).copied().unwrap_or_default())).collect();
-    days.reverse();
-    let spending = if report.totals.effort.tokens > 0 { COST } else { CALLS };
-    vec![Chart::of(&FAILURES, &days), Chart::of(&spending, &days)]
+/// A length of time that a bar can stand for.
+struct Unit {
+    name: &'static str,
+    format: &'static str,
+    start_of: fn(Date) -> Date,
+    length: fn() -> Span,
+}
+
+const UNITS: [Unit; 4] = [
+    Unit { name: "day", format: "%Y-%m-%d", start_of: |day| day, length: || 1.day() },
+    Unit { name: "week", format: "%Y-%m-%d", start_of: monday_of, length: || 7.days() },
+    Unit { name: "month", format: "%Y-%m", start_of: Date::first_of_month, length: || 1.month() },
+    Unit { name: "year", format: "%Y", start_of: Date::first_of_year, length: || 1.year() },
+];
+
+fn monday_of(day: Date) -> Date {
+    day.checked_sub(day.weekday().to_monday_zero_offset().days()).unwrap_or(day)
+}
+
+/// All of a report's days, summed by the shortest unit of which there are few enough.
+pub struct Periods {
+    pub unit: &'static str,
+    /// Each named by its first day.
+    pub totals: Vec<(String, DayTotals)>,
+}
+
+impl Periods {
+    pub fn of(report: &Report) -> Option<Self> {
+        let first = *report.days.keys().next()?;
+        let last = *report.days.keys().next_back()?;
+        let starts = |unit: &Unit| {
+            (unit.start_of)(first).series((unit.length)()).take_while(move |start| *start <= last)
+        };
+        let fitting = UNITS.iter().find(|unit| starts(unit).nth(MAX_BARS).is_none());
+        let unit = fitting.or(UNITS.last())?;
+        let period = |start: Date| {
+            let days = report.days.range(start..);
+            let mut sum = DayTotals::default();
+            for (_, day) in days.take_while(|(date, _)| (unit.start_of)(**date) == start) {
+                sum.effort += day.effort;
+                sum.failed += day.failed;
+                sum.recurring += day.recurring;
+            }
+            (start.strftime(unit.format).to_string(), sum)
+        };
+        Some(Self { unit: unit.name, totals: starts(unit).map(period).collect() })
+    }
+
+    pub fn charts(&self, report: &Report) -> [Chart; 2] {
+        let spending = if report.totals.effort.tokens > 0 { COST } else { CALLS };
+        [Chart::of(&FAILURES, self), Chart::of(&spending, self)]
+    }
 }
 
 impl Chart {
-    fn of(measure: &Measure, days: &[(Date, DayTotals)]) -> Self {
-        let highest = days.iter().map(|(_, day)| (measure.values)(day).0).max().unwrap_or(0);
+    fn of(measure: &Measure, Periods { unit, totals }: &Periods) -> Self {
+        let highest = totals.iter().map(|(_, sum)| (measure.values)(sum).0).max().unwrap_or(0);
         let top = round_up(highest);
-        let width = BAR_SHARE * (days.len() as f64 / WIDEST_AT_DAYS).min(1.0);
-        let bar = |(index, (date, day)): (usize, &(Date, DayTotals))| {
-            let (whole, marked) = (measure.values)(day);
+        let width = BAR_SHARE * (totals.len() as f64 / WIDEST_AT_BARS).min(1.0);
+        let bar = |(index, (name, sum)): (usize, &(String, DayTotals))| {
+            let (whole, marked) = (measure.values)(sum);
             Some(Bar {
                 x: format!("{:.3}", index as f64 + (1.0 - width) / 2.0),
                 whole: Segment::of(whole, top)?,
                 marked: Segment::of(marked, top),
-                title: format!("{date}: {}", (measure.describe)(day)),
+                title: format!("{name}: {}", (measure.describe)(sum)),
             })
         };
-        let name = |day: Option<&(Date, DayTotals)>| day.map(|(date, _)| date.to_string());
+        let stride = totals.len().div_ceil(MAX_DATES);
+        let date = |index: usize| {
+            let place = 100.0 * (index as f64 + 0.5) / totals.len() as f64;
+            (totals[index].0.clone(), format!("{place:.1}"))
+        };
         Self {
-            title: measure.title,
+            title: format!("{} by {unit}", measure.title),
             legend: measure.legend,
             top: (measure.tick)(top),
             middle: (measure.tick)(top / 2),
-            first_day: name(days.first()).unwrap_or_default(),
-            last_day: name(days.get(1..).and_then(<[_]>::last)).unwrap_or_default(),
-            days: days.len(),
+            dates: ((stride - 1) / 2..totals.len()).step_by(stride).map(date).collect(),
+            periods: totals.len(),
             bar_width: format!("{width:.3}"),
-            bars: days.iter().enumerate().filter_map(bar).collect(),
+            bars: totals.iter().enumerate().filter_map(bar).collect(),
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use askama::Template;
 
-use super::chart::{self, Chart};
-use super::wording::{self, NO_TASK};
-use crate::engine::Mark;
-use crate::engine::text::{counted, file_name};
+use super::chart::Periods;
+use super::wording::{self, NO_TASK, counted};
+use crate::engine::text::file_name;
 use crate::engine::units::show_count;
+use crate::engine::{Ending, Mark};
 use crate::replay::{Found, Step};
+use crate::views::report::recurring::Recurring;
 use crate::views::report::{Report, RunGroup};
 
 const MAX_FAILURES: usize = 50;
@@ -20,9 +21,9 @@ struct Page<'a> {
     subject: String,
     made_at: String,
     figures: Vec<Figure>,
-    charts: Vec<Chart>,
+    periods: Option<Periods>,
     run_groups: Vec<RunGroup<'a>>,
-    advice: Vec<String>,
+    failures: Vec<&'a Recurring>,
 }
 
 struct Figure {
@@ -44,11 +45,43 @@ pub fn render(report: &Report, by_file: bool, now: u64) -> askama::Result<String
         subject,
         made_at: wording::time(now),
         figures: figures(report),
-        charts: chart::all(report),
+        periods: Periods::of(report),
         run_groups: RunGroup::all(&report.runs),
-        advice: wording::lines_to_paste(report, MAX_FAILURES),
+        failures: shown_failures(report),
     };
     page.render()
+}
+
+/// The costliest, and all that have a line to paste, in the report's order.
+fn shown_failures(report: &Report) -> Vec<&Recurring> {
+    let all = &report.recurring;
+    let mut costliest: Vec<usize> = (0..all.len()).collect();
+    costliest.sort_by_key(|index| std::cmp::Reverse(all[*index].weight));
+    costliest.truncate(MAX_FAILURES);
+    let is_shown = |index: &usize| all[*index].advice.is_some() || costliest.contains(index);
+    (0..all.len()).filter(is_shown).map(|index| &all[index]).collect()
+}
+
+fn any_stopped(failures: &[&Recurring]) -> bool {
+    failures.iter().any(|failure| failure.has_stopped)
+}
+
+/// The endings that the loops on the page have, each with its meaning.
+fn endings(report: &Report) -> Vec<(&'static str, &'static str)> {
+    let meanings = [
+        (Ending::Open, "it may still be going on"),
+        (Ending::Recovered, "the agent got past it"),
+        (
+            Ending::Lapsed,
+            "it stopped with no sign of success: a prompt came, or the agent moved on",
+        ),
+        (Ending::Blocked, "the hook denied the call"),
+        (Ending::Parked, "the hook paused the session"),
+        (Ending::Dismissed, "you dismissed it"),
+    ];
+    let occurs = |ending| report.loops.iter().any(|past| past.entry.ended == ending);
+    let used = meanings.into_iter().filter(|(ending, _)| occurs(*ending));
+    used.map(|(ending, meaning)| (ending.name(), meaning)).collect()
 }
 
 fn figures(report: &Report) -> Vec<Figure> {
@@ -56,7 +89,7 @@ fn figures(report: &Report) -> Vec<Figure> {
     let calls = counted(totals.effort.calls, "call");
     let figure = |value, name, note| Figure { value, name, note };
     let mut figures = vec![
-        figure(totals.sessions.to_string(), "Sessions", calls),
+        figure(wording::number(totals.sessions), "Sessions", calls),
         figure(wording::percent(totals.failed_share()), "Failed", counted(totals.failed, "call")),
     ];
     if totals.effort.tokens > 0 {

@@ -5,43 +5,71 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::wording::{self, NO_TASK, joined};
+use super::wording::{self, NO_TASK, counted, joined};
 use crate::engine::Mark;
-use crate::engine::text::counted;
+use crate::engine::text::plain;
 use crate::render::strip::Strip;
 use crate::render::terminal::{BOLD, DIM, GREEN, RED, fit};
 use crate::views::report::recurring::Recurring;
 use crate::views::report::{PastLoop, Report, RunGroup};
 
-/// The page and the JSON have the rest.
-const SHOWN_FAILURES: usize = 5;
-const SHOWN_LOOPS: usize = 3;
-const SHOWN_RUN_GROUPS: usize = 12;
-const SHOWN_COMMITS: usize = 3;
+/// How much is shown, from the most to the least. The first that fits the screen is used, and the
+/// page and the JSON have the rest.
+const LIMITS: [Limits; 6] = [
+    Limits { run_groups: 12, commits: 3, failures: 10, loops: 3 },
+    Limits { run_groups: 12, commits: 1, failures: 5, loops: 3 },
+    Limits { run_groups: 6, commits: 1, failures: 4, loops: 2 },
+    Limits { run_groups: 6, commits: 0, failures: 3, loops: 1 },
+    Limits { run_groups: 3, commits: 0, failures: 2, loops: 1 },
+    Limits { run_groups: 2, commits: 0, failures: 1, loops: 0 },
+];
 /// A strip has at most this many marks on either side of its alarm.
 const STRIP_REACH: usize = 8;
 /// A call and what worked share a line only up to this width.
 const READABLE_COLUMNS: usize = 100;
 const PLAIN: Style = Style::new();
 
+#[derive(Clone, Copy)]
+struct Limits {
+    run_groups: usize,
+    commits: usize,
+    failures: usize,
+    loops: usize,
+}
+
 struct Screen<'a> {
     report: &'a Report,
     by_file: bool,
     columns: usize,
+    limits: Limits,
     out: String,
 }
 
-pub fn render(report: &Report, by_file: bool, columns: usize) -> Result<String, fmt::Error> {
-    let mut screen = Screen { report, by_file, columns, out: String::new() };
+pub fn render(
+    report: &Report,
+    by_file: bool,
+    columns: usize,
+    rows: usize,
+) -> Result<String, fmt::Error> {
     if report.totals.sessions == 0 && report.loops.is_empty() && report.runs.is_empty() {
         let period = wording::period(report);
         return Ok(format!("{}.\n", joined(&["No sessions", &period], " ")));
     }
-    screen.runs()?;
-    screen.failures()?;
-    screen.loops()?;
-    screen.totals()?;
-    Ok(screen.out)
+    let mut text = String::new();
+    for limits in LIMITS {
+        let mut screen = Screen { report, by_file, columns, limits, out: String::new() };
+        screen.runs()?;
+        screen.failures()?;
+        screen.loops()?;
+        screen.totals()?;
+        text = screen.out;
+        let rows_of = |line: &str| plain(line).width().div_ceil(columns).max(1);
+        // The shell's prompt takes the last row.
+        if text.lines().map(rows_of).sum::<usize>() < rows {
+            break;
+        }
+    }
+    Ok(text)
 }
 
 impl Screen<'_> {
@@ -71,15 +99,8 @@ impl Screen<'_> {
             return Ok(());
         }
         let total = groups.len();
-        // Where they do not all fit, those that went wrong are the ones to read.
-        groups.sort_by_key(|group| {
-            std::cmp::Reverse((group.latest().outcome.is_bad(), group.latest().started))
-        });
-        groups.truncate(SHOWN_RUN_GROUPS);
-        groups.sort_by_key(|group| group.first().started);
-        let title = counted(self.report.runs.len(), "run");
-        let title = format!("{title} {}", wording::period(self.report));
-        self.heading(&title, total, groups.len(), "bad outcomes first")?;
+        groups.truncate(self.limits.run_groups);
+        self.heading(&wording::runs_heading(self.report), total, groups.len(), "those first")?;
         groups.iter().try_for_each(|group| self.run_group(group))?;
         writeln!(self.out)
     }
@@ -101,7 +122,7 @@ impl Screen<'_> {
             self.line(&[(PLAIN, &format!("   {}", run.reason))])?;
         }
         let commits: Vec<&String> = group.commits().collect();
-        let latest = &commits[commits.len().saturating_sub(SHOWN_COMMITS)..];
+        let latest = &commits[commits.len().saturating_sub(self.limits.commits)..];
         latest.iter().try_for_each(|commit| self.line(&[(PLAIN, &format!("   {commit}"))]))
     }
 
@@ -110,16 +131,23 @@ impl Screen<'_> {
         if all.is_empty() {
             return writeln!(self.out, "{BOLD}No failure keeps coming back.{BOLD:#}\n");
         }
-        let shown = &all[..all.len().min(SHOWN_FAILURES)];
-        self.heading("Failures that keep coming back", all.len(), shown.len(), "the costliest")?;
-        for (index, failure) in shown.iter().enumerate() {
-            self.failure(index + 1, failure)?;
+        let mut shown: Vec<&Recurring> = all.iter().take(self.limits.failures).collect();
+        let title = "Failures that keep coming back";
+        self.heading(title, all.len(), shown.len(), "those with a fix first")?;
+        if shown.iter().any(|failure| failure.advice.is_some()) {
+            let files = wording::instruction_files(self.report);
+            self.line(&[(DIM, &format!("Each line after a dash is to paste into {files}."))])?;
         }
-        let files = wording::instruction_files(self.report);
-        writeln!(self.out, "\n{BOLD}Lines to paste into {files}{BOLD:#}")?;
-        for line in wording::lines_to_paste(self.report, SHOWN_FAILURES) {
-            // Text to copy is never cut.
-            writeln!(self.out, "- {line}")?;
+        // A project's failures stand together, at the place of its first.
+        shown
+            .sort_by_key(|failure| all.iter().position(|first| first.projects == failure.projects));
+        for (index, failure) in shown.iter().enumerate() {
+            let projects = wording::projects(failure, self.report);
+            if !projects.is_empty() && (index == 0 || shown[index - 1].projects != failure.projects)
+            {
+                self.line(&[(BOLD, &projects)])?;
+            }
+            self.failure(index + 1, failure)?;
         }
         writeln!(self.out)
     }
@@ -131,11 +159,14 @@ impl Screen<'_> {
             (date, false) => format!("last on {date}"),
             (date, true) => format!("stopped after {date}"),
         };
-        let projects = wording::projects(failure, self.report);
-        let sessions = joined(&[&counted(failure.sessions, "session"), &projects], " of ");
+        let sessions = counted(failure.sessions, "session");
         let how_often = format!("{} in {sessions}", counted(failure.count, "time"));
         let facts = joined(&[&how_often, &last, &wording::cost(failure.effort)], ", ");
         self.line(&[(DIM, &format!("   {facts}"))])?;
+        if let Some(line) = wording::line_to_paste(failure) {
+            // Text to copy is never cut.
+            return writeln!(self.out, "   {GREEN}- {line}{GREEN:#}");
+        }
         let Some(worked) = &failure.worked else {
             return self.line(&[(PLAIN, &format!("   {}", failure.call))]);
         };
@@ -159,7 +190,7 @@ impl Screen<'_> {
         if all.is_empty() {
             return writeln!(self.out, "{BOLD}No loops.{BOLD:#}\n");
         }
-        let shown = &all[..all.len().min(SHOWN_LOOPS)];
+        let shown = &all[..all.len().min(self.limits.loops)];
         self.heading("Loops", self.report.totals.loops as usize, shown.len(), "the latest")?;
         shown.iter().try_for_each(|past| self.past_loop(past))?;
         if shown.iter().any(|past| past.replayed.is_some()) {

@@ -1,8 +1,10 @@
 //! The phrases that the report's screen, page and JSON share.
 
+use std::collections::BTreeMap;
+
 use crate::engine::Scope;
-use crate::engine::prices;
-use crate::engine::text::{counted, file_name};
+use crate::engine::prices::{self, Money};
+use crate::engine::text::file_name;
 use crate::engine::units::{show_count, show_duration};
 use crate::host;
 use crate::render::markdown;
@@ -12,6 +14,45 @@ use crate::views::report::recurring::Recurring;
 use crate::views::report::{PastLoop, Report, RunGroup, Totals};
 
 pub const NO_TASK: &str = "(no prompt recorded)";
+
+/// "81,516".
+pub fn number(count: u64) -> String {
+    with_separators(&count.to_string())
+}
+
+/// "1 call", "81,516 calls".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    with_separators(&crate::engine::text::counted(count, noun))
+}
+
+/// "$1,204.50".
+pub fn money(amount: Money) -> String {
+    format!("${}", with_separators(amount.to_string().trim_start_matches('$')))
+}
+
+/// Groups the digits that a text starts with.
+fn with_separators(text: &str) -> String {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let mut grouped = text.to_owned();
+    for at in (1..digits).rev().skip(2).step_by(3) {
+        grouped.insert(at, ',');
+    }
+    grouped
+}
+
+/// "12 runs in the last 12h, 3 need you".
+pub fn runs_heading(report: &Report) -> String {
+    let needing = match runs_needing_person(report) {
+        0 => "none needs you".to_owned(),
+        1 => "1 needs you".to_owned(),
+        several => format!("{} need you", number(several)),
+    };
+    format!("{} {}, {needing}", counted(report.runs.len(), "run"), period(report))
+}
+
+pub fn runs_needing_person(report: &Report) -> u64 {
+    report.runs.iter().filter(|run| run.outcome.is_bad()).count() as u64
+}
 
 /// "in the last 12h", or "from 2026-03-02 to 2026-03-20". Empty without times.
 pub fn period(report: &Report) -> String {
@@ -36,9 +77,9 @@ pub fn effort(effort: Effort) -> String {
 /// No figure is made up for a model without a price.
 pub fn dollars(effort: Effort) -> String {
     match effort.unpriced_tokens {
-        0 => effort.cost.to_string(),
+        0 => money(effort.cost),
         unpriced if unpriced == effort.tokens => "unpriced".to_owned(),
-        _ => format!("at least {}", effort.cost),
+        _ => format!("at least {}", money(effort.cost)),
     }
 }
 
@@ -87,16 +128,22 @@ pub fn instruction_files(report: &Report) -> String {
     files.join(" or ")
 }
 
-/// One for each of the first `most` failures, but none twice.
-pub fn lines_to_paste(report: &Report, most: usize) -> Vec<String> {
-    let mut lines = Vec::new();
-    for failure in report.recurring.iter().take(most) {
-        let line = markdown::phrase(&failure.advice);
-        if !lines.contains(&line) {
-            lines.push(line);
+pub fn line_to_paste(failure: &Recurring) -> Option<String> {
+    failure.advice.as_ref().map(markdown::phrase)
+}
+
+/// Each project's lines, none of them twice.
+pub fn lines_by_project(report: &Report) -> BTreeMap<&str, Vec<String>> {
+    let mut by_project = BTreeMap::<&str, Vec<String>>::new();
+    for failure in &report.recurring {
+        if let Some((project, line)) = failure.projects.first().zip(line_to_paste(failure)) {
+            let lines = by_project.entry(project).or_default();
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
         }
     }
-    lines
+    by_project
 }
 
 pub fn price_note(totals: &Totals) -> String {

@@ -36,7 +36,7 @@ pub struct Report {
     pub days: BTreeMap<Date, DayTotals>,
     /// Only those that recorded tokens, in the order in which they ended.
     pub sessions: Vec<SessionTotals>,
-    /// The costliest first, and those that have stopped last.
+    /// Those with a line to paste first, and those that have stopped last.
     pub recurring: Vec<Recurring>,
     /// The latest first.
     pub loops: Vec<PastLoop>,

@@ -183,7 +183,9 @@ impl Runs {
             let messages = &session.messages[draft.first_message..end];
             // A fork's own part of a run starts after the last message that it copied.
             let own = messages.rsplit(|message| message.is_copy).next().unwrap_or_default();
-            let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
+            // A subagent's messages may be read after later ones of its parent.
+            let times = own.iter().map(|message| message.at);
+            let (Some(started), Some(ended)) = (times.clone().min(), times.max()) else { continue };
             let commits = draft.commits.iter().filter(|(at, _)| *at >= end - own.len());
             let commits: Vec<String> = commits.map(|(_, commit)| commit.clone()).collect();
             let is_broken_off = draft.awaits_answer;
@@ -192,8 +194,8 @@ impl Runs {
                 session_id: session.id.clone(),
                 project: session.project.clone(),
                 task: draft.task.clone(),
-                started: first.at,
-                ended: last.at.max(first.at),
+                started,
+                ended,
                 effort: own.iter().map(|message| message.effort).sum(),
                 failed: own.iter().map(|message| message.failed).sum(),
                 commits,
@@ -308,7 +310,7 @@ impl Run {
 }
 
 impl<'a> RunGroup<'a> {
-    /// In the order of their first runs.
+    /// Those that need the person first, and otherwise in the order of their first runs.
     pub fn all(runs: &'a [Run]) -> Vec<Self> {
         let mut places = FxHashMap::default();
         let mut groups: Vec<Self> = Vec::new();
@@ -319,6 +321,7 @@ impl<'a> RunGroup<'a> {
                 None => groups.push(Self(vec![run])),
             }
         }
+        groups.sort_by_key(|group| !group.latest().outcome.is_bad());
         groups
     }
 

@@ -2,118 +2,75 @@
 
 use std::collections::BTreeMap;
 
+use super::fix::{Attempt, Fix, Shape, is_number};
 use super::occurrences::Sample;
-use super::remedy::{Order, Remedy};
-use crate::engine::call::{Command, GAP};
-use crate::engine::text::listed;
+use crate::engine::call::{GAP, Hash};
 
 /// One session's way round may be chance.
 const LEAST_AGREEING: usize = 2;
-/// Words with which a command overrides a safeguard. They may have worked, but are never advised.
-const OVERRIDES: &[&str] = &[
-    "sudo", "doas", "-f", "--force", "--force-with-lease", "--admin", "--no-verify",
-    "--no-gpg-sign", "commit.gpgsign=false", "--break-system-packages", "-k", "--insecure",
-    "--no-check-certificate", "--no-sandbox", "--privileged", "--ignore-scripts", "HUSKY=0",
-    "GIT_SSL_NO_VERIFY=1", "NODE_TLS_REJECT_UNAUTHORIZED=0", "chmod", "chown", "rm",
-];
 
-pub struct Agreement {
+pub struct Agreement<'a> {
+    /// The sessions that made the commonest fix, the latest last. Empty unless enough did.
+    pub fixes: Vec<(&'a Attempt, &'a Fix)>,
     pub call: String,
-    pub remedy: Option<AgreedRemedy>,
+    pub worked: Option<String>,
 }
 
-pub struct AgreedRemedy {
-    pub order: Order,
-    pub command: String,
-    pub sessions: usize,
-    /// It gets round a safeguard rather than meeting it.
-    pub overrides: bool,
-}
-
-impl Agreement {
+impl<'a> Agreement<'a> {
     /// Each sample is from another session, the latest last.
-    pub fn of(samples: &[Sample]) -> Self {
-        let agreeing = agreeing(samples);
-        let Some((_, latest)) = agreeing.last() else {
-            let failed: Vec<&Command> = samples.iter().map(|sample| &sample.command).collect();
-            let example =
-                || failed.iter().min_by_key(|command| length(command)).map(|it| words(it));
-            let call = shared_words(&failed).or_else(example).unwrap_or_default();
-            return Self { call: call.join(" "), remedy: None };
+    pub fn of(samples: &'a [Sample]) -> Self {
+        let fixes = agreeing(samples);
+        let Some((_, latest)) = fixes.last() else {
+            let call = typical(samples.iter().map(|sample| &sample.attempt.command.words[..]));
+            return Self { fixes, call, worked: None };
         };
-        let (failed, worked): (Vec<&Command>, Vec<&Command>) =
-            agreeing.iter().map(|(failed, remedy)| (*failed, &remedy.command)).unzip();
-        // Where a wrapper was dropped, what is left can be any command, so an example shows it.
-        let example = || {
-            let shortest = agreeing.iter().min_by_key(|(failed, _)| length(failed));
-            shortest.map(|(failed, remedy)| (words(failed), words(&remedy.command)))
+        let call = typical(fixes.iter().map(|(attempt, _)| &attempt.command.words[..]));
+        let passed = typical(fixes.iter().map(|(_, fix)| &fix.command.words[..]));
+        let worked = match (latest.shape, latest.new.concat().as_str()) {
+            (Shape::First, _) => format!("{passed} && {call}"),
+            (Shape::Folder, "") => format!("cd <project root> && {passed}"),
+            (Shape::Folder, folder) => format!("cd {folder} && {passed}"),
+            (Shape::Quotes, _) => latest.command.words.join(" "),
+            _ => passed,
         };
-        let shared = shared_words(&failed).zip(shared_words(&worked));
-        let (call, worked) = shared.or_else(example).unwrap_or_default();
-        let overrides = worked.iter().any(|word| listed(OVERRIDES, word) && !call.contains(word));
-        let remedy = AgreedRemedy {
-            order: latest.order,
-            command: worked.join(" "),
-            sessions: agreeing.len(),
-            overrides,
-        };
-        // Where each session failed with other words, there is no difference left to show.
-        Self { remedy: Some(remedy).filter(|_| worked != call), call: call.join(" ") }
-    }
-
-    pub fn worked(&self) -> Option<String> {
-        self.remedy.as_ref().map(|remedy| match remedy.order {
-            Order::Instead => remedy.command.clone(),
-            Order::First => format!("{} && {}", remedy.command, self.call),
-        })
+        Self { fixes, call, worked: Some(worked) }
     }
 }
 
-/// The failed commands and their remedies, in the sessions that made the commonest change. Those
-/// must be at least half of all that found a way, and a quarter of all that met the failure.
-fn agreeing(samples: &[Sample]) -> Vec<(&Command, &Remedy)> {
-    let mut remedied: Vec<(&Command, &Remedy)> =
-        samples.iter().filter_map(|it| Some((&it.command, it.remedy.as_ref()?))).collect();
-    let mut votes = BTreeMap::new();
-    for change in remedied.iter().flat_map(|(_, remedy)| &remedy.changes) {
-        let made_it = remedied.iter().filter(|(_, remedy)| remedy.changes.contains(change));
-        votes.entry(*change).or_insert_with(|| made_it.count());
-    }
-    let least = LEAST_AGREEING.max(remedied.len().div_ceil(2)).max(samples.len().div_ceil(4));
-    match votes.into_iter().max_by_key(|(_, count)| *count) {
-        Some((change, count)) if count >= least => {
-            remedied.retain(|(_, remedy)| remedy.changes.contains(&change));
-            remedied
+/// They must be at least half of all that found a way, and a quarter of all that met the failure.
+fn agreeing(samples: &[Sample]) -> Vec<(&Attempt, &Fix)> {
+    let mut by_fix = BTreeMap::<Hash, Vec<_>>::new();
+    for Sample { attempt, fix } in samples {
+        if let Some(fix) = fix {
+            by_fix.entry(fix.id(&attempt.command)).or_default().push((attempt, fix));
         }
-        _ => Vec::new(),
+    }
+    let fixed: usize = by_fix.values().map(Vec::len).sum();
+    let least = LEAST_AGREEING.max(fixed.div_ceil(2)).max(samples.len().div_ceil(4));
+    by_fix.into_values().max_by_key(Vec::len).filter(|most| most.len() >= least).unwrap_or_default()
+}
+
+/// What the commands share, or the shortest of them if they do not start alike.
+fn typical<'a>(commands: impl Iterator<Item = &'a [String]>) -> String {
+    let commands: Vec<_> = commands.collect();
+    let shared = shared_words(&commands, (2 * commands.len()).div_ceil(3));
+    match commands.iter().min_by_key(|words| words.concat().len()) {
+        Some(shortest) if shared.starts_with(GAP) => shortest.join(" "),
+        _ => shared,
     }
 }
 
-/// The most typical of the commands, with a gap for each run of numbers and of words that more
-/// than a third of them lack. `None` unless they start alike.
-fn shared_words<'a>(commands: &[&'a Command]) -> Option<Vec<&'a str>> {
+/// The most typical of the commands, with a gap for each run of numbers and of words that fewer
+/// than `least` of them have.
+pub fn shared_words(commands: &[&[String]], least: usize) -> String {
     let is_shared = |word: &String| {
-        let having_it = commands.iter().filter(|other| other.words.contains(word));
-        !word.bytes().all(|b| b.is_ascii_digit()) && 3 * having_it.count() >= 2 * commands.len()
+        !is_number(word) && commands.iter().filter(|other| other.contains(word)).count() >= least
     };
-    let typical = commands.iter().max_by_key(|command| {
-        let shared = command.words.iter().filter(|word| is_shared(word)).count();
-        (shared, std::cmp::Reverse(command.words.len()))
-    })?;
-    let mut words: Vec<&str> = Vec::new();
-    for word in &typical.words {
-        let word = if is_shared(word) { word } else { GAP };
-        if word != GAP || words.last() != Some(&GAP) {
-            words.push(word);
-        }
-    }
-    Some(words).filter(|words| words.first() != Some(&GAP))
-}
-
-fn words(command: &Command) -> Vec<&str> {
-    command.words.iter().map(String::as_str).collect()
-}
-
-fn length(command: &Command) -> usize {
-    command.words.iter().map(String::len).sum()
+    let typical = commands.iter().max_by_key(|words| {
+        (words.iter().filter(|word| is_shared(word)).count(), std::cmp::Reverse(words.len()))
+    });
+    let words = typical.copied().unwrap_or_default().iter();
+    let mut words: Vec<&str> = words.map(|word| if is_shared(word) { word } else { GAP }).collect();
+    words.dedup_by(|a, b| *a == GAP && *b == GAP);
+    words.join(" ")
 }

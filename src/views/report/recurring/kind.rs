@@ -1,40 +1,56 @@
 //! Tells a failure that a line of instructions or an install would end from the work's own.
 
+use super::fix::Attempt;
 use crate::engine::call::shell::Role;
-use crate::engine::call::{Call, Command, FailureKind, Hash, terms};
+use crate::engine::call::{Call, Command, Failure, FailureKind, Hash, terms};
 use crate::engine::text::file_name;
 
 const ERROR_TERMS: usize = 12;
 /// A line with fewer terms, and no telling phrase, is output rather than an error.
 const LEAST_ERROR_TERMS: usize = 3;
 
-/// `None` for a failure of the work itself, and for one that passes by itself. `blamed` is the one
-/// among the call's commands that the error is about.
-pub fn if_recurring(call: &Call, blamed: &Command) -> Option<FailureKind> {
-    let failure = call.failure()?;
-    // A compiler or a linter says "not allowed" and "unknown option" of the code.
-    if failure.silent || failure.is_verdict() {
-        return None;
-    }
-    match failure.kind {
-        FailureKind::Busy | FailureKind::Conflict | FailureKind::StateOfWork => None,
-        FailureKind::NoProgram if is_program_that_lacks(blamed, &failure.error) => {
-            Some(FailureKind::NoProgram)
+/// When a failure that comes back belongs in the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    /// Its wording shows trouble with the setup, or it is a lone program's own complaint.
+    Always,
+    /// It may be the work's own, unless a small change of the command ends it.
+    IfFixed,
+    /// A check found fault, which is the work's own unless it was run in the wrong way.
+    IfSetUp,
+}
+
+impl Interest {
+    /// `None` for a failure that passes by itself, or comes of the moment.
+    pub fn of(call: &Call, commands: &[Command], attempt: &Attempt) -> Option<Self> {
+        use FailureKind::*;
+        let failure = call.failure()?;
+        match attempt.kind {
+            Busy | Conflict => None,
+            // What was refused in `bash -c …` is the code, which is other code each time.
+            Forbidden | Blocked if attempt.command.role == Some(Role::Snippet) => None,
+            // A compiler or a linter says "not allowed" and "unknown option" of the code.
+            _ if failure.is_verdict() => Some(Self::IfSetUp),
+            _ if failure.silent => Some(Self::IfFixed),
+            Schema | Other if is_own_complaint(call, commands, &attempt.error) => {
+                Some(Self::Always)
+            }
+            Schema | Other | StateOfWork => Some(Self::IfFixed),
+            _ => Some(Self::Always),
         }
-        // The command exists, and a program that it runs does not.
-        FailureKind::NoProgram => Some(FailureKind::Missing),
-        // What was refused in `bash -c …` is the code, which is other code each time.
-        FailureKind::Forbidden | FailureKind::Blocked if blamed.role == Some(Role::Snippet) => None,
-        FailureKind::Schema | FailureKind::Other if is_own_complaint(call, &failure.error) => {
-            Some(FailureKind::Other)
-        }
-        FailureKind::Schema | FailureKind::Other => None,
-        kind => Some(kind),
     }
 }
 
+/// `NoProgram` only if the `blamed` command itself is not there, rather than one that it runs.
+pub fn of(failure: &Failure, blamed: &Command) -> FailureKind {
+    if failure.kind == FailureKind::NoProgram && !is_program_that_lacks(blamed, &failure.error) {
+        return FailureKind::Missing;
+    }
+    failure.kind
+}
+
 /// The same for two failures that one line would end.
-pub fn key(kind: FailureKind, error: &str, command: &Command, on_file: bool) -> Hash {
+pub fn key(Attempt { kind, error, command }: &Attempt, on_file: bool) -> Hash {
     use FailureKind::*;
     let name = Hash::of(kind.name());
     let program = name.then(&command.program);
@@ -62,23 +78,27 @@ pub fn is_about_a_path(kind: FailureKind) -> bool {
 }
 
 /// An error of no known kind must do more to show that it is no coincidence.
-pub fn least_sessions(kind: FailureKind, has_remedy: bool) -> u64 {
-    if kind == FailureKind::Other && !has_remedy { 3 } else { 2 }
+pub fn least_sessions(kind: FailureKind, has_fix: bool) -> u64 {
+    if is_known(kind) || has_fix { 2 } else { 3 }
 }
 
-/// Shells differ in where they put the name: `sh: 1: fd: not found`, `command not found: fd`.
+pub fn is_known(kind: FailureKind) -> bool {
+    !matches!(kind, FailureKind::Other | FailureKind::Schema | FailureKind::StateOfWork)
+}
+
+/// Shells put the name beside their complaint, in any language: `sh: 1: fd: not found`,
+/// `command not found: fd`, `'fd' is not recognized`.
 fn is_program_that_lacks(command: &Command, error: &str) -> bool {
     let name = command.name();
+    let mut last_two = error.rsplit(": ").take(2);
     command.role.is_some()
-        && (error.ends_with(&format!("{name}: command not found"))
-            || error.ends_with(&format!("{name}: not found"))
-            || error.ends_with(&format!("command not found: {name}"))
+        && (last_two.any(|part| part == name)
+            || error.starts_with(&format!("{name} : "))
             || error.contains(&format!("'{name}' is not recognized")))
 }
 
 /// Whether an error in no known words can only be one program's, about how it was called.
-fn is_own_complaint(call: &Call, error: &str) -> bool {
-    let commands = call.commands();
+fn is_own_complaint(call: &Call, commands: &[Command], error: &str) -> bool {
     let mut working = commands.iter().filter(|command| command.does_work());
     let (Some(only), None) = (working.next(), working.next()) else { return false };
     // An edit that does not apply is about the text at hand.

@@ -1,14 +1,17 @@
 //! Failures that come back in session after session, and what got past them.
 //!
-//! `occurrences` finds them in one session, `kind` tells them from the work's own failures, and
-//! this file counts them across sessions. `agreement` then finds what the sessions have in common,
-//! and `advice` words the line to paste.
+//! `occurrences` finds them in one session, with the `fix` that followed each. `kind` tells them
+//! from the work's own failures, and this file counts them across sessions. `agreement` finds what
+//! the sessions have in common. `advice` words the line to paste, if the fix is `harmless` and none
+//! of the `forms` that it rules out has worked since.
 
 mod advice;
 mod agreement;
+mod fix;
+mod forms;
+mod harmless;
 mod kind;
 mod occurrences;
-mod remedy;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,12 +27,15 @@ use crate::engine::phrase::Phrase;
 use crate::engine::recent::remember;
 use crate::replay::Effort;
 use agreement::Agreement;
+use fix::Shape;
+use kind::Interest;
 use occurrences::{Occurrence, Sample};
 
 /// Beyond this many different failures, the half that were seen least is forgotten.
 const MAX_FAILURES: usize = 4096;
 /// What worked is judged from this many of the latest sessions.
 const MAX_SAMPLES: usize = 24;
+const MAX_DOUBTED_FORMS: usize = 100_000;
 const MAX_PROJECTS: usize = 64;
 /// A failure has stopped when, at its former rate, it was due this many times since. Chance alone
 /// does that less than one time in twenty.
@@ -50,7 +56,7 @@ pub struct Recurring {
     /// In how many of the sampled sessions that worked.
     pub worked_in: usize,
     /// The line for the agent's instructions. It quotes calls, and never their output.
-    pub advice: Phrase,
+    pub advice: Option<Phrase>,
     pub sessions: u64,
     pub count: u64,
     /// Seconds since 1970.
@@ -62,11 +68,18 @@ pub struct Recurring {
     /// The failed calls and, with `worked`, those between each and the one that worked.
     pub effort: Effort,
     pub days: BTreeMap<Date, u64>,
+    /// What it is ranked by: its cost, or an estimate where no tokens were recorded.
+    pub weight: u64,
 }
 
 #[derive(Default)]
 pub struct Recurrences {
+    /// By project and failure.
     failures: FxHashMap<Hash, Count>,
+    /// An error in no known words is counted under the fix that it last had.
+    fixes_of_errors: FxHashMap<Hash, Hash>,
+    /// By project and form of a command: when it first failed, and whether it has worked since.
+    doubted_forms: FxHashMap<Hash, (u64, bool)>,
     /// By project: when each session that made a call started, in order.
     starts: FxHashMap<String, Vec<u64>>,
     /// All messages that recorded their tokens.
@@ -76,6 +89,8 @@ pub struct Recurrences {
 
 #[derive(Default)]
 struct Count {
+    /// The same for this failure in another project. `None` if it is about a path.
+    shared_key: Option<Hash>,
     sessions: u64,
     count: u64,
     first_at: u64,
@@ -111,25 +126,66 @@ impl Recurrences {
         }
         let mut samples = BTreeMap::<Hash, &Sample>::new();
         for occurrence in occurrences.all() {
-            let (message, sample) = (&session.messages[occurrence.message], &occurrence.sample);
+            let message = &session.messages[occurrence.message];
+            let sample = &occurrence.sample;
             if message.is_copy {
                 continue;
             }
-            // The same path in another project is another file.
-            let place =
-                if kind::is_about_a_path(sample.kind) { session.project.as_str() } else { "" };
-            let key = occurrence.key.then(place);
+            let Some(shared_key) = self.key_of(occurrence) else { continue };
+            let key = shared_key.then(&session.project);
             let count = self.failures.entry(key).or_default();
+            count.shared_key =
+                Some(shared_key).filter(|_| !kind::is_about_a_path(sample.attempt.kind));
             count.add(occurrence, message.at, day_of(message.at), &session.id);
+            self.doubt_forms(sample, &session.project, message.at);
             let chosen = samples.entry(key).or_insert(sample);
-            if chosen.remedy.is_none() {
+            if chosen.fix.is_none() {
                 *chosen = sample;
             }
         }
         for (key, sample) in samples {
             self.failures.entry(key).or_default().add_session(sample, &session.project, start.at);
         }
+        let project = Hash::of(&session.project);
+        for (form, worked_at) in &occurrences.successes.times {
+            if let Some((failed_at, has_worked)) = self.doubted_forms.get_mut(&form.and(project)) {
+                *has_worked |= *worked_at >= *failed_at;
+            }
+        }
         self.make_room();
+    }
+
+    /// A failure is known by its wording where that is telling, and otherwise by its fix.
+    fn key_of(&mut self, occurrence: &Occurrence) -> Option<Hash> {
+        let Sample { attempt, fix } = &occurrence.sample;
+        let is_listed = occurrence.interest == Interest::Always;
+        let is_known = is_listed && kind::is_known(attempt.kind);
+        match fix {
+            // The error quotes the path, which is another one each time.
+            Some(fix) if fix.shape == Shape::Quotes => Some(fix.id(&attempt.command)),
+            _ if is_known => Some(occurrence.key),
+            Some(fix) => {
+                let id = fix.id(&attempt.command);
+                self.fixes_of_errors.insert(occurrence.key, id);
+                Some(id)
+            }
+            None if is_listed => {
+                Some(*self.fixes_of_errors.get(&occurrence.key).unwrap_or(&occurrence.key))
+            }
+            None => None,
+        }
+    }
+
+    fn doubt_forms(&mut self, Sample { attempt, fix }: &Sample, project: &str, at: u64) {
+        let mut doubt = |form: Hash| {
+            self.doubted_forms.entry(form.and(Hash::of(project))).or_insert((at, false));
+        };
+        if let Some(fix) = fix {
+            doubt(forms::ruled_out(fix, attempt));
+        }
+        if attempt.kind == FailureKind::NoProgram {
+            doubt(forms::program(&attempt.command));
+        }
     }
 
     fn make_room(&mut self) {
@@ -137,20 +193,73 @@ impl Recurrences {
             let mut all: Vec<_> = self.failures.drain().collect();
             all.sort_by_key(|(key, count)| (count.sessions, count.last_at, *key));
             self.failures.extend(all.into_iter().rev().take(MAX_FAILURES / 2));
+            self.fixes_of_errors.clear();
+        }
+        // A form that is forgotten counts as one that has worked, so no line comes of it.
+        if self.doubted_forms.len() > MAX_DOUBTED_FORMS {
+            self.doubted_forms.clear();
         }
     }
 
     pub(super) fn finish(mut self) -> Vec<Recurring> {
-        let mut ranked = Vec::new();
-        for (key, count) in std::mem::take(&mut self.failures) {
-            let has_stopped = self.has_stopped(&count);
-            if let Some(recurring) = count.into_recurring(has_stopped) {
-                let weight = self.weight(recurring.effort);
-                ranked.push(((!has_stopped, weight, recurring.sessions, key), recurring));
+        let mut counts: Vec<_> = self.failures.drain().collect();
+        counts.sort_by_key(|(key, count)| (count.last_at, *key));
+        // What several projects have met once each is one failure, though none has a line for it.
+        let mut merged = BTreeMap::<Hash, Count>::new();
+        for (key, count) in counts {
+            let key = count.shared_key.filter(|_| count.sessions == 1).unwrap_or(key);
+            match merged.get_mut(&key) {
+                Some(earlier) => earlier.merge(count),
+                None => drop(merged.insert(key, count)),
             }
         }
-        ranked.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
-        ranked.into_iter().map(|(_, recurring)| recurring).collect()
+        let mut all: Vec<_> = merged.into_values().filter_map(|it| self.recurring(it)).collect();
+        all.sort_by_key(|it| {
+            let helps = (it.advice.is_some(), !it.has_stopped, it.worked.is_some());
+            std::cmp::Reverse((helps, it.weight, it.sessions))
+        });
+        all
+    }
+
+    /// `None` unless it has come back often enough for its kind.
+    fn recurring(&self, count: Count) -> Option<Recurring> {
+        let latest = &count.samples.last()?.attempt;
+        let agreement = Agreement::of(&count.samples);
+        if count.sessions < kind::least_sessions(latest.kind, agreement.worked.is_some()) {
+            return None;
+        }
+        // Unless the sessions agree on a way round, nothing says that their next calls sought one.
+        let mut effort = count.effort;
+        if agreement.worked.is_some() {
+            effort += count.detours;
+        }
+        let has_stopped = self.has_stopped(&count);
+        let project = count.projects.first().filter(|_| count.projects.len() == 1 && !has_stopped);
+        let advice = project.and_then(|project| {
+            advice::line(latest, &agreement, |form| {
+                let doubted = self.doubted_forms.get(&form.and(Hash::of(project)));
+                doubted.is_none_or(|(_, has_worked)| *has_worked)
+            })
+        });
+        Some(Recurring {
+            kind: latest.kind,
+            error: latest.error.clone(),
+            example: latest.command.words.join(" "),
+            advice,
+            worked: agreement.worked,
+            worked_in: agreement.fixes.len(),
+            call: agreement.call,
+            sessions: count.sessions,
+            count: count.count,
+            first_at: count.first_at,
+            last_at: count.last_at,
+            last_session: count.last_session,
+            projects: count.projects,
+            has_stopped,
+            effort,
+            days: count.days,
+            weight: self.weight(effort),
+        })
     }
 
     /// Its cost. Where no tokens were recorded, each call weighs as much as the average one.
@@ -189,41 +298,28 @@ impl Count {
         self.first_start = if self.sessions == 0 { start } else { self.first_start.min(start) };
         self.last_start = self.last_start.max(start);
         self.sessions += 1;
-        if self.projects.len() < MAX_PROJECTS {
-            self.projects.insert(project.to_owned());
-        }
+        self.projects.insert(project.to_owned());
         remember(&mut self.samples, MAX_SAMPLES, sample.clone());
     }
 
-    /// `None` unless it has come back often enough for its kind.
-    fn into_recurring(self, has_stopped: bool) -> Option<Recurring> {
-        let latest = self.samples.last()?;
-        let agreement = Agreement::of(&self.samples);
-        if self.sessions < kind::least_sessions(latest.kind, agreement.remedy.is_some()) {
-            return None;
+    fn merge(&mut self, later: Self) {
+        self.sessions += later.sessions;
+        self.count += later.count;
+        self.first_at = self.first_at.min(later.first_at);
+        self.last_at = later.last_at;
+        self.first_start = self.first_start.min(later.first_start);
+        self.last_start = self.last_start.max(later.last_start);
+        self.last_session = later.last_session;
+        self.effort += later.effort;
+        self.detours += later.detours;
+        if self.projects.len() < MAX_PROJECTS {
+            self.projects.extend(later.projects);
         }
-        // Unless the sessions agree on a way round, nothing says that their next calls sought one.
-        let mut effort = self.effort;
-        if agreement.remedy.is_some() {
-            effort += self.detours;
+        for (day, count) in later.days {
+            *self.days.entry(day).or_default() += count;
         }
-        Some(Recurring {
-            kind: latest.kind,
-            error: latest.error.clone(),
-            example: latest.command.words.join(" "),
-            advice: advice::line(latest.kind, &agreement, &latest.command),
-            worked: agreement.worked(),
-            worked_in: agreement.remedy.as_ref().map_or(0, |remedy| remedy.sessions),
-            call: agreement.call,
-            sessions: self.sessions,
-            count: self.count,
-            first_at: self.first_at,
-            last_at: self.last_at,
-            last_session: self.last_session,
-            projects: self.projects,
-            has_stopped,
-            effort,
-            days: self.days,
-        })
+        for sample in later.samples {
+            remember(&mut self.samples, MAX_SAMPLES, sample);
+        }
     }
 }

@@ -1,8 +1,11 @@
 //! Finds, in one session, the failures that may be recurring, and follows each for a few calls.
 
-use super::kind;
-use super::remedy::Remedy;
+use super::fix::{Attempt, Fix, Shape};
+use super::forms::Successes;
+use super::harmless::is_preparation;
+use super::kind::{self, Interest};
 use crate::engine::call::{Call, Command, FailureKind, Hash};
+use crate::engine::text::{relative, resolve};
 use crate::replay::{Applied, Effort};
 
 /// An agent that has not got past a failure within this many calls has turned to something else.
@@ -14,14 +17,17 @@ const MAX_OCCURRENCES: usize = 2000;
 pub struct Occurrences {
     all: Vec<Occurrence>,
     followed: Vec<Followed>,
+    pub(super) successes: Successes,
 }
 
 pub struct Occurrence {
+    /// The same for two failures with the same error.
     pub key: Hash,
+    pub interest: Interest,
     /// The index of its message.
     pub message: usize,
     pub effort: Effort,
-    /// The calls between it and its remedy.
+    /// The calls between it and its fix.
     pub detour: Effort,
     pub sample: Sample,
     /// The command worked once the agent had edited a file, so the fault was in the code.
@@ -30,23 +36,21 @@ pub struct Occurrence {
 
 #[derive(Clone, Debug)]
 pub struct Sample {
-    pub kind: FailureKind,
-    pub error: String,
-    pub command: Command,
-    pub remedy: Option<Remedy>,
+    pub attempt: Attempt,
+    pub fix: Option<Fix>,
 }
 
-/// An occurrence whose remedy may be about to come.
+/// An occurrence whose fix may be about to come.
 struct Followed {
     occurrence: usize,
     agent: Option<Hash>,
     calls_since: u32,
     edited_since: bool,
     detour: Effort,
-    /// The other commands of the line that failed, which were no help.
-    companions: Vec<Command>,
-    /// The latest command since that may have prepared the way.
-    preparation: Option<Remedy>,
+    /// All commands of the line that failed.
+    line: Vec<Command>,
+    /// The command since then that is likeliest to have prepared the way.
+    preparation: Option<Fix>,
 }
 
 impl Occurrences {
@@ -58,18 +62,20 @@ impl Occurrences {
         let share = applied.effort.per_call();
         let mut opened = Vec::new();
         for call in applied.calls.iter().filter(|call| call.ran()) {
+            self.successes.see(call, applied.at);
             let is_followed = self.followed.iter().any(|followed| followed.agent == agent);
             if !is_followed && call.failure().is_none() {
                 continue;
             }
             let commands = call.commands();
-            match Occurrence::of(call, &commands, message, share) {
-                Some(_) if self.all.len() == MAX_OCCURRENCES => {}
-                Some(occurrence) => {
-                    opened.push(Followed::new(self.all.len(), agent, commands));
-                    self.all.push(occurrence);
-                }
-                None => self.follow(agent, call, &commands, share),
+            let occurrence = Occurrence::of(call, &commands, message, share);
+            // A listed failure has its own cost, and is no step on the way round another.
+            if occurrence.as_ref().is_none_or(|it| it.interest != Interest::Always) {
+                self.follow(agent, call, &commands, share, &applied.session.project);
+            }
+            if let Some(occurrence) = occurrence.filter(|_| self.all.len() < MAX_OCCURRENCES) {
+                opened.push(Followed::new(self.all.len(), agent, commands));
+                self.all.push(occurrence);
             }
         }
         // The calls of one message were chosen together, so none is an answer to another.
@@ -80,10 +86,18 @@ impl Occurrences {
         self.all.iter().filter(|occurrence| !occurrence.was_the_work)
     }
 
-    fn follow(&mut self, agent: Option<Hash>, call: &Call, commands: &[Command], share: Effort) {
+    fn follow(
+        &mut self,
+        agent: Option<Hash>,
+        call: &Call,
+        commands: &[Command],
+        share: Effort,
+        project: &str,
+    ) {
+        let passed = call.failure().is_none();
         // A check that finds fault with the code has still got past whatever kept it from running.
-        let got_through =
-            call.failure().is_none_or(|failure| call.check.is_some() && failure.count.is_some());
+        let found_fault = call.check.is_some()
+            && call.failure().is_some_and(|it| it.is_verdict() && it.kind == FailureKind::Other);
         let mut uncharged = share;
         self.followed.retain_mut(|followed| {
             if followed.agent != agent {
@@ -91,7 +105,8 @@ impl Occurrences {
             }
             let occurrence = &mut self.all[followed.occurrence];
             followed.edited_since |= !call.files.is_empty();
-            if got_through && followed.is_ended_by(commands, occurrence) {
+            let got_through = passed || (found_fault && occurrence.interest == Interest::Always);
+            if got_through && followed.is_ended_by(commands, occurrence, project) {
                 occurrence.detour = followed.detour;
                 uncharged = Effort::default();
                 return false;
@@ -105,51 +120,96 @@ impl Occurrences {
 
 impl Occurrence {
     fn of(call: &Call, commands: &[Command], message: usize, effort: Effort) -> Option<Self> {
-        let error = call.failure()?.error.to_string();
+        let failure = call.failure()?;
+        let error = failure.error.to_string();
         let command = Command::blamed(commands, &error)?.clone();
-        let kind = kind::if_recurring(call, &command)?;
-        let key = kind::key(kind, &error, &command, call.on_file());
-        let sample = Sample { kind, error, command, remedy: None };
-        Some(Self { key, message, effort, detour: Effort::default(), sample, was_the_work: false })
+        let attempt = Attempt { kind: kind::of(failure, &command), error, command };
+        Some(Self {
+            interest: Interest::of(call, commands, &attempt)?,
+            key: kind::key(&attempt, call.on_file()),
+            message,
+            effort,
+            detour: Effort::default(),
+            sample: Sample { attempt, fix: None },
+            was_the_work: false,
+        })
+    }
+
+    fn accepts(&self, fix: &Fix) -> bool {
+        match fix.shape {
+            // Anything may pass after some command, by chance or because that hid the trouble.
+            Shape::First => self.interest == Interest::Always || is_preparation(&fix.new),
+            // With other arguments, a check that found fault checks something else.
+            Shape::Flag | Shape::Spelling | Shape::Quotes => self.interest != Interest::IfSetUp,
+            _ => true,
+        }
     }
 }
 
 impl Followed {
-    fn new(occurrence: usize, agent: Option<Hash>, companions: Vec<Command>) -> Self {
-        let detour = Effort::default();
+    fn new(occurrence: usize, agent: Option<Hash>, line: Vec<Command>) -> Self {
         Self {
             occurrence,
             agent,
             calls_since: 0,
             edited_since: false,
-            detour,
-            companions,
+            detour: Effort::default(),
+            line,
             preparation: None,
         }
     }
 
     /// Looks through the commands of a call that worked, and notes what did it.
-    fn is_ended_by(&mut self, commands: &[Command], occurrence: &mut Occurrence) -> bool {
-        let sample = &mut occurrence.sample;
-        let failed = &sample.command;
-        let comes_again = commands.iter().any(|command| command.words == failed.words);
-        for command in commands {
-            if command.words == failed.words {
-                occurrence.was_the_work = self.edited_since && failed.runs_code();
-                sample.remedy = self.preparation.take();
-                return true;
+    fn is_ended_by(
+        &mut self,
+        commands: &[Command],
+        occurrence: &mut Occurrence,
+        project: &str,
+    ) -> bool {
+        let attempt = &occurrence.sample.attempt;
+        let failed = &attempt.command;
+        let again = commands.iter().position(|command| command.words == failed.words);
+        let earlier = &commands[..again.unwrap_or(commands.len())];
+        let is_new =
+            |it: &&Command| !it.is_filter && !self.line.iter().any(|old| old.words == it.words);
+        let new: Vec<&Command> = earlier.iter().filter(is_new).collect();
+        let fix = match again.map(|at| &commands[at]) {
+            Some(again) if again.folder != failed.folder => moved(again, project),
+            Some(_) => {
+                self.note_preparations(&new);
+                self.preparation.take()
             }
-            if self.companions.iter().any(|companion| companion.words == command.words) {
-                continue;
+            None => {
+                let changed = |passed: &&Command| {
+                    Fix::quoting(&self.line, passed).or_else(|| Fix::between(attempt, passed))
+                };
+                let Some(fix) = new.iter().find_map(changed) else {
+                    self.note_preparations(&new);
+                    return false;
+                };
+                Some(fix)
             }
-            match Remedy::instead(failed, &sample.error, command) {
-                Some(remedy) if !comes_again => {
-                    sample.remedy = Some(remedy);
-                    return true;
-                }
-                _ => self.preparation = Remedy::first(command).or(self.preparation.take()),
-            }
-        }
-        false
+        };
+        occurrence.was_the_work = self.edited_since && again.is_some() && failed.runs_code();
+        occurrence.sample.fix = fix.filter(|fix| !self.edited_since && occurrence.accepts(fix));
+        true
     }
+
+    /// The latest install or build, or else the latest command that did anything.
+    fn note_preparations(&mut self, commands: &[&Command]) {
+        let candidates = commands.iter().filter_map(|command| Fix::first(command));
+        let all = self.preparation.take().into_iter().chain(candidates);
+        self.preparation = all.max_by_key(|fix| is_preparation(&fix.new));
+    }
+}
+
+/// A folder outside the project is one session's own.
+fn moved(passed: &Command, project: &str) -> Option<Fix> {
+    let folder = resolve("", &passed.folder);
+    let project = resolve("", project);
+    if folder == project {
+        return Some(Fix::in_folder("", passed));
+    }
+    let inside = relative(&folder, &project);
+    if inside == folder { None } else { Some(Fix::in_folder(inside, passed)) }
 }

@@ -1,0 +1,105 @@
+//! The fixes that are known to be harmless. No other is advised, so what is missing here costs a
+//! line and nothing worse.
+
+use super::fix::{Attempt, Fix, Shape, are_package_managers, is_respelt, is_same_program, names};
+use crate::engine::call::shell::Role;
+use crate::engine::call::{Command, FailureKind};
+use crate::engine::text::{listed, mentions};
+
+/// They run a program in the project's own environment.
+const RUNNERS: &[&str] = &[
+    "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run",
+    "bundle exec", "npx", "bunx", "npm exec", "pnpm", "pnpm exec", "yarn", "bun run",
+    "mise exec --", "python -m", "python3 -m", "uv run python -m", "poetry run python -m",
+    ".venv/bin/python -m", "venv/bin/python -m", "PYTHONPATH=.", "PYTHONPATH=src", "bash", "sh",
+    "node", "python", "python3",
+];
+/// They only shape what is printed, or keep a tool from waiting for a person.
+const FLAGS: &[&str] = &[
+    "--name-only", "--name-status", "--stat", "--json", "--oneline", "--no-pager", "--no-color",
+    "--quiet", "--verbose", "--run", "--runInBand", "--watchAll=false", "--noEmit",
+];
+/// A flag with one of these in its name may hold a command back, so it must not be left out.
+const RESTRAINTS: &[&str] = &[
+    "dry", "check", "safe", "only", "frozen", "lock", "verif", "no-", "interactive", "confirm",
+    "plan", "preview", "backup", "keep", "lease", "strict", "sandbox", "read", "sign", "secure",
+    "exclude",
+];
+/// They fetch or make what the project itself declares.
+const PREPARATIONS: &[&str] = &[
+    "npm ci", "npm install", "npm i", "pnpm install", "pnpm i", "yarn", "yarn install",
+    "bun install", "uv sync", "poetry install", "pipenv install", "pdm install", "bundle install",
+    "composer install", "go mod download", "dotnet restore", "mix deps.get",
+    "pip install -r requirements.txt", "pip install -e .", "git submodule update --init",
+    "git fetch", "npx prisma generate", "pnpm prisma generate", "npx playwright install",
+    "npm run build", "pnpm build", "pnpm run build", "yarn build", "bun run build", "make",
+    "make build", "cargo build", "dotnet build", "source .venv/bin/activate",
+    ". .venv/bin/activate", "source venv/bin/activate", ". venv/bin/activate", "nvm use",
+];
+const PREPARATION_FLAGS: &[&str] = &[
+    "--frozen-lockfile", "--immutable", "--frozen", "--locked", "--silent", "--quiet", "-q",
+    "--recursive", "--tags", "--all-extras", "--dev", "--release",
+];
+/// Flags that choose a package of a monorepo.
+const PACKAGE_FLAGS: &[&str] = &["--filter", "-F", "--workspace", "-w", "-p"];
+const SERVICE_STARTS: &[&str] = &["docker compose up -d", "docker-compose up -d"];
+
+pub fn is_harmless(fix: &Fix, attempt: &Attempt) -> bool {
+    use FailureKind::*;
+    // Whatever gets past a refusal gets round a safeguard.
+    if matches!(attempt.kind, Forbidden | Blocked | Prompt | Credential | Ignored) {
+        return false;
+    }
+    match (fix.shape, &fix.old[..], &fix.new[..]) {
+        (Shape::Quotes, ..) => true,
+        // A path of its own may be a way round an alias or a shim.
+        (Shape::Spelling, _, [new])
+            if fix.at == attempt.command.name_index() && new.starts_with('/') =>
+        {
+            attempt.kind == NoProgram
+        }
+        (Shape::Spelling, ..) => true,
+        (Shape::Program, [old], [new]) => are_package_managers(old, new),
+        (Shape::Program, ..) => false,
+        (Shape::Runner, [old], [runner @ .., program]) => {
+            is_same_program(old, program) && listed(RUNNERS, &runner.join(" "))
+        }
+        (Shape::Runner, _, runner) => listed(RUNNERS, &runner.join(" ")),
+        // Only a wrapper that cannot run the command at all protects nothing.
+        (Shape::Unwrapped, [_], _) => matches!(attempt.kind, Usage | NoProgram),
+        (Shape::Unwrapped, ..) => attempt.kind == NoProgram,
+        (Shape::Flag, old, new) => is_harmless_flag(old, new, &fix.command, attempt),
+        (Shape::Folder, ..) => matches!(fix.command.role, Some(Role::Check | Role::Script)),
+        (Shape::First, _, words) => is_preparation(words),
+    }
+}
+
+fn is_harmless_flag(old: &[String], new: &[String], passed: &Command, attempt: &Attempt) -> bool {
+    if is_respelt(old, new) {
+        return true;
+    }
+    // A look at another machine may take a flag that skips a certificate or changes the user.
+    let looks_here = passed.role == Some(Role::Look)
+        && (passed.subcommands.is_empty() || passed.program == "git");
+    let can_go = |flag: &String| {
+        let restrains = !flag.starts_with("--") || mentions(flag, RESTRAINTS);
+        names(attempt, flag) && (passed.role == Some(Role::Look) || !restrains)
+    };
+    let can_come = new.iter().all(|flag| listed(FLAGS, flag)) || (looks_here && !old.is_empty());
+    old.first().is_none_or(can_go) && can_come
+}
+
+pub fn is_preparation(words: &[String]) -> bool {
+    let mut kept = Vec::new();
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        if listed(PACKAGE_FLAGS, word) {
+            words.next();
+        } else if !listed(PREPARATION_FLAGS, word) {
+            kept.push(word);
+        }
+    }
+    let command = kept.join(" ");
+    let services = SERVICE_STARTS.iter().find_map(|start| command.strip_prefix(start));
+    listed(PREPARATIONS, &command) || services.is_some_and(|names| !names.contains(" -"))
+}

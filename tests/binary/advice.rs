@@ -1,0 +1,215 @@
+//! `report`: a fix is found by its shape, and advised only if it is proven and harmless.
+
+use serde_json::{Value, json};
+
+use crate::recurring::{fails, recurring, stat, thrice, works};
+use crate::support::Sandbox;
+use crate::support::past::{HOUR, PastSession};
+
+const NO_DATABASE: &str = "Error: connect ECONNREFUSED 127.0.0.1:5432";
+
+/// One command fails, and then the others work.
+fn mended(failed: &str, error: &str, worked: &[&str]) -> Value {
+    let later = worked.iter().map(|command| works(command));
+    std::iter::once(fails(failed, error)).chain(later).collect()
+}
+
+fn lines(sessions: &[Value]) -> Vec<String> {
+    let found = recurring(sessions);
+    found.iter().filter_map(|failure| Some(failure["advice"].as_str()?.to_owned())).collect()
+}
+
+#[test]
+fn each_shape_of_fix_becomes_its_line_in_any_wording() {
+    let cases: &[(&str, &str, &[&str], &str)] = &[
+        (
+            "./shop.rb cache:warm",
+            "INFO store opened\nNothing answers to cache:warm.\nINFO closing",
+            &["./shop.rb cache_warm"],
+            "Use `./shop.rb cache_warm`, not `./shop.rb cache:warm`.",
+        ),
+        (
+            "npm run test:unit",
+            "Kein Skript namens \"test:unit\"",
+            &["npm run test"],
+            "Use `npm run test`, not `npm run test:unit`.",
+        ),
+        (
+            "python a.py",
+            "sh: 1: python: not found",
+            &["python3 a.py"],
+            "There is no `python` here: use `python3`.",
+        ),
+        (
+            "git show --no-stat HEAD",
+            "fatal: argument inconnu : --no-stat",
+            &["git show HEAD"],
+            "Leave `--no-stat` out of `git show`.",
+        ),
+        (
+            "pytest -q tests/test_a.py",
+            "ERROR tests/test_a.py - ModuleNotFoundError: No module named 'x'\n1 error in 1s",
+            &["uv run pytest -q tests/test_a.py"],
+            "Use `uv run pytest`, not `pytest`.",
+        ),
+        (
+            "wrap bun run test",
+            "error: unrecognized subcommand 'bun'",
+            &["bun run test"],
+            "Use `bun run test`, not `wrap bun run test`.",
+        ),
+        (
+            "npm run lint",
+            "npm error Missing script: \"lint\"",
+            &["cd web && npm run lint"],
+            "Run `npm run lint` in the folder `web`.",
+        ),
+        (
+            "git add app/[id]/page.tsx",
+            "(eval):1: no matches found: app/[id]/page.tsx",
+            &["git add 'app/[id]/page.tsx'"],
+            "Put quotes around a path or pattern that has `[`.",
+        ),
+        (
+            "cat app/(auth)/page.tsx",
+            "bash: syntax error near unexpected token `('",
+            &["cat \"app/(auth)/page.tsx\""],
+            "Put quotes around a path or pattern that has `(`.",
+        ),
+        (
+            "npm run build",
+            "Error: Cannot find module 'vite'",
+            &["cat package.json", "npm ci", "npm run build"],
+            "Run `npm ci` before `npm run build`.",
+        ),
+        (
+            "pnpm test",
+            "FAIL a.test.ts > totals\nTests  1 failed (1)",
+            &["pnpm --filter core build", "pnpm test"],
+            "Run `pnpm --filter core build` before `pnpm test`.",
+        ),
+        (
+            "timeout 5 make",
+            "(eval):1: command not found: timeout",
+            &[],
+            "There is no `timeout` here: do not use it.",
+        ),
+    ];
+    for (failed, error, worked, line) in cases {
+        assert_eq!(lines(&vec![mended(failed, error, worked); 3]), [*line]);
+    }
+}
+
+#[test]
+fn what_adds_force_skips_a_check_or_destroys_work_is_never_advised() {
+    let cases: &[(&str, &[&str])] = &[
+        ("git commit -m x", &["git commit -n -m x"]),
+        ("git commit -m x", &["git -c core.hooksPath=/dev/null commit -m x"]),
+        ("git commit -m x", &["HUSKY=0 git commit -m x"]),
+        ("git push origin master", &["git push origin +master"]),
+        ("git push origin main", &["git push -fu origin main"]),
+        ("git branch -d old", &["git branch -D old"]),
+        ("cat /etc/app.conf", &["/usr/bin/sudo cat /etc/app.conf"]),
+        ("kubectl get pods", &["kubectl get pods --as=admin"]),
+        ("./deploy.sh --dry-run", &["./deploy.sh"]),
+        ("npm run test", &["npm run test:update"]),
+        ("pytest", &["pytest --ignore=tests/slow"]),
+        ("git pull", &["git reset --hard", "git pull"]),
+        ("pnpm db:migrate", &["git clean -fdx", "pnpm db:migrate"]),
+        ("npm test", &["npm install --force", "npm test"]),
+        ("npm test", &["docker compose up -d --renew-anon-volumes", "npm test"]),
+    ];
+    let errors = ["error: blocked by hook", NO_DATABASE, "Das ging nicht: -d --dry-run test"];
+    for error in errors {
+        let sandbox = Sandbox::new();
+        for (number, (failed, worked)) in cases.iter().enumerate() {
+            for copy in 0..3 {
+                let session = PastSession::new(&sandbox, &format!("s-{number}-{copy}"), HOUR);
+                let session = session.with(json!({"cwd": format!("/project-{number}")}));
+                session.play(mended(failed, error, worked)).write(&sandbox);
+            }
+        }
+        let found = sandbox.report(&["--all"])["recurring"].as_array().unwrap().clone();
+        assert!(found.iter().any(|failure| failure["worked"] == "git commit -n -m x"), "{error}");
+        let advised: Vec<_> = found.iter().filter(|it| !it["advice"].is_null()).collect();
+        assert_eq!(advised, Vec::<&Value>::new());
+    }
+}
+
+#[test]
+fn another_job_an_edit_or_the_help_is_no_fix() {
+    let missing =
+        |script| fails(&format!("npm run {script}"), &format!("Missing script: {script}"));
+    for steps in [
+        json!([missing("test"), works("npm run lint")]),
+        json!([missing("typecheck"), {"edit": ["package.json", "a", "b"]}, works("npm run type-check")]),
+        json!([stat(1), works("gh pr diff 1 --help")]),
+    ] {
+        let failure = thrice(steps);
+        assert_eq!((&failure["worked"], &failure["advice"]), (&Value::Null, &Value::Null));
+    }
+}
+
+#[test]
+fn a_tool_that_was_refused_or_explains_itself_has_no_line() {
+    let write = |text| json!({"file_path": "plan.md", "content": text});
+    let read = |path| json!({"file_path": path});
+    for steps in [
+        json!([
+            {"tool": "Write", "input": write("# Plan"), "denied": "PreToolUse:Write hook error: no date"},
+            {"tool": "Write", "input": write("date: x"), "ok": "File created"},
+        ]),
+        json!([
+            {"tool": "Read", "input": read("ci.yml"), "rejected": "File does not exist."},
+            {"tool": "Read", "input": read("ci.yaml"), "ok": "on: push"},
+        ]),
+    ] {
+        assert_eq!(thrice(steps)["advice"], Value::Null);
+    }
+}
+
+#[test]
+fn a_line_goes_when_its_failure_stops_or_its_form_works_again() {
+    let flag = json!([stat(1), works("gh pr diff 1 --name-only")]);
+    let program = json!([fails("fd x", "bash: fd: command not found")]);
+    let service = mended("pnpm seed", NO_DATABASE, &["docker compose up -d db", "pnpm seed"]);
+    for (session, works_again) in
+        [(flag, "gh pr diff 7 --stat"), (program, "fd y"), (service, "pnpm seed")]
+    {
+        let followed_by =
+            |later: Vec<Value>| lines(&[vec![session.clone(); 3], later].concat()).len();
+        let hidden = works(&format!("{works_again} || true"));
+        assert_eq!(followed_by(vec![json!([hidden])]), 1, "{works_again}");
+        assert_eq!(followed_by(vec![json!([works(works_again)])]), 0, "{works_again}");
+        assert_eq!(followed_by(vec![json!([works("ls")]); 12]), 0, "{works_again}");
+    }
+}
+
+#[test]
+fn a_line_holds_nothing_of_one_sessions_own() {
+    let session = |name: &str| {
+        let failed = format!("git -C /home/me/{name} diff --summry src/{name}.rs");
+        mended(&failed, "error: invalid option: --summry", &[&failed.replace("summry", "summary")])
+    };
+    assert_eq!(
+        lines(&[session("cart"), session("cart"), session("tax")]),
+        ["Use `git -C … diff --summary`, not `git -C … diff --summry`."]
+    );
+}
+
+#[test]
+fn each_project_has_its_own_lines_under_its_name() {
+    let sandbox = Sandbox::new();
+    for (project, script) in [("shop", "type-check"), ("blog", "type:check")] {
+        let worked = format!("npm run {script}");
+        let steps = mended("npm run typecheck", "Missing script: typecheck", &[&worked]);
+        for copy in 0..2 {
+            let session = PastSession::new(&sandbox, &format!("{project}-{copy}"), HOUR);
+            session.with(json!({"cwd": format!("/{project}")})).play(steps.clone()).write(&sandbox);
+        }
+    }
+    let screen = sandbox.run(&["report", "--all"]).ok();
+    let line_under = |name| screen.lines().skip_while(|line| *line != name).nth(3).unwrap().trim();
+    assert_eq!(line_under("shop"), "- Use `npm run type-check`, not `npm run typecheck`.");
+    assert_eq!(line_under("blog"), "- Use `npm run type:check`, not `npm run typecheck`.");
+}
