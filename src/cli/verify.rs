@@ -84,12 +84,17 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         let _ = writeln!(io::stderr(), "running {described}");
         let mut backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
             .context("the check was not run, as the working tree could not be saved first")?;
-        let mut errors: Vec<String> =
-            (0..args.repeat).filter_map(|_| plan.run(host, args.timeout).err()).collect();
+        let mut errors = Vec::new();
+        for _ in 0..args.repeat {
+            errors.extend(plan.run(host, args.timeout).err());
+            damage = backup.damage()?;
+            if damage.is_some() {
+                break;
+            }
+        }
         for file in backup.new_files().iter().take(MAX_NAMED) {
             let _ = writeln!(io::stderr(), "it left a new file, {}", path(file));
         }
-        damage = backup.damage()?;
         if damage.is_some() {
             styles.push(RED);
             rows.push(vec![

@@ -45,6 +45,11 @@ pub trait Wiring: Sync {
     /// The events that report a failed shell command to the hook, in a made-up session in `folder`.
     fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value>;
 
+    /// A folder that must exist, even empty, for the client to read the project's file.
+    fn needed_folder(&self, _folders: &Folders) -> Option<PathBuf> {
+        None
+    }
+
     /// The folder that the command line tells the client to work in.
     fn chosen_folder<'a>(&self, _start: &Startup<'a>) -> Option<&'a str> {
         None

@@ -1,5 +1,6 @@
 //! Writes the wiring, and says what else the person should know about it.
 
+use std::fs;
 use std::io::Write;
 use std::path::Path;
 
@@ -66,6 +67,10 @@ pub fn install(
         return Ok(());
     }
     let changed = save(host, &file, &text, workspace)?;
+    if let Some(folder) = wiring.needed_folder(&folders).filter(|_| layer == Layer::Project) {
+        fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
     for companion in companions {
         UserFile::open(&companion.path)?.save(&companion.text)?;
         writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;

@@ -69,6 +69,9 @@ fn unwire(layer: Layer, target: &Target, workspace: &Workspace, out: &mut dyn Wr
         remove_band(host, &file, &others, out)?;
         if text.is_none() && was_wired {
             remove_empty_folder(&file.path);
+            if let Some(folder) = wiring.needed_folder(&folders) {
+                let _ = fs::remove_dir(folder);
+            }
             // The file may lie one level below the client's own folder.
             let is_hidden = |folder: &&Path| file_name(&folder.to_string_lossy()).starts_with('.');
             if let Some(folder) = file.path.ancestors().nth(2).filter(is_hidden) {

@@ -63,10 +63,16 @@ fn codex_is_wired_and_judged_in_the_main_checkout() {
     trusted_by_codex(&sandbox, &file);
     sandbox.git(&["worktree", "add", "../linked"]);
     move_to(&mut sandbox, "linked");
+    assert_mentions(&faults(&sandbox), &["a .codex folder"]);
+    std::fs::create_dir(sandbox.project.join(".codex")).unwrap();
     assert_eq!(faults(&sandbox), "");
+
+    std::fs::remove_dir(sandbox.project.join(".codex")).unwrap();
     std::fs::remove_file(&file).unwrap();
     sandbox.run(&["install", "--host", "codex"]).ok();
-    assert!(file.exists() && !sandbox.project.join(".codex").exists());
+    assert!(file.exists() && sandbox.project.join(".codex").is_dir());
+    sandbox.run(&["uninstall", "--host", "codex"]).ok();
+    assert!(!file.exists() && !sandbox.project.join(".codex").exists());
 }
 
 #[test]

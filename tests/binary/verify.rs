@@ -225,11 +225,11 @@ fn with_lint_task(script: &str, in_git: bool) -> Sandbox {
 #[test]
 fn a_check_that_changes_files_is_the_last_and_can_be_undone() {
     let script = "cp -p src/a.js ../old; echo lint > src/a.js; touch -r ../old src/a.js
-        rm src/b.js notes*; echo > .env; chmod +x test.sh";
+        rm src/b.js notes*; echo > .env; chmod +x test.sh; echo ran >> ../runs";
     for in_git in [true, false] {
         let sandbox = with_lint_task(script, in_git);
-        let ran = sandbox.run(&["verify", "--yes"]);
-        assert_eq!(ran.code, 1);
+        let ran = sandbox.run(&["verify", "--yes", "--repeat", "2"]);
+        assert_eq!((ran.code, &*sandbox.read("../runs")), (1, "ran\n"));
         assert_mentions(
             &ran.stdout,
             &["stopped", "  .env\n  notes\n  src/a.js\n  src/b.js\n  test.sh\n"],

@@ -1,6 +1,7 @@
 //! Whether Codex would run the wired hooks: its switches, and its record of what the person trusts.
 
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -47,6 +48,13 @@ pub fn obstacle(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<
         let detail = format!("Codex does not trust this folder, and so does not read {shown}");
         return fault(detail, "start `codex` here, trust the folder, and accept the hooks");
     }
+    if file.layer == Layer::Project && !has_config_folder(folders, start) {
+        let detail = format!("Codex reads {shown} only in a worktree that has a .codex folder");
+        return fault(
+            detail,
+            "commit .codex, or run `retry-breaker install --host codex` in the worktree",
+        );
+    }
     let trusts_all = start.flags(&["--dangerously-bypass-hook-trust"]).next().is_some();
     if trusts_all || trusts_hooks(file, &config) {
         None
@@ -76,6 +84,16 @@ fn switched_by_flag(start: &Startup) -> Option<bool> {
         _ => None,
     });
     switches.last()
+}
+
+/// `--worktree` starts from a commit, so there the folder must be committed.
+fn has_config_folder(folders: &Folders, start: &Startup) -> bool {
+    if start.flags(&["--worktree"]).next().is_none() {
+        return folders.root.join(".codex").is_dir();
+    }
+    let mut git = Command::new("git");
+    git.arg("-C").arg(&folders.root).args(["cat-file", "-e", "HEAD:.codex"]);
+    git.output().is_ok_and(|output| output.status.success())
 }
 
 fn trusts_project(config: &Value, folders: &Folders) -> bool {

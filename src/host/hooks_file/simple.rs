@@ -151,6 +151,15 @@ impl Wiring for SimpleWiring {
         vec![event]
     }
 
+    /// A client that takes a worktree's hooks from the main checkout still looks for its folder in
+    /// the worktree first.
+    fn needed_folder(&self, folders: &Folders) -> Option<PathBuf> {
+        let holder = (self.project_folder)(folders);
+        let is_in_main_checkout = holder != folders.root && holder != folders.start;
+        let in_worktree = folders.root.join(Path::new(self.project_file).parent()?);
+        Some(in_worktree).filter(|_| is_in_main_checkout)
+    }
+
     fn chosen_folder<'a>(&self, start: &Startup<'a>) -> Option<&'a str> {
         start.flags(self.folder_flags).last().map(|(_, folder)| folder)
     }

@@ -75,8 +75,12 @@ fn codex_is_guarded_in_a_worktree_and_from_another_folder() {
     install(&client, &[]);
     client.trust_hooks();
     assert_guarded(&client, &[], true);
+    std::fs::remove_dir(client.stage.sandbox.project.join(".codex")).unwrap();
+    assert_guarded(&client, &[], false);
     move_to(&mut client, "elsewhere");
     assert_guarded(&client, &["-C", "../project"], true);
+    move_to(&mut client, "project");
+    assert_guarded(&client, &["--worktree"], false);
 }
 
 #[test]
@@ -99,6 +103,10 @@ fn codex_reads_no_hooks_from_a_folder_that_it_distrusts() {
     let config = sandbox.home.join(".codex/config.toml");
     sandbox.write(&config, sandbox.read(&config).replace("\"trusted\"", "\"untrusted\""));
     assert_guarded(&client, &[], false);
+    let text = sandbox.read(&config);
+    let without_trust: Vec<&str> = text.lines().filter(|it| !it.contains("trust_level")).collect();
+    sandbox.write(&config, without_trust.join("\n"));
+    assert_guarded(&client, &["--dangerously-bypass-hook-trust"], false);
 }
 
 #[test]
