@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::units::{show_duration, timestamp};
 
+pub const OVERRUN_OPENING: &str = "the account has used";
 const WEEK_MINUTES: u64 = 7 * 24 * 60;
 /// A reset may lie this much further off than its window is long, as two clocks differ.
 const CLOCK_SLACK_SECONDS: u64 = 60 * 60;
@@ -40,7 +41,7 @@ impl Window {
     /// Says that it is at or over `limit` percent, and until when.
     pub fn overrun(&self, limit: u64, now: u64) -> String {
         format!(
-            "the account has used {self}, and budget.quota is {limit}% (that window resets in {}, at \
+            "{OVERRUN_OPENING} {self}, and budget.quota is {limit}% (that window resets in {}, at \
              {} UTC)",
             show_duration(self.resets_at.saturating_sub(now)),
             timestamp(self.resets_at).strftime("%Y-%m-%d %H:%M"),

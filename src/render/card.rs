@@ -136,7 +136,9 @@ fn runs(out: &mut String, card: &Card) -> fmt::Result {
     for (number, run) in (1..).zip(&card.runs) {
         let session = escaped(&short_id(&run.session_id));
         write!(out, "{number}. {}, session {session}, ", local_time(run.at))?;
-        if run.tried.is_empty() {
+        if run.calls == 0 {
+            writeln!(out, "no calls.")?;
+        } else if run.tried.is_empty() {
             writeln!(out, "{} that only looked or checked.", counted(run.calls, "call"))?;
         } else {
             writeln!(out, "{}. Tried {}.", counted(run.calls, "call"), code_list(&run.tried))?;

@@ -72,7 +72,7 @@ fn a_job_whose_runs_keep_dying_is_stuck_until_one_gets_an_answer() {
     let ran = sandbox.run(&["check"]);
     assert_eq!(ran.code, 3);
     assert_mentions(&ran.stdout, &["3 runs in a row were ended by", "authentication_failed"]);
-    assert!(!sandbox.run(&["card"]).ok().contains("does the same"));
+    assert_mentions(&sandbox.run(&["card"]).ok(), &["usage limit and its login", "no calls"]);
 
     assert!(session(&sandbox, "d", "Review.", &[look()])[0].stopped.is_none());
     assert_eq!(sandbox.run(&["check"]).code, 0);

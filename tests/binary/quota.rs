@@ -48,6 +48,7 @@ fn either_window_parks_the_run_and_refuses_others_until_it_resets() {
         show(&mut sandbox, five_hours, week);
         assert_eq!([run(&sandbox, "b"), run(&sandbox, "c")], [IS_PARKED, IS_REFUSED]);
         assert_mentions(&sandbox.run(&["check"]).stdout, &["budget.quota is 80%", "resets in"]);
+        assert_mentions(&sandbox.run(&["card", "b"]).ok(), &["once that window has reset"]);
         sandbox.let_pass(reset - 60);
         assert_eq!(run(&sandbox, "d"), IS_REFUSED);
         sandbox.let_pass(120);

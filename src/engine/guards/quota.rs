@@ -3,9 +3,9 @@
 use super::park;
 use crate::engine::budget::Budget;
 use crate::engine::decision::{Context, Decision};
-use crate::engine::entry::Alert;
+use crate::engine::entry::{Alert, Entry};
 use crate::engine::event::{Event, Kind, Presence};
-use crate::engine::quota::Quota;
+use crate::engine::quota::{OVERRUN_OPENING, Quota};
 use crate::engine::session::Session;
 use crate::engine::settings::Settings;
 use crate::engine::spending::Readings;
@@ -60,6 +60,11 @@ pub fn check(
     } else if !was_told {
         decision.person.push(signed(&format!("{summary}. Unattended runs wait for that reset.")));
     }
+}
+
+/// Whether a spent budget's incident is about the quota.
+pub fn has_raised(incident: &Entry) -> bool {
+    incident.summary.starts_with(OVERRUN_OPENING)
 }
 
 fn is_finished(event: &Event) -> bool {

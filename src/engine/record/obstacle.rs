@@ -55,6 +55,9 @@ pub fn target(call: &Call) -> Hash {
 }
 
 impl Obstacle {
+    /// Stands for the call in a failure of the model's API.
+    pub const API_REQUEST: &str = "a request to the model";
+
     fn of(call: &Call) -> Option<Self> {
         let failure = call.failure()?;
         let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
@@ -85,7 +88,7 @@ impl Obstacle {
         Self {
             signature: Hash::of(error),
             target: Hash::default(),
-            call: Label::of("a request to the model"),
+            call: Label::of(Self::API_REQUEST),
             error: ErrorLine::of(error),
             class: if error.contains("auth") { Class::NeedsPerson } else { Class::Transient },
             passes: None,

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::narrow::{narrowest, whole_check};
 use super::work::Work;
 use crate::engine::call::Class;
+use crate::engine::guards::quota;
 use crate::engine::phrase::Phrase;
-use crate::engine::record::{Finding, Record, State};
+use crate::engine::record::{Finding, Obstacle, Record, State};
 use crate::engine::rules::{Course, Remedy, RuleInfo};
 use crate::engine::{Alert, Cause, Entry};
 
@@ -128,6 +129,16 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Course, &'static str, Phras
             Course::FixEnvironment,
             "the schedule has stopped starting runs",
             plain("Check the scheduler's own log, its PATH and its credentials."),
+        ),
+        (Cause::Session(Alert::Budget), _) if quota::has_raised(incident) => (
+            Course::Retry,
+            "the account's quota had reached the share that unattended runs may use",
+            plain("Run it again once that window has reset, or raise budget.quota."),
+        ),
+        _ if incident.call == Obstacle::API_REQUEST => (
+            Course::FixEnvironment,
+            "the model's API ended the runs",
+            plain("Check the account's usage limit and its login, then run it again."),
         ),
         (Cause::Session(Alert::Budget), _) => (
             Course::Reshape,
