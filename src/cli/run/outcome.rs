@@ -43,6 +43,7 @@ pub fn see_through(
 ) -> Result<Outcome> {
     let finish = supervisor.watch(args.stall, deadline)?;
     supervisor.sessions.listen();
+    supervisor.sessions.forget_earlier_attempts();
     let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
     let time_spent = format!(
         "the run has spent its budget of {} (--max-time)",

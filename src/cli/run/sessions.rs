@@ -105,6 +105,13 @@ impl<'a> Sessions<'a> {
         self.known.push(session);
     }
 
+    /// A `run --attempts` inside this run has moved on from these, so they decide nothing here.
+    pub fn forget_earlier_attempts(&mut self) {
+        let states = self.known.iter().filter_map(|known| self.store.session(&known.id).read());
+        let earlier: Vec<String> = states.flat_map(|state| state.runs.earlier_attempts).collect();
+        self.known.retain(|known| !earlier.contains(&known.id));
+    }
+
     pub fn latest(&self) -> Option<&str> {
         self.known.last().map(|session| session.id.as_str())
     }

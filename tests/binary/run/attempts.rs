@@ -166,6 +166,23 @@ fn a_budget_covers_all_attempts_together() {
 }
 
 #[test]
+fn the_time_limit_ends_the_attempts_too() {
+    let stuck = retries("error: no rule");
+    let sandbox = with_attempts(&[stuck, success()]);
+    sandbox.write("../after.1", "sleep 600");
+    let ran = run(&sandbox, &["--attempts", "2", "--max-time", "5s"], b"");
+    assert_eq!((ran.code, starts(&sandbox)), (4, 1), "{ran:?}");
+}
+
+#[test]
+fn a_run_around_the_attempts_goes_by_the_last_of_them() {
+    let sandbox = with_attempts(&[retries("error: no rule"), success()]);
+    let inner = ["--", "retry-breaker", "run", "--mode", "pause", "--attempts", "2"];
+    let ran = run(&sandbox, &inner, b"");
+    assert_eq!((ran.code, starts(&sandbox)), (0, 2), "{ran:?}");
+}
+
+#[test]
 fn a_signal_reaches_a_later_attempt_and_ends_the_run() {
     let stuck = retries("error: no rule");
     let sandbox = with_attempts(&[stuck.clone(), stuck, success()]);
