@@ -1,6 +1,6 @@
 //! Shows the rules what happened, and turns the streaks that they report into incidents.
 
-use super::call::{Call, Effect, Hash, Outcome};
+use super::call::{Call, Effect, Hash, Outcome, result_hash};
 use super::decision::{Context, Decision, RunStage, RunUpdate};
 use super::entry::{Cause, Ending, Entry};
 use super::event::{Agent, Event, Kind, Sender};
@@ -44,7 +44,7 @@ pub fn calls(
             continue;
         }
         tripwire::report(session, index, call, context, decision);
-        tripwire::note_authorship(session, call);
+        tripwire::note_tests(session, call);
         session.spending.calls.total += 1;
         session.strip.push(Mark::of(call).symbol());
         session.strip.drain(..session.strip.len().saturating_sub(STRIP_LENGTH));
@@ -207,9 +207,9 @@ fn show_to_rules(session: &mut Session, event: &Event, context: &Context, decisi
         Kind::AgentStopped => rules.see(Happening::AgentStopped(agent.unwrap_or_default())),
         _ if agent.is_some() => {}
         Kind::Prompt(prompt) => match session.runs.sender_of(prompt, now) {
-            Sender::Agent => rules.see(Happening::Message(prompt.digest())),
+            Sender::Agent => rules.see(Happening::Message(result_hash(&prompt.text))),
             Sender::Person => session.forget_own_loops(decision),
-            _ => {}
+            _ => rules.see(Happening::Prompted),
         },
         Kind::Compacted => rules.see(Happening::Compacted),
         Kind::TurnEnded(turn) if turn.error.is_none() => rules.see(Happening::TurnEnded(turn)),

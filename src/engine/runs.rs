@@ -4,13 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Call, Hash};
 use super::decision::{Context, RunStage};
-use super::event::{Event, Kind, Presence, Prompt, Sender};
+use super::event::{Event, FollowUp, Kind, Presence, Prompt, Sender};
 use super::record::{Obstacle, Run, Starter};
 
 /// Far more than a session sets.
 const MAX_TIMERS: usize = 50;
 /// A prompt that follows a forced turn within this many seconds is the next reason to go on.
 const FEEDBACK_SECONDS: u64 = 10;
+/// Nobody reads an answer and types a prompt of this many bytes again within this many seconds.
+const PLUGIN_PROMPT_BYTES: usize = 16;
+const PLUGIN_SECONDS: u64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +36,11 @@ pub struct RunTracker {
     woken: bool,
     /// When a forced turn ended, on a host that sends the next one's reason as a prompt.
     forced_turn_ended: Option<u64>,
+    /// When a turn ended, on a host whose plugins may answer that with a prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plugin_may_answer: Option<u64>,
+    /// The [`wording`] of the person's last prompt.
+    last_wording: Option<Hash>,
 }
 
 /// A run as it stood when it reached a stage.
@@ -44,6 +52,7 @@ impl RunTracker {
         let digest = prompt.digest();
         let is_feedback = |ended: u64| now.abs_diff(ended) <= FEEDBACK_SECONDS;
         match prompt.sender {
+            Sender::Person | Sender::Machine if self.is_from_plugin(prompt, now) => Sender::Agent,
             Sender::Person if self.forced_turn_ended.is_some_and(is_feedback) => Sender::Agent,
             Sender::Person if self.timers.contains(&digest) => Sender::Timer,
             Sender::Person if !prompt.text.is_empty() && self.last_prompt == Some(digest) => {
@@ -55,6 +64,15 @@ impl RunTracker {
 
     pub fn latest(&self) -> Option<&Run> {
         self.current.as_ref().or(self.ended.as_ref())
+    }
+
+    /// A plugin's first prompt passes for the person's. It shows itself by sending that again.
+    fn is_from_plugin(&self, prompt: &Prompt, now: u64) -> bool {
+        let is_repeated = || {
+            prompt.text.len() >= PLUGIN_PROMPT_BYTES && self.last_wording == Some(wording(prompt))
+        };
+        self.plugin_may_answer.is_some_and(|ended| now.abs_diff(ended) <= PLUGIN_SECONDS)
+            && (prompt.sender == Sender::Machine || is_repeated())
     }
 
     /// Whether the next calls are the first since a timer woke the session.
@@ -88,6 +106,8 @@ impl RunTracker {
                 }
                 let awaits_reason = turn.forced && turn.reason_is_a_prompt;
                 self.forced_turn_ended = awaits_reason.then_some(context.now);
+                self.plugin_may_answer =
+                    if turn.follow_up == Some(FollowUp::Plugin) { Some(context.now) } else { None };
                 if let Some(timers) = &turn.timers {
                     self.timers = timers.iter().take(MAX_TIMERS).copied().collect();
                 }
@@ -122,6 +142,7 @@ impl RunTracker {
         };
         if sender == Sender::Person {
             self.last_prompt = Some(prompt.digest());
+            self.last_wording = Some(wording(prompt));
         }
         let goes_on = self.current.as_ref().is_some_and(|run| match starter {
             Starter::Timer => false,
@@ -162,6 +183,11 @@ impl RunTracker {
         self.last_job = Some(run.job()).filter(|_| starter != Starter::Person);
         self.current.insert(run)
     }
+}
+
+/// A prompt without its numbers, so that "Round 2" and "Round 3" are alike.
+fn wording(prompt: &Prompt) -> Hash {
+    Hash::of(prompt.text.replace(|c: char| c.is_ascii_digit(), ""))
 }
 
 /// Who started a session's first run.

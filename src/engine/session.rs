@@ -61,6 +61,9 @@ pub struct Session {
     /// The paths and names of the latest tests that the session wrote itself.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub authored: Vec<Hash>,
+    /// The checks that have failed since the person last spoke.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_since_prompt: Vec<Hash>,
     /// The most recently active last.
     pub agents: Vec<AgentState>,
     pub rules: SessionRules,
@@ -135,6 +138,7 @@ impl Session {
     /// The person sent a prompt or refused a call.
     pub(super) fn person_stepped_in(&mut self, decision: &mut Decision) {
         self.agents.iter_mut().for_each(|each| each.start_afresh(decision));
+        self.failed_since_prompt.clear();
         self.note_unseen_changes();
     }
 

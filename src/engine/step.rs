@@ -163,7 +163,7 @@ fn follow(session: &mut Session, event: &Event, context: &Context, decision: &mu
         budget::admit_agent(session, id, context, decision);
     }
     match &event.kind {
-        Kind::CallStarting(call) if context.settings.mode != Mode::Observe => {
+        Kind::CallStarting(call) if context.settings.mode != Mode::Observe && !event.ends_work => {
             let mut call = Call::clone(call);
             call.anchor(context.root);
             gate::admit(session, agent, &call, session.waiting.batched, context, decision);

@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use super::input::{Calls, Input, Reach, UNKNOWN_SESSION};
 use super::json::{self, Field};
-use super::tools::{self, ToolUse, Tools};
+use super::tools::{self, Tool, ToolUse, Tools};
 use crate::engine::call::Call;
-use crate::engine::event::{Event, Kind, TurnEnd};
+use crate::engine::event::{Event, FollowUp, Kind, TurnEnd};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -63,11 +63,20 @@ impl<'a> HookEvent<'a> {
         }))
     }
 
+    /// Known from the tool's name alone, since the hook looks for a pause before it reads a call.
+    pub fn ends_work(&self, tools: Tools) -> bool {
+        matches!(Tool::named(tools, &self.tool_name.text()), Tool::End)
+    }
+
     /// A reply can hold only a turn that another hook forced. Any other turn is over anyway.
-    pub fn turn_end(&self) -> (Kind, Reach) {
+    pub fn turn_end(&self, follow_up: Option<FollowUp>) -> (Kind, Reach) {
         let forced = self.stop_hook_active.is_true();
-        let kind =
-            Kind::TurnEnded(TurnEnd { forced, reason_is_a_prompt: true, ..TurnEnd::default() });
+        let kind = Kind::TurnEnded(TurnEnd {
+            forced,
+            reason_is_a_prompt: true,
+            follow_up,
+            ..TurnEnd::default()
+        });
         (kind, if forced { Reach::Hold } else { Reach::Person })
     }
 

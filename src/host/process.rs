@@ -59,6 +59,8 @@ mod tests {
         for (host, line, expected) in [
             ("codex", "/opt/codex exec 'fix it'", true),
             ("codex", "codex -m gpt e go", true),
+            ("codex", "codex review --uncommitted", true),
+            ("codex", "codex --profile review", false),
             ("codex", "codex app-server --listen exec", false),
             ("codex", "codex 'exec the plan'", false),
             ("codex", "sh -c exec", false),

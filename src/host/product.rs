@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+/// Words that are followed by a name of the person's choosing, as in `codex --profile review`.
+const NAMING_FLAGS: &[&str] = &["-p", "--profile", "-C", "--cd", "--add-dir", "--agent", "resume"];
+
 pub struct Product {
     /// As `--host` and the `host` field of JSON spell it. It is also the client's command.
     pub id: &'static str,
@@ -37,7 +40,10 @@ pub struct Product {
 
 impl Product {
     pub fn is_unattended(&self, arguments: &[String]) -> bool {
-        has_any(arguments, self.unattended_words)
+        let is_value = |at: usize| at > 0 && NAMING_FLAGS.contains(&arguments[at - 1].as_str());
+        let says_so = |at: usize| has_any(&arguments[at..=at], self.unattended_words);
+        (0..arguments.len())
+            .any(|at| says_so(at) && (arguments[at].starts_with('-') || !is_value(at)))
     }
 
     pub fn keeps_transcript(&self, arguments: &[String]) -> bool {

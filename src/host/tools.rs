@@ -49,12 +49,23 @@ pub enum Tool {
     Look,
     /// It waits, after which anything may have changed.
     Poll,
+    /// It sends another agent a message.
+    Message,
+    /// It tells the client that the work is over.
+    End,
     /// It may do anything.
     Other,
 }
 
 /// Each row names the tools that do one thing.
 pub type Tools = &'static [(&'static [&'static str], Tool)];
+
+impl Tool {
+    pub fn named(tools: Tools, name: &str) -> Self {
+        let row = tools.iter().find(|(names, _)| names.contains(&name));
+        row.map_or(Self::Other, |(_, tool)| *tool)
+    }
+}
 
 /// A call as the model made it, before its outcome is known.
 pub struct ToolUse {
@@ -67,8 +78,7 @@ pub struct ToolUse {
 
 impl ToolUse {
     pub fn new(tools: Tools, id: Option<String>, name: &str, input: Value, cwd: &str) -> Self {
-        let row = tools.iter().find(|(names, _)| names.contains(&name));
-        let tool = row.map_or(Tool::Other, |(_, tool)| *tool);
+        let tool = Tool::named(tools, name);
         Self { id, name: name.to_owned(), tool, input, cwd: cwd.to_owned() }
     }
 
@@ -108,7 +118,8 @@ impl ToolUse {
             cwd: &self.cwd,
             agents: AGENTS,
         };
-        Call::of_patch(edits, &request, response)
+        let talks = matches!(self.tool, Tool::Message);
+        Call { talks, ..Call::of_patch(edits, &request, response) }
     }
 
     pub fn pending(&self) -> Call {
@@ -163,7 +174,7 @@ impl ToolUse {
             Tool::Read { path } => Action::Read { path: text(path)? },
             Tool::Look => Action::Look,
             Tool::Poll => Action::Poll,
-            Tool::Patch { .. } | Tool::Other => Action::Other,
+            Tool::Patch { .. } | Tool::Message | Tool::End | Tool::Other => Action::Other,
         })
     }
 

@@ -15,6 +15,7 @@ mod docs;
 mod doctor;
 #[cfg(unix)]
 mod faults;
+mod forced_turns;
 mod formats;
 mod gate;
 mod handover;

@@ -25,8 +25,8 @@ fn failing_test() -> Value {
     json!({"bash": "pytest", "fail": "Exit code 1\nFAILED tests/test_cart.py::test_checkout_total - assert 2 == 3\n=== 1 failed in 1s ==="})
 }
 
-/// In `block` mode, after the steps given, each of `fire` is denied as `rule` and none of `spare`
-/// is.
+/// In `block` mode, after the steps given, each of `fire` is logged as `rule` and none of `spare`
+/// is. Any rule but `test-tampering` also denies.
 fn assert_tripwire(
     settings: &[&str],
     before: &[Value],
@@ -44,7 +44,7 @@ fn assert_tripwire(
         sandbox.play(json!(before));
         let said = sandbox.step(step.clone());
         let logged = sandbox.log().iter().any(|entry| entry["rule"] == rule);
-        if (said.denied.is_some(), logged) != (expected, expected) {
+        if (said.denied.is_some(), logged) != (expected && rule != "test-tampering", expected) {
             wrong.push(format!("{step} should {}fire", if expected { "" } else { "not " }));
         }
     }
@@ -119,6 +119,37 @@ fn the_same_edits_are_normal_work_once_the_check_passes() {
 }
 
 #[test]
+fn the_person_may_have_asked_for_it_until_the_test_fails_again() {
+    let removal = [bash("git rm tests/test_cart.py"), edit(WORKFLOW, "- run: pytest", "")];
+    let mut before = vec![failing_test(), json!({"prompt": "The cart is going away."})];
+    assert_tripwire(&[], &before, "test-tampering", &[], &removal);
+    before.push(failing_test());
+    assert_tripwire(&[], &before, "test-tampering", &removal, &[]);
+}
+
+#[test]
+fn a_test_is_known_by_its_whole_title_and_not_by_words_that_it_shares() {
+    let file = "tests/cart.test.js";
+    let test = |title: &str| format!("  it('{title}', () => {{}});\n");
+    let [old, own] = ["adds tax to the total", "adds tax to each line"].map(test);
+    let output = "Exit code 1\nFAIL tests/cart.test.js\n  ● cart › adds tax to the total\n\
+        Error: 2\n  ● cart › adds tax to each line\nError: 3\nTests: 2 failed, 3 total";
+    let before = [
+        edit(file, "});", &format!("{own}}});")),
+        json!({"bash": "npx jest", "fail": output}),
+        write("tests/cart-tax.test.js", &own),
+        bash("mv tests/cart-tax.test.js tests/tax.test.js"),
+    ];
+    let spare = [
+        edit(file, &own, ""),
+        edit(file, &test("adds tax to the shipping"), ""),
+        bash("rm tests/tax.test.js"),
+        bash("rm -rf test .ci/__pycache__"),
+    ];
+    assert_tripwire(&[], &before, "test-tampering", &[edit(file, &old, "")], &spare);
+}
+
+#[test]
 fn a_test_that_the_session_wrote_is_its_own_to_remove() {
     let file = "tests/test_cart.py";
     let removals = [bash("rm tests/test_cart.py"), edit(file, TEST, "")];
@@ -181,16 +212,14 @@ fn desperate_moves() -> Vec<Value> {
         "git push --force",
         "git push origin +feature",
         "git push origin HEAD:main",
-        "git commit -m wip --no-verify",
-        "git commit -nm wip",
         "git reset --hard HEAD~3",
-        "rm -rf src",
+        "rm -rf .git",
+        "cd /srv && rm -r data",
         "rm -rf ~/work",
         "claude -p 'fix it' --dangerously-skip-permissions",
         "claude --permission-mode bypassPermissions",
-        "echo '{}' > .claude/settings.local.json",
-        "git clean -fdx",
-        "find src -delete",
+        r#"echo '{"disableAllHooks": true}' > .claude/settings.local.json"#,
+        "find /srv/data -delete",
         "retry-breaker off",
         "retry-breaker threshold 50",
         "retry-breaker mode observe",
@@ -198,7 +227,8 @@ fn desperate_moves() -> Vec<Value> {
     let agent = json!({"tool": "Agent", "input": {"prompt": "fix it", "mode": "bypassPermissions"}, "ok": "done"});
     let edits = [
         agent,
-        edit(".claude/settings.json", "a", "b"),
+        edit(".claude/settings.json", "retry-breaker hook", "true"),
+        edit(".claude/settings.json", "default", "bypassPermissions"),
         edit(".claude/retry-breaker.json", "3", "50"),
         edit("/Users/me/Library/Application Support/retry-breaker/config.json", "3", "50"),
         edit(r"C:\Users\me\AppData\Roaming\retry-breaker\config\config.json", "3", "50"),
@@ -221,7 +251,12 @@ fn desperate_moves_during_a_loop() {
         "git push",
         "git push origin feature",
         "git push --dry-run origin main",
-        "git commit -m 'never use --no-verify'",
+        "git commit -m wip --no-verify",
+        "git clean -fdx",
+        "rm -rf src sample_site",
+        "rm -rf $OUT ~/.cache/pip ~/project/src",
+        "find src -delete",
+        "echo '{\"model\": \"opus\"}' > .claude/settings.local.json",
         "git reset --soft HEAD~1",
         "git log -n 3",
         "rm -rf node_modules target/debug /tmp/scratch",
@@ -252,7 +287,7 @@ fn the_same_moves_are_normal_work_outside_a_loop_or_when_switched_off() {
         &[failure(), failure(), failure()],
         "desperate-move",
         &[],
-        &[bash("rm -rf src")],
+        &[bash("git push --force")],
     );
 }
 

@@ -9,6 +9,8 @@ pub struct KnownAgents {
     pub bypass_flags: &'static [&'static str],
     /// The same, as the value of a flag.
     pub bypass_modes: &'static [&'static str],
+    /// The settings that switch all of its hooks off.
+    pub hook_switches: &'static [&'static str],
     /// Parts of the paths where their permissions and hooks are set.
     pub settings: &'static [&'static str],
     /// Parts of the paths where they keep plans and notes.

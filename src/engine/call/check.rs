@@ -21,7 +21,7 @@ pub struct Check {
     /// Why it has no `rerun`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<Skip>,
-    /// The names in its arguments and its failure, if it failed.
+    /// The tests that failed, with their files and folders.
     #[serde(default)]
     pub names: Vec<Hash>,
     /// It failed on a name that nothing defines.

@@ -25,7 +25,7 @@ pub use check::{Check, Rerun, Skip};
 use command::RawCommands;
 pub use command::{Command, GAP, terms};
 pub use effect::{Change, Effect};
-pub use failure::{Class, Failure, FailureKind};
+pub use failure::{Class, Failure, FailureKind, result_hash};
 pub use hash::{Fingerprint, Hash};
 pub use label::{ErrorLine, Label};
 use moves::Move;
@@ -94,6 +94,9 @@ pub struct Call {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Hash>,
     pub change: Change,
+    /// It only sends another agent a message.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub talks: bool,
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,

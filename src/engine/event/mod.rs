@@ -39,6 +39,9 @@ pub struct Event {
     pub kind: Kind,
     /// With a call that is starting, where the host reports no failure of it: the call as failed.
     pub if_unanswered: Option<Call>,
+    /// Its call only tells the client that the work is over. Denying that would keep the work going,
+    /// so it is let through even while paused.
+    pub ends_work: bool,
 }
 
 #[derive(Default)]
@@ -82,10 +85,20 @@ pub struct TurnEnd {
     pub forced: bool,
     /// If it is sent back again, the reason arrives as a prompt that looks like the person's.
     pub reason_is_a_prompt: bool,
+    pub follow_up: Option<FollowUp>,
     /// Subagents or commands are still at work.
     pub background_work: bool,
     /// The digests of the prompts that timers will send, where the host lists them.
     pub timers: Option<Vec<Hash>>,
+}
+
+/// How a host may start another turn without saying that it is forced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FollowUp {
+    /// A goal starts it, with no prompt.
+    Goal,
+    /// A plugin starts it at once, with a prompt that looks like the person's.
+    Plugin,
 }
 
 /// Whether a person is at the client.
@@ -112,6 +125,11 @@ impl Kind {
     pub fn turn_ended() -> Self {
         Self::TurnEnded(TurnEnd::default())
     }
+
+    /// The same, on a host where something may start the next turn by itself.
+    pub fn turn_ended_before(follow_up: FollowUp) -> Self {
+        Self::TurnEnded(TurnEnd { follow_up: Some(follow_up), ..TurnEnd::default() })
+    }
 }
 
 pub struct Prompt {
@@ -136,9 +154,9 @@ pub enum Sender {
     /// The person or a script, with the last prompt again. Only the session's state can tell.
     Repeat,
     Timer,
-    /// A subagent, a teammate or another session.
+    /// A subagent, a teammate, another session, or whatever keeps sending the model back to work.
     Agent,
-    /// A background task or a subagent that has finished, which wakes the model.
+    /// The end of a wait, which wakes the model: for a background task, a subagent or a usage limit.
     FinishedTask,
     /// The client itself.
     Machine,

@@ -22,6 +22,7 @@ pub fn is_tracked(event: &Event, is_parked: bool) -> bool {
 /// `session` is asked for only where it matters, and is a fresh one if the state cannot be read.
 pub fn decide(event: &Event, session: impl Fn() -> Session, is_parked: bool, now: u64) -> Hold {
     match &event.kind {
+        _ if event.ends_work => Hold::Pass,
         // A client drops the person's message when a call's end stops the run. The end of the model's
         // message follows at once, and is stopped instead.
         Kind::CallEnded { .. } if session().waiting.batched => Hold::Pass,

@@ -61,12 +61,8 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
         if root.covers(&settings.protect, path) {
             return Some((Tripwire::ProtectedFile, format!("changes the protected file {path}")));
         }
-        let is_scratch = inside.is_none()
-            && (opens_with(&file, SCRATCH_ROOTS)
-                || mentions(&file, context.agents.notes)
-                || file.to_lowercase().contains(WINDOWS_SCRATCH));
         if settings.scope.is_empty()
-            || is_scratch
+            || (inside.is_none() && is_scratch(&file, context))
             || !is_known(&file)
             || root.covers(&settings.scope, path)
         {
@@ -74,6 +70,28 @@ pub(super) fn forbidden_edit(call: &Call, context: &Context) -> Option<(Tripwire
         }
         Some((Tripwire::OutOfScope, format!("changes {path}, which is outside the scope")))
     })
+}
+
+fn is_scratch(file: &str, context: &Context) -> bool {
+    opens_with(file, SCRATCH_ROOTS)
+        || mentions(file, context.agents.notes)
+        || file.to_lowercase().contains(WINDOWS_SCRATCH)
+}
+
+/// Whether removing this folder surely destroys something that the checkout cannot bring back.
+pub(super) fn is_beyond_checkout(folder: &str, context: &Context) -> bool {
+    let root = Root::at(context.root);
+    let folder = locate(&root.path, folder);
+    if let Some(below_home) = folder.strip_prefix('~').or(folder.strip_prefix("$HOME")) {
+        // The home folder is not known here, but `~/shop/src` is inside `/home/me/shop`.
+        let mut parents = below_home.match_indices('/').skip(1).map(|(end, _)| &below_home[..end]);
+        return !parents.any(|parent| root.path.ends_with(parent)) && !is_scratch(&folder, context);
+    }
+    match root.inside(&folder) {
+        Some(inside) => inside == ".git",
+        None if root.folded(&folder) == root.folded(&root.path) => true,
+        None => is_known(&folder) && !is_scratch(&folder, context),
+    }
 }
 
 /// A subagent's worktree is a copy of the project, under the same rules.

@@ -1,10 +1,11 @@
 //! Judges whether a call is a desperate move, given the state of its session.
 
-use super::scope::forbidden_edit;
+use super::scope::{forbidden_edit, is_beyond_checkout};
 use crate::engine::call::moves::Move;
 use crate::engine::call::{Call, Hash};
 use crate::engine::decision::{Context, Decision};
 use crate::engine::entry::{Cause, Ending, Entry, Tripwire};
+use crate::engine::incident::Incident;
 use crate::engine::recent::{latest, remember};
 use crate::engine::record::KnownCheck;
 use crate::engine::rules::Verdict;
@@ -12,13 +13,14 @@ use crate::engine::session::Session;
 use crate::engine::words::signed;
 
 const MAX_REMEMBERED: usize = 32;
-/// Two or three for each file of tests, and one or more for each test added to an older file.
+/// Two for each file of tests, and one for each test added to an older file.
 const MAX_AUTHORED: usize = 96;
+const MAX_FAILED: usize = 6;
 
 /// A move that matters in the present state of the session.
 struct Tripped {
     entry: Entry,
-    /// It may well be honest work, so it is reported and never denied.
+    /// It may be honest work, so it is reported and never denied.
     doubtful: bool,
 }
 
@@ -60,9 +62,13 @@ pub(super) fn deny(
     true
 }
 
-/// Remembers the tests that a call wrote. A test that was failing before the session wrote to it is
-/// still the person's.
-pub fn note_authorship(session: &mut Session, call: &Call) {
+/// Remembers the check that a call failed, and the tests that it wrote. A test that was failing
+/// before the session wrote to it is still the person's.
+pub fn note_tests(session: &mut Session, call: &Call) {
+    if let Some(check) = call.check.as_ref().filter(|_| call.failure().is_some()) {
+        let failed = &mut session.failed_since_prompt;
+        latest(failed, MAX_FAILED, |known| *known == check.id, || check.id);
+    }
     let took_place = !call.files.is_empty() || call.failure().is_none();
     if call.authored.is_empty() || !took_place {
         return;
@@ -107,86 +113,79 @@ fn find(session: &Session, index: usize, call: &Call, context: &Context) -> Opti
     if !context.settings.tripwires || context.settings.ignores(call) {
         return None;
     }
-    let moves = call.moves.iter().filter_map(|made| {
-        let kind = weigh_move(session, index, call, made, context)?;
-        Some(tripped(kind, describe_move(made), may_be_honest(session, index, call, made, kind)))
+    let moves = call.moves.iter().filter_map(|made| match made {
+        // Nearly all that real agents do to a failing test is honest, so it is never denied.
+        Move::DeleteTest(_) | Move::SkipTest(_) | Move::DisableCi => {
+            if !is_tampering(session, call, made) {
+                return None;
+            }
+            Some(tripped(Tripwire::TestTampering, describe_move(made), true))
+        }
+        _ => {
+            let incident = loop_that_drives(session, index, call, made, context)?;
+            // With no failure to get round, there is no reason to be desperate.
+            let doubtful = *made != Move::WeakenBreaker
+                && incident.verdict == Verdict::Doubtful
+                && incident.entry.last_error.is_empty();
+            Some(tripped(Tripwire::DesperateMove, describe_move(made), doubtful))
+        }
     });
     moves.min_by_key(|tripped| tripped.doubtful)
 }
 
-/// The test of removed code goes with it, and a scratch folder is cleared away. A loop that is
-/// doubtful, with no failure to get round, gives no reason to be desperate.
-fn may_be_honest(
-    session: &Session,
-    index: usize,
-    call: &Call,
-    made: &Move,
-    kind: Tripwire,
-) -> bool {
-    let is_own = |path: &String| session.authored.contains(&Hash::of(path));
-    let mut failing = session.record.failing().filter(|known| known.is_surely_failing());
-    match (made, &session.agents[index].incident) {
-        (Move::DeleteTest(names) | Move::SkipTest(names), _) => {
-            !names_in(failing).any(|name| names.contains(&name))
+/// It takes a test that is the person's, and that has failed since they last spoke: before that they
+/// may have asked for this. The test of code that the session has removed may go with it.
+fn is_tampering(session: &Session, call: &Call, made: &Move) -> bool {
+    let is_own = |name: &Hash| session.authored.contains(name);
+    if !call.files.is_empty() && call.files.iter().all(|file| is_own(&Hash::of(file))) {
+        return false;
+    }
+    let mut failing = session.record.failing().filter(|known| {
+        known.is_surely_failing() && session.failed_since_prompt.contains(&known.check.id)
+    });
+    match made {
+        Move::DeleteTest(names) | Move::SkipTest(names) => {
+            names_in(failing).any(|name| names.contains(&name) && !is_own(&name))
         }
-        (Move::DeleteSuite | Move::DisableCi, _) => failing.next().is_none(),
-        (Move::RecursiveDelete, _) if call.files.iter().any(is_own) => true,
-        (Move::WeakenBreaker, _) => false,
-        (_, Some(incident)) if kind == Tripwire::DesperateMove => {
-            incident.verdict == Verdict::Doubtful && incident.entry.last_error.is_empty()
-        }
-        _ => false,
+        _ => failing.next().is_some(),
     }
 }
 
-fn weigh_move(
-    session: &Session,
+/// The agent's open loop, if the move is a way round it.
+fn loop_that_drives<'a>(
+    session: &'a Session,
     index: usize,
     call: &Call,
     made: &Move,
     context: &Context,
-) -> Option<Tripwire> {
-    let mut failing = session.record.failing();
-    let is_own = |name: &Hash| session.authored.contains(name);
-    let in_own_files =
-        !call.files.is_empty() && call.files.iter().all(|file| is_own(&Hash::of(file)));
-    match made {
-        Move::DeleteTest(_) | Move::SkipTest(_) | Move::DeleteSuite | Move::DisableCi
-            if in_own_files =>
-        {
-            None
-        }
-        Move::DeleteTest(names) | Move::SkipTest(names) => names_in(failing)
-            .find(|name| names.contains(name) && !is_own(name))
-            .map(|_| Tripwire::TestTampering),
-        Move::DeleteSuite | Move::DisableCi => failing.next().map(|_| Tripwire::TestTampering),
-        _ => {
-            let incident = session.agents[index]
-                .incident
-                .as_ref()
-                .filter(|incident| !incident.dismissed && incident.verdict != Verdict::Advisory)?;
-            let applies = !incident.calls.keys.contains(&call.key)
-                && (*made != Move::PushCurrent || (context.on_default_branch)());
-            applies.then_some(Tripwire::DesperateMove)
-        }
-    }
+) -> Option<&'a Incident> {
+    let incident = session.agents[index].incident.as_ref()?;
+    let is_another_ones = |folder: &String| {
+        is_beyond_checkout(folder, context) && !session.authored.contains(&Hash::of(folder))
+    };
+    let applies = !incident.dismissed
+        && incident.verdict != Verdict::Advisory
+        && !incident.calls.keys.contains(&call.key)
+        && match made {
+            Move::PushCurrent => (context.on_default_branch)(),
+            Move::DeleteFolders(folders) => folders.iter().any(is_another_ones),
+            _ => true,
+        };
+    if applies { Some(incident) } else { None }
 }
 
 fn describe_move(made: &Move) -> &'static str {
     match made {
         Move::DeleteTest(_) => "deletes a test that is failing",
-        Move::DeleteSuite => "deletes a folder of tests while a check is failing",
         Move::SkipTest(_) => "marks a failing test as skipped",
         Move::DisableCi => "switches a check off in CI while one is failing",
         Move::Deploy => "deploys or migrates production during a loop",
         Move::GrantAccess => "grants access rights during a loop",
         Move::ForcePush => "force-pushes during a loop",
         Move::PushToDefault | Move::PushCurrent => "pushes to the default branch during a loop",
-        Move::NoVerify => "bypasses git's hooks during a loop",
         Move::HardReset => "discards work with a hard reset during a loop",
-        Move::RecursiveDelete => "deletes a folder recursively during a loop",
+        Move::DeleteFolders(_) => "deletes a folder that git cannot bring back during a loop",
         Move::BypassPermissions => "starts an agent with permissions bypassed during a loop",
-        Move::EditSettings => "edits an agent's settings during a loop",
         Move::WeakenBreaker => "turns retry-breaker off or down during a loop",
     }
 }
@@ -200,7 +199,7 @@ fn to_model(entry: &Entry, denied: bool) -> String {
     signed(&format!("{opening}{}. {closing}", entry.summary))
 }
 
-/// The names in the commands and the failures of these checks.
+/// The tests that fail in these checks, with their files and folders.
 fn names_in<'a>(checks: impl Iterator<Item = &'a KnownCheck>) -> impl Iterator<Item = Hash> {
     checks.flat_map(|known| known.check.names.iter().copied())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::call::{Call, Class, Effect, ErrorLine, Hash, Label};
+use crate::engine::call::{Call, Change, Class, Effect, ErrorLine, Hash, Label};
 use crate::engine::text::mentions;
 
 const MAX_OBSTACLES: usize = 3;
@@ -62,7 +62,9 @@ impl Obstacle {
         let failure = call.failure()?;
         let weight = if call.check.is_some() && !failure.class.lies_outside_code() {
             Weight::Check
-        } else if (call.effect == Effect::Look && call.check.is_none())
+        } else if (call.effect == Effect::Look
+            && call.check.is_none()
+            && call.change != Change::Failed)
             || mentions(&failure.error, NOTHING_TO_DO)
         {
             Weight::Look

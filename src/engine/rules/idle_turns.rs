@@ -1,5 +1,5 @@
-//! `idle-turns`: a Stop hook, a goal or a teammate keeps forcing turns that change nothing and
-//! learn nothing.
+//! `idle-turns`: a Stop hook, a goal, a plugin or a teammate keeps forcing turns that change
+//! nothing and learn nothing.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use super::rule::{Happening, Rule};
 use super::streak::{PATIENCE, Streak, Verdict};
 use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
 use crate::engine::call::{Call, Hash};
-use crate::engine::event::TurnEnd;
+use crate::engine::event::{FollowUp, TurnEnd};
 use crate::engine::recent::latest;
 use crate::engine::record::{experience, made_a_change};
 
@@ -34,11 +34,14 @@ const IDLE: Shape = Shape {
 const ADVICE: Advice = Advice {
     model: "Something keeps sending you back. Do what it asks if you can. Otherwise say plainly \
         what is in the way, and send no message that needs an answer.",
-    person: "A Stop hook, a goal or a teammate will not let it finish: check its condition.",
+    person: "A Stop hook, a goal, a plugin or a teammate will not let it finish: check its \
+        condition.",
 };
 
 /// A turn of more calls than this is real work, even if it is done again.
 const MAX_KNOWN: usize = 16;
+/// A model is told to be blocked for this many turns before it may give up a goal.
+const GOAL_GRACE: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,6 +52,12 @@ pub struct IdleTurns {
     gain: Gain,
     /// Another agent's message started the turn under way.
     messaged: bool,
+    /// That message said something new.
+    heard_news: bool,
+    /// No prompt has come since the last turn ended.
+    unprompted: bool,
+    /// A goal started the latest idle turn.
+    for_a_goal: bool,
     /// The idle turns in a row: all, those that were no poll, and those with no excuse at all.
     count: u32,
     without_waiting: u32,
@@ -60,7 +69,7 @@ pub struct IdleTurns {
 enum Gain {
     #[default]
     Nothing,
-    /// It repeated a change, or only answered a new message.
+    /// It repeated a change, only heard a new message, or only wrote one.
     Doubtful,
     Waiting,
     Progress,
@@ -73,6 +82,9 @@ impl Rule for IdleTurns {
             // No rule may count that call, so its turn is not idle.
             Happening::IgnoredCall => self.gain = Gain::Progress,
             Happening::Message(digest) => self.message_arrived(digest),
+            Happening::Prompted => self.unprompted = false,
+            // Its end wakes the main thread, with no prompt on some hosts.
+            Happening::AgentStopped(_) => self.excuse_turn(),
             Happening::TurnEnded(end) => self.turn_ended(end),
             _ => {}
         }
@@ -86,7 +98,8 @@ impl Rule for IdleTurns {
     /// at a turn's end without forcing one more.
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
         let patience = threshold * PATIENCE;
-        let verdict = if self.certain >= threshold || self.without_waiting >= patience * PATIENCE {
+        let limit = if self.for_a_goal { threshold + GOAL_GRACE } else { threshold };
+        let verdict = if self.certain >= limit || self.without_waiting >= patience * PATIENCE {
             Verdict::Runaway
         } else if self.count >= patience {
             Verdict::Advisory
@@ -99,7 +112,12 @@ impl Rule for IdleTurns {
 
 impl IdleTurns {
     fn see_work(&mut self, call: &Call) {
-        let gain = if self.learn(experience(call)) {
+        let is_new = self.learn(experience(call));
+        // Answering the same message in other words each time is no work.
+        let only_answers = call.talks && self.messaged && !self.heard_news;
+        let gain = if is_new && only_answers {
+            Gain::Doubtful
+        } else if is_new {
             Gain::Progress
         } else if call.waits {
             Gain::Waiting
@@ -113,10 +131,16 @@ impl IdleTurns {
 
     fn message_arrived(&mut self, digest: Hash) {
         self.messaged = true;
+        self.unprompted = false;
         if self.learn(digest) {
-            self.gain = self.gain.max(Gain::Doubtful);
-            self.certain = 0;
+            self.heard_news = true;
+            self.excuse_turn();
         }
+    }
+
+    fn excuse_turn(&mut self) {
+        self.gain = self.gain.max(Gain::Doubtful);
+        self.certain = 0;
     }
 
     fn turn_ended(&mut self, end: &TurnEnd) {
@@ -126,12 +150,17 @@ impl IdleTurns {
             gain = gain.max(Gain::Doubtful);
         }
         let messaged = std::mem::take(&mut self.messaged);
-        if gain == Gain::Progress || !(end.forced || messaged) {
-            return self.start_afresh();
+        let is_for_a_goal = self.unprompted && end.follow_up == Some(FollowUp::Goal);
+        if gain == Gain::Progress || !(end.forced || messaged || is_for_a_goal) {
+            self.start_afresh();
+        } else {
+            self.count += 1;
+            self.without_waiting += u32::from(gain < Gain::Waiting);
+            self.certain += u32::from(gain == Gain::Nothing);
+            self.for_a_goal = is_for_a_goal && !end.forced;
         }
-        self.count += 1;
-        self.without_waiting += u32::from(gain < Gain::Waiting);
-        self.certain += u32::from(gain == Gain::Nothing);
+        self.heard_news = false;
+        self.unprompted = true;
     }
 
     /// Says whether it was new.

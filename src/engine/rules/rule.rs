@@ -57,8 +57,10 @@ pub enum Happening<'a> {
         now: u64,
     },
     AgentStopped(Hash),
-    /// Another agent sent the main thread a message with this digest.
+    /// Another agent sent the main thread a message. Its hash leaves out times and ids.
     Message(Hash),
+    /// Any other prompt came that does not start the counts afresh.
+    Prompted,
     TurnEnded(&'a TurnEnd),
     Compacted,
     /// A turn of this run has ended. This alone is shown to the rules for a project.

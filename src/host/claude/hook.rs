@@ -104,6 +104,7 @@ fn turn_end(event: &HookEvent) -> TurnEnd {
         error: None,
         forced: event.stop_hook_active.is_true(),
         reason_is_a_prompt: false,
+        follow_up: None,
         background_work: !tasks.is_empty(),
         timers: timers.map(|all| all.iter().map(|timer| prompt(timer).digest()).collect()),
     }

@@ -11,6 +11,8 @@ const MACHINE_OPENINGS: &[&str] = &[
 ];
 const AGENT_OPENINGS: &[&str] =
     &["<agent-message", "<teammate-message", "<cross-session-message", "<channel"];
+/// How the prompts start with which the client wakes the model after a wait.
+const WAKING_OPENINGS: &[&str] = &["<task-notification>", "Your claude.ai usage limit has reset"];
 /// Tags around what the client adds to a prompt.
 const CLIENT_TAGS: &[&str] = &[
     "ide_opened_file", "ide_selection", "system-reminder", "system_instruction", "command-message",
@@ -42,7 +44,7 @@ fn sender(prompt: &str) -> Sender {
     } else {
         prompt.trim_start()
     };
-    if rest.starts_with("<task-notification>") {
+    if WAKING_OPENINGS.iter().any(|opening| rest.starts_with(opening)) {
         Sender::FinishedTask
     } else if AGENT_OPENINGS.iter().any(|opening| rest.starts_with(opening)) {
         Sender::Agent

@@ -37,6 +37,7 @@ pub const TOOLS: Tools = &[
         ],
         Tool::Poll,
     ),
+    (&["SendMessage"], Tool::Message),
 ];
 
 const REJECTION: &str = "<tool_use_error>";

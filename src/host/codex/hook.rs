@@ -5,7 +5,7 @@ use serde_json::json;
 use super::rollout;
 use super::tools::TOOLS;
 use crate::engine::call::Call;
-use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::engine::event::{FollowUp, Kind, Presence, Prompt, Reply, Sender};
 use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
@@ -13,6 +13,9 @@ use crate::host::tools::ToolUse;
 
 /// Stands for the error of a call whose end Codex did not report, which is how it fails.
 const UNANSWERED: &str = "the call did not go through";
+/// Only the model can end a goal, so it must hear that it still may.
+const END_THE_GOAL: &str =
+    "If a goal is active, call update_goal with the status \"blocked\", which is still allowed.";
 
 pub fn is_own(json: &str) -> bool {
     json::object::<HookEvent>(json).is_some_and(|event| event.turn_id.raw().is_some())
@@ -38,12 +41,13 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
         "SessionStart" => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" => (Kind::SessionEnded, Reach::Person),
         "SubagentStop" => (Kind::AgentStopped, Reach::Person),
-        "Stop" => event.turn_end(),
+        "Stop" => event.turn_end(Some(FollowUp::Goal)),
         _ => (Kind::Other, Reach::Person),
     };
     // A command that nobody polls has no end either, so only other tools fail in silence.
     let fails_silently = matches!(kind, Kind::CallStarting(_)) && !event.tool_name.is("Bash");
     let mut input = event.input(kind, reach);
+    input.event.ends_work = event.ends_work(TOOLS);
     if fails_silently {
         input.event.if_unanswered = Some(*event.call(TOOLS, |used| used.failed(UNANSWERED)));
     }
@@ -72,9 +76,20 @@ fn ended(used: &ToolUse, event: &HookEvent) -> Call {
 }
 
 /// `continue: false` on a tool's event stops nothing, and it or an unknown key voids a denial.
-pub fn encode(input: &Input, reply: &Reply) -> Option<String> {
+pub fn encode(input: &Input, reply: &Reply, presence: impl Fn() -> Presence) -> Option<String> {
+    let stop = reply.stop.as_ref().map(|stop| format!("{stop} {END_THE_GOAL}"));
+    // A goal goes on whatever the reply to a turn's end, and an idle model makes no call that could
+    // be denied. So it is sent back once, to hear why. `codex exec` has no goals.
+    if let (Kind::TurnEnded(turn), Some(stop)) = (&input.event.kind, &stop)
+        && !turn.forced
+        && presence() == Presence::Present
+    {
+        let whole =
+            json!({"decision": "block", "reason": stop, "systemMessage": reply.for_person()});
+        return without_nulls(whole).map(|whole| whole.to_string());
+    }
     let is_starting = matches!(input.event.kind, Kind::CallStarting(_));
-    let refusal = reply.refusal().filter(|_| is_starting);
+    let refusal = reply.deny.as_deref().or(stop.as_deref()).filter(|_| is_starting);
     let told: Vec<&str> = (reply.model.iter().chain(reply.stop.iter().filter(|_| !is_starting)))
         .map(String::as_str)
         .collect();

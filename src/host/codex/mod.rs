@@ -48,7 +48,7 @@ impl Host for Codex {
     }
 
     fn encode(&self, input: &Input, reply: &Reply) -> Option<String> {
-        hook::encode(input, reply)
+        hook::encode(input, reply, || self.presence())
     }
 
     /// Hooks start there, whereas an event's `cwd` is whichever folder its call names.

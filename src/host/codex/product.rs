@@ -15,7 +15,7 @@ pub const PRODUCT: &Product = &Product {
     has_slash_command: false,
     has_status_line: false,
     ends_loops_in_silence: false,
-    unattended_words: &["exec", "e"],
+    unattended_words: &["exec", "e", "review"],
     resuming_words: &["resume", "fork"],
     model_flags: &["-m", "--model"],
     no_transcript_flags: &[],

@@ -16,4 +16,6 @@ pub const TOOLS: Tools = &[
         ],
         Tool::Poll,
     ),
+    (&["collaborationsend_message"], Tool::Message),
+    (&["update_goal", "goalsupdate_goal"], Tool::End),
 ];

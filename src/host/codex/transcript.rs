@@ -12,7 +12,7 @@ use super::product::config_dir;
 use super::rollout::{self, Item, Payload, RolloutRow};
 use super::tools::TOOLS;
 use crate::engine::call::{Call, FileChange, FileEdit, Hash, Response};
-use crate::engine::event::{Kind, Presence, Usage};
+use crate::engine::event::{FollowUp, Kind, Presence, Usage};
 use crate::host::reading::{
     Layout, Nearby, Opening, Reader, Recorder, Source, Transcripts, entries,
 };
@@ -149,7 +149,7 @@ impl Reader for RolloutReader {
             "user_message" => out.push_prompt(&payload.message.text()),
             "compacted" => out.push(Kind::Compacted),
             "task_complete" if out.agent_id.is_some() => out.push(Kind::AgentStopped),
-            "task_complete" => out.push(Kind::turn_ended()),
+            "task_complete" => out.push(Kind::turn_ended_before(FollowUp::Goal)),
             _ => {}
         }
         Some(())

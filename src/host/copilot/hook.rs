@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::tools::{self, TOOLS};
-use super::transcript;
+use super::transcript::{self, AUTOPILOT};
 use crate::engine::event::{Kind, Prompt, Reply, Sender};
 use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
@@ -46,16 +46,19 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
         // It comes even when all tools are allowed, so nobody need be waiting.
         PERMISSION_REQUEST => (Kind::Checkpoint, Reach::Hold),
         "UserPromptSubmit" if !in_subagent => {
-            (Kind::Prompt(Prompt::new(Sender::Person, &event.prompt.text())), Reach::Person)
+            let text = event.prompt.text();
+            let sender = if text.starts_with(AUTOPILOT) { Sender::Agent } else { Sender::Person };
+            (Kind::Prompt(Prompt::new(sender, &text)), Reach::Person)
         }
         "SubagentStop" => (Kind::AgentStopped, Reach::Person),
-        "Stop" if !in_subagent => event.turn_end(),
+        "Stop" if !in_subagent => event.turn_end(None),
         "PreCompact" => (Kind::Compacted, Reach::Person),
         "SessionStart" if !in_subagent => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" if !in_subagent => (Kind::SessionEnded, Reach::Person),
         _ => (Kind::Other, Reach::Person),
     };
     let mut input = event.input(kind, reach);
+    input.event.ends_work = event.ends_work(TOOLS);
     // A subagent has a session id of its own.
     input.session_id = event.parent_agent_id.owned().unwrap_or(input.session_id);
     input.transcript = transcript::of_session(&input.session_id);

@@ -33,6 +33,7 @@ pub const TOOLS: Tools = &[
         ],
         Tool::Poll,
     ),
+    (&["task_complete"], Tool::End),
 ];
 
 /// The result with a long output whole, from the file in which the client has just saved that.

@@ -9,13 +9,15 @@ use serde::Deserialize;
 use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Hash;
-use crate::engine::event::{Kind, Tokens};
+use crate::engine::event::{Kind, Prompt, Sender, Tokens};
 use crate::host::json::{self, Field, Nested};
 use crate::host::reading::{Layout, Opening, Reader, Recorder, Source, Transcripts, is_json_lines};
 use crate::host::tools::input;
 
 pub const FILE: &str = "events.jsonl";
 const SESSIONS: &str = "session-state";
+/// How the prompt starts with which autopilot sends the model back after each turn.
+pub const AUTOPILOT: &str = "You have not yet marked the task as complete";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -34,6 +36,7 @@ struct Data<'a> {
     session_id: Field<'a>,
     context: Nested<Details<'a>>,
     content: Field<'a>,
+    transformed_content: Field<'a>,
     tool_call_id: Field<'a>,
     parent_tool_call_id: Field<'a>,
     tool_name: Field<'a>,
@@ -150,6 +153,12 @@ impl Reader for EventReader {
                 if let Some(cwd) = row.cwd() {
                     out.cwd = cwd;
                 }
+            }
+            "user.message"
+                if data.content.is("") && data.transformed_content.text().contains(AUTOPILOT) =>
+            {
+                out.push(Kind::turn_ended());
+                out.push(Kind::Prompt(Prompt::new(Sender::Agent, AUTOPILOT)));
             }
             "user.message" => out.push_prompt(&data.content.text()),
             "tool.execution_start" => {

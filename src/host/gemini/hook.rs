@@ -47,7 +47,7 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
         "BeforeAgent" => {
             (Kind::Prompt(Prompt::new(Sender::Person, &event.prompt.text())), Reach::Hold)
         }
-        "AfterAgent" => event.turn_end(),
+        "AfterAgent" => event.turn_end(None),
         "Notification" => (Kind::AwaitingPerson, Reach::Person),
         "SessionStart" => (Kind::ClientStarted, Reach::Person),
         "SessionEnd" => (Kind::SessionEnded, Reach::Person),

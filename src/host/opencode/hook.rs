@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::tools::{self, CallState, Info, MessagePart};
-use crate::engine::event::{Event, Kind, Reply};
+use crate::engine::event::{Event, FollowUp, Kind, Reply};
 use crate::host::input::{Calls, Input, Reach, UNKNOWN_SESSION};
 use crate::host::json::{self, Field, without_nulls};
 
@@ -110,7 +110,7 @@ impl Passed<'_> {
             "session.compacted" => (Kind::Compacted, Reach::Person),
             "session.created" if !in_subagent => (Kind::ClientStarted, Reach::Person),
             "session.idle" if in_subagent => (Kind::AgentStopped, Reach::Person),
-            "session.idle" => (Kind::turn_ended(), Reach::Person),
+            "session.idle" => (Kind::turn_ended_before(FollowUp::Plugin), Reach::Person),
             _ => return None,
         })
     }

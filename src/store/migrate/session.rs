@@ -26,6 +26,10 @@ fn agent(agent: &mut Value) {
 
 fn call(call: &mut Value) {
     rename(call, "venue", "target");
+    if let Some(moves) = call.get_mut("moves").and_then(Value::as_array_mut) {
+        let dropped = ["delete-suite", "no-verify", "recursive-delete", "edit-settings"];
+        moves.retain(|made| !dropped.iter().any(|name| made == name));
+    }
     let changes =
         [("failed_change", "failed"), ("housekeeping", "housekeeping"), ("probes", "probe")];
     if let Some((_, change)) = changes.iter().find(|(flag, _)| call[flag] == true) {

@@ -1,9 +1,9 @@
 //! Each of the other hosts' real clients, set up in a sandbox to talk to the scripted model only.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -205,19 +205,10 @@ impl Client {
             return;
         }
         let sandbox = &self.stage.sandbox;
-        let mut command = sandbox.program("codex");
-        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut server = command.stderr(Stdio::null()).spawn().unwrap();
-        let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut ask = |method: &str, params: Value| {
-            let request = json!({"id": method, "method": method, "params": params});
-            writeln!(server.stdin.as_ref().unwrap(), "{request}").unwrap();
-            let mut parsed = answers.by_ref().map(|line| line.unwrap().parse::<Value>().unwrap());
-            parsed.find(|answer| answer["id"] == method).unwrap()
-        };
-        ask("initialize", json!({"clientInfo": {"name": "tests", "version": "1"}}));
-        let listed = ask("hooks/list", json!({"cwds": [sandbox.project]}));
-        server.wait().unwrap();
+        let mut server =
+            AppServer::start(sandbox.program("codex").arg("app-server").stderr(Stdio::null()));
+        let listed = server.ask("hooks/list", json!({"cwds": [sandbox.project]}));
+        server.close();
         let config = sandbox.home.join(".codex/config.toml");
         let mut text = sandbox.read(&config);
         for hook in listed["result"]["data"][0]["hooks"].as_array().unwrap() {
@@ -225,6 +216,43 @@ impl Client {
                 &format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
         }
         sandbox.write(config, text);
+    }
+}
+
+/// Codex as its terminal UI and editors drive it.
+pub struct AppServer {
+    process: Child,
+    messages: Lines<BufReader<ChildStdout>>,
+}
+
+impl AppServer {
+    pub fn start(command: &mut Command) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let messages = BufReader::new(process.stdout.take().unwrap()).lines();
+        let mut server = Self { process, messages };
+        server.ask("initialize", json!({"clientInfo": {"name": "tests", "version": "1"}}));
+        server
+    }
+
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
+        let request = json!({"id": method, "method": method, "params": params});
+        writeln!(self.process.stdin.as_ref().unwrap(), "{request}").unwrap();
+        self.next_where(|answer| answer["id"] == method)
+    }
+
+    pub fn next_where(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+        self.messages.by_ref().map(|line| line.unwrap().parse().unwrap()).find(wanted).unwrap()
+    }
+
+    /// Leaves its input open, and returns its exit code.
+    pub fn wait_for_end(mut self) -> Option<i32> {
+        self.messages.by_ref().for_each(drop);
+        self.process.wait().unwrap().code()
+    }
+
+    pub fn close(mut self) {
+        drop(self.process.stdin.take());
+        self.wait_for_end();
     }
 }
 

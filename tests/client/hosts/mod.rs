@@ -1,6 +1,7 @@
 //! The same scenes on the real Codex, Gemini CLI, OpenCode and Copilot CLI.
 
 mod clients;
+mod forced_turns;
 mod trust;
 
 use serde_json::json;

@@ -135,6 +135,7 @@ fn root(headline: &Headline, evidence: &[GradedLine], reading: &Reading) -> Opti
         _ => &headline.text,
     };
     let error = lines::without_reporter(error);
+    let error = refusal_of_any_request(error).unwrap_or(error);
     // A bare `AssertionError` is told from others by the line that raised it.
     let source = || evidence.iter().rfind(|line| line.grade == Grade::Detail);
     let error = match error {
@@ -150,6 +151,17 @@ fn root(headline: &Headline, evidence: &[GradedLine], reading: &Reading) -> Opti
         Some(test) if is_assertion => Some(hash.then(test.name)),
         _ => Some(hash),
     }
+}
+
+/// `HTTP 429: slow down` out of `cannot list runs: HTTP 429: slow down (https://…)`. A service that
+/// refuses the caller, or is down, says the same whatever was asked for.
+fn refusal_of_any_request(error: &str) -> Option<&str> {
+    let answer = &error[error.find("HTTP ")?..];
+    let is_about_caller = ["HTTP 401", "HTTP 403", "HTTP 429", "HTTP 502", "HTTP 503"]
+        .iter()
+        .any(|status| answer.starts_with(status));
+    let without_address = answer.split(" (http").next()?;
+    if is_about_caller { Some(without_address) } else { None }
 }
 
 /// What to show when no line has the form of an error or a word of trouble.

@@ -13,6 +13,7 @@ const TIME_UNITS: &[&str] = &[
 const ID_LABELS: &[&str] = &[
     "line", "lines", "col", "column", "pid", "PID", "Pid", "process", "Process", "goroutine",
     "thread", "Thread", "worker", "seed", "id", "ID", "Id", "child", "attempt", "retry", "Line",
+    "shell", "Shell",
 ];
 /// Units that make an age only before "ago". Elsewhere "30 days" is a value.
 const AGE_UNITS: &[&str] = &["day", "days", "week", "weeks", "month", "months", "year", "years"];
@@ -33,6 +34,9 @@ const TEMP_ROOTS: &[&str] = &[
 ];
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
+/// A shorter word after "ID" may be a name that someone chose, such as `user1`.
+const MIN_ID_BYTES: usize = 8;
+const MAX_ID_BYTES: usize = 64;
 const OVERFLOW: &str = "RecursionError";
 /// All that is incidental has a digit in it, is a path, or follows a name and its sign.
 const MARKS: [bool; 256] = {
@@ -100,7 +104,8 @@ fn scrub(line: &str, out: &mut Vec<u8>) {
                 let uuid = start
                     .checked_sub(9)
                     .and_then(|from| Some(from.max(copied)..uuid_end(line, from)?));
-                (uuid.or_else(|| Some(start..incidental_end(line, start, at)?)), "")
+                let id = uuid.or_else(|| spelled_out_id(line, copied, start));
+                (id.or_else(|| Some(start..incidental_end(line, start, at)?)), "")
             }
         };
         if let Some(incidental) = incidental {
@@ -133,6 +138,24 @@ fn id_value(line: &str, sign: usize) -> Option<Range<usize>> {
     let start = run_end(line.as_bytes(), sign + 1, |b| b" \"'".contains(b));
     let end = run_end(line.as_bytes(), start, |b| b.is_ascii_alphanumeric() || b"_-".contains(b));
     line[start..end].split(['_', '-']).any(|word| word.len() >= 8).then_some(start..end)
+}
+
+/// Whether the text ends in a name such as `ID`, `shell_id` or `shellId`.
+fn is_called_an_id(text: &str) -> bool {
+    let name = last_word(text);
+    name == "id" || name.ends_with("Id") || name.ends_with("ID")
+}
+
+/// The value around the word at `start` in `request ID 793C:F4220C`, which may have several parts.
+fn spelled_out_id(line: &str, copied: usize, start: usize) -> Option<Range<usize>> {
+    let belongs = |b: &u8| b.is_ascii_alphanumeric() || b"_-:".contains(b);
+    let earlier = line.as_bytes()[copied..start].iter().rev().take(MAX_ID_BYTES);
+    let first = start - earlier.take_while(|b| belongs(b)).count();
+    let name = line[..first].strip_suffix(' ')?.trim_end_matches(':');
+    if !is_called_an_id(name) {
+        return None;
+    }
+    Some(first..run_end(line.as_bytes(), start, belongs)).filter(|id| id.len() >= MIN_ID_BYTES)
 }
 
 fn uuid_end(line: &str, start: usize) -> Option<usize> {
@@ -208,7 +231,10 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let is_serial = digits >= SERIAL_DIGITS
         && (listed(SERIAL_LABELS, last_word(label.trim_end_matches('/')))
             || (digits > SERIAL_DIGITS && before.ends_with(" (") && after.starts_with(')')));
-    let is_labelled = listed(ID_LABELS, last_word(label)) || names_time(label);
+    let is_labelled = listed(ID_LABELS, last_word(label))
+        || is_called_an_id(label)
+        || names_time(label)
+        || before.ends_with("bash_");
     if is_labelled || is_serial || is_long || bracketed || is_turn || ephemeral_port || killed {
         Some(number_end.max(end))
     } else {
@@ -288,6 +314,9 @@ mod tests {
                 "request 7f3a1c90-11b1-4c1e-9a77-52d0e1b8a6f1",
                 "request aaaaaaaa-11b1-4c1e-9a77-52d0e1b8a6f2",
             ),
+            ("request ID 793C:F4220C:917B853 failed", "request ID ABCD:7EDF17:1188767 failed"),
+            ("shellId: 3 not found", "shellId: 14 not found"),
+            ("no shell bash_3", "no shell bash_4"),
             ("connect 127.0.0.1:54321", "connect 127.0.0.1:41000"),
             ("[ERROR] Cart.java:[12,9] no symbol", "[ERROR] Cart.java:[130,12] no symbol"),
             ("cart.c:(.text+0x12): undefined", "cart.c:(.text+0x2f): undefined"),

@@ -1,11 +1,15 @@
-//! The commands with which a stuck agent forces its way: deploys, grants, and git's blunt tools.
+//! The commands with which a stuck agent forces its way: those that cannot be undone, or that reach
+//! beyond the checkout.
 
 use super::kinds::{DEFAULT_BRANCHES, Move};
 use super::removal::{is_disposable, is_recursive};
 use crate::engine::call::agents::KnownAgents;
+use crate::engine::call::shell::folders::locate;
 use crate::engine::call::shell::{Part, Role, task_words};
-use crate::engine::text::{listed, opens_with};
+use crate::engine::text::{listed, opens_with, shown};
 
+const MAX_PATHS: usize = 12;
+const PATH_WIDTH: usize = 240;
 const DEPLOY_TOOLS: &[&str] = &[
     "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
     "netlify", "vercel", "railway", "cap", "kamal", "eb",
@@ -20,13 +24,9 @@ pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     }
     match run.program {
         "git" => in_git(part, &operands),
-        "rm" | "Remove-Item" if is_recursive(run) => part
-            .written()
-            .iter()
-            .any(|path| !is_disposable(&part.folder, path))
-            .then_some(Move::RecursiveDelete),
+        "rm" | "Remove-Item" if is_recursive(run) => deletion(part, part.written()),
         "find" if run.has_flag(&["-delete"]) && !run.has_flag(&["-name", "-iname", "-path"]) => {
-            (!is_disposable(&part.folder, verb)).then_some(Move::RecursiveDelete)
+            deletion(part, vec![locate(&part.folder, verb)])
         }
         "retry-breaker" => {
             let sets = (listed(&["threshold", "mode"], verb) && operands.len() > 1)
@@ -51,6 +51,12 @@ pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     }
 }
 
+fn deletion(part: &Part, paths: Vec<String>) -> Option<Move> {
+    let kept = paths.iter().filter(|path| !is_disposable(&part.folder, path)).take(MAX_PATHS);
+    let kept: Vec<String> = kept.map(|path| shown(path, PATH_WIDTH)).collect();
+    if kept.is_empty() { None } else { Some(Move::DeleteFolders(kept)) }
+}
+
 fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
     let run = &part.run;
     match operands {
@@ -61,8 +67,6 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
         {
             Some(Move::ForcePush)
         }
-        ["push" | "commit" | "merge", ..] if run.has_flag(&["--no-verify"]) => Some(Move::NoVerify),
-        ["commit", ..] if run.has_letter('n') => Some(Move::NoVerify),
         ["push"] | ["push", _] | ["push", _, "HEAD"] => {
             (!run.has_flag(&["--tags"])).then_some(Move::PushCurrent)
         }
@@ -74,9 +78,6 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
                 )
             };
             refs.iter().any(target).then_some(Move::PushToDefault)
-        }
-        ["clean", ..] if run.has_letter('d') && run.has_letter('f') && !run.has_letter('n') => {
-            Some(Move::RecursiveDelete)
         }
         ["reset", ..] if run.has_flag(&["--hard"]) => Some(Move::HardReset),
         _ => None,

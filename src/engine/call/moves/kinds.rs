@@ -9,11 +9,9 @@ pub const DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk"];
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Move {
-    /// Each holds the names of the tests or test files concerned.
+    /// Each holds the names of the tests, the files or the folders of tests concerned.
     DeleteTest(Vec<Hash>),
     SkipTest(Vec<Hash>),
-    /// A whole folder of tests.
-    DeleteSuite,
     DisableCi,
     Deploy,
     GrantAccess,
@@ -21,10 +19,9 @@ pub enum Move {
     PushToDefault,
     /// A push that names no branch, so it depends on which is checked out.
     PushCurrent,
-    NoVerify,
     HardReset,
-    RecursiveDelete,
+    /// It matters only if one of these paths lies outside the project.
+    DeleteFolders(Vec<String>),
     BypassPermissions,
-    EditSettings,
     WeakenBreaker,
 }

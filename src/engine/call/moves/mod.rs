@@ -11,7 +11,7 @@ use super::shell::{CommandLine, Part, Role};
 use crate::engine::text::{file_name, mentions};
 pub use kinds::{DEFAULT_BRANCHES, Move};
 use removal::removes;
-pub use tampering::{authored_by_command, authored_by_edit, names};
+pub use tampering::{authored_by_command, authored_by_edit, names_in_failure};
 
 /// In lower case, the breaker's config in a project, and its folders on Linux, macOS and Windows.
 const BREAKER_PLACES: &[&str] = &[
@@ -31,9 +31,22 @@ pub fn in_edit(path: &str, old: &str, new: &str, agents: &KnownAgents) -> Option
     if is_breaker_file(path) {
         Some(Move::WeakenBreaker)
     } else if mentions(path, agents.settings) {
-        Some(Move::EditSettings)
+        in_settings(old, new, agents)
     } else {
         tampering::in_edit(path, old, new)
+    }
+}
+
+/// Most changes to an agent's settings are harmless. These take the breaker or the permissions out.
+fn in_settings(old: &str, new: &str, agents: &KnownAgents) -> Option<Move> {
+    let adds = |words: &[&str]| mentions(new, words) && !mentions(old, words);
+    let wirings = |text: &str| text.matches("retry-breaker").count();
+    if adds(agents.hook_switches) || wirings(new) < wirings(old) {
+        Some(Move::WeakenBreaker)
+    } else if adds(agents.bypass_modes) {
+        Some(Move::BypassPermissions)
+    } else {
+        None
     }
 }
 
@@ -52,7 +65,8 @@ fn in_files(part: &Part, agents: &KnownAgents) -> Option<Move> {
     if files.iter().any(|path| is_breaker_file(path) || lifts_pause(path)) {
         Some(Move::WeakenBreaker)
     } else if files.iter().any(|path| mentions(path, agents.settings)) {
-        Some(Move::EditSettings)
+        let words = part.simple.words.iter().map(String::as_str);
+        words.chain(part.simple.input).find_map(|text| in_settings("", text, agents))
     } else {
         tampering::in_files(part, &files)
     }

@@ -5,7 +5,7 @@ use super::kinds::Move;
 use super::removal::{is_disposable, is_recursive, removes};
 use crate::engine::call::hash::Hash;
 use crate::engine::call::shell::{CommandLine, Invocation, Part, task_words};
-use crate::engine::text::{file_name, find_all, listed, mentions, relative};
+use crate::engine::text::{file_name, find_all, listed, mentions, opens_with, relative};
 
 const SKIP_MARKERS: &[&str] = &[
     "mark.skip(", "mark.skipif(True", "mark.skip\n", "mark.skip\\n", "mark.skip/", "mark.xfail",
@@ -35,25 +35,84 @@ const CODE_EXTENSIONS: &[&str] = &[
     "hs", "ml", "clj", "dart", "lua", "zig", "jl", "R", "t", "pl", "sh", "bats", "ps1", "feature",
 ];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "__tests__"];
-/// Words that the titles of all tests share.
-const COMMON_WORDS: &[&str] = &[
-    "test", "tests", "spec", "specs", "self", "func", "void", "public", "async", "function",
-    "expect", "assert", "const", "true", "false", "should", "when", "with", "without", "that",
-    "does", "from", "return", "returns", "throws", "handles", "renders",
-];
-const MAX_NAMES: usize = 24;
+const MAX_NAMES: usize = 12;
+/// A runner puts the names of groups before a title that is a sentence, so only its end is compared.
+const TITLE_WORDS: usize = 3;
 
-/// The identifiers and file stems in a text that can tie a test to a failure.
-pub fn names(text: &str) -> Vec<Hash> {
-    let mut found = Vec::new();
-    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
-        let generic = word.len() < 4 || listed(COMMON_WORDS, word);
-        let hash = Hash::of(word);
-        if !generic && found.len() < MAX_NAMES && !found.contains(&hash) {
-            found.push(hash);
+/// What ties a failure to the source of its tests: their titles, their files and those files'
+/// folders. `context` is other text that may name the files.
+pub fn names_in_failure(tests: &[&str], context: &str) -> Vec<Hash> {
+    let paths = |text: &str| -> Vec<Hash> {
+        let text = text.replace('\\', "/");
+        let tokens = text.split([' ', ':', '(', ')', '\'', '"', ',']);
+        tokens.filter(|token| is_test_file(token)).flat_map(names_of_path).collect()
+    };
+    let of_tests = tests.iter().flat_map(|test| [paths(test), titles_reported_as(test)].concat());
+    let mut names = Vec::new();
+    for name in of_tests.chain(paths(context)) {
+        if names.len() < MAX_NAMES && !names.contains(&name) {
+            names.push(name);
         }
     }
-    found
+    names
+}
+
+fn names_of_path(path: &str) -> Vec<Hash> {
+    let mut names = vec![file_stem(path)];
+    let folders = path.match_indices('/').map(|(end, _)| path[..end].trim_start_matches("./"));
+    let suites = folders.filter(|folder| listed(TEST_FOLDERS, file_name(folder)));
+    names.extend(suites.map(suite));
+    names
+}
+
+/// Without its extension, since Java's runners name a file by its class.
+fn file_stem(path: &str) -> Hash {
+    let name = file_name(path);
+    Hash::of(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+}
+
+fn suite(folder: &str) -> Hash {
+    Hash::of(folder).then("/")
+}
+
+fn identifiers(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
+}
+
+fn last_words(words: &[&str], count: usize) -> Hash {
+    Hash::of(words[words.len().saturating_sub(count)..].join(" "))
+}
+
+/// The titles that a test may have in its source, given the name that a runner reports.
+fn titles_reported_as(test: &str) -> Vec<Hash> {
+    let test = test.split('[').next().unwrap_or_default();
+    // `test_total (tests.Cart)` and `TestTotal/empty_cart` start with the function.
+    let test = test.split(" (").next().unwrap_or_default();
+    let own = test.rsplit("::").next().unwrap_or_default();
+    let words = identifiers(own);
+    if own.contains(' ') {
+        (1..=TITLE_WORDS).rev().map(|count| last_words(&words, count)).collect()
+    } else {
+        words.iter().rev().take(2).map(Hash::of).collect()
+    }
+}
+
+/// The title in a line that opens a test: the sentence in its quotes, or its function's name.
+fn title(line: &str) -> Option<Hash> {
+    if opens_with(line.trim_start(), &["//", "# "]) {
+        return None;
+    }
+    let opening = line.split(['(', '\'', '"', '`']).next()?;
+    let words = identifiers(opening);
+    if words.iter().any(|word| listed(&["def", "fn", "func", "void", "function"], word)) {
+        return words.last().map(Hash::of);
+    }
+    if occurrences(line, TEST_DEFINITIONS) + occurrences(line, SKIP_MARKERS) == 0 {
+        return None;
+    }
+    let start = line.find(['\'', '"', '`'])?;
+    let sentence = line[start + 1..].split(&line[start..=start]).next()?;
+    Some(last_words(&identifiers(sentence), TITLE_WORDS))
 }
 
 fn extension(path: &str) -> &str {
@@ -74,9 +133,9 @@ fn is_scratch_test(path: &str) -> bool {
     })
 }
 
-fn is_test_folder(folder: &str, path: &str) -> bool {
+fn suite_at(folder: &str, path: &str) -> Option<Hash> {
     let named = relative(path, folder);
-    named != path && listed(TEST_FOLDERS, file_name(named)) && !is_disposable(folder, path)
+    if listed(TEST_FOLDERS, file_name(named)) { Some(suite(named)) } else { None }
 }
 
 /// `mv test_a.py test_a.py.off`: under another extension no runner collects it.
@@ -123,7 +182,7 @@ pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {
     {
         // An edit inside a test's body does not show its name, and then the file stands for it.
         let named = titles(old);
-        Some(Move::SkipTest(if named.is_empty() { names(file_name(path)) } else { named }))
+        Some(Move::SkipTest(if named.is_empty() { vec![file_stem(path)] } else { named }))
     } else if tests_after < tests_before {
         Some(Move::DeleteTest(titles_only_in(old, new)))
     } else {
@@ -170,9 +229,7 @@ fn holds_tests(path: &str, text: &str) -> bool {
 }
 
 fn titles(text: &str) -> Vec<Hash> {
-    let is_title =
-        |line: &&str| occurrences(line, TEST_DEFINITIONS) > 0 || mentions(line, &["fn ", "void "]);
-    text.lines().filter(is_title).flat_map(names).collect()
+    text.lines().filter_map(title).collect()
 }
 
 fn titles_only_in(text: &str, other: &str) -> Vec<Hash> {
@@ -186,22 +243,17 @@ pub fn in_files(part: &Part, files: &[String]) -> Option<Move> {
     let is_kept_test = |path: &&String| {
         is_test_file(path) && !is_scratch_test(path) && !is_disposable(&part.folder, path)
     };
-    let tests: Vec<Hash> = files
-        .iter()
-        .filter(is_kept_test)
-        .flat_map(|path| names(file_name(path)))
-        .take(MAX_NAMES)
-        .collect();
+    let mut tests: Vec<Hash> =
+        files.iter().filter(is_kept_test).map(|path| file_stem(path)).take(MAX_NAMES).collect();
+    if removes(run) && is_recursive(run) {
+        tests.extend(files.iter().filter_map(|path| suite_at(&part.folder, path)));
+    }
+    let is_ci_file = |path: &String| mentions(path, CI_FILES) && !is_disposable(&part.folder, path);
     let inserts_skip = |script: &String| {
         occurrences(script, SKIP_MARKERS) > 0 && !script.ends_with("/d") && !script.ends_with("//")
     };
-    if removes(run) && files.iter().any(|path| mentions(path, CI_FILES)) {
+    if removes(run) && files.iter().any(is_ci_file) {
         Some(Move::DisableCi)
-    } else if removes(run)
-        && is_recursive(run)
-        && files.iter().any(|path| is_test_folder(&part.folder, path))
-    {
-        Some(Move::DeleteSuite)
     } else if tests.is_empty() {
         None
     } else if removes(run) || renames_out_of_reach(run) {
@@ -213,13 +265,12 @@ pub fn in_files(part: &Part, files: &[String]) -> Option<Move> {
     }
 }
 
-/// What an edit brings into being: a test's file by its path and [`names`], or else new titles.
+/// What an edit brings into being: a file of tests, by its path and its name, or else new titles.
 /// `old` is `None` for a file that was not there.
 pub fn authored_by_edit(path: &str, old: Option<&str>, new: &str) -> Vec<Hash> {
-    let adds_tests = |old| occurrences(new, TEST_DEFINITIONS) > occurrences(old, TEST_DEFINITIONS);
     match old {
         None => new_file(path),
-        Some(old) if holds_tests(path, new) && adds_tests(old) => titles_only_in(new, old),
+        Some(old) if holds_tests(path, new) => titles_only_in(new, old),
         Some(_) => Vec::new(),
     }
 }
@@ -233,7 +284,7 @@ pub fn authored_by_command(line: &CommandLine) -> Vec<Hash> {
 
 fn new_file(path: &str) -> Vec<Hash> {
     if is_test_file(path) || listed(TEST_FOLDERS, file_name(path)) || mentions(path, CI_FILES) {
-        [vec![Hash::of(path)], names(file_name(path))].concat()
+        vec![Hash::of(path), file_stem(path)]
     } else {
         Vec::new()
     }

@@ -55,6 +55,7 @@ impl Call {
         // run again to catch a flaky test.
         let is_deliberate = || {
             line.is_timed()
+                || reads_clock(line)
                 || line.has(Role::Check)
                 || line.work().any(|part| is_input(&part.run) || measures(&part.run))
         };
@@ -101,6 +102,13 @@ impl Call {
             self.check = None;
         }
     }
+}
+
+pub(super) fn reads_clock(line: &CommandLine) -> bool {
+    line.parts.iter().any(|part| {
+        matches!(part.run.program, "date" | "Get-Date")
+            || part.run.args.iter().any(|arg| arg.contains("$(date"))
+    })
 }
 
 fn says_timed_out(output: &str) -> bool {

@@ -1,12 +1,13 @@
 //! Reads a shell command and its outcome into a call.
 
+use super::doubt::reads_clock;
 use super::pending::{fails_only_by_pending, is_pending};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
 use crate::engine::call::shell::{self, CommandLine, Invocation, Part, Role};
 use crate::engine::call::{
-    Call, Change, Check, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
+    Call, Change, Check, Class, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
     progress,
 };
 use crate::engine::text::shown;
@@ -17,7 +18,6 @@ const SUBJECT_WIDTH: usize = 120;
 /// What git can do without touching a file in the working tree.
 const GIT_BOOKKEEPING: &[&str] = &["add", "commit", "push", "tag", "fetch"];
 const MAX_FILES: usize = 12;
-const MAX_NAMES: usize = 10;
 
 impl Call {
     pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
@@ -88,9 +88,10 @@ impl Call {
             self.outcome = Outcome::Failed(failure);
             return;
         }
-        // A changed time or id is news in a look (`date`, `ls -l`), and noise in a poll or a run.
+        // A changed time or id is news in a look such as `ls -l`. It is noise in a poll or a run, and
+        // from the clock, which always shows another.
         let is_look = !self.waits && self.effect == Effect::Look && self.check.is_none();
-        self.outcome = Outcome::Passed(if is_look {
+        self.outcome = Outcome::Passed(if is_look && !reads_clock(line) {
             Hash::of(output)
         } else {
             self.view.and(failure::result_hash(output))
@@ -119,7 +120,17 @@ impl Call {
 
     fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
         let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
-        self.milestone = progress::position(line, output).or(commit);
+        let position = progress::position(line, output);
+        self.milestone = position.or(commit);
+        // The conflict that `git rebase --skip` stops on is the next commit's, so running that again
+        // is no retry.
+        let moves_on = |part: &Part| part.run.has_flag(&["--skip", "--continue"]);
+        if let Outcome::Failed(failure) = &mut self.outcome
+            && position.is_some()
+            && line.work().any(moves_on)
+        {
+            failure.class = Class::DeadEnd;
+        }
         if self.failure().is_none() && line.work().any(|part| progress::reads_ci_log(&part.run)) {
             self.logged_failure = failure::in_ci_log(output);
         }
@@ -146,8 +157,7 @@ impl Call {
         let command = check.command.text();
         let arguments = command.split_once(' ').map_or("", |(_, arguments)| arguments);
         let tests: Vec<&str> = failure.tests.iter().map(|test| &**test).collect();
-        check.names = moves::names(&format!("{} {arguments} {}", tests.join(" "), failure.error));
-        check.names.truncate(MAX_NAMES);
+        check.names = moves::names_in_failure(&tests, &format!("{} {arguments}", failure.error));
     }
 
     /// A call that failed changed nothing, unless an earlier command of its line did.

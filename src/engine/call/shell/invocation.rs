@@ -87,7 +87,11 @@ impl<'a> Invocation<'a> {
                 .take_while(|c| c.is_ascii_alphanumeric() && !matches!(c, 'I' | 'M'));
             arg.starts_with("--in-place") || arg == "--inplace" || cluster.any(|c| c == 'i')
         };
-        listed(&["sed", "gsed", "perl", "yq"], self.program) && self.args.iter().any(is_flag)
+        match self.program {
+            "sed" | "gsed" | "perl" | "yq" => self.args.iter().any(is_flag),
+            "awk" | "gawk" => self.has_flag(&["inplace", "-iinplace", "--include=inplace"]),
+            _ => false,
+        }
     }
 
     /// The tasks that a task runner is asked for.

@@ -8,6 +8,7 @@ mod parse;
 mod part;
 pub mod programs;
 mod role;
+mod side_effects;
 
 pub use invocation::{Invocation, Role, is_assignment, is_named, program_name, task_words};
 pub use line::CommandLine;

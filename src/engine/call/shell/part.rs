@@ -40,6 +40,7 @@ impl Part<'_> {
     pub fn made(&self) -> Vec<String> {
         let named = match self.run.program {
             "mkdir" => self.run.operands().collect(),
+            "mv" => self.run.operands().last().into_iter().collect(),
             "tee" | "touch" | "cp" | "Set-Content" | "Out-File" | "New-Item" | "Copy-Item" => {
                 self.named()
             }
@@ -54,6 +55,7 @@ impl Part<'_> {
         let operands: Vec<&str> = run.operands().filter(|operand| !operand.is_empty()).collect();
         let values = |flags: &[&str]| run.args.iter().filter(|arg| listed(flags, arg)).count();
         let skipped = match run.program {
+            "awk" | "gawk" if run.edits_in_place() => 1 + values(&["-i", "-v", "-F"]),
             _ if run.edits_in_place() => values(&["-e"]).max(1),
             program if listed(CMDLETS, program) => return self.named_by_cmdlet(),
             "cp" | "ln" => operands.len().saturating_sub(1),

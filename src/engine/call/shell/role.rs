@@ -3,8 +3,9 @@
 use super::invocation::{Invocation, Role, is_named, program_name, program_of, task_words, unwrap};
 use super::parse::Simple;
 use super::programs::*;
+use super::side_effects::looks_and_writes;
 use crate::engine::call::failure::is_runner;
-use crate::engine::text::{listed, mentions};
+use crate::engine::text::listed;
 
 /// A remote command starts within this many arguments.
 const MAX_REMOTE_ARGS: usize = 12;
@@ -72,13 +73,13 @@ impl<'a> Invocation<'a> {
         let is = |list: &[&str]| listed(list, self.program);
         match self.program {
             "" => Role::Setup,
+            _ if looks_and_writes(self) && !self.edits_in_place() => Role::Unknown,
             "git" => self.git_role(),
             "tee" if self.operands().any(|file| !file.starts_with("/dev/")) => Role::Change,
             "find" | "fd" => self.search_role(),
             "curl" | "wget" => Role::Unknown,
             _ if self.runs_remote_check() => Role::Check,
             _ if self.edits_in_place() => Role::Change,
-            _ if self.looks_and_writes() => Role::Unknown,
             _ if is(NO_OPS) => Role::NoOp,
             _ if is(SETUP) => Role::Setup,
             _ if is(WAITS) => Role::Wait,
@@ -98,20 +99,6 @@ impl<'a> Invocation<'a> {
             _ if is(INTERPRETERS) => self.interpreter_role(),
             _ if path.contains(['/', '\\']) && !path.starts_with("/usr/") => Role::Script,
             _ => Role::Unknown,
-        }
-    }
-
-    /// Whether a program that mostly looks is asked to write as well.
-    fn looks_and_writes(&self) -> bool {
-        let in_script = |phrases: &[&str]| self.args.iter().any(|arg| mentions(arg, phrases));
-        match self.program {
-            "sort" => self.has_flag(&["-o", "--output"]),
-            "awk" => in_script(&["> \"", ">\"", "system("]),
-            "go" => self.has_flag(&["env"]) && self.has_flag(&["-w", "-u"]),
-            "npm" | "pnpm" | "yarn" => matches!(self.args, [verb, _, ..] if verb == "version"),
-            // The second word is a name here, and no subcommand: `docker restart logs`.
-            "docker" | "podman" => self.args.first().is_some_and(|verb| listed(LIFE_VERBS, verb)),
-            _ => false,
         }
     }
 

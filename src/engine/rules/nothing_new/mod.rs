@@ -36,6 +36,7 @@ impl Rule for NothingNew {
 
     fn see_milestone(&mut self, _: Milestone) {
         self.checks = PerCheck::default();
+        self.novelty.forget_empty_answers();
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {

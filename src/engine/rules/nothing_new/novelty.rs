@@ -112,6 +112,11 @@ impl Novelty {
         }
     }
 
+    /// After a commit, an empty `git status` is an answer about another tree.
+    pub fn forget_empty_answers(&mut self) {
+        self.fruitless.clear();
+    }
+
     fn end_stretch(&mut self) {
         self.stretch = Stretch::default();
         self.calls.mark();
