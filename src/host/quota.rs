@@ -6,9 +6,12 @@ use std::path::Path;
 
 use crate::engine::quota::Window;
 
+/// When a reading was taken, in seconds since 1970, and its windows.
+pub type Reported = (u64, Vec<Window>);
+
 pub struct QuotaSource {
-    /// For a hook, which knows the transcript: the time of the latest reading, and its windows.
-    pub read: fn(transcript: &str) -> Option<(u64, Vec<Window>)>,
+    /// Gives a hook, which knows the transcript, the latest reading.
+    pub read: fn(transcript: &str) -> Option<Reported>,
     /// With one of these variables set, the client does not use its subscription.
     pub billing_variables: &'static [&'static str],
     pub helper: Option<Helper>,

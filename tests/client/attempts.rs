@@ -98,7 +98,7 @@ fn the_actions_recipe_is_green_on_a_fix_and_red_with_a_card_on_a_loop() {
     assert_eq!((fixed.runs(), &*fixed.sandbox.read("fixed.txt")), (4, "yes"));
 
     let stuck = shop();
-    stuck.model.play(vec![&loop_then_fix(&stuck)[..4]; 2].concat());
+    stuck.model.play([&loop_then_fix(&stuck)[..4]; 2].concat());
     assert_eq!(in_shell(&stuck, work).code, 3);
     in_shell(&stuck, on_failure).ok();
     assert_mentions(&stuck.sandbox.read("../summary"), &["# Recovery card", "error: no fix"]);

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::engine::quota::Window;
 use crate::host::json::Field;
-use crate::host::quota::{Helper, QuotaSource};
+use crate::host::quota::{Helper, QuotaSource, Reported};
 
 const VARIABLE: &str = "RETRY_BREAKER_QUOTA";
 
@@ -42,7 +42,7 @@ struct Limit<'a> {
     resets_at: Field<'a>,
 }
 
-fn read(_transcript: &str) -> Option<(u64, Vec<Window>)> {
+fn read(_transcript: &str) -> Option<Reported> {
     let text = std::env::var(VARIABLE).ok()?;
     let handed: Handed = serde_json::from_str(&text).ok()?;
     let at = handed.at / 1000;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::rollout::{RolloutRow, last_row_with};
 use crate::engine::quota::Window;
-use crate::host::quota::QuotaSource;
+use crate::host::quota::{QuotaSource, Reported};
 
 pub const SOURCE: &QuotaSource =
     &QuotaSource { read, billing_variables: &["CODEX_API_KEY"], helper: None };
@@ -25,7 +25,7 @@ struct Limit {
     resets_at: Option<u64>,
 }
 
-fn read(transcript: &str) -> Option<(u64, Vec<Window>)> {
+fn read(transcript: &str) -> Option<Reported> {
     last_row_with(transcript, "\"used_percent\"", |row: RolloutRow| {
         let limits: Limits = row.payload.rate_limits.parse()?;
         if limits.limit_id.is_some_and(|id| id != "codex") {
