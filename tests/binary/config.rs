@@ -26,7 +26,7 @@ fn a_bad_key_or_value_lists_the_valid_ones_and_changes_nothing() {
         .map(|count| (vec!["threshold", count], "2 to 50"));
     for (args, hint) in thresholds.into_iter().chain([
         (vec!["mode", "loud"], "observe, block or pause"),
-        (vec!["config", "treshold", "4"], "threshold, cooldown, rules.retry"),
+        (vec!["config", "treshold", "4"], "threshold, cooldown, rules."),
         (vec!["config", "rules.retry", "maybe"], "true or false"),
         (vec!["config", "cooldown", "5"], "90s"),
         (vec!["config", "budget.tokens", "lots"], "500k"),

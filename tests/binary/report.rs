@@ -179,8 +179,8 @@ fn runs_that_ended_alike_are_one_row_and_their_loop_has_a_card() {
     let expected =
         ["6 runs in the last 12h", "failing 6×", "6 runs, 6 calls, 120.0k tokens, $0.36"];
     assert_mentions(&printed, &expected);
-    assert_mentions(&printed, &["6 runs in a row ended on", "retry-breaker card run-3"]);
-    assert_mentions(&sandbox.run(&["card", "run-3"]).ok(), &["6 runs in a row ended on"]);
+    assert_mentions(&printed, &["6 different jobs ended on", "retry-breaker card run-3"]);
+    assert_mentions(&sandbox.run(&["card", "run-3"]).ok(), &["6 different jobs ended on"]);
 }
 
 #[test]

@@ -18,6 +18,9 @@ pub struct Obstacle {
     pub error: ErrorLine,
     pub class: Class,
     passes: Option<u32>,
+    /// A runner named the tests that failed, or counted others that passed.
+    #[serde(default)]
+    pub is_of_tests: bool,
     weight: Weight,
     /// The calls that have succeeded since.
     successes: u32,
@@ -79,6 +82,7 @@ impl Obstacle {
             error: failure.error.clone(),
             class: failure.class,
             passes: failure.passes,
+            is_of_tests: !failure.tests.is_empty() || failure.passes > Some(0),
             weight,
             successes: 0,
             outdated: false,
@@ -94,6 +98,7 @@ impl Obstacle {
             error: ErrorLine::of(error),
             class: if error.contains("auth") { Class::NeedsPerson } else { Class::Transient },
             passes: None,
+            is_of_tests: false,
             weight: Weight::Command,
             successes: 0,
             outdated: false,
@@ -107,7 +112,7 @@ impl Obstacle {
 
     /// A check ran and found a fault, beside which other work can be done.
     pub fn is_a_red_check(&self) -> bool {
-        self.weight == Weight::Check || self.passes.is_some_and(|passes| passes > 0)
+        self.is_of_tests || (self.weight == Weight::Check && self.class == Class::DeadEnd)
     }
 
     pub fn is_passed_by(&self, target: Hash) -> bool {

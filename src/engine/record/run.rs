@@ -149,15 +149,16 @@ impl Run {
         self.edited.movement_from(earlier.iter().map(|run| &run.edited))
     }
 
-    /// Whether it edited some other file than they did. For a run that edited nothing, as in a
-    /// review of the next branch, whether at least half of what it read was new.
-    pub fn may_have_other_work_than(&self, earlier: &[Self]) -> bool {
+    /// Whether it may have got its own work done beside a failure that `earlier` runs met too. It
+    /// edited some other file than they did or, like a review of the next branch, it edited nothing
+    /// and at least half of what it read was new.
+    pub fn may_work_beside(&self, failure: &Obstacle, earlier: &[Self]) -> bool {
         if !self.edited.is_empty() {
-            return self.movement_from(earlier) != Movement::None;
+            return failure.is_a_red_check() && self.movement_from(earlier) != Movement::None;
         }
         let is_new = |seen: &&Fingerprint| earlier.iter().all(|run| !run.read.contains(seen));
         let new = self.read.iter().filter(is_new).count();
-        new > 0 && 2 * new >= self.read.len()
+        failure.is_of_tests && new > 0 && 2 * new >= self.read.len()
     }
 
     pub fn did_the_same_as(&self, other: &Self) -> bool {

@@ -105,7 +105,7 @@ impl Rule for StuckRuns {
         let (shape, verdict) = match obstacle {
             None => (&SAME_CHANGE, Verdict::Advisory),
             Some(_) if self.spans_jobs() => (&ACROSS_JOBS, Verdict::Advisory),
-            Some(met) if met.is_a_red_check() && last.may_have_other_work_than(recent(earlier)) => {
+            Some(met) if last.may_work_beside(met, recent(earlier)) => {
                 (&SAME_FAILURE, Verdict::Advisory)
             }
             Some(_) => (&SAME_FAILURE, Verdict::Runaway),

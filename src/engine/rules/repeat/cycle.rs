@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::results::POLL;
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::remember;
 use crate::engine::rules::moment::Moment;
-use crate::engine::rules::streak::{PATIENCE, Streak, Verdict};
+use crate::engine::rules::streak::{Streak, Verdict};
 use crate::engine::rules::tally::Tally;
 use crate::engine::rules::wording::{NOTHING_TO_LEARN, Precedence, Shape};
 use crate::engine::text::counted;
@@ -31,7 +30,6 @@ pub struct Cycle {
     /// At index `n`: for how many calls running each has equalled the one `n + 1` before it.
     matches: [u32; MAX_LENGTH],
     step: u32,
-    last_wait: Option<u32>,
     last_failure: Option<u32>,
     last_doubt: Option<u32>,
 }
@@ -52,13 +50,11 @@ impl Cycle {
         }
         remember(&mut self.recent, MAX_LENGTH, id);
         self.step = at.step;
-        if call.doubtful {
+        if call.doubtful || call.waits {
             self.last_doubt = Some(at.step);
         }
         if call.failure().is_some() {
             self.last_failure = Some(at.step);
-        } else if call.waits {
-            self.last_wait = Some(at.step);
         }
     }
 
@@ -70,19 +66,21 @@ impl Cycle {
             .filter(|(length, _)| *length > 1)?;
         let within =
             |step: Option<u32>| step.is_some_and(|step| self.step.saturating_sub(step) < length);
-        let fails = within(self.last_failure);
-        let doubtful = within(self.last_doubt) || within(self.last_wait);
-        let (shape, verdict) = if within(self.last_wait) && !fails {
-            (&POLL, Verdict::Advisory)
-        } else {
-            (&CYCLE, Verdict::doubtful_if(doubtful))
-        };
-        let limit = if doubtful && !fails { PATIENCE * threshold } else { threshold };
+        let doubtful = within(self.last_doubt);
+        // A round that may be deliberate and has no failure in it is a poll, or the backstop's.
+        if doubtful && !within(self.last_failure) {
+            return None;
+        }
         let tally = Tally {
             count: run / length + 1,
             first: (self.step + 1).saturating_sub(run + length),
             last: self.step,
         };
-        Some(Streak { shape, tally, limit, verdict })
+        Some(Streak {
+            shape: &CYCLE,
+            tally,
+            limit: threshold,
+            verdict: Verdict::doubtful_if(doubtful),
+        })
     }
 }
