@@ -122,7 +122,10 @@ pub fn url_account(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = rest.find("://").map_or(rest, |next| &rest[..next]);
     let url = &rest[..run_end(rest, 0, |b| !b.is_ascii_whitespace() && !b"\"'".contains(&b))];
     let authority = url.split('/').next()?;
-    let Some((user, after)) = authority.split_once(':') else {
+    // In `TOKEN@host:8443` the colon is the port's, and no password follows.
+    let is_only_port = |user: &str, after: &str| user.contains('@') && after.parse::<u16>().is_ok();
+    let account = authority.split_once(':').filter(|(user, after)| !is_only_port(user, after));
+    let Some((user, after)) = account else {
         let user = &authority[..authority.rfind('@')?];
         return if is_token(user, "") { Some(start..start + user.len()) } else { None };
     };

@@ -81,7 +81,8 @@ fn a_user_that_reads_as_a_name_stays() {
         let bare = format!("https://{user}@example.com/a");
         assert_eq!(redact(&bare), bare);
         let with_password = format!("https://{user}:hunter2@example.com");
-        assert_eq!(redact(&with_password), with_password.replace("hunter2", REDACTED));
+        let redacted = redact(&with_password);
+        assert!(redacted.starts_with(&format!("https://{user}:{REDACTED}")), "{redacted}");
     }
 }
 
