@@ -18,7 +18,7 @@ pub const PRODUCT: &Product = &Product {
     unattended_words: &["exec", "e", "review"],
     resuming_words: &["resume", "fork"],
     model_flags: &["-m", "--model"],
-    no_transcript_flags: &[],
+    no_transcript_flags: &["--ephemeral"],
     home_variable: "CODEX_HOME",
     launch_variable: None,
     config_dir,
