@@ -1,6 +1,7 @@
 //! What every transcript reader writes to: it pairs each call with its result, and queues events.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -44,6 +45,7 @@ pub struct Carried {
 
 #[derive(Default)]
 pub struct Recorder {
+    file: Hash,
     /// That of the latest row that gave one, in milliseconds since 1970.
     pub time: u64,
     pub cwd: String,
@@ -60,8 +62,17 @@ pub struct Recorder {
 }
 
 impl Recorder {
+    pub fn of_file(path: &Path) -> Self {
+        Self { file: Hash::of(path.as_os_str().as_encoded_bytes()), ..Self::default() }
+    }
+
+    /// With nothing to date it, a row cannot be shown to be a copy of one in another file.
     pub fn stamp(&self) -> Hash {
-        self.carried.stamp.unwrap_or_else(|| Hash::of(self.time.to_le_bytes()))
+        match (self.carried.stamp, self.time) {
+            (Some(stamp), _) => stamp,
+            (None, 0) => self.file,
+            (None, time) => Hash::of(time.to_le_bytes()),
+        }
     }
 
     /// The usage of a request that the current row records.

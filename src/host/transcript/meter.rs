@@ -109,7 +109,7 @@ impl Cursor {
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(self.offset))?;
         let mut lines = Lines::growing(BufReader::new(file));
-        let mut out = Recorder::default();
+        let mut out = Recorder::of_file(path);
         out.skips_calls = true;
         out.carried = self.carried.clone();
         let mut reader = host.transcripts().reader(path, Layout::Rows, &mut out);

@@ -52,6 +52,10 @@ impl SessionFiles {
 
 /// The files of a live session's subagents, or only those that were written `since` a time.
 pub fn subagent_files(host: &dyn Host, main: &Path, since: Option<SystemTime>) -> Vec<PathBuf> {
+    // A session that keeps no transcript names none.
+    if main.as_os_str().is_empty() {
+        return Vec::new();
+    }
     with_subagents(host, main, since).into_iter().skip(1).map(|each| each.source.path).collect()
 }
 

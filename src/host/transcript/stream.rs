@@ -83,7 +83,7 @@ impl<'a> Stream<'a> {
     }
 
     fn open(&mut self, Transcript { source, opening }: &'a Transcript) -> std::io::Result<()> {
-        let mut out = Recorder::default();
+        let mut out = Recorder::of_file(&source.path);
         out.time = opening.time;
         out.cwd = opening.cwd.clone().unwrap_or_default();
         out.agent_id = opening.parent.as_ref().map(|_| opening.thread.clone());
@@ -102,7 +102,7 @@ impl<'a> Stream<'a> {
     fn drop_copied_calls(&mut self, record: &mut Record) {
         let Kind::MessageEnded { calls, usage } = &mut record.event.kind else { return };
         // Behind a gateway every call can have one id, so only a message's own are compared.
-        let message = usage.as_ref().map(|usage| usage.message).unwrap_or_default();
+        let message = usage.as_ref().map_or(record.stamp, |usage| usage.message);
         calls.retain(|call| {
             call.id.as_ref().is_none_or(|id| self.seen.insert(message.then(id).and(call.key)))
         });

@@ -179,3 +179,24 @@ fn copilots_totals_count_where_no_request_was_recorded() {
         assert_eq!(spent(&sandbox).0, expected);
     }
 }
+
+#[test]
+fn rows_without_an_id_or_a_time_are_not_taken_for_copies() {
+    let sandbox = Sandbox::new();
+    let request = |row: u32| {
+        let call =
+            json!({"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "ls"}});
+        let message = json!({"content": [call], "usage": {"input_tokens": 10}});
+        let result = json!({"content": [{"type": "tool_result", "tool_use_id": "t"}]});
+        lines(&[
+            json!({"type": "assistant", "uuid": row, "cwd": sandbox.project, "message": message}),
+            json!({"type": "user", "message": result}),
+        ])
+    };
+    for session in ["s1", "s2"] {
+        let file = claude_file(&sandbox, &format!("p/{session}.jsonl"));
+        sandbox.write(&file, request(1) + &request(2));
+        assert_eq!(budgeted(&sandbox, "claude", session, &file).0, 20);
+    }
+    assert_eq!(spent(&sandbox).0, 40);
+}

@@ -106,6 +106,10 @@ impl RowReader {
         if !row.kind.is("user") {
             return;
         }
+        if out.skips_calls {
+            // No call is open to show where a message without an id ends.
+            return self.close_all(out);
+        }
         let results = message.blocks("tool_result").count();
         for block in message.blocks("tool_result") {
             self.take_result(out, block, row.tool_use_result.raw().filter(|_| results == 1));
