@@ -137,7 +137,8 @@ impl Info<'_> {
         // A fork gives its copies new ids, and leaves the rest as it was.
         let kept = [self.time.created, self.time.completed.unwrap_or(0), tokens.total()];
         Some(Usage {
-            message: Hash::of(&*self.id.text()),
+            // An export that was redacted for sharing can have one id for several messages.
+            message: Hash::of(&*self.id.text()).then(self.time.created.to_le_bytes()),
             identity: Hash::of(kept.map(u64::to_le_bytes).concat()),
             model: self.model.owned(),
             tokens,

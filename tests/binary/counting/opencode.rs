@@ -64,6 +64,15 @@ fn a_forks_copies_count_once_under_their_new_ids() {
 }
 
 #[test]
+fn messages_whose_ids_were_redacted_each_count() {
+    let sandbox = with_sessions(&["ses_main"]);
+    export(&sandbox, "ses_main", json!({}), &vec![failure(); 2]);
+    let text = sandbox.read(sandbox.root.join("ses_main"));
+    sandbox.write("shared.json", text.replace("ses_main_0", "X").replace("ses_main_1", "X"));
+    assert_eq!(totals(&sandbox, &["shared.json"])["tokens"], 2000);
+}
+
+#[test]
 fn a_failed_export_is_named_with_its_cause() {
     let sandbox = with_sessions(&["ses_lost", "ses_main"]);
     assert_eq!(sandbox.run(&["usage"]).code, 1);
