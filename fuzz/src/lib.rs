@@ -1,7 +1,7 @@
 //! What each fuzz target feeds to a parser, and what must hold afterwards.
 
 use retry_breaker::engine::call::{self, Action, Call, Hash, Request, Response};
-use retry_breaker::engine::event::{Kind, Reply};
+use retry_breaker::engine::event::Kind;
 use retry_breaker::engine::step::{self, Origin, Recorded};
 use retry_breaker::engine::text::redact::redact;
 use retry_breaker::engine::{Context, Session, Settings};
@@ -11,7 +11,7 @@ use retry_breaker::host::{self, intake};
 /// What is stored and shown holds no control character, and survives the store.
 fn check(call: &Call) {
     let error = call.failure().map_or("", |failure| &failure.error);
-    assert!(!call.label.contains(char::is_control) && !error.contains(char::is_control));
+    assert!(!call.label.text().contains(char::is_control) && !error.contains(char::is_control));
     assert_eq!(&serde_json::from_str::<Call>(&serde_json::to_string(call).unwrap()).unwrap(), call);
 }
 

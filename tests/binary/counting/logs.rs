@@ -32,14 +32,12 @@ fn each_hosts_log_gives_its_calls_its_tokens_and_its_loop() {
 
 #[test]
 fn a_loop_scripts_log_holds_several_runs_among_its_own_output() {
-    for (host, old, new) in [
-        ("codex", "01a2c242", "01a2c243"),
-        ("gemini", "14:4", "15:4"),
-        ("opencode", "17985555", "17985556"),
-    ] {
+    for host in ["codex", "gemini", "opencode"] {
         let sandbox = Sandbox::new();
         let first = log(host);
-        let later = first.replace(old, new);
+        // Another thread, an hour later, and later times in milliseconds and in the calls' ids.
+        let changes = [("01a2c242", "01a2c243"), ("T14:", "T15:"), ("1798555", "1798559")];
+        let later = changes.iter().fold(first.clone(), |log, (old, new)| log.replace(old, new));
         sandbox.write("one.log", &first);
         sandbox.write("two.log", format!("=== run 1 ===\n{first}=== run 2 ===\n{later}"));
         sandbox.write("copy.log", &first);
