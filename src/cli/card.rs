@@ -25,6 +25,9 @@ pub struct Args {
     /// Make the card from this transcript
     #[arg(long, value_name = "FILE", conflicts_with = "session")]
     transcript: Option<PathBuf>,
+    /// The incident with this id, as `report` gives it [default: the session's latest]
+    #[arg(long, value_name = "ID")]
+    incident: Option<u64>,
     /// Print only the goal, the findings and the next action, as a prompt for a fresh session
     #[arg(long, conflicts_with = "json")]
     prompt: bool,
@@ -38,9 +41,14 @@ pub struct Args {
 
 pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
     let source = match &args.transcript {
-        Some(file) => in_file(file, workspace)?,
-        None => in_store_or_transcripts(args.session.as_deref(), workspace)?,
+        Some(file) => in_file(file, args.incident, workspace)?,
+        None => in_store_or_transcripts(args.session.as_deref(), args.incident, workspace)?,
     };
+    if let (None, Some(id)) = (&source, args.incident) {
+        bail!(
+            "no incident there has the id {id}: `retry-breaker report` gives each loop's command"
+        );
+    }
     let card = source.map(Card::of);
     let scope =
         if args.session.is_some() || args.transcript.is_some() { "session" } else { "project" };
@@ -94,8 +102,12 @@ pub fn session_in_question(
 }
 
 /// A session that was never hooked, or only after its loop, has its card in its transcript.
-fn in_store_or_transcripts(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>> {
-    let stored = in_store(named, workspace);
+fn in_store_or_transcripts(
+    named: Option<&str>,
+    wanted: Option<u64>,
+    workspace: &Workspace,
+) -> Result<Option<Source>> {
+    let stored = in_store(named, wanted, workspace);
     let Some(named) = named.filter(|named| !named.is_empty()) else { return stored };
     if matches!(stored, Ok(Some(_))) {
         return stored;
@@ -110,7 +122,7 @@ fn in_store_or_transcripts(named: Option<&str>, workspace: &Workspace) -> Result
         bail!("{} sessions start with `{named}`: give more of the id", found.len() + 1);
     }
     let project = Project::around(Path::new(files.cwd().unwrap_or_default()), None);
-    replayed(files, workspace, || workspace.transcripts(&project).sessions)
+    replayed(files, wanted, workspace, || workspace.transcripts(&project).sessions)
 }
 
 /// Those whose ids start so, with their ids, the latest last.
@@ -125,14 +137,19 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
     named.into_iter().map(|(_, id, files)| (id, files)).collect()
 }
 
-fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>> {
+fn in_store(
+    named: Option<&str>,
+    wanted: Option<u64>,
+    workspace: &Workspace,
+) -> Result<Option<Source>> {
     let mut incidents = log::incidents(workspace.store()?, workspace.now);
     // Stuck runs that still hold the project come before what happened within the latest of them.
     let history = workspace.history();
     incidents.sort_by_key(|entry| history.incidents().all(|open| open.entry.id != entry.id));
+    incidents.sort_by_key(|entry| Some(entry.id.number()) != wanted);
     let Some(id) = session_in_question(named, &incidents, workspace)? else { return Ok(None) };
     incidents.retain(|entry| entry.session_id == id);
-    let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
+    let Some(incident) = Source::take_main(&mut incidents, wanted) else { return Ok(None) };
     let files = workspace.store()?.session(&id);
     let session = files.read().unwrap_or_default();
     let transcript = transcript::find(host::stored(&incident.host), &session.transcript, &id);
@@ -157,7 +174,7 @@ fn in_store(named: Option<&str>, workspace: &Workspace) -> Result<Option<Source>
     Ok(Some(Source { incident, other_incidents: incidents, record, runs, story, folder }))
 }
 
-fn in_file(file: &Path, workspace: &Workspace) -> Result<Option<Source>> {
+fn in_file(file: &Path, wanted: Option<u64>, workspace: &Workspace) -> Result<Option<Source>> {
     let files =
         match Format::of(&transcript::Source::file(file)).with_context(|| unreadable(file))? {
             Format::Transcript(host, _) => SessionFiles::of(host, file),
@@ -166,13 +183,14 @@ fn in_file(file: &Path, workspace: &Workspace) -> Result<Option<Source>> {
                 bail!("{} is not the transcript of any known client", file.display())
             }
         };
-    replayed(files, workspace, Vec::new)
+    replayed(files, wanted, workspace, Vec::new)
 }
 
 /// A session without an incident of its own may be one of several stuck runs, which only its
 /// `neighbours` can show.
 fn replayed(
     files: SessionFiles,
+    wanted: Option<u64>,
     workspace: &Workspace,
     neighbours: impl FnOnce() -> Vec<SessionFiles>,
 ) -> Result<Option<Source>> {
@@ -180,12 +198,12 @@ fn replayed(
     let session_id = &files.id();
     let mut past = PastSession::named(session_id);
     play_all(&[Recording::Transcript(files.clone())], &settings, workspace, &mut past)?;
-    if past.incidents.is_empty() {
+    if !past.incidents.iter().any(|entry| wanted.is_none_or(|id| entry.id.number() == id)) {
         let all: Vec<_> = neighbours().into_iter().map(Recording::Transcript).collect();
         play_all(&all, &settings, workspace, &mut past)?;
     }
     let PastSession { mut incidents, record, .. } = past;
-    let Some(incident) = Source::take_main(&mut incidents) else { return Ok(None) };
+    let Some(incident) = Source::take_main(&mut incidents, wanted) else { return Ok(None) };
     Ok(Some(Source {
         story: read_story(&files, &incident)?,
         incident,

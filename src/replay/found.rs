@@ -19,6 +19,10 @@ pub struct Found {
     /// The calls up to and including the one at which it fired, and those after it.
     pub before: Vec<Step>,
     pub after: Vec<Step>,
+    /// The index of its first round among `before`, where that is known.
+    pub began: Option<usize>,
+    /// The call after which it no longer stood.
+    pub ended_by: Option<Step>,
     /// From the first of the repeated calls among `before` to the alarm.
     pub spent_before: Effort,
     /// From the alarm to the last time that the loop went round.
@@ -29,10 +33,11 @@ pub struct Found {
     pub told_model: Vec<String>,
 }
 
-/// A call near an alarm.
+/// A call near an alarm, or the end of a turn that the person did not ask for.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub mark: Mark,
+    pub is_forced_turn: bool,
     pub label: Label,
     pub error: Option<ErrorLine>,
     key: Hash,
@@ -45,11 +50,24 @@ impl Step {
     pub(super) fn of(call: &Call, uncharged: Effort) -> Self {
         Self {
             mark: Mark::of(call),
+            is_forced_turn: false,
             label: call.label.clone(),
             error: call.failure().map(|failure| failure.error.clone()),
             key: call.key,
             root_error: call.failure().map(|failure| failure.root),
             uncharged,
+        }
+    }
+
+    pub(super) fn of_forced_turn(reason: Label) -> Self {
+        Self {
+            mark: Mark::Waited,
+            is_forced_turn: true,
+            label: reason,
+            error: None,
+            key: Hash::default(),
+            root_error: None,
+            uncharged: Effort::default(),
         }
     }
 
@@ -67,6 +85,8 @@ impl Found {
             identity: entry.id,
             before: Vec::new(),
             after: Vec::new(),
+            began: None,
+            ended_by: None,
             spent_before: Effort::default(),
             spent_after: Effort::default(),
             last_round_at: entry.at,

@@ -63,10 +63,12 @@ impl SessionTracker {
         for incident in applied.session.own_loops() {
             let entry = &incident.entry;
             let Some((at, unsettled)) = self.open.get_mut(&entry.id) else {
+                let is_of_turns =
+                    matches!(applied.event.kind, Kind::TurnEnded(_)) && !trail.turns.is_empty();
                 self.open.insert(entry.id, (played.found.len(), Effort::default()));
                 played.found.push(Found {
                     identity: trail.chain.then(entry.rule.name()).then(entry.at.to_le_bytes()),
-                    before: trail.steps.clone(),
+                    before: if is_of_turns { trail.turns.clone() } else { trail.steps.clone() },
                     ..Found::new(entry.clone(), applied.file, applied.task, decision)
                 });
                 continue;
@@ -146,6 +148,7 @@ impl<'a> Tracker<'a> {
         let trail = Hash::of(&session.id).then(agent.unwrap_or_default());
         let trail = self.trails.entry(trail).or_default();
         let found = &mut self.played.found;
+        trail.follow_turns(event);
         trail.follow_open(&applied, &decision.model, found);
         let incident = session.find(agent).and_then(|own| own.incident.as_ref());
         for call in applied.calls {
@@ -153,13 +156,15 @@ impl<'a> Tracker<'a> {
             let fired_here =
                 |entry: &mut Entry| entry.tool_use_id == call.id && !entry.rule.is_wide();
             for entry in opened.extract_if(.., fired_here) {
-                let mut spent_before = Effort::default();
-                if let Some(incident) = incident.filter(|incident| incident.entry.id == entry.id) {
-                    spent_before = trail.open(found.len(), incident.calls.step, entry.count);
-                }
+                let (began, spent_before) = match incident.filter(|open| open.entry.id == entry.id)
+                {
+                    Some(incident) => trail.open(found.len(), incident.calls.step, entry.count),
+                    None => Default::default(),
+                };
                 found.push(Found {
                     identity: trail.chain.then(entry.rule.name()),
                     before: trail.steps.clone(),
+                    began,
                     spent_before,
                     ..Found::new(entry, file, applied.task, &decision)
                 });

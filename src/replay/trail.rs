@@ -3,7 +3,8 @@
 use super::applied::Applied;
 use super::effort::Effort;
 use super::found::{Found, Step};
-use crate::engine::call::{Call, Hash};
+use crate::engine::call::{Call, Hash, Label};
+use crate::engine::event::{Event, Kind};
 use crate::engine::recent::remember;
 
 const STEPS_BEFORE: usize = 16;
@@ -12,6 +13,10 @@ const STEPS_AFTER: usize = 40;
 #[derive(Default)]
 pub struct Trail {
     pub steps: Vec<Step>,
+    /// The forced turns in a row and their calls.
+    pub turns: Vec<Step>,
+    /// The prompt that started the turn under way, unless it was the person's.
+    sent_back_by: Option<Label>,
     /// All of this turn's calls, hashed.
     pub chain: Hash,
     /// The index of its open incident, and what has been spent since that last went round.
@@ -28,12 +33,31 @@ impl Trail {
         if call.ran() {
             let share = if self.open.is_some() { Effort::default() } else { effort.per_call() };
             remember(&mut self.steps, STEPS_BEFORE, Step::of(call, share));
+            if !self.turns.is_empty() || self.sent_back_by.is_some() {
+                remember(&mut self.turns, STEPS_BEFORE, Step::of(call, Effort::default()));
+            }
+        }
+    }
+
+    pub fn follow_turns(&mut self, event: &Event) {
+        match &event.kind {
+            Kind::Prompt(_) if event.is_persons_prompt() => {
+                self.turns.clear();
+                self.sent_back_by = None;
+            }
+            Kind::Prompt(prompt) => self.sent_back_by = Some(Label::of(&prompt.text)),
+            Kind::TurnEnded(end) if end.forced || self.sent_back_by.is_some() => {
+                let reason = self.sent_back_by.take();
+                let reason = reason.unwrap_or_else(|| Label::of("sent back by a hook or a goal"));
+                remember(&mut self.turns, STEPS_BEFORE, Step::of_forced_turn(reason));
+            }
+            _ => {}
         }
     }
 
     /// Follows the incident that will have this `index` among those found, and that last went round
-    /// at `step`. Returns what its `rounds` so far took.
-    pub fn open(&mut self, index: usize, step: u32, rounds: u32) -> Effort {
+    /// at `step`. Returns where its `rounds` so far began, and what they took.
+    pub fn open(&mut self, index: usize, step: u32, rounds: u32) -> (Option<usize>, Effort) {
         self.open = Some(index);
         self.step = step;
         self.unsettled.clear();
@@ -48,6 +72,8 @@ impl Trail {
         let own = applied.session.find(applied.event.agent().id);
         let incident = own.and_then(|own| own.incident.as_ref());
         let Some(incident) = incident.filter(|incident| incident.entry.id == open.entry.id) else {
+            let last = applied.calls.iter().rfind(|call| call.ran());
+            open.ended_by = last.map(|call| Step::of(call, Effort::default()));
             self.open = None;
             return;
         };
@@ -65,10 +91,11 @@ impl Trail {
     }
 
     /// What the `rounds` that led up to the latest call took, with the calls between them.
-    fn charge_lead_up(&mut self, rounds: u32) -> Effort {
-        let Some(alarm) = self.steps.last() else { return Effort::default() };
+    fn charge_lead_up(&mut self, rounds: u32) -> (Option<usize>, Effort) {
+        let Some(alarm) = self.steps.last() else { return Default::default() };
         let repeats = (0..self.steps.len()).rev().filter(|&at| self.steps[at].repeats(alarm));
-        let first = repeats.take(rounds as usize).last().unwrap_or(self.steps.len());
-        self.steps[first..].iter_mut().map(|step| std::mem::take(&mut step.uncharged)).sum()
+        let began = repeats.take(rounds as usize).last();
+        let since = &mut self.steps[began.unwrap_or_default()..];
+        (began, since.iter_mut().map(|step| std::mem::take(&mut step.uncharged)).sum())
     }
 }

@@ -151,6 +151,14 @@ fn another_job_an_edit_or_the_help_is_no_fix() {
 }
 
 #[test]
+fn a_check_that_passes_on_other_code_is_no_fix() {
+    let red = "FAIL a.test.ts > totals\nTests  1 failed (1)";
+    for other in ["cd api && npm test", "npm test -- b.test.ts"] {
+        assert_eq!(recurring(&vec![mended("npm test", red, &[other]); 3]), Vec::<Value>::new());
+    }
+}
+
+#[test]
 fn a_tool_that_was_refused_or_explains_itself_has_no_line() {
     let write = |text| json!({"file_path": "plan.md", "content": text});
     let read = |path| json!({"file_path": path});

@@ -60,6 +60,29 @@ fn a_loop_has_its_task_its_cost_and_a_card_that_works() {
     assert_mentions(&sandbox.run(&["card", "past-0"]).ok(), &[TASK, "`make` failed 5 times"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn each_loops_command_prints_its_own_card_whatever_the_files_name() {
+    let sandbox = Sandbox::new();
+    let flash = json!({"bash": "flash", "fail": "Exit code 1\nerror: no device"});
+    let steps = json!([{"repeat": 3, "steps": [failing_make()]}, {"prompt": TASK}, {"repeat": 3, "steps": [flash]}]);
+    let lines = PastSession::new(&sandbox, "two", HOUR).play(steps).lines();
+    for name in ["it's.jsonl", "a\tb\u{1b}[1m.jsonl"] {
+        sandbox.write(name, &lines);
+        let report = sandbox.report(&[name]);
+        assert_eq!(column(&report["loops"], "call"), json!(["flash", "make"]));
+        for past in report["loops"].as_array().unwrap() {
+            let words =
+                past["card"].as_str().unwrap().replacen("retry-breaker", "printf '%s\\0'", 1);
+            let split = std::process::Command::new("sh").args(["-c", &words]).output().unwrap();
+            let split = String::from_utf8(split.stdout).unwrap();
+            let args: Vec<&str> = split.split_terminator('\0').chain(["--json"]).collect();
+            assert_eq!(sandbox.run(&args).json_lines()[0]["incident"]["call"], past["call"]);
+        }
+    }
+    assert_eq!(sandbox.run(&["card", "--incident", "1", "--transcript", "it's.jsonl"]).code, 1);
+}
+
 #[test]
 fn card_finds_a_session_that_was_never_hooked() {
     let sandbox = Sandbox::new();

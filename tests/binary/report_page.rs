@@ -151,3 +151,33 @@ fn the_page_has_the_costliest_failures_even_if_they_have_stopped() {
     assert!(screen.lines().count() < 40, "{screen}");
     assert_mentions(&sandbox.read("page.html"), &["50 costliest of 61", "<code>costly</code>"]);
 }
+
+#[test]
+fn an_unfolded_loop_shows_where_it_began_and_what_ended_it() {
+    let sandbox = Sandbox::new();
+    let failing = json!({"bash": "make", "fail": "Exit code 2\nerror: no rule"});
+    let steps = json!([{"bash": "ls", "ok": "a"}, {"repeat": 4, "steps": [failing]}, {"bash": "make", "ok": "built"}]);
+    sandbox.past_sessions(&[steps]);
+    sandbox.run(&["report", "--html", "page.html"]).ok();
+    let page = sandbox.read("page.html");
+    let notes = page.split("<li>").skip(1).map(|item| {
+        let item = item.split("</li>").next().unwrap();
+        ["began", "alarm", "ended it"].into_iter().find(|note| item.contains(note)).unwrap_or("")
+    });
+    assert_eq!(notes.collect::<Vec<_>>(), ["", "began", "", "alarm", "", "ended it"]);
+}
+
+#[test]
+fn a_loop_of_forced_turns_shows_those() {
+    let sandbox = Sandbox::new();
+    let turn = [
+        json!({"prompt": "Stop hook feedback: the list is not done"}),
+        json!({"answer": "It is."}),
+    ];
+    let steps = json!([{"prompt": "Go"}, {"bash": "ls", "ok": "a"}, {"answer": "Done."}, {"repeat": 5, "steps": turn}]);
+    sandbox.past_sessions(&[steps]);
+    sandbox.run(&["report", "--html", "page.html"]).ok();
+    let page = sandbox.read("page.html");
+    assert_mentions(&page, &["forced turns in a row", ">forced</span>"]);
+    assert!(!page.contains("<code>ls</code>"), "{page}");
+}

@@ -107,10 +107,16 @@ fn figures(report: &Report) -> Vec<Figure> {
     figures
 }
 
-/// A loop's calls in order, each with whether the alarm came at it.
-fn steps(found: &Found) -> impl Iterator<Item = (&Step, bool)> {
-    let all = found.before.iter().chain(&found.after).enumerate();
-    all.map(|(index, step)| (step, index + 1 == found.before.len()))
+/// A loop's calls in order, each with what marks it: `began`, `alarm`, `ended it` or nothing.
+fn steps(found: &Found) -> impl Iterator<Item = (&Step, &'static str)> {
+    let mark = |index| match index {
+        _ if index + 1 == found.before.len() => "alarm",
+        _ if Some(index) == found.began => "began",
+        _ => "",
+    };
+    let rounds = found.before.iter().chain(&found.after).enumerate();
+    let rounds = rounds.map(move |(index, step)| (step, mark(index)));
+    rounds.chain(found.ended_by.iter().map(|step| (step, "ended it")))
 }
 
 /// A sentence's pieces, each with whether it stood between backticks.
@@ -120,6 +126,7 @@ fn pieces(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
 
 fn mark_name(step: &Step) -> &'static str {
     match step.mark {
+        _ if step.is_forced_turn => "forced",
         Mark::Passed => "passed",
         Mark::Failed => "failed",
         Mark::Edited => "edited",

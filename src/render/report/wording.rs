@@ -1,10 +1,13 @@
 //! The phrases that the report's screen, page and JSON share.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::engine::Scope;
 use crate::engine::prices::{self, Money};
 use crate::engine::text::file_name;
+use crate::engine::text::redact::redact;
 use crate::engine::units::{show_count, show_duration};
 use crate::host;
 use crate::render::markdown;
@@ -190,19 +193,44 @@ pub fn work(group: &RunGroup) -> String {
 /// The command that prints a loop's card, if one can. `by_file` says that the transcripts were
 /// named by their paths, so that an id may not find them.
 pub fn card_command(past: &PastLoop, by_file: bool) -> Option<String> {
-    let quoted = |text: &str| Some(shlex::try_quote(text).ok()?.into_owned());
+    let which = if past.shares_session {
+        format!("--incident {} ", past.entry.id.number())
+    } else {
+        String::new()
+    };
     if past.was_logged || !by_file {
         let id = short_id(&past.entry.session_id);
         let separator = if id.starts_with('-') { "-- " } else { "" };
-        return Some(format!("retry-breaker card {separator}{}", quoted(&id)?));
+        return Some(format!(
+            "retry-breaker card {which}{separator}{}",
+            shlex::try_quote(&id).ok()?
+        ));
     }
     // No one transcript shows that runs were stuck.
     if past.entry.rule.scope() == Scope::Project {
         return None;
     }
-    let file = one_line(&path(past.replayed.as_ref()?.transcript.as_ref()?));
+    let file = shell_word(past.replayed.as_ref()?.transcript.as_ref()?)?;
     let separator = if file.starts_with('-') { "=" } else { " " };
-    Some(format!("retry-breaker card --transcript{separator}{}", quoted(&file)?))
+    Some(format!("retry-breaker card {which}--transcript{separator}{file}"))
+}
+
+/// The path as a shell reads it, in printable characters. `None` if it seems to hold a secret.
+fn shell_word(file: &Path) -> Option<String> {
+    if matches!(redact(&file.to_string_lossy()), Cow::Owned(_)) {
+        return None;
+    }
+    if let Some(text) = file.to_str().filter(|text| one_line(&path(file)) == *text) {
+        return Some(shlex::try_quote(text).ok()?.into_owned());
+    }
+    let escape = |byte: &u8| match byte {
+        b'/' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(*byte).to_string()
+        }
+        _ => format!("\\{byte:03o}"),
+    };
+    let escaped: String = file.as_os_str().as_encoded_bytes().iter().map(escape).collect();
+    Some(format!("\"$(printf '{escaped}')\""))
 }
 
 /// Joins the parts that are not empty.

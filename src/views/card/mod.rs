@@ -106,7 +106,11 @@ pub struct RunRow {
 
 impl Source {
     /// Takes out the latest incident, unless that is only a tripwire set off by an earlier one.
-    pub fn take_main(incidents: &mut Vec<Entry>) -> Option<Entry> {
+    pub fn take_main(incidents: &mut Vec<Entry>, wanted: Option<u64>) -> Option<Entry> {
+        if let Some(id) = wanted {
+            let index = incidents.iter().position(|entry| entry.id.number() == id)?;
+            return Some(incidents.remove(index));
+        }
         if incidents.is_empty() {
             return None;
         }

@@ -12,6 +12,8 @@ pub struct PastLoop {
     pub entry: Entry,
     pub project: String,
     pub was_logged: bool,
+    /// Its session has other incidents too.
+    pub shares_session: bool,
     /// `None` when only the log knows of it.
     pub replayed: Option<Found>,
 }
@@ -30,11 +32,23 @@ impl PastLoop {
             }
             None => {}
         }
-        Self { entry, project: String::new(), was_logged, replayed: Some(found) }
+        Self {
+            entry,
+            project: String::new(),
+            was_logged,
+            shares_session: false,
+            replayed: Some(found),
+        }
     }
 
     pub(super) fn logged(entry: Entry) -> Self {
-        Self { entry, project: String::new(), was_logged: true, replayed: None }
+        Self {
+            entry,
+            project: String::new(),
+            was_logged: true,
+            shares_session: false,
+            replayed: None,
+        }
     }
 
     pub fn task(&self) -> &str {

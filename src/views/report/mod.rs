@@ -78,6 +78,8 @@ pub struct ReportBuilder<'a> {
     sessions: Vec<SessionTotals>,
     recurrences: Recurrences,
     loops: Loops,
+    /// How many incidents each session has, also from before the time that is covered.
+    incidents: BTreeMap<Hash, u32>,
     runs: Runs,
 }
 
@@ -91,6 +93,7 @@ impl<'a> ReportBuilder<'a> {
             sessions: Vec::new(),
             recurrences: Recurrences::default(),
             loops: Loops::default(),
+            incidents: BTreeMap::new(),
             runs: Runs::default(),
         }
     }
@@ -108,6 +111,7 @@ impl<'a> ReportBuilder<'a> {
     /// `covers` says whether a logged incident belongs here although its session was not read.
     pub fn finish(mut self, covers: impl Fn(&Entry) -> bool) -> Report {
         for (entry, was_read) in std::mem::take(&mut self.logged) {
+            self.count_incident(&entry);
             let is_recent = entry.at >= self.options.start();
             let is_current = is_recent || self.options.standing.contains(&entry.id);
             if !is_current || !(was_read || covers(&entry)) {
@@ -130,15 +134,23 @@ impl<'a> ReportBuilder<'a> {
             }
         }
         self.sessions.sort_by_key(|session| session.ended);
+        let mut loops = self.loops.finish();
+        for past in &mut loops {
+            past.shares_session = self.incidents.get(&Hash::of(&past.entry.session_id)) > Some(&1);
+        }
         Report {
             since: self.options.since,
             totals: self.totals,
             days: self.days,
             sessions: self.sessions,
             recurring,
-            loops: self.loops.finish(),
+            loops,
             runs: self.runs.finish(self.options.now),
         }
+    }
+
+    fn count_incident(&mut self, entry: &Entry) {
+        *self.incidents.entry(Hash::of(&entry.session_id)).or_default() += 1;
     }
 
     fn add_loop(&mut self, mut past: PastLoop) {
@@ -195,6 +207,7 @@ impl Listener for ReportBuilder<'_> {
     }
 
     fn add_incident(&mut self, found: Found) {
+        self.count_incident(&found.entry);
         if found.last_round_at >= self.options.start() && matches!(found.entry.rule, Cause::Loop(_))
         {
             let project_of = self.options.project_of;

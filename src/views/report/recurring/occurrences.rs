@@ -141,7 +141,13 @@ impl Occurrence {
             Shape::First => self.interest == Interest::Always || is_preparation(&fix.new),
             // With other arguments, a check that found fault checks something else.
             Shape::Flag | Shape::Spelling | Shape::Quotes => self.interest != Interest::IfSetUp,
-            _ => true,
+            // In another folder, the same command may check other code.
+            Shape::Folder => {
+                let Attempt { kind, command, .. } = &self.sample.attempt;
+                let went_down = fix.command.folder.starts_with(&command.folder);
+                kind::is_known(*kind) || (self.interest != Interest::IfSetUp && went_down)
+            }
+            Shape::Program | Shape::Runner | Shape::Unwrapped => true,
         }
     }
 }
