@@ -9,6 +9,7 @@ pub mod user_file;
 #[cfg(windows)]
 pub mod windows;
 
+#[cfg(unix)]
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
