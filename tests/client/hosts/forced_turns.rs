@@ -55,5 +55,5 @@ fn run_ends_copilots_autopilot_when_it_idles() {
     let ran = sandbox.run(&[&["run", "--"], client.host.command_line(), &autopilot].concat());
     assert_eq!(ran.code, 4, "{ran:?}");
     assert_requests("autopilot", &client.stage.model.requests(), 7);
-    assert_eq!(sandbox.run(&["replay", "--json"]).json_lines()[0]["rule"], "idle-turns");
+    assert_eq!(sandbox.log()[0]["rule"], "idle-turns");
 }
