@@ -104,6 +104,17 @@ fn copilots_autopilot_is_not_the_person() {
 }
 
 #[test]
+fn replay_sees_autopilot_too() {
+    let sandbox = Sandbox::new();
+    let start = json!({"type": "session.start", "data": {"sessionId": "s"}});
+    let nudge =
+        json!({"type": "user.message", "data": {"content": "", "transformedContent": AUTOPILOT}});
+    sandbox.write("events.jsonl", format!("{start}\n{}", format!("{nudge}\n").repeat(6)));
+    let found = sandbox.run(&["replay", "--json", "events.jsonl"]).json_lines();
+    assert_eq!(found[0]["rule"], "idle-turns");
+}
+
+#[test]
 fn an_opencode_plugin_is_known_by_sending_one_prompt_again_at_once() {
     let turns = |part: Value, seconds: i64, works: bool| {
         parked_after(|sandbox, turn| {

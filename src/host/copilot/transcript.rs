@@ -155,7 +155,8 @@ impl Reader for EventReader {
                 }
             }
             "user.message"
-                if data.content.is("") && data.transformed_content.text().contains(AUTOPILOT) =>
+                if data.content.string().is_none()
+                    && data.transformed_content.text().contains(AUTOPILOT) =>
             {
                 out.push(Kind::turn_ended());
                 out.push(Kind::Prompt(Prompt::new(Sender::Agent, AUTOPILOT)));
