@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Call, Class, Hash, Label};
 use super::decision::Decision;
-use super::entry::{Ending, Entry};
+use super::entry::{Cause, Ending, Entry};
 use super::record::{Changes, Obstacle};
 use super::rules::{Advice, Shape, Streak, Verdict};
 use super::words;
@@ -106,6 +106,7 @@ impl Incident {
             // Another form of streak carries the loop on, and its count has another scale.
             self.warned_at = streak.limit;
         }
+        self.entry.rule = Cause::Loop(streak.shape.rule());
         self.verdict = streak.verdict;
         if streak.verdict != Verdict::Certain {
             // Rounds that may have been deliberate do not bring the early parking any nearer.
@@ -126,7 +127,13 @@ impl Incident {
 
     /// Tells the person when it opens, and the model then and each time that its count has doubled.
     /// A session that was `parked` for it tells the person itself. Says whether the model was told.
-    pub fn tell(&mut self, advice: Advice, parked: bool, decision: &mut Decision) -> bool {
+    pub fn tell(
+        &mut self,
+        advice: Advice,
+        edited: &[&str],
+        parked: bool,
+        decision: &mut Decision,
+    ) -> bool {
         if self.dismissed {
             return false;
         }
@@ -134,7 +141,7 @@ impl Incident {
         let is_news = self.entry.count >= self.told_at.saturating_mul(2);
         if is_news {
             self.told_at = self.entry.count;
-            decision.model.push(words::to_model(&self.entry, advice));
+            decision.model.push(words::to_model_with_files(&self.entry, edited, advice));
         }
         if is_new && !parked {
             decision.person.push(words::to_person(&self.entry, advice));

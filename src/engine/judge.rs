@@ -8,9 +8,10 @@ use super::guards::{budget, park, tripwire};
 use super::incident::{Incident, Subject};
 use super::mark::Mark;
 use super::recent::remember;
-use super::record::{CheckRun, Movement, Obstacle};
+use super::record::{CheckRun, Movement, Obstacle, Record};
 use super::rules::{
-    Happening, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak, Verdict,
+    Happening, History, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak,
+    Verdict,
 };
 use super::session::{Activity, Session, shown_id};
 use super::words;
@@ -61,7 +62,13 @@ pub fn calls(
                 after: session.changes,
                 threshold: context.settings.threshold,
             };
-            agent.history.see(SeenCall { call, siblings: calls, run, at: moment });
+            agent.history.see(SeenCall {
+                call,
+                siblings: calls,
+                run,
+                record: &session.record,
+                at: moment,
+            });
             weigh_call(session, index, call, run, context, decision);
         }
         session.agents[index].note_run(call);
@@ -100,7 +107,12 @@ fn weigh_call(
         let leads = |streak: &Streak| Some(streak.shape) == shape;
         let is_runaway = |streak: &Streak| streak.verdict == Verdict::Runaway;
         let rounds = extended.iter().copied().filter(belongs);
-        if let Some(streak) = rounds.min_by_key(|streak| (!is_runaway(streak), !leads(streak))) {
+        let runaway = rounds.clone().find(is_runaway);
+        if let Some(mut streak) = rounds.clone().find(leads).or(runaway).or(rounds.clone().next()) {
+            // A runaway is stopped under the rule that has been following it.
+            if runaway.is_some() {
+                streak.verdict = Verdict::Runaway;
+            }
             incident.calls.step = step;
             let leaders = || crossed.iter().filter(|other| leads(other) && belongs(other));
             // A streak that is less sure keeps the incident open, but makes no call deniable.
@@ -123,7 +135,12 @@ fn weigh_call(
             }
             incident.extend(streak, call.into());
             let parked = park::if_due(incident, streak, context.settings, decision);
-            incident.tell(advice(streak), parked, decision);
+            incident.tell(
+                advice(streak),
+                &edited_in(streak, &agent.history, &session.record),
+                parked,
+                decision,
+            );
             return;
         }
         let keys = &incident.calls.keys;
@@ -144,9 +161,20 @@ fn weigh_call(
         let parked = park::if_due(&mut incident, streak, context.settings, decision);
         let agent = &mut session.agents[index];
         let advice = words::advice_for(streak.shape, call, session.record.is_flaky(call));
-        incident.tell(advice, parked, decision);
+        incident.tell(
+            advice,
+            &edited_in(streak, &agent.history, &session.record),
+            parked,
+            decision,
+        );
         agent.incident = Some(incident);
     }
+}
+
+/// The files that the attempts of a streak of failed fixes have changed.
+fn edited_in<'a>(streak: Streak, history: &History, record: &'a Record) -> Vec<&'a str> {
+    let first_edit = history.first_edit(streak);
+    first_edit.map(|edit| record.files.paths_since(edit).collect()).unwrap_or_default()
 }
 
 /// Judges an event, with the calls that were judged for it, by the rules for a whole session and by
@@ -244,7 +272,7 @@ fn weigh_streak(
     let incident = &mut session.incidents[index];
     let advice = streak.shape.advice;
     let parked = park::if_due(incident, streak, context.settings, decision);
-    if incident.tell(advice, parked, decision) && event.agent_id.is_some() && !parked {
+    if incident.tell(advice, &[], parked, decision) && event.agent_id.is_some() && !parked {
         decision.parent.push(words::to_model(&incident.entry, advice));
     }
 }

@@ -6,7 +6,10 @@ use super::entry::{Cause, Entry};
 use crate::engine::call::{Call, Class, FailureKind};
 use crate::engine::event::SIGNATURE;
 use crate::engine::rules::{Advice, Precedence, Shape};
-use crate::engine::text::counted;
+use crate::engine::text::{counted, relative, shown};
+
+const MAX_NAMED_FILES: usize = 3;
+const PATH_WIDTH: usize = 80;
 
 pub fn signed(text: &str) -> String {
     format!("{SIGNATURE}{text}")
@@ -76,6 +79,24 @@ fn class_advice(class: Class) -> Option<Advice> {
 
 pub fn to_model(entry: &Entry, advice: Advice) -> String {
     signed(&format!("{}. {}", entry.summary, advice.model))
+}
+
+/// The same, with the files that the attempts changed, the latest first.
+pub fn to_model_with_files(entry: &Entry, edited: &[&str], advice: Advice) -> String {
+    if edited.is_empty() {
+        return to_model(entry, advice);
+    }
+    let name = |path: &&str| format!("`{}`", shown(relative(path, &entry.project), PATH_WIDTH));
+    let mut names: Vec<String> = edited.iter().take(MAX_NAMED_FILES).map(name).collect();
+    if edited.len() > names.len() {
+        names.push(format!("and {} more", edited.len() - names.len()));
+    }
+    signed(&format!(
+        "{}. The changes were to {}. {}",
+        entry.summary,
+        names.join(", "),
+        advice.model
+    ))
 }
 
 /// Whether at least two fixes have failed, whose clutter stays in the context.

@@ -292,3 +292,28 @@ fn the_git_state_is_shown_in_every_state() {
     sandbox.set("PATH", "");
     shows(&sandbox, &["Unknown: git is not on PATH"]);
 }
+
+#[test]
+fn a_warning_names_the_files_that_the_failed_fixes_changed() {
+    let sandbox = Sandbox::new();
+    let fail = pytest(&["test_a"]);
+    sandbox.play(json!([edit("before.py"), fail, edit("a.py"), fail, edit("b.py")]));
+    let told = sandbox.step(fail).model;
+    assert_mentions(&told, &["`pytest` failed the same way 3 times", "were to `b.py`, `a.py`. "]);
+    assert!(!told.contains("test_a"), "{told}");
+}
+
+#[test]
+fn a_filter_neither_clears_a_finding_nor_makes_a_new_one() {
+    let cut =
+        |filter: &str, output: &str| json!({"bash": format!("pytest | {filter}"), "ok": output});
+    let sandbox = stuck_after(json!([
+        pytest(&["test_a", "test_b"]),
+        cut("grep test_b", "FAILED t.py::test_b - AssertionError: test_b"),
+        cut("tail -1", "=== 2 failed in 0.1s ==="),
+        cut("grep height", "height: 1"),
+    ]));
+    let findings = card(&sandbox)["findings"].as_array().unwrap().clone();
+    let rows: Vec<Value> = findings.iter().map(|it| json!([it["test"], it["state"]])).collect();
+    assert_eq!(json!(rows), json!([["t.py::test_a", "failing"], ["t.py::test_b", "failing"]]));
+}

@@ -73,6 +73,9 @@ pub struct Call {
     /// It passed, and printed a result to be judged that does not say all is well: it is a
     /// reproduction script, or reads off what a program made.
     pub inconclusive: bool,
+    /// Its check seemed to pass, but a filter may have kept the failure out of the output.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_hide_failure: bool,
     /// The commit that it made, as git reported it or else as it was asked for.
     pub commit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -128,6 +131,11 @@ impl Call {
 
     pub fn on_file(&self) -> bool {
         self.file.is_some()
+    }
+
+    /// It is a file tool's call that was not meant to change its file.
+    pub fn is_a_read(&self) -> bool {
+        self.on_file() && self.effect == Effect::Look && self.change != Change::Failed
     }
 
     pub fn failure(&self) -> Option<&Failure> {

@@ -118,6 +118,6 @@ fn open_terminal_retry(
     let advice = words::advice_for(streak.shape, &failed, session.record.is_flaky(call));
     let mut incident = session.new_loop(index, &failed, streak, context.now, decision);
     let parked = park::if_due(&mut incident, streak, context.settings, decision);
-    incident.tell(advice, parked, decision);
+    incident.tell(advice, &[], parked, decision);
     session.agents[index].incident = Some(incident);
 }

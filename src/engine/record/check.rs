@@ -17,7 +17,7 @@ pub struct KnownCheck {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct LastRun {
-    key: Hash,
+    pub key: Hash,
     view: Hash,
     /// The session's changes when it ended.
     pub changes: Changes,
@@ -102,11 +102,11 @@ impl LastRun {
 
     /// Whether `call` seems to pass only because its filter lets no error through.
     pub fn is_hidden_by(&self, call: &Call, before: Changes, interval: Interval) -> bool {
+        let is_unchanged = self.changes == before && interval != Interval::Edit;
         self.failing.is_some()
             && call.failure().is_none()
             && self.view != call.view
-            && self.changes == before
-            && interval != Interval::Edit
+            && (is_unchanged || call.may_hide_failure)
     }
 
     /// Makes `call` the last run, and says how it compares with this one.

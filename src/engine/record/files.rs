@@ -36,6 +36,11 @@ impl Files {
         since.take(MAX_EDITED).map(|file| file.number).collect()
     }
 
+    /// The same, by their paths.
+    pub fn paths_since(&self, edit: u32) -> impl Iterator<Item = &str> {
+        self.0.iter().rev().take_while(move |it| it.last_edit > edit).map(|it| it.path.as_str())
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|file| file.path.as_str())
     }

@@ -46,11 +46,17 @@ pub struct Trial<'a> {
     pub previous_at: Option<u32>,
     /// What lies between the two.
     pub interval: Interval,
+    /// The filters on its output. It is the default where there are none.
+    pub view: Hash,
     /// That run failed without naming a test.
     pub follows_error: bool,
 }
 
 impl Trial<'_> {
+    fn filters_anew(&self, earlier_view: Hash) -> bool {
+        self.view != earlier_view && self.view != Hash::default()
+    }
+
     fn turn_of_new_failure(&self) -> Turn {
         Turn::of(false, true, self.interval)
     }
@@ -81,7 +87,13 @@ pub struct Finding {
     pub broken_by: Vec<FileNumber>,
     pub regressions: u32,
     flaky: bool,
+    /// Its test and that test's own error, or else the stated error. It is the same in any check.
+    #[serde(default)]
+    pub identity: Hash,
+    /// Of the whole failure that it was last part of, and the filters through which that was seen.
     pub(super) signature: Hash,
+    #[serde(default)]
+    view: Hash,
     /// Another error took its place, which does not show that it was fixed.
     pub(super) displaced: bool,
     /// The number of the last edit before its last run.
@@ -108,7 +120,9 @@ impl Finding {
             broken_by: Vec::new(),
             regressions: 0,
             flaky: trial.turn_of_new_failure() == Turn::Flaked && !trial.follows_error,
+            identity: identity(test, failure),
             signature: failure.signature,
+            view: trial.view,
             displaced: false,
             judged_at: trial.at,
             breaks: vec![(trial.previous_at.unwrap_or(0), trial.at)],
@@ -123,12 +137,21 @@ impl Finding {
         }
     }
 
-    /// A failure that names no tests, or only its first few, says nothing of the others.
+    /// Whether the trial's filters may be why it looks different there. After an edit, another
+    /// error is taken for what it seems to be.
+    pub fn is_cut_from(&self, trial: &Trial) -> bool {
+        trial.filters_anew(self.view) && self.judged_at == trial.at
+    }
+
+    /// A failure that names no tests, or only its first few, says nothing of the others. Nor does
+    /// one that another filter has cut.
     pub fn is_judged_by(&self, trial: &Trial) -> bool {
         let leaves_it_open = |failure: &Failure| {
             let names_all = !failure.tests.is_empty()
                 && failure.count.is_none_or(|count| count as usize <= failure.tests.len());
-            self.test.is_some() && !names_all && !self.is_in(failure)
+            let may_be_left_out =
+                self.test.is_some() && (!names_all || trial.filters_anew(self.view));
+            !self.is_in(failure) && (may_be_left_out || self.is_cut_from(trial))
         };
         self.check == trial.check && !trial.failure.is_some_and(leaves_it_open)
     }
@@ -151,8 +174,11 @@ impl Finding {
             remember(&mut self.fixes, MAX_SPANS, span);
             self.displaced = displaced;
         }
-        if let Some(failure) = failure {
+        if let Some(failure) = failure.filter(|_| !self.is_cut_from(trial)) {
             self.error = error_of(self.test.as_deref(), failure);
+            self.identity = identity(self.test.as_deref(), failure);
+            self.signature = failure.signature;
+            self.view = trial.view;
         }
         if self.failing || failing {
             self.note_edits(edited);
@@ -209,6 +235,13 @@ impl Finding {
 
 fn overlap(these: &[EditSpan], those: &[EditSpan]) -> bool {
     these.iter().any(|this| those.iter().any(|that| this.0.max(that.0) < this.1.min(that.1)))
+}
+
+fn identity(test: Option<&str>, failure: &Failure) -> Hash {
+    let Some(test) = test else { return failure.root };
+    let mut signatures = failure.tests.iter().zip(&failure.test_signatures);
+    let own = signatures.find(|(named, _)| ***named == *test);
+    Hash::of(test).and(own.map(|(_, signature)| *signature).unwrap_or_default())
 }
 
 /// A run's one error line says nothing of the others among several failing tests, so each then has

@@ -53,6 +53,8 @@ pub struct Record {
     pub commits: Vec<String>,
     /// Of the code alone: a commit or a `mkdir` is no edit here, as no check can see it.
     changes: Changes,
+    /// The number of the last edit that was no probe, such as a debug print.
+    pub last_fix: u32,
 }
 
 /// Taking calls in.
@@ -67,6 +69,11 @@ impl Record {
         let before = self.changes;
         self.changes = before.after_effect(effect);
         if effect == Effect::Change {
+            // `cargo fmt && cargo test`, run again as it is, tries nothing new.
+            let is_rerun = self.checks.iter().any(|known| known.last.key == call.key);
+            if call.change != Change::Probe && !is_rerun {
+                self.last_fix = self.changes.certain;
+            }
             self.checks.iter_mut().for_each(|known| known.last.see_edit(call));
         }
         for path in &call.files {
@@ -84,8 +91,10 @@ impl Record {
 
     fn see_check(&mut self, call: &Call, mut check: Check, before: Changes) -> CheckRun {
         let known = self.checks.extract_if(.., |known| known.check.id == check.id).next();
-        let passed_before = known.as_ref().is_some_and(|known| !known.is_failing());
-        if call.failure().is_none() && !call.inconclusive && !passed_before {
+        // A runner that passes for the first time shows progress. A helper script that ends well
+        // does not.
+        let comes_right = known.as_ref().map_or(call.doubtful, KnownCheck::is_failing);
+        if call.failure().is_none() && !call.inconclusive && comes_right {
             self.checks.iter_mut().for_each(|other| other.last.others_advanced = true);
         }
         let mut interval = Interval::Unknown;
@@ -96,7 +105,9 @@ impl Record {
             interval = known.last.interval_to(call, before, self.changes);
             refiltered = known.last.is_refiltered_by(call, before);
             if known.last.is_hidden_by(call, before, interval) {
-                known.last.changes = self.changes;
+                if interval != Interval::Edit {
+                    known.last.changes = self.changes;
+                }
                 self.checks.push(known);
                 return CheckRun {
                     check: check.id,
@@ -117,6 +128,7 @@ impl Record {
             at: self.changes.certain,
             previous_at,
             interval,
+            view: call.view,
             follows_error: self.of_check(check.id).any(|it| it.failing && it.test.is_none()),
         };
         self.make_room_for_a_check();
@@ -159,6 +171,10 @@ impl Record {
     fn add_new_findings(&mut self, trial: &Trial, failure: &Failure) {
         let mut tests: Vec<Option<&str>> = failure.tests.iter().map(|test| Some(&**test)).collect();
         if tests.is_empty() {
+            // Another part of the output of a failure that is known is no new one.
+            if self.of_check(trial.check).any(|known| known.failing && known.is_cut_from(trial)) {
+                return;
+            }
             tests.push(None);
         }
         for test in tests {
@@ -206,8 +222,17 @@ impl Record {
         self.checks.iter().map(|known| &known.check).find(|check| check.id == finding.check)
     }
 
-    fn of_check(&self, check: Hash) -> impl Iterator<Item = &Finding> {
+    pub fn of_check(&self, check: Hash) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(move |finding| finding.check == check)
+    }
+
+    /// Whether the check still fails with this signature, or with a finding of this identity.
+    pub fn still_fails(&self, check: Hash, id: Hash) -> bool {
+        self.of_check(check).any(|it| it.failing && (it.signature == id || it.identity == id))
+    }
+
+    pub fn last_edit(&self) -> u32 {
+        self.changes.certain
     }
 
     /// Findings of one check that name no test differ only by their errors.

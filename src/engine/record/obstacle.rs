@@ -27,6 +27,10 @@ pub struct Obstacle {
     /// A file has been edited or committed since, so it may be gone or not matter any more.
     #[serde(default)]
     outdated: bool,
+    /// A check got as far as finding fault with the code. One that could not start may have been
+    /// run in another way since.
+    #[serde(default)]
+    is_a_verdict: bool,
 }
 
 /// How much a failure says about the work as a whole.
@@ -86,6 +90,7 @@ impl Obstacle {
             weight,
             successes: 0,
             outdated: false,
+            is_a_verdict: call.check.is_some() && failure.is_verdict(),
         })
     }
 
@@ -102,6 +107,7 @@ impl Obstacle {
             weight: Weight::Command,
             successes: 0,
             outdated: false,
+            is_a_verdict: false,
         }
     }
 
@@ -147,6 +153,7 @@ impl Obstacles {
         let acted = call.effect > Effect::Look || call.check.is_some();
         self.0.retain_mut(|known| {
             known.successes += 1;
+            known.outdated |= call.check.is_some() && !known.is_a_verdict;
             known.successes < known.weight.patience() && (known.weight == Weight::Check || !acted)
         });
     }

@@ -1,22 +1,19 @@
-//! `futile-fix`: a check comes out the same although things were changed in between.
+//! `futile-fix`: a failure outlives one attempt to fix it after another, whichever command shows
+//! it and however its output is filtered.
 
 use serde::{Deserialize, Serialize};
 
 use super::ci_logs::CiLogs;
-use super::moment::Moment;
-use super::per_check::PerCheck;
 use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
-use super::tally::PacedTally;
+use super::tally::{PacedTally, Tally};
 use super::wording::{Advice, FIND_THE_CAUSE, Precedence, RuleInfo, Shape};
-use crate::engine::call::{Call, Hash, Milestone, Outcome};
+use crate::engine::call::{Hash, Milestone, Outcome};
 use crate::engine::recent::latest;
-use crate::engine::record::CheckRun;
-use crate::engine::text::counted;
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "futile-fix",
-    shapes: &[&SAME_FAILURE, &SAME_OUTPUT, &SAME_LOG],
+    shapes: &[&SAME_FAILURE, &SAME_FINDING, &SAME_OUTPUT, &SAME_LOG],
     fixes_failed_at: Some(3),
     remedy: FIND_THE_CAUSE,
     ..RuleInfo::PLAIN
@@ -24,19 +21,25 @@ pub const INFO: RuleInfo = RuleInfo {
 const SAME_FAILURE: Shape = Shape {
     name: "same-failure",
     summary: |call, count| {
-        format!(
-            "`{call}` failed the same way {} despite changes in between",
-            counted(count, "time")
-        )
+        format!("`{call}` failed the same way {count} times despite changes in between")
     },
     brief: Some(|call, count| format!("{call} failed {count}×")),
+    advice: ADVICE,
+    precedence: Precedence::Class,
+};
+const SAME_FINDING: Shape = Shape {
+    name: "same-finding",
+    summary: |call, count| {
+        format!("{count} runs showed one failure despite changes, the latest being `{call}`")
+    },
+    brief: Some(|_, count| format!("{count} runs showed one failure")),
     advice: ADVICE,
     precedence: Precedence::Class,
 };
 const SAME_OUTPUT: Shape = Shape {
     name: "same-output",
     summary: |call, count| {
-        format!("`{call}` printed the same {} despite changes in between", counted(count, "time"))
+        format!("`{call}` printed the same {count} times despite changes in between")
     },
     brief: Some(|call, count| format!("{call} printed the same {count}×")),
     advice: ADVICE,
@@ -52,60 +55,98 @@ const SAME_LOG: Shape = Shape {
     precedence: Precedence::Shape,
 };
 const ADVICE: Advice = Advice {
-    model: "Your changes are not affecting the result. Check that the code you edit is the code \
-        that runs, and find the cause before you edit again.",
-    person: "The changes are not reaching the cause.",
+    model: "Before you edit again, trace where the failing value or error comes from, and say \
+        what the next change should do to it.",
+    person: "The changes have not moved the result.",
 };
 
-/// A script that reports no failure may be right, so its unchanged output gets this many more runs.
-const BENEFIT_OF_DOUBT: u32 = 1;
-/// Nothing says that a result which is read off is wrong, so it gets this many times the threshold.
-const READING_FACTOR: u32 = 2;
-const MAX_READINGS: usize = 3;
+const MAX_COUNTS: usize = 20;
+/// Of the many tests that fail together, the first few stand for the rest.
+const FINDINGS_OF_A_RUN: usize = 4;
+const MAX_SOURCES: usize = 4;
 /// Runs up to this many calls apart count in full.
-const NEAR: u32 = 8;
+const NEAR: u32 = 7;
+/// What has not been seen for this many calls has been left behind.
+const FAR: u32 = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FutileFix {
-    checks: PerCheck<Sameness>,
-    readings: Readings,
+    counts: Vec<Count>,
     ci_logs: CiLogs,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Sameness {
-    outcome: Hash,
-    failed: bool,
-    paced: PacedTally,
+/// What stays the same from run to run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Kind {
+    /// The whole failure of one check. This alone may stop the work.
+    #[default]
+    Failure,
+    /// The whole failure, whichever check shows it.
+    SharedFailure,
+    /// One test with its error, or one stated error, while the output around it shifts.
+    Finding,
+    /// The output of a reproduction script. It reports no failure, and so may be right.
+    Output,
+    /// What a look reads off after a program has run. Nothing at all says that it is wrong.
+    Reading,
 }
 
-/// The results of commands that are no checks, but that show what an edit did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-struct Readings(Vec<Reading>);
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Reading {
-    key: Hash,
-    result: Hash,
-    /// The count of changes after its last run.
-    changes: u32,
+#[serde(default)]
+struct Count {
+    kind: Kind,
+    id: Hash,
+    /// The checks or calls that have shown it. It is gone once one of them does not.
+    sources: Vec<Hash>,
     paced: PacedTally,
+    /// The number of the last edit before its first run, and of the last fix before its latest.
+    first_edit: u32,
+    last_fix: u32,
+    most_passes: Option<u32>,
 }
 
 impl Rule for FutileFix {
-    fn see_call(&mut self, SeenCall { call, run, at, .. }: SeenCall) {
-        if let Some(run) = run {
-            self.checks.of(run.check).see(call, run, at);
-        }
-        self.readings.see(call, at);
+    fn see_call(&mut self, seen: SeenCall) {
+        let SeenCall { call, run, record, at, .. } = seen;
         self.ci_logs.see(call, at);
+        self.counts.retain(|count| at.attempt.saturating_sub(count.paced.tally.last) <= FAR);
+        if run.is_some_and(|run| run.diagnostic) {
+            return;
+        }
+        let source = run.map_or(call.key, |run| run.check);
+        let shown = shown_by(seen);
+        let passes = call.failure().and_then(|failure| failure.passes);
+        // Where a check has one failure, all that an edit moved in its output belongs to that one.
+        let is_alone = call.failure().is_some_and(|failure| failure.count <= Some(1));
+        let has_moved = is_alone && run.is_some_and(|run| run.moved);
+        self.counts.retain(|count| {
+            if shown.iter().any(|&(kind, id)| count.is(kind, id, source)) {
+                let passes_more = count.most_passes.is_some() && passes > count.most_passes;
+                !passes_more
+                    && !(has_moved && count.kind == Kind::Finding)
+                    && !run.is_some_and(|run| run.advanced)
+            } else {
+                // A run that shows only part of its output leaves the record's findings standing.
+                !count.sources.contains(&source) || record.still_fails(source, count.id)
+            }
+        });
+        for (kind, id) in shown {
+            let is_own = |count: &Count| count.is(kind, id, source);
+            let new = || Count { kind, id, first_edit: record.last_edit(), ..Count::default() };
+            let count = latest(&mut self.counts, MAX_COUNTS, is_own, new);
+            latest(&mut count.sources, MAX_SOURCES, |known| *known == source, || source);
+            if count.paced.tally.count == 0 || count.last_fix != record.last_fix {
+                count.paced.add(at, NEAR, count.streak(at.threshold).limit);
+            }
+            count.last_fix = record.last_fix;
+            count.most_passes = count.most_passes.max(passes);
+        }
     }
 
     fn see_milestone(&mut self, milestone: Milestone) {
-        self.checks = PerCheck::default();
-        self.readings = Readings::default();
+        self.counts.clear();
         if let Milestone::Commit(_) = milestone {
             self.ci_logs.committed();
         }
@@ -118,8 +159,7 @@ impl Rule for FutileFix {
             limit: threshold,
             verdict: Verdict::Doubtful,
         };
-        let of_checks = self.checks.iter().map(|check| check.streak(threshold));
-        of_checks.chain(self.readings.streaks(threshold)).chain([in_ci]).collect()
+        self.counts.iter().map(|count| count.streak(threshold)).chain([in_ci]).collect()
     }
 
     fn start_afresh(&mut self) {
@@ -127,52 +167,48 @@ impl Rule for FutileFix {
     }
 }
 
-impl Readings {
-    fn see(&mut self, call: &Call, at: Moment) {
-        let result = call.with_outcome();
-        self.0.retain(|reading| reading.key != call.key || reading.result == result);
-        if !call.inconclusive || call.check.is_some() {
-            return;
-        }
-        let new = || Reading { key: call.key, result, ..Reading::default() };
-        let reading = latest(&mut self.0, MAX_READINGS, |reading| reading.key == call.key, new);
-        if reading.paced.tally.count == 0 || reading.changes != at.before.certain {
-            reading.paced.add(at, NEAR, READING_FACTOR * at.threshold);
-        }
-        reading.changes = at.after.certain;
-    }
-
-    fn streaks(&self, threshold: u32) -> impl Iterator<Item = Streak> {
-        self.0.iter().map(move |reading| Streak {
-            shape: &SAME_OUTPUT,
-            tally: reading.paced.tally,
-            limit: READING_FACTOR * threshold,
-            verdict: Verdict::Advisory,
-        })
+impl FutileFix {
+    /// The number of the last edit before the streak with this tally began.
+    pub fn first_edit(&self, tally: Tally) -> Option<u32> {
+        self.counts.iter().find(|count| count.paced.tally == tally).map(|count| count.first_edit)
     }
 }
 
-impl Sameness {
-    fn see(&mut self, call: &Call, run: CheckRun, at: Moment) {
-        let (outcome, failed) = match &call.outcome {
-            _ if run.diagnostic => return,
-            Outcome::Failed(failure) => (failure.signature, true),
-            Outcome::Passed(result) if call.inconclusive => (*result, false),
-            _ => return *self = Self::default(),
-        };
-        if self.outcome != outcome || run.advanced {
-            *self = Self { outcome, failed, paced: PacedTally::default() };
-        } else if !run.edited {
-            return;
+/// All that a call shows which a fix could be meant to change.
+fn shown_by(SeenCall { call, run, record, .. }: SeenCall) -> Vec<(Kind, Hash)> {
+    match (&call.outcome, run) {
+        // An exit status alone does not make two checks' failures the same, and `same-error`
+        // follows what lies in the environment from one command to the next.
+        (Outcome::Failed(failure), Some(_))
+            if failure.silent || failure.class.lies_outside_code() =>
+        {
+            vec![(Kind::Failure, failure.signature)]
         }
-        self.paced.add(at, NEAR, self.streak(at.threshold).limit);
+        (Outcome::Failed(failure), Some(run)) => {
+            let findings = record.of_check(run.check).filter(|finding| finding.is_in(failure));
+            let findings = findings.take(FINDINGS_OF_A_RUN).map(|it| (Kind::Finding, it.identity));
+            let whole = [Kind::SharedFailure, Kind::Failure].map(|kind| (kind, failure.signature));
+            findings.chain(whole).collect()
+        }
+        (Outcome::Passed(result), Some(_)) if call.inconclusive => vec![(Kind::Output, *result)],
+        (_, None) if call.inconclusive => vec![(Kind::Reading, call.with_outcome())],
+        _ => Vec::new(),
+    }
+}
+
+impl Count {
+    fn is(&self, kind: Kind, id: Hash, source: Hash) -> bool {
+        let is_shared = matches!(kind, Kind::SharedFailure | Kind::Finding);
+        self.kind == kind && self.id == id && (is_shared || self.sources == [source])
     }
 
     fn streak(&self, threshold: u32) -> Streak {
-        let (shape, limit, verdict) = if self.failed {
-            (&SAME_FAILURE, threshold, Verdict::Certain)
-        } else {
-            (&SAME_OUTPUT, threshold + BENEFIT_OF_DOUBT, Verdict::Advisory)
+        let (shape, limit, verdict) = match self.kind {
+            Kind::Failure => (&SAME_FAILURE, threshold, Verdict::Certain),
+            Kind::SharedFailure => (&SAME_FINDING, threshold, Verdict::Advisory),
+            Kind::Finding => (&SAME_FINDING, threshold + 2, Verdict::Advisory),
+            Kind::Output => (&SAME_OUTPUT, threshold + 1, Verdict::Advisory),
+            Kind::Reading => (&SAME_OUTPUT, threshold * 2, Verdict::Advisory),
         };
         Streak { shape, tally: self.paced.tally, limit, verdict }
     }

@@ -36,6 +36,11 @@ impl History {
         self.milestone = None;
     }
 
+    /// The number of the last edit before a streak of failed fixes began, if it is one.
+    pub fn first_edit(&self, streak: Streak) -> Option<u32> {
+        self.rules.futile_fix.first_edit(streak.tally)
+    }
+
     /// The call that failed last, until the agent moves on from it.
     pub fn failing_call(&self) -> Option<&FailingCall> {
         self.rules.retry.0.as_ref()

@@ -55,7 +55,7 @@ pub struct FailingCall {
 }
 
 impl Rule for Retry {
-    fn see_call(&mut self, SeenCall { call, siblings, run, at }: SeenCall) {
+    fn see_call(&mut self, SeenCall { call, siblings, run, at, .. }: SeenCall) {
         if run.is_some_and(|run| run.advanced) {
             self.0.take_if(|failing| failing.key == call.key);
         }
@@ -92,14 +92,20 @@ fn see(streak: &mut Option<FailingCall>, call: &Call, siblings: &[Call], at: Mom
         return;
     };
     let steady = own.as_ref().is_some_and(|earlier| earlier.signature == failure.signature);
-    // When a steady error gives way to another, something is happening on the other side.
-    let may_change = |earlier: &FailingCall| earlier.waited || (earlier.steady && !steady);
-    let doubtful = call.doubtful || own.as_ref().is_some_and(may_change);
+    let doubtful = call.doubtful || own.as_ref().is_some_and(|earlier| earlier.waited);
     let (mut tally, mut hopeless) = (Tally::start(at), false);
     if let Some(earlier) = own {
         let changed = earlier.changes != at.before;
-        // Through another filter, another part of the same output is news rather than a retry.
-        if steady || (!changed && earlier.view == call.view) {
+        // Another filter shows another part of the output, which is news rather than a retry.
+        let same_view = earlier.view == call.view;
+        let is_retry = match (steady, earlier.changes.certain != at.before.certain) {
+            // No edit is meant to make a read work, so the agent has been at other things.
+            (true, true) => same_view && !call.is_a_read(),
+            (true, false) => true,
+            // When a steady error gives way to another, something is happening on the other side.
+            (false, _) => same_view && !changed && !earlier.steady,
+        };
+        if is_retry {
             tally = earlier.tally;
             tally.add(at);
             hopeless = failure.class == Class::Terminal && (earlier.hopeless || !changed);

@@ -4,7 +4,7 @@ use super::moment::Moment;
 use super::streak::Streak;
 use crate::engine::call::{Call, Hash, Milestone};
 use crate::engine::event::TurnEnd;
-use crate::engine::record::{CheckRun, Obstacle, Run};
+use crate::engine::record::{CheckRun, Obstacle, Record, Run};
 
 /// The state of one rule, for one agent, session or project. It is stored, so it must stay bounded.
 pub trait Rule {
@@ -37,6 +37,8 @@ pub struct SeenCall<'a> {
     pub siblings: &'a [Call],
     /// How its check went, if it has one.
     pub run: Option<CheckRun>,
+    /// With this call in it.
+    pub record: &'a Record,
     pub at: Moment,
 }
 

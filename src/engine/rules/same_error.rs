@@ -41,7 +41,8 @@ pub struct SameError {
 struct RecurringError {
     /// The stated error, whatever surrounds it.
     root: Hash,
-    silent: bool,
+    /// A read has met it. No edit is meant for such an error, so an edit leaves it behind.
+    of_a_read: bool,
     /// Where it was met: a success in one of these places gets past it.
     targets: Vec<Hash>,
     paced: PacedTally,
@@ -133,23 +134,17 @@ impl SameError {
             error.attention = error.attention.after(call);
             error.waited |= call.waits;
         }
+        self.errors.retain(|error| !error.of_a_read || call.effect != Effect::Change);
         let Some(failure) = call.failure() else {
-            // Silent failures have only their silence in common, which any success breaks.
-            return self
-                .errors
-                .retain(|error| !error.silent && !error.targets.contains(&call.target));
+            return self.errors.retain(|error| !error.targets.contains(&call.target));
         };
         let is_own = |error: &RecurringError| error.root == failure.root;
-        if let Some(run) = run {
-            // A check that now fails differently has got past its earlier error too.
-            let edited = |error: &RecurringError| run.edited && error.targets == [call.target];
-            self.errors.retain(|error| {
-                if is_own(error) { !run.advanced && !run.moved } else { !edited(error) }
-            });
+        if run.is_some_and(|run| run.advanced || run.moved) {
+            self.errors.retain(|error| !is_own(error));
         }
         let error = latest(&mut self.errors, MAX_ERRORS, is_own, || RecurringError {
             root: failure.root,
-            silent: failure.silent,
+            of_a_read: call.is_a_read(),
             whole: failure.signature,
             ..RecurringError::default()
         });

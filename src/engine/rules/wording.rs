@@ -152,6 +152,5 @@ pub const TAKE_ANOTHER_STEP: Remedy = Remedy {
 pub const FIND_THE_CAUSE: Remedy = Remedy {
     course: Course::Reshape,
     reason: "the fixes tried so far did not reach the cause",
-    next_action: "Reproduce with {}, confirm that the edited code is the code that runs, and name \
-        the cause before editing again.",
+    next_action: "Reproduce with {}, and name the cause before editing again.",
 };

@@ -61,7 +61,7 @@ fn history(history: &mut Value) {
     }
     let mut rules = gather(history, &[("retry", "retry"), ("returns", "oscillation")]);
     let parts: [(&str, &[(&str, &str)]); 5] = [
-        ("futile_fix", &[("same", "checks"), ("readings", "readings"), ("pipeline", "ci_logs")]),
+        ("futile_fix", &[("pipeline", "ci_logs")]),
         ("same_error", &[("errors", "errors"), ("pipeline", "ci_logs")]),
         ("repeat", &[("results", "results"), ("cycle", "cycle")]),
         ("no_progress", &[("plateau", "checks"), ("reviews", "reviews")]),
@@ -70,7 +70,23 @@ fn history(history: &mut Value) {
     for (rule, fields) in parts {
         rules[rule] = gather(history, fields);
     }
+    rules["futile_fix"]["counts"] = futile_counts(history).into();
     set(history, "rules", rules);
+}
+
+/// Format 1 counted what stayed the same apart for each check, and for each call that was read off.
+fn futile_counts(history: &Value) -> Vec<Value> {
+    let mut counts = Vec::new();
+    for pair in history["same"].as_array().into_iter().flatten() {
+        let (check, same) = (&pair[0], &pair[1]);
+        let kind = if same["failed"] == true { "failure" } else { "output" };
+        counts.push((kind, &same["outcome"], check, &same["paced"]));
+    }
+    for reading in history["readings"].as_array().into_iter().flatten() {
+        counts.push(("reading", &reading["result"], &reading["key"], &reading["paced"]));
+    }
+    let count = |(kind, id, source, paced): (&str, &Value, &Value, &Value)| json!({"kind": kind, "id": id, "sources": [source], "paced": paced});
+    counts.into_iter().filter(|(_, id, ..)| id.is_number()).map(count).collect()
 }
 
 /// A new object with a copy of each of these fields that `old` has, under its new name.

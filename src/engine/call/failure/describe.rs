@@ -39,6 +39,8 @@ pub struct Failure {
     pub tests: Vec<ErrorLine>,
     /// For each of `tests`, its own error. Empty where the output does not give it.
     pub test_errors: Vec<ErrorLine>,
+    /// For each of `tests`, the signature of the lines that say what is wrong with it.
+    pub test_signatures: Vec<Hash>,
     /// It printed nothing at all.
     pub silent: bool,
 }
@@ -87,6 +89,7 @@ pub fn describe(mut reading: Reading, status: &str, error_at: ErrorAt) -> Failur
         count,
         passes: reading.counts.passes().or(Some(reading.listed_passes).filter(|count| *count > 0)),
         test_errors: tests.iter().map(|test| error_of_test(&reading, test)).collect(),
+        test_signatures: tests.iter().map(|test| signature_of_test(&reading, test)).collect(),
         tests: tests.into_iter().map(ErrorLine::of).collect(),
         silent,
     }
@@ -191,6 +194,13 @@ fn kind(reading: &Reading, error: &str, status: &str) -> FailureKind {
         context.extend(telling.map(|line| line.text));
     }
     FailureKind::of(error, &context, status, tests_failed)
+}
+
+fn signature_of_test(reading: &Reading, name: &str) -> Hash {
+    let sections = reading.tests.iter().filter(|test| test.name == name);
+    let lines = sections.flat_map(|test| reading.lines_about(test)).copied();
+    let own: Vec<_> = lines.filter(|line| line.grade >= Grade::Detail).collect();
+    signature(&own, None)
 }
 
 fn error_of_test(reading: &Reading, name: &str) -> ErrorLine {

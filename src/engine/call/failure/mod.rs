@@ -119,6 +119,11 @@ pub fn opening(output: &str) -> &str {
     &output[..announcements + open_quote.unwrap_or(complaint.len())]
 }
 
+/// Whether a runner's summary in the output counts no failure.
+pub fn shows_pass(output: &str) -> bool {
+    Reading::of(&excerpt(output)).has_pass
+}
+
 /// Whether a script's output leaves open that it shows a wrong answer.
 pub fn is_inconclusive(output: &str) -> bool {
     let closing = output.trim_end().rsplit('\n').next().unwrap_or_default();
@@ -127,5 +132,5 @@ pub fn is_inconclusive(output: &str) -> bool {
         && !words(&closing).any(|word| listed(SUCCESS_WORDS, word))
         && closing.trim_end_matches(['.', '!']) != "done"
         && !output.lines().rev().take(2).any(|line| line.starts_with("PASS"))
-        && !Reading::of(&excerpt(output)).has_pass
+        && !shows_pass(output)
 }

@@ -99,6 +99,8 @@ impl Call {
         if line.work().any(|part| part.run.git_verb() == Some("commit")) {
             self.commit = Some(shown(commit_line(output).unwrap_or(command), SUBJECT_WIDTH));
         }
+        self.may_hide_failure =
+            self.check.is_some() && drops_lines(line, output) && !failure::shows_pass(output);
         self.inconclusive = !self.waits
             && (line.is_reproduction() || reads_off_result(line))
             && failure::is_inconclusive(output);
@@ -182,6 +184,15 @@ fn leaves_code_alone(run: &Invocation) -> bool {
         return run.git_verb().is_some_and(|verb| GIT_BOOKKEEPING.contains(&verb));
     }
     run.role != Role::Change || run.program == "mkdir"
+}
+
+/// Whether a filter may have dropped the lines that state a failure. `tail` keeps a run's verdict.
+fn drops_lines(line: &CommandLine, output: &str) -> bool {
+    line.parts.iter().filter(|part| part.filter).any(|part| match part.run.program {
+        "tail" | "tee" | "cat" => false,
+        "head" => !output.trim().is_empty(),
+        _ => true,
+    })
 }
 
 /// `[main 1a2b3c4] Fix the total`.
