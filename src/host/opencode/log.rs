@@ -51,7 +51,12 @@ impl Reader for LogReader {
             out.start_run("");
         }
         if row.kind.is("tool_use") {
-            self.calls.push(part.state.outcome(part.tool, part.call_id, &out.cwd));
+            let mut call = part.state.outcome(part.tool, part.call_id, &out.cwd);
+            // Some providers number each session's calls anew, which would pass for an echo.
+            if out.runs > 1 {
+                call.id = call.id.map(|id| format!("{id}_{}", out.runs));
+            }
+            self.calls.push(call);
         } else if row.kind.is("step_finish") {
             let tokens = part.tokens.object().map(|counts| counts.tokens());
             let message = out.stamp().and(Hash::of(&*part.id.text()));
