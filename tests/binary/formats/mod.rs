@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::support::state::everything_under;
 use crate::support::{Sandbox, repository};
 
-/// Where `fixtures/format-1-full` was written: a `home` and a `project`, as in a sandbox.
+/// Where the full stores were written: a `home` and a `project`, as in a sandbox.
 const WRITTEN_IN: &str = "/srv/dev";
 const WRITTEN_AT: i64 = 1_798_554_533;
 
@@ -43,11 +43,16 @@ fn hashed<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     format!("{:012x}", hash(parts))
 }
 
-/// `fixtures/format-1-full`, as if it had been written in this sandbox a moment ago. The store
-/// names projects and files by their paths and by hashes of them, so both are replaced.
-fn full_store() -> Sandbox {
+/// The same sessions in each format.
+fn full_stores() -> [Sandbox; 2] {
+    ["format-1-full", "format-2"].map(full_store)
+}
+
+/// A fixture, as if it had been written in this sandbox a moment ago. The store names projects and
+/// files by their paths and by hashes of them, so both are replaced.
+fn full_store(name: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let fixture = repository().join("fixtures/format-1-full");
+    let fixture = repository().join("fixtures").join(name);
     let old_project = hashed(["/", "srv", "dev", "project"]);
     let new_project = hashed(sandbox.project.iter().map(|part| part.to_str().unwrap()));
     // A waiting outcome holds the hash of its working folder, as a number.
@@ -66,7 +71,7 @@ fn full_store() -> Sandbox {
     let project = json!(sandbox.project).to_string();
     let unclosed = project.trim_end_matches('"');
     replacements.push((format!("\"{WRITTEN_IN}/project/"), format!("{unclosed}/")));
-    copy("format-1-full", &sandbox.root, &replacements);
+    copy(name, &sandbox.root, &replacements);
     sandbox.set_clock(WRITTEN_AT + 30);
     sandbox
 }

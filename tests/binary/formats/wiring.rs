@@ -34,7 +34,7 @@ fn through_shell(sandbox: &Sandbox, line: &Value, event: &Value) -> String {
 
 #[test]
 fn claude_codes_hooks_still_warn_and_deny_and_doctor_is_content() {
-    for sandbox in [first_release(), full_store()] {
+    for sandbox in [first_release(), full_store("format-1-full")] {
         let hooks = hooks(&sandbox, SETTINGS);
         let wired = |event: &Value| {
             let line = &hooks[event["hook_event_name"].as_str().unwrap()][0]["hooks"][0]["command"];
@@ -55,7 +55,7 @@ fn claude_codes_hooks_still_warn_and_deny_and_doctor_is_content() {
 
 #[test]
 fn the_other_hosts_commands_still_stop_a_paused_call() {
-    let sandbox = full_store();
+    let sandbox = full_store("format-1-full");
     sandbox.write("PAUSED", "");
     for ((host, file), name) in OTHER_HOSTS.iter().zip(["PreToolUse", "BeforeTool", "PreToolUse"]) {
         let entry = &hooks(&sandbox, file)[name][0];
@@ -72,11 +72,11 @@ fn the_other_hosts_commands_still_stop_a_paused_call() {
 fn installing_over_it_gives_todays_wiring_once() {
     let fresh = Sandbox::new();
     fresh.run(&["install"]).ok();
-    for sandbox in [first_release(), full_store()] {
+    for sandbox in [first_release(), full_store("format-1-full")] {
         sandbox.run(&["install"]).ok();
         assert_eq!(hooks(&sandbox, SETTINGS), hooks(&fresh, SETTINGS));
     }
-    let sandbox = full_store();
+    let sandbox = full_store("format-1-full");
     for (host, file) in OTHER_HOSTS {
         for each in [&sandbox, &fresh] {
             each.run(&["install", "--host", host]).ok();
@@ -87,7 +87,7 @@ fn installing_over_it_gives_todays_wiring_once() {
 
 #[test]
 fn uninstalling_leaves_only_what_was_the_persons() {
-    let sandbox = full_store();
+    let sandbox = full_store("format-1-full");
     sandbox.run(&["uninstall"]).ok();
     for (host, _) in OTHER_HOSTS {
         sandbox.run(&["uninstall", "--host", host]).ok();
