@@ -44,8 +44,9 @@ pub fn play_all<L: Listener>(
     listener: &mut L,
 ) -> usize {
     let mut dated: Vec<_> = recordings.iter().map(|each| (each.started_at(), each)).collect();
-    // A fork starts when its parent did, but its file is younger. The first read owns what both hold.
-    dated.sort_by_cached_key(|(started, recording)| (*started, made_at(recording.file())));
+    // A fork starts when its parent did, but its file is younger. The first read owns what both
+    // hold.
+    dated.sort_by_cached_key(|(started, recording)| (*started, age_and_size(recording.file())));
     let mut read = 0;
     let mut series = Series::new(settings, project_of);
     for batch in dated.chunks(BATCH_FOR_EACH_CORE * rayon::current_num_threads()) {
@@ -77,7 +78,9 @@ pub fn play_all<L: Listener>(
     read
 }
 
-fn made_at(file: &Path) -> Option<SystemTime> {
+/// Files that were copied together have one age. Of those, the one that goes on is the fork.
+fn age_and_size(file: &Path) -> Option<(SystemTime, u64)> {
     let metadata = file.metadata().ok()?;
-    metadata.created().or(metadata.modified()).ok()
+    let made_at = metadata.created().or(metadata.modified()).ok()?;
+    Some((made_at, metadata.len()))
 }
