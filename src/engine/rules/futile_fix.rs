@@ -124,9 +124,10 @@ impl Rule for FutileFix {
         self.counts.retain(|count| {
             if shown.iter().any(|&(kind, id)| count.is(kind, id, source)) {
                 let passes_more = count.most_passes.is_some() && passes > count.most_passes;
-                !passes_more
-                    && !(has_moved && count.kind == Kind::Finding)
-                    && !run.is_some_and(|run| run.advanced)
+                let got_further = passes_more
+                    || (has_moved && count.kind == Kind::Finding)
+                    || run.is_some_and(|run| run.advanced);
+                !got_further
             } else {
                 // A run that shows only part of its output leaves the record's findings standing.
                 !count.sources.contains(&source) || record.still_fails(source, count.id)
