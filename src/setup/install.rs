@@ -85,6 +85,13 @@ pub fn install(
         others.retain(|(other, _)| layer == Layer::Local && *other == Layer::Project);
         remove_companions(host, &file, &others)?;
     }
+    writeln!(
+        out,
+        "{} {}{}",
+        if changed { "Wired into" } else { "Already wired into" },
+        path(&file.path),
+        if extras.status_line && local.is_none() { ", with the status line" } else { "" }
+    )?;
     if let Some((file, text)) = &local {
         save(host, file, text, workspace)?;
         writeln!(
@@ -93,13 +100,6 @@ pub fn install(
             path(&file.path)
         )?;
     }
-    writeln!(
-        out,
-        "{} {}{}",
-        if changed { "Wired into" } else { "Already wired into" },
-        path(&file.path),
-        if extras.status_line && local.is_none() { ", with the status line" } else { "" }
-    )?;
     advise(host, &request, &file.path, out)
 }
 

@@ -54,7 +54,7 @@ fn version_advice(request: &Installation) -> Option<String> {
             "Only the events that Claude Code {version} knows are wired. Install again after \
              `claude update`."
         )),
-        (_, Layer::Project) => Some(format!("Everyone who shares this file needs {older}")),
+        (_, Layer::Project) => Some(format!("Everyone who shares that wiring needs {older}")),
         (None, _) => {
             Some(format!("No `claude` on PATH gave its version. The wiring needs {older}"))
         }
