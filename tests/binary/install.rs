@@ -263,7 +263,7 @@ fn the_first_releases_wiring_is_brought_up_to_date_in_place() {
 #[test]
 fn a_shared_file_says_what_it_needs_of_teammates() {
     let said = Sandbox::new().run(&["install"]).ok();
-    assert!(said.contains("shares this file needs Claude Code 2.1.101 or later"), "{said}");
+    assert!(said.contains("shares that wiring needs Claude Code 2.1.101 or later"), "{said}");
 }
 
 #[test]
