@@ -37,9 +37,11 @@ const SLASH_COMMANDS: Subscription = Subscription {
     need: Useful,
 };
 
-/// Starting a hook is most of what it costs, and a batch tells enough about a command, a read or a
-/// search that went well. Copilot CLI, which runs these hooks too, needs a match of the whole name.
-const NOT_TOLD_BY_BATCHES: &str = "^(?!(Bash|Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$).*";
+/// Starting a hook is most of what it costs, and a batch tells enough about a read or a search
+/// that went well. A command needs its own event: a batch shows only the first 2 KB of a long
+/// output, and Copilot CLI, which runs these hooks too, sends no batch. Copilot CLI also needs a
+/// match of the whole name.
+const NOT_TOLD_BY_BATCHES: &str = "^(?!(Read|Grep|Glob|WebFetch|WebSearch|ToolSearch)$).*";
 
 /// The events to wire. A client of unknown version is taken to be current.
 pub fn subscriptions(version: Option<Version>) -> Vec<Subscription> {
