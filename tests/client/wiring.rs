@@ -16,7 +16,7 @@ fn is_guarded(stage: &Stage, flags: &[&str]) -> bool {
 
 #[test]
 #[ignore = "needs the real client"]
-fn a_read_or_a_command_starts_no_post_tool_use_hook_and_still_counts() {
+fn a_read_starts_no_post_tool_use_hook_and_still_counts() {
     let stage = Stage::in_mode("observe");
     let read = Turn::Call("Read", json!({"file_path": stage.sandbox.project.join("notes.txt")}));
     let file = stage.sandbox.project.join("new.txt");
@@ -29,13 +29,13 @@ fn a_read_or_a_command_starts_no_post_tool_use_hook_and_still_counts() {
         .filter(|event| event["subtype"] == "hook_started" && event["hook_event"] == "PostToolUse")
         .map(|event| event["hook_name"].clone())
         .collect();
-    assert_eq!(after_calls, ["PostToolUse:Write"]);
+    assert_eq!(after_calls, ["PostToolUse:Bash", "PostToolUse:Write"]);
     assert!(stage.sandbox.log()[0]["call"].as_str().unwrap().contains("notes.txt"));
 }
 
 #[test]
 #[ignore = "needs the real client"]
-fn a_batch_alone_shows_a_failure_behind_a_pipe() {
+fn a_failure_behind_a_pipe_is_counted() {
     let stage = Stage::in_mode("observe");
     stage.sandbox.write(
         "api/test.sh",
