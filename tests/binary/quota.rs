@@ -7,6 +7,7 @@ use crate::support::Sandbox;
 use crate::support::past::{DAY, HOUR};
 use crate::support::state::assert_mentions;
 
+#[cfg(unix)]
 const NOT_KEPT: &str = "budget.quota cannot be kept";
 
 fn time(seconds: i64) -> String {

@@ -39,6 +39,8 @@ const USUAL_THRESHOLD: u32 = 3;
 const MOST_IN_A_MESSAGE: u32 = 6;
 /// With a failure and this many repeated edits in it, a stretch is no poll even though it waits.
 const EDITS_OF_NO_POLL: u32 = 2;
+/// A poll may write down what it saw. It does not repeat this many edits from one wait to the next.
+const EDITS_BETWEEN_WAITS: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,6 +59,8 @@ struct Stretch {
     /// `all` as it stood at the latest edit, so that a poll after that edit adds nothing.
     up_to_edit: Tally,
     edits: u32,
+    edits_since_wait: u32,
+    most_edits_between_waits: u32,
     has_failure: bool,
 }
 
@@ -75,17 +79,22 @@ impl Rule for Backstop {
         }
         if call.waits {
             stretch.since_wait = Tally::default();
+            stretch.edits_since_wait = 0;
         }
         stretch.has_failure |= call.failure().is_some();
         if call.on_file() && call.effect == Effect::Change {
             stretch.edits = stretch.edits.saturating_add(1);
+            stretch.edits_since_wait = stretch.edits_since_wait.saturating_add(1);
+            stretch.most_edits_between_waits =
+                stretch.most_edits_between_waits.max(stretch.edits_since_wait);
             stretch.up_to_edit = stretch.all;
         }
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
         let Stretch { since_wait, up_to_edit, edits, has_failure, .. } = self.stretch;
-        let is_no_poll = has_failure && edits >= EDITS_OF_NO_POLL;
+        let is_no_poll = (has_failure && edits >= EDITS_OF_NO_POLL)
+            || self.stretch.most_edits_between_waits >= EDITS_BETWEEN_WAITS;
         let tally =
             if is_no_poll && up_to_edit.count > since_wait.count { up_to_edit } else { since_wait };
         let scaled =
