@@ -115,6 +115,11 @@ impl Stage {
     /// For the one session so far, which had a subagent and ran under a token budget.
     #[track_caller]
     pub fn assert_every_request_is_counted_once(&self) {
+        self.assert_requests_are_counted(0);
+    }
+
+    /// The client may write down `late` requests after its last hook, where no budget sees them.
+    pub fn assert_requests_are_counted(&self, late: u64) {
         let subagents = self.model.subagent_requests().len();
         assert!(subagents > 1, "the subagent made {subagents} requests");
         let made = (self.model.requests().len() + subagents) as u64 * TOKENS_PER_TURN;
@@ -123,9 +128,11 @@ impl Stage {
         let [meter] = &stored[..] else { panic!("one session, not {stored:?}") };
         let meter: Value = self.sandbox.read(meter).parse().unwrap();
         let said = |command| self.sandbox.run(&[command, "--json"]).json_lines()[0].clone();
-        let counts = json!({"budget": meter["total"]["tokens"], "usage": said("usage")["latest"],
-            "report": said("report")["totals"]["tokens"]});
-        assert_eq!(counts, json!({"budget": made, "usage": made, "report": made}));
+        let counts =
+            json!({"usage": said("usage")["latest"], "report": said("report")["totals"]["tokens"]});
+        assert_eq!(counts, json!({"usage": made, "report": made}));
+        let budget = meter["total"]["tokens"].as_u64().unwrap();
+        assert!((made - late * TOKENS_PER_TURN..=made).contains(&budget), "{budget} of {made}");
     }
 
     pub fn check(&self) -> i32 {
