@@ -12,6 +12,8 @@ use crate::support::Ran;
 use crate::support::state::assert_mentions;
 use clients::{Client, Host, PROMPT};
 
+const COUNT: &str = "echo ran >> ../runs\nwc -l < ../runs\n";
+
 fn failures(client: &Client, count: usize) -> Vec<Turn> {
     vec![client.shell("sh build.sh"); count]
 }
@@ -19,8 +21,20 @@ fn failures(client: &Client, count: usize) -> Vec<Turn> {
 /// A command with other output each time. A client would refuse one that names a path outside the
 /// project, so a script does that.
 fn moving(client: &Client) -> Turn {
-    client.stage.sandbox.write("count.sh", "echo ran >> ../runs\nwc -l < ../runs\n");
+    client.stage.sandbox.write("count.sh", COUNT);
     client.shell("sh count.sh")
+}
+
+/// Like [`moving`], as the call of the model's `nth` request. Copilot CLI writes its transcript at
+/// intervals, within which a scripted model can finish a whole session, so there the command lasts
+/// until that request is on disk.
+fn moving_once_recorded(client: &Client, nth: usize) -> Turn {
+    let wait = "for _ in $(seq 250); do\n\
+        [ \"$(cat ~/.copilot/session-state/*/events.jsonl | grep -c usage_record)\" -ge \"$1\" ] && break\n\
+        sleep 0.1\ndone 2>/dev/null\n";
+    let wait = if client.host == Host::Copilot { wait } else { "" };
+    client.stage.sandbox.write("step.sh", format!("{wait}{COUNT}"));
+    client.shell(&format!("sh step.sh {nth}"))
 }
 
 fn guarded(client: &Client, script: Vec<Turn>) -> Ran {
@@ -111,12 +125,9 @@ fn nothing_runs_while_paused(host: Host) {
 fn a_token_budget_parks(host: Host) {
     let client = Client::in_mode(host, "block");
     client.stage.sandbox.run(&["config", "budget.tokens", "2500"]).ok();
-    moving(&client);
-    let steps = (0..60).map(|step| client.shell(&format!("sh count.sh {step}")));
+    let steps = (1..=20).map(|nth| moving_once_recorded(&client, nth));
     assert_eq!(guarded(&client, steps.collect()).code, 4);
-    // Copilot writes its transcript at intervals, and a scripted model answers at once.
-    let most = if host == Host::Copilot { 59 } else { 4 };
-    assert!((2..=most).contains(&client.stage.runs()), "{} commands", client.stage.runs());
+    assert!((2..=4).contains(&client.stage.runs()), "{} commands", client.stage.runs());
 }
 
 fn a_second_attempt_is_told_of_the_first(host: Host) {
@@ -147,7 +158,9 @@ fn a_subagents_tokens_are_counted_alike_everywhere(host: Host) {
         chore.push(Turn::Call("complete_task", json!({"result": "Done."})));
     }
     client.stage.model.play_as_subagent(chore);
-    client.play([vec![moving(&client)], client.delegate()].concat()).ok();
+    // Two requests come before the subagent's three.
+    let last = moving_once_recorded(&client, 6);
+    client.play([vec![moving(&client)], client.delegate(), vec![last]].concat()).ok();
     client.stage.assert_requests_are_counted(u64::from(host == Host::Copilot));
 }
 
