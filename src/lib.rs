@@ -9,12 +9,13 @@ mod control;
 mod effects;
 #[deny(clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod engine;
+mod exit;
 mod hook;
 pub mod host;
-mod misuse;
 mod render;
 mod replay;
 mod restart;
+mod run;
 mod setup;
 mod store;
 mod system;

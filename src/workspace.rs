@@ -12,7 +12,7 @@ use crate::engine::step::{self, Command, ProjectInput};
 use crate::engine::{Decision, ProjectHistory, Refusal, Session};
 use crate::host::transcript::{Discovered, Scope};
 use crate::host::wiring::Folders;
-use crate::host::{Host, Input};
+use crate::host::{self, Host, Input};
 use crate::render::terminal::short_id;
 use crate::store::config::Config;
 use crate::store::pause::{self, Pause};
@@ -38,7 +38,7 @@ impl Workspace {
     }
 
     pub fn in_folder(cwd: &Path) -> Self {
-        Self::of(Project::of_working_folder(cwd, crate::host::kill_switch_dir()))
+        Self::of(Project::of_working_folder(cwd, host::kill_switch_dir()))
     }
 
     pub fn of_event(host: &dyn Host, input: &Input) -> Self {
@@ -81,13 +81,13 @@ impl Workspace {
         pause::in_project(&self.project)
             .next()
             .or_else(|| pause::in_project(self.after_cd.as_ref()?).next())
-            .or_else(|| pause::global(store, crate::host::kill_switch_dir()).next())
+            .or_else(|| pause::global(store, host::kill_switch_dir()).next())
             .or_else(|| store?.parked(self.session.as_ref()?))
     }
 
     /// All that pauses the project, each file once.
     pub fn switches(&self) -> Vec<Pause> {
-        let global = pause::global(self.store.as_ref().ok(), crate::host::kill_switch_dir());
+        let global = pause::global(self.store.as_ref().ok(), host::kill_switch_dir());
         let mut found: Vec<Pause> = global.collect();
         for pause in pause::in_project(&self.project) {
             if found.iter().all(|known| known.path != pause.path) {
@@ -101,6 +101,14 @@ impl Workspace {
     pub fn history(&self) -> ProjectHistory {
         let store = self.store.as_ref().ok();
         store.and_then(|store| store.history(&self.project).read()).unwrap_or_default()
+    }
+
+    /// The host of the project's latest session or, before it has had one, the first that is wired.
+    pub fn usual_host(&self, latest: Option<&Session>) -> &'static dyn Host {
+        match latest {
+            Some(session) => host::stored(&session.client.host),
+            None => host::in_use(&self.folders())[0],
+        }
     }
 
     /// The last reading for the account that a client started here would use.

@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{
-    card, check, config, doctor, install, log, pause, replay, report, run, status, statusline,
-    streaks, usage, verify, watch,
-};
+use super::{card, doctor, install, log, replay, report, status, statusline, usage, watch};
+use crate::control::{check, verify};
 use crate::render::terminal::BOLD;
+use crate::run;
 
 /// Every command, under the task that it serves.
 pub const TASKS: [(&str, &[&str]); 8] = [
@@ -29,6 +28,13 @@ pub const EXAMPLES: &str =
   retry-breaker mode block                   deny a call that keeps failing
   retry-breaker run -- claude -p \"fix CI\"    guard a scheduled run
   claude \"$(retry-breaker card --prompt)\"    restart a stuck task in a fresh session";
+
+const CONFIG_EXAMPLES: &str = "Examples:
+  retry-breaker config                                  list every setting
+  retry-breaker config rules.repeat off
+  retry-breaker config ignore 'make flash' 'mcp__browser__*'
+  retry-breaker config budget.tokens 2M --project
+  retry-breaker config scope --unset --project";
 
 pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 \
     paused or parked, 5 stalled or stale";
@@ -59,40 +65,97 @@ pub enum Command {
     /// List past incidents, newest first
     Log(log::Args),
     /// Show or set how many failures make a loop
-    Threshold(config::ThresholdArgs),
+    Threshold {
+        /// From 2 to 50
+        #[arg(value_name = "N", allow_negative_numbers = true)]
+        count: Option<String>,
+        /// Set it for this project only
+        #[arg(long)]
+        project: bool,
+    },
     /// Show or set what happens at the threshold: observe, block or pause
-    Mode(config::ModeArgs),
+    Mode {
+        /// observe warns, block also denies the looping call, pause parks the session at once
+        mode: Option<String>,
+        /// Set it for this project only
+        #[arg(long)]
+        project: bool,
+    },
     /// Show or change any setting
-    #[command(after_help = config::EXAMPLES)]
-    Config(config::Args),
+    #[command(after_help = CONFIG_EXAMPLES)]
+    Config {
+        /// The setting to show or change
+        key: Option<String>,
+        /// Its new value. A list takes several
+        #[arg(allow_negative_numbers = true)]
+        value: Vec<String>,
+        /// Remove the setting from the file
+        #[arg(long, requires = "key", conflicts_with = "value")]
+        unset: bool,
+        /// Write the project's .claude/retry-breaker.json, not the user's config
+        #[arg(long)]
+        project: bool,
+    },
     /// Stop tracking and clear the streaks (PAUSED files still work)
-    Off(config::SwitchArgs),
+    Off {
+        /// For this project only
+        #[arg(long)]
+        project: bool,
+    },
     /// Start tracking again
-    On(config::SwitchArgs),
+    On {
+        /// For this project only
+        #[arg(long)]
+        project: bool,
+    },
     /// Stop every tool call, by writing a PAUSED file
-    Pause(pause::PauseArgs),
+    Pause {
+        /// Shown to whoever meets the pause
+        reason: Vec<String>,
+        /// Pause every project, not only this one
+        #[arg(long)]
+        global: bool,
+    },
     /// Remove PAUSED files and release parked sessions
-    Resume(pause::ResumeArgs),
+    Resume {
+        /// Release only this session [default: this project's PAUSED files and parked sessions]
+        session: Option<String>,
+        /// Release only the job that `run --name` calls so, with its parked sessions
+        #[arg(long, conflicts_with_all = ["session", "global"])]
+        name: Option<String>,
+        /// Remove the PAUSED files that pause every project
+        #[arg(long)]
+        global: bool,
+    },
     /// Hide the live streaks until they reset
-    Dismiss(streaks::DismissArgs),
+    Dismiss {
+        /// A session's id, or its start [default: all sessions]
+        session: Option<String>,
+        /// Hide only the loop with this id, as `status --json` gives it
+        #[arg(long, value_name = "ID")]
+        incident: Option<u64>,
+    },
     /// Forget the live streaks
-    Reset(streaks::Args),
+    Reset {
+        /// A session's id, or its start [default: all sessions]
+        session: Option<String>,
+    },
     /// Print a recovery card for the latest incident
     Card(card::Args),
     /// Save the working tree as a commit under refs/retry-breaker/
     Snapshot,
     /// Run a session's failed checks again
-    Verify(verify::Args),
+    Verify(verify::Options),
     /// Guard a scheduled `claude -p` against loops and stalls
     #[command(
         override_usage = "retry-breaker run [OPTIONS] -- <COMMAND>...",
         after_help = "Example:\n  retry-breaker run --stall 10m --require gh -- claude -p \
             \"triage the new issues\""
     )]
-    Run(run::Args),
+    Run(run::Options),
     /// Exit with a code that says how the latest session stands
     #[command(after_help = format!("Exit codes: {EXIT_CODES}."))]
-    Check(check::Args),
+    Check(check::Options),
     /// Show the tokens and dollars that this project's runs take
     Usage(usage::Args),
     /// Answer one hook event from stdin
@@ -115,16 +178,13 @@ pub enum Command {
 /// clap cannot put subcommands under headings, so the listing is written here from their own
 /// descriptions.
 pub fn command() -> clap::Command {
-    let (command, mut listing) = (Cli::command(), String::new());
+    let command = Cli::command();
+    let mut listing = String::new();
     for (task, names) in TASKS {
         let _ = writeln!(listing, "\n{BOLD}{task}:{BOLD:#}");
         for sub in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let _ = writeln!(
-                listing,
-                "  {:12} {}",
-                sub.get_name(),
-                sub.get_about().unwrap_or_default()
-            );
+            let about = sub.get_about().unwrap_or_default();
+            let _ = writeln!(listing, "  {:12} {about}", sub.get_name());
         }
     }
     command.help_template(format!(

@@ -5,12 +5,11 @@ use std::io::Write;
 use anyhow::{Result, bail};
 
 use super::args::Command;
-use super::exit::Exit;
-use super::{
-    card, check, config, doctor, install, log, manual, pause, replay, report, run, snapshot,
-    status, statusline, streaks, usage, verify, watch,
-};
-use crate::misuse::Misuse;
+use super::{card, doctor, install, log, manual, replay, report, status, statusline, usage, watch};
+use crate::control::pause::{self, Resumed};
+use crate::control::{check, config, streaks, verify};
+use crate::exit::{Exit, Misuse};
+use crate::run;
 use crate::store::config::Key;
 use crate::workspace::Workspace;
 
@@ -22,27 +21,46 @@ pub fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Resu
         Command::Verify(args) => return verify::run(&args, workspace, out),
         Command::Card(args) => card::run(&args, workspace, out)?,
         Command::Completions { shell } => manual::completions(shell, out)?,
-        Command::Config(args) => config::run(&args, workspace, out)?,
-        Command::Dismiss(args) => streaks::dismiss(&args, workspace, out)?,
+        Command::Config { key: None, .. } => config::list(workspace, out)?,
+        Command::Config { key: Some(name), value, unset, project } => {
+            let key = Key::named(&name).map_err(Misuse)?;
+            if unset {
+                config::unset(key, project, workspace, out)?
+            } else {
+                config::show_or_set(key, &value, project, workspace, out)?
+            }
+        }
+        Command::Dismiss { session, incident } => {
+            streaks::dismiss(session.as_deref(), incident, workspace, out)?
+        }
         Command::Hook { .. } => bail!(Misuse("`hook` must be the first argument".to_owned())),
         Command::Install(args) => install::install(&args, workspace, out)?,
         Command::Log(args) => log::run(&args, workspace, out)?,
         Command::Man => manual::man_page(out)?,
-        Command::Mode(args) => {
-            config::shorthand(Key::Mode, args.mode, args.project, workspace, out)?
+        Command::Mode { mode, project } => {
+            config::show_or_set(Key::Mode, mode.as_slice(), project, workspace, out)?
         }
-        Command::Off(args) => config::switch(false, &args, workspace, out)?,
-        Command::On(args) => config::switch(true, &args, workspace, out)?,
-        Command::Pause(args) => pause::pause(&args, workspace, out)?,
+        Command::Off { project } => config::switch(false, project, workspace, out)?,
+        Command::On { project } => config::switch(true, project, workspace, out)?,
+        Command::Pause { reason, global } => {
+            pause::pause(&reason.join(" "), global, workspace, out)?
+        }
         Command::Replay(args) => replay::run(&args, workspace, out)?,
         Command::Report(args) => report::run(&args, workspace, out)?,
-        Command::Reset(args) => streaks::reset(&args, workspace, out)?,
-        Command::Resume(args) => pause::resume(&args, workspace, out)?,
-        Command::Snapshot => snapshot::run(workspace, out)?,
+        Command::Reset { session } => streaks::reset(session.as_deref(), workspace, out)?,
+        Command::Resume { session, name, global } => {
+            let what = match session.as_deref() {
+                session if global => Resumed::Global(session),
+                Some(id) => Resumed::Session(id),
+                None => name.as_deref().map_or(Resumed::Project, Resumed::Job),
+            };
+            pause::resume(what, workspace, out)?
+        }
+        Command::Snapshot => card::snapshot(workspace, out)?,
         Command::Status(args) => status::run(&args, workspace, out)?,
         Command::Statusline(args) => statusline::run(&args),
-        Command::Threshold(args) => {
-            config::shorthand(Key::Threshold, args.count, args.project, workspace, out)?
+        Command::Threshold { count, project } => {
+            config::show_or_set(Key::Threshold, count.as_slice(), project, workspace, out)?
         }
         Command::Uninstall(args) => install::uninstall(&args, workspace, out)?,
         Command::Usage(args) => usage::run(&args, workspace, out)?,

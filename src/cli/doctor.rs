@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::exit::Exit;
 use super::usage;
+use crate::exit::Exit;
 use crate::host;
 use crate::render::terminal::{DIM, GREEN, RED, json_line};
 use crate::setup::doctor::{self, CheckResult};

@@ -4,10 +4,10 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use super::exit::Exit;
 use super::quiet::{self, note_error};
 use super::slash;
 use crate::engine::event::{Kind, Reply};
+use crate::exit::Exit;
 use crate::hook;
 use crate::host::{self, Calls, Host, intake};
 use crate::workspace::Workspace;

@@ -1,32 +1,23 @@
-//! The commands, one to a file, and what they share.
+//! The command line: its arguments, and a call or two for each command.
 
 mod args;
 mod card;
-mod check;
-mod config;
 mod dispatch;
 mod doctor;
-mod exit;
 pub mod hook;
 mod install;
 mod log;
 mod manual;
-mod pause;
 mod playback;
 mod quiet;
 mod recordings;
 mod replay;
 mod report;
-mod run;
 mod since;
 mod slash;
-mod snapshot;
-mod stall;
 mod status;
 mod statusline;
-mod streaks;
 mod usage;
-mod verify;
 mod watch;
 
 use std::io::{self, IsTerminal, Write};
@@ -34,11 +25,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::misuse::Misuse;
+use crate::exit::{Exit, Misuse};
 use crate::render::terminal::complain;
 use crate::workspace::Workspace;
 use args::Command;
-pub use exit::Exit;
 
 /// How long a bare `retry-breaker` waits for an event on an open pipe before it shows the status.
 const EVENT_PATIENCE: Duration = Duration::from_secs(1);

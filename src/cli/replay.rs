@@ -8,7 +8,7 @@ use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
 use crate::engine::Cause;
-use crate::misuse::Misuse;
+use crate::exit::Misuse;
 use crate::render;
 use crate::replay::Recording;
 use crate::store::config::Key;

@@ -27,8 +27,9 @@ pub fn run(args: &Args) {
     quiet::exit_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
-    let status = host::DEFAULT.decode(&json, host::Calls::Skip).unwrap_or_default();
-    let workspace = Workspace::of_event(host::DEFAULT, &status);
+    let host = host::WITH_STATUS_LINE;
+    let status = host.decode(&json, host::Calls::Skip).unwrap_or_default();
+    let workspace = Workspace::of_event(host, &status);
     let session_id = &status.session_id;
     let stored = workspace
         .store()
@@ -45,7 +46,7 @@ pub fn run(args: &Args) {
         io::stdout().write_all(line.as_bytes())
     };
 
-    let wiring = host::DEFAULT.wiring();
+    let wiring = host.wiring();
     let below =
         if args.inherit { wiring.inherited_status_line(&workspace.project.start) } else { None };
     if let Some(line) = args.then.as_ref().or(below.as_ref())

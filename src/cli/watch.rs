@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::stall;
 use crate::engine::step::Command;
 use crate::engine::units::parse_duration;
 use crate::store::Store;
-use crate::views::overview::watch::{SessionState, WatchedSession, Watcher};
+use crate::views::overview::watch::{
+    DEFAULT_STALL, SessionState, WatchedSession, Watcher, stall_summary,
+};
 use crate::workspace::Workspace;
 use crate::{render, system};
 
@@ -20,7 +21,7 @@ const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[J";
 #[derive(clap::Args)]
 pub struct Args {
     /// Call a working session stalled after this long with no sign of life
-    #[arg(long, value_name = "DURATION", default_value = stall::DEFAULT)]
+    #[arg(long, value_name = "DURATION", default_value = DEFAULT_STALL)]
     #[arg(value_parser = parse_duration, allow_hyphen_values = true)]
     stall: Duration,
     /// Print the view once and exit
@@ -66,8 +67,7 @@ fn record_stall(watched: &WatchedSession, store: &Store, workspace: &Workspace) 
     if watched.state != SessionState::Stalled || seen.is_stalled() {
         return;
     }
-    let summary = stall::summary(Duration::from_secs(watched.idle));
-    let stalled = Command::Stalled { since: seen.active_at, summary };
+    let stalled = Command::Stalled { since: seen.active_at, summary: stall_summary(watched.idle) };
     if let Err(error) = workspace.command(store.session(&seen.id), stalled) {
         store.note_error(&format!("{error:#}"));
     }

@@ -1,6 +1,8 @@
-//! The commands by which a person steps in, and what `check` records.
+//! What the commands do that look into the state or change it.
 
-pub mod heartbeat;
+pub mod card;
+pub mod check;
+pub mod config;
 pub mod pause;
-pub mod resume;
 pub mod streaks;
+pub mod verify;

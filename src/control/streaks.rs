@@ -1,9 +1,12 @@
-//! Hides or forgets live streaks. Each function returns how many that was.
+//! Hides or forgets live streaks.
+
+use std::io::Write;
 
 use anyhow::Result;
 
 use crate::engine::Session;
 use crate::engine::step::{Command, ProjectInput};
+use crate::engine::text::counted;
 use crate::store::{HistoryStore, Project};
 use crate::workspace::Workspace;
 
@@ -12,7 +15,8 @@ pub fn dismiss(
     session: Option<&str>,
     incident: Option<u64>,
     workspace: &Workspace,
-) -> Result<usize> {
+    out: &mut dyn Write,
+) -> Result<()> {
     let store = workspace.store()?;
     let (sessions, projects) = match (session, &workspace.session) {
         (Some(id), _) => {
@@ -31,25 +35,33 @@ pub fn dismiss(
     for files in projects {
         dismissed += workspace.command_project(&files, ProjectInput::Dismiss(incident))?;
     }
-    Ok(dismissed)
+    Ok(writeln!(out, "Dismissed {}.", counted(dismissed, "streak"))?)
 }
 
-pub fn reset_session(id: &str, workspace: &Workspace) -> Result<usize> {
-    let id = workspace.session_named(id)?.read().unwrap_or_default().id;
-    reset(workspace, |session| session.id == id, [])
+/// Acts on the session that is named, or else on all, and then on the hook's errors too.
+pub fn reset(session: Option<&str>, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+    let cleared = if let Some(id) = session {
+        let id = workspace.session_named(id)?.read().unwrap_or_default().id;
+        forget(workspace, |session| session.id == id, [])?
+    } else {
+        workspace.store()?.clear_errors()?;
+        reset_all(workspace)?
+    };
+    Ok(writeln!(out, "Cleared {}.", counted(cleared, "streak"))?)
 }
 
 pub fn reset_project(workspace: &Workspace) -> Result<usize> {
     let project = &workspace.project;
     let history = workspace.store()?.history(project);
-    reset(workspace, |session| project.covers(&session.project), [history])
+    forget(workspace, |session| project.covers(&session.project), [history])
 }
 
 pub fn reset_all(workspace: &Workspace) -> Result<usize> {
-    reset(workspace, |_| true, workspace.store()?.histories())
+    forget(workspace, |_| true, workspace.store()?.histories())
 }
 
-fn reset<'a>(
+/// Returns how many streaks that ended.
+fn forget<'a>(
     workspace: &Workspace,
     is_chosen: impl Fn(&Session) -> bool,
     projects: impl IntoIterator<Item = HistoryStore<'a>>,

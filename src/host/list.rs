@@ -4,12 +4,22 @@ use std::path::PathBuf;
 
 use super::adapter::Host;
 use super::input::{Calls, Input};
+use super::wiring::Folders;
 use super::{claude, codex, copilot, gemini, opencode};
 
 /// The host of a command, or of a wiring, that names none.
 pub const DEFAULT: &dyn Host = &claude::Claude;
 pub const ALL: &[&dyn Host] =
     &[DEFAULT, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &copilot::Copilot];
+/// The host whose status line and band call `statusline`.
+pub const WITH_STATUS_LINE: &dyn Host = &claude::Claude;
+
+/// The hosts that are wired for these folders, or else the default one.
+pub fn in_use(folders: &Folders) -> Vec<&'static dyn Host> {
+    let mut hosts = ALL.to_vec();
+    hosts.retain(|host| host.wiring().is_in_any_file(folders));
+    if hosts.is_empty() { vec![DEFAULT] } else { hosts }
+}
 
 pub fn named(id: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.id() == id)

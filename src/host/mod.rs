@@ -28,5 +28,7 @@ pub mod wiring;
 pub use adapter::Host;
 pub use input::{Calls, Input, Reach};
 pub use known::AGENTS;
-pub use list::{ALL, DEFAULT, kill_switch_dir, named, receive, sender_of, stored};
-pub use product::Product;
+pub use list::{
+    ALL, DEFAULT, WITH_STATUS_LINE, in_use, kill_switch_dir, named, receive, sender_of, stored,
+};
+pub use product::{Product, is_one_of};

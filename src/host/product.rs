@@ -19,7 +19,6 @@ pub struct Product {
     pub instructions_file: &'static str,
     /// Whether `/retry-breaker` can be typed into its sessions.
     pub has_slash_command: bool,
-    pub has_status_line: bool,
     /// Whether it may end a loop by itself before that is parked, and then report success.
     pub ends_loops_in_silence: bool,
     /// The flags or subcommands that start the client without its terminal UI.
@@ -41,13 +40,13 @@ pub struct Product {
 impl Product {
     pub fn is_unattended(&self, arguments: &[String]) -> bool {
         let is_value = |at: usize| at > 0 && NAMING_FLAGS.contains(&arguments[at - 1].as_str());
-        let says_so = |at: usize| has_any(&arguments[at..=at], self.unattended_words);
+        let says_so = |at: usize| is_one_of(self.unattended_words, &arguments[at]);
         (0..arguments.len())
             .any(|at| says_so(at) && (arguments[at].starts_with('-') || !is_value(at)))
     }
 
     pub fn keeps_transcript(&self, arguments: &[String]) -> bool {
-        !has_any(arguments, self.no_transcript_flags)
+        !arguments.iter().any(|argument| is_one_of(self.no_transcript_flags, argument))
     }
 
     /// What names it on the binary's command line, after a space.
@@ -57,9 +56,9 @@ impl Product {
 }
 
 /// A flag may come with its value, as in `--prompt=go`.
-fn has_any(arguments: &[String], words: &[&str]) -> bool {
-    arguments.iter().any(|argument| match argument.split_once('=') {
+pub fn is_one_of(words: &[&str], argument: &str) -> bool {
+    match argument.split_once('=') {
         Some((flag, _)) if flag.starts_with('-') => words.contains(&flag),
-        _ => words.contains(&argument.as_str()),
-    })
+        _ => words.contains(&argument),
+    }
 }

@@ -89,6 +89,19 @@ pub trait Wiring: Sync {
         if self.file(Layer::Local, folders).is_some() { Layer::Local } else { Layer::User }
     }
 
+    /// Wiring that does not work counts too, in a file that does not parse for instance.
+    fn is_in_any_file(&self, folders: &Folders) -> bool {
+        // A worktree may hold a file of its own, although the client reads the main checkout's.
+        let alone = Folders { main_checkout: None, ..folders.clone() };
+        let files = Layer::ALL
+            .into_iter()
+            .flat_map(|layer| [folders, &alone].map(|it| self.file(layer, it)))
+            .flatten();
+        let mut texts = files.filter_map(|file| UserFile::open(&file).ok()?.text);
+        texts.any(|text| text.contains(PROGRAM))
+            || self.survey(folders, &Startup::default()).source.is_some()
+    }
+
     fn is_wired(&self, file: &UserFile) -> bool {
         let without = self.unwire(file, &OriginalFile::default());
         file.text.is_some() && without.is_ok_and(|text| text != file.text)

@@ -3,19 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
-use serde::Serialize;
-
-use super::terminal::{
-    BOLD, DIM, GREEN, RED, YELLOW, json_line, local_time, session_name, short_id,
-};
+use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW, local_time, session_name, short_id};
 use crate::engine::quota::Quota;
 use crate::engine::text::counted;
 use crate::engine::units::show_duration;
-use crate::engine::{Entry, LiveStreak, Session};
+use crate::engine::{Entry, LiveStreak};
 use crate::host;
-use crate::views::overview::jobs::JobVerdict;
+use crate::views::overview::health::{Assessment, Health};
+use crate::views::overview::jobs::CheckReport;
 use crate::views::overview::status::{Paused, Status};
-use crate::views::overview::verdict::{Health, Verdict};
 
 pub fn status(out: &mut dyn Write, status: &Status, now: u64) -> Result<()> {
     if status.enabled {
@@ -129,22 +125,22 @@ pub fn log_entry(out: &mut dyn Write, entry: &Entry) -> Result<()> {
 }
 
 /// The session that was judged is named only if it is not the default host's.
-pub fn verdict(out: &mut dyn Write, verdict: &Verdict, session: Option<&Session>) -> Result<()> {
-    write!(out, "{}: {}", verdict.health.name(), verdict.reason)?;
-    match session.filter(|session| !host::stored(&session.client.host).product().is_default) {
-        Some(session) => writeln!(out, " ({})", session_name(&session.client.host, &session.id)),
-        None => writeln!(out),
+pub fn check(out: &mut dyn Write, report: &CheckReport) -> Result<()> {
+    write!(out, "{}: {}", report.assessment.health.name(), report.assessment.reason)?;
+    if let (Some(host), Some(id)) = (&report.host, &report.session_id)
+        && !host::stored(host).product().is_default
+    {
+        write!(out, " ({})", session_name(host, id))?;
     }
-}
-
-pub fn jobs(out: &mut dyn Write, jobs: &[JobVerdict]) -> Result<()> {
+    writeln!(out)?;
+    let Some(jobs) = &report.jobs else { return Ok(()) };
     if jobs.is_empty() {
         writeln!(out, "  Nothing ran in that time.")?;
     }
     for job in jobs {
-        let Verdict { health, reason } = &job.verdict;
+        let Assessment { health, reason, .. } = &job.assessment;
         let (unnamed, unit) =
-            if job.is_a_job() { ("(no name)", "run") } else { ("(yours)", "session") };
+            if job.unattended { ("(no name)", "run") } else { ("(yours)", "session") };
         let name = job.name.as_deref().unwrap_or(unnamed);
         write!(out, "  {}  {name}  {}", health.name(), counted(job.runs, unit))?;
         if job.refused > 0 {
@@ -159,59 +155,4 @@ pub fn jobs(out: &mut dyn Write, jobs: &[JobVerdict]) -> Result<()> {
         writeln!(out)?;
     }
     Ok(())
-}
-
-#[derive(Serialize)]
-struct JobJson<'a> {
-    name: Option<&'a str>,
-    unattended: bool,
-    code: u8,
-    state: String,
-    reason: &'a str,
-    runs: usize,
-    refused: usize,
-    session_id: Option<&'a str>,
-}
-
-impl<'a> JobJson<'a> {
-    fn of(job: &'a JobVerdict) -> Self {
-        Self {
-            name: job.name.as_deref(),
-            unattended: job.is_a_job(),
-            code: job.verdict.health.code(),
-            state: job.verdict.health.name(),
-            reason: &job.verdict.reason,
-            runs: job.runs,
-            refused: job.refused,
-            session_id: job.session_id.as_deref(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct VerdictJson<'a> {
-    code: u8,
-    host: Option<&'a String>,
-    reason: &'a str,
-    session_id: Option<&'a String>,
-    state: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    jobs: Option<Vec<JobJson<'a>>>,
-}
-
-pub fn verdict_json(
-    out: &mut dyn Write,
-    verdict: &Verdict,
-    session: Option<&Session>,
-    jobs: Option<&[JobVerdict]>,
-) -> Result<()> {
-    let json = VerdictJson {
-        code: verdict.health.code(),
-        host: session.map(|session| &session.client.host),
-        reason: &verdict.reason,
-        session_id: session.map(|session| &session.id),
-        state: verdict.health.name(),
-        jobs: jobs.map(|jobs| jobs.iter().map(JobJson::of).collect()),
-    };
-    json_line(out, &json)
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::engine::text::safe;
+use crate::exit::Misuse;
 use crate::host::Host;
 use crate::host::wiring::{Companion, Folders, Layer};
-use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, path};
 use crate::system::user_file::UserFile;
 

@@ -9,12 +9,12 @@ use anyhow::{Context, Result, bail};
 use super::binary::Binary;
 use super::files::{Target, is_outdated, open, preview, remove_companions, wired_layers};
 use crate::engine::text::safe;
+use crate::exit::Misuse;
 use crate::host::bundle::Bundle;
 use crate::host::launcher::Launcher;
 use crate::host::original_file::OriginalFile;
 use crate::host::wiring::{Folders, Installation, Layer, Startup, Version};
 use crate::host::{self, Host};
-use crate::misuse::Misuse;
 use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
 use crate::workspace::Workspace;
@@ -34,7 +34,7 @@ pub fn install(
 ) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
-    if extras.status_line && !host.product().has_status_line {
+    if extras.status_line && host.id() != host::WITH_STATUS_LINE.id() {
         bail!(Misuse(format!("{} has no status line: leave out --statusline", host.name())));
     }
     let folders = workspace.folders();

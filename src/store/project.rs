@@ -122,6 +122,11 @@ impl Project {
         safe(&self.root.to_string_lossy())
     }
 
+    /// The folder of a stored project. A stored name is redacted, so this one's own root is better.
+    pub fn folder_of<'a>(&'a self, stored: &'a str) -> &'a Path {
+        if stored == self.name() { &self.root } else { Path::new(stored) }
+    }
+
     /// Whether a stored project is this one, or a worktree that the client made inside it.
     pub fn owns(&self, stored: &str) -> bool {
         Path::new(stored).strip_prefix(self.name()).is_ok_and(|rest| {

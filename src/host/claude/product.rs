@@ -13,7 +13,6 @@ pub const PRODUCT: &Product = &Product {
     start_command: "claude",
     instructions_file: "CLAUDE.md",
     has_slash_command: true,
-    has_status_line: true,
     ends_loops_in_silence: false,
     unattended_words: &["-p", "--print"],
     resuming_words: &[

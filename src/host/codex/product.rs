@@ -13,7 +13,6 @@ pub const PRODUCT: &Product = &Product {
     start_command: "codex",
     instructions_file: "AGENTS.md",
     has_slash_command: false,
-    has_status_line: false,
     ends_loops_in_silence: false,
     unattended_words: &["exec", "e", "review"],
     resuming_words: &["resume", "fork"],

@@ -13,7 +13,6 @@ pub const PRODUCT: &Product = &Product {
     start_command: "copilot -i",
     instructions_file: "AGENTS.md",
     has_slash_command: false,
-    has_status_line: false,
     ends_loops_in_silence: false,
     unattended_words: &["-p", "--prompt"],
     resuming_words: &["--continue", "-r", "--resume", "--session-id"],

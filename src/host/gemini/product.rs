@@ -13,7 +13,6 @@ pub const PRODUCT: &Product = &Product {
     start_command: "gemini -i",
     instructions_file: "GEMINI.md",
     has_slash_command: false,
-    has_status_line: false,
     ends_loops_in_silence: true,
     unattended_words: &["-p", "--prompt"],
     resuming_words: &["-r", "--resume", "--session-id"],

@@ -4,7 +4,6 @@ use super::checkup::Checkup;
 use crate::engine::guards::quota;
 use crate::engine::prices::Money;
 use crate::engine::{Budget, Readings, Session, Settings, words};
-use crate::host;
 use crate::views::report::Report;
 use crate::views::usage::median;
 use crate::workspace::Workspace;
@@ -56,12 +55,10 @@ pub(super) fn examine(
     checkup.pass_unless_failed("budget", "not below this project's median run");
 }
 
-/// It is about the client that the project's latest session used.
 fn examine_quota(latest: Option<&Session>, workspace: &Workspace, checkup: &mut Checkup) {
     let fix = "where there is no quota to read, set budget.daily-dollars instead";
-    let host = latest.map_or(host::DEFAULT, |session| host::stored(&session.client.host));
     let is_missing = latest.is_some_and(|it| it.spending.quota_readings == Readings::Missing);
-    match host.account() {
+    match workspace.usual_host(latest).account() {
         Err(not_kept) => checkup.fault("budget", not_kept, fix),
         Ok(_) if is_missing => checkup.fault("budget", quota::NO_READING, fix),
         Ok(account) if workspace.store().is_ok_and(|store| store.quota(account).is_none()) => {

@@ -9,41 +9,21 @@ use super::checkup::Checkup;
 use crate::engine::event::SIGNATURE;
 use crate::engine::text::shown;
 use crate::host::launcher::{Author, Launcher, PROGRAM};
-use crate::host::wiring::{Folders, HookCommand, Layer, Startup, Version, Wiring};
+use crate::host::wiring::{Folders, HookCommand, Layer, Startup, Version};
 use crate::host::{self, Host};
-use crate::system::user_file::UserFile;
 use crate::system::{self, real_path};
 use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const TRIAL_THRESHOLD: u32 = 2;
 
-/// Each host that is wired, or else the default one.
 pub(super) fn examine(workspace: &Workspace, checkup: &mut Checkup) {
     let folders = workspace.folders();
-    let mut hosts = host::ALL.to_vec();
-    hosts.retain(|host| shows_wiring(host.wiring(), &folders));
-    if hosts.is_empty() {
-        hosts.push(host::DEFAULT);
-    }
-    for host in hosts {
+    for host in host::in_use(&folders) {
         checkup.host = Some(host);
         examine_host(host, &folders, checkup);
     }
     checkup.host = None;
-}
-
-/// Wiring that does not work counts too, in a file that does not parse for instance.
-fn shows_wiring(wiring: &dyn Wiring, folders: &Folders) -> bool {
-    // A worktree may hold a file of its own, although the client reads the main checkout's.
-    let alone = Folders { main_checkout: None, ..folders.clone() };
-    let files = Layer::ALL
-        .into_iter()
-        .flat_map(|layer| [folders, &alone].map(|it| wiring.file(layer, it)))
-        .flatten();
-    let mut texts = files.filter_map(|file| UserFile::open(&file).ok()?.text);
-    texts.any(|text| text.contains(PROGRAM))
-        || wiring.survey(folders, &Startup::default()).source.is_some()
 }
 
 fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {

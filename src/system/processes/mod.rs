@@ -107,12 +107,12 @@ pub fn end_tree(root: u32) {
 }
 
 /// A child whose orphans stay this process's descendants, on the systems that allow that.
-pub struct Job {
+pub struct ChildTree {
     child: Child,
     status: Option<ExitStatus>,
 }
 
-impl Job {
+impl ChildTree {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         platform::adopt_orphans();
         Ok(Self { child: command.spawn()?, status: None })

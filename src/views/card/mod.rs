@@ -2,7 +2,7 @@
 
 mod narrow;
 pub mod resolution;
-mod story;
+mod transcript_facts;
 mod work;
 
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use self::resolution::{Resolution, draft, predates};
-pub use self::story::Story;
+pub use self::transcript_facts::TranscriptFacts;
 pub use self::work::Work;
 use crate::engine::event::Task;
 use crate::engine::phrase::Phrase;
@@ -23,13 +23,13 @@ use crate::restart::git::{Git, GitState};
 const REASON_WIDTH: usize = 200;
 
 /// What a card is made from. The store and a replayed transcript both give this.
-pub struct Source {
+pub struct CardInput {
     pub incident: Entry,
     /// The session's other incidents, the newest first.
     pub other_incidents: Vec<Entry>,
     pub record: Record,
     pub runs: Vec<Run>,
-    pub story: Story,
+    pub facts: TranscriptFacts,
     pub folder: PathBuf,
 }
 
@@ -104,7 +104,7 @@ pub struct RunRow {
     pub last_error: Option<String>,
 }
 
-impl Source {
+impl CardInput {
     /// Takes out the latest incident, unless that is only a tripwire set off by an earlier one.
     pub fn take_main(incidents: &mut Vec<Entry>, wanted: Option<u64>) -> Option<Entry> {
         if let Some(id) = wanted {
@@ -120,15 +120,15 @@ impl Source {
 }
 
 impl Card {
-    pub fn of(source: Source) -> Self {
-        let Source { incident, other_incidents, ref record, runs, story, folder } = source;
+    pub fn of(input: CardInput) -> Self {
+        let CardInput { incident, other_incidents, ref record, runs, facts, folder } = input;
         let project = incident.project.as_str();
         let git = Git::open(&folder).and_then(|git| git.state());
         let passing = record.passing().map(|(check, since_last_edit)| PassingCheck {
             command: check.command.to_string(),
             since_last_edit,
         });
-        let work = &story.work;
+        let work = &facts.work;
         let findings =
             record.findings().filter_map(|finding| FindingRow::of(finding, record, work, project));
         let attempts =
@@ -148,13 +148,13 @@ impl Card {
             runs: runs.iter().map(RunRow::of).collect(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
-            waiting_agents: story.waiting_agents(),
+            waiting_agents: facts.waiting_agents(),
             resolution: draft(&incident, record, work, project),
-            transcript_found: story.was_read,
+            transcript_found: facts.was_read,
             goal: work.requests.first().cloned(),
             latest_request: work.requests.iter().skip(1).next_back().cloned(),
-            work: story.work,
-            open_tasks: story.tasks,
+            work: facts.work,
+            open_tasks: facts.tasks,
             incident,
             other_incidents,
         }

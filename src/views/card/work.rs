@@ -30,7 +30,7 @@ pub struct Work {
     pub earlier_requests: Vec<String>,
     pub plan: Option<String>,
     #[serde(skip)]
-    progress: Progress,
+    state: WorkState,
     /// The tests that each check named when it last failed.
     #[serde(skip)]
     failing: Vec<(Hash, Vec<String>)>,
@@ -43,7 +43,7 @@ pub struct Work {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Progress {
+enum WorkState {
     #[default]
     Unfinished,
     /// Its checks have passed since its last edit.
@@ -98,9 +98,9 @@ impl Work {
         if request.is_empty() {
             return;
         }
-        if self.progress != Progress::Unfinished && !self.is_busy && states_a_task(&request) {
+        if self.state != WorkState::Unfinished && !self.is_busy && states_a_task(&request) {
             let mut earlier_requests = Vec::new();
-            if self.progress == Progress::Passing {
+            if self.state == WorkState::Passing {
                 earlier_requests = std::mem::take(&mut self.earlier_requests);
                 earlier_requests.append(&mut self.requests);
             }
@@ -148,23 +148,23 @@ impl Work {
         {
             let tests = self.failing.iter().flat_map(|(_, tests)| tests.clone());
             self.failing_at_start.get_or_insert_with(|| tests.collect());
-            self.progress = Progress::Unfinished;
+            self.state = WorkState::Unfinished;
         }
         if let Some(check) = &call.check {
             self.failing.retain(|(id, _)| *id != check.id);
             if let Some(failure) = call.failure() {
                 self.failing
                     .push((check.id, failure.tests.iter().map(|it| it.to_string()).collect()));
-                self.progress = Progress::Unfinished;
-            } else if self.progress == Progress::Unfinished
+                self.state = WorkState::Unfinished;
+            } else if self.state == WorkState::Unfinished
                 && self.failing_at_start.is_some()
                 && self.failing.is_empty()
             {
-                self.progress = Progress::Passing;
+                self.state = WorkState::Passing;
             }
         }
         if call.commit.is_some() {
-            self.progress = Progress::Committed;
+            self.state = WorkState::Committed;
         }
     }
 }

@@ -1,28 +1,39 @@
-//! A verdict for each job that ran in some time, as `check --since` reports it.
+//! What `check` reports, which with `--since` is the health of each job that ran in that time.
 
-use super::verdict::{Health, Verdict};
+use serde::Serialize;
+
+use super::health::{Assessment, Health};
 use crate::engine::call::Hash;
 use crate::engine::record::Run;
 use crate::engine::{ProjectHistory, Session, Settings};
 use crate::store::Store;
 
-/// The sessions in which a person typed stand together, as if they were a job.
-#[derive(Default)]
-pub struct JobVerdict {
+/// All that `check` prints.
+#[derive(Serialize)]
+pub struct CheckReport {
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    /// Those of the session that was judged, unless jobs were.
+    pub host: Option<String>,
+    pub session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<Vec<JobAssessment>>,
+}
+
+#[derive(Default, Serialize)]
+pub struct JobAssessment {
+    #[serde(skip)]
     key: Option<Hash>,
     pub name: Option<String>,
+    /// False for the sessions in which a person typed, which are listed as if they were one job.
+    pub unattended: bool,
     /// Those that were started, and those that were not.
     pub runs: usize,
     pub refused: usize,
-    pub verdict: Verdict,
-    /// The latest of its sessions with the verdict's code.
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    /// The latest of its sessions with that exit code.
     pub session_id: Option<String>,
-}
-
-impl JobVerdict {
-    pub fn is_a_job(&self) -> bool {
-        self.key.is_some()
-    }
 }
 
 /// `sessions` come with the most recently active first, and `start` is in seconds since 1970.
@@ -32,13 +43,13 @@ pub fn since(
     history: &ProjectHistory,
     store: &Store,
     settings: &Settings,
-) -> Vec<JobVerdict> {
+) -> Vec<JobAssessment> {
     let mut jobs = Vec::new();
     let refusals: Vec<_> = history.refusals.iter().filter(|it| it.at >= start).collect();
     for refusal in &refusals {
         let job = job_of(&mut jobs, Some(refusal.job), &refusal.name);
         job.refused += 1;
-        job.verdict.add(Health::Refused, refusal.reason.clone());
+        job.assessment.add(Health::Refused, refusal.reason.clone());
     }
     for session in sessions.iter().rev().filter(|session| session.active_at >= start) {
         let was_refused = refusals.iter().any(|refusal| refusal.session_id == session.id);
@@ -52,39 +63,45 @@ pub fn since(
         let job = job_of(&mut jobs, key, &session.job);
         let own = of_session(session, store, settings);
         job.runs += 1;
-        if job.verdict.add(own.health, own.reason) || job.session_id.is_none() {
+        if job.assessment.add(own.health, own.reason) || job.session_id.is_none() {
             job.session_id = Some(session.id.clone());
         }
     }
     for stored in history.jobs.iter().filter(|job| job.active_at >= start) {
         if let Some(stuck) = stored.circuit.incident() {
             let job = job_of(&mut jobs, Some(stored.key), &stored.name);
-            job.verdict.add_stuck_runs(stuck.as_streak(), settings);
+            job.assessment.add_stuck_runs(stuck.as_streak(), settings);
         }
     }
     jobs
 }
 
 /// As it was left: by the morning, a loop in which it ended would no longer count as live.
-fn of_session(session: &Session, store: &Store, settings: &Settings) -> Verdict {
-    let mut verdict = Verdict::default();
-    verdict.add_session(session, settings, session.active_at);
+fn of_session(session: &Session, store: &Store, settings: &Settings) -> Assessment {
+    let mut assessment = Assessment::default();
+    assessment.add_session(session, settings, session.active_at);
     if let Some(error) = session.api_error.as_ref().filter(|_| session.runs.last_job.is_some()) {
-        verdict.add(Health::ApiError, format!("the model's API ended a run with {error}"));
+        assessment.add(Health::ApiError, format!("the model's API ended a run with {error}"));
     }
     if let Some(parked) = store.parked(&session.id) {
-        verdict.add_pause(&parked);
+        assessment.add_pause(&parked);
     }
-    verdict
+    assessment
 }
 
 fn job_of<'a>(
-    jobs: &'a mut Vec<JobVerdict>,
+    jobs: &'a mut Vec<JobAssessment>,
     key: Option<Hash>,
     name: &Option<String>,
-) -> &'a mut JobVerdict {
+) -> &'a mut JobAssessment {
     let index = jobs.iter().position(|job| job.key == key).unwrap_or_else(|| {
-        jobs.push(JobVerdict { key, name: name.clone(), ..JobVerdict::default() });
+        let unattended = key.is_some();
+        jobs.push(JobAssessment {
+            key,
+            name: name.clone(),
+            unattended,
+            ..JobAssessment::default()
+        });
         jobs.len() - 1
     });
     &mut jobs[index]

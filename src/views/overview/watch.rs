@@ -5,12 +5,15 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::open::Overview;
+use crate::engine::units::show_duration;
 use crate::engine::{Activity, Session};
 use crate::host;
 use crate::host::transcript::{TokenMeter, subagent_files};
 use crate::store::Store;
 use crate::system::{self, processes::Processes};
 
+/// The silence after which `run` and `watch` call a session stalled, unless told otherwise.
+pub const DEFAULT_STALL: &str = "15m";
 /// A session that has been silent for longer drops out of view, unless it is parked.
 const IN_VIEW_SECONDS: u64 = 12 * 60 * 60;
 
@@ -134,4 +137,8 @@ pub fn transcript_grew(session: &Session) -> Option<SystemTime> {
     let mut files = subagent_files(host::stored(&session.client.host), main, written_at);
     files.push(main.to_owned());
     files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+}
+
+pub fn stall_summary(seconds: u64) -> String {
+    format!("the run stalled, with no sign of life for {}", show_duration(seconds.max(1)))
 }

@@ -1,58 +1,51 @@
 //! What the project's history means for one more run.
 
-use anyhow::Result;
-use serde_json::Value;
-
-use super::{Args, preflight};
+use super::options::Options;
 use crate::engine::call::Hash;
 use crate::engine::event::{Prompt, Sender};
 use crate::engine::guards::{budget, quota};
 use crate::engine::record::Run;
-use crate::engine::{Refusal, words};
-use crate::misuse::Misuse;
+use crate::engine::{Refusal, Settings, words};
 use crate::render::terminal::{complain, short_id};
-use crate::store::config::Key;
 use crate::system;
 use crate::workspace::Workspace;
 
 /// Says why, and notes it for the morning, if a `PAUSED` file, a spent budget or its job's stuck runs
 /// keep a run from starting. A job with no name is known here only if its prompt is an argument.
 /// Otherwise the hook refuses the prompt.
-pub fn refuses(args: &Args, mode: &Value, workspace: &Workspace) -> Result<bool> {
-    let mut settings = workspace.config().settings;
-    Key::Mode.apply(mode, &mut settings).map_err(Misuse)?;
-    let arguments = args.command[1..].iter().filter_map(|argument| argument.to_str());
+pub fn refuses(options: &Options, settings: &Settings, workspace: &Workspace) -> bool {
+    let arguments = options.command[1..].iter().filter_map(|argument| argument.to_str());
     let prompts: Vec<_> =
         arguments.map(|text| Prompt::new(Sender::Person, text).digest()).collect();
     let history = workspace.history();
-    let job = history.job(args.name.as_deref(), &prompts);
+    let job = history.job(options.name.as_deref(), &prompts);
     let paused = workspace.switches().first().map(|pause| {
         let (cause, resume) = (pause.describe(), pause.resume_command());
         format!("it is {cause}, so this run was not started. To go on, run `{resume}`.")
     });
-    let held = paused.or_else(|| budget_refusal(args, workspace));
+    let held = paused.or_else(|| budget_refusal(options, workspace));
     let is_stuck = held.is_none();
-    let Some(message) = held.or_else(|| job?.circuit.refusal(&settings, workspace.now)) else {
-        return Ok(false);
+    let Some(message) = held.or_else(|| job?.circuit.refusal(settings, workspace.now)) else {
+        return false;
     };
     complain(&message);
-    let key = match (&args.name, job) {
+    let key = match (&options.name, job) {
         (Some(name), _) => Run::job_named(name),
         (None, Some(job)) => job.key,
         (None, None) => prompts.iter().fold(Hash::default(), |all, prompt| all.and(*prompt)),
     };
-    let refusal = Refusal::new(workspace.now, key, args.name.clone(), &message);
+    let refusal = Refusal::new(workspace.now, key, options.name.clone(), &message);
     if let Err(error) = workspace.note_refusal(refusal, is_stuck) {
         complain(&format!("{error:#}"));
     }
-    Ok(true)
+    true
 }
 
 /// Why the day's budget or the quota lets no run start now.
-pub fn budget_refusal(args: &Args, workspace: &Workspace) -> Option<String> {
+pub fn budget_refusal(options: &Options, workspace: &Workspace) -> Option<String> {
     let settings = workspace.config().settings;
     let now = system::now();
-    let reading = preflight::client_of(&args.command).and_then(|host| workspace.quota(host));
+    let reading = options.client().and_then(|host| workspace.quota(host));
     quota::refusal(reading.as_ref(), &settings, now)
         .or_else(|| budget::refusal(&workspace.history().day, &settings, now))
 }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::engine::{Ending, Entry, Session, words};
-use crate::store::{RUN_VARIABLE, RunFeed, RunReport, Store};
+use crate::render::terminal::short_id;
+use crate::store::{RunFeed, RunReport, Store, current_run};
 use crate::system::processes::Processes;
 use crate::views::overview::Overview;
 use crate::views::overview::watch::transcript_grew;
@@ -13,13 +14,12 @@ pub struct Sessions<'a> {
     workspace: &'a Workspace,
     store: &'a Store,
     feed: RunFeed,
-    /// The run inside which this one was started.
-    outer_run: Option<String>,
     /// The one that reported last is last.
-    known: Vec<Reported>,
+    known: Vec<KnownSession>,
 }
 
-struct Reported {
+#[derive(Default)]
+struct KnownSession {
     id: String,
     /// The process that its hooks named last.
     named_pid: Option<u32>,
@@ -29,20 +29,7 @@ struct Reported {
     stopped: Option<String>,
     held_since: Option<Instant>,
     /// Its client has been ended for lingering, or had ended already.
-    dealt_with: bool,
-}
-
-/// A session that can do nothing more, and whose client may still be waiting for something.
-pub enum Lingering {
-    Client(u32),
-    /// Its client is not known, so only the whole command can be ended.
-    Command,
-}
-
-/// Why a run did not finish its work.
-pub enum Halt {
-    Parked { session_id: String, description: String },
-    Stopped(String),
+    is_client_ended: bool,
 }
 
 /// A session that has ended inside a loop, or was parked in one.
@@ -53,13 +40,7 @@ pub struct Stuck {
 
 impl<'a> Sessions<'a> {
     pub fn new(workspace: &'a Workspace, store: &'a Store, feed: RunFeed) -> Self {
-        Self {
-            workspace,
-            store,
-            feed,
-            outer_run: std::env::var(RUN_VARIABLE).ok(),
-            known: Vec::new(),
-        }
+        Self { workspace, store, feed, known: Vec::new() }
     }
 
     /// Says whether any hook has reported since the last call.
@@ -67,8 +48,9 @@ impl<'a> Sessions<'a> {
         let news = self.feed.news();
         let any = !news.is_empty();
         for report in news {
-            if let Some(outer_run) = &self.outer_run {
-                let _ = self.store.report_to_run(outer_run, &report);
+            // This run may have been started inside another, which must hear of its sessions too.
+            if let Some(outer_run) = current_run() {
+                let _ = self.store.report_to_run(&outer_run, &report);
             }
             self.add(report);
         }
@@ -78,14 +60,7 @@ impl<'a> Sessions<'a> {
     fn add(&mut self, report: RunReport) {
         let mut session = match self.known.iter().position(|known| known.id == report.session_id) {
             Some(at) => self.known.remove(at),
-            None => Reported {
-                id: report.session_id,
-                named_pid: None,
-                client: None,
-                stopped: None,
-                held_since: None,
-                dealt_with: false,
-            },
+            None => KnownSession { id: report.session_id, ..KnownSession::default() },
         };
         if session.named_pid != report.pid {
             let processes = Processes::read();
@@ -94,7 +69,7 @@ impl<'a> Sessions<'a> {
                 !processes.may_be_alive(*pid) || processes.descends_from(*pid, std::process::id())
             });
             session.held_since = None;
-            session.dealt_with = false;
+            session.is_client_ended = false;
         }
         session.stopped = report.paused.or(session.stopped);
         // A client that has moved on, as after a fresh start, no longer belongs to the others.
@@ -128,7 +103,7 @@ impl<'a> Sessions<'a> {
             .any(|grew| grew > since && grew <= SystemTime::now())
     }
 
-    fn is_held(&self, session: &Reported) -> bool {
+    fn is_held(&self, session: &KnownSession) -> bool {
         self.store.parked(&session.id).is_some()
             || (session.stopped.is_some() && !self.workspace.switches().is_empty())
     }
@@ -137,20 +112,21 @@ impl<'a> Sessions<'a> {
         self.known.last().is_some_and(|session| self.is_held(session))
     }
 
-    /// The sessions that have been held for this long. Each is named once.
-    pub fn lingering(&mut self, patience: Duration) -> Vec<Lingering> {
+    /// The clients of the sessions that have been held for this long, each once. They can do nothing
+    /// more, but may still be waiting for something. `None` stands for one whose process is unknown.
+    pub fn lingering(&mut self, patience: Duration) -> Vec<Option<u32>> {
         let mut lingering = Vec::new();
         for at in 0..self.known.len() {
             let session = &self.known[at];
             // A command that has gone on to another session is left to it.
             let can_be_ended = session.client.is_some() || at + 1 == self.known.len();
-            let is_held = can_be_ended && !session.dealt_with && self.is_held(session);
+            let is_held = can_be_ended && !session.is_client_ended && self.is_held(session);
             let session = &mut self.known[at];
             if !is_held {
                 session.held_since = None;
             } else if session.held_since.get_or_insert_with(Instant::now).elapsed() > patience {
-                session.dealt_with = true;
-                lingering.push(session.client.map_or(Lingering::Command, Lingering::Client));
+                session.is_client_ended = true;
+                lingering.push(session.client);
             }
         }
         lingering
@@ -158,7 +134,7 @@ impl<'a> Sessions<'a> {
 
     /// A parked session, or else the last to report. A script has moved on from the others.
     pub fn stuck(&self) -> Option<Stuck> {
-        let is_parked = |session: &&Reported| self.store.parked(&session.id).is_some();
+        let is_parked = |session: &&KnownSession| self.store.parked(&session.id).is_some();
         let parked = self.known.iter().rfind(is_parked);
         let session = self.store.session(&parked.or(self.known.last())?.id).read()?;
         let overview = Overview::of(std::slice::from_ref(&session), &[], session.active_at);
@@ -171,26 +147,29 @@ impl<'a> Sessions<'a> {
         self.known.iter().any(|it| it.stopped.is_some() && self.store.parked(&it.id).is_none())
     }
 
-    pub fn halt(&self) -> Option<Halt> {
-        let parked = |session: &Reported| {
+    /// What to tell the person, if a hook kept the run from finishing its work.
+    pub fn why_halted(&self) -> Option<String> {
+        let parked = |session: &KnownSession| {
             let description = self.store.parked(&session.id)?.describe();
-            Some(Halt::Parked { session_id: session.id.clone(), description })
+            Some(format!("{description}\n{}", card_hint(&session.id)))
         };
-        let stopped = |session: &Reported| session.stopped.clone().map(Halt::Stopped);
-        let cut_short = |session: &Reported| {
+        let cut_short = |session: &KnownSession| {
             let state = self.store.session(&session.id).read()?;
             let streaks = state.streaks(crate::system::now()).into_iter();
             let mut denied = streaks.filter(|streak| streak.entry.ended == Ending::Blocked);
             let looped = denied.find(|streak| !streak.dismissed)?;
-            crate::host::stored(&state.client.host)
-                .product()
-                .ends_loops_in_silence
-                .then(|| Halt::Stopped(words::one_line(&looped.entry)))
+            let product = crate::host::stored(&state.client.host).product();
+            Some(words::one_line(&looped.entry)).filter(|_| product.ends_loops_in_silence)
         };
         let latest_first = || self.known.iter().rev();
-        latest_first()
-            .find_map(parked)
-            .or_else(|| latest_first().find_map(stopped))
-            .or_else(|| cut_short(self.known.last()?))
+        latest_first().find_map(parked).or_else(|| {
+            let stopped = latest_first().find_map(|session| session.stopped.clone());
+            let cause = stopped.or_else(|| cut_short(self.known.last()?))?;
+            Some(format!("the run was stopped: {cause}"))
+        })
     }
+}
+
+pub fn card_hint(session_id: &str) -> String {
+    format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }

@@ -8,7 +8,7 @@ use crate::engine::text::shown;
 const DESCRIPTION_WIDTH: usize = 60;
 
 #[derive(Debug, Default)]
-pub struct Story {
+pub struct TranscriptFacts {
     /// False when the transcript is gone.
     pub was_read: bool,
     pub work: Work,
@@ -30,7 +30,7 @@ struct Subagent {
     parent: Option<String>,
 }
 
-impl Story {
+impl TranscriptFacts {
     pub fn of(incident: &Entry, main_name: String) -> Self {
         let stuck_agent = incident.agent_id.clone();
         Self { incident_at: incident.at, stuck_agent, main_name, ..Self::default() }

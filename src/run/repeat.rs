@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::options::as_text;
 use crate::engine::call::shell::{Invocation, parse};
-use crate::host;
-use crate::misuse::Misuse;
+use crate::exit::Misuse;
+use crate::host::{self, is_one_of};
 
 /// The command with the words of `--escalate`. It is refused if it cannot start a fresh session.
 pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsString>> {
@@ -15,7 +16,7 @@ pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsStrin
         bail!(Misuse("--escalate has a quote that is not closed".to_owned()));
     };
     let command = escalated(first, &added);
-    let words: Vec<String> = command.iter().map(|word| word.to_string_lossy().into()).collect();
+    let words = as_text(&command);
     refuse_to_continue(&shlex::try_join(words.iter().map(String::as_str))?)?;
     if let Some(script) = shell_script(&words) {
         refuse_to_continue(script)?;
@@ -85,11 +86,6 @@ fn escalated(first: &[OsString], added: &[String]) -> Vec<OsString> {
     command.extend(added.iter().map(OsString::from));
     command.extend_from_slice(&first[end..]);
     command
-}
-
-/// Also as `--option=value`.
-fn is_one_of(options: &[&str], word: &str) -> bool {
-    options.contains(&word.split_once('=').map_or(word, |(option, _)| option))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Sees one attempt through, and says how it ended.
+//! Supervises one attempt, and says how it ended.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitStatus;
@@ -6,57 +6,57 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::sessions::{Halt, Sessions, Stuck};
+use super::options::Options;
+use super::sessions::{Sessions, Stuck, card_hint};
 use super::supervise::{Finish, HELD_PATIENCE, Supervisor};
-use super::{Args, preflight};
-use crate::cli::exit::Exit;
-use crate::cli::stall;
 use crate::engine::units::show_duration;
 use crate::engine::{Alert, step, words};
+use crate::exit::Exit;
 use crate::render::notification;
-use crate::render::terminal::{complain, short_id};
+use crate::render::terminal::complain;
 use crate::system::signals;
+use crate::views::overview::watch::stall_summary;
 use crate::workspace::Workspace;
 
 /// A shell gives a command that a signal ended this code, plus the signal's number.
 const SIGNALLED: i32 = 128;
 
-pub struct Outcome {
+pub struct AttemptEnd {
     pub exit: Exit,
     /// Set if a loop, and nothing else, is why the attempt failed.
     pub stuck: Option<Stuck>,
 }
 
-impl From<Exit> for Outcome {
+impl From<Exit> for AttemptEnd {
     fn from(exit: Exit) -> Self {
         Self { exit, stuck: None }
     }
 }
 
 /// An attempt whose hooks never spoke is parked under `run_id`.
-pub fn see_through(
+pub fn supervise_attempt(
     supervisor: &mut Supervisor,
-    args: &Args,
+    options: &Options,
     deadline: Option<Instant>,
     run_id: &str,
     workspace: &Workspace,
-) -> Result<Outcome> {
-    let finish = supervisor.watch(args.stall, deadline)?;
+) -> Result<AttemptEnd> {
+    let finish = supervisor.watch(options.stall, deadline)?;
     supervisor.sessions.listen();
     supervisor.sessions.forget_earlier_attempts();
     let session_id = supervisor.sessions.latest().unwrap_or(run_id).to_owned();
     let time_spent = format!(
         "the run has spent its budget of {} (--max-time)",
-        show_duration(args.max_time.unwrap_or_default().as_secs().max(1))
+        show_duration(options.max_time.unwrap_or_default().as_secs().max(1))
     );
     if matches!(finish, Finish::OutOfTime) {
         // Parked first, a client stops at its next hook and leaves its files in order.
         park(&session_id, Alert::Budget, &time_spent, workspace);
-        supervisor.watch(args.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
+        supervisor.watch(options.stall.max(HELD_PATIENCE), Some(Instant::now() + HELD_PATIENCE))?;
     }
-    let halt = supervisor.sessions.halt();
+    let halt = supervisor.sessions.why_halted();
     if halt.is_some() || !matches!(finish, Finish::Exited(_)) {
-        supervisor.job.end()?;
+        supervisor.child.end()?;
     }
     supervisor.output.drain();
     let stopped = |summary: &str| {
@@ -65,7 +65,7 @@ pub fn see_through(
     let sessions = &supervisor.sessions;
     match (finish, halt) {
         (Finish::Stalled, _) => {
-            let summary = stall::summary(args.stall);
+            let summary = stall_summary(options.stall.as_secs());
             stopped(&summary);
             park(&session_id, Alert::Stall, &summary, workspace);
             return Ok(Exit::STALLED.into());
@@ -74,19 +74,16 @@ pub fn see_through(
             stopped(&time_spent);
             return Ok(Exit::PAUSED.into());
         }
-        (_, Some(Halt::Parked { session_id, description })) => {
-            complain(&format!("{description}\n{}", card_hint(&session_id)));
-        }
-        (_, Some(Halt::Stopped(cause))) => complain(&format!("the run was stopped: {cause}")),
+        (_, Some(cause)) => complain(&cause),
         (Finish::Held, None) => complain("the run was stopped, as its session was parked"),
-        (Finish::Exited(status), None) => return Ok(exited(status, sessions, args)),
+        (Finish::Exited(status), None) => return Ok(exited(status, sessions, options)),
     }
     let stuck = sessions.stuck().filter(|_| !sessions.was_stopped_from_outside());
-    Ok(Outcome { exit: Exit::PAUSED, stuck })
+    Ok(AttemptEnd { exit: Exit::PAUSED, stuck })
 }
 
 /// The command's own code, unless that would hide a loop, or that nothing guarded the run.
-fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Outcome {
+fn exited(status: ExitStatus, sessions: &Sessions, options: &Options) -> AttemptEnd {
     let own = Exit(signals::exit_code(status).try_into().unwrap_or(1));
     if let Some(stuck) = sessions.stuck().filter(|_| own.code() <= SIGNALLED) {
         complain(&format!(
@@ -94,9 +91,9 @@ fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Outcome {
             words::one_line(&stuck.entry),
             card_hint(&stuck.session.id)
         ));
-        return Outcome { exit: Exit::LOOP, stuck: Some(stuck) };
+        return AttemptEnd { exit: Exit::LOOP, stuck: Some(stuck) };
     }
-    match preflight::client_of(&args.command) {
+    match options.client() {
         Some(host) if sessions.latest().is_none() => {
             complain(&format!(
                 "no hook event came from {}, so nothing guarded this run. Check its flags, and run \
@@ -107,10 +104,6 @@ fn exited(status: ExitStatus, sessions: &Sessions, args: &Args) -> Outcome {
         }
         _ => own.into(),
     }
-}
-
-fn card_hint(session_id: &str) -> String {
-    format!("For a recovery card, run `retry-breaker card {}`.", short_id(session_id))
 }
 
 fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {

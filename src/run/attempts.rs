@@ -8,12 +8,13 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::input::{KeptInput, MAX_MEGABYTES};
+use super::options::Options;
 use super::sessions::Stuck;
-use super::{Args, repeat, schedule};
+use super::streams::{KeptInput, MAX_INPUT_MEGABYTES};
+use super::{repeat, schedule};
 use crate::engine::call::Class;
 use crate::engine::{Handover, step, words};
-use crate::misuse::Misuse;
+use crate::exit::Misuse;
 use crate::render::terminal::complain;
 use crate::restart::git::Git;
 use crate::restart::snapshot;
@@ -21,7 +22,7 @@ use crate::system;
 use crate::workspace::Workspace;
 
 pub struct Attempts<'a> {
-    args: &'a Args,
+    options: &'a Options,
     workspace: &'a Workspace,
     /// The command from the second attempt on.
     repeated: Vec<OsString>,
@@ -32,17 +33,17 @@ pub struct Attempts<'a> {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(args: &'a Args, workspace: &'a Workspace) -> Result<Self> {
+    pub fn new(options: &'a Options, workspace: &'a Workspace) -> Result<Self> {
         let mut repeated = Vec::new();
         let mut input = None;
-        if args.attempts > 1 {
-            repeated = repeat::command(&args.command, args.escalate.as_deref())?;
+        if options.attempts > 1 {
+            repeated = repeat::command(&options.command, options.escalate.as_deref())?;
             input = Some(KeptInput::default()).filter(|_| !io::stdin().is_terminal());
-        } else if args.escalate.is_some() {
+        } else if options.escalate.is_some() {
             bail!(Misuse("--escalate is for a second attempt: add --attempts 2".to_owned()));
         }
         let handover = Handover::default();
-        Ok(Self { args, workspace, repeated, input, handover, last_loop: String::new() })
+        Ok(Self { options, workspace, repeated, input, handover, last_loop: String::new() })
     }
 
     /// That of the attempt under way, from 1.
@@ -56,7 +57,7 @@ impl<'a> Attempts<'a> {
 
     /// The program with this attempt's arguments and input.
     pub fn command(&self, program: &Path) -> io::Result<Command> {
-        let words = if self.number() == 1 { &self.args.command } else { &self.repeated };
+        let words = if self.number() == 1 { &self.options.command } else { &self.repeated };
         let mut command = Command::new(program);
         command.args(&words[1..]);
         if let Some(input) = &self.input {
@@ -67,15 +68,15 @@ impl<'a> Attempts<'a> {
 
     /// If an attempt is left and cannot be made, this says why.
     pub fn has_another(&self, stuck: &Stuck, deadline: Option<Instant>) -> bool {
-        if self.number() >= usize::from(self.args.attempts) {
+        if self.number() >= usize::from(self.options.attempts) {
             return false;
         }
-        let Some(obstacle) = self.obstacle(stuck, deadline) else { return true };
-        complain(&format!("no further attempt: {obstacle}"));
+        let Some(reason) = self.reason_to_stop(stuck, deadline) else { return true };
+        complain(&format!("no further attempt: {reason}"));
         false
     }
 
-    fn obstacle(
+    fn reason_to_stop(
         &self,
         Stuck { session, entry }: &Stuck,
         deadline: Option<Instant>,
@@ -94,23 +95,21 @@ impl<'a> Attempts<'a> {
         }
         if self.input.as_ref().is_some_and(KeptInput::is_cut) {
             return Some(format!(
-                "more than {MAX_MEGABYTES} MB was piped in, which is not kept. Put it in a file, \
+                "more than {MAX_INPUT_MEGABYTES} MB was piped in, which is not kept. Put it in a file, \
                  and name that in the prompt."
             ));
         }
         match entry.class {
             Class::NeedsPerson => Some("this failure needs a person".to_owned()),
             Class::Terminal => Some("this failure will not go away by itself".to_owned()),
-            _ => schedule::budget_refusal(self.args, self.workspace),
+            _ => schedule::budget_refusal(self.options, self.workspace),
         }
     }
 
     /// Takes a snapshot, and returns the command that shows it. A further attempt reverts nothing, so
     /// it goes ahead without one too.
     pub fn save(&self, Stuck { session, .. }: &Stuck) -> Option<String> {
-        let project = &self.workspace.project;
-        let is_here = session.project == project.name();
-        let folder = if is_here { &project.root } else { Path::new(&session.project) };
+        let folder = self.workspace.project.folder_of(&session.project);
         let saved = Git::open(folder).and_then(|git| snapshot::take(&git, system::now()));
         match &saved {
             Ok(snapshot) => complain(&format!("its work is saved as {}", snapshot.reference)),
@@ -128,7 +127,7 @@ impl<'a> Attempts<'a> {
         if let Some(parked) = store.parked(&session.id) {
             parked.lift()?;
         }
-        complain(&format!("starting attempt {} of {}", self.number(), self.args.attempts));
+        complain(&format!("starting attempt {} of {}", self.number(), self.options.attempts));
         Ok(())
     }
 

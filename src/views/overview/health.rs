@@ -1,12 +1,15 @@
 //! The worst that is open, as `check` reports it.
 
+use serde::Serialize;
+
 use super::open::Overview;
 use crate::engine::quota::Quota;
 use crate::engine::text::counted;
 use crate::engine::{Alert, Budget, Cause, LiveStreak, ProjectHistory, Session, Settings, words};
 use crate::store::pause::{Pause, Scope};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Health {
     Fine,
     Loop,
@@ -30,7 +33,7 @@ impl Health {
     }
 
     /// The exit code. A higher one is worse.
-    pub fn code(self) -> u8 {
+    fn code(self) -> u8 {
         match self {
             Self::Fine => 0,
             Self::Loop | Self::Budget | Self::ApiError => 3,
@@ -40,23 +43,28 @@ impl Health {
     }
 }
 
-pub struct Verdict {
+#[derive(Serialize)]
+pub struct Assessment {
+    /// The exit code.
+    pub code: u8,
+    #[serde(rename = "state")]
     pub health: Health,
     pub reason: String,
 }
 
-impl Default for Verdict {
+impl Default for Assessment {
     fn default() -> Self {
-        Self { health: Health::Fine, reason: "no loop is open and nothing is paused".to_owned() }
+        let reason = "no loop is open and nothing is paused".to_owned();
+        Self { code: 0, health: Health::Fine, reason }
     }
 }
 
-impl Verdict {
+impl Assessment {
     /// Of two with the same code, the one added later stands. Says whether this one does.
     pub fn add(&mut self, health: Health, reason: String) -> bool {
-        let stands = health.code() >= self.health.code();
+        let stands = health.code() >= self.code;
         if stands {
-            *self = Self { health, reason };
+            *self = Self { code: health.code(), health, reason };
         }
         stands
     }
@@ -99,7 +107,7 @@ impl Verdict {
         }
     }
 
-    /// They change no code, since the verdict is on another session, but all is not well.
+    /// Other sessions that are parked do not change the exit code, but the reason names them.
     pub fn mention_parked(&mut self, others: usize) {
         if self.health == Health::Fine && others > 0 {
             let parked = counted(others, "other session");
@@ -119,13 +127,9 @@ impl Verdict {
 
     pub fn add_pause(&mut self, pause: &Pause) {
         match pause.scope {
-            Scope::Session(_) => {
-                self.add(Health::Parked, pause.reason.clone());
-            }
-            Scope::Project | Scope::Global => {
-                self.add(Health::Paused, pause.describe().replacen("paused by ", "", 1));
-            }
-        }
+            Scope::Session(_) => self.add(Health::Parked, pause.reason.clone()),
+            _ => self.add(Health::Paused, pause.describe().replacen("paused by ", "", 1)),
+        };
     }
 
     fn add_open(&mut self, overview: &Overview) {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use super::Args;
-use crate::engine::call::shell::{Invocation, parse};
+use super::options::{Options, as_text};
+use crate::engine::{Budget, words};
 use crate::host::wiring::{Folders, Harm, Startup};
 use crate::host::{self, Host};
 use crate::render::terminal::complain;
@@ -15,10 +15,18 @@ use crate::system::real_path;
 use crate::workspace::Workspace;
 
 /// Returns the command's program.
-pub fn check(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
-    let program = find(&args.command[0])?;
-    args.require.iter().try_for_each(|required| find(required).map(drop))?;
-    check_hooks(&args.command, &workspace.folders())?;
+pub fn check(options: &Options, workspace: &Workspace) -> Result<PathBuf> {
+    let program = find(&options.command[0])?;
+    options.require.iter().try_for_each(|required| find(required).map(drop))?;
+    let arguments = as_text(&options.command[1..]);
+    let start = Startup { version: None, arguments: &arguments };
+    let folders = workspace.folders();
+    let host = options.client().unwrap_or_else(|| host::in_use(&folders)[0]);
+    // A script may start any client, so for one it is enough that some client is guarded.
+    let is_guarded = |host: &&dyn Host| check_hooks(*host, &folders, &start).is_ok();
+    if options.client().is_some() || !host::ALL.iter().any(is_guarded) {
+        check_hooks(host, &folders, &start)?;
+    }
     let config = workspace.config().sound()?;
     let store = workspace.store()?;
     store.probe().with_context(|| {
@@ -34,11 +42,10 @@ pub fn check(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
     if let Some(notice) = config.loosened_by_project(store) {
         complain(&notice);
     }
-    let host = client_of(&args.command).unwrap_or(host::DEFAULT);
     if let Some(budget) = config.settings.transcript_budget()
-        && !host.product().keeps_transcript(&words(&args.command))
+        && !host.product().keeps_transcript(&arguments)
     {
-        complain(&crate::engine::words::budget_not_kept(budget));
+        complain(&words::budget_not_kept(budget));
     }
     Ok(program)
 }
@@ -57,30 +64,7 @@ fn find(program: &OsString) -> Result<PathBuf> {
     })
 }
 
-fn words(command: &[OsString]) -> Vec<String> {
-    command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
-}
-
-/// The client that a command starts, also behind a wrapper such as `timeout` or `env`.
-pub fn client_of(command: &[OsString]) -> Option<&'static dyn Host> {
-    let line = shlex::try_join(words(command).iter().map(String::as_str)).ok()?;
-    let commands = parse(&line);
-    let program = Invocation::of(commands.first()?).program;
-    host::ALL.iter().copied().find(|host| host.id() == program)
-}
-
-/// A script may start any client, so for one it is enough that some client is guarded.
-fn check_hooks(command: &[OsString], folders: &Folders) -> Result<()> {
-    let arguments = words(&command[1..]);
-    let check = |host| check_host(host, folders, &Startup { version: None, arguments: &arguments });
-    match client_of(command) {
-        Some(host) => check(host),
-        None if host::ALL.iter().any(|host| check(*host).is_ok()) => Ok(()),
-        None => check(host::DEFAULT),
-    }
-}
-
-fn check_host(host: &dyn Host, folders: &Folders, start: &Startup) -> Result<()> {
+fn check_hooks(host: &dyn Host, folders: &Folders, start: &Startup) -> Result<()> {
     let chosen =
         host.wiring().chosen_folder(start).map(|folder| real_path(&folders.start.join(folder)));
     let moved = chosen.map(|folder| Workspace::in_folder(&folder).folders());
@@ -97,4 +81,26 @@ fn check_host(host: &dyn Host, folders: &Folders, start: &Startup) -> Result<()>
         );
     }
     Ok(())
+}
+
+/// The variables that make clients hand their quota to the hook. `client` is the one that the
+/// command starts, if that is known. A script may start any.
+pub fn quota_variables(
+    client: Option<&dyn Host>,
+    workspace: &Workspace,
+) -> Result<Vec<(&'static str, OsString)>> {
+    let mut variables = Vec::new();
+    if workspace.config().settings.budget(Budget::Quota).is_none() {
+        return Ok(variables);
+    }
+    if let Some(Err(not_kept)) = client.map(|host| host.account()) {
+        complain(&not_kept);
+    }
+    for host in host::ALL {
+        let Some(helper) = host.quota_source().and_then(|it| it.helper.as_ref()) else { continue };
+        let folder = workspace.store()?.keep_helper(host.id(), helper.files);
+        let folder = folder.context("cannot write the files that budget.quota needs")?;
+        variables.extend(helper.listing(&folder).map(|listing| (helper.variable, listing)));
+    }
+    Ok(variables)
 }

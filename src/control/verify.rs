@@ -4,16 +4,15 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::card;
-use super::exit::Exit;
 use crate::engine::Session;
 use crate::engine::call::Check;
 use crate::engine::text::{plain, relative};
 use crate::engine::units::{parse_count, parse_duration};
+use crate::exit::{Exit, Misuse};
 use crate::host;
-use crate::misuse::Misuse;
 use crate::render::terminal::{GREEN, RED, YELLOW, path, session_name, table};
 use crate::restart::backup::{Backup, Damage};
 use crate::restart::rerun;
@@ -25,7 +24,7 @@ use crate::workspace::Workspace;
 const MAX_NAMED: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Options {
     /// A session's id, or its start [default: that of this project's latest incident]
     session: Option<String>,
     /// Run the checks without asking
@@ -39,8 +38,8 @@ pub struct Args {
     timeout: Duration,
 }
 
-pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
-    let session = session_to_verify(args, workspace)?;
+pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
+    let session = session_to_verify(options, workspace)?;
     let checks = session.record.checks_with_findings();
     if checks.is_empty() {
         writeln!(out, "No failed check is on record, so there is nothing to verify.")?;
@@ -50,7 +49,7 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
     let checkouts = Project::around(Path::new(&session.project), None).checkouts();
     let _ =
         writeln!(io::stderr(), "the checks of {}", session_name(&session.client.host, &session.id));
-    if !args.yes {
+    if !options.yes {
         for (check, _) in &checks {
             let described = describe(check, &project);
             match Plan::of(check, &checkouts) {
@@ -65,7 +64,6 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
 
     let host = host::stored(&session.client.host);
     let mut rows = Vec::new();
-    let mut styles = Vec::new();
     let mut all_pass = true;
     let mut damage = None;
     for (check, is_failing) in checks {
@@ -75,9 +73,8 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
             Err(skip) => {
                 // A skipped check counts as a failure, unless it was last seen passing.
                 all_pass &= !is_failing;
-                styles.push(YELLOW);
                 let reason = format!("{}: run it yourself", skip.reason());
-                rows.push(vec!["skipped".to_owned(), String::new(), described, reason]);
+                rows.push((YELLOW, vec!["skipped".to_owned(), String::new(), described, reason]));
                 continue;
             }
         };
@@ -85,8 +82,8 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
         let mut backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
             .context("the check was not run, as the working tree could not be saved first")?;
         let mut errors = Vec::new();
-        for _ in 0..args.repeat {
-            errors.extend(plan.run(host, args.timeout).err());
+        for _ in 0..options.repeat {
+            errors.extend(plan.run(host, options.timeout).err());
             damage = backup.damage()?;
             if damage.is_some() {
                 break;
@@ -96,16 +93,11 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
             let _ = writeln!(io::stderr(), "it left a new file, {}", path(file));
         }
         if damage.is_some() {
-            styles.push(RED);
-            rows.push(vec![
-                "stopped".to_owned(),
-                String::new(),
-                described,
-                "it changed files".to_owned(),
-            ]);
+            let reason = "it changed files".to_owned();
+            rows.push((RED, vec!["stopped".to_owned(), String::new(), described, reason]));
             break;
         }
-        let passes = args.repeat - errors.len() as u64;
+        let passes = options.repeat - errors.len() as u64;
         let (style, verdict) = if errors.is_empty() {
             (GREEN, "pass")
         } else if passes > 0 {
@@ -114,10 +106,11 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<Ex
             (RED, "fail")
         };
         all_pass &= errors.is_empty();
-        styles.push(style);
-        let tally = format!("{passes}/{}", args.repeat);
-        rows.push(vec![verdict.to_owned(), tally, described, errors.pop().unwrap_or_default()]);
+        let tally = format!("{passes}/{}", options.repeat);
+        let last_error = errors.pop().unwrap_or_default();
+        rows.push((style, vec![verdict.to_owned(), tally, described, last_error]));
     }
+    let (styles, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
     for (line, style) in table(&rows).iter().zip(styles) {
         writeln!(out, "{style}{line}{style:#}")?;
     }
@@ -149,12 +142,12 @@ fn describe(check: &Check, project: &str) -> String {
     format!("{command}  (in {})", relative(&check.folder, project))
 }
 
-fn session_to_verify(args: &Args, workspace: &Workspace) -> Result<Session> {
+fn session_to_verify(options: &Options, workspace: &Workspace) -> Result<Session> {
     let store = workspace.store()?;
     let has_findings = |session: &Session| session.record.findings().next().is_some();
-    let id = card::session_in_question(args.session.as_deref(), &store.incidents(), workspace)?;
+    let id = card::session_in_question(options.session.as_deref(), &store.incidents(), workspace)?;
     let chosen = id.map(|id| store.session(&id).read().unwrap_or_default());
-    if let Some(session) = chosen.filter(|it| args.session.is_some() || has_findings(it)) {
+    if let Some(session) = chosen.filter(|it| options.session.is_some() || has_findings(it)) {
         return Ok(session);
     }
     // "Nothing to verify" exits 0, so it must not be said while another session has a failing
@@ -164,10 +157,8 @@ fn session_to_verify(args: &Args, workspace: &Workspace) -> Result<Session> {
 
 fn confirmed(out: &mut dyn Write) -> Result<bool> {
     if !io::stdin().is_terminal() {
-        return Err(Misuse(
-            "nothing was run, as there is no terminal to ask on: add --yes to run these".to_owned(),
-        )
-        .into());
+        let cause = "nothing was run, as there is no terminal to ask on: add --yes to run these";
+        bail!(Misuse(cause.to_owned()));
     }
     write!(out, "Run them? [y/N] ")?;
     out.flush()?;

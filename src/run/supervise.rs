@@ -5,12 +5,13 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::TICK;
-use super::output::Output;
-use super::sessions::{Lingering, Sessions};
-use crate::system::processes::{self, Job, Processes};
+use super::sessions::Sessions;
+use super::streams::OutputRelay;
+use crate::system::processes::{self, ChildTree, Processes};
 use crate::system::signals::Forwarder;
 
+/// How often the child and the signals are looked at.
+const TICK: Duration = Duration::from_millis(20);
 /// How often the hooks' reports are read.
 const LISTEN_EVERY: Duration = Duration::from_millis(200);
 /// Listing the processes costs more, so signs of life are looked for less often.
@@ -30,8 +31,8 @@ pub enum Finish {
 }
 
 pub struct Supervisor<'a> {
-    pub job: Job,
-    pub output: Output,
+    pub child: ChildTree,
+    pub output: OutputRelay,
     pub sessions: Sessions<'a>,
     pub forwarder: &'a mut Forwarder,
 }
@@ -56,8 +57,8 @@ impl Supervisor<'_> {
         let mut silence = Duration::ZERO;
         loop {
             let tick = Instant::now();
-            self.forwarder.pass_to(self.job.pid());
-            if let Some(status) = self.job.status()? {
+            self.forwarder.pass_to(self.child.pid());
+            if let Some(status) = self.child.status()? {
                 return Ok(Finish::Exited(status));
             }
             let sample_is_due = sample.taken.elapsed() >= MAX_SAMPLE.min(stall / SAMPLES_PER_STALL);
@@ -96,14 +97,10 @@ impl Supervisor<'_> {
 
     /// A script goes on when its client has been ended. Says whether the whole command must end.
     fn end_lingering_clients(&mut self) -> bool {
-        for lingering in self.sessions.lingering(HELD_PATIENCE) {
-            match lingering {
-                Lingering::Client(pid) if pid != self.job.pid() => {
-                    if Processes::read().descends_from(pid, std::process::id()) {
-                        processes::end_tree(pid);
-                    }
-                }
-                Lingering::Client(_) | Lingering::Command => return true,
+        for client in self.sessions.lingering(HELD_PATIENCE) {
+            let Some(pid) = client.filter(|pid| *pid != self.child.pid()) else { return true };
+            if Processes::read().descends_from(pid, std::process::id()) {
+                processes::end_tree(pid);
             }
         }
         false
