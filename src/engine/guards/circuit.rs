@@ -68,7 +68,7 @@ impl Circuit {
 
     /// How many runs in a row are alike, whether or not that is a streak yet.
     pub fn runs_alike(&self) -> usize {
-        self.rules.stuck_runs.in_streak().len()
+        self.rules.each().map(|(_, rule)| rule.runs().len()).max().unwrap_or(0)
     }
 
     /// Why a run may not start now.
@@ -89,12 +89,14 @@ impl Circuit {
     /// Takes in a run of this job, or a person's work, which can only show that the trouble is over.
     pub fn see(&mut self, update: &RunUpdate, settings: &Settings, decision: &mut Decision) {
         // A trial that gave up before it got to the failure shows nothing.
-        let is_dodged = self.trip.is_some() && self.rules.stuck_runs.is_dodged_by(&update.run);
-        self.follow(update, !is_dodged, settings, decision);
+        let gave_up = self.trip.is_some()
+            && update.run.has_only_looked()
+            && self.obstacles().any(|obstacle| obstacle.call.text() != Obstacle::API_REQUEST);
+        self.follow(update, !gave_up, settings, decision);
     }
 
-    /// Takes in a run of any job, where the circuit stands for the whole project. It keeps each
-    /// job's latest run if that failed, and so counts the jobs that end on one failure.
+    /// For the one circuit that watches all of a project's jobs. It keeps each job's latest run if
+    /// that failed, and so counts the jobs that end on one failure.
     pub fn see_across_jobs(
         &mut self,
         update: &RunUpdate,
@@ -106,7 +108,7 @@ impl Circuit {
             if update.stage == RunStage::Starting || run.calls == 0 {
                 return;
             }
-            self.rules.stuck_runs.forget(|earlier| earlier.job() == run.job());
+            self.forget_runs(&|earlier| earlier.job() == run.job());
         }
         self.follow(update, run.failures().next().is_some(), settings, decision);
     }
@@ -121,27 +123,28 @@ impl Circuit {
         if !ProjectRules::INFO.iter().any(|rule| settings.applies(rule)) {
             return self.close(Ending::Lapsed, decision);
         }
-        let by_person = update.run.starter == Starter::Person;
+        let run = &update.run;
+        let by_person = run.starter == Starter::Person;
         match update.stage {
-            RunStage::Starting if by_person => self.person_stepped_in(&update.run.session_id),
+            RunStage::Starting if by_person => self.person_stepped_in(&run.session_id),
             RunStage::Starting => {}
-            _ if self.rules.stuck_runs.is_ended_by(&update.run) => {
+            _ if run.committed || self.obstacles().any(|obstacle| run.has_passed(obstacle)) => {
                 return self.close(Ending::Recovered, decision);
             }
-            _ if counts => self.rules.see(Happening::Run(&update.run)),
+            _ if counts => self.rules.see(Happening::Run(run)),
             _ => {}
         }
         let crossed = self
             .rules
             .crossed(settings.threshold)
             .find(|(streak, _)| settings.applies(streak.shape.rule()))
-            .map(|(streak, rule)| (streak, rule.obstacle().cloned()));
+            .map(|(streak, rule)| (streak, rule.runs().to_vec(), rule.obstacle().cloned()));
         match (crossed, update.stage) {
-            (Some((streak, _)), RunStage::Starting) => {
+            (Some((streak, ..)), RunStage::Starting) => {
                 self.admit(update, streak, settings, decision)
             }
-            (Some((streak, obstacle)), _) if counts && !by_person => {
-                self.count(update, streak, obstacle.as_ref(), settings, decision)
+            (Some((streak, runs, obstacle)), _) if counts && !by_person => {
+                self.count(update, streak, runs, obstacle.as_ref(), settings, decision)
             }
             // A run that is still under way may yet meet the failure.
             (None, RunStage::Starting | RunStage::Over) => {
@@ -151,13 +154,22 @@ impl Circuit {
         }
     }
 
+    /// The failures that the job's latest runs have in common.
+    fn obstacles(&self) -> impl Iterator<Item = &Obstacle> {
+        self.rules.each().filter_map(|(_, rule)| rule.obstacle())
+    }
+
+    fn forget_runs(&mut self, chosen: &dyn Fn(&Run) -> bool) {
+        self.rules.each_mut().for_each(|rule| rule.forget_runs(chosen));
+    }
+
     /// Forgets the runs so far.
     pub fn close(&mut self, ending: Ending, decision: &mut Decision) {
         self.rules.start_afresh();
         self.end_trip(ending, decision);
     }
 
-    /// Says whether there was an incident in view.
+    /// Says whether there was an incident that was not dismissed yet.
     pub fn dismiss(&mut self, decision: &mut Decision) -> bool {
         self.trip.as_mut().is_some_and(|trip| trip.incident.dismiss(decision))
     }
@@ -175,11 +187,11 @@ impl Circuit {
         }
     }
 
-    /// What a session did before the person typed in it was no schedule's doing, or is counted
-    /// afresh. Timers that have opened the circuit stay refused.
+    /// Once a person types in a session, its earlier runs no longer count. The exception is a
+    /// timer's runs after the circuit has opened: that timer stays refused.
     fn person_stepped_in(&mut self, session_id: &str) {
         let is_open = self.trip.is_some();
-        self.rules.stuck_runs.forget(|run| {
+        self.forget_runs(&|run| {
             run.session_id == session_id && !(is_open && run.starter == Starter::Timer)
         });
     }
@@ -220,11 +232,11 @@ impl Circuit {
         &mut self,
         update: &RunUpdate,
         streak: Streak,
+        runs: Vec<Run>,
         obstacle: Option<&Obstacle>,
         settings: &Settings,
         decision: &mut Decision,
     ) {
-        let runs = self.rules.stuck_runs.in_streak();
         if runs.iter().all(|run| run.id != update.run.id) {
             return;
         }
@@ -246,7 +258,7 @@ impl Circuit {
         if let Some(name) = &entry.job {
             entry.label = format!("job {name}");
         }
-        self.evidence = (entry.id, runs.to_vec());
+        self.evidence = (entry.id, runs);
         if is_new {
             let mut warning = words::to_person(entry, streak.shape.advice);
             if trip.wait(settings, trip.at).is_some() {

@@ -25,6 +25,14 @@ pub trait Rule {
         None
     }
 
+    /// The runs of a project's streak, the earliest first, also before it has reached its limit.
+    fn runs(&self) -> &[Run] {
+        &[]
+    }
+
+    /// Takes back runs that it has seen, and that must no longer count.
+    fn forget_runs(&mut self, _chosen: &dyn Fn(&Run) -> bool) {}
+
     /// The person has stepped in, so the counts start again.
     fn start_afresh(&mut self);
 }

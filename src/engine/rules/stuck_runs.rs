@@ -120,30 +120,18 @@ impl Rule for StuckRuns {
     fn start_afresh(&mut self) {
         *self = Self::default();
     }
-}
 
-impl StuckRuns {
-    /// Whether a run has made a commit or got past the others' failure, which ends any streak.
-    pub fn is_ended_by(&self, run: &Run) -> bool {
-        run.committed || self.obstacle().is_some_and(|obstacle| run.has_passed(obstacle))
-    }
-
-    /// Whether a run shows nothing of the failure that the others ended on, since it gave up before
-    /// it got there.
-    pub fn is_dodged_by(&self, run: &Run) -> bool {
-        !self.is_dying() && self.obstacle().is_some() && run.has_only_looked()
-    }
-
-    pub fn forget(&mut self, chosen: impl Fn(&Run) -> bool) {
-        self.latest.retain(|run| !chosen(run));
-        self.died.retain(|run| !chosen(run));
-    }
-
-    /// The runs of the present streak, the first first.
-    pub fn in_streak(&self) -> &[Run] {
+    fn runs(&self) -> &[Run] {
         if self.is_dying() { &self.died } else { self.alike().0 }
     }
 
+    fn forget_runs(&mut self, chosen: &dyn Fn(&Run) -> bool) {
+        self.latest.retain(|run| !chosen(run));
+        self.died.retain(|run| !chosen(run));
+    }
+}
+
+impl StuckRuns {
     fn is_dying(&self) -> bool {
         self.died.len() > self.alike().0.len()
     }
@@ -169,7 +157,7 @@ impl StuckRuns {
         let kept = lengths.fold(self.same_change().len(), usize::max).min(MAX_RUNS - 1);
         let dropped = self.latest.len() - kept;
         if dropped > 0 {
-            let was_in_streak = self.in_streak().len() == self.latest.len();
+            let was_in_streak = self.runs().len() == self.latest.len();
             self.forgotten = if was_in_streak { self.forgotten + dropped as u32 } else { 0 };
             self.latest.drain(..dropped);
         }
