@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{card, doctor, install, log, replay, report, status, statusline, usage, watch};
+use super::{card, doctor, log, replay, report, status, statusline, usage, watch};
 use crate::control::{check, verify};
 use crate::render::terminal::BOLD;
-use crate::run;
+use crate::{run, setup};
 
 /// Every command, under the task that it serves.
 pub const TASKS: [(&str, &[&str]); 8] = [
@@ -49,9 +49,14 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Wire the hook into Claude Code's settings, or another host's
-    Install(install::InstallArgs),
+    Install {
+        #[command(flatten)]
+        target: setup::Target,
+        #[command(flatten)]
+        extras: setup::Extras,
+    },
     /// Take the wiring out again
-    Uninstall(install::Args),
+    Uninstall(setup::Target),
     /// Find out why the hook would do nothing
     Doctor(doctor::Args),
     /// Show the failures that keep coming back, the loops, and what they cost

@@ -5,13 +5,13 @@ use std::io::Write;
 use anyhow::{Result, bail};
 
 use super::args::Command;
-use super::{card, doctor, install, log, manual, replay, report, status, statusline, usage, watch};
+use super::{card, doctor, log, manual, replay, report, status, statusline, usage, watch};
 use crate::control::pause::{self, Resumed};
 use crate::control::{check, config, streaks, verify};
 use crate::exit::{Exit, Misuse};
-use crate::run;
 use crate::store::config::Key;
 use crate::workspace::Workspace;
+use crate::{run, setup};
 
 pub fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Result<Exit> {
     match command {
@@ -34,7 +34,7 @@ pub fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Resu
             streaks::dismiss(session.as_deref(), incident, workspace, out)?
         }
         Command::Hook { .. } => bail!(Misuse("`hook` must be the first argument".to_owned())),
-        Command::Install(args) => install::install(&args, workspace, out)?,
+        Command::Install { target, extras } => setup::install(&target, extras, workspace, out)?,
         Command::Log(args) => log::run(&args, workspace, out)?,
         Command::Man => manual::man_page(out)?,
         Command::Mode { mode, project } => {
@@ -62,7 +62,7 @@ pub fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Resu
         Command::Threshold { count, project } => {
             config::show_or_set(Key::Threshold, count.as_slice(), project, workspace, out)?
         }
-        Command::Uninstall(args) => install::uninstall(&args, workspace, out)?,
+        Command::Uninstall(target) => setup::uninstall(&target, workspace, out)?,
         Command::Usage(args) => usage::run(&args, workspace, out)?,
         Command::Watch(args) => watch::run(&args, workspace, out)?,
     }

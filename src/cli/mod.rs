@@ -5,7 +5,6 @@ mod card;
 mod dispatch;
 mod doctor;
 pub mod hook;
-mod install;
 mod log;
 mod manual;
 mod playback;

@@ -1,7 +1,6 @@
-//! A folder of the binary's own among a client's settings, laid down and removed as a whole.
+//! A folder of the binary's own among a client's settings, written and removed as a whole.
 
 use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -19,15 +18,15 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn is_laid(&self) -> bool {
+    pub fn is_installed(&self) -> bool {
         self.folder.join(self.marker).is_file()
     }
 
     /// Refuses a folder of that name that holds someone else's files.
-    pub fn check_place(&self) -> Result<()> {
+    pub fn check_folder_is_free(&self) -> Result<()> {
         let is_taken = fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_some());
         ensure!(
-            self.is_laid() || !(is_taken || self.folder.is_file()),
+            self.is_installed() || !(is_taken || self.folder.is_file()),
             "{} is in the way: move it, or leave out --band",
             self.folder.display()
         );
@@ -35,7 +34,7 @@ impl Bundle {
     }
 
     /// Says whether that changed anything.
-    pub fn lay_down(&self) -> Result<bool> {
+    pub fn write(&self) -> Result<bool> {
         let mut changed = false;
         for (name, text) in &self.files {
             let file = UserFile::open(&self.folder.join(name))?;
@@ -59,7 +58,10 @@ impl Bundle {
         for path in names.map(|name| self.folder.join(name)) {
             let removed =
                 if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
-            unless_absent(removed).with_context(|| format!("cannot remove {}", path.display()))?;
+            // It is no error that a file was gone already.
+            if path.exists() {
+                removed.with_context(|| format!("cannot remove {}", path.display()))?;
+            }
             let outermost = self.folder.parent().unwrap_or(&self.folder);
             for folder in path.ancestors().skip(1).take_while(|up| up.starts_with(outermost)) {
                 let _ = fs::remove_dir(folder);
@@ -71,11 +73,4 @@ impl Bundle {
 
 fn unix_lines(text: &str) -> String {
     text.replace('\r', "")
-}
-
-fn unless_absent(removed: io::Result<()>) -> io::Result<()> {
-    match removed {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        other => other,
-    }
 }

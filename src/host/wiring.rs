@@ -42,8 +42,8 @@ pub trait Wiring: Sync {
     /// What a client started in these folders would make of all its settings.
     fn survey(&self, folders: &Folders, start: &Startup) -> Survey;
 
-    /// The events that report a failed shell command to the hook, in a made-up session in `folder`.
-    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value>;
+    /// The event that reports a failed shell command to the hook, in a made-up session in `folder`.
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Value;
 
     /// A folder that must exist, even empty, for the client to read the project's file.
     fn needed_folder(&self, _folders: &Folders) -> Option<PathBuf> {
@@ -55,13 +55,13 @@ pub trait Wiring: Sync {
         None
     }
 
-    /// Files that come and go with the wiring in `file`.
-    fn companions(&self, _file: &Path) -> Vec<Companion> {
-        Vec::new()
+    /// The path and the text of the file that defines `/retry-breaker` for the wiring in `file`.
+    fn slash_command(&self, _file: &Path) -> Option<(PathBuf, String)> {
+        None
     }
 
-    /// The band that goes with the wiring in `file`, if the client can draw one. It does the work
-    /// of the companions too.
+    /// The band that goes with the wiring in `file`, if the client can draw one. It brings a slash
+    /// command of its own.
     fn band(&self, _file: &Path, _launcher: &Launcher) -> Option<Bundle> {
         None
     }
@@ -151,6 +151,16 @@ pub struct Folders {
     pub main_checkout: Option<PathBuf>,
 }
 
+impl Folders {
+    /// What the last commit has at a path, which is what a new worktree would have there.
+    pub fn committed(&self, path: &str) -> Option<String> {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&self.root).args(["show", &format!("HEAD:{path}")]);
+        let output = git.output().ok().filter(|output| output.status.success())?;
+        Some(crate::engine::text::decode(&output.stdout).into_owned())
+    }
+}
+
 /// How a client would be started, as far as that is known.
 #[derive(Default)]
 pub struct Startup<'a> {
@@ -167,6 +177,10 @@ impl<'a> Startup<'a> {
             let (name, value) = argument.split_once('=').unwrap_or((argument, next));
             Some((name, value)).filter(|_| names.contains(&name))
         })
+    }
+
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.flags(&[name]).next().is_some()
     }
 
     /// A variable as the client would get it, also from `env NAME=value CLIENT`.
@@ -188,13 +202,6 @@ pub struct Installation<'a> {
     /// The installed client's.
     pub version: Option<Version>,
     pub status_line: bool,
-}
-
-pub struct Companion {
-    pub path: PathBuf,
-    pub text: String,
-    /// What it gives the person.
-    pub purpose: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -262,6 +269,14 @@ pub enum Harm {
 impl Fault {
     pub fn new(harm: Harm, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { harm, detail: detail.into(), fix: fix.into() }
+    }
+
+    pub fn unguarded(detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::new(Harm::Unguarded, detail, fix)
+    }
+
+    pub fn impaired(detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::new(Harm::Impaired, detail, fix)
     }
 }
 

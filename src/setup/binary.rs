@@ -41,11 +41,8 @@ impl Binary {
         let usual = folder.join(&file_name);
         let is_taken = usual.exists() && !usual.is_symlink() && !is_earlier_copy(&usual);
         if is_taken {
-            writeln!(
-                out,
-                "{} is not a copy of this program, so it is left as it is.",
-                path(&usual)
-            )?;
+            let usual = path(&usual);
+            writeln!(out, "{usual} is not a copy of this program, so it is left as it is.")?;
             folder = home.join(".local").join("libexec").join(PROGRAM);
         }
         let copy = folder.join(file_name);

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::binary::Binary;
-use super::files::{Target, is_outdated, open, preview, remove_companions, wired_layers};
+use super::files::{Target, is_outdated, open, preview, remove_slash_command, wired_layers};
 use crate::engine::text::safe;
 use crate::exit::Misuse;
 use crate::host::bundle::Bundle;
@@ -19,11 +19,14 @@ use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
 use crate::workspace::Workspace;
 
-/// What to install beside the hooks.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::Args)]
 pub struct Extras {
-    pub status_line: bool,
-    pub band: bool,
+    /// Also show loops in the status line, above any status line that you have
+    #[arg(long = "statusline")]
+    status_line: bool,
+    /// Also show loops above the prompt, with buttons
+    #[arg(long)]
+    band: bool,
 }
 
 pub fn install(
@@ -51,15 +54,16 @@ pub fn install(
     let text = wiring.wire(&file, &request).with_context(|| file.left_alone())?;
     let local = wiring.wire_locally(&file, &request)?;
     let band = wanted_band(host, extras, &file.path, &request.launcher)?;
-    let mut companions = if band.is_some() { Vec::new() } else { wiring.companions(&file.path) };
-    companions.retain(|companion| !companion.path.exists() || is_outdated(&companion.path));
+    let slash_command = wiring
+        .slash_command(&file.path)
+        .filter(|(place, _)| band.is_none() && (!place.exists() || is_outdated(place)));
     if target.dry_run {
         preview(&file, &text, out)?;
         if let Some((file, text)) = &local {
             preview(file, text, out)?;
         }
-        for companion in companions {
-            writeln!(out, "Would create {}", path(&companion.path))?;
+        if let Some((place, _)) = slash_command {
+            writeln!(out, "Would create {}", path(&place))?;
         }
         if let Some(band) = &band {
             writeln!(out, "Would lay down the band in {}", path(&band.folder))?;
@@ -71,27 +75,23 @@ pub fn install(
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    for companion in companions {
-        UserFile::open(&companion.path)?.save(&companion.text)?;
-        writeln!(out, "Added {} as {}", companion.purpose, path(&companion.path))?;
+    if let Some((place, text)) = slash_command {
+        UserFile::open(&place)?.save(&text)?;
+        writeln!(out, "Added the /retry-breaker command as {}", path(&place))?;
     }
     if let Some(band) = &band {
-        if band.lay_down()? {
+        if band.write()? {
             writeln!(out, "Laid down the band in {}", path(&band.folder))?;
         }
         // The band replaces the slash command's file. But teammates do not get a local band, so
         // the file stays if the shared wiring uses it.
         let mut others = wired_layers(host, &folders);
         others.retain(|(other, _)| layer == Layer::Local && *other == Layer::Project);
-        remove_companions(host, &file, &others)?;
+        remove_slash_command(host, &file.path, &others)?;
     }
-    writeln!(
-        out,
-        "{} {}{}",
-        if changed { "Wired into" } else { "Already wired into" },
-        path(&file.path),
-        if extras.status_line && local.is_none() { ", with the status line" } else { "" }
-    )?;
+    let verb = if changed { "Wired into" } else { "Already wired into" };
+    let with = if extras.status_line && local.is_none() { ", with the status line" } else { "" };
+    writeln!(out, "{verb} {}{with}", path(&file.path))?;
     if let Some((file, text)) = &local {
         save(host, file, text, workspace)?;
         writeln!(
@@ -126,7 +126,9 @@ fn wanted_band(
     launcher: &Launcher,
 ) -> Result<Option<Bundle>> {
     match host.wiring().band(file, launcher) {
-        Some(band) if extras.band || band.is_laid() => band.check_place().map(|()| Some(band)),
+        Some(band) if extras.band || band.is_installed() => {
+            band.check_folder_is_free().map(|()| Some(band))
+        }
         None if extras.band => {
             bail!(Misuse(format!("{} has no band: leave out --band", host.name())))
         }
@@ -137,7 +139,7 @@ fn wanted_band(
 /// The file to wire, and how it names the binary.
 fn choose(target: &Target, folders: &Folders, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
     let binary = Binary::at_stable_path(target.dry_run, out)?;
-    match target.layer {
+    match target.layer() {
         None if binary.is_on_path => return Ok((Layer::Project, Launcher::Path)),
         None if target.host.wiring().file(Layer::Local, folders).is_none() => bail!(
             "this binary is not on PATH, and its own path does not belong in a shared file: add \
@@ -152,7 +154,7 @@ fn choose(target: &Target, folders: &Folders, out: &mut dyn Write) -> Result<(La
         Some(_) => {}
     }
     Ok((
-        target.layer.unwrap_or(Layer::Local),
+        target.layer().unwrap_or(Layer::Local),
         Launcher::Absolute(binary.path.to_string_lossy().into_owned()),
     ))
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::files::{Target, open, preview, remove_companions, remove_empty_folder, wired_layers};
+use super::files::{
+    Target, open, preview, remove_empty_folder, remove_slash_command, wired_layers,
+};
 use crate::engine::text::file_name;
 use crate::host::Host;
 use crate::host::bundle::Bundle;
@@ -23,7 +25,7 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
     let wired = wired_layers(host, &folders);
     let is_wired = |layer| wired.iter().any(|(found, _)| *found == layer);
     // A plain `install` may have gone to the local file, so a plain `uninstall` follows it there.
-    let layer = target.layer.unwrap_or(if !is_wired(Layer::Project) && is_wired(Layer::Local) {
+    let layer = target.layer().unwrap_or(if !is_wired(Layer::Project) && is_wired(Layer::Local) {
         Layer::Local
     } else {
         Layer::Project
@@ -65,7 +67,7 @@ fn unwire(layer: Layer, target: &Target, workspace: &Workspace, out: &mut dyn Wr
     }
     if !target.dry_run {
         let others = wired_layers(host, &folders);
-        remove_companions(host, &file, &others)?;
+        remove_slash_command(host, &file.path, &others)?;
         remove_band(host, &file, &others, out)?;
         if text.is_none() && was_wired {
             remove_empty_folder(&file.path);
@@ -90,7 +92,7 @@ fn remove_band(
     out: &mut dyn Write,
 ) -> Result<()> {
     let beside = |file: &Path| host.wiring().band(file, &Launcher::Path);
-    let Some(band) = beside(&file.path).filter(Bundle::is_laid) else { return Ok(()) };
+    let Some(band) = beside(&file.path).filter(Bundle::is_installed) else { return Ok(()) };
     if others.iter().filter_map(|(_, other)| beside(other)).all(|used| used.folder != band.folder) {
         band.remove()?;
         writeln!(out, "Removed the band from {}", path(&band.folder))?;

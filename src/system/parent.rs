@@ -23,10 +23,7 @@ impl Parent {
     /// Interrupts it as Ctrl-C would. Windows has no such signal for one process.
     pub fn interrupt(&self) {
         #[cfg(unix)]
-        if let Some(pid) = self.pid.try_into().ok().and_then(rustix::process::Pid::from_raw) {
-            // It may have ended by itself.
-            let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
-        }
+        super::signals::send(self.pid, rustix::process::Signal::INT);
     }
 }
 

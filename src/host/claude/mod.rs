@@ -25,7 +25,7 @@ impl Host for Claude {
     }
 
     fn wiring(&self) -> &dyn Wiring {
-        &settings::Settings
+        &settings::SettingsWiring
     }
 
     fn transcripts(&self) -> &dyn Transcripts {

@@ -1,7 +1,6 @@
 //! Whether Codex would run the wired hooks: its switches, and its record of what the person trusts.
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -9,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::product::config_dir;
 use crate::host::hooks_file::{self, WiredFile};
 use crate::host::json::items;
-use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::host::wiring::{Fault, Folders, Layer, Startup};
 use crate::system::real_path;
 
 /// Each event without which nothing is guarded, and its name in the record of trust.
@@ -18,24 +17,20 @@ const ESSENTIAL_EVENTS: [(&str, &str); 2] =
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 
 pub fn obstacle(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<Fault> {
-    let fault = |detail: String, fix: &str| Some(Fault::new(Harm::Unguarded, detail, fix));
+    let fault = |detail: String, fix: &str| Some(Fault::unguarded(detail, fix));
     let shown = file.path.display();
     let is_known = |key: &&String| ["hooks", "description"].contains(&key.as_str());
     if let Some(key) = file.settings.as_object()?.keys().find(|key| !is_known(key)) {
-        return fault(
-            format!("Codex ignores all of {shown} for its key `{key}`"),
-            "remove that key",
-        );
+        let detail = format!("Codex ignores all of {shown} for its key `{key}`");
+        return fault(detail, "remove that key");
     }
     let config_file = config_dir()?.join("config.toml");
-    let ignores_config = start.flags(&["--ignore-user-config"]).next().is_some();
+    let ignores_config = start.has_flag("--ignore-user-config");
     let config = if ignores_config { Value::Null } else { read_config(&config_file) };
     match switched_by_flag(start) {
         Some(false) => {
-            return fault(
-                "the command line switches Codex's hooks off".into(),
-                "leave that flag out",
-            );
+            let detail = "the command line switches Codex's hooks off";
+            return fault(detail.to_owned(), "leave that flag out");
         }
         None if config["features"]["hooks"] == false => {
             let detail =
@@ -55,14 +50,12 @@ pub fn obstacle(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<
             "commit .codex, or run `retry-breaker install --host codex` in the worktree",
         );
     }
-    let trusts_all = start.flags(&["--dangerously-bypass-hook-trust"]).next().is_some();
+    let trusts_all = start.has_flag("--dangerously-bypass-hook-trust");
     if trusts_all || trusts_hooks(file, &config) {
         None
     } else if ignores_config {
-        fault(
-            "--ignore-user-config makes Codex forget which hooks it trusts".into(),
-            "leave it out",
-        )
+        let detail = "--ignore-user-config makes Codex forget which hooks it trusts";
+        fault(detail.to_owned(), "leave it out")
     } else {
         let detail =
             format!("Codex does not trust the hooks in {shown} as they now are, and so skips them");
@@ -88,12 +81,11 @@ fn switched_by_flag(start: &Startup) -> Option<bool> {
 
 /// `--worktree` starts from a commit, so there the folder must be committed.
 fn has_config_folder(folders: &Folders, start: &Startup) -> bool {
-    if start.flags(&["--worktree"]).next().is_none() {
-        return folders.root.join(".codex").is_dir();
+    if start.has_flag("--worktree") {
+        folders.committed(".codex").is_some()
+    } else {
+        folders.root.join(".codex").is_dir()
     }
-    let mut git = Command::new("git");
-    git.arg("-C").arg(&folders.root).args(["cat-file", "-e", "HEAD:.codex"]);
-    git.output().is_ok_and(|output| output.status.success())
 }
 
 fn trusts_project(config: &Value, folders: &Folders) -> bool {
@@ -144,6 +136,5 @@ fn hash_of(event: &str, group: &Value, entry: &Value) -> String {
         definition["matcher"] = group["matcher"].clone();
     }
     definition.sort_all_objects();
-    let digest = Sha256::digest(definition.to_string());
-    digest.iter().fold("sha256:".to_owned(), |text, byte| format!("{text}{byte:02x}"))
+    format!("sha256:{:x}", Sha256::digest(definition.to_string()))
 }

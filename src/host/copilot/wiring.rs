@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::product::{PRODUCT, config_dir};
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription, WiredFile};
 use crate::host::json::items;
-use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::host::wiring::{Fault, Folders, Layer, Startup};
 use crate::system::json_file::{Dialect, read_or_null};
 use crate::system::real_path;
 
@@ -57,8 +57,7 @@ fn untrusted_folder(file: &WiredFile, folders: &Folders, start: &Startup) -> Opt
     if is_trusted || file.layer == Layer::User {
         return None;
     }
-    Some(Fault::new(
-        Harm::Unguarded,
+    Some(Fault::unguarded(
         format!("Copilot CLI does not trust this folder, and so skips {}", file.path.display()),
         format!(
             "start `copilot` here and trust the folder for future sessions, or run {}",

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::product::{PRODUCT, config_dir};
 use crate::host::hooks_file::{Need, SimpleWiring, Subscription, Wired, WiredFile};
 use crate::host::json::items;
-use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::host::wiring::{Fault, Folders, Layer, Startup};
 use crate::system::json_file::{Dialect, read_or_null};
 use crate::system::real_path;
 
@@ -61,7 +61,7 @@ fn project_folder(folders: &Folders) -> &Path {
 }
 
 fn obstacle(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<Fault> {
-    let fault = |detail: String, fix: String| Some(Fault::new(Harm::Unguarded, detail, fix));
+    let fault = |detail: String, fix: String| Some(Fault::unguarded(detail, fix));
     let install = |layer: Layer| layer.command("install", PRODUCT);
     let shown = file.path.display();
     let mut in_force = vec![config_dir()?.join(USER_FILE)];

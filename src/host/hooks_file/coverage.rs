@@ -39,7 +39,7 @@ impl Wired {
 pub fn survey(host: &Product, wired: Vec<Wired>, subscriptions: &[Subscription]) -> Survey {
     let Some(first) = wired.first() else {
         let fix = format!("run {}", Layer::Project.command("install", host));
-        let fault = Fault::new(Harm::Unguarded, "not wired into any settings file", fix);
+        let fault = Fault::unguarded("not wired into any settings file", fix);
         return Survey { faults: vec![fault], ..Survey::default() };
     };
     let faults =
@@ -84,8 +84,7 @@ fn doubled(host: &Product, wired: &[Wired]) -> Option<Fault> {
         Some((first, second))
     })?;
     let verb = if first.layer == second.layer { "install" } else { "uninstall" };
-    Some(Fault::new(
-        Harm::Impaired,
+    Some(Fault::impaired(
         format!("{} is wired twice, so the hook runs twice", first.event),
         format!("run {}", first.layer.command(verb, host)),
     ))
@@ -93,8 +92,7 @@ fn doubled(host: &Product, wired: &[Wired]) -> Option<Fault> {
 
 fn detached(host: &Product, wired: &[Wired]) -> Option<Fault> {
     let found = wired.iter().find(|found| is_async(&found.entry))?;
-    Some(Fault::new(
-        Harm::Impaired,
+    Some(Fault::impaired(
         "wired with \"async\": true, so it can neither deny nor stop",
         format!("run {}", found.layer.command("install", host)),
     ))

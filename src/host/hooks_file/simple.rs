@@ -10,8 +10,8 @@ use super::edit;
 use super::entry::{self, Subscription};
 use crate::host::original_file::OriginalFile;
 use crate::host::product::Product;
-use crate::host::wiring::{Fault, Folders, Harm, Installation, Layer, Startup, Survey, Wiring};
-use crate::system::json_file::{self, Dialect, JsonFile};
+use crate::host::wiring::{Fault, Folders, Installation, Layer, Startup, Survey, Wiring};
+use crate::system::json_file::{Dialect, JsonFile, input_value, member_or};
 use crate::system::user_file::UserFile;
 
 pub struct SimpleWiring {
@@ -69,11 +69,7 @@ impl Wiring for SimpleWiring {
     fn wire(&self, file: &UserFile, request: &Installation) -> Result<String> {
         let settings = self.read(file)?;
         if let Some(version) = self.version {
-            json_file::member_or(
-                &settings.root(),
-                "version",
-                json_file::input_value(&version.into()),
-            );
+            member_or(&settings.root(), "version", input_value(&version.into()));
         }
         let command = entry::command(&request.launcher, self.host);
         let mut entry = json!({"type": "command", "command": command});
@@ -108,29 +104,23 @@ impl Wiring for SimpleWiring {
         // In the home folder the project's file is the user's.
         files.dedup_by(|a, b| a.1 == b.1);
         for (layer, path) in files {
-            match UserFile::open(&path).and_then(|file| self.read(&file)) {
-                Ok(settings) => {
-                    let own = Wired::all_in(&settings.value, layer, self.subscriptions);
-                    if own.is_empty() {
-                        continue;
-                    }
-                    let file =
-                        WiredFile { layer, path: &path, settings: &settings.value, entries: &own };
-                    match (self.obstacle)(&file, folders, start) {
-                        Some(obstacle) => {
-                            obstacles.push(obstacle);
-                            blocked.extend(own);
-                        }
-                        None => wired.extend(own),
-                    }
-                }
+            let settings = match UserFile::open(&path).and_then(|file| self.read(&file)) {
+                Ok(settings) => settings.value,
                 Err(error) => {
-                    faults.push(Fault::new(
-                        Harm::Impaired,
-                        format!("{}: {error:#}", path.display()),
-                        "correct that file",
-                    ));
+                    let detail = format!("{}: {error:#}", path.display());
+                    faults.push(Fault::impaired(detail, "correct that file"));
+                    continue;
                 }
+            };
+            let own = Wired::all_in(&settings, layer, self.subscriptions);
+            let file = WiredFile { layer, path: &path, settings: &settings, entries: &own };
+            if !own.is_empty()
+                && let Some(obstacle) = (self.obstacle)(&file, folders, start)
+            {
+                obstacles.push(obstacle);
+                blocked.extend(own);
+            } else {
+                wired.extend(own);
             }
         }
         // A file whose hooks do not run is no fault while the other file guards the client.
@@ -143,12 +133,12 @@ impl Wiring for SimpleWiring {
         survey
     }
 
-    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Value {
         let mut event = (self.failure)();
         event["session_id"] = "doctor".into();
         event["cwd"] = json!(folder);
         event["tool_use_id"] = format!("doctor_{attempt}").into();
-        vec![event]
+        event
     }
 
     /// A client that takes a worktree's hooks from the main checkout still looks for its folder in

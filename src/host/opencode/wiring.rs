@@ -9,7 +9,7 @@ use super::product::{PRODUCT, config_dir};
 use crate::host::launcher::{Author, Launcher, OwnCommand};
 use crate::host::original_file::OriginalFile;
 use crate::host::wiring::{
-    Fault, Folders, Harm, HookCommand, Installation, Layer, Startup, Survey, Wiring,
+    Fault, Folders, HookCommand, Installation, Layer, Startup, Survey, Wiring,
 };
 use crate::system::user_file::UserFile;
 
@@ -34,7 +34,7 @@ fn plugin_skipped(start: &Startup, only_in_project: bool) -> Option<Fault> {
     let is_set = |name| {
         start.variable(name).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
     };
-    let (detail, fix) = if start.flags(&["--pure"]).next().is_some() {
+    let (detail, fix) = if start.has_flag("--pure") {
         ("--pure makes OpenCode skip all plugins", "leave it out".to_owned())
     } else if is_set("OPENCODE_PURE") {
         ("OPENCODE_PURE makes OpenCode skip all plugins", "unset it".to_owned())
@@ -46,7 +46,7 @@ fn plugin_skipped(start: &Startup, only_in_project: bool) -> Option<Fault> {
     } else {
         return None;
     };
-    Some(Fault::new(Harm::Unguarded, detail, fix))
+    Some(Fault::unguarded(detail, fix))
 }
 
 impl Wiring for Plugin {
@@ -78,7 +78,7 @@ impl Wiring for Plugin {
             let Some(program) = text.as_deref().and_then(program_in) else { continue };
             if text.is_some_and(|text| text.replace("\r\n", "\n") != plugin(&program)) {
                 let detail = "the plugin is not this release's";
-                survey.faults.push(Fault::new(Harm::Impaired, detail, install(layer)));
+                survey.faults.push(Fault::impaired(detail, install(layer)));
             }
             let arguments = ["hook", "--host", PRODUCT.id].map(str::to_owned).to_vec();
             survey.source.get_or_insert_with(|| layer.describe().to_owned());
@@ -91,7 +91,7 @@ impl Wiring for Plugin {
         }
         if survey.source.is_none() {
             let detail = "not wired into any plugin folder";
-            survey.faults.push(Fault::new(Harm::Unguarded, detail, install(Layer::Project)));
+            survey.faults.push(Fault::unguarded(detail, install(Layer::Project)));
         }
         let only_in_project = survey.commands.iter().all(|hook| hook.layer == Layer::Project);
         if let Some(fault) = plugin_skipped(start, only_in_project) {
@@ -104,8 +104,8 @@ impl Wiring for Plugin {
         start.flags(&["--dir"]).last().map(|(_, folder)| folder)
     }
 
-    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
-        vec![json!({
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Value {
+        json!({
             "hook": "tool.execute.after",
             "directory": folder,
             "input": {
@@ -115,7 +115,7 @@ impl Wiring for Plugin {
                 "args": {"command": "doctor"},
             },
             "output": {"output": "error: made up", "metadata": {"exit": 1}},
-        })]
+        })
     }
 
     fn advice(&self, _: &Installation) -> Vec<String> {

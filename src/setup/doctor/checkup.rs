@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::engine::text::safe;
-use crate::host::Host;
 
 #[derive(Serialize)]
 pub struct CheckResult {
@@ -19,7 +18,7 @@ pub struct CheckResult {
 pub struct Checkup {
     pub results: Vec<CheckResult>,
     /// The client that is being examined.
-    pub host: Option<&'static dyn Host>,
+    pub host: Option<&'static str>,
 }
 
 impl Checkup {
@@ -29,8 +28,7 @@ impl Checkup {
 
     /// Records the check as passed, unless it has found a fault.
     pub fn pass_unless_failed(&mut self, check: &'static str, detail: impl AsRef<str>) {
-        let host = self.host.map(<dyn Host>::id);
-        if self.results.iter().all(|result| (result.check, result.host) != (check, host)) {
+        if self.results.iter().all(|result| (result.check, result.host) != (check, self.host)) {
             self.add(check, detail.as_ref(), None);
         }
     }
@@ -38,7 +36,7 @@ impl Checkup {
     fn add(&mut self, check: &'static str, detail: &str, fix: Option<&str>) {
         self.results.push(CheckResult {
             check,
-            host: self.host.map(<dyn Host>::id),
+            host: self.host,
             ok: fix.is_none(),
             detail: safe(detail),
             fix: fix.map(safe),

@@ -20,7 +20,7 @@ const TRIAL_THRESHOLD: u32 = 2;
 pub(super) fn examine(workspace: &Workspace, checkup: &mut Checkup) {
     let folders = workspace.folders();
     for host in host::in_use(&folders) {
-        checkup.host = Some(host);
+        checkup.host = Some(host.id());
         examine_host(host, &folders, checkup);
     }
     checkup.host = None;
@@ -128,8 +128,8 @@ fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<Trial,
         }
     }
     let mut said = String::new();
-    let attempts = 0..TRIAL_THRESHOLD;
-    for event in attempts.flat_map(|attempt| wiring.made_up_failure(scratch.path(), attempt)) {
+    for attempt in 0..TRIAL_THRESHOLD {
+        let event = wiring.made_up_failure(scratch.path(), attempt);
         let mut command = match &hook.arguments {
             Some(_) => Command::new(&line),
             None => wiring.shell(&line),

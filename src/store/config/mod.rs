@@ -75,7 +75,7 @@ impl Config {
     fn add_file(&mut self, path: &Path, trusted: bool) -> bool {
         let Some(bytes) = files::read(path).transpose() else { return false };
         let layer = bytes.map_err(|error| error.to_string()).and_then(|bytes| parse(&bytes));
-        if let Err(cause) = layer.and_then(|layer| self.add_layer(&layer, path, trusted)) {
+        if let Err(cause) = layer.and_then(|layer| self.add_layer(layer, path, trusted)) {
             self.faults.push(format!(
                 "{} is not usable: {cause}. Correct the file or delete it",
                 path.display()
@@ -84,38 +84,28 @@ impl Config {
         true
     }
 
+    /// A file with one bad value changes nothing.
     fn add_layer(
         &mut self,
-        layer: &serde_json::Map<String, Value>,
+        layer: Vec<(String, Value)>,
         path: &Path,
         trusted: bool,
     ) -> Result<(), String> {
-        let (mut settings, mut sources) = (self.settings.clone(), Vec::new());
-        for (name, value) in
-            layer.iter().filter(|(name, _)| *name != "version" && *name != "$schema")
-        {
-            let members: Vec<(String, &Value)> =
-                match value.as_object().filter(|_| name == "rules" || name == "budget") {
-                    Some(group) => group
-                        .iter()
-                        .map(|(member, value)| (format!("{name}.{member}"), value))
-                        .collect(),
-                    None => vec![(name.clone(), value)],
-                };
-            for (name, value) in members {
-                match Key::named(&name) {
-                    Ok(Key::Notify) if !trusted => self.ignored_keys.push(format!(
-                        "{}: notify is ignored, as only the user's config may name a program",
-                        path.display()
-                    )),
-                    Ok(_) if value.is_null() => {}
-                    Ok(key) => {
-                        key.apply(value, &mut settings)
-                            .map_err(|cause| format!("at `{name}`, {cause}"))?;
-                        sources.push((key, path.display().to_string()));
-                    }
-                    Err(cause) => self.ignored_keys.push(format!("{}: {cause}", path.display())),
+        let file = path.display();
+        let mut settings = self.settings.clone();
+        let mut sources = Vec::new();
+        for (name, value) in layer {
+            match Key::named(&name) {
+                Ok(Key::Notify) if !trusted => self.ignored_keys.push(format!(
+                    "{file}: notify is ignored, as only the user's config may name a program"
+                )),
+                Ok(_) if value.is_null() => {}
+                Ok(key) => {
+                    key.apply(&value, &mut settings)
+                        .map_err(|cause| format!("at `{name}`, {cause}"))?;
+                    sources.push((key, file.to_string()));
                 }
+                Err(cause) => self.ignored_keys.push(format!("{file}: {cause}")),
             }
         }
         self.settings = settings;
@@ -124,13 +114,22 @@ impl Config {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<serde_json::Map<String, Value>, String> {
+/// A file's settings, with those of a group under dotted names such as `rules.retry`.
+fn parse(bytes: &[u8]) -> Result<Vec<(String, Value)>, String> {
     // Plain JSON, the common case, never touches the slower and more forgiving parser.
     let value = serde_json::from_slice(bytes).or_else(|_| {
         crate::system::json_file::parse_forgivingly(&crate::engine::text::decode(bytes))
     })?;
-    match value {
-        Value::Object(layer) => Ok(layer),
-        _ => Err("it must hold one JSON object".to_owned()),
+    let Value::Object(layer) = value else { return Err("it must hold one JSON object".to_owned()) };
+    let mut members = Vec::new();
+    for (name, value) in layer {
+        match (name.as_str(), value) {
+            ("version" | "$schema", _) => {}
+            ("rules" | "budget", Value::Object(group)) => {
+                members.extend(group.into_iter().map(|(key, it)| (format!("{name}.{key}"), it)));
+            }
+            (_, value) => members.push((name, value)),
+        }
     }
+    Ok(members)
 }

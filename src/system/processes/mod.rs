@@ -94,10 +94,9 @@ pub fn end_tree(root: u32) {
             return;
         }
         for target in targets {
-            if started.elapsed() > GRACE {
-                platform::kill(target);
-            } else if !asked.contains(&target) {
-                platform::terminate(target);
+            let by_force = started.elapsed() > GRACE;
+            if by_force || !asked.contains(&target) {
+                platform::end(target, by_force);
                 asked.push(target);
             }
         }

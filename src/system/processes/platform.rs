@@ -120,40 +120,20 @@ mod portable {
     }
 }
 
+/// Asks a process to end, or with `by_force` kills it.
 #[cfg(unix)]
-mod unix {
+pub fn end(target: Identity, by_force: bool) {
     use rustix::process::Signal;
-
-    use super::Identity;
-    use crate::system::signals::send;
-
-    pub fn terminate(target: Identity) {
-        send(target.pid, Signal::TERM);
-    }
-
-    pub fn kill(target: Identity) {
-        send(target.pid, Signal::KILL);
-    }
+    crate::system::signals::send(target.pid, if by_force { Signal::KILL } else { Signal::TERM });
 }
 
+/// Windows has no gentle way to end a console program from outside.
 #[cfg(windows)]
-mod windows {
-    use sysinfo::Pid;
-
-    use super::Identity;
-    use super::portable::system;
-
-    /// Windows has no gentler way to end a console program from outside.
-    pub fn terminate(target: Identity) {
-        kill(target);
-    }
-
-    pub fn kill(target: Identity) {
-        if let Some(process) = system().process(Pid::from_u32(target.pid))
-            && process.start_time() == target.started
-        {
-            process.kill();
-        }
+pub fn end(target: Identity, _by_force: bool) {
+    if let Some(process) = portable::system().process(sysinfo::Pid::from_u32(target.pid))
+        && process.start_time() == target.started
+    {
+        process.kill();
     }
 }
 
@@ -161,7 +141,3 @@ mod windows {
 pub(super) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(super) use portable::*;
-#[cfg(unix)]
-pub(super) use unix::*;
-#[cfg(windows)]
-pub(super) use windows::*;

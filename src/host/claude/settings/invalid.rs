@@ -6,38 +6,29 @@ use serde_json::Value;
 const PERMISSION_MODES: &[&str] =
     &["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 
-struct Setting {
-    /// As a JSON pointer.
-    place: &'static str,
-    is_valid: fn(&Value) -> bool,
-    expected: &'static str,
-}
+/// A setting as a JSON pointer, the test of its value, and what that should be.
+type Constraint = (&'static str, fn(&Value) -> bool, &'static str);
 
-const fn list(place: &'static str) -> Setting {
-    Setting { place, is_valid: Value::is_array, expected: "a list" }
-}
-
-const SETTINGS: &[Setting] = &[
-    Setting { place: "/permissions", is_valid: Value::is_object, expected: "an object" },
-    list("/permissions/allow"),
-    list("/permissions/ask"),
-    list("/permissions/deny"),
-    list("/permissions/additionalDirectories"),
-    Setting {
-        place: "/permissions/defaultMode",
-        is_valid: |mode| PERMISSION_MODES.iter().any(|known| mode == known),
-        expected: "a mode such as \"acceptEdits\"",
-    },
-    Setting { place: "/cleanupPeriodDays", is_valid: Value::is_number, expected: "a number" },
-    Setting { place: "/env", is_valid: Value::is_object, expected: "an object" },
-    Setting { place: "/model", is_valid: Value::is_string, expected: "a string" },
+const CONSTRAINTS: &[Constraint] = &[
+    ("/permissions", Value::is_object, "an object"),
+    ("/permissions/allow", Value::is_array, "a list"),
+    ("/permissions/ask", Value::is_array, "a list"),
+    ("/permissions/deny", Value::is_array, "a list"),
+    ("/permissions/additionalDirectories", Value::is_array, "a list"),
+    ("/permissions/defaultMode", is_permission_mode, "a mode such as \"acceptEdits\""),
+    ("/cleanupPeriodDays", Value::is_number, "a number"),
+    ("/env", Value::is_object, "an object"),
+    ("/model", Value::is_string, "a string"),
 ];
+
+fn is_permission_mode(mode: &Value) -> bool {
+    PERMISSION_MODES.iter().any(|known| mode == known)
+}
 
 /// The first such setting's name, and what it should be.
 pub fn first_in(settings: &Value) -> Option<(String, &'static str)> {
-    let is_invalid = |setting: &&Setting| {
-        settings.pointer(setting.place).is_some_and(|value| !(setting.is_valid)(value))
-    };
-    let setting = SETTINGS.iter().find(is_invalid)?;
-    Some((setting.place[1..].replace('/', "."), setting.expected))
+    let (pointer, _, expected) = CONSTRAINTS.iter().find(|(pointer, is_valid, _)| {
+        settings.pointer(pointer).is_some_and(|value| !is_valid(value))
+    })?;
+    Some((pointer[1..].replace('/', "."), expected))
 }

@@ -19,9 +19,7 @@ use crate::host::bundle::Bundle;
 use crate::host::hooks_file;
 use crate::host::launcher::Launcher;
 use crate::host::original_file::OriginalFile;
-use crate::host::wiring::{
-    Companion, Fault, Folders, Harm, Installation, Layer, Startup, Survey, Version, Wiring,
-};
+use crate::host::wiring::{Fault, Folders, Installation, Layer, Startup, Survey, Version, Wiring};
 use crate::system::env_path;
 use crate::system::json_file::{Dialect, JsonFile};
 use crate::system::user_file::UserFile;
@@ -62,9 +60,9 @@ fn version_advice(request: &Installation) -> Option<String> {
     }
 }
 
-pub struct Settings;
+pub struct SettingsWiring;
 
-impl Wiring for Settings {
+impl Wiring for SettingsWiring {
     fn file(&self, layer: Layer, folders: &Folders) -> Option<PathBuf> {
         let folder = launch_folder(folders).join(FOLDER);
         match layer {
@@ -111,8 +109,8 @@ impl Wiring for Settings {
         survey::survey(folders, start)
     }
 
-    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Vec<Value> {
-        vec![json!({
+    fn made_up_failure(&self, folder: &Path, attempt: u32) -> Value {
+        json!({
             "hook_event_name": "PostToolUseFailure",
             "session_id": "doctor",
             "cwd": folder,
@@ -120,15 +118,11 @@ impl Wiring for Settings {
             "tool_input": {"command": "doctor"},
             "tool_use_id": format!("doctor_{attempt}"),
             "error": "Exit code 1\nerror: made up",
-        })]
+        })
     }
 
-    fn companions(&self, file: &Path) -> Vec<Companion> {
-        vec![Companion {
-            path: file.with_file_name("commands").join("retry-breaker.md"),
-            text: wiring::slash_command(),
-            purpose: "the /retry-breaker command",
-        }]
+    fn slash_command(&self, file: &Path) -> Option<(PathBuf, String)> {
+        Some((file.with_file_name("commands").join("retry-breaker.md"), wiring::slash_command()))
     }
 
     fn band(&self, file: &Path, launcher: &Launcher) -> Option<Bundle> {
@@ -144,10 +138,8 @@ impl Wiring for Settings {
             found.ignored.iter().map(|(cause, fix)| format!("Beware: {cause}. Fix: {fix}.")),
         );
         if let Some((setting, file)) = &found.disabled_by {
-            advice.push(format!(
-                "It will not run until {setting} is removed from {}.",
-                file.display()
-            ));
+            let file = file.display();
+            advice.push(format!("It will not run until {setting} is removed from {file}."));
         } else if !found.wired.is_empty() {
             advice.push(match survey::only_when_started_in(folders, &start) {
                 Some(home) => {
@@ -164,7 +156,7 @@ impl Wiring for Settings {
             "Claude Code {version} is too old to send PostToolBatch, so invalid and denied calls \
              go unseen"
         );
-        Some(Fault::new(Harm::Impaired, detail, "run `claude update`"))
+        Some(Fault::impaired(detail, "run `claude update`"))
             .filter(|_| version < FIRST_WITH_BATCHES)
     }
 
@@ -260,7 +252,7 @@ mod tests {
                 prop_assert_eq!(&group["hooks"][0]["command"], &command);
             }
             prop_assert_eq!(&install(&installed, &launcher), &installed);
-            let restored = Settings.unwire(&file(&installed), &OriginalFile::of(Some(&original)));
+            let restored = SettingsWiring.unwire(&file(&installed), &OriginalFile::of(Some(&original)));
             prop_assert_eq!(restored.unwrap(), Some(original));
         }
     }
@@ -278,13 +270,14 @@ mod tests {
             version: None,
             status_line: true,
         };
-        Settings.wire(&file(text), &request).unwrap()
+        SettingsWiring.wire(&file(text), &request).unwrap()
     }
 
     #[test]
     fn a_windows_path_is_recognised() {
         let launcher = Launcher::Absolute(r"C:\Program Files\retry-breaker.exe".to_owned());
-        let restored = Settings.unwire(&file(&install("{}", &launcher)), &OriginalFile::default());
+        let restored =
+            SettingsWiring.unwire(&file(&install("{}", &launcher)), &OriginalFile::default());
         assert_eq!(restored.unwrap().as_deref(), Some("{}"));
     }
 }

@@ -7,7 +7,7 @@ use jsonc_parser::cst::CstStringLit;
 use jsonc_parser::json;
 use serde_json::Value;
 
-use super::files::{FOLDER, SHARED_FILE, user_file};
+use super::files::{FOLDER, SHARED_FILE, read, user_file};
 use crate::host::launcher::{Author, Launcher, OwnCommand};
 use crate::host::wiring::{Installation, Layer};
 use crate::system::json_file::{JsonFile, member, member_or, properties_named, set_string};
@@ -101,8 +101,8 @@ pub fn unwire(file: &JsonFile) {
 /// The status line that the binary's hides: the project's or the user's own.
 pub fn inherited(launch_folder: &Path) -> Option<String> {
     let files = [Some(launch_folder.join(FOLDER).join(SHARED_FILE)), user_file()];
-    files.into_iter().flatten().find_map(|file| {
-        let text = crate::engine::text::decode(&std::fs::read(file).ok()?).into_owned();
-        persons_part(serde_json::from_str::<Value>(&text).ok()?[SETTING]["command"].as_str()?)
-    })
+    files
+        .into_iter()
+        .flatten()
+        .find_map(|file| persons_part(read(&file).ok()?[SETTING]["command"].as_str()?))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::files::{FOLDER, LOCAL_FILE, SHARED_FILE, launch_folder, read, user_file};
-use super::switches;
+use super::switches::{self, SOURCES_FLAG};
 use super::wiring::{FIRST_TO_SKIP_UNKNOWN_EVENTS, fatal_events, is_at_least, subscriptions};
 use crate::host::claude::product::PRODUCT;
 use crate::host::hooks_file::{self, Wired};
@@ -39,13 +39,10 @@ fn files(launch: &Path, folders: &Folders) -> Vec<(Layer, PathBuf)> {
         (Layer::Local, Some(in_folder(launch, LOCAL_FILE))),
         (Layer::Local, folders.main_checkout.as_ref().map(|main| in_folder(main, LOCAL_FILE))),
     ];
-    let mut files: Vec<(Layer, PathBuf)> = Vec::new();
-    for (layer, path) in candidates.into_iter().filter_map(|(layer, path)| Some((layer, path?))) {
-        // In the home folder, the project's file is the user's.
-        if files.iter().all(|(_, known)| *known != path) {
-            files.push((layer, path));
-        }
-    }
+    let mut files: Vec<_> =
+        candidates.into_iter().filter_map(|(layer, path)| Some((layer, path?))).collect();
+    // In the home folder the project's file is the user's, and the launch folder may be the main one.
+    files.dedup_by(|one, other| one.1 == other.1);
     files
 }
 
@@ -178,10 +175,9 @@ pub fn only_when_started_in(folders: &Folders, start: &Startup) -> Option<PathBu
 /// For a client that reads no wiring: whether its flags are why.
 fn wiring_left_out(folders: &Folders, start: &Startup) -> Option<Fault> {
     let layer = InForce::read(&folders.start, folders, &Startup::default()).wired.first()?.layer;
-    let (name, sources) = switches::chosen_sources(start)?;
-    Some(Fault::new(
-        Harm::Unguarded,
-        format!("{name} {sources} leaves out the wiring, which is in {}", layer.describe()),
+    let sources = switches::chosen_sources(start)?;
+    Some(Fault::unguarded(
+        format!("{SOURCES_FLAG} {sources} leaves out the wiring, which is in {}", layer.describe()),
         "add that source, or leave the flag out",
     ))
 }
@@ -199,7 +195,7 @@ pub fn survey(folders: &Folders, start: &Startup) -> Survey {
         } else {
             "remove that setting"
         };
-        causes.push(Fault::new(Harm::Unguarded, detail, fix));
+        causes.push(Fault::unguarded(detail, fix));
     }
     // These flags bring settings of their own, which cannot be seen from here.
     if switches::brings_settings(start) {
@@ -208,8 +204,7 @@ pub fn survey(folders: &Folders, start: &Startup) -> Survey {
     let harm = if is_wired { Harm::Impaired } else { Harm::Unguarded };
     causes.extend(ignored.into_iter().map(|(detail, fix)| Fault::new(harm, detail, fix)));
     if let Some(home) = only_when_started_in(folders, start) {
-        causes.push(Fault::new(
-            Harm::Unguarded,
+        causes.push(Fault::unguarded(
             format!(
                 "wired only for a Claude Code started in {}, not for one started here",
                 home.display()
@@ -228,8 +223,7 @@ pub fn survey(folders: &Folders, start: &Startup) -> Survey {
         _ if is_managed => (Some("the managed settings"), managed),
         None if plugin_enabled => (Some("the plugin"), plugin_entries()),
         Some(first) if plugin_enabled => {
-            causes.push(Fault::new(
-                Harm::Impaired,
+            causes.push(Fault::impaired(
                 "wired twice, through the plugin and the settings, so the hook runs twice",
                 format!("run {}", first.layer.command("uninstall", PRODUCT)),
             ));

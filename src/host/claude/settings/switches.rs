@@ -2,37 +2,31 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use serde_json::Value;
 
 use super::files::{FOLDER, SHARED_FILE, read};
-use crate::host::wiring::{Fault, Folders, Harm, Layer, Startup};
+use crate::host::wiring::{Fault, Folders, Layer, Startup};
 use crate::system::env_path;
 
 const FLAGS_WITHOUT_HOOKS: &[&str] = &["--bare", "--safe-mode", "--restricted"];
 const VARIABLES_WITHOUT_HOOKS: &[&str] = &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 const TRUE_WORDS: &[&str] = &["1", "true", "yes", "on"];
-const SOURCES_FLAG: &str = "--setting-sources";
-
-/// The first of these flags on the command line, with what is probably its value.
-fn flag<'a>(start: &Startup<'a>, names: &[&str]) -> Option<(&'a str, &'a str)> {
-    start.flags(names).next()
-}
+pub const SOURCES_FLAG: &str = "--setting-sources";
 
 pub fn hooks_skipped(start: &Startup) -> Option<Fault> {
     let is_set = |name: &&&str| {
         start.variable(name).is_some_and(|value| TRUE_WORDS.contains(&value.to_lowercase().trim()))
     };
-    let (cause, fix) = match flag(start, FLAGS_WITHOUT_HOOKS) {
+    let (cause, fix) = match start.flags(FLAGS_WITHOUT_HOOKS).next() {
         Some((name, _)) => (name, "leave it out"),
         None => (*VARIABLES_WITHOUT_HOOKS.iter().find(is_set)?, "unset it"),
     };
-    Some(Fault::new(Harm::Unguarded, format!("{cause} makes Claude Code skip all hooks"), fix))
+    Some(Fault::unguarded(format!("{cause} makes Claude Code skip all hooks"), fix))
 }
 
 pub fn brings_settings(start: &Startup) -> bool {
-    flag(start, &["--settings", "--plugin-dir"]).is_some()
+    start.has_flag("--settings") || start.has_flag("--plugin-dir")
 }
 
 /// Whether a client started so reads that layer.
@@ -43,25 +37,22 @@ pub fn reads(layer: Layer, start: &Startup) -> bool {
         Layer::Local => "local",
     };
     chosen_sources(start)
-        .is_none_or(|(_, sources)| sources.split(',').any(|source| source.trim() == name))
+        .is_none_or(|sources| sources.split(',').any(|source| source.trim() == name))
 }
 
-/// The flag that chooses the layers that the client reads, with its value.
-pub fn chosen_sources<'a>(start: &Startup<'a>) -> Option<(&'a str, &'a str)> {
-    flag(start, &[SOURCES_FLAG])
+/// The value of the flag that chooses the layers that the client reads.
+pub fn chosen_sources<'a>(start: &Startup<'a>) -> Option<&'a str> {
+    start.flags(&[SOURCES_FLAG]).next().map(|(_, sources)| sources)
 }
 
 /// A new worktree holds what is committed, and of the rest it gets only the local settings.
 pub fn missing_from_worktree(folders: &Folders, start: &Startup) -> Option<Fault> {
-    let (name, _) = flag(start, &["--worktree", "-w"])?;
-    let mut git = Command::new("git");
-    git.arg("-C").arg(&folders.root).args(["show", &format!("HEAD:{FOLDER}/{SHARED_FILE}")]);
-    let committed = crate::engine::text::decode(&git.output().ok()?.stdout).into_owned();
-    if committed.contains(crate::host::launcher::PROGRAM) {
+    let (name, _) = start.flags(&["--worktree", "-w"]).next()?;
+    let committed = folders.committed(&format!("{FOLDER}/{SHARED_FILE}"));
+    if committed.is_some_and(|text| text.contains(crate::host::launcher::PROGRAM)) {
         return None;
     }
-    Some(Fault::new(
-        Harm::Unguarded,
+    Some(Fault::unguarded(
         format!("{name} starts from a commit, and the wiring is not committed"),
         format!("commit {FOLDER}/{SHARED_FILE}, or run `retry-breaker install --local`"),
     ))
