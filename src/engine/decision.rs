@@ -76,7 +76,7 @@ pub struct RunUpdate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunStage {
     Starting,
-    /// Its turn is over, but a hook or a background task may start another.
+    /// It has made a commit, or its turn is over and a hook or a background task may start another.
     Underway,
     Over,
 }

@@ -97,7 +97,14 @@ impl RunTracker {
                 run.see(call, context.root);
             }
         }
+        let is_unattended = self.current.as_ref().is_some_and(|run| run.starter != Starter::Person);
+        let has_committed = is_unattended && calls.iter().any(|call| call.commit.is_some());
         match &event.kind {
+            // The project must hear at once whose commit this is. Whoever came upon it before the
+            // turn's end would take it for a person's fix, and let every stuck job go on.
+            Kind::CallEnded { .. } | Kind::MessageEnded { .. } if has_committed => {
+                self.report(RunStage::Underway)
+            }
             _ if event.agent_id.is_some() => Vec::new(),
             Kind::Prompt(prompt) => self.see_prompt(session_id, prompt, context),
             Kind::TurnEnded(turn) => {

@@ -110,7 +110,8 @@ impl OwnCommand {
             .strip_prefix(POSIX_OPENING)
             .and_then(|rest| rest.split_once(POSIX_CLOSING))
             .filter(|(_, powershell)| powershell.ends_with("; exit 0"));
-        let commands = parse(posix_part.map_or(line, |(posix, _)| posix));
+        let line = posix_part.map_or(line, |(posix, _)| posix);
+        let commands = parse(line);
         commands.iter().find_map(|simple| {
             let invocation = Invocation::of(simple);
             let at = simple.words.len().checked_sub(invocation.args.len() + 1)?;
@@ -122,8 +123,9 @@ impl OwnCommand {
                 arguments: invocation.args.to_vec(),
                 author: Author::Person,
             };
-            let is_alone = commands.len() == 1 && at == 0 && is_plain(simple);
-            if is_alone || launch.is_all_of(&commands) {
+            let is_alone =
+                commands.len() == 1 && at == 0 && !simple.opaque && redirections(line) == 0;
+            if is_alone || launch.is_all_of(line) {
                 launch.author = Author::Install;
             }
             Some(launch)
@@ -141,17 +143,22 @@ impl OwnCommand {
         self.program.contains(['$', '~']) || which::which(&self.program).is_ok()
     }
 
-    /// Whether these are the commands that [`Launcher::line`] writes for it, however quoted.
-    fn is_all_of(&self, commands: &[Simple]) -> bool {
+    /// Whether this is the line that [`Launcher::line`] writes for it, however quoted.
+    fn is_all_of(&self, line: &str) -> bool {
         let arguments: Vec<&str> = self.arguments.iter().map(String::as_str).collect();
         let written = posix(&self.program, &arguments, self.value_of("--then"));
         let essence = |simple: &Simple| (simple.joint, simple.words.clone(), simple.writes.clone());
-        parse(&written).iter().map(essence).eq(commands.iter().map(essence))
+        parse(&written).iter().map(essence).eq(parse(line).iter().map(essence))
+            && redirections(&written) == redirections(line)
     }
 }
 
-fn is_plain(simple: &Simple) -> bool {
-    !simple.opaque && simple.writes.is_empty()
+/// The parser passes over `>/dev/null` and `>&2`, which write no file. But they keep the hook's reply
+/// from the client.
+fn redirections(line: &str) -> usize {
+    let count = |text: &str| text.matches(['<', '>']).count();
+    let in_words = parse(line).into_iter().flat_map(|simple| simple.typed).map(count);
+    count(line).saturating_sub(in_words.sum())
 }
 
 #[cfg(test)]
@@ -179,6 +186,10 @@ mod tests {
             "tee -a audit.log | retry-breaker hook",
             "retry-breaker hook | tee replies",
             "retry-breaker hook 2>>errors.log",
+            "retry-breaker hook >/dev/null",
+            "retry-breaker hook </dev/null",
+            "retry-breaker hook >&2",
+            "if command -v retry-breaker >/dev/null 2>&1; then exec retry-breaker hook >&2; fi",
             "RETRY_BREAKER_MODE=block retry-breaker hook",
             "timeout 5 retry-breaker hook",
             "if command -v retry-breaker >/dev/null 2>&1; then date; exec retry-breaker hook; fi",

@@ -21,7 +21,8 @@ fn arguments<'a>(host: &Product, line: &'a [String]) -> Option<&'a [String]> {
 
 /// A server is shared by many sessions, so no one session may end it.
 fn is_server(arguments: &[String]) -> bool {
-    arguments.iter().any(|word| word == "serve" || word == "--acp" || word.ends_with("-server"))
+    const WORDS: &[&str] = &["serve", "--acp", "--headless", "--stdio"];
+    arguments.iter().any(|word| WORDS.contains(&word.as_str()) || word.ends_with("-server"))
 }
 
 pub fn pid(host: &Product) -> Option<u32> {
@@ -39,15 +40,17 @@ pub fn presence(host: &Product) -> Presence {
     }
 }
 
-/// Interrupts the client, unless a person or other sessions use it.
-pub fn interrupt_unattended(host: &Product) {
-    if let Some(parent) = parent().filter(|parent| may_interrupt(host, &parent.command_line)) {
-        parent.interrupt();
+/// Interrupts the client, unless a person or other sessions use it. `is_piped_run` tells by its
+/// arguments whether, with its input redirected, it takes that for its one prompt.
+pub fn interrupt_unattended(host: &Product, is_piped_run: impl Fn(&[String]) -> bool) {
+    let Some((client, arguments)) = client(host) else { return };
+    if may_interrupt(host, arguments, client.has_redirected_input() && is_piped_run(arguments)) {
+        client.interrupt();
     }
 }
 
-fn may_interrupt(host: &Product, line: &[String]) -> bool {
-    arguments(host, line).is_some_and(|rest| !is_server(rest) && host.is_unattended(rest))
+fn may_interrupt(host: &Product, arguments: &[String], is_piped_run: bool) -> bool {
+    !is_server(arguments) && (is_piped_run || host.is_unattended(arguments))
 }
 
 #[cfg(test)]
@@ -70,11 +73,12 @@ mod tests {
             ("opencode", "opencode --prompt 'run the tests'", false),
         ] {
             let words = shlex::split(line).unwrap();
-            assert_eq!(
-                may_interrupt(crate::host::stored(host).product(), &words),
-                expected,
-                "{line}"
-            );
+            let host = crate::host::stored(host).product();
+            let may = arguments(host, &words).is_some_and(|rest| may_interrupt(host, rest, false));
+            assert_eq!(may, expected, "{line}");
         }
+        let copilot = crate::host::stored("copilot").product();
+        let with_pipe = |flag: &str| may_interrupt(copilot, &[flag.to_owned()], true);
+        assert_eq!(["--yolo", "--headless", "--server"].map(with_pipe), [true, false, false]);
     }
 }

@@ -261,6 +261,31 @@ fn nothing_that_came_with_a_clone_is_run() {
 }
 
 #[test]
+fn a_command_that_was_not_tried_fails_until_it_is_where_it_can_be() {
+    for command in ["retry-breaker hook >/dev/null", "timeout 60 retry-breaker hook"] {
+        let sandbox = healthy();
+        edit_settings(&sandbox, |settings| {
+            for groups in settings["hooks"].as_object_mut().unwrap().values_mut() {
+                groups[0]["hooks"][0]["command"] = command.into();
+            }
+        });
+        assert!(sole_fault(&sandbox, "command", "not tried").contains("the user's settings"));
+        sandbox.write("../home/.claude/settings.json", sandbox.read(SHARED));
+        sandbox.write(SHARED, "{}");
+        assert_eq!(sandbox.run(&["doctor"]).code, i32::from(command.contains("/dev/null")));
+    }
+}
+
+#[test]
+fn before_the_first_session_it_is_the_wired_client_that_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["install", "--host", "gemini"]).ok();
+    assert!(sandbox.run(&["run", "--", "true"]).stderr.contains("Gemini CLI does not trust"));
+    sandbox.run(&["config", "budget.quota", "80%"]).ok();
+    assert!(sandbox.run(&["doctor"]).stdout.contains("Gemini CLI shows no quota"));
+}
+
+#[test]
 fn a_client_too_old_for_batches() {
     for (version, code) in [("2.1.99", 1), ("2.1.145", 0), ("2.10.0", 0), ("unknown", 0)] {
         let sandbox = with_client(version);

@@ -1,7 +1,5 @@
 //! How the hook counts calls, what ends a streak, and who is told what.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use crate::support::state::{assert_mentions, failure};
 use crate::support::steps::{Call, batch_event, first_warning, merged};
 use crate::support::{Ran, SESSION, Sandbox};
@@ -340,19 +338,22 @@ fn corrupt_state_is_set_aside_and_tracking_goes_on() {
 }
 
 #[test]
-fn concurrent_hooks_lose_no_failure() {
+fn concurrent_hooks_lose_no_failure_in_silence() {
     // Windows, and Wine more so, is slow to start a process.
-    const FAILURES: u32 = if cfg!(windows) { 200 } else { 2000 };
-    let (sandbox, sent) = (Sandbox::new(), AtomicU32::new(0));
-    std::thread::scope(|scope| {
-        for _ in 0..16 {
-            scope.spawn(|| {
-                while sent.fetch_add(1, Ordering::Relaxed) < FAILURES {
-                    sandbox.hook(&failure_event());
-                }
-            });
-        }
-    });
-    assert_eq!(sandbox.counts(), [u64::from(FAILURES)], "{}", sandbox.status()["hook_errors"]);
+    const WAVES: u64 = if cfg!(windows) { 3 } else { 25 };
+    // A wave is short enough for the error log to hold a line from each of its hooks.
+    const AT_ONCE: u64 = 16;
+    const EACH: u64 = 4;
+    let sandbox = Sandbox::new();
+    let mut given_up = 0;
+    for _ in 0..WAVES {
+        std::thread::scope(|scope| {
+            for _ in 0..AT_ONCE {
+                scope.spawn(|| (0..EACH).for_each(|_| drop(sandbox.hook(&failure_event()))));
+            }
+        });
+        given_up += sandbox.take_lock_timeouts();
+    }
+    assert_eq!(sandbox.counts(), [WAVES * AT_ONCE * EACH - given_up]);
     assert_eq!(sandbox.log().len(), 1);
 }

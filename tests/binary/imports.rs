@@ -11,15 +11,22 @@ use crate::support::state::everything_under;
 /// A module or an item, from the crate's root.
 type Path = Vec<String>;
 
-/// Every path that each file names outside its tests, by the file's module.
-struct Source(BTreeMap<Path, Vec<Path>>);
+/// The paths that each file names outside its tests, by the file's module.
+struct Source(BTreeMap<Path, Named>);
+
+struct Named {
+    all: Vec<Path>,
+    /// Without those that it only hands on with `pub use`.
+    used: Vec<Path>,
+}
 
 impl Source {
     fn read() -> Self {
         let root = repository().join("src");
         let mut files = everything_under(&root);
         files.retain(|file| file.extension().is_some_and(|extension| extension == "rs"));
-        files.retain(|file| !file.ends_with("tests.rs") && !file.ends_with("main.rs"));
+        let outside_library = ["main.rs", "tests.rs", "runners/samples.rs"];
+        files.retain(|file| !outside_library.iter().any(|name| file.ends_with(name)));
         Self::of(files.iter().map(|file| {
             let name = file.strip_prefix(&root).unwrap().with_extension("");
             (name.to_str().unwrap().to_owned(), fs::read_to_string(file).unwrap())
@@ -30,10 +37,21 @@ impl Source {
         let parse = |(name, text): (String, String)| {
             let parts = name.split(['/', '\\']).filter(|part| !["mod", "lib"].contains(part));
             let module: Path = parts.map(str::to_owned).collect();
-            let mut named = Vec::new();
-            collect_paths(text.parse().unwrap(), &[], &mut named);
-            let named = named.iter().map(|path| from_root(&module, path)).collect();
-            (module, named)
+            let paths = |code: &str| {
+                let mut named = Vec::new();
+                collect_paths(code.parse().unwrap(), &[], &mut named);
+                named.iter().map(|path| from_root(&module, path)).collect::<Vec<_>>()
+            };
+            let code = without_exports(&text);
+            let words: BTreeSet<&str> =
+                code.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            let all = paths(&text);
+            let mut used = all.clone();
+            let in_code = paths(&code);
+            used.retain(|path| {
+                in_code.contains(path) || path.last().is_some_and(|name| words.contains(&**name))
+            });
+            (module, Named { all, used })
         };
         Self(files.into_iter().map(parse).collect())
     }
@@ -47,33 +65,36 @@ impl Source {
                 && used.starts_with(module)
                 && used.get(..=module.len()).is_some_and(|child| self.0.contains_key(child))
         };
-        match self.0.get(module).into_iter().flatten().find(is_handed_on) {
+        match self.0.get(module).into_iter().flat_map(|named| &named.all).find(is_handed_on) {
             Some(used) => self.definer(used),
             None => module.to_vec(),
         }
     }
 
     /// Each import as a pair of the importing file and the defining one.
-    fn imports(&self) -> impl Iterator<Item = (&Path, Path)> {
+    fn imports(&self, which: fn(&Named) -> &Vec<Path>) -> impl Iterator<Item = (&Path, Path)> {
         self.0
             .iter()
-            .flat_map(|(file, named)| named.iter().map(move |path| (file, path)))
+            .flat_map(move |(file, named)| which(named).iter().map(move |path| (file, path)))
             .map(|(file, path)| (file, self.definer(path)))
     }
 
     fn leaving(&self, folder: &str) -> BTreeSet<String> {
         let is_inside = |module: &Path| module.first().is_some_and(|first| first == folder);
-        let leaving = self.imports().filter(|(from, to)| is_inside(from) && !is_inside(to));
+        let leaving =
+            self.imports(|named| &named.all).filter(|(from, to)| is_inside(from) && !is_inside(to));
         leaving.map(|(from, to)| shown(from, &to)).collect()
     }
 
-    /// The imports that lie on a circle among the files and folders of one folder. A folder's
-    /// `mod.rs` is no part of one, since it lists its files and holds what they share.
+    /// The imports that lie on a circle among the files and folders of one folder, of which its
+    /// `mod.rs` is one.
     fn circles(&self) -> BTreeSet<String> {
         let mut edges = BTreeMap::new();
-        for (from, to) in self.imports() {
-            if let Some(fork) = from.iter().zip(&to).position(|(a, b)| a != b) {
-                edges.insert((from[..=fork].to_vec(), to[..=fork].to_vec()), shown(from, &to));
+        for (from, to) in self.imports(|named| &named.used) {
+            let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+            let member = |module: &Path| module.iter().take(shared + 1).cloned().collect::<Path>();
+            if *from != to {
+                edges.insert((member(from), member(&to)), shown(from, &to));
             }
         }
         let leads_to = |start: &Path, goal: &Path| {
@@ -88,6 +109,22 @@ impl Source {
         let circular = edges.iter().filter(|((from, to), _)| leads_to(to, from));
         circular.map(|(_, example)| example.clone()).collect()
     }
+}
+
+/// A file without its comments, its tests, its `pub use` statements and its `mod` lines.
+fn without_exports(text: &str) -> String {
+    let mut code = String::new();
+    let mut is_in_export = false;
+    let lines = text.lines().take_while(|line| *line != "mod tests {");
+    for line in lines.filter(|line| !line.trim_start().starts_with("//")) {
+        let is_module = line.trim_start_matches("pub ").starts_with("mod ") && line.ends_with(';');
+        is_in_export |= line.starts_with("pub use ");
+        if !is_in_export && !is_module {
+            code += &format!("{line}\n");
+        }
+        is_in_export &= !line.ends_with(';');
+    }
+    code
 }
 
 fn shown(from: &Path, to: &Path) -> String {
@@ -117,6 +154,7 @@ fn collect_paths(tokens: TokenStream, prefix: &[String], found: &mut Vec<Path>) 
                 }
                 path.push(name.to_string());
             }
+            TokenTree::Group(_) if path == ["pub"] => {}
             TokenTree::Group(group) if colons == 2 => {
                 let stem = std::mem::replace(&mut path, prefix.to_vec());
                 collect_paths(group.stream(), &stem, found);
@@ -160,7 +198,7 @@ fn no_import_lies_on_a_circle() {
 #[test]
 fn imports_are_found_however_they_are_written() {
     let files = [
-        ("engine/mod", "mod a; mod b; mod c; pub use a::A;"),
+        ("engine/mod", "mod a;\nmod b;\nmod c;\npub use a::A;"),
         ("engine/a", "use super::{b::{self, B}}; // crate::cli::run"),
         ("engine/b", "fn f(_: Vec<crate::engine::c::C>) {} mod tests { use crate::cli; }"),
         ("engine/c", "use super::A; fn f() { super::super::store::open() }"),
@@ -173,4 +211,15 @@ fn imports_are_found_however_they_are_written() {
         Vec::from_iter(source.circles()),
         ["engine/a -> engine/b", "engine/b -> engine/c", "engine/c -> engine/a"]
     );
+}
+
+#[test]
+fn a_folders_own_file_closes_a_circle_unless_it_only_hands_a_name_on() {
+    let circles = |own: &str| {
+        let files = [("store/mod", own), ("store/logs", "use super::Store;")];
+        Source::of(files.map(|(name, text)| (name.to_owned(), text.to_owned()))).circles().len()
+    };
+    assert_eq!(circles("mod logs;\npub use logs::Log;\npub struct Store;"), 0);
+    assert_eq!(circles("mod logs;\npub use logs::Log;\npub struct Store(Log);"), 2);
+    assert_eq!(circles("mod logs;\npub struct Store(logs::Log);"), 2);
 }

@@ -56,6 +56,28 @@ fn a_stuck_job_and_a_healthy_one_that_commits_are_judged_apart() {
 }
 
 #[test]
+fn another_jobs_commit_releases_nothing_while_that_run_goes_on_or_after_it_is_killed() {
+    let sandbox = scheduled(&["mode block"]);
+    let commit = |subject| sandbox.git(&["commit", "--quiet", "--allow-empty", "-m", subject]);
+    let sync = |n: usize| is_refused(&sandbox, &format!("sync-{n}"), "Sync.", &[broken("sync")]);
+    sandbox.git(&["init", "--quiet"]);
+    commit("Start");
+    assert_eq!([1, 2, 3].map(sync), [false; 3]);
+    for (n, agent) in [(4, Value::Null), (5, json!("helper"))] {
+        let own = format!("digest-{n}");
+        sandbox.step(json!({"prompt": "Write the digest.", "session": own}));
+        commit("Digest");
+        let done = format!("[main ab12cd{n}] Digest");
+        sandbox.step(
+            json!({"bash": "git commit -am Digest", "ok": done, "session": own, "agent": agent}),
+        );
+        assert_eq!((sandbox.run(&["check"]).code, sync(n)), (3, true), "{agent}");
+    }
+    commit("Fix");
+    assert!(!sync(6));
+}
+
+#[test]
 fn check_resume_and_the_card_go_by_a_jobs_name() {
     let mut sandbox = scheduled(&["mode block"]);
     for n in 1..=4 {

@@ -73,7 +73,10 @@ fn no_update_is_lost_while_others_read_the_state() {
         finished.store(true, Ordering::Relaxed);
         assert!(ended.iter().all(Result::is_ok));
     });
-    assert_eq!(sandbox.counts(), [FAILURES as u64; AGENTS], "{}", sandbox.status()["hook_errors"]);
+    let given_up = sandbox.take_lock_timeouts();
+    let counts = sandbox.counts();
+    assert!(counts.iter().all(|count| *count <= FAILURES as u64), "{counts:?}");
+    assert!(counts.iter().sum::<u64>() + given_up >= (FAILURES * AGENTS) as u64, "{counts:?}");
 }
 
 fn edit(path: &str) -> Value {

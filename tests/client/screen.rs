@@ -22,6 +22,11 @@ pub struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn open(stage: &'a Stage, columns: u16, flags: &[&str]) -> Self {
+        Self::open_until(stage, columns, flags, READY)
+    }
+
+    /// Opens it, and waits for these words.
+    pub fn open_until(stage: &'a Stage, columns: u16, flags: &[&str], words: &str) -> Self {
         let sandbox = &stage.sandbox;
         let first_run_answers = json!({
             "hasCompletedOnboarding": true,
@@ -40,7 +45,7 @@ impl<'a> Screen<'a> {
                     .concat(),
             )
             .ok();
-        screen.wait_for(READY);
+        screen.wait_for(words);
         screen
     }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::{Turn, bash};
+use crate::screen::Screen;
 use crate::stage::{Stage, WARNING, failures};
 
 const SHARED: &str = ".claude/settings.json";
@@ -145,5 +146,22 @@ fn run_refuses_just_the_flags_under_which_no_hook_runs() {
     ] {
         let starts = stage.sandbox.run(&[&["run", "--", "true"], flags].concat()).code == 0;
         assert_eq!((starts, is_guarded(&stage, flags)), (guarded, guarded), "{flags:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_teammate_without_the_binary_keeps_the_status_line_that_they_had() {
+    let line = |text: &str| json!({"type": "command", "command": format!("echo {text}")});
+    for (file, text) in [("../home/.claude/settings.json", "their own"), (SHARED, "the team line")]
+    {
+        let mut stage = Stage::unwired();
+        stage.sandbox.write(file, json!({"statusLine": line(text)}).to_string());
+        stage.sandbox.run(&["install", "--statusline"]).ok();
+        // A clone has the shared settings, and not the local ones.
+        let _ = std::fs::remove_file(stage.sandbox.project.join(".claude/settings.local.json"));
+        assert_eq!(stage.sandbox.read(SHARED).contains("statusline"), file == SHARED);
+        stage.sandbox.set("PATH", "/usr/bin:/bin");
+        Screen::open_until(&stage, 100, &[], text);
     }
 }

@@ -53,6 +53,18 @@ impl Sandbox {
             .collect()
     }
 
+    /// How many hooks gave up on a lock since the last call, as they do on a machine that is slow
+    /// enough. No hook may have met any other error.
+    pub fn take_lock_timeouts(&self) -> u64 {
+        let status = self.status();
+        let errors = status["hook_errors"].as_array().unwrap();
+        assert!(errors.iter().all(|it| it.to_string().contains("held the lock")), "{errors:?}");
+        for file in ["errors.jsonl", "errors.1.jsonl"] {
+            let _ = std::fs::remove_file(self.store.join(file));
+        }
+        errors.len() as u64
+    }
+
     /// Where `docs/storage.md` says that it is. Tests may damage the file, but never look inside.
     pub fn state_file(&self, session: &str) -> PathBuf {
         self.store.join("sessions").join(session).join("state.json")

@@ -1,6 +1,6 @@
 //! The list prices of the models that coding agents use. `docs/configuration.md` names the sources.
 
-use super::{Price, Surcharge};
+use serde::{Deserialize, Serialize};
 
 /// When the prices were read.
 pub const DATE: &str = "2026-12-25";
@@ -85,3 +85,49 @@ pub const MODELS: &[(&str, Price)] = &[
     ("o3", Price::new(2.0, 8.0, 0.5).fast(1.75)),
     ("o4-mini", Price::new(1.1, 4.4, 0.275).fast(1.82)),
 ];
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Price {
+    pub(super) input: f64,
+    pub(super) output: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) cache_read: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) cache_write: Option<f64>,
+    #[serde(skip)]
+    pub(super) surcharge: Option<Surcharge>,
+    /// The factor on a request to the model's faster tier, if it has one.
+    #[serde(skip)]
+    pub(super) fast: Option<f64>,
+}
+
+/// The factors on a whole request whose prompt is longer than `prompt_tokens`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Surcharge {
+    pub(super) prompt_tokens: u64,
+    pub(super) input: f64,
+    pub(super) output: f64,
+}
+
+impl Price {
+    const fn new(input: f64, output: f64, cache_read: f64) -> Self {
+        Self {
+            input,
+            output,
+            cache_read: Some(cache_read),
+            cache_write: None,
+            surcharge: None,
+            fast: None,
+        }
+    }
+
+    const fn with(self, surcharge: Surcharge) -> Self {
+        Self { surcharge: Some(surcharge), ..self }
+    }
+
+    const fn fast(self, factor: f64) -> Self {
+        Self { fast: Some(factor), ..self }
+    }
+}

@@ -9,7 +9,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::event::Usage;
-pub use list::DATE;
+pub use list::{DATE, Price};
 pub use tally::{Charge, Tally};
 
 /// What the cache costs, as a multiple of the input price. Writes cost this wherever they are
@@ -72,51 +72,7 @@ impl fmt::Display for Money {
     }
 }
 
-/// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Price {
-    input: f64,
-    output: f64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    cache_read: Option<f64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    cache_write: Option<f64>,
-    #[serde(skip)]
-    surcharge: Option<Surcharge>,
-    /// The factor on a request to the model's faster tier, if it has one.
-    #[serde(skip)]
-    fast: Option<f64>,
-}
-
-/// The factors on a whole request whose prompt is longer than `prompt_tokens`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Surcharge {
-    prompt_tokens: u64,
-    input: f64,
-    output: f64,
-}
-
 impl Price {
-    const fn new(input: f64, output: f64, cache_read: f64) -> Self {
-        Self {
-            input,
-            output,
-            cache_read: Some(cache_read),
-            cache_write: None,
-            surcharge: None,
-            fast: None,
-        }
-    }
-
-    const fn with(self, surcharge: Surcharge) -> Self {
-        Self { surcharge: Some(surcharge), ..self }
-    }
-
-    const fn fast(self, factor: f64) -> Self {
-        Self { fast: Some(factor), ..self }
-    }
-
     fn is_valid(&self) -> bool {
         let rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write];
         rates.into_iter().flatten().all(|rate| rate >= 0.0)

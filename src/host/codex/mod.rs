@@ -58,6 +58,6 @@ impl Host for Codex {
 
     /// No reply stops a turn. The terminal UI runs hooks in a daemon that other sessions share.
     fn end_run(&self) {
-        super::process::interrupt_unattended(self.product());
+        super::process::interrupt_unattended(self.product(), |_| false);
     }
 }

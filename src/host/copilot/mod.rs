@@ -8,7 +8,7 @@ mod wiring;
 
 use super::adapter::Host;
 use super::input::{Calls, Input};
-use super::product::Product;
+use super::product::{Product, is_one_of};
 use super::reading::Transcripts;
 use super::wiring::Wiring;
 use crate::engine::event::Reply;
@@ -42,6 +42,7 @@ impl Host for Copilot {
 
     /// The one reply that stops a turn answers an event that a denied call never reaches.
     fn end_run(&self) {
-        super::process::interrupt_unattended(self.product());
+        let opens_ui = |word: &String| is_one_of(&["-i", "--interactive"], word);
+        super::process::interrupt_unattended(self.product(), |words| !words.iter().any(opens_ui));
     }
 }

@@ -36,33 +36,10 @@ fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
     if let Some(source) = &survey.source {
         checkup.pass_unless_failed("hooks", format!("wired through {source}"));
     }
-    let mut untried = None;
     for hook in &survey.commands {
-        match try_out(host, hook, &folders.start) {
-            Ok(Trial::Warned) => {}
-            Ok(Trial::NotRun) => untried = Some(hook.layer),
-            Err(_) if hook.launch.program == PROGRAM && !hook.launch.resolves() => checkup.fault(
-                "command",
-                "the wiring looks for retry-breaker on PATH, and it is not there",
-                format!(
-                    "add its folder to PATH, or run {}",
-                    host.wiring().private_layer(folders).command("install", host.product())
-                ),
-            ),
-            Err(cause) => checkup.fault(
-                "command",
-                format!("`{}` {cause}", hook.launch.program),
-                format!("run {} again", hook.layer.command("install", host.product())),
-            ),
-        }
+        try_command(host, hook, folders, checkup);
     }
-    if let Some(layer) = untried {
-        let detail = format!(
-            "not tried: `install` did not write the command in {}, and it may have come with a clone",
-            layer.describe()
-        );
-        checkup.pass_unless_failed("command", detail);
-    } else if !survey.commands.is_empty() {
+    if !survey.commands.is_empty() {
         checkup.pass_unless_failed("command", "the wired command warns of a made-up loop");
     }
     let Some(version) = version else {
@@ -75,22 +52,40 @@ fn examine_host(host: &dyn Host, folders: &Folders, checkup: &mut Checkup) {
     }
 }
 
-enum Trial {
-    Warned,
-    NotRun,
+fn try_command(host: &dyn Host, hook: &HookCommand, folders: &Folders, checkup: &mut Checkup) {
+    let install = |layer: Layer| layer.command("install", host.product());
+    let launch = &hook.launch;
+    if launch.program == PROGRAM && !launch.resolves() {
+        let private = install(host.wiring().private_layer(folders));
+        let detail = "the wiring looks for retry-breaker on PATH, and it is not there";
+        checkup.fault("command", detail, format!("add its folder to PATH, or run {private}"));
+    } else if hook.layer != Layer::User
+        && (launch.author == Author::Person || launch.program.contains(['$', '~']))
+    {
+        let detail = format!(
+            "not tried, so it may guard nothing: `install` did not write the command in {}, and it \
+             may have come with a clone",
+            hook.layer.describe()
+        );
+        let fix = format!(
+            "remove it and run {}, or move it to the user's settings, where it is tried",
+            install(hook.layer)
+        );
+        checkup.fault("command", detail, fix);
+    } else if let Err(cause) = try_out(host, hook, &folders.start) {
+        let fix = format!("run {} again", install(hook.layer));
+        checkup.fault("command", format!("`{}` {cause}", launch.program), fix);
+    }
 }
 
 /// The command to try for a hook: a shell line, or with the hook's arguments a program.
 ///
 /// A project's settings come with a clone, so their text is never run. The line is written anew
 /// from the program that it names, and that must be the person's own retry-breaker.
-fn line_to_try(hook: &HookCommand) -> Result<Option<String>, String> {
+fn line_to_try(hook: &HookCommand) -> Result<String, String> {
     let launch = &hook.launch;
     if hook.layer == Layer::User {
-        return Ok(Some(hook.command.clone()));
-    }
-    if launch.author == Author::Person || launch.program.contains(['$', '~']) {
-        return Ok(None);
+        return Ok(hook.command.clone());
     }
     let launcher = match launch.program.as_str() {
         PROGRAM => Launcher::Path,
@@ -98,10 +93,10 @@ fn line_to_try(hook: &HookCommand) -> Result<Option<String>, String> {
         _ => return Err("is not this retry-breaker, nor the one on PATH, so it was not run".into()),
     };
     let arguments: Vec<&str> = launch.arguments.iter().map(String::as_str).collect();
-    Ok(Some(match hook.arguments {
+    Ok(match hook.arguments {
         Some(_) => launch.program.clone(),
         None => launcher.line(&arguments, None),
-    }))
+    })
 }
 
 /// Whether it is the program on PATH, or a copy of the one that is running.
@@ -113,7 +108,7 @@ fn is_persons_own(program: &Path) -> bool {
 }
 
 /// Runs a wired command as the client would, on a made-up loop in a scratch store.
-fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<Trial, String> {
+fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<(), String> {
     if !hook.launch.resolves() {
         return Err("does not start, as there is no such program".to_owned());
     }
@@ -121,7 +116,7 @@ fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<Trial,
     let wiring = host.wiring();
     let product = host.product();
     let folder_variables = [Some(product.home_variable), product.launch_variable];
-    let Some(mut line) = line_to_try(hook)? else { return Ok(Trial::NotRun) };
+    let mut line = line_to_try(hook)?;
     if let Some(name) = product.launch_variable.filter(|_| hook.layer == Layer::User) {
         for spelling in [format!("${{{name}}}"), format!("${name}")] {
             line = line.replace(&spelling, &project.to_string_lossy());
@@ -146,7 +141,7 @@ fn try_out(host: &dyn Host, hook: &HookCommand, project: &Path) -> Result<Trial,
     }
     let is_warning = |line: &str| line.starts_with('{') && line.contains(SIGNATURE);
     match said.trim() {
-        said if said.lines().any(is_warning) => Ok(Trial::Warned),
+        said if said.lines().any(is_warning) => Ok(()),
         "" => Err("said nothing of a made-up loop, so it does not reach the binary".to_owned()),
         said => Err(format!("did not warn of a made-up loop, but said: {}", shown(said, 200))),
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_refused, signal, started, wired};
+use super::{assert_refused, signal, started, wired, with_time_enough};
 use crate::support::past::PastSession;
 use crate::support::state::assert_mentions;
 use crate::support::steps::{Call, batch_event};
@@ -167,11 +167,14 @@ fn a_budget_covers_all_attempts_together() {
 
 #[test]
 fn the_time_limit_ends_the_attempts_too() {
-    let stuck = retries("error: no rule");
-    let sandbox = with_attempts(&[stuck, success()]);
-    sandbox.write("../after.1", "sleep 600");
-    let ran = run(&sandbox, &["--attempts", "2", "--max-time", "5s"], b"");
-    assert_eq!((ran.code, starts(&sandbox)), (4, 1), "{ran:?}");
+    with_time_enough(|seconds| {
+        let limit = &format!("{seconds}s");
+        let stuck = retries("error: no rule");
+        let sandbox = with_attempts(&[stuck, success()]);
+        sandbox.write("../after.1", "sleep 600");
+        let ran = run(&sandbox, &["--attempts", "2", "--max-time", limit], b"");
+        assert_eq!((ran.code, starts(&sandbox)), (4, 1), "{ran:?}");
+    });
 }
 
 #[test]

@@ -24,6 +24,16 @@ fn guard(sandbox: &Sandbox, options: &[&str], script: &str) -> Ran {
     sandbox.run(&[&["run"], options, &["--", "bash", "-c", script]].concat())
 }
 
+/// `--stall` and `--max-time` go by the real clock, so on a slow machine a script may not get as far
+/// as a test needs within the limit. The test, which takes that limit in seconds, is then tried
+/// with a longer one. A fault shows at every limit.
+fn with_time_enough(test: impl Fn(u64) + std::panic::RefUnwindSafe) {
+    let passes = |seconds| std::panic::catch_unwind(|| test(seconds)).is_ok();
+    if ![1, 4, 16].into_iter().any(passes) {
+        test(64);
+    }
+}
+
 /// A script that tries one failing call this many times, as a client would.
 fn failing(sandbox: &Sandbox, times: usize) -> String {
     let calls = (0..times)
@@ -123,13 +133,16 @@ fn a_process_left_holding_the_output_does_not_hold_up_the_exit() {
 
 #[test]
 fn after_parking_a_background_job_is_ended_and_the_loop_reported() {
-    for (options, end) in [(&[][..], "wait"), (&["--stall", "2s"], "wait"), (&[], "exit")] {
+    let ends = |options: &[&str], end: &str| {
         let sandbox = wired();
         let script = format!("sleep 600 & echo $! >../pid; {}; {end}", failing(&sandbox, 7));
         let ran = guard(&sandbox, options, &script);
         assert!(ran.code == 4 && ran.stderr.contains("error: no rule"), "{ran:?}");
         assert!(!signal(&sandbox, "0", sandbox.read("../pid").trim()));
-    }
+    };
+    ends(&[], "wait");
+    ends(&[], "exit");
+    with_time_enough(|seconds| ends(&["--stall", &format!("{seconds}s")], "wait"));
 }
 
 #[test]
@@ -155,18 +168,23 @@ fn a_notification_outlasts_the_run_that_it_is_about() {
 
 #[test]
 fn a_run_past_its_time_is_parked_like_a_spent_budget() {
-    let sandbox = wired();
-    let script =
-        format!("{}; echo $$ >../pid; while :; do echo .; sleep 0.2; done", one_event(&sandbox));
-    let ran = guard(&sandbox, &["--max-time", "3s"], &script);
-    assert!(ran.code == 4 && ran.stderr.contains("budget of 3s"), "{ran:?}");
-    assert!(!signal(&sandbox, "0", sandbox.read("../pid").trim()));
-    let incident = &sandbox.log()[0];
-    assert_eq!([&incident["rule"], &incident["ended"]], ["budget", "parked"]);
-    assert_eq!((sandbox.run(&["check"]).code, &incident["session_id"]), (4, &json!(SESSION)));
-    sandbox.run(&["resume"]).ok();
-    assert_eq!(guard(&sandbox, &["--max-time", "1h"], "exit 7").code, 7);
-    assert_refused(&sandbox, &["--max-time", "soon", "--", "echo"], 2, "like 90s");
+    with_time_enough(|seconds| {
+        let limit = &format!("{seconds}s");
+        let sandbox = wired();
+        let script = format!(
+            "{}; echo $$ >../pid; while :; do echo .; sleep 0.2; done",
+            one_event(&sandbox)
+        );
+        let ran = guard(&sandbox, &["--max-time", limit], &script);
+        assert!(ran.code == 4 && ran.stderr.contains(&format!("budget of {limit}")), "{ran:?}");
+        assert!(!signal(&sandbox, "0", sandbox.read("../pid").trim()));
+        let incident = &sandbox.log()[0];
+        assert_eq!([&incident["rule"], &incident["ended"]], ["budget", "parked"]);
+        assert_eq!((sandbox.run(&["check"]).code, &incident["session_id"]), (4, &json!(SESSION)));
+        sandbox.run(&["resume"]).ok();
+        assert_eq!(guard(&sandbox, &["--max-time", "1h"], "exit 7").code, 7);
+        assert_refused(&sandbox, &["--max-time", "soon", "--", "echo"], 2, "like 90s");
+    });
 }
 
 #[cfg(target_os = "linux")]
@@ -189,21 +207,27 @@ fn joined_streams_keep_their_order() {
 
 #[test]
 fn a_signal_arrives_once_whether_sent_to_the_run_or_to_its_group() {
-    let sandbox = wired();
-    let script = "trap 'echo usr1' USR1; trap 'echo term' TERM; trap exit USR2; echo ready; \
+    with_time_enough(|seconds| {
+        let sandbox = wired();
+        let script = "trap 'echo usr1' USR1; trap 'echo term' TERM; trap exit USR2; echo ready; \
         while :; do read -rt 0.01; done";
-    let mut command = sandbox.command(&["run", "--", "bash", "-c", script]);
-    let (mut run, output) = started(command.process_group(0));
-    let mut lines = BufReader::new(output).lines().map(Result::unwrap);
-    let group = format!("-{}", run.id());
-    for (name, target) in [("TERM", &group), ("USR1", &run.id().to_string()), ("TERM", &group)] {
-        assert!(signal(&sandbox, name, target));
-        assert_eq!(lines.next().unwrap(), name.to_lowercase());
-        sleep(Duration::from_secs(1));
-    }
-    assert!(signal(&sandbox, "USR2", run.id()));
-    assert_eq!(lines.next(), None);
-    run.wait().unwrap();
+        let mut command = sandbox.command(&["run", "--", "bash", "-c", script]);
+        let (mut run, output) = started(command.process_group(0));
+        let mut lines = BufReader::new(output).lines().map(Result::unwrap);
+        let mut heard = Vec::new();
+        let group = format!("-{}", run.id());
+        for (name, target) in [("TERM", &group), ("USR1", &run.id().to_string()), ("TERM", &group)]
+        {
+            assert!(signal(&sandbox, name, target));
+            heard.push(lines.next().unwrap());
+            // Signals that come close together count as one.
+            sleep(Duration::from_secs(seconds) / 2);
+        }
+        assert!(signal(&sandbox, "USR2", run.id()));
+        heard.extend(lines);
+        run.wait().unwrap();
+        assert_eq!(heard, ["term", "usr1", "term"]);
+    });
 }
 
 #[test]

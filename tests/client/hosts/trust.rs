@@ -168,3 +168,22 @@ fn opencodes_plugin_starts_npms_command() {
     client.play(failures(&client, 3)).ok();
     assert_eq!(client.stage.first_request_with(WARNING), Some(4));
 }
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_stuck_copilot_job_without_a_name_is_refused_however_a_script_starts_it() {
+    for script in ["copilot --yolo -p 'Do it.'", "echo 'Do it.' | copilot --yolo"] {
+        let client = Client::in_mode(Host::Copilot, "block");
+        let stage = &client.stage;
+        stage.sandbox.write("job.sh", script);
+        let codes = [(); 4].map(|()| {
+            stage.model.play(failures(&client, 1));
+            stage.sandbox.run(&["run", "--", "sh", "job.sh"]).code
+        });
+        assert_eq!(
+            (codes, stage.runs(), stage.model.requests().len()),
+            ([0, 0, 0, 4], 3, 0),
+            "{script}"
+        );
+    }
+}
