@@ -22,7 +22,7 @@ impl TaskName {
         match &event.kind {
             Kind::ClientStarted => self.is_over = true,
             Kind::Prompt(prompt) if !prompt.text.is_empty() => {
-                let request = without_preamble(&prompt.text);
+                let request = request_in(&prompt.text);
                 let is_new = match prompt.sender {
                     Sender::Timer => true,
                     Sender::Person => {
@@ -43,18 +43,48 @@ impl TaskName {
     }
 }
 
-/// The prompt after blocks such as `<system_instruction>…</system_instruction>`, if it has more.
-fn without_preamble(mut prompt: &str) -> &str {
-    while let Some(rest) = after_wrappers_block(prompt).filter(|rest| !rest.is_empty()) {
-        prompt = rest;
+/// The prompt without a wrapper's blocks before and after it, such as `<system_instruction>`, if it
+/// has more. Of a prompt that is all in tags, such as `<task>`, it is what the first ones hold.
+fn request_in(mut prompt: &str) -> &str {
+    let is_wrappers = |tag: &str| mentions(&tag.to_ascii_lowercase(), WRAPPER_WORDS);
+    while let Some((tag, inside, after)) = block(prompt) {
+        if is_wrappers(tag) && !after.is_empty() {
+            prompt = after;
+        } else if after.is_empty() || (after.starts_with('<') && after.ends_with('>')) {
+            return inside.trim();
+        } else {
+            break;
+        }
     }
-    prompt
+    let closing = prompt.strip_suffix('>').and_then(|rest| rest.rsplit_once("</"));
+    let closing = closing.filter(|(_, tag)| is_wrappers(tag));
+    let start = closing.and_then(|(before, tag)| before.rfind(&format!("<{tag}")));
+    start.map_or(prompt, |at| prompt[..at].trim_end())
 }
 
-fn after_wrappers_block(prompt: &str) -> Option<&str> {
-    let tag = prompt.strip_prefix('<')?.split(['>', ' ', '\n']).next()?;
-    if !mentions(&tag.to_ascii_lowercase(), WRAPPER_WORDS) {
-        return None;
+/// The tag that a text opens with, what it holds, and what follows its end.
+fn block(text: &str) -> Option<(&str, &str, &str)> {
+    let (opening, rest) = text.strip_prefix('<')?.split_once('>')?;
+    let tag = opening.split_whitespace().next()?;
+    let (inside, after) = rest.split_once(&format!("</{tag}>"))?;
+    Some((tag, inside, after.trim_start()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_request_is_what_the_person_wrote() {
+        for prompt in [
+            "<context a=\"1\">x</context>\n<System>y</System> Fix <b>it</b>",
+            "Fix <b>it</b>\n\n<environment_details>x</environment_details>",
+            "<task>Fix <b>it</b></task>\n<format>Be brief.</format>",
+        ] {
+            assert_eq!(request_in(prompt), "Fix <b>it</b>");
+        }
+        for prompt in ["<b>This</b> is wrong", "Why is <context>a</context> empty?", "a < b"] {
+            assert_eq!(request_in(prompt), prompt);
+        }
     }
-    Some(prompt.split_once(&format!("</{tag}>"))?.1.trim_start())
 }

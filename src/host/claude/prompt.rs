@@ -59,13 +59,18 @@ fn sender(prompt: &str) -> Sender {
 
 fn request(prompt: &str) -> Option<String> {
     let mut text = prefix(prompt, MAX_PROMPT_BYTES).to_owned();
+    // The client records a command for the model with its message first, and its own, such as
+    // /clear, with the name first.
+    let is_for_the_model = text.trim_start().starts_with("<command-message>");
     for tag in CLIENT_TAGS {
         while take_tagged(&mut text, tag).is_some() {}
     }
     if let Some(command) = take_tagged(&mut text, "command-name") {
-        // Without arguments it is housekeeping, such as /clear.
-        let arguments = take_tagged(&mut text, "command-args");
-        text = format!("{command} {}", arguments.filter(|words| !words.trim().is_empty())?);
+        let arguments = take_tagged(&mut text, "command-args").unwrap_or_default();
+        if arguments.trim().is_empty() && !is_for_the_model {
+            return None;
+        }
+        text = format!("{command} {arguments}");
     }
     Some(text.trim().to_owned())
 }
@@ -88,5 +93,14 @@ mod tests {
         let prompt = read("<system-reminder>x</system-reminder>\nfix it");
         assert_eq!((prompt.sender, &*prompt.text), (Sender::Person, "fix it"));
         assert_eq!(sender("<system-reminder>x</system-reminder>\n"), Sender::Machine);
+    }
+
+    #[test]
+    fn a_command_for_the_model_is_a_request_and_the_clients_own_is_none() {
+        let nightly =
+            "<command-message>nightly</command-message>\n<command-name>/nightly</command-name>";
+        assert_eq!(read(nightly).text, "/nightly");
+        let clear = "<command-name>/clear</command-name>\n<command-message>clear</command-message>";
+        assert_eq!(read(clear).text, "");
     }
 }
