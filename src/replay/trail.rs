@@ -94,7 +94,9 @@ impl Trail {
     fn charge_lead_up(&mut self, rounds: u32) -> (Option<usize>, Effort) {
         let Some(alarm) = self.steps.last() else { return Default::default() };
         let repeats = (0..self.steps.len()).rev().filter(|&at| self.steps[at].repeats(alarm));
-        let began = repeats.take(rounds as usize).last();
+        // Rounds need not repeat one call, but each is at least one.
+        let latest = self.steps.len().saturating_sub(rounds.max(1) as usize);
+        let began = repeats.take(rounds as usize).last().map(|at| at.min(latest));
         let since = &mut self.steps[began.unwrap_or_default()..];
         (began, since.iter_mut().map(|step| std::mem::take(&mut step.uncharged)).sum())
     }
