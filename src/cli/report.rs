@@ -8,11 +8,13 @@ use anyhow::{Context, Result, ensure};
 use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
-use crate::engine::Entry;
+use crate::engine::{Entry, Settings};
 use crate::render::report::{json::ReportJson, page, screen};
 use crate::render::terminal::{columns, json_line, path, rows};
+use crate::replay::Recording;
+use crate::store::project_of_removed;
 use crate::views::overview::log;
-use crate::views::report::{Options, Report, ReportBuilder, join_attempts};
+use crate::views::report::{Report, ReportBuilder, ReportOptions, join_attempts};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -33,8 +35,12 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()
     if let Some(file) = &args.html {
         refuse_to_overwrite(file)?;
     }
-    let report = gather(args, workspace)?;
-    let by_file = args.sources.extent() == Extent::Paths;
+    let settings = workspace.config().sound()?.settings;
+    let recordings = args.sources.find(workspace)?;
+    args.since.warn_of_undated(&recordings);
+    let extent = args.sources.extent();
+    let report = gather(&recordings, extent, args.since.seconds(), &settings, workspace)?;
+    let by_file = extent == Extent::Paths;
     if let Some(file) = &args.html {
         let page = page::render(&report, by_file, workspace.now)?;
         write_private(file, &page).with_context(|| format!("cannot write {}", path(file)))?;
@@ -55,22 +61,30 @@ pub fn run(args: &Args, workspace: &Workspace, out: &mut dyn Write) -> Result<()
     Ok(())
 }
 
-fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
-    let settings = workspace.config().sound()?.settings;
-    let recordings = args.sources.find(workspace)?;
-    args.since.warn_of_undated(&recordings);
-    let extent = args.sources.extent();
+pub fn gather(
+    recordings: &[Recording],
+    extent: Extent,
+    since: Option<u64>,
+    settings: &Settings,
+    workspace: &Workspace,
+) -> Result<Report> {
     let repository_of = workspace.repositories();
-    let project_of = |folder: &str| match extent {
-        Extent::ThisProject => workspace.project.name(),
-        Extent::AllProjects | Extent::Paths => repository_of(folder),
+    let project_of = |folder: &str, recording: Option<&Path>| {
+        if extent == Extent::ThisProject {
+            return workspace.project.name();
+        }
+        let named = recording.filter(|_| extent == Extent::Paths);
+        let named = named.and_then(|file| std::path::absolute(file).ok());
+        let repository = repository_of(folder);
+        project_of_removed(&repository, named.as_deref().and_then(Path::parent))
+            .unwrap_or(repository)
     };
     let stores = workspace.store.iter().flat_map(|store| store.histories());
     let histories: Vec<_> = stores.filter_map(|files| files.read()).collect();
     let standing = histories.iter().flat_map(|history| history.incidents());
-    let options = Options {
+    let options = ReportOptions {
         now: workspace.now,
-        since: args.since.seconds(),
+        since,
         zone: jiff::tz::TimeZone::system(),
         prices: &settings.prices,
         standing: standing.map(|incident| incident.entry.id).collect(),
@@ -79,14 +93,11 @@ fn gather(args: &Args, workspace: &Workspace) -> Result<Report> {
     // Transcripts can be read where there is no store, as in a job without a home folder.
     let logged = workspace.store().map(|store| log::incidents(store, workspace.now));
     let mut builder = ReportBuilder::new(options, logged.unwrap_or_default());
-    play_all(&recordings, &settings, workspace, &mut builder)?;
-    match (extent, workspace.store()) {
-        (Extent::ThisProject, _) => builder.add_refusals(&workspace.history()),
-        (Extent::AllProjects, Ok(store)) => {
-            let histories = store.histories().filter_map(|files| files.read());
-            histories.for_each(|history| builder.add_refusals(&history));
-        }
-        _ => {}
+    play_all(recordings, settings, workspace, &mut builder)?;
+    match extent {
+        Extent::ThisProject => builder.add_refusals(&workspace.history()),
+        Extent::AllProjects => histories.iter().for_each(|history| builder.add_refusals(history)),
+        Extent::Paths => {}
     }
     let covers = workspace.coverage();
     let mut report = builder.finish(|entry: &Entry| match extent {

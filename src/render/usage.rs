@@ -34,7 +34,7 @@ pub fn text(out: &mut dyn Write, usage: &ProjectUsage) -> Result<()> {
     let rate = format!("{:.1}", usage.runs_per_day);
     let total = price(dollars.total);
     let rows = [
-        ("Runs", usage.runs.to_string()),
+        ("Sessions", usage.runs.to_string()),
         ("Median", amount(usage.median, dollars.median)),
         ("Largest", amount(usage.largest, dollars.largest)),
         ("Latest", amount(usage.latest, dollars.latest)),

@@ -13,6 +13,7 @@ pub mod pause;
 mod project;
 mod prune;
 mod quota;
+mod removed;
 mod runs;
 mod session;
 mod versioned;
@@ -26,6 +27,7 @@ pub use history::HistoryStore;
 pub use logs::HookError;
 pub use migrate::FIRST_SLASH_COMMAND;
 pub use project::Project;
+pub use removed::project_of_removed;
 pub use runs::{JOB_VARIABLE, RUN_VARIABLE, RunFeed, RunReport, current_run};
 pub use session::SessionStore;
 

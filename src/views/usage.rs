@@ -1,4 +1,4 @@
-//! What a project's runs take, from the report's totals for each session.
+//! What a project's sessions take, from the report's totals for each session.
 
 use std::collections::BTreeSet;
 
@@ -54,8 +54,7 @@ impl<'a> ProjectUsage<'a> {
         let costs = || runs.iter().map(|run| run.effort.cost);
         let usual = median(tokens());
         let usual_dollars = Money(median(costs().map(|cost| cost.0))).dollars();
-        let cached = runs.iter().map(|run| run.cached_tokens).fold(0, u64::saturating_add);
-        let requests: u64 = runs.iter().map(|run| run.requests).sum();
+        let totals = &report.totals;
         let span =
             runs.first().zip(runs.last()).map_or(0, |(first, last)| last.ended - first.ended);
         let rate_so_far = runs.len() as f64 / (span / DAY_SECONDS + 1) as f64;
@@ -71,18 +70,18 @@ impl<'a> ProjectUsage<'a> {
             latest: tokens().next_back().unwrap_or(0),
             runs_per_day,
             projected_daily: (usual as f64 * runs_per_day) as u64,
-            cache_share: cached as f64 / report.totals.effort.tokens.max(1) as f64,
+            cache_share: totals.cached_tokens as f64 / totals.effort.tokens.max(1) as f64,
             dollars: Dollars {
                 median: usual_dollars,
                 largest: costs().max().unwrap_or_default().dollars(),
                 latest: costs().next_back().unwrap_or_default().dollars(),
                 projected_daily: Money::from_dollars(usual_dollars * runs_per_day).dollars(),
-                total: report.totals.effort.cost.dollars(),
+                total: totals.effort.cost.dollars(),
                 prices_of: prices::DATE,
-                unknown_models: &report.totals.unpriced_models,
-                unpriced_tokens: report.totals.effort.unpriced_tokens,
+                unknown_models: &totals.unknown_models,
+                unpriced_tokens: totals.effort.unpriced_tokens,
             },
-            cache_is_never_hit: cached == 0 && requests > 1,
+            cache_is_never_hit: totals.cached_tokens == 0 && totals.requests > 1,
             outliers: runs.iter().rev().filter(is_outlier).take(MAX_OUTLIERS).collect(),
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::recurring::{fails, recurring, stat, thrice, works};
 use crate::support::Sandbox;
-use crate::support::past::{HOUR, PastSession};
+use crate::support::past::{DAY, HOUR, PastSession};
 
 const NO_DATABASE: &str = "Error: connect ECONNREFUSED 127.0.0.1:5432";
 
@@ -53,6 +53,18 @@ fn each_shape_of_fix_becomes_its_line_in_any_wording() {
             "Use `uv run pytest`, not `pytest`.",
         ),
         (
+            "python -m pytest -x tests/test_a.py",
+            "bash: line 1: python: command not found",
+            &["uv run pytest tests/test_a.py"],
+            "Use `uv run pytest`, not `python -m pytest`.",
+        ),
+        (
+            "grep -r \"a.*b\" --include=*.ts .",
+            "(eval):1: no matches found: --include=*.ts",
+            &["grep -r \"a.*b\" --include=\"*.ts\" ."],
+            "Put quotes around a path or pattern that has `*`.",
+        ),
+        (
             "wrap bun run test",
             "error: unrecognized subcommand 'bun'",
             &["bun run test"],
@@ -92,7 +104,7 @@ fn each_shape_of_fix_becomes_its_line_in_any_wording() {
             "timeout 5 make",
             "(eval):1: command not found: timeout",
             &[],
-            "There is no `timeout` here: do not use it.",
+            "There is no `timeout` on the PATH here.",
         ),
     ];
     for (failed, error, worked, line) in cases {
@@ -114,6 +126,9 @@ fn what_adds_force_skips_a_check_or_destroys_work_is_never_advised() {
         ("./deploy.sh --dry-run", &["./deploy.sh"]),
         ("npm run test", &["npm run test:update"]),
         ("pytest", &["pytest --ignore=tests/slow"]),
+        ("python -m pytest", &["sudo pytest"]),
+        ("firejail pytest", &["uv run pytest"]),
+        ("rm -r build", &["cd web && rm -r build"]),
         ("git pull", &["git reset --hard", "git pull"]),
         ("pnpm db:migrate", &["git clean -fdx", "pnpm db:migrate"]),
         ("npm test", &["npm install --force", "npm test"]),
@@ -191,6 +206,62 @@ fn a_line_goes_when_its_failure_stops_or_its_form_works_again() {
         assert_eq!(followed_by(vec![json!([works(works_again)])]), 0, "{works_again}");
         assert_eq!(followed_by(vec![json!([works("ls")]); 12]), 0, "{works_again}");
     }
+}
+
+#[test]
+fn a_sentence_or_a_slip_is_no_missing_program() {
+    for (line, name) in [("The build is next", "The"), ("cd..", "cd..")] {
+        let error = format!("bash: {name}: command not found");
+        assert_eq!(thrice(json!([fails(line, &error)]))["advice"], Value::Null);
+    }
+}
+
+#[test]
+fn a_form_that_works_later_in_a_session_that_started_earlier_has_no_line() {
+    for (calls_before, has_line) in [(0, true), (100, false)] {
+        let sandbox = Sandbox::new();
+        let others = json!({"repeat": calls_before, "steps": [works("cat {n}.md")]});
+        PastSession::new(&sandbox, "long", HOUR)
+            .play(json!([others, works("fd y")]))
+            .write(&sandbox);
+        for id in ["a", "b"] {
+            let steps = json!([fails("fd x", "bash: fd: command not found")]);
+            PastSession::new(&sandbox, id, HOUR - 60).play(steps).write(&sandbox);
+        }
+        assert_eq!(sandbox.report(&[])["recurring"][0]["advice"].is_string(), has_line);
+    }
+}
+
+#[test]
+fn paths_that_are_only_found_from_the_root_are_one_failure() {
+    let sandbox = Sandbox::new();
+    for file in ["web/cart.ts", "docs/tax.md"] {
+        let add = format!("git add {file}");
+        let error = format!("fatal: pathspec '{file}' did not match any files");
+        let from_root = format!("cd '{}' && {add}", sandbox.project.display());
+        let session = PastSession::new(&sandbox, &file[..3], HOUR).play(json!([works("cd web")]));
+        let session = session.with(json!({"cwd": sandbox.project.join("web")}));
+        let rows = session.play(mended(&add, &error, &[&from_root])).lines();
+        sandbox.write(format!("logs/{}.jsonl", &file[..3]), rows);
+    }
+    let advice = &sandbox.report(&["logs"])["recurring"][0]["advice"];
+    assert_eq!(advice, "Run `git add` from the project's root.");
+}
+
+#[test]
+fn an_idle_project_keeps_its_lines_behind_those_of_the_others() {
+    let sandbox = Sandbox::new();
+    for (project, days_ago, times) in [("/old", 300, 5), ("/new", 1, 2)] {
+        for copy in 0..times {
+            let session = PastSession::new(&sandbox, &format!("{days_ago}-{copy}"), days_ago * DAY);
+            let steps = json!([stat(1), works("gh pr diff 1 --name-only")]);
+            session.with(json!({"cwd": project})).play(steps).write(&sandbox);
+        }
+    }
+    let report = sandbox.report(&["--all"]);
+    let row = |it: &Value| json!([it["projects"][0], it["stopped"], it["advice"].is_string()]);
+    let rows: Value = report["recurring"].as_array().unwrap().iter().map(row).collect();
+    assert_eq!(rows, json!([["/new", false, true], ["/old", false, true]]));
 }
 
 #[test]

@@ -44,6 +44,7 @@ mod recurring;
 mod replay;
 mod report;
 mod report_page;
+mod report_projects;
 #[cfg(unix)]
 mod run;
 mod secrets;

@@ -120,6 +120,19 @@ fn the_log_says_how_a_loop_ended_and_adds_those_without_a_transcript() {
 }
 
 #[test]
+fn a_logged_loop_is_joined_to_the_nearest_of_its_like_however_far_the_clocks_differ() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["mode", "pause"]).ok();
+    let step = crate::support::steps::merged(failing_make(), &json!({"session": "both"}));
+    sandbox.play(json!([{"repeat": 3, "steps": [step]}]));
+    let twice = PastSession::new(&sandbox, "both", HOUR).play(looping(4)).play(looping(5));
+    twice.write(&sandbox);
+    let loops = &sandbox.report(&[])["loops"];
+    assert_eq!(column(loops, "ended"), json!(["parked", "lapsed"]));
+    assert_eq!(column(loops, "calls"), json!([5, 4]));
+}
+
+#[test]
 fn each_run_of_the_night_has_its_outcome() {
     let sandbox = Sandbox::new();
     let edit = json!({"edit": ["a.py", "1", "2"]});

@@ -47,7 +47,7 @@ fn each_message_counts_once_with_subagents_and_without_a_forks_copies() {
             "unpriced_tokens": 0}});
     assert_eq!(usage(&sandbox, &["--runs-per-day", "24"]), expected);
     let table = "\
-Runs        3
+Sessions    3
 Median      4000 tokens, $0.0040
 Largest     6000 tokens, $0.0061
 Latest      2000 tokens, $0.0021

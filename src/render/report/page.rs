@@ -1,17 +1,21 @@
 //! The report as one page that needs no network and no script. The template escapes every value.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 
 use super::chart::Periods;
-use super::wording::{self, NO_TASK, counted};
+use super::wording::{self, counted};
 use crate::engine::text::file_name;
 use crate::engine::units::show_count;
 use crate::engine::{Ending, Mark};
 use crate::replay::{Found, Step};
 use crate::views::report::recurring::Recurring;
-use crate::views::report::{Report, RunGroup};
+use crate::views::report::{Report, RunGroup, RunOutcome};
 
 const MAX_FAILURES: usize = 50;
+/// More commits than this are folded.
+const OPEN_COMMITS: usize = 3;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -62,8 +66,26 @@ fn shown_failures(report: &Report) -> Vec<&Recurring> {
     (0..all.len()).filter(is_shown).map(|index| &all[index]).collect()
 }
 
-fn any_stopped(failures: &[&Recurring]) -> bool {
-    failures.iter().any(|failure| failure.has_stopped)
+fn meaning(outcome: RunOutcome) -> &'static str {
+    match outcome {
+        RunOutcome::NoChange => "it changed no file",
+        RunOutcome::Uncommitted => "it left changes that are in no commit",
+        RunOutcome::Committed => "it committed its changes",
+        RunOutcome::CutOff => "the transcript ends before the agent's answer",
+        RunOutcome::Failing => "it ended on a failed check or call",
+        RunOutcome::ApiError => "the model's API ended it",
+        RunOutcome::Looped => "it did not recover from a loop",
+        RunOutcome::Running => "it may still be at work",
+        RunOutcome::OverBudget => "it spent a budget",
+        RunOutcome::Parked => "the hook paused the session",
+        RunOutcome::Stalled => "it made no progress for too long",
+        RunOutcome::Refused => "it was not started",
+    }
+}
+
+/// The outcomes that the runs on the page have, the worst first.
+fn outcomes(report: &Report) -> impl Iterator<Item = RunOutcome> {
+    BTreeSet::from_iter(report.runs.iter().map(|run| run.outcome)).into_iter().rev()
 }
 
 /// The endings that the loops on the page have, each with its meaning.
@@ -132,8 +154,4 @@ fn mark_name(step: &Step) -> &'static str {
         Mark::Edited => "edited",
         Mark::Waited => "waited",
     }
-}
-
-fn or_no_task(task: &str) -> &str {
-    if task.is_empty() { NO_TASK } else { task }
 }

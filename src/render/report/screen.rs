@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::wording::{self, NO_TASK, counted, joined};
+use super::wording::{self, counted, joined};
 use crate::engine::Mark;
 use crate::engine::text::plain;
 use crate::render::strip::Strip;
@@ -25,8 +25,6 @@ const LIMITS: [Limits; 6] = [
 ];
 /// A strip has at most this many marks on either side of its alarm.
 const STRIP_REACH: usize = 8;
-/// A call and what worked share a line only up to this width.
-const READABLE_COLUMNS: usize = 100;
 const PLAIN: Style = Style::new();
 
 #[derive(Clone, Copy)]
@@ -84,13 +82,9 @@ impl Screen<'_> {
         writeln!(self.out)
     }
 
-    fn heading(&mut self, title: &str, total: usize, shown: usize, which: &str) -> fmt::Result {
-        let note = if total > shown {
-            format!("  {shown} of {total}, {which}; --html and --json have more")
-        } else {
-            String::new()
-        };
-        self.line(&[(BOLD, title), (DIM, &note)])
+    fn heading(&mut self, title: &str, hidden: usize) -> fmt::Result {
+        let note = format!("  ({} more with --html or --json)", wording::number(hidden as u64));
+        self.line(&[(BOLD, title), (DIM, if hidden > 0 { &note } else { "" })])
     }
 
     fn runs(&mut self) -> fmt::Result {
@@ -98,16 +92,16 @@ impl Screen<'_> {
         if groups.is_empty() {
             return Ok(());
         }
-        let total = groups.len();
-        groups.truncate(self.limits.run_groups);
-        self.heading(&wording::runs_heading(self.report), total, groups.len(), "those first")?;
+        let hidden = groups.split_off(groups.len().min(self.limits.run_groups));
+        let hidden = hidden.iter().map(|group| group.0.len()).sum();
+        self.heading(&wording::runs_heading(self.report), hidden)?;
         groups.iter().try_for_each(|group| self.run_group(group))?;
         writeln!(self.out)
     }
 
     fn run_group(&mut self, group: &RunGroup) -> fmt::Result {
         let run = group.latest();
-        let task = if run.task.is_empty() { NO_TASK } else { &run.task };
+        let task = wording::task(&run.task);
         let times = if group.0.len() > 1 { format!(" {}×", group.0.len()) } else { String::new() };
         self.line(&[
             (PLAIN, &format!("{}  ", wording::time(group.first().started))),
@@ -118,10 +112,10 @@ impl Screen<'_> {
         let project = wording::project(&run.project, self.report);
         let facts = joined(&[&wording::work(group), &project, &session], "; ");
         self.line(&[(DIM, &format!("   {facts}"))])?;
-        if run.outcome.is_bad() && !run.reason.is_empty() {
+        if !run.reason.is_empty() {
             self.line(&[(PLAIN, &format!("   {}", run.reason))])?;
         }
-        let commits: Vec<&String> = group.commits().collect();
+        let commits = group.commits();
         let latest = &commits[commits.len().saturating_sub(self.limits.commits)..];
         latest.iter().try_for_each(|commit| self.line(&[(PLAIN, &format!("   {commit}"))]))
     }
@@ -132,18 +126,19 @@ impl Screen<'_> {
             return writeln!(self.out, "{BOLD}No failure keeps coming back.{BOLD:#}\n");
         }
         let mut shown: Vec<&Recurring> = all.iter().take(self.limits.failures).collect();
-        let title = "Failures that keep coming back";
-        self.heading(title, all.len(), shown.len(), "those with a fix first")?;
+        self.heading("Failures that keep coming back", all.len() - shown.len())?;
         if shown.iter().any(|failure| failure.advice.is_some()) {
             let files = wording::instruction_files(self.report);
             self.line(&[(DIM, &format!("Each line after a dash is to paste into {files}."))])?;
         }
         // A project's failures stand together, at the place of its first.
-        shown
-            .sort_by_key(|failure| all.iter().position(|first| first.projects == failure.projects));
+        shown.sort_by_key(|failure| {
+            all.iter().position(|first| first.seen.projects == failure.seen.projects)
+        });
         for (index, failure) in shown.iter().enumerate() {
             let projects = wording::projects(failure, self.report);
-            if !projects.is_empty() && (index == 0 || shown[index - 1].projects != failure.projects)
+            if !projects.is_empty()
+                && (index == 0 || shown[index - 1].seen.projects != failure.seen.projects)
             {
                 self.line(&[(BOLD, &projects)])?;
             }
@@ -154,35 +149,24 @@ impl Screen<'_> {
 
     fn failure(&mut self, rank: usize, failure: &Recurring) -> fmt::Result {
         self.line(&[(PLAIN, &format!("{rank}. ")), (RED, &failure.error)])?;
-        let last = match (wording::date(failure.last_at), failure.has_stopped) {
+        let last = match (wording::date(failure.seen.last), failure.stopped) {
             (date, _) if date.is_empty() => date,
             (date, false) => format!("last on {date}"),
             (date, true) => format!("stopped after {date}"),
         };
-        let sessions = counted(failure.sessions, "session");
-        let how_often = format!("{} in {sessions}", counted(failure.count, "time"));
-        let facts = joined(&[&how_often, &last, &wording::cost(failure.effort)], ", ");
+        let sessions = counted(failure.seen.sessions, "session");
+        let how_often = format!("{} in {sessions}", counted(failure.seen.count, "time"));
+        let facts = joined(&[&how_often, &last, &wording::cost(failure.seen.effort)], ", ");
         self.line(&[(DIM, &format!("   {facts}"))])?;
         if let Some(line) = wording::line_to_paste(failure) {
             // Text to copy is never cut.
             return writeln!(self.out, "   {GREEN}- {line}{GREEN:#}");
         }
-        let Some(worked) = &failure.worked else {
-            return self.line(&[(PLAIN, &format!("   {}", failure.call))]);
-        };
-        let joint = "  what worked: ";
-        if 3 + failure.call.width() + joint.width() + worked.width()
-            <= self.columns.min(READABLE_COLUMNS)
-        {
-            return self.line(&[
-                (PLAIN, "   "),
-                (PLAIN, &failure.call),
-                (DIM, joint),
-                (GREEN, worked),
-            ]);
-        }
         self.line(&[(PLAIN, &format!("   {}", failure.call))])?;
-        self.line(&[(PLAIN, " "), (DIM, joint), (GREEN, worked)])
+        match &failure.worked {
+            Some(worked) => self.line(&[(DIM, "   what worked: "), (PLAIN, worked)]),
+            None => Ok(()),
+        }
     }
 
     fn loops(&mut self) -> fmt::Result {
@@ -191,7 +175,7 @@ impl Screen<'_> {
             return writeln!(self.out, "{BOLD}No loops.{BOLD:#}\n");
         }
         let shown = &all[..all.len().min(self.limits.loops)];
-        self.heading("Loops", self.report.totals.loops as usize, shown.len(), "the latest")?;
+        self.heading("Loops", all.len() - shown.len())?;
         shown.iter().try_for_each(|past| self.past_loop(past))?;
         if shown.iter().any(|past| past.replayed.is_some()) {
             self.line(&[(DIM, &format!("   {}  [ ] the alarm", Mark::LEGEND))])?;

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use crate::engine::Scope;
 use crate::engine::prices::{self, Money};
-use crate::engine::text::file_name;
 use crate::engine::text::redact::redact;
 use crate::engine::units::{show_count, show_duration};
 use crate::host;
@@ -14,9 +13,11 @@ use crate::render::markdown;
 use crate::render::terminal::{local_time, path, short_id};
 use crate::replay::Effort;
 use crate::views::report::recurring::Recurring;
-use crate::views::report::{PastLoop, Report, RunGroup, Totals};
+use crate::views::report::{MAX_RUNS, PastLoop, Report, ReportTotals, RunGroup};
 
-pub const NO_TASK: &str = "(no prompt recorded)";
+pub fn task(task: &str) -> &str {
+    if task.is_empty() { "(no prompt recorded)" } else { task }
+}
 
 /// "81,516".
 pub fn number(count: u64) -> String {
@@ -50,7 +51,8 @@ pub fn runs_heading(report: &Report) -> String {
         1 => "1 needs you".to_owned(),
         several => format!("{} need you", number(several)),
     };
-    format!("{} {}, {needing}", counted(report.runs.len(), "run"), period(report))
+    let which = if report.runs.len() == MAX_RUNS { "The latest " } else { "" };
+    format!("{which}{} {}, {needing}", counted(report.runs.len(), "run"), period(report))
 }
 
 pub fn runs_needing_person(report: &Report) -> u64 {
@@ -111,15 +113,22 @@ pub fn date(at: u64) -> String {
 
 /// Where a failure was met. Empty if the report is about one project.
 pub fn projects(failure: &Recurring, report: &Report) -> String {
-    match (failure.projects.first(), failure.projects.len()) {
+    match (failure.seen.projects.first(), failure.seen.projects.len()) {
         (Some(only), 1) => project(only, report),
         (_, several) => counted(several, "project"),
     }
 }
 
-/// Its folder's name. Empty if the report is about one project.
+/// Its folder's name, with as much of its path as tells it from the others. Empty if the report is
+/// about one project.
 pub fn project(project: &str, report: &Report) -> String {
-    if report.totals.projects.len() > 1 { one_line(file_name(project)) } else { String::new() }
+    let all = &report.totals.projects;
+    if all.len() < 2 {
+        return String::new();
+    }
+    let mut endings = project.rmatch_indices(['/', '\\']).map(|(at, _)| &project[at..]);
+    let own = endings.find(|end| all.iter().all(|it| it == project || !it.ends_with(end)));
+    one_line(own.map_or(project, |ending| &ending[1..]))
 }
 
 /// The files from which the sessions' agents read their instructions.
@@ -139,7 +148,7 @@ pub fn line_to_paste(failure: &Recurring) -> Option<String> {
 pub fn lines_by_project(report: &Report) -> BTreeMap<&str, Vec<String>> {
     let mut by_project = BTreeMap::<&str, Vec<String>>::new();
     for failure in &report.recurring {
-        if let Some((project, line)) = failure.projects.first().zip(line_to_paste(failure)) {
+        if let Some((project, line)) = failure.seen.projects.first().zip(line_to_paste(failure)) {
             let lines = by_project.entry(project).or_default();
             if !lines.contains(&line) {
                 lines.push(line);
@@ -149,13 +158,13 @@ pub fn lines_by_project(report: &Report) -> BTreeMap<&str, Vec<String>> {
     by_project
 }
 
-pub fn price_note(totals: &Totals) -> String {
+pub fn price_note(totals: &ReportTotals) -> String {
     if totals.effort.tokens == 0 {
         return "These sessions recorded no tokens, so costs are in calls.".to_owned();
     }
     let mut note = format!("Dollars are an estimate, at the list prices of {}.", prices::DATE);
-    if !totals.unpriced_models.is_empty() {
-        let models: Vec<&str> = totals.unpriced_models.iter().map(String::as_str).collect();
+    if !totals.unknown_models.is_empty() {
+        let models: Vec<&str> = totals.unknown_models.iter().map(String::as_str).collect();
         let tokens = show_count(totals.effort.unpriced_tokens);
         note += &format!(" They leave out {tokens} unpriced tokens, of {}.", models.join(", "));
     }
@@ -182,7 +191,7 @@ pub fn work(group: &RunGroup) -> String {
     if retries > 0 {
         parts.push(counted(group.0.len() + retries, "attempt"));
     }
-    let commits = group.commits().count();
+    let commits = group.commits().len();
     if commits > 0 {
         parts.push(counted(commits, "commit"));
     }

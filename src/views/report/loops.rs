@@ -1,12 +1,7 @@
 //! The loops that a replay finds, joined with those that the hook logged at the time.
 
-use crate::engine::{Cause, Ending, Entry, IDLE_SECONDS, Scope};
+use crate::engine::{Ending, Entry, IDLE_SECONDS, Scope};
 use crate::replay::{Effort, Found};
-
-/// The totals count older ones too, and `replay` lists them.
-const MAX_LOOPS: usize = 200;
-/// In seconds. The hook notes the time when it runs, and a transcript when a result arrived.
-pub const CLOCK_SLACK: u64 = 60;
 
 pub struct PastLoop {
     pub entry: Entry,
@@ -19,36 +14,18 @@ pub struct PastLoop {
 }
 
 impl PastLoop {
-    /// Only the log knows that a loop was blocked, parked or dismissed.
-    pub(super) fn replayed(found: Found, logged: Option<Entry>, now: u64) -> Self {
-        let was_logged = logged.is_some();
+    pub(super) fn replayed(found: Found, project: String, now: u64) -> Self {
         let mut entry = found.entry.clone();
-        match logged {
-            Some(logged) => entry = logged,
-            // A stuck schedule stays so, however long it is until its next run.
-            None if entry.rule.scope() == Scope::Project => {}
-            None if now.saturating_sub(found.last_round_at) > IDLE_SECONDS => {
-                entry.end(Ending::Lapsed);
-            }
-            None => {}
+        // A stuck schedule stays so, however long it is until its next run.
+        let can_lapse = entry.rule.scope() != Scope::Project;
+        if can_lapse && now.saturating_sub(found.last_round_at) > IDLE_SECONDS {
+            entry.end(Ending::Lapsed);
         }
-        Self {
-            entry,
-            project: String::new(),
-            was_logged,
-            shares_session: false,
-            replayed: Some(found),
-        }
+        Self { was_logged: false, replayed: Some(found), ..Self::logged(entry, project) }
     }
 
-    pub(super) fn logged(entry: Entry) -> Self {
-        Self {
-            entry,
-            project: String::new(),
-            was_logged: true,
-            shares_session: false,
-            replayed: None,
-        }
+    pub(super) fn logged(entry: Entry, project: String) -> Self {
+        Self { entry, project, was_logged: true, shares_session: false, replayed: None }
     }
 
     pub fn task(&self) -> &str {
@@ -59,37 +36,41 @@ impl PastLoop {
     pub fn effort(&self) -> Effort {
         self.replayed.iter().flat_map(|found| [found.spent_before, found.spent_after]).sum()
     }
+
+    /// Whether two loops can be one. The hook and a replay give a loop different ids and times.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.entry, &other.entry);
+        // Stuck runs belong to their project, and are logged under the latest one's session.
+        if own.rule.scope() == Scope::Project {
+            return own.rule == theirs.rule && self.project == other.project;
+        }
+        let is_alike = own.rule == theirs.rule && (own.rule.is_wide() || own.call == theirs.call);
+        own.session_id == theirs.session_id && (is_alike || self.fired_with(other))
+    }
+
+    fn fired_with(&self, other: &Self) -> bool {
+        self.entry.tool_use_id.is_some() && self.entry.tool_use_id == other.entry.tool_use_id
+    }
 }
 
-/// The hook and a replay give one loop different ids, and times that are a little apart.
-pub fn is_same(logged: &Entry, found: &Found, project_of: &dyn Fn(&str) -> String) -> bool {
-    let replayed = &found.entry;
-    // Stuck runs belong to their project, and are logged under the latest one's session.
-    let is_of_project = logged.rule.scope() == Scope::Project
-        && project_of(&replayed.project) == project_of(&logged.project);
-    if logged.session_id != replayed.session_id && !is_of_project {
-        return false;
+/// Makes one loop of each pair that is alike. Where there is a choice, those that fired at one call
+/// are paired first, and then the nearest in time. The log's entry is kept, since only the log knows
+/// that a loop was blocked, parked or dismissed.
+pub(super) fn join(mut logged: Vec<PastLoop>, replayed: Vec<PastLoop>) -> Vec<PastLoop> {
+    let mut pairs = Vec::new();
+    for (in_log, one) in logged.iter().enumerate() {
+        for (in_replay, other) in replayed.iter().enumerate().filter(|(_, it)| one.is_like(it)) {
+            let distance = (!one.fired_with(other), one.entry.at.abs_diff(other.entry.at));
+            pairs.push((distance, in_log, in_replay));
+        }
     }
-    let while_it_lasted = (replayed.at.saturating_sub(CLOCK_SLACK)
-        ..=found.last_round_at + CLOCK_SLACK)
-        .contains(&logged.at);
-    let is_alike =
-        logged.rule == replayed.rule && (logged.rule.is_wide() || logged.call == replayed.call);
-    let at_one_call = logged.tool_use_id.is_some() && logged.tool_use_id == replayed.tool_use_id;
-    is_alike && while_it_lasted || at_one_call && matches!(logged.rule, Cause::Loop(_))
-}
-
-#[derive(Default)]
-pub struct Loops(Vec<PastLoop>);
-
-impl Loops {
-    pub fn add(&mut self, past: PastLoop) {
-        let place = self.0.partition_point(|known| known.entry.at > past.entry.at);
-        self.0.insert(place, past);
-        self.0.truncate(MAX_LOOPS);
+    pairs.sort_unstable();
+    let mut unpaired: Vec<_> = replayed.into_iter().map(Some).collect();
+    for (_, in_log, in_replay) in pairs {
+        if logged[in_log].replayed.is_none() {
+            logged[in_log].replayed = unpaired[in_replay].take().and_then(|past| past.replayed);
+        }
     }
-
-    pub fn finish(self) -> Vec<PastLoop> {
-        self.0
-    }
+    logged.extend(unpaired.into_iter().flatten());
+    logged
 }

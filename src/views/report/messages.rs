@@ -1,6 +1,7 @@
 //! One session's messages, and what each took. The other notes name a message by its index here.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
@@ -11,13 +12,14 @@ use crate::replay::{Applied, Effort, Originals};
 pub struct SessionMessages {
     pub id: String,
     pub host: String,
+    pub file: PathBuf,
     pub project: String,
     pub models: BTreeSet<String>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<PastMessage>,
 }
 
 /// A model's message with its calls, or a prompt.
-pub struct Message {
+pub struct PastMessage {
     identity: Hash,
     pub at: u64,
     pub effort: Effort,
@@ -31,6 +33,7 @@ impl SessionMessages {
         Self {
             id: shown_id(&applied.session.id),
             host: applied.session.client.host.clone(),
+            file: applied.file.to_owned(),
             project: applied.session.project.clone(),
             ..Self::default()
         }
@@ -50,7 +53,7 @@ impl SessionMessages {
                 self.models.insert(model.to_owned());
             }
         }
-        self.messages.push(Message {
+        self.messages.push(PastMessage {
             identity: applied.identity,
             at: applied.at,
             effort: applied.effort,
@@ -74,7 +77,7 @@ impl SessionMessages {
             && self.own_messages().all(|message| message.effort == Effort::default())
     }
 
-    pub fn own_messages(&self) -> impl Iterator<Item = &Message> {
+    pub fn own_messages(&self) -> impl Iterator<Item = &PastMessage> {
         self.messages.iter().filter(|message| !message.is_copy)
     }
 }

@@ -3,24 +3,24 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
-use super::loops::CLOCK_SLACK;
+use super::fields::{text_or_null, time};
 use super::messages::SessionMessages;
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
-use crate::engine::recent::remember;
 use crate::engine::record::Obstacle;
 use crate::engine::{Alert, Cause, Ending, Entry, Refusal, Scope, Session};
 use crate::replay::{Applied, Effort};
 
 /// A run every minute for three days. Older ones still count in the totals.
-const MAX_RUNS: usize = 5000;
-const MAX_COMMITS: usize = 50;
+pub const MAX_RUNS: usize = 5000;
 /// A run that has not answered, and was active this recently, may still be at work.
 const ALIVE_SECONDS: u64 = 15 * 60;
 
 /// How a run ended. A later variant outranks an earlier one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum RunOutcome {
     #[default]
     NoChange,
@@ -43,28 +43,34 @@ pub enum RunOutcome {
     Refused,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Run {
+#[derive(Default, Serialize)]
+pub struct PastRun {
     pub session_id: String,
     pub project: String,
+    #[serde(serialize_with = "text_or_null")]
     pub task: String,
-    /// Seconds since 1970.
+    #[serde(serialize_with = "time")]
     pub started: u64,
+    #[serde(serialize_with = "time")]
     pub ended: u64,
+    #[serde(flatten)]
     pub effort: Effort,
     pub failed: u64,
     pub commits: Vec<String>,
     pub outcome: RunOutcome,
     /// The error or the incident behind a bad outcome.
+    #[serde(serialize_with = "text_or_null")]
     pub reason: String,
     /// Under `run --attempts`, the sessions before this one. Their work and cost are included.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<String>,
     /// Its agent has not answered.
+    #[serde(skip)]
     is_open: bool,
 }
 
 /// Runs that were asked the same and ended alike, the earliest first.
-pub struct RunGroup<'a>(pub Vec<&'a Run>);
+pub struct RunGroup<'a>(pub Vec<&'a PastRun>);
 
 /// A session's runs, as the engine cut them.
 #[derive(Default)]
@@ -85,7 +91,7 @@ struct Draft {
 }
 
 #[derive(Default)]
-pub struct Runs(VecDeque<Run>);
+pub struct PastRuns(VecDeque<PastRun>);
 
 impl RunOutcome {
     pub fn name(self) -> &'static str {
@@ -148,9 +154,8 @@ impl RunDrafts {
             }
             _ => {}
         }
-        for commit in applied.calls.iter().filter_map(|call| call.commit.clone()) {
-            remember(&mut draft.commits, MAX_COMMITS, (message, commit));
-        }
+        let commits = applied.calls.iter().filter_map(|call| call.commit.clone());
+        draft.commits.extend(commits.map(|commit| (message, commit)));
         draft.api_failure.clone_from(&run.api_failure);
         draft.has_uncommitted = run.uncommitted;
         draft.failing = run.obstacles.standing().cloned();
@@ -158,16 +163,14 @@ impl RunDrafts {
 }
 
 impl Draft {
-    fn outcome(&self, has_commits: bool, is_broken_off: bool) -> (RunOutcome, String) {
+    fn outcome(&self, has_commits: bool) -> (RunOutcome, String) {
         if let Some(failure) = &self.api_failure {
-            return (
-                RunOutcome::ApiError,
-                format!("the model's API gave up with {}", failure.error),
-            );
+            let reason = format!("the model's API gave up with {}", failure.error);
+            return (RunOutcome::ApiError, reason);
         }
         let outcome = match &self.failing {
             Some(met) => return (RunOutcome::Failing, format!("{}: {}", met.call, met.error)),
-            None if is_broken_off => RunOutcome::CutOff,
+            None if self.awaits_answer => RunOutcome::CutOff,
             None if self.has_uncommitted => RunOutcome::Uncommitted,
             None if has_commits => RunOutcome::Committed,
             None => RunOutcome::NoChange,
@@ -176,7 +179,7 @@ impl Draft {
     }
 }
 
-impl Runs {
+impl PastRuns {
     pub fn add(&mut self, session: &SessionMessages, RunDrafts(drafts): &RunDrafts) {
         let ends = drafts.iter().skip(1).map(|next| next.first_message);
         for (draft, end) in drafts.iter().zip(ends.chain([session.messages.len()])) {
@@ -188,9 +191,8 @@ impl Runs {
             let (Some(started), Some(ended)) = (times.clone().min(), times.max()) else { continue };
             let commits = draft.commits.iter().filter(|(at, _)| *at >= end - own.len());
             let commits: Vec<String> = commits.map(|(_, commit)| commit.clone()).collect();
-            let is_broken_off = draft.awaits_answer;
-            let (outcome, reason) = draft.outcome(!commits.is_empty(), is_broken_off);
-            self.push(Run {
+            let (outcome, reason) = draft.outcome(!commits.is_empty());
+            self.push(PastRun {
                 session_id: session.id.clone(),
                 project: session.project.clone(),
                 task: draft.task.clone(),
@@ -202,7 +204,7 @@ impl Runs {
                 outcome,
                 reason,
                 earlier_attempts: Vec::new(),
-                is_open: is_broken_off && end == session.messages.len(),
+                is_open: draft.awaits_answer && end == session.messages.len(),
             });
         }
     }
@@ -213,21 +215,22 @@ impl Runs {
         if !is_known && RunOutcome::of_incident(entry).is_some() {
             let session_id = entry.session_id.clone();
             let (started, ended) = (entry.at, entry.at);
-            self.push(Run { session_id, project, started, ended, ..Run::default() });
+            self.push(PastRun { session_id, project, started, ended, ..PastRun::default() });
         }
     }
 
     /// Where the hook refused it, its transcript may have shown its prompt already.
     pub fn add_refused(&mut self, refusal: &Refusal, project: String) {
-        let is_same = |run: &Run| {
+        let is_unanswered = |run: &PastRun| {
             run.session_id == refusal.session_id
-                && run.effort.calls == 0
+                && run.effort == Effort::default()
                 && run.outcome != RunOutcome::Refused
-                && run.started.abs_diff(refusal.at) <= CLOCK_SLACK
         };
-        let shown = self.0.iter().position(is_same).and_then(|index| self.0.remove(index));
+        let candidates = self.0.iter().enumerate().filter(|(_, run)| is_unanswered(run));
+        let nearest = candidates.min_by_key(|(_, run)| run.started.abs_diff(refusal.at));
+        let shown = nearest.map(|(index, _)| index).and_then(|index| self.0.remove(index));
         let named = refusal.name.as_ref().map(|name| format!("job {name}"));
-        self.push(Run {
+        self.push(PastRun {
             session_id: refusal.session_id.clone(),
             project,
             task: shown.map(|run| run.task).or(named).unwrap_or_default(),
@@ -235,7 +238,7 @@ impl Runs {
             ended: refusal.at,
             outcome: RunOutcome::Refused,
             reason: refusal.reason.clone(),
-            ..Run::default()
+            ..PastRun::default()
         });
     }
 
@@ -258,18 +261,20 @@ impl Runs {
         }
     }
 
-    pub fn finish(self, now: u64) -> Vec<Run> {
+    pub fn finish(self, now: u64) -> Vec<PastRun> {
         let mut runs = Vec::from(self.0);
         for run in &mut runs {
-            if run.is_open && now.saturating_sub(run.ended) < ALIVE_SECONDS {
-                run.outcome = run.outcome.max(RunOutcome::Running);
+            let is_alive = run.is_open && now.saturating_sub(run.ended) < ALIVE_SECONDS;
+            if is_alive && run.outcome < RunOutcome::Running {
+                run.outcome = RunOutcome::Running;
+                run.reason.clear();
             }
         }
         runs.sort_by_key(|run| run.started);
         runs
     }
 
-    fn push(&mut self, run: Run) {
+    fn push(&mut self, run: PastRun) {
         if self.0.len() == MAX_RUNS {
             self.0.pop_front();
         }
@@ -278,12 +283,13 @@ impl Runs {
 }
 
 /// Makes one run of a session and the attempts before it, which ended as that session did.
-pub fn join_attempts(runs: &mut Vec<Run>, session: &Session) {
+pub fn join_attempts(runs: &mut Vec<PastRun>, session: &Session) {
     let attempts = &session.runs.earlier_attempts;
     if attempts.is_empty() || runs.iter().all(|run| run.session_id != session.id) {
         return;
     }
-    let earlier: Vec<Run> = runs.extract_if(.., |run| attempts.contains(&run.session_id)).collect();
+    let earlier: Vec<PastRun> =
+        runs.extract_if(.., |run| attempts.contains(&run.session_id)).collect();
     let Some(last) = runs.iter_mut().find(|run| run.session_id == session.id) else { return };
     last.earlier_attempts.clone_from(attempts);
     for attempt in earlier.into_iter().rev() {
@@ -298,7 +304,7 @@ pub fn join_attempts(runs: &mut Vec<Run>, session: &Session) {
     runs.sort_by_key(|run| run.started);
 }
 
-impl Run {
+impl PastRun {
     /// A schedule's prompts and errors differ in their dates and numbers.
     fn likeness(&self) -> Hash {
         let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
@@ -311,7 +317,7 @@ impl Run {
 
 impl<'a> RunGroup<'a> {
     /// Those that need the person first, and otherwise in the order of their first runs.
-    pub fn all(runs: &'a [Run]) -> Vec<Self> {
+    pub fn all(runs: &'a [PastRun]) -> Vec<Self> {
         let mut places = FxHashMap::default();
         let mut groups: Vec<Self> = Vec::new();
         for run in runs {
@@ -325,11 +331,11 @@ impl<'a> RunGroup<'a> {
         groups
     }
 
-    pub fn first(&self) -> &'a Run {
+    pub fn first(&self) -> &'a PastRun {
         self.0[0]
     }
 
-    pub fn latest(&self) -> &'a Run {
+    pub fn latest(&self) -> &'a PastRun {
         self.0[self.0.len() - 1]
     }
 
@@ -337,7 +343,7 @@ impl<'a> RunGroup<'a> {
         self.0.iter().map(|run| run.effort).sum()
     }
 
-    pub fn commits(&self) -> impl Iterator<Item = &'a String> {
-        self.0.iter().flat_map(|run| &run.commits)
+    pub fn commits(&self) -> Vec<&'a String> {
+        self.0.iter().flat_map(|run| &run.commits).collect()
     }
 }

@@ -2,55 +2,60 @@
 //! line quotes the agent's calls and nothing that a tool printed.
 
 use super::agreement::{Agreement, shared_words};
-use super::fix::{Attempt, Fix, Shape};
-use super::forms;
+use super::fix::{FailedCall, Fix, FixShape};
+use super::forms::ProjectForms;
 use super::harmless::is_harmless;
-use crate::engine::call::{Command, FailureKind, GAP, Hash};
+use crate::engine::call::{Command, FailureKind, GAP};
 use crate::engine::phrase::Phrase;
 
-/// `None` unless it is proven and harmless. `has_worked` says whether a form of a command has
-/// worked in the project since it first failed.
-pub fn line(
-    latest: &Attempt,
-    agreement: &Agreement,
-    has_worked: impl Fn(Hash) -> bool,
-) -> Option<Phrase> {
+/// `None` unless it is proven and harmless.
+pub fn line(latest: &FailedCall, agreement: &Agreement, forms: &ProjectForms) -> Option<Phrase> {
     // The client itself explains what is wrong with a call of one of its tools.
     latest.command.role?;
-    let is_sound = |(attempt, fix): &(&Attempt, &Fix)| {
-        is_harmless(fix, attempt) && !has_worked(forms::ruled_out(fix, attempt))
+    let is_sound = |(failure, fix): &(&FailedCall, &Fix)| {
+        is_harmless(fix, failure) && forms.needs(&failure.command, fix)
     };
     let fix = agreement.fixes.last().filter(|_| agreement.fixes.iter().all(is_sound));
     let name = latest.command.name();
     let is_absent = latest.kind == FailureKind::NoProgram
-        && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
-        && !has_worked(forms::program(&latest.command));
+        && is_a_programs_name(name)
+        && forms.lacks_program(&latest.command);
     match fix.map(|(_, fix)| fix) {
-        Some(fix) if is_absent && matches!(fix.shape, Shape::Spelling | Shape::Program) => {
+        Some(fix) if is_absent && matches!(fix.shape, FixShape::Spelling | FixShape::Program) => {
             Some(Phrase::new("There is no {} here: use {}.", &[name, &fix.new.join(" ")]))
         }
-        Some(fix) if !(is_absent && fix.shape == Shape::Unwrapped) => about_fix(fix, agreement),
-        _ if is_absent => Some(Phrase::new("There is no {} here: do not use it.", &[name])),
+        Some(fix) if !(is_absent && fix.shape == FixShape::Unwrapped) => about_fix(fix, agreement),
+        // It may still run by its path or behind a runner, so the line does not forbid it.
+        _ if is_absent => Some(Phrase::new("There is no {} on the PATH here.", &[name])),
         _ => None,
     }
 }
 
+/// As opposed to a path, a sentence that got into a command, or a slip such as `cd..`.
+fn is_a_programs_name(name: &str) -> bool {
+    name.starts_with(char::is_lowercase)
+        && !name.ends_with('.')
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+}
+
 fn about_fix(fix: &Fix, agreement: &Agreement) -> Option<Phrase> {
     let (failed, passed): (Vec<_>, Vec<_>) =
-        agreement.fixes.iter().map(|(attempt, fix)| telling_parts(&attempt.command, fix)).unzip();
+        agreement.fixes.iter().map(|(failure, fix)| telling_parts(&failure.command, fix)).unzip();
     let failed = shared_by_all(&failed)?;
     let new = fix.new.join(" ");
     Some(match fix.shape {
-        Shape::Quotes if new == " " => {
+        FixShape::Quotes if new == " " => {
             Phrase::new("Put quotes around a path that has a space.", &[])
         }
-        Shape::Quotes => Phrase::new("Put quotes around a path or pattern that has {}.", &[&new]),
-        Shape::Folder if new.is_empty() => {
+        FixShape::Quotes => {
+            Phrase::new("Put quotes around a path or pattern that has {}.", &[&new])
+        }
+        FixShape::Folder if new.is_empty() => {
             Phrase::new("Run {} from the project's root.", &[&failed])
         }
-        Shape::Folder => Phrase::new("Run {} in the folder {}.", &[&failed, &new]),
-        Shape::First => Phrase::new("Run {} before {}.", &[&new, &failed]),
-        Shape::Flag if new.is_empty() => {
+        FixShape::Folder => Phrase::new("Run {} in the folder {}.", &[&failed, &new]),
+        FixShape::First => Phrase::new("Run {} before {}.", &[&new, &failed]),
+        FixShape::Flag if new.is_empty() => {
             Phrase::new("Leave {} out of {}.", &[&fix.old.join(" "), &shared_by_all(&passed)?])
         }
         _ => Phrase::new("Use {}, not {}.", &[&shared_by_all(&passed)?, &failed]),
@@ -60,12 +65,12 @@ fn about_fix(fix: &Fix, agreement: &Agreement) -> Option<Phrase> {
 /// Both commands as far as they say what they do and hold the change. The rest is the session's.
 fn telling_parts(failed: &Command, fix: &Fix) -> (Vec<String>, Vec<String>) {
     let passed = &fix.command;
-    if matches!(fix.shape, Shape::Quotes | Shape::Folder | Shape::First) {
+    if matches!(fix.shape, FixShape::Quotes | FixShape::Folder | FixShape::First) {
         return (without_paths(failed, failed.head().len()), Vec::new());
     }
     let old_end = fix.at + fix.old.len();
     let new_end = fix.at + fix.new.len();
-    let after = usize::from(fix.shape == Shape::Spelling && fix.old.is_empty())
+    let after = usize::from(fix.shape == FixShape::Spelling && fix.old.is_empty())
         .max(failed.head().len().saturating_sub(old_end))
         .max(passed.head().len().saturating_sub(new_end));
     (without_paths(failed, old_end + after), without_paths(passed, new_end + after))

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::fix::{Attempt, Fix, Shape, is_number};
-use super::occurrences::Sample;
+use super::fix::{FailedCall, Fix, FixShape, is_number};
+use super::occurrences::Occurrence;
 use crate::engine::call::{GAP, Hash};
 
 /// One session's way round may be chance.
@@ -11,26 +11,26 @@ const LEAST_AGREEING: usize = 2;
 
 pub struct Agreement<'a> {
     /// The sessions that made the commonest fix, the latest last. Empty unless enough did.
-    pub fixes: Vec<(&'a Attempt, &'a Fix)>,
+    pub fixes: Vec<(&'a FailedCall, &'a Fix)>,
     pub call: String,
     pub worked: Option<String>,
 }
 
 impl<'a> Agreement<'a> {
-    /// Each sample is from another session, the latest last.
-    pub fn of(samples: &'a [Sample]) -> Self {
-        let fixes = agreeing(samples);
+    /// Each example is from another session, the latest last.
+    pub fn of(examples: &'a [Occurrence]) -> Self {
+        let fixes = agreeing(examples);
         let Some((_, latest)) = fixes.last() else {
-            let call = typical(samples.iter().map(|sample| &sample.attempt.command.words[..]));
+            let call = typical(examples.iter().map(|example| &example.failure.command.words[..]));
             return Self { fixes, call, worked: None };
         };
-        let call = typical(fixes.iter().map(|(attempt, _)| &attempt.command.words[..]));
+        let call = typical(fixes.iter().map(|(failure, _)| &failure.command.words[..]));
         let passed = typical(fixes.iter().map(|(_, fix)| &fix.command.words[..]));
         let worked = match (latest.shape, latest.new.concat().as_str()) {
-            (Shape::First, _) => format!("{passed} && {call}"),
-            (Shape::Folder, "") => format!("cd <project root> && {passed}"),
-            (Shape::Folder, folder) => format!("cd {folder} && {passed}"),
-            (Shape::Quotes, _) => latest.command.words.join(" "),
+            (FixShape::First, _) => format!("{passed} && {call}"),
+            (FixShape::Folder, "") => format!("cd <project root> && {passed}"),
+            (FixShape::Folder, folder) => format!("cd {folder} && {passed}"),
+            (FixShape::Quotes, _) => latest.command.words.join(" "),
             _ => passed,
         };
         Self { fixes, call, worked: Some(worked) }
@@ -38,15 +38,15 @@ impl<'a> Agreement<'a> {
 }
 
 /// They must be at least half of all that found a way, and a quarter of all that met the failure.
-fn agreeing(samples: &[Sample]) -> Vec<(&Attempt, &Fix)> {
+fn agreeing(examples: &[Occurrence]) -> Vec<(&FailedCall, &Fix)> {
     let mut by_fix = BTreeMap::<Hash, Vec<_>>::new();
-    for Sample { attempt, fix } in samples {
+    for Occurrence { failure, fix, .. } in examples {
         if let Some(fix) = fix {
-            by_fix.entry(fix.id(&attempt.command)).or_default().push((attempt, fix));
+            by_fix.entry(fix.id(&failure.command)).or_default().push((failure, fix));
         }
     }
     let fixed: usize = by_fix.values().map(Vec::len).sum();
-    let least = LEAST_AGREEING.max(fixed.div_ceil(2)).max(samples.len().div_ceil(4));
+    let least = LEAST_AGREEING.max(fixed.div_ceil(2)).max(examples.len().div_ceil(4));
     by_fix.into_values().max_by_key(Vec::len).filter(|most| most.len() >= least).unwrap_or_default()
 }
 

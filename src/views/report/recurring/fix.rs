@@ -15,14 +15,14 @@ const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
 const SPECIAL_CHARACTERS: [char; 6] = ['[', '(', '*', '?', '&', ' '];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum FixShape {
     /// `db:migrate` became `db_migrate`, or `python` became `python3`.
     Spelling,
     /// Another program took the same arguments.
     Program,
     /// A flag was added, dropped or replaced.
     Flag,
-    /// Something was put in front: `uv run`.
+    /// Something was put in front, such as `uv run`, or took the place of `python -m` there.
     Runner,
     /// Something in front was dropped: `timeout 60`.
     Unwrapped,
@@ -34,17 +34,15 @@ pub enum Shape {
 }
 
 /// The call that failed, as far as a fix is judged by it.
-#[derive(Clone, Debug)]
-pub struct Attempt {
+pub struct FailedCall {
     pub kind: FailureKind,
     pub error: String,
     /// The command that the error is about.
     pub command: Command,
 }
 
-#[derive(Clone, Debug)]
 pub struct Fix {
-    pub shape: Shape,
+    pub shape: FixShape,
     /// The `old` words, which start at this index, became the `new` ones. For the last three
     /// shapes, `new` is the folder, the character that needs quotes, or the earlier command.
     pub at: usize,
@@ -56,17 +54,17 @@ pub struct Fix {
 
 impl Fix {
     /// If `passed` is the failed command with one small change.
-    pub fn between(attempt: &Attempt, passed: &Command) -> Option<Self> {
-        let failed = &attempt.command;
+    pub fn between(failure: &FailedCall, passed: &Command) -> Option<Self> {
+        let failed = &failure.command;
         if failed.role.is_some() != passed.role.is_some() {
             return None;
         }
         // Along with the way to start a program, an agent often changes what it passes to it.
         let in_front = || {
-            let fix = Self::of_difference(attempt, failed.head(), passed.head(), passed)?;
-            Some(fix).filter(|fix| fix.at <= failed.name_index() && fix.shape != Shape::Program)
+            let fix = Self::of_difference(failure, failed.head(), passed.head(), passed)?;
+            Some(fix).filter(|fix| fix.at <= failed.name_index() && fix.shape != FixShape::Program)
         };
-        Self::of_difference(attempt, &failed.words, &passed.words, passed).or_else(in_front)
+        Self::of_difference(failure, &failed.words, &passed.words, passed).or_else(in_front)
     }
 
     /// If `passed` is a part of the `failed_line` with quotes added. The line is compared whole,
@@ -77,13 +75,14 @@ impl Fix {
             word.contains(['\'', '"', '\\']) && !failed_words().any(|failed| failed == *word)
         })?;
         let special = SPECIAL_CHARACTERS.into_iter().find(|special| quoted.contains(*special))?;
-        let was_bare =
-            !failed_words().any(|word| word.contains(['\'', '"', '\\']) && word.contains(special));
         let bare = |text: String| text.replace(['\'', '"', '\\', '(', ')', '&', ' '], "");
+        let had_other_quotes = failed_words().any(|word| {
+            word.contains(['\'', '"', '\\']) && bare(word.clone()) == bare(quoted.clone())
+        });
         let is_same =
             bare(failed_words().cloned().collect()).contains(&bare(passed.words.concat()));
-        if was_bare && is_same {
-            Some(Self::beside(Shape::Quotes, vec![special.to_string()], passed))
+        if is_same && !had_other_quotes {
+            Some(Self::beside(FixShape::Quotes, vec![special.to_string()], passed))
         } else {
             None
         }
@@ -91,7 +90,7 @@ impl Fix {
 
     /// `folder` is relative to the project, and empty for its root.
     pub fn in_folder(folder: &str, passed: &Command) -> Self {
-        Self::beside(Shape::Folder, vec![folder.to_owned()], passed)
+        Self::beside(FixShape::Folder, vec![folder.to_owned()], passed)
     }
 
     /// If `earlier` could be why a command that failed now works.
@@ -102,7 +101,7 @@ impl Fix {
             role => matches!(role, Role::Change | Role::Unknown),
         };
         if prepares {
-            Some(Self::beside(Shape::First, earlier.words.clone(), earlier))
+            Some(Self::beside(FixShape::First, earlier.words.clone(), earlier))
         } else {
             None
         }
@@ -116,18 +115,20 @@ impl Fix {
         let change = without_numbers(&self.old).and(without_numbers(&self.new));
         let change = change.then([self.shape as u8]);
         match self.shape {
-            Shape::Quotes | Shape::Unwrapped => change,
-            Shape::Spelling | Shape::Program | Shape::Runner => change.then(&failed.program),
-            Shape::Flag | Shape::Folder | Shape::First => change.and(failed.job()),
+            FixShape::Quotes | FixShape::Unwrapped => change,
+            FixShape::Spelling | FixShape::Program | FixShape::Runner => {
+                change.then(&failed.program)
+            }
+            FixShape::Flag | FixShape::Folder | FixShape::First => change.and(failed.job()),
         }
     }
 
-    fn beside(shape: Shape, new: Vec<String>, command: &Command) -> Self {
+    fn beside(shape: FixShape, new: Vec<String>, command: &Command) -> Self {
         Self { shape, at: 0, old: Vec::new(), new, command: command.clone() }
     }
 
     fn of_difference(
-        attempt: &Attempt,
+        failure: &FailedCall,
         before: &[String],
         after: &[String],
         passed: &Command,
@@ -141,67 +142,70 @@ impl Fix {
         if !is_small || old.iter().chain(new).any(|word| word == GAP) {
             return None;
         }
-        let shape = if at <= attempt.command.name_index() {
-            shape_in_front(attempt, old, new, kept_after)
+        let shape = if at <= failure.command.name_index() {
+            let is_in_front = !new.is_empty() && at + old.len() < failure.command.head().len();
+            let keeps_the_job = is_in_front && failure.command.job() == passed.job();
+            let other_runner = Some(FixShape::Runner).filter(|_| keeps_the_job);
+            shape_in_front(failure, old, new, kept_after).or(other_runner)
         } else {
-            shape_in_arguments(attempt, old, new, passed)
+            shape_in_arguments(failure, old, new, passed)
         }?;
         Some(Self { shape, at, old: old.to_vec(), new: new.to_vec(), command: passed.clone() })
     }
 }
 
 fn shape_in_front(
-    attempt: &Attempt,
+    failure: &FailedCall,
     old: &[String],
     new: &[String],
     kept_after: usize,
-) -> Option<Shape> {
-    let is_absent = attempt.kind == FailureKind::NoProgram;
+) -> Option<FixShape> {
+    let is_absent = failure.kind == FailureKind::NoProgram;
     match (old, new) {
-        ([], _) => Some(Shape::Runner),
+        ([], _) => Some(FixShape::Runner),
         // What is left must be a command: `make test` without `make` is none.
         (_, [])
-            if kept_after > 1 || names(attempt, &old[0]) || attempt.kind == FailureKind::Usage =>
+            if kept_after > 1 || names(failure, &old[0]) || failure.kind == FailureKind::Usage =>
         {
-            Some(Shape::Unwrapped)
+            Some(FixShape::Unwrapped)
         }
-        ([old], [new]) if is_same_program(old, new) => Some(Shape::Spelling),
-        ([old], [.., last]) if is_same_program(old, last) => Some(Shape::Runner),
-        _ if is_respelt(old, new) => Some(Shape::Spelling),
-        ([old], [new]) if are_package_managers(old, new) => Some(Shape::Program),
-        ([_], [_]) if is_absent && kept_after > 0 => Some(Shape::Program),
+        ([old], [new]) if is_same_program(old, new) => Some(FixShape::Spelling),
+        ([old], [.., last]) if is_same_program(old, last) => Some(FixShape::Runner),
+        _ if is_respelt(old, new) => Some(FixShape::Spelling),
+        ([old], [new]) if are_package_managers(old, new) => Some(FixShape::Program),
+        ([_], [_]) if is_absent && kept_after > 0 => Some(FixShape::Program),
         _ => None,
     }
 }
 
 fn shape_in_arguments(
-    attempt: &Attempt,
+    failure: &FailedCall,
     old: &[String],
     new: &[String],
     passed: &Command,
-) -> Option<Shape> {
+) -> Option<FixShape> {
     let is_flag = |words: &[String]| words.first().is_none_or(|word| word.starts_with('-'));
     if is_flag(old) && is_flag(new) {
         // A flag that the error does not name was no fault, and another one asks for another job.
-        let was_at_fault = old.first().is_none_or(|flag| names(attempt, flag));
+        let was_at_fault = old.first().is_none_or(|flag| names(failure, flag));
         let does_the_job = !new.iter().any(|word| listed(IDLE_FLAGS, word));
-        return if was_at_fault && does_the_job { Some(Shape::Flag) } else { None };
+        return if was_at_fault && does_the_job { Some(FixShape::Flag) } else { None };
     }
     let is_spelling = match (old, new) {
         ([], [added]) => added == "run",
         ([old], [new]) if passed.role == Some(Role::Check) && is_same_check(old, new) => {
-            names(attempt, old)
+            names(failure, old)
         }
         _ => is_respelt(old, new),
     };
-    if is_spelling { Some(Shape::Spelling) } else { None }
+    if is_spelling { Some(FixShape::Spelling) } else { None }
 }
 
 /// Whether the error quotes the word. For `--depth=1`, that is `--depth` or `depth`.
-pub fn names(attempt: &Attempt, word: &str) -> bool {
+pub fn names(failure: &FailedCall, word: &str) -> bool {
     let name =
         |word: &str| word.split('=').next().unwrap_or_default().trim_start_matches('-').to_owned();
-    terms(&attempt.error).any(|term| name(term) == name(word))
+    terms(&failure.error).any(|term| name(term) == name(word))
 }
 
 /// The same letters with other separators, or with one letter more or less.

@@ -2,94 +2,137 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fix::{Attempt, Fix, Shape, is_number};
+use super::fix::{FailedCall, Fix, FixShape, is_number};
+use super::harmless::is_preparation;
 use crate::engine::call::shell::Role;
-use crate::engine::call::{Call, Command, Effect, Hash};
+use crate::engine::call::{Call, Command, Effect, FailureKind, Hash};
 
 /// No fix reaches further into a command than this many words.
 const MAX_OPENING_WORDS: usize = 6;
-/// No real session has as many.
-const MAX_FORMS: usize = 50_000;
 
 /// The forms that worked in one session, each with the last time that it did.
 #[derive(Default)]
-pub struct Successes {
-    pub times: FxHashMap<Hash, u64>,
+pub struct WorkedForms {
+    times: FxHashMap<Hash, u64>,
     /// Something has been installed, built or started, which a later success may owe to.
     is_prepared: bool,
 }
 
-impl Successes {
+/// The forms that a project's lines may rule out.
+#[derive(Default)]
+pub struct ProjectForms {
+    first_failed: FxHashMap<Hash, u64>,
+    /// It holds other forms too for a while, since a session that overlaps may yet fail with them.
+    last_worked: FxHashMap<Hash, u64>,
+}
+
+impl WorkedForms {
     pub fn see(&mut self, call: &Call, at: u64) {
         let commands = call.commands.unredacted();
         // After `source .venv/bin/activate`, a command is another one.
-        let sets_up = |it: &Command| it.role == Some(Role::Setup) && it.program != "cd";
-        let counts = call.failure().is_none()
-            && !commands.iter().any(sets_up)
-            && self.times.len() < MAX_FORMS;
+        let is_set_up =
+            commands.iter().any(|it| it.role == Some(Role::Setup) && it.program != "cd");
         for command in commands.iter().filter(|command| command.role.is_some()) {
-            if counts && command.shows_failure {
+            if call.failure().is_none() && command.shows_failure && !is_set_up {
                 self.add(command, at);
             }
-            self.is_prepared |= command.builds
-                || (call.effect != Effect::Look && super::harmless::is_preparation(&command.words));
+            self.is_prepared = self.is_prepared
+                || command.builds
+                || (call.effect != Effect::Look && is_preparation(&command.words));
         }
     }
 
     fn add(&mut self, command: &Command, at: u64) {
+        let job = command.job();
         let flags = command.words.iter().filter(|word| word.starts_with('-'));
-        let openings = (1..=MAX_OPENING_WORDS).map(|length| opening(command, length));
-        let forms = flags.map(|flag| with_flag(command, flag)).chain(openings);
-        self.times.extend(forms.chain([whole(command), in_folder(command)]).map(|form| (form, at)));
+        let forms = flags.map(|flag| job.then(flag)).chain(openings(command));
+        let forms = forms.chain([whole(command), in_folder(job, &command.folder)]);
+        self.times.extend(forms.map(|form| (form, at)));
         if !self.is_prepared {
-            self.times.insert(unprepared(command), at);
+            self.times.insert(unprepared(job), at);
         }
+    }
+}
+
+impl ProjectForms {
+    pub fn add_failure(&mut self, failure: &FailedCall, fix: Option<&Fix>, at: u64) {
+        let mut forms = Vec::from_iter(fix.map(|fix| ruled_out(fix, &failure.command)));
+        if failure.kind == FailureKind::NoProgram {
+            forms.push(opening(&failure.command, 1));
+        }
+        for form in forms {
+            self.first_failed.entry(form).or_insert(at);
+        }
+    }
+
+    pub fn add_worked(&mut self, worked: WorkedForms) {
+        for (form, at) in worked.times {
+            let last = self.last_worked.entry(form).or_default();
+            *last = at.max(*last);
+        }
+    }
+
+    /// No failure that is still to be added lies before `time`.
+    pub fn forget_before(&mut self, time: u64) {
+        self.last_worked.retain(|form, at| *at >= time || self.first_failed.contains_key(form));
+        self.last_worked.shrink_to_fit();
+    }
+
+    /// Whether the command has never worked without this fix since it failed.
+    pub fn needs(&self, failed: &Command, fix: &Fix) -> bool {
+        self.still_fails(ruled_out(fix, failed))
+    }
+
+    /// Whether its program has not been found since.
+    pub fn lacks_program(&self, failed: &Command) -> bool {
+        self.still_fails(opening(failed, 1))
+    }
+
+    fn still_fails(&self, form: Hash) -> bool {
+        self.first_failed.get(&form) > self.last_worked.get(&form)
     }
 }
 
 /// The form that a line about this fix would rule out.
-pub fn ruled_out(fix: &Fix, attempt: &Attempt) -> Hash {
-    let failed = &attempt.command;
+fn ruled_out(fix: &Fix, failed: &Command) -> Hash {
     let changed = (fix.at + fix.old.len()).saturating_sub(failed.name_index());
     match (fix.shape, fix.old.first()) {
-        (Shape::Flag, Some(flag)) => with_flag(failed, flag),
-        (Shape::Flag | Shape::Quotes, _) => whole(failed),
-        (Shape::Folder, _) => in_folder(failed),
-        (Shape::First, _) => unprepared(failed),
-        (Shape::Unwrapped, _) => opening(failed, changed + 1),
-        (Shape::Spelling | Shape::Program | Shape::Runner, _) => {
+        (FixShape::Flag, Some(flag)) => failed.job().then(flag),
+        (FixShape::Flag | FixShape::Quotes, _) => whole(failed),
+        (FixShape::Folder, _) => in_folder(failed.job(), &failed.folder),
+        (FixShape::First, _) => unprepared(failed.job()),
+        (FixShape::Unwrapped, _) => opening(failed, changed + 1),
+        (FixShape::Spelling | FixShape::Program | FixShape::Runner, _) => {
             let inserted = usize::from(fix.old.is_empty());
-            opening(
-                failed,
-                (changed + inserted).max(failed.head().len().saturating_sub(failed.name_index())),
-            )
+            let head = failed.head().len().saturating_sub(failed.name_index());
+            opening(failed, head.max(changed + inserted))
         }
     }
 }
 
-/// The form that "There is no such program" rules out.
-pub fn program(command: &Command) -> Hash {
-    opening(command, 1)
+/// Its first word after the variables that it sets, then its first two, and so on.
+fn openings(command: &Command) -> impl Iterator<Item = Hash> {
+    let words = command.words.iter().skip(command.name_index()).take(MAX_OPENING_WORDS);
+    words.scan(Hash::of("opening"), |opening, word| {
+        if !is_number(word) {
+            *opening = opening.then(word);
+        }
+        Some(*opening)
+    })
 }
 
-/// Its first words, after the variables that it sets.
 fn opening(command: &Command, length: usize) -> Hash {
-    let words = command.words.iter().skip(command.name_index()).take(length.min(MAX_OPENING_WORDS));
-    words.filter(|word| !is_number(word)).fold(Hash::of("opening"), Hash::then)
+    openings(command).take(length).last().unwrap_or_default()
 }
 
 fn whole(command: &Command) -> Hash {
     command.words.iter().fold(Hash::of("whole"), Hash::then)
 }
 
-fn with_flag(command: &Command, flag: &str) -> Hash {
-    command.job().then(flag)
+fn in_folder(job: Hash, folder: &str) -> Hash {
+    job.then("in").then(folder)
 }
 
-fn in_folder(command: &Command) -> Hash {
-    command.job().then("in").then(&command.folder)
-}
-
-fn unprepared(command: &Command) -> Hash {
-    command.job().then("unprepared")
+fn unprepared(job: Hash) -> Hash {
+    job.then("unprepared")
 }

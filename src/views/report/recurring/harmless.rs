@@ -1,7 +1,9 @@
 //! The fixes that are known to be harmless. No other is advised, so what is missing here costs a
 //! line and nothing worse.
 
-use super::fix::{Attempt, Fix, Shape, are_package_managers, is_respelt, is_same_program, names};
+use super::fix::{
+    FailedCall, Fix, FixShape, are_package_managers, is_respelt, is_same_program, names,
+};
 use crate::engine::call::shell::Role;
 use crate::engine::call::{Command, FailureKind};
 use crate::engine::text::{listed, mentions};
@@ -44,37 +46,53 @@ const PREPARATION_FLAGS: &[&str] = &[
 const PACKAGE_FLAGS: &[&str] = &["--filter", "-F", "--workspace", "-w", "-p"];
 const SERVICE_STARTS: &[&str] = &["docker compose up -d", "docker-compose up -d"];
 
-pub fn is_harmless(fix: &Fix, attempt: &Attempt) -> bool {
+pub fn is_harmless(fix: &Fix, failure: &FailedCall) -> bool {
     use FailureKind::*;
     // Whatever gets past a refusal gets round a safeguard.
-    if matches!(attempt.kind, Forbidden | Blocked | Prompt | Credential | Ignored) {
+    if matches!(failure.kind, Forbidden | Blocked | Prompt | Credential | Ignored) {
         return false;
     }
     match (fix.shape, &fix.old[..], &fix.new[..]) {
-        (Shape::Quotes, ..) => true,
+        (FixShape::Quotes, ..) => true,
         // A path of its own may be a way round an alias or a shim.
-        (Shape::Spelling, _, [new])
-            if fix.at == attempt.command.name_index() && new.starts_with('/') =>
+        (FixShape::Spelling, _, [new])
+            if fix.at == failure.command.name_index() && new.starts_with('/') =>
         {
-            attempt.kind == NoProgram
+            failure.kind == NoProgram
         }
-        (Shape::Spelling, ..) => true,
-        (Shape::Program, [old], [new]) => are_package_managers(old, new),
-        (Shape::Program, ..) => false,
-        (Shape::Runner, [old], [runner @ .., program]) => {
-            is_same_program(old, program) && listed(RUNNERS, &runner.join(" "))
+        (FixShape::Spelling, ..) => true,
+        (FixShape::Program, [old], [new]) => are_package_managers(old, new),
+        (FixShape::Program, ..) => false,
+        (FixShape::Runner, [old], [runner @ .., program]) if is_same_program(old, program) => {
+            is_runner(runner)
         }
-        (Shape::Runner, _, runner) => listed(RUNNERS, &runner.join(" ")),
+        (FixShape::Runner, old, new) => (old.is_empty() || is_runner(old)) && is_runner(new),
         // Only a wrapper that cannot run the command at all protects nothing.
-        (Shape::Unwrapped, [_], _) => matches!(attempt.kind, Usage | NoProgram),
-        (Shape::Unwrapped, ..) => attempt.kind == NoProgram,
-        (Shape::Flag, old, new) => is_harmless_flag(old, new, &fix.command, attempt),
-        (Shape::Folder, ..) => matches!(fix.command.role, Some(Role::Check | Role::Script)),
-        (Shape::First, _, words) => is_preparation(words),
+        (FixShape::Unwrapped, [_], _) => matches!(failure.kind, Usage | NoProgram),
+        (FixShape::Unwrapped, ..) => failure.kind == NoProgram,
+        (FixShape::Flag, old, new) => is_harmless_flag(old, new, &fix.command, failure),
+        (FixShape::Folder, ..) => match fix.command.role {
+            Some(Role::Check | Role::Script) => true,
+            // Only in that folder are the paths there that it was to read or to stage.
+            role if role == Some(Role::Look) || fix.command.head() == ["git", "add"] => {
+                failure.kind == NoPath
+            }
+            _ => false,
+        },
+        (FixShape::First, _, words) => is_preparation(words),
     }
 }
 
-fn is_harmless_flag(old: &[String], new: &[String], passed: &Command, attempt: &Attempt) -> bool {
+fn is_runner(words: &[String]) -> bool {
+    listed(RUNNERS, &words.join(" "))
+}
+
+fn is_harmless_flag(
+    old: &[String],
+    new: &[String],
+    passed: &Command,
+    failure: &FailedCall,
+) -> bool {
     if is_respelt(old, new) {
         return true;
     }
@@ -83,7 +101,7 @@ fn is_harmless_flag(old: &[String], new: &[String], passed: &Command, attempt: &
         && (passed.subcommands.is_empty() || passed.program == "git");
     let can_go = |flag: &String| {
         let restrains = !flag.starts_with("--") || mentions(flag, RESTRAINTS);
-        names(attempt, flag) && (passed.role == Some(Role::Look) || !restrains)
+        names(failure, flag) && (passed.role == Some(Role::Look) || !restrains)
     };
     let can_come = new.iter().all(|flag| listed(FLAGS, flag)) || (looks_here && !old.is_empty());
     old.first().is_none_or(can_go) && can_come

@@ -1,6 +1,6 @@
 //! Tells a failure that a line of instructions or an install would end from the work's own.
 
-use super::fix::Attempt;
+use super::fix::FailedCall;
 use crate::engine::call::shell::Role;
 use crate::engine::call::{Call, Command, Failure, FailureKind, Hash, terms};
 use crate::engine::text::file_name;
@@ -22,19 +22,17 @@ pub enum Interest {
 
 impl Interest {
     /// `None` for a failure that passes by itself, or comes of the moment.
-    pub fn of(call: &Call, commands: &[Command], attempt: &Attempt) -> Option<Self> {
+    pub fn of(call: &Call, commands: &[Command], failed: &FailedCall) -> Option<Self> {
         use FailureKind::*;
         let failure = call.failure()?;
-        match attempt.kind {
+        match failed.kind {
             Busy | Conflict => None,
             // What was refused in `bash -c …` is the code, which is other code each time.
-            Forbidden | Blocked if attempt.command.role == Some(Role::Snippet) => None,
+            Forbidden | Blocked if failed.command.role == Some(Role::Snippet) => None,
             // A compiler or a linter says "not allowed" and "unknown option" of the code.
             _ if failure.is_verdict() => Some(Self::IfSetUp),
             _ if failure.silent => Some(Self::IfFixed),
-            Schema | Other if is_own_complaint(call, commands, &attempt.error) => {
-                Some(Self::Always)
-            }
+            Schema | Other if is_own_complaint(call, commands, &failed.error) => Some(Self::Always),
             Schema | Other | StateOfWork => Some(Self::IfFixed),
             _ => Some(Self::Always),
         }
@@ -50,7 +48,7 @@ pub fn of(failure: &Failure, blamed: &Command) -> FailureKind {
 }
 
 /// The same for two failures that one line would end.
-pub fn key(Attempt { kind, error, command }: &Attempt, on_file: bool) -> Hash {
+pub fn key(FailedCall { kind, error, command }: &FailedCall, on_file: bool) -> Hash {
     use FailureKind::*;
     let name = Hash::of(kind.name());
     let program = name.then(&command.program);

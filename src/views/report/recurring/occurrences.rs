@@ -1,9 +1,13 @@
 //! Finds, in one session, the failures that may be recurring, and follows each for a few calls.
+//!
+//! The session's record says whether a file was edited in between. It keeps no command's words, as
+//! it is stored, so the commands are compared here.
 
-use super::fix::{Attempt, Fix, Shape};
-use super::forms::Successes;
+use super::fix::{FailedCall, Fix, FixShape};
+use super::forms::WorkedForms;
 use super::harmless::is_preparation;
 use super::kind::{self, Interest};
+use crate::engine::Session;
 use crate::engine::call::{Call, Command, FailureKind, Hash};
 use crate::engine::text::{relative, resolve};
 use crate::replay::{Applied, Effort};
@@ -15,9 +19,9 @@ const MAX_OCCURRENCES: usize = 2000;
 
 #[derive(Default)]
 pub struct Occurrences {
-    all: Vec<Occurrence>,
+    pub(super) all: Vec<Occurrence>,
+    pub(super) worked: WorkedForms,
     followed: Vec<Followed>,
-    pub(super) successes: Successes,
 }
 
 pub struct Occurrence {
@@ -29,23 +33,20 @@ pub struct Occurrence {
     pub effort: Effort,
     /// The calls between it and its fix.
     pub detour: Effort,
-    pub sample: Sample,
-    /// The command worked once the agent had edited a file, so the fault was in the code.
-    was_the_work: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Sample {
-    pub attempt: Attempt,
+    pub failure: FailedCall,
     pub fix: Option<Fix>,
+    /// The command worked once the agent had edited a file, so the fault was in the code.
+    pub was_the_work: bool,
 }
 
 /// An occurrence whose fix may be about to come.
+#[derive(Default)]
 struct Followed {
     occurrence: usize,
     agent: Option<Hash>,
     calls_since: u32,
-    edited_since: bool,
+    /// The number that the record gave the last edit before it.
+    last_edit: u32,
     detour: Effort,
     /// All commands of the line that failed.
     line: Vec<Command>,
@@ -62,7 +63,7 @@ impl Occurrences {
         let share = applied.effort.per_call();
         let mut opened = Vec::new();
         for call in applied.calls.iter().filter(|call| call.ran()) {
-            self.successes.see(call, applied.at);
+            self.worked.see(call, applied.at);
             let is_followed = self.followed.iter().any(|followed| followed.agent == agent);
             if !is_followed && call.failure().is_none() {
                 continue;
@@ -71,19 +72,21 @@ impl Occurrences {
             let occurrence = Occurrence::of(call, &commands, message, share);
             // A listed failure has its own cost, and is no step on the way round another.
             if occurrence.as_ref().is_none_or(|it| it.interest != Interest::Always) {
-                self.follow(agent, call, &commands, share, &applied.session.project);
+                self.follow(agent, call, &commands, share, applied.session);
             }
             if let Some(occurrence) = occurrence.filter(|_| self.all.len() < MAX_OCCURRENCES) {
-                opened.push(Followed::new(self.all.len(), agent, commands));
+                opened.push(Followed {
+                    occurrence: self.all.len(),
+                    agent,
+                    last_edit: applied.session.record.last_edit(),
+                    line: commands,
+                    ..Followed::default()
+                });
                 self.all.push(occurrence);
             }
         }
         // The calls of one message were chosen together, so none is an answer to another.
         self.followed.append(&mut opened);
-    }
-
-    pub(super) fn all(&self) -> impl Iterator<Item = &Occurrence> {
-        self.all.iter().filter(|occurrence| !occurrence.was_the_work)
     }
 
     fn follow(
@@ -92,7 +95,7 @@ impl Occurrences {
         call: &Call,
         commands: &[Command],
         share: Effort,
-        project: &str,
+        session: &Session,
     ) {
         let passed = call.failure().is_none();
         // A check that finds fault with the code has still got past whatever kept it from running.
@@ -104,9 +107,8 @@ impl Occurrences {
                 return true;
             }
             let occurrence = &mut self.all[followed.occurrence];
-            followed.edited_since |= !call.files.is_empty();
             let got_through = passed || (found_fault && occurrence.interest == Interest::Always);
-            if got_through && followed.is_ended_by(commands, occurrence, project) {
+            if got_through && followed.is_ended_by(commands, occurrence, session) {
                 occurrence.detour = followed.detour;
                 uncharged = Effort::default();
                 return false;
@@ -123,14 +125,15 @@ impl Occurrence {
         let failure = call.failure()?;
         let error = failure.error.to_string();
         let command = Command::blamed(commands, &error)?.clone();
-        let attempt = Attempt { kind: kind::of(failure, &command), error, command };
+        let failure = FailedCall { kind: kind::of(failure, &command), error, command };
         Some(Self {
-            interest: Interest::of(call, commands, &attempt)?,
-            key: kind::key(&attempt, call.on_file()),
+            interest: Interest::of(call, commands, &failure)?,
+            key: kind::key(&failure, call.on_file()),
             message,
             effort,
             detour: Effort::default(),
-            sample: Sample { attempt, fix: None },
+            failure,
+            fix: None,
             was_the_work: false,
         })
     }
@@ -138,56 +141,46 @@ impl Occurrence {
     fn accepts(&self, fix: &Fix) -> bool {
         match fix.shape {
             // Anything may pass after some command, by chance or because that hid the trouble.
-            Shape::First => self.interest == Interest::Always || is_preparation(&fix.new),
+            FixShape::First => self.interest == Interest::Always || is_preparation(&fix.new),
             // With other arguments, a check that found fault checks something else.
-            Shape::Flag | Shape::Spelling | Shape::Quotes => self.interest != Interest::IfSetUp,
+            FixShape::Flag | FixShape::Spelling | FixShape::Quotes => {
+                self.interest != Interest::IfSetUp
+            }
             // In another folder, the same command may check other code.
-            Shape::Folder => {
-                let Attempt { kind, command, .. } = &self.sample.attempt;
+            FixShape::Folder => {
+                let FailedCall { kind, command, .. } = &self.failure;
                 let went_down = fix.command.folder.starts_with(&command.folder);
                 kind::is_known(*kind) || (self.interest != Interest::IfSetUp && went_down)
             }
-            Shape::Program | Shape::Runner | Shape::Unwrapped => true,
+            FixShape::Program | FixShape::Runner | FixShape::Unwrapped => true,
         }
     }
 }
 
 impl Followed {
-    fn new(occurrence: usize, agent: Option<Hash>, line: Vec<Command>) -> Self {
-        Self {
-            occurrence,
-            agent,
-            calls_since: 0,
-            edited_since: false,
-            detour: Effort::default(),
-            line,
-            preparation: None,
-        }
-    }
-
     /// Looks through the commands of a call that worked, and notes what did it.
     fn is_ended_by(
         &mut self,
         commands: &[Command],
         occurrence: &mut Occurrence,
-        project: &str,
+        session: &Session,
     ) -> bool {
-        let attempt = &occurrence.sample.attempt;
-        let failed = &attempt.command;
+        let failure = &occurrence.failure;
+        let failed = &failure.command;
         let again = commands.iter().position(|command| command.words == failed.words);
         let earlier = &commands[..again.unwrap_or(commands.len())];
         let is_new =
             |it: &&Command| !it.is_filter && !self.line.iter().any(|old| old.words == it.words);
         let new: Vec<&Command> = earlier.iter().filter(is_new).collect();
         let fix = match again.map(|at| &commands[at]) {
-            Some(again) if again.folder != failed.folder => moved(again, project),
+            Some(again) if again.folder != failed.folder => moved(again, &session.project),
             Some(_) => {
                 self.note_preparations(&new);
                 self.preparation.take()
             }
             None => {
                 let changed = |passed: &&Command| {
-                    Fix::quoting(&self.line, passed).or_else(|| Fix::between(attempt, passed))
+                    Fix::quoting(&self.line, passed).or_else(|| Fix::between(failure, passed))
                 };
                 let Some(fix) = new.iter().find_map(changed) else {
                     self.note_preparations(&new);
@@ -196,8 +189,9 @@ impl Followed {
                 Some(fix)
             }
         };
-        occurrence.was_the_work = self.edited_since && again.is_some() && failed.runs_code();
-        occurrence.sample.fix = fix.filter(|fix| !self.edited_since && occurrence.accepts(fix));
+        let has_edited = session.record.files.paths_since(self.last_edit).next().is_some();
+        occurrence.was_the_work = has_edited && again.is_some() && failed.runs_code();
+        occurrence.fix = fix.filter(|fix| !has_edited && occurrence.accepts(fix));
         true
     }
 
