@@ -29,8 +29,14 @@ const PATH_WIDTH: usize = 4096;
 const CALLS_BEFORE_A_TRANSCRIPT: u64 = 5;
 
 /// Whether [`event`] could do anything. Most calls are about to start in a session with nothing to
-/// deny or to tell, and for those the hook need not load its state.
-pub fn is_needed(event: &Event, settings: &Settings, is_notable: impl FnOnce() -> bool) -> bool {
+/// deny or to tell, and for those the hook need not load its state. The calls of `event` may be
+/// blank: `whole` reads them, where the answer depends on that.
+pub fn is_needed<'a>(
+    event: &Event,
+    whole: impl FnOnce() -> Option<&'a Event>,
+    settings: &Settings,
+    is_notable: impl FnOnce() -> bool,
+) -> bool {
     let counts_agents = settings.budget(Budget::Agents).is_some();
     match &event.kind {
         _ if !settings.enabled => false,
@@ -40,7 +46,8 @@ pub fn is_needed(event: &Event, settings: &Settings, is_notable: impl FnOnce() -
         Kind::CallStarting(_) if settings.mode == Mode::Observe => {
             event.agent_id.is_none() && is_notable()
         }
-        Kind::CallStarting(call) => {
+        Kind::CallStarting(_) => {
+            let Some(Event { kind: Kind::CallStarting(call), .. }) = whole() else { return false };
             let has_scope = !settings.scope.is_empty() || !settings.protect.is_empty();
             !call.moves.is_empty() || (has_scope && !call.files.is_empty()) || is_notable()
         }

@@ -2,6 +2,7 @@
 
 mod live;
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -31,9 +32,9 @@ pub fn answer(host: &'static dyn Host, input: &Input, json: Option<&str>) -> Rep
     let mut pause = if input.reach >= Reach::Hold { workspace.pause() } else { None };
     if (pause.is_none() || hold::is_tracked(&input.event, parked().is_some()))
         && let Some(store) = store
-        && let Some(whole) = json.and_then(|json| host.decode(json, Calls::Read))
+        && let Some(json) = json
     {
-        match track(host, &whole, &workspace, store) {
+        match track(host, input, json, &workspace, store) {
             Ok(decision) => {
                 reply = decision.reply;
                 if let Some(entry) = &decision.parked {
@@ -65,15 +66,19 @@ pub fn answer(host: &'static dyn Host, input: &Input, json: Option<&str>) -> Rep
 /// Loads the session, takes the step, saves, and carries out what follows.
 fn track(
     host: &'static dyn Host,
-    input: &Input,
+    blank: &Input,
+    json: &str,
     workspace: &Workspace,
     store: &Store,
 ) -> Result<Decision> {
     let settings = workspace.config().settings;
-    let files = store.session(&input.session_id);
-    if !step::is_needed(&input.event, &settings, || files.is_notable()) {
+    let files = store.session(&blank.session_id);
+    let whole = LazyCell::new(|| host.decode(json, Calls::Read));
+    let whole_event = || whole.as_ref().map(|input| &input.event);
+    if !step::is_needed(&blank.event, whole_event, &settings, || files.is_notable()) {
         return Ok(Decision::default());
     }
+    let Some(input) = whole.as_ref() else { return Ok(Decision::default()) };
     let mut locked = files.lock()?;
     let project = &workspace.project;
     let job = std::env::var(JOB_VARIABLE).ok().and_then(|name| Job::parse_name(&name).ok());

@@ -11,6 +11,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::engine::call::Hash;
+use crate::engine::text::{prefix, suffix};
+
+/// A larger value is not decoded whole.
+pub const HUGE_BYTES: usize = 1 << 20;
+
 /// A document that is one object.
 pub fn object<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
     // serde would also fill a struct from a list.
@@ -85,6 +91,21 @@ fn string(raw: &str) -> Option<Cow<'_, str>> {
     }
 }
 
+/// Decoding takes twice a string's size, so of a huge one only the two ends are decoded. A hash
+/// stands for the middle, so that two strings which differ there still do.
+fn ends_of_string(raw: &str) -> Option<Cow<'_, str>> {
+    // No escape has a space in it, so a string can be cut at one.
+    let head = prefix(raw, HUGE_BYTES / 2).rfind(' ');
+    let tail = suffix(raw, HUGE_BYTES / 2).split_once(' ');
+    match head.zip(tail).filter(|_| raw.len() > HUGE_BYTES) {
+        Some((end, (_, tail))) => {
+            let ends = format!("{}\\n{}\\n{tail}", &raw[..end], Hash::of(raw));
+            Some(string(&ends)?.into_owned().into())
+        }
+        None => string(raw),
+    }
+}
+
 /// A string, or the text of a list of content blocks, or else the JSON as it stands.
 pub fn text_of(value: Option<&str>) -> Cow<'_, str> {
     #[derive(Deserialize)]
@@ -93,7 +114,7 @@ pub fn text_of(value: Option<&str>) -> Cow<'_, str> {
     }
     let raw = value.unwrap_or_default();
     match raw.as_bytes().first() {
-        Some(b'"') => string(raw).unwrap_or_default(),
+        Some(b'"') => ends_of_string(raw).unwrap_or_default(),
         Some(b'[') => serde_json::from_str::<Vec<Block>>(raw).map_or(raw.into(), |blocks| {
             blocks.into_iter().map(|block| block.text).collect::<Vec<_>>().join("\n").into()
         }),
@@ -200,6 +221,20 @@ mod tests {
                 "{odd}"
             );
         }
+    }
+
+    #[test]
+    fn a_huge_string_keeps_its_ends_and_differs_by_its_middle() {
+        let read = |middle: &str| {
+            let side = "a \"line\" é\n".repeat(HUGE_BYTES / 10);
+            let written = Value::from(format!("first\n{side}{middle}{side}last")).to_string();
+            text_of(Some(&written)).into_owned()
+        };
+        let text = read("one");
+        assert!(text.starts_with("first\na \"line\"") && text.ends_with("é\nlast"));
+        assert!(text.len() < HUGE_BYTES);
+        assert_eq!(text, read("one"));
+        assert_ne!(text, read("two"));
     }
 
     proptest! {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::json::Field;
+use super::json::{Field, HUGE_BYTES};
 use super::known::AGENTS;
 use super::patch;
 use crate::engine::call::{Action, Call, FileEdit, Hash, Outcome, Replacement, Request, Response};
@@ -18,8 +18,6 @@ const INCIDENTAL_FIELDS: &[&str] = &["description", "timeout", "timeout_ms", "wa
 const SUBJECT_FIELDS: &[&str] = &["pattern", "url", "query", "file_path", "skill", "subject"];
 /// A host puts at most this much of its own before the reason for a denial.
 const DENIAL_OPENING_BYTES: usize = 120;
-/// A larger input is not parsed into a tree, which can take many times its size.
-const MAX_TREE_BYTES: usize = 1 << 20;
 
 /// What a tool does, with the names of the input fields that say how.
 #[derive(Clone, Copy)]
@@ -202,9 +200,10 @@ impl ToolUse {
     }
 }
 
-/// A tool's input. In a huge one, each field that is a list or an object is left as its JSON text.
+/// A tool's input. A tree can take many times its size, so in a huge one each field that is a list
+/// or an object is left as its JSON text.
 pub fn input(field: Field) -> Value {
-    if field.raw().is_none_or(|raw| raw.len() <= MAX_TREE_BYTES) {
+    if field.raw().is_none_or(|raw| raw.len() <= HUGE_BYTES) {
         return field.parse().unwrap_or_default();
     }
     let shallow = |field: Field| match field.raw() {

@@ -4,7 +4,7 @@
 use std::fs::rename;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -69,9 +69,27 @@ pub fn read_rest(file: &File) -> io::Result<Vec<u8>> {
 /// Replaces a file whole. The temporary file's name is fixed, so none pile up, and so writers of
 /// one file must hold a lock.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    rename(&write_beside(path, bytes)?, path)
+}
+
+/// Like [`replace`], for a file that every call rewrites. On ext4 a rename over a file sends the
+/// new one to the disk first, which costs more than all the rest of the hook. An exchange does not.
+pub fn swap(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let temporary = write_beside(path, bytes)?;
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, &temporary, CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return remove(&temporary);
+        }
+    }
+    rename(&temporary, path)
+}
+
+fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
     let temporary = path.with_extension("tmp");
     create(&temporary, options().write(true).truncate(true))?.write_all(bytes)?;
-    rename(&temporary, path)
+    Ok(temporary)
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

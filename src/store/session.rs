@@ -147,7 +147,7 @@ impl<'a> SessionStore<'a> {
 
     /// Only the holder of the session's lock may call this.
     pub fn save_token_meter<T: Serialize>(&self, meter: &T) -> io::Result<()> {
-        files::replace(&self.folder.join(TOKENS), &serde_json::to_vec(meter)?)
+        files::swap(&self.folder.join(TOKENS), &serde_json::to_vec(meter)?)
     }
 
     pub(super) fn delete(&self) -> io::Result<()> {
@@ -187,7 +187,7 @@ impl LockedSession<'_> {
             files::create(&self.files.marker(), files::options().write(true))?;
         }
         if bytes != self.loaded {
-            files::replace(path, &bytes)?;
+            files::swap(path, &bytes)?;
         }
         if self.was_notable && !notable {
             self.files.unmark()?;

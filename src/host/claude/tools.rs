@@ -202,7 +202,9 @@ fn from_structured(used: &ToolUse, response: Option<&str>) -> Call {
         }
         Tool::Shell { .. } if fields.stdout.raw().is_some() => used.succeeded(&printed()),
         Tool::Edit { .. } | Tool::Write { .. } => {
-            let original = fields.original_file.raw().map(|original| text_of(Some(original)));
+            // An edit cannot be applied to the ends of a file.
+            let whole = fields.original_file.raw().filter(|raw| raw.len() <= json::HUGE_BYTES);
+            let original = whole.map(|original| text_of(Some(original)));
             used.call(&Response::Succeeded { output: "", original: original.as_deref() })
         }
         Tool::Read { .. } if fields.kind.is("file_unchanged") => withheld(used),

@@ -130,7 +130,8 @@ impl Reader for RolloutReader {
             _ if out.skips_calls => {}
             "function_call" | "custom_tool_call" => {
                 let name = format!("{}{}", payload.namespace.text(), payload.name.text());
-                let arguments = serde_json::from_str(&payload.arguments.text()).ok();
+                let arguments =
+                    payload.arguments.string().and_then(|json| serde_json::from_str(&json).ok());
                 let input = arguments.unwrap_or_else(|| payload.input.text().into());
                 out.start_call(TOOLS, payload.call_id, &name, input);
             }
