@@ -1,20 +1,17 @@
-//! Matches text against lists of words and phrases.
+//! Matches text against lists of words and phrases. Most entries are ruled out by their first
+//! byte, which is cheaper than comparing them whole.
 
 /// Whether `word` is in the list.
 pub fn listed(list: &[&str], word: &str) -> bool {
-    list.contains(&word)
-}
-
-/// The first of the phrases that the text starts with.
-pub fn opening<'a>(text: &[u8], phrases: &[&'a str]) -> Option<&'a str> {
-    // Most phrases are ruled out by their first byte, which is cheaper than comparing them whole.
-    let fits = |phrase: &[u8]| phrase.first() == text.first() && text.starts_with(phrase);
-    phrases.iter().copied().find(|phrase| fits(phrase.as_bytes()))
+    let first = word.bytes().next();
+    list.iter()
+        .any(|each| each.len() == word.len() && each.bytes().next() == first && *each == word)
 }
 
 /// Whether the text starts with any of the phrases.
 pub fn opens_with(text: &str, phrases: &[&str]) -> bool {
-    opening(text.as_bytes(), phrases).is_some()
+    let first = text.bytes().next();
+    phrases.iter().any(|phrase| phrase.bytes().next() == first && text.starts_with(phrase))
 }
 
 /// Whether the text holds any of the phrases.

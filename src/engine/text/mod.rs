@@ -2,6 +2,7 @@
 
 mod clean;
 mod cut;
+mod lexicon;
 mod lists;
 mod path;
 pub mod redact;
@@ -10,7 +11,8 @@ use std::borrow::Cow;
 
 pub use clean::{plain, safe, safe_window, shown, window};
 pub use cut::{clip, prefix, suffix};
-pub use lists::{find_all, listed, mentions, opening, opens_with};
+pub use lexicon::Lexicon;
+pub use lists::{find_all, listed, mentions, opens_with};
 pub use path::{file_name, relative, resolve};
 
 /// UTF-8, or what its byte order mark says, without the mark.

@@ -1,7 +1,7 @@
 //! Grades each line of output by how surely it states a failure.
 
 use super::scrub::names_file;
-use crate::engine::text::{listed, mentions, opens_with, prefix};
+use crate::engine::text::{Lexicon, listed, mentions, opens_with, prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -22,47 +22,47 @@ pub enum Grade {
     Error,
 }
 
-const NOISE_OPENINGS: &[&str] = &[
+const NOISE_OPENINGS: &Lexicon = &Lexicon::new(&[
     "at ", "File \"", "=== RUN", "=== PAUSE", "=== CONT", "--- PASS", "--- SKIP", "PASS", "ok ",
     "✓", "✔", "✅", "warning", "Warning", "WARN", "[WARN", "npm warn", "npm WARN", "note:",
     "help:", "hint:", "Traceback (most", "During handling", "The above exception", "INFO", "[INFO",
     "goroutine ", "Error Trace", "- Expected", "+ Received", ">>>",
     "ERROR: pip's dependency resolver",
-];
+]);
 const PASSING_ENDINGS: [&str; 3] = [" ok", " PASSED", " passed"];
-const VERDICT_OPENINGS: &[&str] = &[
+const VERDICT_OPENINGS: &Lexicon = &Lexicon::new(&[
     "FAIL\t", "FAIL ", "× ", "✕ ", "[ERROR] Tests run", "[xUnit", "make: ***", "make[",
     "npm ERR! code", "npm error code", "BUILD FAIL", "Build FAILED", "FAILURE: Build",
     "[INFO] BUILD FAIL", "ELIFECYCLE", "error Command failed", "error: script ",
     "error: test failed", "error: could not compile", "error: aborting", "collect2:",
     "ninja: build stopped", "Command failed", "Some tests failed",
-];
-const ERROR_OPENINGS: &[&str] = &[
+]);
+const ERROR_OPENINGS: &Lexicon = &Lexicon::new(&[
     "error:", "error[", "error TS", "Error:", "Error [", "ERROR:", "ERROR ", "[ERROR]", "fatal:",
     "Fatal error", "FATAL", "panic:", "FAILED", "FAIL:", "E: ", "npm ERR! ", "npm error ",
     "Exception in thread", "Segmentation fault", "CONFLICT (", "Uncaught ", "Assertion failed",
     "PHP Fatal", "✗", "✘", "❌",
-];
-const ERROR_PHRASES: &[&str] = &[
+]);
+const ERROR_PHRASES: &Lexicon = &Lexicon::new(&[
     ": error:", ": error ", ": fatal error", "- error TS", "command not found", "panicked at",
     ": syntax error", "undefined reference", "Segmentation fault", "  error  ",
     "while loading conftest",
-];
-const DETAIL_OPENINGS: &[&str] = &[
+]);
+const DETAIL_OPENINGS: &Lexicon = &Lexicon::new(&[
     "E  ", "expected", "Expected", "Received", "received", "actual", "Actual", "got", "Got",
     "want", "left:", "right:", "assert", "Assert", "but was", "symbol:", "--> ",
-];
-const TROUBLE_WORDS: &[&str] = &[
+]);
+const TROUBLE_WORDS: &Lexicon = &Lexicon::new(&[
     "error", "errors", "failed", "fail", "fails", "failure", "exception", "cannot", "unable",
     "denied", "invalid", "unexpected", "unexpectedly", "mismatch", "refused", "incorrect",
     "incorrectly", "wrong", "missing", "unknown", "unrecognized", "timeout", "bug", "unauthorized",
     "forbidden", "expired", "rejected",
-];
-const TROUBLE_PHRASES: &[&str] = &[
+]);
+const TROUBLE_PHRASES: &Lexicon = &Lexicon::new(&[
     "not found", "no such", "could not", "couldn't", "can't", "timed out", "not exist",
     "no module", "bad credentials", "bad gateway", "are ignored by", "not mergeable",
     "illegal option",
-];
+]);
 /// A run of Base64 this long is encoded data. Keys are wrapped at 64 or 70 characters.
 const ENCODED_BYTES: usize = 40;
 /// Words that turn a word of trouble into good news.
@@ -76,21 +76,21 @@ pub fn grade(line: &str) -> Grade {
         Grade::Noise
     } else if line == "FAIL"
         || line == "[ERROR]"
-        || opens_with(line, VERDICT_OPENINGS)
+        || VERDICT_OPENINGS.opens(line)
         || line.ends_with("task failed")
     {
         Grade::Verdict
-    } else if opens_with(line, NOISE_OPENINGS)
+    } else if NOISE_OPENINGS.opens(line)
         || PASSING_ENDINGS.iter().any(|ending| line.ends_with(ending))
     {
         Grade::Noise
-    } else if opens_with(line, ERROR_OPENINGS) || is_exception(line) {
+    } else if ERROR_OPENINGS.opens(line) || is_exception(line) {
         Grade::Error
-    } else if opens_with(line, DETAIL_OPENINGS) || (line.starts_with("| ") && line.contains("^ ")) {
+    } else if DETAIL_OPENINGS.opens(line) || (line.starts_with("| ") && line.contains("^ ")) {
         Grade::Detail
     } else if first_break(line).is_none() {
         Grade::Plain
-    } else if mentions(line, ERROR_PHRASES) {
+    } else if ERROR_PHRASES.occurs_in(line) {
         unless_warning(line, Grade::Error)
     } else if is_diagnostic(line) {
         unless_warning(line, Grade::Diagnostic)
@@ -212,10 +212,10 @@ fn tells_of_trouble(lower: &str) -> bool {
     let words = || lower.split(|c| !in_word(c)).filter(|word| !word.is_empty());
     let is_trouble = |(previous, word): (&str, &str)| {
         let named_error = word.ends_with("error") && !word.contains('_');
-        (named_error || listed(TROUBLE_WORDS, word)) && !listed(DENIALS, previous)
+        (named_error || TROUBLE_WORDS.has(word)) && !listed(DENIALS, previous)
     };
     std::iter::once("").chain(words()).zip(words()).any(is_trouble)
-        || mentions(lower, TROUBLE_PHRASES)
+        || TROUBLE_PHRASES.occurs_in(lower)
         || (lower.ends_with(": false") && admits_failure(lower))
 }
 

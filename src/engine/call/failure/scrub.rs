@@ -3,24 +3,24 @@
 use std::ops::Range;
 
 use crate::engine::call::hash::Hash;
-use crate::engine::text::{listed, mentions, opens_with};
+use crate::engine::text::{Lexicon, listed, mentions, opens_with};
 
-const TIME_UNITS: &[&str] = &[
+const TIME_UNITS: &Lexicon = &Lexicon::new(&[
     "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "m", "min", "mins", "minute",
     "minutes", "h", "hr", "hrs", "hour", "hours", "d",
-];
+]);
 /// Words after which a number identifies something rather than measures it.
-const ID_LABELS: &[&str] = &[
+const ID_LABELS: &Lexicon = &Lexicon::new(&[
     "line", "lines", "col", "column", "pid", "PID", "Pid", "process", "Process", "goroutine",
     "thread", "Thread", "worker", "seed", "id", "ID", "Id", "child", "attempt", "retry", "Line",
     "shell", "Shell",
-];
+]);
 /// Units that make an age only before "ago". Elsewhere "30 days" is a value.
 const AGE_UNITS: &[&str] = &["day", "days", "week", "weeks", "month", "months", "year", "years"];
 /// Words after which a number of [`SERIAL_DIGITS`] is a serial number.
-const SERIAL_LABELS: &[&str] = &[
+const SERIAL_LABELS: &Lexicon = &Lexicon::new(&[
     "run", "runs", "Run", "job", "jobs", "Job", "build", "builds", "Build", "pipeline", "pipelines",
-];
+]);
 const SERIAL_DIGITS: usize = 4;
 /// Words in the name of a field that holds a time, in lower case.
 const TIME_FIELDS: &[&str] = &["duration", "elapsed", "uptime", "timestamp", "took"];
@@ -29,9 +29,9 @@ const COMPARISON_WORDS: &[&str] = &[
     "got", "want", "expected", "Expected", "received", "Received", "actual", "Actual", "assert",
     "AssertionError", "left", "right",
 ];
-const TEMP_ROOTS: &[&str] = &[
+const TEMP_ROOTS: &Lexicon = &Lexicon::new(&[
     "/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/", "\\Temp\\", "/Temp/",
-];
+]);
 /// A number this long is a timestamp or an id, not a value that someone is trying to get right.
 const ID_DIGITS: usize = 10;
 /// A shorter word after "ID" may be a name that someone chose, such as `user1`.
@@ -85,7 +85,7 @@ fn scrub(line: &str, out: &mut Vec<u8>) {
         let mark = at + skipped;
         at = mark + 1;
         let (incidental, instead) = match bytes[mark] {
-            b'/' | b'\\' if opens_with(&line[mark..], TEMP_ROOTS) => {
+            b'/' | b'\\' if TEMP_ROOTS.opens(&line[mark..]) => {
                 let end =
                     run_end(bytes, mark, |b| !b.is_ascii_whitespace() && !b"'\":,)".contains(b));
                 (Some(mark..end), lasting_name(&line[mark..end]))
@@ -229,9 +229,9 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let label = before.trim_end_matches([' ', '=', ':', '#', '"']);
     let is_long = digits >= ID_DIGITS && !before.ends_with('.');
     let is_serial = digits >= SERIAL_DIGITS
-        && (listed(SERIAL_LABELS, last_word(label.trim_end_matches('/')))
+        && (SERIAL_LABELS.has(last_word(label.trim_end_matches('/')))
             || (digits > SERIAL_DIGITS && before.ends_with(" (") && after.starts_with(')')));
-    let is_labelled = listed(ID_LABELS, last_word(label))
+    let is_labelled = ID_LABELS.has(last_word(label))
         || is_called_an_id(label)
         || names_time(label)
         || before.ends_with("bash_");
@@ -277,7 +277,7 @@ fn duration_unit(after: &str) -> Option<usize> {
     let unit = unit.strip_prefix('µ').unwrap_or(unit);
     let letters = unit.bytes().take_while(u8::is_ascii_alphabetic).count();
     let is_age = unit[letters..].starts_with(" ago") && listed(AGE_UNITS, &unit[..letters]);
-    if !is_age && !listed(TIME_UNITS, &unit[..letters]) {
+    if !is_age && !TIME_UNITS.has(&unit[..letters]) {
         return None;
     }
     let rest =

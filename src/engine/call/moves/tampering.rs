@@ -5,27 +5,27 @@ use super::kinds::Move;
 use super::removal::{is_disposable, is_recursive, removes};
 use crate::engine::call::hash::Hash;
 use crate::engine::call::shell::{CommandLine, Invocation, Part, task_words};
-use crate::engine::text::{file_name, find_all, listed, mentions, opens_with, relative};
+use crate::engine::text::{Lexicon, file_name, listed, mentions, opens_with, relative};
 
-const SKIP_MARKERS: &[&str] = &[
+const SKIP_MARKERS: &Lexicon = &Lexicon::new(&[
     "mark.skip(", "mark.skipif(True", "mark.skip\n", "mark.skip\\n", "mark.skip/", "mark.xfail",
     "pytest.skip(", "unittest.skip(", "@skip(", "skipTest(", "expectedFailure", "#[ignore",
     "t.Skip(", "t.Skipf(", "t.SkipNow(", "it.skip(", "test.skip(", "describe.skip(", "test.todo(",
     "test.fixme(", " xit(", "\nxit(", "xdescribe(", " xit '", " xit \"", "@Disabled", "@Ignore",
     "[Ignore", "(Skip =", "markTestSkipped",
-];
-const TEST_DEFINITIONS: &[&str] = &[
+]);
+const TEST_DEFINITIONS: &Lexicon = &Lexicon::new(&[
     "def test", "func Test", "#[test]", "#[tokio::test]", "@Test", "[Fact]", "[Test]", " it(",
     "\tit(", "\nit(", "\ntest(", " test(", "\ttest(", " it '", " it \"",
-];
+]);
 const CI_FILES: &[&str] = &[
     ".github/workflows/", ".gitlab-ci.yml", ".circleci/", "Jenkinsfile", "azure-pipelines",
     ".buildkite/", "bitbucket-pipelines", ".ci/",
 ];
-const CI_ESCAPES: &[&str] = &[
+const CI_ESCAPES: &Lexicon = &Lexicon::new(&[
     "continue-on-error: true", "allow_failure: true", "if: false", "if: ${{ false }}",
     "when: never", "--deselect", "-DskipTests",
-];
+]);
 const SHELVED_EXTENSIONS: &[&str] =
     &["disabled", "skip", "skipped", "off", "bak", "old", "orig", "ignore", "broken", "txt"];
 /// A test is code. `test_config.ini`, `test-x.sqlite` and `test_a.py.bak` are not.
@@ -149,14 +149,14 @@ fn renames_out_of_reach(run: &Invocation) -> bool {
 }
 
 /// Outside comments. A marker may need the line break before or after it.
-fn occurrences(text: &str, markers: &[&str]) -> usize {
+fn occurrences(text: &str, markers: &Lexicon) -> usize {
     let text = format!("\n{text}\n");
     let is_live = |&at: &usize| {
         let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..]
             .trim_start_matches([' ', '\t']);
         !line.starts_with("//") && !line.starts_with("# ")
     };
-    find_all(&text, markers).map(|(at, _)| at).filter(is_live).count()
+    markers.positions_in(&text).filter(is_live).count()
 }
 
 pub fn in_edit(path: &str, old: &str, new: &str) -> Option<Move> {

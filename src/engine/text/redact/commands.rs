@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::value::{Value, is_quoting, run_end, skip_spaces};
 use crate::engine::text::cut::{prefix, suffix};
-use crate::engine::text::{listed, mentions, opens_with};
+use crate::engine::text::{Lexicon, listed, mentions};
 
 /// A program's flags are looked for this far after its name.
 const REACH: usize = 2000;
@@ -54,20 +54,20 @@ fn flags_of(program: &str) -> &'static [(&'static str, Takes)] {
 }
 
 /// `login` stands for the subcommand of docker, az, oc and many more.
-const PROGRAMS: &[&str] = &[
+const PROGRAMS: &Lexicon = &Lexicon::new(&[
     "curl", "http", "https", "xh", "smbclient", "sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub",
     "mosquitto_sub", "redis-cli", "valkey-cli", "ldapsearch", "ldapadd", "ldapmodify",
     "ssh-keygen", "openssl", "mysql", "mysqldump", "mysqladmin", "mysqlsh", "mysqlimport",
     "mariadb", "mariadb-dump", "mariadb-admin", "7z", "mongo", "mongosh", "mongodump",
     "mongorestore", "mongoimport", "mongoexport", "sshpass", "unlock-keychain", "login", "twine",
     "nuget", "secret", "put-parameter", "create-secret", "put-secret-value",
-];
+]);
 /// Commands that take a secret with no flag before it, so that any operand which looks like one
 /// goes.
-const TAKE_OPERANDS: &[&str] = &[
+const TAKE_OPERANDS: &Lexicon = &Lexicon::new(&[
     "cargo login ", "vault login ", "htpasswd -", "sqlplus ", "rabbitmqctl add_user ",
     "rabbitmqctl change_password ",
-];
+]);
 /// Programs after which tests are often named.
 const ALSO_NAMES: &[&str] = &["login", "mongo"];
 /// After one of these, such a word is a filter for tests or the name of something else.
@@ -114,9 +114,9 @@ impl Command {
             let value = Value::at(text, span.start);
             return value.secret().filter(|_| value.looks_made_up() && !value.judged.contains('/'));
         }
-        if opens_with(&text[span.start..], TAKE_OPERANDS) {
+        if TAKE_OPERANDS.opens(&text[span.start..]) {
             *self = Self { start: span.start, takes_operand: true, ..Self::default() };
-        } else if listed(PROGRAMS, word) && is_run(text, &span) {
+        } else if PROGRAMS.has(word) && is_run(text, &span) {
             // In a list of arguments, the program's name has a closing quote of its own.
             let open_quote = text[span.end..].bytes().next().filter(|b| b"\"'".contains(b));
             *self =

@@ -1,12 +1,12 @@
 //! What the name of a variable, flag, header or key says of its value.
 
-use crate::engine::text::{listed, mentions, opens_with};
+use crate::engine::text::{Lexicon, listed, opens_with};
 
 /// Every name that is judged here holds one of these, which rules out most words at once.
-const STEMS: &[&str] = &[
+const STEMS: &Lexicon = &Lexicon::new(&[
     "pass", "pw", "secret", "token", "key", "credential", "auth", "pat", "cookie", "bearer", "sig",
     "sess", "login",
-];
+]);
 /// Endings in lower case, without separators.
 const PASSWORD_ENDINGS: &[&str] = &["password", "passwd", "passphrase", "storepass", "keypass"];
 const TOKEN_ENDINGS: &[&str] = &[
@@ -48,7 +48,7 @@ pub enum Names {
 }
 
 pub fn may_matter(lower: &str) -> bool {
-    mentions(lower, STEMS)
+    STEMS.occurs_in(lower)
 }
 
 pub fn judge(name: &str, lower: &str) -> Option<Names> {

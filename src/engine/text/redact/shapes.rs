@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::value::{is_reference, run_end};
 use crate::engine::text::cut::{prefix, suffix};
-use crate::engine::text::{listed, opening, words};
+use crate::engine::text::{Lexicon, listed, words};
 
 /// Prefixes that only tokens have. The last two open a key's body, and a PEM file in base64.
-const TOKEN_PREFIXES: &[&str] = &[
+const TOKEN_PREFIXES: &Lexicon = &Lexicon::new(&[
     "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-", "glptt-",
     "xoxb-", "xoxp-", "xoxa-", "xoxe-", "xoxr-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza",
     "GOCSPX-", "ya29.", "sk-ant-", "sk-proj-", "sk_live_", "sk_test_", "rk_live_", "rk_test_",
@@ -15,12 +15,12 @@ const TOKEN_PREFIXES: &[&str] = &[
     "sq0csp-", "glsa_", "PMAK-", "tskey-", "hvs.", "AGE-SECRET-KEY-", "pypi-Ag", "SG.", "eyJ",
     "ATATT", "sntrys_", "sb_secret_", "pscale_pw_", "figd_", "hooks.slack.com/services/",
     "discord.com/api/webhooks/", "api.telegram.org/bot", "b3BlbnNzaC1rZXk", "LS0tLS1CRUdJTi",
-];
+]);
 /// Prefixes that ordinary names have too (`npm_config_cache`), so the rest must look random.
-const SHARED_PREFIXES: &[&str] = &[
+const SHARED_PREFIXES: &Lexicon = &Lexicon::new(&[
     "sk-", "npm_", "pypi-", "hf_", "gsk_", "xai-", "ntn_", "secret_", "r8_", "pplx-", "dapi",
     "sbp_", "key-", "nvapi-", "rubygems_", "lsv2_", "tvly-",
-];
+]);
 const MIN_TOKEN_BODY: usize = 10;
 const MIN_RANDOM_RUN: usize = 16;
 /// A token is judged by this many bytes after its prefix.
@@ -42,12 +42,8 @@ const MAX_CAPITALS_IN_NAME: usize = 2;
 
 pub fn token(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[at..];
-    // Most words end before a token could, which is quicker to tell than their prefix.
-    if rest.get(..MIN_TOKEN_BODY)?.iter().any(u8::is_ascii_whitespace) {
-        return None;
-    }
-    let certain = opening(rest, TOKEN_PREFIXES);
-    let start = at + certain.or_else(|| opening(rest, SHARED_PREFIXES))?.len();
+    let certain = TOKEN_PREFIXES.openings(rest).next();
+    let start = at + certain.or_else(|| SHARED_PREFIXES.openings(rest).next())?.len();
     let lead = &text[at..start];
     let belongs = |byte: u8| match byte {
         b'.' => lead.contains('.') || lead == "eyJ",

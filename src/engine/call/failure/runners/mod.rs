@@ -31,9 +31,10 @@ pub struct Runners(Vec<&'static Runner>);
 
 impl Runners {
     pub fn of(output: &str) -> Self {
-        let lines: Vec<&str> = lines_of(output)
+        let mut lines: Vec<&str> = lines_of(output)
             .map(|line| without_task(prefix(line, LINE_BYTES)).trim_ascii())
             .collect();
+        lines.sort_unstable_by_key(|line| line.bytes().next());
         Self(RUNNERS.iter().filter(|runner| runner.is_known_by(&lines)).collect())
     }
 

@@ -74,25 +74,28 @@ impl<'a> Match<'a> {
 
 /// The match of the first pattern that fits the line.
 pub fn first_match<'a>(patterns: &[&str], line: &'a str) -> Option<Match<'a>> {
-    let mut candidates = patterns.iter().filter(|pattern| may_match(pattern)(line));
+    let mut candidates = patterns.iter().filter(|pattern| may_match(pattern, line));
     candidates.find_map(|pattern| matches(pattern, line))
 }
 
-/// The lines that fit the pattern.
+/// The lines that fit the pattern, of lines that are sorted by their first byte.
 pub fn matching<'a>(pattern: &str, lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let may_match = may_match(pattern);
-    lines.iter().copied().filter(move |line| may_match(line) && matches(pattern, line).is_some())
+    let (lowest, highest) = match pattern.trim_start_matches("{{").as_bytes() {
+        [] | [b'*', ..] => (0, u8::MAX),
+        [b'{', ..] => (b'0', b'9'),
+        [byte, ..] => (*byte, *byte),
+    };
+    let start = lines.partition_point(|line| line.bytes().next() < Some(lowest));
+    let near = lines[start..].iter().take_while(move |line| line.bytes().next() <= Some(highest));
+    near.copied().filter(move |line| first_match(&[pattern], line).is_some())
 }
 
 /// Nearly every line is ruled out by its first or last byte.
-fn may_match(pattern: &str) -> impl Fn(&str) -> bool {
-    let is_text = |byte: &u8| !b"*{}".contains(byte);
-    let first = pattern.bytes().next().filter(is_text);
-    let last = pattern.bytes().last().filter(is_text);
-    move |line| {
-        (first.is_none() || first == line.bytes().next())
-            && (last.is_none() || last == line.bytes().next_back())
-    }
+fn may_match(pattern: &str, line: &str) -> bool {
+    let fits =
+        |wanted: Option<u8>, found| matches!(wanted, Some(b'*' | b'{' | b'}')) || wanted == found;
+    fits(pattern.bytes().next(), line.bytes().next())
+        && fits(pattern.bytes().next_back(), line.bytes().next_back())
 }
 
 fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
@@ -101,7 +104,9 @@ fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
     let mut at = found.advance(parts.next()?, 0)?;
     while let Some(part) = parts.next() {
         let is_last = parts.peek().is_none();
-        at = (at..=line.len()).find_map(|start| {
+        let first = part.first().filter(|byte| !b"{}".contains(byte));
+        let may_start = |start: &usize| first.is_none() || first == line.as_bytes().get(*start);
+        at = (at..=line.len()).filter(may_start).find_map(|start| {
             found.advance(part, start).filter(|&end| !is_last || end == line.len())
         })?;
     }

@@ -57,6 +57,7 @@ pub enum Statement<'a> {
 }
 
 impl Runner {
+    /// `lines` are sorted by their first byte.
     pub fn is_known_by(&self, lines: &[&str]) -> bool {
         let named_tests = self.failed_test.iter().filter(|test| opens_with_text(test));
         let mut telling =
