@@ -1,5 +1,7 @@
 //! A call as its simple commands, and which of them an error is about.
 
+use std::sync::Arc;
+
 use super::hash::Hash;
 use super::shell::{CommandLine, Joint, Part, Role};
 use crate::engine::text::{listed, safe};
@@ -34,7 +36,7 @@ pub struct Command {
 
 /// The commands of a call as they were typed, secrets and all.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct RawCommands(Vec<Command>);
+pub struct RawCommands(Arc<[Command]>);
 
 impl RawCommands {
     pub(super) fn of_line(line: &CommandLine) -> Self {
@@ -55,13 +57,13 @@ impl RawCommands {
     }
 
     pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
-        Self(vec![Command::of_tool(tool, subject, on_file)])
+        Self([Command::of_tool(tool, subject, on_file)].into())
     }
 
     /// A secret is known by the words around it, so the line is redacted whole. A word that is
     /// missing from that `safe_line` becomes a gap.
     pub(super) fn redacted(&self, safe_line: &str) -> Vec<Command> {
-        let mut commands = self.0.clone();
+        let mut commands = self.0.to_vec();
         commands.retain(|command| safe_line.contains(&command.program));
         for command in &mut commands {
             command.folder = safe(&command.folder);

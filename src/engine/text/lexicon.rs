@@ -1,5 +1,5 @@
 //! A list of phrases that is tried on every line or word of an output. Trying each phrase in turn
-//! would slow `report` by a fifth, so it is indexed, and while compiling, so that the hook has
+//! would slow `report` by a seventh, so it is indexed, and while compiling, so that the hook has
 //! nothing to build.
 
 /// Phrases are told apart by this many of their first bytes, each by its lowest five bits.
@@ -31,14 +31,21 @@ impl Lexicon {
 
     /// The phrases that the text starts with, in the list's order.
     pub fn openings(&self, text: &[u8]) -> impl Iterator<Item = &'static str> {
-        let bucket = |at: usize| text.get(at).map_or(0, |byte| usize::from(*byte) % BUCKETS);
-        let mut left = (0..INDEXED_BYTES).fold(!0, |all, at| all & self.candidates[at][bucket(at)]);
+        let mut left = self.candidates_for(text);
         let candidates = std::iter::from_fn(move || {
             let phrase = self.phrases.get(left.trailing_zeros() as usize)?;
             left &= left - 1;
             Some(*phrase)
         });
         candidates.filter(|phrase| text.starts_with(phrase.as_bytes()))
+    }
+
+    fn candidates_for(&self, text: &[u8]) -> u64 {
+        let Some(bytes) = text.first_chunk::<INDEXED_BYTES>() else {
+            return text.first().map_or(0, |&byte| self.candidates[0][usize::from(byte) % BUCKETS]);
+        };
+        let rows = self.candidates.iter().zip(bytes);
+        rows.fold(!0, |all, (row, &byte)| all & row[usize::from(byte) % BUCKETS])
     }
 
     pub fn opens(&self, text: &str) -> bool {
@@ -51,7 +58,9 @@ impl Lexicon {
 
     /// Every position in the text at which a phrase starts.
     pub fn positions_in(&self, text: &str) -> impl Iterator<Item = usize> {
-        (0..text.len()).filter(|&at| self.openings(&text.as_bytes()[at..]).next().is_some())
+        let text = text.as_bytes();
+        let likely = (0..text.len()).filter(|&at| self.candidates_for(&text[at..]) != 0);
+        likely.filter(|&at| self.openings(&text[at..]).next().is_some())
     }
 
     pub fn occurs_in(&self, text: &str) -> bool {

@@ -107,10 +107,10 @@ fn title(line: &str) -> Option<Hash> {
     if words.iter().any(|word| listed(&["def", "fn", "func", "void", "function"], word)) {
         return words.last().map(Hash::of);
     }
+    let start = line.find(['\'', '"', '`'])?;
     if occurrences(line, TEST_DEFINITIONS) + occurrences(line, SKIP_MARKERS) == 0 {
         return None;
     }
-    let start = line.find(['\'', '"', '`'])?;
     let sentence = line[start + 1..].split(&line[start..=start]).next()?;
     Some(last_words(&identifiers(sentence), TITLE_WORDS))
 }
@@ -150,7 +150,7 @@ fn renames_out_of_reach(run: &Invocation) -> bool {
 
 /// Outside comments. A marker may need the line break before or after it.
 fn occurrences(text: &str, markers: &Lexicon) -> usize {
-    let text = format!("\n{text}\n");
+    let text = ["\n", text, "\n"].concat();
     let is_live = |&at: &usize| {
         let line = text[text[..=at].rfind('\n').map_or(0, |start| start + 1)..]
             .trim_start_matches([' ', '\t']);

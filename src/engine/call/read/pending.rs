@@ -1,22 +1,22 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use crate::engine::text::{find_all, listed, prefix, suffix};
+use crate::engine::text::{Lexicon, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
 pub const STATUS_BYTES: usize = 400;
 /// Words with which a status says that its subject has not finished.
-const PENDING_WORDS: &[&str] = &[
+const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
     "pending", "queued", "running", "in_progress", "in progress", "inprogress", "waiting",
     "building", "deploying", "provisioning", "starting", "containercreating", "processing",
     "terminating", "crashloopbackoff", "imagepullbackoff",
-];
+]);
 
 pub fn is_pending(output: &str) -> bool {
     let start = prefix(output, STATUS_BYTES);
     [start, suffix(&output[start.len()..], STATUS_BYTES)].into_iter().any(|end| {
         let end = end.to_ascii_lowercase();
         let in_name = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '/';
-        find_all(&end, PENDING_WORDS).any(|(at, _)| !end[..at].ends_with(in_name))
+        PENDING_WORDS.positions_in(&end).any(|at| !end[..at].ends_with(in_name))
     })
 }
 

@@ -28,7 +28,7 @@ struct OpenMessage {
     time: u64,
     usage: Usage,
     /// Each with its call, once the result has come.
-    uses: Vec<(ToolUse, Option<Call>)>,
+    uses: Vec<(ToolUse, Option<Box<Call>>)>,
 }
 
 impl Reader for RowReader {
@@ -201,7 +201,7 @@ impl RowReader {
                 Some(_) => Reported::Structured(structured),
                 None => Reported::Seen(block.content.raw(), Some(failed)),
             };
-            *call = Some(tools::call(used, report));
+            *call = Some(Box::new(tools::call(used, report)));
             if tools::starts_agent(&used.name)
                 && let Some(launch) = tools::launched_agent(&used.input, structured)
             {
@@ -276,7 +276,7 @@ impl RowReader {
 
     fn close(&mut self, out: &mut Recorder, at: usize) {
         let OpenMessage { agent, time, usage, uses } = self.open.remove(at);
-        let calls = uses.into_iter().filter_map(|(_, call)| call).collect();
+        let calls = uses.into_iter().filter_map(|(_, call)| Some(*call?)).collect();
         let stamp = usage.identity;
         let kind = Kind::MessageEnded { calls, usage: Some(usage) };
         out.records.push_back(Record { time, stamp, event: Event::by(agent, kind) });

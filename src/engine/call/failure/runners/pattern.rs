@@ -80,10 +80,10 @@ pub fn first_match<'a>(patterns: &[&str], line: &'a str) -> Option<Match<'a>> {
 
 /// The lines that fit the pattern, of lines that are sorted by their first byte.
 pub fn matching<'a>(pattern: &str, lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let (lowest, highest) = match pattern.trim_start_matches("{{").as_bytes() {
-        [] | [b'*', ..] => (0, u8::MAX),
-        [b'{', ..] => (b'0', b'9'),
-        [byte, ..] => (*byte, *byte),
+    let (lowest, highest) = match opening(pattern) {
+        None | Some(b'*') => (0, u8::MAX),
+        Some(b'{') => (b'0', b'9'),
+        Some(byte) => (byte, byte),
     };
     let start = lines.partition_point(|line| line.bytes().next() < Some(lowest));
     let near = lines[start..].iter().take_while(move |line| line.bytes().next() <= Some(highest));
@@ -115,7 +115,11 @@ fn matches<'a>(pattern: &str, line: &'a str) -> Option<Match<'a>> {
 
 /// Whether the lines that the pattern matches all start with the same text.
 pub fn opens_with_text(pattern: &str) -> bool {
-    !pattern.trim_start_matches("{{").starts_with(['*', '{'])
+    !matches!(opening(pattern), Some(b'*' | b'{'))
+}
+
+fn opening(pattern: &str) -> Option<u8> {
+    pattern.strip_prefix("{{").unwrap_or(pattern).bytes().next()
 }
 
 #[cfg(test)]
