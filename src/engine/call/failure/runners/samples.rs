@@ -119,7 +119,9 @@ fn a_failure_is_seen_behind_a_pipe() {
 fn a_row_is_known_by_its_samples() {
     let outputs = folders().into_iter().map(|folder| Sample::load(&folder, "fail").output);
     let outputs: Vec<String> = outputs.map(|output| plain(&output).into_owned()).collect();
-    let lines: Vec<&str> = outputs.iter().flat_map(|it| it.lines()).map(str::trim_ascii).collect();
+    let mut lines: Vec<&str> =
+        outputs.iter().flat_map(|it| it.lines()).map(str::trim_ascii).collect();
+    lines.sort_unstable();
     let unknown = RUNNERS.iter().filter(|runner| !runner.is_known_by(&lines));
     let programs: Vec<_> = unknown.map(|runner| runner.programs.first()).collect();
     // The first has no patterns, and the others have no samples.
