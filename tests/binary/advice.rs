@@ -65,6 +65,12 @@ fn each_shape_of_fix_becomes_its_line_in_any_wording() {
             "Put quotes around a path or pattern that has `*`.",
         ),
         (
+            "npm test -- --bail",
+            "Unknown option `--bail`",
+            &["npm test"],
+            "Leave `--bail` out of `npm test`.",
+        ),
+        (
             "wrap bun run test",
             "error: unrecognized subcommand 'bun'",
             &["bun run test"],

@@ -80,6 +80,14 @@ fn the_call_is_the_command_that_the_error_is_about() {
 }
 
 #[test]
+fn a_cd_is_not_blamed_for_a_command_that_was_cut_off_a_long_line() {
+    let line =
+        format!("cd /app && cat > /tmp/a.js <<E\n{}\nE\nnode /tmp/a.js", "f();\n".repeat(900));
+    let found = recurring(&vec![json!([fails(&line, "Error: Cannot find module 'react'")]); 3]);
+    assert!(found.iter().all(|failure| failure["call"] != "cd /app"), "{found:?}");
+}
+
+#[test]
 fn what_worked_is_null_unless_the_sessions_agree() {
     let ways = ["--name-only", "--patch", "--web"];
     let each_its_own = ways.map(|way| json!([stat(1), works(&format!("gh pr diff 1 {way}"))]));

@@ -27,22 +27,18 @@ pub struct Chart {
     pub top: String,
     pub middle: String,
     /// Each with its place along the axis, in percent.
-    pub dates: Vec<(String, String)>,
+    pub dates: Vec<(String, f64)>,
     pub periods: usize,
-    pub bar_width: String,
+    pub bar_width: f64,
     pub bars: Vec<Bar>,
 }
 
 pub struct Bar {
-    pub x: String,
-    pub whole: Segment,
-    pub marked: Option<Segment>,
+    pub index: usize,
+    /// The heights of the whole bar and of its marked part.
+    pub whole: f64,
+    pub marked: f64,
     pub title: String,
-}
-
-pub struct Segment {
-    pub y: String,
-    pub height: String,
 }
 
 /// One thing to chart.
@@ -145,41 +141,31 @@ impl Chart {
     fn of(measure: &Measure, Periods { unit, totals }: &Periods) -> Self {
         let highest = totals.iter().map(|(_, sum)| (measure.values)(sum).0).max().unwrap_or(0);
         let top = round_up(highest);
-        let width = BAR_SHARE * (totals.len() as f64 / WIDEST_AT_BARS).min(1.0);
+        let height = |value: u64| match value {
+            0 => 0.0,
+            _ => (HEIGHT * value as f64 / top as f64).max(LEAST_HEIGHT),
+        };
         let bar = |(index, (name, sum)): (usize, &(String, DayTotals))| {
             let (whole, marked) = (measure.values)(sum);
-            Some(Bar {
-                x: format!("{:.3}", index as f64 + (1.0 - width) / 2.0),
-                whole: Segment::of(whole, top)?,
-                marked: Segment::of(marked, top),
-                title: format!("{name}: {}", (measure.describe)(sum)),
-            })
+            let title = format!("{name}: {}", (measure.describe)(sum));
+            Bar { index, whole: height(whole), marked: height(marked), title }
         };
+        // Each date stands in the middle of a whole stride, so that none sticks out at the ends.
         let stride = totals.len().div_ceil(MAX_DATES);
+        let dated = ((stride - 1) / 2..totals.len() - stride / 2).step_by(stride);
         let date = |index: usize| {
-            let place = 100.0 * (index as f64 + 0.5) / totals.len() as f64;
-            (totals[index].0.clone(), format!("{place:.1}"))
+            (totals[index].0.clone(), 100.0 * (index as f64 + 0.5) / totals.len() as f64)
         };
         Self {
             title: format!("{} by {unit}", measure.title),
             legend: measure.legend,
             top: (measure.tick)(top),
             middle: (measure.tick)(top / 2),
-            dates: ((stride - 1) / 2..totals.len()).step_by(stride).map(date).collect(),
+            dates: dated.map(date).collect(),
             periods: totals.len(),
-            bar_width: format!("{width:.3}"),
-            bars: totals.iter().enumerate().filter_map(bar).collect(),
+            bar_width: BAR_SHARE * (totals.len() as f64 / WIDEST_AT_BARS).min(1.0),
+            bars: totals.iter().enumerate().map(bar).filter(|bar| bar.whole > 0.0).collect(),
         }
-    }
-}
-
-impl Segment {
-    fn of(value: u64, top: u64) -> Option<Self> {
-        if value == 0 {
-            return None;
-        }
-        let height = (HEIGHT * value as f64 / top as f64).max(LEAST_HEIGHT);
-        Some(Self { y: format!("{:.1}", HEIGHT - height), height: format!("{height:.1}") })
     }
 }
 

@@ -7,7 +7,6 @@ use askama::Template;
 use super::chart::Periods;
 use super::wording::{self, counted};
 use crate::engine::text::file_name;
-use crate::engine::units::show_count;
 use crate::engine::{Ending, Mark};
 use crate::replay::{Found, Step};
 use crate::views::report::recurring::Recurring;
@@ -24,16 +23,9 @@ struct Page<'a> {
     by_file: bool,
     subject: String,
     made_at: String,
-    figures: Vec<Figure>,
     periods: Option<Periods>,
     run_groups: Vec<RunGroup<'a>>,
     failures: Vec<&'a Recurring>,
-}
-
-struct Figure {
-    value: String,
-    name: &'static str,
-    note: String,
 }
 
 pub fn render(report: &Report, by_file: bool, now: u64) -> askama::Result<String> {
@@ -48,7 +40,6 @@ pub fn render(report: &Report, by_file: bool, now: u64) -> askama::Result<String
         by_file,
         subject,
         made_at: wording::time(now),
-        figures: figures(report),
         periods: Periods::of(report),
         run_groups: RunGroup::all(&report.runs),
         failures: shown_failures(report),
@@ -66,26 +57,10 @@ fn shown_failures(report: &Report) -> Vec<&Recurring> {
     (0..all.len()).filter(is_shown).map(|index| &all[index]).collect()
 }
 
-fn meaning(outcome: RunOutcome) -> &'static str {
-    match outcome {
-        RunOutcome::NoChange => "it changed no file",
-        RunOutcome::Uncommitted => "it left changes that are in no commit",
-        RunOutcome::Committed => "it committed its changes",
-        RunOutcome::CutOff => "the transcript ends before the agent's answer",
-        RunOutcome::Failing => "it ended on a failed check or call",
-        RunOutcome::ApiError => "the model's API ended it",
-        RunOutcome::Looped => "it did not recover from a loop",
-        RunOutcome::Running => "it may still be at work",
-        RunOutcome::OverBudget => "it spent a budget",
-        RunOutcome::Parked => "the hook paused the session",
-        RunOutcome::Stalled => "it made no progress for too long",
-        RunOutcome::Refused => "it was not started",
-    }
-}
-
-/// The outcomes that the runs on the page have, the worst first.
-fn outcomes(report: &Report) -> impl Iterator<Item = RunOutcome> {
-    BTreeSet::from_iter(report.runs.iter().map(|run| run.outcome)).into_iter().rev()
+/// The outcomes that the runs on the page have, the worst first, each with its meaning.
+fn outcomes(report: &Report) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let all: BTreeSet<RunOutcome> = report.runs.iter().map(|run| run.outcome).collect();
+    all.into_iter().rev().map(RunOutcome::name_and_meaning)
 }
 
 /// The endings that the loops on the page have, each with its meaning.
@@ -104,29 +79,6 @@ fn endings(report: &Report) -> Vec<(&'static str, &'static str)> {
     let occurs = |ending| report.loops.iter().any(|past| past.entry.ended == ending);
     let used = meanings.into_iter().filter(|(ending, _)| occurs(*ending));
     used.map(|(ending, meaning)| (ending.name(), meaning)).collect()
-}
-
-fn figures(report: &Report) -> Vec<Figure> {
-    let totals = &report.totals;
-    let calls = counted(totals.effort.calls, "call");
-    let figure = |value, name, note| Figure { value, name, note };
-    let mut figures = vec![
-        figure(wording::number(totals.sessions), "Sessions", calls),
-        figure(wording::percent(totals.failed_share()), "Failed", counted(totals.failed, "call")),
-    ];
-    if totals.effort.tokens > 0 {
-        let tokens = format!("{} tokens", show_count(totals.effort.tokens));
-        figures.push(figure(wording::dollars(totals.effort), "Estimated cost", tokens));
-    }
-    figures.extend([
-        figure(
-            wording::cost(totals.in_recurring),
-            "In recurring failures",
-            counted(report.recurring.len(), "failure"),
-        ),
-        figure(wording::cost(totals.in_loops), "In loops", counted(totals.loops, "loop")),
-    ]);
-    figures
 }
 
 /// A loop's calls in order, each with what marks it: `began`, `alarm`, `ended it` or nothing.

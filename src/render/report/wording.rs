@@ -1,7 +1,7 @@
 //! The phrases that the report's screen, page and JSON share.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::engine::Scope;
@@ -76,7 +76,11 @@ pub fn effort(effort: Effort) -> String {
     if effort.tokens == 0 {
         return calls;
     }
-    format!("{calls}, {} tokens, {}", show_count(effort.tokens), dollars(effort))
+    format!("{calls}, {}, {}", tokens(effort), dollars(effort))
+}
+
+pub fn tokens(effort: Effort) -> String {
+    format!("{} tokens", show_count(effort.tokens))
 }
 
 /// No figure is made up for a model without a price.
@@ -91,8 +95,9 @@ pub fn dollars(effort: Effort) -> String {
 /// Dollars, or else tokens, or else calls.
 pub fn cost(effort: Effort) -> String {
     match effort.tokens {
+        0 if effort.calls == 0 => "nothing".to_owned(),
         0 => counted(effort.calls, "call"),
-        tokens if tokens == effort.unpriced_tokens => format!("{} tokens", show_count(tokens)),
+        all if all == effort.unpriced_tokens => tokens(effort),
         _ => dollars(effort),
     }
 }
@@ -133,11 +138,9 @@ pub fn project(project: &str, report: &Report) -> String {
 
 /// The files from which the sessions' agents read their instructions.
 pub fn instruction_files(report: &Report) -> String {
-    let mut files: Vec<&str> =
-        report.totals.hosts.iter().map(|id| host::stored(id).product().instructions_file).collect();
-    files.sort_unstable();
-    files.dedup();
-    files.join(" or ")
+    let products = report.totals.hosts.iter().map(|id| host::stored(id).product());
+    let files: BTreeSet<&str> = products.map(|product| product.instructions_file).collect();
+    Vec::from_iter(files).join(" or ")
 }
 
 pub fn line_to_paste(failure: &Recurring) -> Option<String> {

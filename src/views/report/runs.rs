@@ -24,22 +24,17 @@ const ALIVE_SECONDS: u64 = 15 * 60;
 pub enum RunOutcome {
     #[default]
     NoChange,
-    /// It changed files after its last commit, if it made one.
     Uncommitted,
     Committed,
-    /// The transcript ends before the agent's answer.
     CutOff,
     /// A check has failed since the last edit and not passed again, or else the last call failed.
     Failing,
-    /// The model's API ended it, as at a usage limit.
     ApiError,
-    /// It had a loop from which it did not recover.
     Looped,
     Running,
     OverBudget,
     Parked,
     Stalled,
-    /// It was not started.
     Refused,
 }
 
@@ -95,19 +90,23 @@ pub struct PastRuns(VecDeque<PastRun>);
 
 impl RunOutcome {
     pub fn name(self) -> &'static str {
+        self.name_and_meaning().0
+    }
+
+    pub fn name_and_meaning(self) -> (&'static str, &'static str) {
         match self {
-            Self::NoChange => "no-change",
-            Self::Uncommitted => "uncommitted",
-            Self::Committed => "committed",
-            Self::CutOff => "cut-off",
-            Self::Failing => "failing",
-            Self::ApiError => "api-error",
-            Self::Refused => "refused",
-            Self::Looped => "looped",
-            Self::Running => "running",
-            Self::OverBudget => "over-budget",
-            Self::Parked => "parked",
-            Self::Stalled => "stalled",
+            Self::NoChange => ("no-change", "it changed no file"),
+            Self::Uncommitted => ("uncommitted", "it left changes that are in no commit"),
+            Self::Committed => ("committed", "it committed its changes"),
+            Self::CutOff => ("cut-off", "the transcript ends before the agent's answer"),
+            Self::Failing => ("failing", "it ended on a failed check or call"),
+            Self::ApiError => ("api-error", "the model's API ended it"),
+            Self::Looped => ("looped", "it did not recover from a loop"),
+            Self::Running => ("running", "it may still be at work"),
+            Self::OverBudget => ("over-budget", "it spent a budget"),
+            Self::Parked => ("parked", "the hook paused the session"),
+            Self::Stalled => ("stalled", "it was silent for too long"),
+            Self::Refused => ("refused", "it was not started"),
         }
     }
 

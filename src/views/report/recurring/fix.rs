@@ -136,8 +136,12 @@ impl Fix {
         let at = before.iter().zip(after).take_while(|(a, b)| a == b).count();
         let ends = before[at..].iter().rev().zip(after[at..].iter().rev());
         let kept_after = ends.take_while(|(a, b)| a == b).count();
-        let old = &before[at..before.len() - kept_after];
         let new = &after[at..after.len() - kept_after];
+        // In `npm test -- --bail`, the `--` only passes the flag on.
+        let (at, old) = match &before[at..before.len() - kept_after] {
+            [dashes, flags @ ..] if dashes == "--" && new.is_empty() => (at + 1, flags),
+            old => (at, old),
+        };
         let is_small = (1..=MAX_CHANGED_WORDS).contains(&old.len().max(new.len()));
         if !is_small || old.iter().chain(new).any(|word| word == GAP) {
             return None;

@@ -125,6 +125,10 @@ impl Occurrence {
         let failure = call.failure()?;
         let error = failure.error.to_string();
         let command = Command::blamed(commands, &error)?.clone();
+        // The end of a long line is not kept, and with it may go the command that failed.
+        if !command.does_work() && commands.len() < call.commands.unredacted().len() {
+            return None;
+        }
         let failure = FailedCall { kind: kind::of(failure, &command), error, command };
         Some(Self {
             interest: Interest::of(call, commands, &failure)?,
