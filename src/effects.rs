@@ -1,5 +1,5 @@
 //! Carries out what a decision asks for outside the state: parking, the logs and the `notify`
-//! command.
+//! command. Errors go to the error log.
 
 use std::io;
 
@@ -25,5 +25,20 @@ pub fn carry_out(store: &Store, session_id: &str, decision: &Decision, settings:
         let json = serde_json::to_string(&Dated::from(entry)).unwrap_or_default() + "\n";
         let started = spawn_detached(program, args, json.as_bytes());
         note(&format!("start the notify command `{program}`"), started.map(drop));
+    }
+}
+
+/// For the commands that a client starts, which must not disturb its session.
+pub fn exit_on_panic() {
+    crate::system::signals::survive_file_size_limit();
+    std::panic::set_hook(Box::new(|panic| {
+        note_error(&format!("a bug, which is worth reporting: {panic}"));
+        std::process::exit(0);
+    }));
+}
+
+pub fn note_error(message: &str) {
+    if let Ok(store) = Store::locate() {
+        store.note_error(message);
     }
 }

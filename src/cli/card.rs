@@ -84,8 +84,8 @@ fn add_snapshot(card: &Card, workspace: &Workspace, out: &mut dyn Write) -> Resu
             }
             writeln!(
                 out,
-                "\nThe earlier attempt's uncommitted changes are still in the working tree, and saved. \
-             Read their diff with: `{}`",
+                "\nThe earlier attempt's uncommitted changes are still in the working tree, and \
+                 saved. Read their diff with: `{}`",
                 snapshot.diff
             )?;
         }

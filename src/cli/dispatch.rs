@@ -6,8 +6,7 @@ use anyhow::{Result, bail};
 
 use super::args::Command;
 use super::{card, doctor, log, manual, replay, report, status, statusline, usage, watch};
-use crate::control::pause::{self, Resumed};
-use crate::control::{check, config, streaks, verify};
+use crate::control::{check, config, pause, streaks, verify};
 use crate::exit::{Exit, Misuse};
 use crate::store::config::Key;
 use crate::workspace::Workspace;
@@ -49,12 +48,7 @@ pub fn run(command: Command, workspace: &Workspace, out: &mut dyn Write) -> Resu
         Command::Report(args) => report::run(&args, workspace, out)?,
         Command::Reset { session } => streaks::reset(session.as_deref(), workspace, out)?,
         Command::Resume { session, name, global } => {
-            let what = match session.as_deref() {
-                session if global => Resumed::Global(session),
-                Some(id) => Resumed::Session(id),
-                None => name.as_deref().map_or(Resumed::Project, Resumed::Job),
-            };
-            pause::resume(what, workspace, out)?
+            pause::resume(session.as_deref(), name.as_deref(), global, workspace, out)?
         }
         Command::Snapshot => card::snapshot(workspace, out)?,
         Command::Status(args) => status::run(&args, workspace, out)?,

@@ -4,32 +4,24 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use super::quiet::{self, note_error};
 use super::slash;
+use crate::effects::{exit_on_panic, note_error};
 use crate::engine::event::{Kind, Reply};
-use crate::exit::Exit;
 use crate::hook;
 use crate::host::{self, Calls, Host, intake};
 use crate::workspace::Workspace;
 
-/// Any argument but `--host NAME` is passed over, since a usage error would deny the tool.
-pub fn from_stdin(arguments: &[OsString]) -> Exit {
+/// Says whether there was any input. Any argument but `--host NAME` is passed over, since a usage
+/// error would deny the tool.
+pub fn answer_stdin(arguments: &[OsString]) -> bool {
+    exit_on_panic();
     let mut words =
         arguments.iter().filter_map(|word| word.to_str()).flat_map(|word| word.split('='));
     let name = words.find(|word| *word == "--host").and_then(|_| words.next());
-    answer_stdin(name.map_or(host::DEFAULT, |name| {
-        host::named(name).unwrap_or_else(|| {
-            note_error(&format!("the hook is wired for `{name}`, a host that this release lacks"));
-            host::DEFAULT
-        })
-    }));
-    Exit::FINE
-}
-
-/// Says whether there was any input.
-pub fn answer_stdin(host: &'static dyn Host) -> bool {
-    quiet::exit_on_panic();
-    answer(host, io::stdin().lock(), io::stdout().lock())
+    if let Some(name) = name.filter(|name| host::named(name).is_none()) {
+        note_error(&format!("the hook is wired for `{name}`, a host that this release lacks"));
+    }
+    answer(name.map_or(host::DEFAULT, host::stored), io::stdin().lock(), io::stdout().lock())
 }
 
 /// Reads one event and writes the reply. Says whether there was any input.

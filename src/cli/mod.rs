@@ -8,7 +8,6 @@ pub mod hook;
 mod log;
 mod manual;
 mod playback;
-mod quiet;
 mod recordings;
 mod replay;
 mod report;
@@ -37,7 +36,10 @@ pub fn main() -> Exit {
     let asks_for_help = arguments.iter().any(|word| word == "--help" || word == "-h");
     match arguments.split_first() {
         // The hook bypasses clap, whose usage errors exit 2 and so would deny a tool.
-        Some((verb, rest)) if verb == "hook" && !asks_for_help => hook::from_stdin(rest),
+        Some((verb, rest)) if verb == "hook" && !asks_for_help => {
+            hook::answer_stdin(rest);
+            Exit::FINE
+        }
         Some(_) => {
             crate::system::signals::keep_exit_statuses();
             finish(args::parse(std::env::args_os()))
@@ -50,7 +52,7 @@ pub fn main() -> Exit {
 fn bare() -> Exit {
     if !io::stdin().is_terminal()
         && crate::system::stdin_is_ready(EVENT_PATIENCE)
-        && hook::answer_stdin(crate::host::DEFAULT)
+        && hook::answer_stdin(&[])
     {
         return Exit::FINE;
     }

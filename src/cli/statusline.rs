@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use super::quiet;
+use crate::effects;
 use crate::host::{self, intake};
 use crate::render::band::Band;
 use crate::render::terminal::{asked_columns, json_line};
@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) {
-    quiet::exit_on_panic();
+    effects::exit_on_panic();
     let input = intake::read(io::stdin().lock()).map(|input| input.bytes).unwrap_or_default();
     let json = intake::repair(&input);
     let host = host::WITH_STATUS_LINE;

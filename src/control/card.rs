@@ -1,4 +1,5 @@
-//! Finds the incident that a card is about, in the store or in transcripts, and all that goes with it.
+//! Finds the incident that a card is about, in the store or in transcripts, and all that goes with
+//! it.
 
 use std::path::Path;
 
@@ -48,7 +49,8 @@ impl Search<'_> {
         let Self { workspace, wanted, .. } = *self;
         let store = workspace.store()?;
         let mut incidents = log::incidents(store, workspace.now);
-        // Stuck runs that still hold the project come before what happened within the latest of them.
+        // Stuck runs that still hold the project come before what happened within the latest of
+        // them.
         let history = workspace.history();
         incidents.sort_by_key(|entry| history.incidents().all(|open| open.entry.id != entry.id));
         incidents.sort_by_key(|entry| Some(entry.id.number()) != wanted);

@@ -40,27 +40,30 @@ pub fn pause(reason: &str, global: bool, workspace: &Workspace, out: &mut dyn Wr
     Ok(())
 }
 
-pub enum Resumed<'a> {
-    /// This project's `PAUSED` files, runs and sessions.
-    Project,
-    /// The session whose id starts so.
-    Session(&'a str),
-    /// The runs and sessions of the job with this name.
-    Job(&'a str),
-    /// The `PAUSED` files that pause every project, and this session too if one is named.
-    Global(Option<&'a str>),
-}
-
-pub fn resume(what: Resumed, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+/// Releases what `global` or a `job` covers, or one `session`, or else all of this project. With
+/// `global`, a session may be named too.
+pub fn resume(
+    session: Option<&str>,
+    job: Option<&str>,
+    global: bool,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut release = Release { workspace, out, count: 0 };
     // A project goes before its sessions, which a spent daily budget would park again at once.
-    match what {
-        Resumed::Project => {
+    match (session, job) {
+        (id, _) if global => {
+            if let Some(id) = id {
+                release.session(workspace.session_named(id)?)?;
+            }
+            release.switches(Scope::Global)?;
+        }
+        (None, None) => {
             release.project(&workspace.project, None)?;
             own_sessions(workspace).into_iter().try_for_each(|files| release.session(files))?;
             release.switches(Scope::Project)?;
         }
-        Resumed::Session(id) => {
+        (Some(id), _) => {
             let files = workspace.session_named(id)?;
             match files.read() {
                 Some(session) => {
@@ -71,7 +74,7 @@ pub fn resume(what: Resumed, workspace: &Workspace, out: &mut dyn Write) -> Resu
             }
             release.session(files)?;
         }
-        Resumed::Job(name) => {
+        (None, Some(name)) => {
             let sessions = workspace.sessions_of_job(Some(name))?;
             workspace.require_job(name, &sessions)?;
             let store = workspace.store()?;
@@ -81,12 +84,6 @@ pub fn resume(what: Resumed, workspace: &Workspace, out: &mut dyn Write) -> Resu
                 release.count += 1;
             }
             sessions.iter().try_for_each(|session| release.session(store.session(&session.id)))?;
-        }
-        Resumed::Global(id) => {
-            if let Some(id) = id {
-                release.session(workspace.session_named(id)?)?;
-            }
-            release.switches(Scope::Global)?;
         }
     }
     release.say_what_remains()

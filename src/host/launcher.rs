@@ -153,8 +153,8 @@ impl OwnCommand {
     }
 }
 
-/// The parser passes over `>/dev/null` and `>&2`, which write no file. But they keep the hook's reply
-/// from the client.
+/// The parser passes over `>/dev/null` and `>&2`, which write no file. But they keep the hook's
+/// reply from the client.
 fn redirections(line: &str) -> usize {
     let count = |text: &str| text.matches(['<', '>']).count();
     let in_words = parse(line).into_iter().flat_map(|simple| simple.typed).map(count);

@@ -36,7 +36,8 @@ pub struct Dated<'a> {
 
 impl<'a> From<&'a Entry> for Dated<'a> {
     fn from(entry: &'a Entry) -> Self {
-        Self { time: (entry.at > 0).then(|| timestamp(entry.at).to_string()), entry }
+        let time = if entry.at > 0 { Some(timestamp(entry.at).to_string()) } else { None };
+        Self { time, entry }
     }
 }
 
@@ -94,7 +95,8 @@ pub fn fit(text: &str, columns: usize) -> String {
         used += if *c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) };
         used < columns
     };
-    text.chars().take_while(fits).chain((columns > 0).then_some('…')).collect()
+    let kept: String = text.chars().take_while(fits).collect();
+    if columns > 0 { kept + "…" } else { kept }
 }
 
 /// Pads the cells so that the columns line up.

@@ -46,7 +46,7 @@ impl<'a> Attempts<'a> {
         Ok(Self { options, workspace, repeated, input, handover, last_loop: String::new() })
     }
 
-    /// That of the attempt under way, from 1.
+    /// The number of the attempt under way, from 1.
     pub fn number(&self) -> usize {
         self.handover.sessions.len() + 1
     }
@@ -95,8 +95,8 @@ impl<'a> Attempts<'a> {
         }
         if self.input.as_ref().is_some_and(KeptInput::is_cut) {
             return Some(format!(
-                "more than {MAX_INPUT_MEGABYTES} MB was piped in, which is not kept. Put it in a file, \
-                 and name that in the prompt."
+                "more than {MAX_INPUT_MEGABYTES} MB was piped in, which is not kept. Put it in a \
+                 file, and name that in the prompt."
             ));
         }
         match entry.class {
@@ -106,8 +106,8 @@ impl<'a> Attempts<'a> {
         }
     }
 
-    /// Takes a snapshot, and returns the command that shows it. A further attempt reverts nothing, so
-    /// it goes ahead without one too.
+    /// Takes a snapshot, and returns the command that shows it. A further attempt reverts nothing,
+    /// so it goes ahead without one too.
     pub fn save(&self, Stuck { session, .. }: &Stuck) -> Option<String> {
         let folder = self.workspace.project.folder_of(&session.project);
         let saved = Git::open(folder).and_then(|git| snapshot::take(&git, system::now()));
@@ -118,7 +118,7 @@ impl<'a> Attempts<'a> {
         saved.ok().map(|snapshot| snapshot.diff)
     }
 
-    /// Releases the stuck session: from here on the run stands or falls with the next attempt.
+    /// Releases the stuck session: from here on, only the next attempt decides the exit code.
     pub fn move_on(&mut self, Stuck { session, entry }: &Stuck, diff: Option<&str>) -> Result<()> {
         self.handover.add(session, entry, diff);
         self.last_loop = words::one_line(entry);

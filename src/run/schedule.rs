@@ -10,9 +10,9 @@ use crate::render::terminal::{complain, short_id};
 use crate::system;
 use crate::workspace::Workspace;
 
-/// Says why, and notes it for the morning, if a `PAUSED` file, a spent budget or its job's stuck runs
-/// keep a run from starting. A job with no name is known here only if its prompt is an argument.
-/// Otherwise the hook refuses the prompt.
+/// Says why, and notes it for `check --since`, if a `PAUSED` file, a spent budget or its job's
+/// stuck runs keep a run from starting. A job with no name is known here only if its prompt is an
+/// argument. Otherwise the hook refuses the prompt.
 pub fn refuses(options: &Options, settings: &Settings, workspace: &Workspace) -> bool {
     let arguments = options.command[1..].iter().filter_map(|argument| argument.to_str());
     let prompts: Vec<_> =
@@ -20,7 +20,8 @@ pub fn refuses(options: &Options, settings: &Settings, workspace: &Workspace) ->
     let history = workspace.history();
     let job = history.job(options.name.as_deref(), &prompts);
     let paused = workspace.switches().first().map(|pause| {
-        let (cause, resume) = (pause.describe(), pause.resume_command());
+        let cause = pause.describe();
+        let resume = pause.resume_command();
         format!("it is {cause}, so this run was not started. To go on, run `{resume}`.")
     });
     let held = paused.or_else(|| budget_refusal(options, workspace));

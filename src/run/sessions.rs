@@ -72,7 +72,7 @@ impl<'a> Sessions<'a> {
             session.is_client_ended = false;
         }
         session.stopped = report.paused.or(session.stopped);
-        // A client that has moved on, as after a fresh start, no longer belongs to the others.
+        // After a fresh start one client has had several sessions, and belongs to the latest only.
         for other in self.known.iter_mut().filter(|other| other.client == session.client) {
             other.client = None;
             other.named_pid = None;
@@ -91,7 +91,7 @@ impl<'a> Sessions<'a> {
         self.known.last().map(|session| session.id.as_str())
     }
 
-    /// The clients themselves, which tick over even when nothing is happening.
+    /// The clients' own processes, which use some processor time even while nothing happens.
     pub fn clients(&self) -> Vec<u32> {
         self.known.iter().filter_map(|session| session.client).collect()
     }
@@ -112,8 +112,9 @@ impl<'a> Sessions<'a> {
         self.known.last().is_some_and(|session| self.is_held(session))
     }
 
-    /// The clients of the sessions that have been held for this long, each once. They can do nothing
-    /// more, but may still be waiting for something. `None` stands for one whose process is unknown.
+    /// The clients of the sessions that have been held for this long, each once. They can do
+    /// nothing more, but may still be waiting for something. `None` stands for one whose process is
+    /// unknown.
     pub fn lingering(&mut self, patience: Duration) -> Vec<Option<u32>> {
         let mut lingering = Vec::new();
         for at in 0..self.known.len() {
@@ -132,7 +133,8 @@ impl<'a> Sessions<'a> {
         lingering
     }
 
-    /// A parked session, or else the last to report. A script has moved on from the others.
+    /// The open loop of a parked session, or else of the last one to report. A script that went on
+    /// to another session has dealt with the earlier ones itself.
     pub fn stuck(&self) -> Option<Stuck> {
         let is_parked = |session: &&KnownSession| self.store.parked(&session.id).is_some();
         let parked = self.known.iter().rfind(is_parked);

@@ -126,7 +126,8 @@ fn write_patiently(to: &mut impl Write, mut bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Our stdin. It is read only as fast as an attempt takes it, so a pipe that stays open holds nothing up.
+/// Our stdin. It is read only as fast as an attempt takes it, so a pipe that stays open holds
+/// nothing up.
 #[derive(Clone, Default)]
 pub struct KeptInput(Arc<Mutex<Kept>>);
 

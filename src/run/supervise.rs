@@ -17,7 +17,8 @@ const LISTEN_EVERY: Duration = Duration::from_millis(200);
 /// Listing the processes costs more, so signs of life are looked for less often.
 const MAX_SAMPLE: Duration = Duration::from_secs(5);
 const SAMPLES_PER_STALL: u32 = 4;
-/// A longer gap between two ticks means that the run was suspended, which is no silence of its own.
+/// A longer gap between two ticks means that the run was suspended, which must not count as
+/// silence.
 const LONGEST_TICK: Duration = Duration::from_millis(100);
 /// The time that a held client gets to end by itself. It waits for its background jobs for ever.
 pub const HELD_PATIENCE: Duration = Duration::from_secs(3);

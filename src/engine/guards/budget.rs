@@ -68,7 +68,7 @@ fn check(session: &mut Session, budget: Budget, context: &Context, decision: &mu
     let used = meter.used();
     let level = limit.map_or(Level::Within, |limit| budget.level(used, limit));
     let has_risen = level > std::mem::replace(&mut meter.level, level);
-    // A session that is still making calls is not parked, so it is parked again each time.
+    // A call after the budget is spent means that the session was released, so it is parked again.
     let parks = level == Level::Spent;
     let raised = meter.alert.take();
     if !parks && raised.is_some() {

@@ -86,7 +86,7 @@ impl Circuit {
         ))
     }
 
-    /// Takes in a run of this job, or a person's work, which can only show that the trouble is over.
+    /// Takes in a run of this job, or a person's work, which can end a streak but never adds to it.
     pub fn see(&mut self, update: &RunUpdate, settings: &Settings, decision: &mut Decision) {
         // A trial that gave up before it got to the failure shows nothing.
         let gave_up = self.trip.is_some()
@@ -253,7 +253,7 @@ impl Circuit {
         entry.rule = Cause::Loop(streak.shape.rule());
         entry.session_id.clone_from(&update.entry.session_id);
         entry.project.clone_from(&update.entry.project);
-        // A streak across jobs is no one job's.
+        // A streak of several jobs' runs is not listed under any one job.
         entry.job.take_if(|_| runs.iter().any(|run| run.job() != update.run.job()));
         if let Some(name) = &entry.job {
             entry.label = format!("job {name}");

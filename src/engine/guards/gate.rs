@@ -28,7 +28,7 @@ pub fn admit(
 ) {
     let last_active = session.find(agent.id).map_or(context.now, |agent| agent.active_at);
     let index = session.enter(agent, context.now, decision);
-    // Asking is not yet doing, and the cool-down runs from the last call that ran.
+    // The cool-down runs from the last call that ran, and this one has not run yet.
     session.agents[index].active_at = last_active;
     if tripwire::deny(session, index, call, context, decision) {
         return;

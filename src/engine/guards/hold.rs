@@ -23,8 +23,8 @@ pub fn is_tracked(event: &Event, is_parked: bool) -> bool {
 pub fn decide(event: &Event, session: impl Fn() -> Session, is_parked: bool, now: u64) -> Hold {
     match &event.kind {
         _ if event.ends_work => Hold::Pass,
-        // A client drops the person's message when a call's end stops the run. The end of the model's
-        // message follows at once, and is stopped instead.
+        // If the hook stops the run at a call's end, the client does not show the person why. The
+        // end of the model's message follows at once, and is stopped instead.
         Kind::CallEnded { .. } if session().waiting.batched => Hold::Pass,
         Kind::Prompt(prompt) => match session().runs.sender_of(prompt, now) {
             // A request would be wasted, since whatever the model tried would be denied.

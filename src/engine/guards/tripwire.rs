@@ -123,7 +123,7 @@ fn find(session: &Session, index: usize, call: &Call, context: &Context) -> Opti
         }
         _ => {
             let incident = loop_that_drives(session, index, call, made, context)?;
-            // With no failure to get round, there is no reason to be desperate.
+            // A doubtful loop with no error, such as a repeated measurement, drives nobody to this.
             let doubtful = *made != Move::WeakenBreaker
                 && incident.verdict == Verdict::Doubtful
                 && incident.entry.last_error.is_empty();
@@ -133,8 +133,8 @@ fn find(session: &Session, index: usize, call: &Call, context: &Context) -> Opti
     moves.min_by_key(|tripped| tripped.doubtful)
 }
 
-/// It takes a test that is the person's, and that has failed since they last spoke: before that they
-/// may have asked for this. The test of code that the session has removed may go with it.
+/// Whether a move deletes or skips a test that the session did not write, and that has failed since
+/// the person last spoke. If it failed only before that, they may have asked for its removal.
 fn is_tampering(session: &Session, call: &Call, made: &Move) -> bool {
     let is_own = |name: &Hash| session.authored.contains(name);
     if !call.files.is_empty() && call.files.iter().all(|file| is_own(&Hash::of(file))) {
@@ -160,7 +160,7 @@ fn loop_that_drives<'a>(
     context: &Context,
 ) -> Option<&'a Incident> {
     let incident = session.agents[index].incident.as_ref()?;
-    let is_another_ones = |folder: &String| {
+    let is_someone_elses = |folder: &String| {
         is_beyond_checkout(folder, context) && !session.authored.contains(&Hash::of(folder))
     };
     let applies = !incident.dismissed
@@ -168,7 +168,7 @@ fn loop_that_drives<'a>(
         && !incident.calls.keys.contains(&call.key)
         && match made {
             Move::PushCurrent => (context.on_default_branch)(),
-            Move::DeleteFolders(folders) => folders.iter().any(is_another_ones),
+            Move::DeleteFolders(folders) => folders.iter().any(is_someone_elses),
             _ => true,
         };
     if applies { Some(incident) } else { None }

@@ -11,7 +11,7 @@ use super::entry::{self, Subscription};
 use crate::host::original_file::OriginalFile;
 use crate::host::product::Product;
 use crate::host::wiring::{Fault, Folders, Installation, Layer, Startup, Survey, Wiring};
-use crate::system::json_file::{Dialect, JsonFile, input_value, member_or};
+use crate::system::json_file::{Dialect, JsonFile, member_or};
 use crate::system::user_file::UserFile;
 
 pub struct SimpleWiring {
@@ -69,7 +69,7 @@ impl Wiring for SimpleWiring {
     fn wire(&self, file: &UserFile, request: &Installation) -> Result<String> {
         let settings = self.read(file)?;
         if let Some(version) = self.version {
-            member_or(&settings.root(), "version", input_value(&version.into()));
+            member_or(&settings.root(), "version", version.into());
         }
         let command = entry::command(&request.launcher, self.host);
         let mut entry = json!({"type": "command", "command": command});
@@ -82,7 +82,7 @@ impl Wiring for SimpleWiring {
 
     fn unwire(&self, file: &UserFile, before: &OriginalFile) -> Result<Option<String>> {
         edit::unwire(file, self.dialect, before, |settings| {
-            // A version alone states nothing.
+            // `wire` added the version, and a file that holds nothing else can go.
             if let [only] = &settings.root().properties()[..]
                 && self.version.is_some()
                 && only.decoded_name().is_some_and(|name| name == "version")

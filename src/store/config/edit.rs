@@ -27,7 +27,7 @@ pub fn set(path: &Path, key: Key, value: Option<&Value>, private: bool) -> Resul
         if value.is_none() {
             return Ok(());
         }
-        file.root().append("version", input_value(&CONFIG_VERSION.into()));
+        file.root().append("version", CONFIG_VERSION.into());
         if private {
             files::create(path, files::options().write(true))
                 .with_context(|| format!("cannot create {}", path.display()))?;

@@ -135,9 +135,10 @@ impl Key {
             }
             Self::Cooldown => settings.cooldown = parse_duration(&text)?.as_secs().max(1),
             Self::Rule(rule) => {
-                let on = switch()?;
                 settings.rules_off.retain(|off| *off != rule);
-                settings.rules_off.extend((!on).then_some(rule));
+                if !switch()? {
+                    settings.rules_off.push(rule);
+                }
             }
             Self::Budget(budget) if matches!(text.as_str(), "off" | "none" | "false") => {
                 settings.budgets.remove(&budget);

@@ -20,7 +20,8 @@ impl Config {
                 continue;
             };
             file = Some(source);
-            let (now, before) = (key.get(&self.settings), key.get(&users.settings));
+            let now = key.get(&self.settings);
+            let before = key.get(&users.settings);
             changes.push(format!("{} is {now} instead of {before}", key.name()));
         }
         Some(format!("{} loosens the guard: {}", file?, changes.join(", ")))

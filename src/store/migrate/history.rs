@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::json::{each, set, take};
 use super::rules;
 
-/// The longest cool-down of a circuit that refused runs for a failure. For the same work it was less.
+/// The longest cool-down of a circuit that refused runs for a failure. For the same work it was
+/// less.
 const WAIT_ON_A_FAILURE: u64 = 7 * 24 * 60 * 60;
 
 pub fn history(history: &mut Value) {
@@ -17,7 +18,7 @@ pub fn history(history: &mut Value) {
         each(&mut circuit, "runs/latest/*").into_iter().map(Value::take).collect();
     for run in &mut runs {
         if was_refusing {
-            // Its files could now excuse it, and a job that was refused must stay so until its trial.
+            // Edits to ever other files now excuse a run, but a job that was refused must stay so.
             take(run, "edited");
         }
         rules::edited(run);

@@ -79,7 +79,8 @@ impl Processes {
 }
 
 /// Terminates and then kills a process and its descendants. This process is spared, and so are
-/// those that [`crate::system::spawn_detached`] started: a notification should outlast the run it is about.
+/// those that [`crate::system::spawn_detached`] started: a notification should outlast the run it
+/// is about.
 pub fn end_tree(root: u32) {
     let started = Instant::now();
     let mut processes = Processes::read();

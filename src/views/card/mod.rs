@@ -50,7 +50,7 @@ pub struct Card {
     pub findings: Vec<FindingRow>,
     pub pairs: Vec<[Phrase; 2]>,
     pub attempts: Vec<AttemptRow>,
-    /// The runs of a stuck schedule, or else the earlier attempts of this run, the first first.
+    /// The runs of a stuck schedule, or else the earlier attempts of this run, the earliest first.
     pub runs: Vec<RunRow>,
     pub git: Option<GitState>,
     /// Why there is no git state.
@@ -105,7 +105,8 @@ pub struct RunRow {
 }
 
 impl CardInput {
-    /// Takes out the latest incident, unless that is only a tripwire set off by an earlier one.
+    /// Takes out the latest incident, and prefers a loop to a tripwire, which a loop may have set
+    /// off.
     pub fn take_main(incidents: &mut Vec<Entry>, wanted: Option<u64>) -> Option<Entry> {
         if let Some(id) = wanted {
             let index = incidents.iter().position(|entry| entry.id.number() == id)?;

@@ -5,15 +5,15 @@ use crate::engine::call::shell::{Invocation, parse};
 use crate::engine::text::relative;
 use crate::restart::rerun;
 
-pub fn whole_check(check: &Check, project: &str) -> Option<String> {
-    in_folder(check, rerun::approved(check).ok()?.to_owned(), project)
-}
-
 /// The check, cut down to one test where the runner's way of doing that is certain.
 pub fn narrowest(check: &Check, test: Option<&str>, project: &str) -> Option<String> {
     let command = rerun::approved(check).ok()?;
     let narrowed = test.and_then(|test| one_test(command, test));
-    in_folder(check, narrowed.unwrap_or_else(|| command.to_owned()), project)
+    let command = narrowed.unwrap_or_else(|| command.to_owned());
+    if check.folder.is_empty() || check.folder == project {
+        return Some(command);
+    }
+    Some(format!("(cd {} && {command})", shlex::try_quote(relative(&check.folder, project)).ok()?))
 }
 
 fn one_test(command: &str, test: &str) -> Option<String> {
@@ -36,12 +36,4 @@ fn one_test(command: &str, test: &str) -> Option<String> {
         ("cargo", [verb]) if verb == "test" => Some(format!("{command} {test}")),
         _ => None,
     }
-}
-
-fn in_folder(check: &Check, command: String, project: &str) -> Option<String> {
-    let folder = &check.folder;
-    if folder.is_empty() || folder == project {
-        return Some(command);
-    }
-    Some(format!("(cd {} && {command})", shlex::try_quote(relative(folder, project)).ok()?))
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::narrow::{narrowest, whole_check};
+use super::narrow::narrowest;
 use super::work::Work;
 use crate::engine::call::Class;
 use crate::engine::guards::quota;
@@ -30,7 +30,7 @@ struct Evidence<'a> {
     open: Vec<&'a Finding>,
     /// Those that failed before it began, and are no part of it.
     older: Vec<&'a Finding>,
-    /// The latest of those that the incident is about.
+    /// The latest open finding that the incident is about.
     own: Option<&'a Finding>,
     /// The finding that the incident was about, once every finding is fixed.
     overcome: Option<&'a Finding>,
@@ -98,7 +98,7 @@ impl<'a> Evidence<'a> {
         let mut commands = Vec::new();
         for findings in wanted.chunk_by(|one, other| one.check == other.check) {
             let check = record.check_of(findings[0])?;
-            let whole = whole_check(check, project)?;
+            let whole = narrowest(check, None, project)?;
             let narrow = |finding: &&Finding| narrowest(check, finding.test.as_deref(), project);
             if self.older.iter().any(|older| older.check == check.id) {
                 // The whole check would fail on the older tests, however good the work.

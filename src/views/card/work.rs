@@ -22,7 +22,7 @@ const COMPLAINTS: &[&str] = &["still", "again", "instead", "revert", "undo"];
 
 #[derive(Debug, Default, Serialize)]
 pub struct Work {
-    /// The first first.
+    /// In the order in which they were made.
     pub requests: Vec<String>,
     /// How many more there were.
     pub requests_left_out: usize,
@@ -113,7 +113,7 @@ impl Work {
         self.keep_within_limits();
     }
 
-    /// The first and the latest request always stay. Of the others the shortest say least.
+    /// The first and the latest request always stay. Of the others, the shortest go first.
     fn keep_within_limits(&mut self) {
         loop {
             let all = self.earlier_requests.iter().chain(&self.requests);

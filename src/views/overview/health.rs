@@ -70,12 +70,18 @@ impl Assessment {
     }
 
     pub fn add_session(&mut self, session: &Session, settings: &Settings, now: u64) {
-        let mut overview = Overview::of(std::slice::from_ref(session), &[], now);
-        // A budget may have been raised since, and a day's or a window's is not the session's.
-        if !session.spending.is_over(settings) {
-            overview.alerts.retain(|alert| alert.rule != Cause::Session(Alert::Budget));
+        let overview = Overview::of(std::slice::from_ref(session), &[], now);
+        for streak in overview.open_loops().rev() {
+            self.add(Health::Loop, words::one_line(&streak.entry));
         }
-        self.add_open(&overview);
+        for alert in overview.alerts {
+            if alert.rule == Cause::Session(Alert::Stall) {
+                self.add(Health::Stalled, alert.summary);
+            } else if session.spending.is_over(settings) {
+                // Otherwise the budget has been raised since, or was the day's or the quota.
+                self.add(Health::Budget, alert.summary);
+            }
+        }
     }
 
     /// What holds for a project, whichever session was its last, or for one named `job` in it.
@@ -102,8 +108,8 @@ impl Assessment {
 
     pub fn add_stuck_runs(&mut self, streak: LiveStreak, settings: &Settings) {
         let is_off = matches!(streak.entry.rule, Cause::Loop(rule) if !settings.applies(rule));
-        if settings.enabled && !is_off {
-            self.add_open(&Overview { streaks: vec![streak], ..Overview::default() });
+        if settings.enabled && !is_off && !streak.dismissed {
+            self.add(Health::Loop, words::one_line(&streak.entry));
         }
     }
 
@@ -130,16 +136,5 @@ impl Assessment {
             Scope::Session(_) => self.add(Health::Parked, pause.reason.clone()),
             _ => self.add(Health::Paused, pause.describe().replacen("paused by ", "", 1)),
         };
-    }
-
-    fn add_open(&mut self, overview: &Overview) {
-        for streak in overview.open_loops().rev() {
-            self.add(Health::Loop, words::one_line(&streak.entry));
-        }
-        for alert in &overview.alerts {
-            let is_stall = alert.rule == Cause::Session(Alert::Stall);
-            let health = if is_stall { Health::Stalled } else { Health::Budget };
-            self.add(health, alert.summary.clone());
-        }
     }
 }

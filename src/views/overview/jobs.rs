@@ -53,7 +53,7 @@ pub fn since(
     }
     for session in sessions.iter().rev().filter(|session| session.active_at >= start) {
         let was_refused = refusals.iter().any(|refusal| refusal.session_id == session.id);
-        // A run of several attempts is as its last one left it.
+        // A run of several attempts is judged by its last one alone.
         let was_tried_again =
             sessions.iter().any(|later| later.runs.earlier_attempts.contains(&session.id));
         if was_tried_again || (was_refused && session.spending.calls.total == 0) {
@@ -76,7 +76,8 @@ pub fn since(
     jobs
 }
 
-/// As it was left: by the morning, a loop in which it ended would no longer count as live.
+/// Judges a session as of its last activity. By the morning, a loop in which it ended would have
+/// gone idle.
 fn of_session(session: &Session, store: &Store, settings: &Settings) -> Assessment {
     let mut assessment = Assessment::default();
     assessment.add_session(session, settings, session.active_at);

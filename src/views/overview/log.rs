@@ -16,7 +16,7 @@ pub fn incidents(store: &Store, now: u64) -> Vec<Entry> {
         entries.iter().filter(|entry| can_be_open(entry)).map(|entry| &entry.session_id).collect();
     let sessions: Vec<Session> = ids.iter().filter_map(|id| store.session(id).read()).collect();
     let projects = all_projects(store);
-    // Nothing has gone idle at the start of time, so this finds all that the state still holds.
+    // At time 0 no loop has gone idle, so this finds every loop that the state still holds.
     let held = by_id(Overview::of(&sessions, &projects, 0));
     let live = by_id(Overview::of(&sessions, &projects, now));
     for entry in entries.iter_mut().filter(|entry| can_be_open(entry)) {

@@ -77,7 +77,7 @@ impl Status {
     }
 }
 
-/// These are never open, so only the log has them.
+/// Tripwires and missed heartbeats are over as soon as they happen, so only the log has them.
 fn is_single_event(entry: &Entry) -> bool {
     matches!(entry.rule, Cause::Tripwire(_) | Cause::Session(Alert::Heartbeat))
 }

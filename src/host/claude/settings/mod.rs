@@ -252,7 +252,8 @@ mod tests {
                 prop_assert_eq!(&group["hooks"][0]["command"], &command);
             }
             prop_assert_eq!(&install(&installed, &launcher), &installed);
-            let restored = SettingsWiring.unwire(&file(&installed), &OriginalFile::of(Some(&original)));
+            let before = OriginalFile::of(Some(&original));
+            let restored = SettingsWiring.unwire(&file(&installed), &before);
             prop_assert_eq!(restored.unwrap(), Some(original));
         }
     }

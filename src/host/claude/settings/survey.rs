@@ -41,7 +41,8 @@ fn files(launch: &Path, folders: &Folders) -> Vec<(Layer, PathBuf)> {
     ];
     let mut files: Vec<_> =
         candidates.into_iter().filter_map(|(layer, path)| Some((layer, path?))).collect();
-    // In the home folder the project's file is the user's, and the launch folder may be the main one.
+    // In the home folder the project's file is the user's, and the launch folder may be the main
+    // one.
     files.dedup_by(|one, other| one.1 == other.1);
     files
 }
