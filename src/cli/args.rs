@@ -51,12 +51,12 @@ pub enum Command {
     /// Wire the hook into Claude Code's settings, or another host's
     Install {
         #[command(flatten)]
-        target: setup::Target,
+        target: setup::SettingsChoice,
         #[command(flatten)]
         extras: setup::Extras,
     },
     /// Take the wiring out again
-    Uninstall(setup::Target),
+    Uninstall(setup::SettingsChoice),
     /// Find out why the hook would do nothing
     Doctor(doctor::Args),
     /// Show the failures that keep coming back, the loops, and what they cost

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::json::items;
-use crate::system::json_file::{Dialect, JsonFile, Layout};
+use crate::system::json_file::{Dialect, JsonFile, Spacing};
 
 pub(super) const HOOKS: &str = "hooks";
 
@@ -18,7 +18,7 @@ pub struct OriginalFile {
     blank: Option<String>,
     /// The containers that were there and empty, as `/hooks` or `/hooks/EVENT`, with their insides.
     pub(super) empty: BTreeMap<String, String>,
-    layout: Layout,
+    layout: Spacing,
 }
 
 impl OriginalFile {

@@ -21,7 +21,7 @@ use crate::restart::snapshot;
 use crate::system;
 use crate::workspace::Workspace;
 
-pub struct Attempts<'a> {
+pub struct AttemptPlan<'a> {
     options: &'a Options,
     workspace: &'a Workspace,
     /// The command from the second attempt on.
@@ -32,7 +32,7 @@ pub struct Attempts<'a> {
     last_loop: String,
 }
 
-impl<'a> Attempts<'a> {
+impl<'a> AttemptPlan<'a> {
     pub fn new(options: &'a Options, workspace: &'a Workspace) -> Result<Self> {
         let mut repeated = Vec::new();
         let mut input = None;

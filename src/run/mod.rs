@@ -22,7 +22,7 @@ use crate::store::{JOB_VARIABLE, RUN_VARIABLE, Store};
 use crate::system::processes::ChildTree;
 use crate::system::{self, signals};
 use crate::workspace::Workspace;
-use attempts::Attempts;
+use attempts::AttemptPlan;
 pub use options::Options;
 use sessions::Sessions;
 use streams::OutputRelay;
@@ -31,7 +31,7 @@ use supervise::Supervisor;
 pub fn run(options: &Options, workspace: &Workspace) -> Result<Exit> {
     let mut settings = workspace.config().settings;
     Key::Mode.apply(&options.mode.as_str().into(), &mut settings).map_err(Misuse)?;
-    let mut attempts = Attempts::new(options, workspace)?;
+    let mut attempts = AttemptPlan::new(options, workspace)?;
     if schedule::refuses(options, &settings, workspace) {
         return Ok(Exit::PAUSED);
     }

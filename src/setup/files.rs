@@ -15,7 +15,7 @@ use crate::render::terminal::{GREEN, RED, path};
 use crate::system::user_file::UserFile;
 
 #[derive(clap::Args)]
-pub struct Target {
+pub struct SettingsChoice {
     /// The client whose settings to change
     #[arg(
         long,
@@ -36,7 +36,7 @@ pub struct Target {
     pub dry_run: bool,
 }
 
-impl Target {
+impl SettingsChoice {
     /// `None` leaves the choice between the project's shared and local settings to the command.
     pub fn layer(&self) -> Option<Layer> {
         match (self.user, self.local) {

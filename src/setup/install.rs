@@ -7,7 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::binary::Binary;
-use super::files::{Target, is_outdated, open, preview, remove_slash_command, wired_layers};
+use super::files::{
+    SettingsChoice, is_outdated, open, preview, remove_slash_command, wired_layers,
+};
 use crate::engine::text::safe;
 use crate::exit::Misuse;
 use crate::host::bundle::Bundle;
@@ -30,7 +32,7 @@ pub struct Extras {
 }
 
 pub fn install(
-    target: &Target,
+    target: &SettingsChoice,
     extras: Extras,
     workspace: &Workspace,
     out: &mut dyn Write,
@@ -137,7 +139,11 @@ fn wanted_band(
 }
 
 /// The file to wire, and how it names the binary.
-fn choose(target: &Target, folders: &Folders, out: &mut dyn Write) -> Result<(Layer, Launcher)> {
+fn choose(
+    target: &SettingsChoice,
+    folders: &Folders,
+    out: &mut dyn Write,
+) -> Result<(Layer, Launcher)> {
     let binary = Binary::at_stable_path(target.dry_run, out)?;
     match target.layer() {
         None if binary.is_on_path => return Ok((Layer::Project, Launcher::Path)),

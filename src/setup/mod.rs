@@ -6,6 +6,6 @@ mod files;
 mod install;
 mod uninstall;
 
-pub use files::Target;
+pub use files::SettingsChoice;
 pub use install::{Extras, install};
 pub use uninstall::uninstall;

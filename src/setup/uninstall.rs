@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::files::{
-    Target, open, preview, remove_empty_folder, remove_slash_command, wired_layers,
+    SettingsChoice, open, preview, remove_empty_folder, remove_slash_command, wired_layers,
 };
 use crate::engine::text::file_name;
 use crate::host::Host;
@@ -18,7 +18,11 @@ use crate::render::terminal::path;
 use crate::system::user_file::UserFile;
 use crate::workspace::Workspace;
 
-pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+pub fn uninstall(
+    target: &SettingsChoice,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
     let folders = workspace.folders();
@@ -42,7 +46,12 @@ pub fn uninstall(target: &Target, workspace: &Workspace, out: &mut dyn Write) ->
     if target.dry_run { Ok(()) } else { report_remains(host, &folders, out) }
 }
 
-fn unwire(layer: Layer, target: &Target, workspace: &Workspace, out: &mut dyn Write) -> Result<()> {
+fn unwire(
+    layer: Layer,
+    target: &SettingsChoice,
+    workspace: &Workspace,
+    out: &mut dyn Write,
+) -> Result<()> {
     let host = target.host;
     let wiring = host.wiring();
     let folders = workspace.folders();

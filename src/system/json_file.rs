@@ -98,13 +98,13 @@ impl JsonFile {
         self.tree.to_string()
     }
 
-    pub fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Spacing {
         let (tokens, gaps) = self.tokens_and_gaps();
-        Layout { tokens: Hash::of(tokens.concat()), gaps }
+        Spacing { tokens: Hash::of(tokens.concat()), gaps }
     }
 
     /// The text, spaced as `layout` says if that was taken from the same contents.
-    pub fn text_in(&self, layout: &Layout) -> String {
+    pub fn text_in(&self, layout: &Spacing) -> String {
         let (tokens, _) = self.tokens_and_gaps();
         let fits = Hash::of(tokens.concat()) == layout.tokens
             && layout.gaps.len() == tokens.len() + 1
@@ -137,7 +137,7 @@ impl JsonFile {
 /// A document's whitespace, and nothing of what it says. The editor tidies the lines around each
 /// edit, so undoing the edit does not bring the same bytes back without this.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Layout {
+pub struct Spacing {
     tokens: Hash,
     gaps: Vec<String>,
 }

@@ -51,7 +51,7 @@ pub struct Card {
     pub pairs: Vec<[Phrase; 2]>,
     pub attempts: Vec<AttemptRow>,
     /// The runs of a stuck schedule, or else the earlier attempts of this run, the earliest first.
-    pub runs: Vec<RunRow>,
+    pub runs: Vec<EarlierRun>,
     pub git: Option<GitState>,
     /// Why there is no git state.
     pub git_unknown: Option<String>,
@@ -94,7 +94,7 @@ pub struct AttemptRow {
 }
 
 #[derive(Debug, Serialize)]
-pub struct RunRow {
+pub struct EarlierRun {
     pub session_id: String,
     /// When it started, in seconds since 1970.
     pub at: u64,
@@ -146,7 +146,7 @@ impl Card {
             findings: findings.collect(),
             pairs: record.pairs().into_iter().map(|(a, b)| [title(a), title(b)]).collect(),
             attempts: attempts.collect(),
-            runs: runs.iter().map(RunRow::of).collect(),
+            runs: runs.iter().map(EarlierRun::of).collect(),
             git_unknown: git.as_ref().err().map(|error| shown(&error.to_string(), REASON_WIDTH)),
             git: git.ok(),
             waiting_agents: facts.waiting_agents(),
@@ -181,7 +181,7 @@ impl FindingRow {
     }
 }
 
-impl RunRow {
+impl EarlierRun {
     fn of(run: &Run) -> Self {
         Self {
             session_id: run.session_id.clone(),

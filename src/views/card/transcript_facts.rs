@@ -19,11 +19,11 @@ pub struct TranscriptFacts {
     stuck_agent: Option<String>,
     /// What the host calls its main thread.
     main_name: String,
-    subagents: Vec<Subagent>,
+    subagents: Vec<LaunchedAgent>,
 }
 
 #[derive(Debug)]
-struct Subagent {
+struct LaunchedAgent {
     id: String,
     description: String,
     /// The subagent that started it, unless the main thread did.
@@ -47,7 +47,7 @@ impl TranscriptFacts {
             Kind::TasksChanged(change) => change.clone().apply(&mut self.tasks),
             Kind::AgentLaunched(Launch { agent_id, description }) => {
                 let known = self.subagents.extract_if(.., |known| known.id == *agent_id).next();
-                self.subagents.push(Subagent {
+                self.subagents.push(LaunchedAgent {
                     id: agent_id.clone(),
                     description: shown(description, DESCRIPTION_WIDTH),
                     parent: event.agent_id.clone().or(known.and_then(|known| known.parent)),
