@@ -121,6 +121,9 @@ impl RunTracker {
                 self.report(RunStage::Underway)
             }
             Kind::ClientStarted | Kind::SessionEnded => {
+                if let (Some(run), Some(error)) = (&mut self.current, &event.last_turn_error) {
+                    run.api_failure = Some(Obstacle::of_api(error));
+                }
                 self.forced_turn_ended = None;
                 let reports = self.report(RunStage::Over);
                 self.ended = self.current.take().or(self.ended.take());

@@ -194,7 +194,10 @@ fn follow(session: &mut Session, event: &Event, context: &Context, decision: &mu
             session.note_activity(Activity::Waiting, now, decision);
             session.api_error = error.as_deref().map(|error| shown(error, API_ERROR_WIDTH));
         }
-        Kind::SessionEnded => session.note_activity(Activity::Ended, now, decision),
+        Kind::SessionEnded => {
+            session.note_activity(Activity::Ended, now, decision);
+            session.api_error = event.last_turn_error.clone().or(session.api_error.take());
+        }
         Kind::AgentStopped => session.agent_stopped(agent.id.unwrap_or_default(), decision),
         _ => {}
     }

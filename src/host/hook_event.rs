@@ -30,6 +30,7 @@ pub struct HookEvent<'a> {
     pub error: Field<'a>,
     pub prompt: Field<'a>,
     pub source: Field<'a>,
+    pub reason: Field<'a>,
     pub stop_hook_active: Field<'a>,
     /// This and the next six are Claude Code's alone.
     pub tool_calls: Field<'a>,

@@ -20,6 +20,8 @@ pub enum Turn {
     Call(&'static str, Value),
     /// Accepts the request and never answers it.
     Hang,
+    /// Answers with HTTP 401, as it does all later requests.
+    Unauthorized,
     /// Ends the turn.
     Finish,
 }
@@ -41,6 +43,15 @@ struct Thread {
     script: VecDeque<Turn>,
     requests: Vec<String>,
     arrivals: Vec<Instant>,
+}
+
+impl Thread {
+    fn next_turn(&mut self) -> Option<Turn> {
+        match self.script.front() {
+            Some(Turn::Unauthorized) => Some(Turn::Unauthorized),
+            _ => self.script.pop_front(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -139,13 +150,15 @@ impl State {
             };
             let thread = if is_subagents { &mut self.subagent } else { &mut self.main };
             thread.requests.push(body[if is_openai { "input" } else { "contents" }].to_string());
-            if let Some(Turn::Call(tool, input)) = thread.script.pop_front() {
-                call = Some((tool, input));
+            match thread.next_turn() {
+                Some(Turn::Call(tool, input)) => call = Some((tool, input)),
+                Some(Turn::Unauthorized) => return refuse(request),
+                _ => {}
             }
         }
         self.answers += 1;
         if is_openai {
-            respond(request, "text/event-stream", apis::openai(self.answers, body, call));
+            self.respond_with_quota(request, apis::openai(self.answers, body, call), is_agents);
         } else if path.contains("stream") {
             respond(request, "text/event-stream", format!("data: {}\n\n", apis::google(call)));
         } else {
@@ -174,15 +187,20 @@ impl State {
             self.models.push(body["model"].to_string());
             thread.arrivals.push(Instant::now());
             thread.requests.push(body["messages"].to_string());
-            thread.script.pop_front()
+            thread.next_turn()
         });
         self.answers += 1;
         let call = match turn.flatten() {
             Some(Turn::Hang) => return self.hanging.push(request),
+            Some(Turn::Unauthorized) => return refuse(request),
             Some(Turn::Call(tool, input)) => Some((tool, input)),
             Some(Turn::Finish) | None => None,
         };
-        let mut response = Response::from_string(stream(self.answers, &body["model"], call))
+        self.respond_with_quota(request, stream(self.answers, &body["model"], call), is_agents);
+    }
+
+    fn respond_with_quota(&mut self, request: Request, events: String, is_agents: bool) {
+        let mut response = Response::from_string(events)
             .with_header(Header::from_bytes("content-type", "text/event-stream").unwrap());
         if let Some(percent) = &mut self.quota {
             quota_headers(*percent).for_each(|header| response.add_header(header));
@@ -195,7 +213,7 @@ impl State {
 fn quota_headers(weekly_percent: u32) -> impl Iterator<Item = Header> {
     // On the hour, so that the answers of one run agree.
     let hour = jiff::Timestamp::now().as_second() / 3600 * 3600;
-    let headers = [
+    let of_claude = [
         ("status", "allowed".to_owned()),
         ("representative-claim", "five_hour".to_owned()),
         ("reset", (hour + 3 * 3600).to_string()),
@@ -204,9 +222,26 @@ fn quota_headers(weekly_percent: u32) -> impl Iterator<Item = Header> {
         ("7d-utilization", (f64::from(weekly_percent) / 100.0).to_string()),
         ("7d-reset", (hour + 48 * 3600).to_string()),
     ];
-    headers.into_iter().map(|(name, value)| {
-        Header::from_bytes(format!("anthropic-ratelimit-unified-{name}"), value).unwrap()
-    })
+    let of_codex = [
+        ("primary-used-percent", "12".to_owned()),
+        ("primary-window-minutes", "300".to_owned()),
+        ("primary-reset-at", (hour + 3 * 3600).to_string()),
+        ("secondary-used-percent", weekly_percent.to_string()),
+        ("secondary-window-minutes", "10080".to_owned()),
+        ("secondary-reset-at", (hour + 48 * 3600).to_string()),
+    ];
+    let named = |prefix: &'static str| {
+        move |(name, value)| Header::from_bytes(format!("{prefix}-{name}"), value).unwrap()
+    };
+    let of_claude = of_claude.into_iter().map(named("anthropic-ratelimit-unified"));
+    of_claude.chain(of_codex.into_iter().map(named("x-codex")))
+}
+
+fn refuse(request: Request) {
+    let error = json!({"type": "authentication_error", "code": 401, "message": "invalid key"});
+    let response = Response::from_string(json!({"type": "error", "error": error}).to_string())
+        .with_header(Header::from_bytes("content-type", "application/json").unwrap());
+    let _ = request.respond(response.with_status_code(401));
 }
 
 fn respond(request: Request, content_type: &str, body: String) {

@@ -42,6 +42,9 @@ pub struct Event {
     /// Its call only tells the client that the work is over. Denying that would keep the work going,
     /// so it is let through even while paused.
     pub ends_work: bool,
+    /// With a session's end, where the host does not report a turn that the model service ended:
+    /// that service's error.
+    pub last_turn_error: Option<String>,
 }
 
 #[derive(Default)]
@@ -90,6 +93,20 @@ pub struct TurnEnd {
     pub background_work: bool,
     /// The digests of the prompts that timers will send, where the host lists them.
     pub timers: Option<Vec<Hash>>,
+}
+
+impl TurnEnd {
+    /// A turn that the model service ended with this HTTP status. Its words differ from one request
+    /// to the next, so only the kind of error is kept.
+    pub fn by_api(status: u64) -> Self {
+        let error = match status {
+            401 | 403 => "authentication_failed",
+            429 => "rate_limit",
+            500.. => "server_error",
+            _ => "unknown",
+        };
+        Self { error: Some(error.to_owned()), ..Self::default() }
+    }
 }
 
 /// How a host may start another turn without saying that it is forced.

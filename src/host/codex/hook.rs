@@ -51,6 +51,9 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
     if fails_silently {
         input.event.if_unanswered = Some(*event.call(TOOLS, |used| used.failed(UNANSWERED)));
     }
+    if let (Kind::SessionEnded, Some(transcript)) = (&input.event.kind, &input.transcript) {
+        input.event.last_turn_error = rollout::last_turn_error(transcript);
+    }
     // A subagent's events name its own transcript.
     if input.event.agent_id.is_some() {
         input.transcript = None;

@@ -7,7 +7,7 @@ use std::io::{Read, Seek, SeekFrom};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::engine::event::Tokens;
+use crate::engine::event::{Tokens, TurnEnd};
 use crate::host::intake::repair;
 use crate::host::json::{self, Field, Nested};
 
@@ -52,6 +52,7 @@ pub struct Payload<'a> {
     pub output: Field<'a>,
     pub item: Nested<Item<'a>>,
     pub rate_limits: Field<'a>,
+    error: Field<'a>,
     info: Nested<Counted>,
     usage: Option<Counts>,
     thread_token_usage: Option<Counts>,
@@ -116,6 +117,18 @@ impl Counts {
 }
 
 impl Payload<'_> {
+    /// For the row that ends a turn, if the model service did that.
+    pub fn ended_by_api(&self) -> Option<TurnEnd> {
+        let cause = self.error.parse::<Value>()?["codex_error_info"].take();
+        // A cause is a name, or an object of one name with its details.
+        let details = cause.as_object().and_then(|named| named.values().next());
+        Some(TurnEnd::by_api(match cause.as_str() {
+            Some("unauthorized") => 401,
+            Some("usage_limit_exceeded") => 429,
+            _ => details.and_then(|details| details["http_status_code"].as_u64()).unwrap_or(0),
+        }))
+    }
+
     /// The tokens of a request, and the thread's total with it.
     pub fn spent(&self) -> Option<(Tokens, Tokens)> {
         let (own, total) = match self.info.object() {
@@ -168,6 +181,11 @@ pub fn last_row_with<T>(
         let mut lines = lines.filter(|line| memchr::memmem::find(line, text.as_bytes()).is_some());
         lines.find_map(|line| read(json::object(&repair(line))?))
     })
+}
+
+/// The error with which the model service ended a rollout's last turn. No hook hears of that.
+pub fn last_turn_error(transcript: &str) -> Option<String> {
+    last_row_with(transcript, "\"type\":\"task_", |row| Some(row.payload.ended_by_api()))??.error
 }
 
 /// The text of a result, which for an MCP tool lies one level down.

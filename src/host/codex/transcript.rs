@@ -150,7 +150,10 @@ impl Reader for RolloutReader {
             "user_message" => out.push_prompt(&payload.message.text()),
             "compacted" => out.push(Kind::Compacted),
             "task_complete" if out.agent_id.is_some() => out.push(Kind::AgentStopped),
-            "task_complete" => out.push(Kind::turn_ended_before(FollowUp::Goal)),
+            "task_complete" => out.push(match payload.ended_by_api() {
+                Some(end) => Kind::TurnEnded(end),
+                None => Kind::turn_ended_before(FollowUp::Goal),
+            }),
             _ => {}
         }
         Some(())

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::tools::{self, TOOLS};
 use super::transcript::{self, AUTOPILOT};
-use crate::engine::event::{Kind, Prompt, Reply, Sender};
+use crate::engine::event::{Kind, Prompt, Reply, Sender, TurnEnd};
 use crate::host::hook_event::HookEvent;
 use crate::host::input::{Calls, Input, Reach};
 use crate::host::json::{self, without_nulls};
@@ -59,6 +59,9 @@ pub fn decode(json: &str, calls: Calls) -> Option<Input> {
     };
     let mut input = event.input(kind, reach);
     input.event.ends_work = event.ends_work(TOOLS);
+    if event.reason.is("error") {
+        input.event.last_turn_error = TurnEnd::by_api(0).error;
+    }
     // A subagent has a session id of its own.
     input.session_id = event.parent_agent_id.owned().unwrap_or(input.session_id);
     input.transcript = transcript::of_session(&input.session_id);

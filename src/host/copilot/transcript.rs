@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::product::config_dir;
 use super::tools::{self, TOOLS};
 use crate::engine::call::Hash;
-use crate::engine::event::{Kind, Prompt, Sender, Tokens};
+use crate::engine::event::{Kind, Prompt, Sender, Tokens, TurnEnd};
 use crate::host::json::{self, Field, Nested};
 use crate::host::reading::{Layout, Opening, Reader, Recorder, Source, Transcripts, is_json_lines};
 use crate::host::tools::input;
@@ -45,6 +45,7 @@ struct Data<'a> {
     error: Nested<Details<'a>>,
     usage: Nested<Counts<'a>>,
     model_metrics: Field<'a>,
+    status_code: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -180,6 +181,9 @@ impl Reader for EventReader {
             }
             // An older version records no request by itself, only the totals when it exits.
             "session.shutdown" if out.carried.model.is_none() => take_totals(&row, out),
+            "session.error" if data.status_code.raw().is_some() && out.agent_id.is_none() => {
+                out.push(Kind::TurnEnded(TurnEnd::by_api(data.status_code.count())));
+            }
             "session.compaction_complete" => out.push(Kind::Compacted),
             _ => {}
         }

@@ -42,6 +42,7 @@ struct Properties<'a> {
     session_id: Field<'a>,
     part: Field<'a>,
     info: Field<'a>,
+    error: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -109,6 +110,9 @@ impl Passed<'_> {
             "permission.asked" => (Kind::AwaitingPerson, Reach::Person),
             "session.compacted" => (Kind::Compacted, Reach::Person),
             "session.created" if !in_subagent => (Kind::ClientStarted, Reach::Person),
+            "session.error" if !in_subagent => {
+                (tools::ended_by_api(properties.error)?, Reach::Person)
+            }
             "session.idle" if in_subagent => (Kind::AgentStopped, Reach::Person),
             "session.idle" => (Kind::turn_ended_before(FollowUp::Plugin), Reach::Person),
             _ => return None,

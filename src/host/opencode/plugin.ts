@@ -7,13 +7,15 @@ import { spawnSync } from "node:child_process";
 const RETRY_BREAKER: string = "retry-breaker";
 const PATIENCE_MS = 5000;
 const PASSED_EVENTS = /^(session\.(created|idle|compacted)|permission\.asked)$/;
+const API_ERRORS = /^(APIError|ProviderAuthError)$/;
 
 type Reply = { person?: string; model?: string; deny?: string; stop?: string };
 type Call = { sessionID: string; callID: string };
 type Output = { output?: string; content?: { type: string; text: string }[] };
 type Part = { callID?: string; sessionID?: string; state?: { status: string; error?: string } };
 type Info = { id: string; sessionID?: string; parentID?: string; time?: { completed?: number } };
-type Event = { type: string; properties: { sessionID?: string; part?: Part; info?: Info } };
+type Properties = { sessionID?: string; part?: Part; info?: Info; error?: { name: string } };
+type Event = { type: string; properties: Properties };
 type Client = {
   session: { abort(request: { path: { id: string } }): Promise<unknown> };
   tui: { showToast(request: { body: { message: string; variant: string } }): Promise<unknown> };
@@ -29,6 +31,8 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
   const due = new Map<string, string[]>();
   // An abort comes too early for a prompt, so its request is refused instead.
   const refusals = new Map<string, string | undefined>();
+  // A turn that the model's API has ended is announced as idle too, as if it had gone well.
+  const failed = new Set<string>();
   let lastCounted = "";
 
   function pass(hook: string, session: string, input: unknown, output?: unknown): Reply {
@@ -75,6 +79,7 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
       else if (text) output?.content?.push({ type: "text", text });
     },
     "chat.message": async (input: { sessionID: string }, output: unknown): Promise<void> => {
+      failed.delete(input.sessionID);
       refusals.set(input.sessionID, pass("chat.message", input.sessionID, input, output).stop);
     },
     "chat.params": async (input: { sessionID: string }): Promise<void> => {
@@ -91,7 +96,7 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
       }
     },
     event: async ({ event }: { event: Event }): Promise<void> => {
-      const { part, info, sessionID } = event.properties ?? {};
+      const { part, info, sessionID, error } = event.properties ?? {};
       const session = sessionID ?? part?.sessionID ?? info?.sessionID ?? "";
       if (event.type === "session.created" && info?.parentID) {
         roots.set(info.id, roots.get(info.parentID) ?? info.parentID);
@@ -104,7 +109,10 @@ export const RetryBreaker = async (context: { client: Client; directory: string 
         // A finished message is announced more than once.
         if (lastCounted !== info.id) pass("event", session, event);
         lastCounted = info.id;
-      } else if (PASSED_EVENTS.test(event.type)) {
+      } else if (API_ERRORS.test(error?.name ?? "") && !roots.has(session)) {
+        failed.add(session);
+        pass("event", session, event);
+      } else if (PASSED_EVENTS.test(event.type) && !failed.has(session)) {
         pass("event", session, event);
       }
     },

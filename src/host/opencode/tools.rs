@@ -1,9 +1,10 @@
 //! OpenCode's tools, and the parts of a message, which its events and exports share.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::engine::call::{Call, Hash, Response};
-use crate::engine::event::{Kind, Launch, Prompt, SIGNATURE, Sender, Tokens, Usage};
+use crate::engine::event::{Kind, Launch, Prompt, SIGNATURE, Sender, Tokens, TurnEnd, Usage};
 use crate::host::json::{Field, Nested};
 use crate::host::tools::{self, Tool, ToolUse, Tools};
 
@@ -84,6 +85,18 @@ pub struct Info<'a> {
     #[serde(rename = "modelID")]
     model: Field<'a>,
     tokens: Nested<Counts>,
+    pub error: Field<'a>,
+}
+
+/// The end of a turn that failed with this error, if that is the model service's.
+pub fn ended_by_api(error: Field) -> Option<Kind> {
+    let error: Value = error.parse()?;
+    let status = match error["name"].as_str()? {
+        "APIError" => error["data"]["statusCode"].as_u64().unwrap_or(0),
+        "ProviderAuthError" => 401,
+        _ => return None,
+    };
+    Some(Kind::TurnEnded(TurnEnd::by_api(status)))
 }
 
 /// Milliseconds since 1970.

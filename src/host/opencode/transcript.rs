@@ -96,6 +96,9 @@ impl Reader for ExportReader {
             let read = |part: &MessagePart| part.state.outcome(part.tool, part.call_id, &out.cwd);
             let calls = message.calls().map(read).collect();
             out.push(Kind::MessageEnded { calls, usage: info.usage() });
+            if let Some(end) = tools::ended_by_api(info.error).filter(|_| out.agent_id.is_none()) {
+                out.push(end);
+            }
             let tasks = message.calls().filter(|part| part.tool.is(tools::TASK));
             for launch in tasks.filter_map(|part| part.state.launched()) {
                 out.push(Kind::AgentLaunched(launch));

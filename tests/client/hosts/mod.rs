@@ -164,6 +164,42 @@ fn a_subagents_tokens_are_counted_alike_everywhere(host: Host) {
     client.stage.assert_requests_are_counted(u64::from(host == Host::Copilot));
 }
 
+#[test]
+#[ignore = "needs the real client"]
+fn a_passed_quota_ends_a_codex_run_and_refuses_the_next() {
+    let client = Client::in_mode(Host::Codex, "observe");
+    let stage = &client.stage;
+    stage.sandbox.run(&["config", "budget.quota", "80%"]).ok();
+    stage.model.report_quota_from(30);
+    let roomy = guarded(&client, vec![moving(&client); 3]);
+    assert!(roomy.code == 0 && !roomy.stderr.contains(SIGNATURE), "{roomy:?}");
+
+    stage.model.report_quota_from(77);
+    let ended = guarded(&client, vec![moving(&client); 30]);
+    assert!(ended.code == 4 && ended.stderr.contains("of its weekly quota"), "{ended:?}");
+    let requests = stage.model.requests().len();
+    assert!((4..=5).contains(&requests), "{requests} requests");
+
+    let refused = guarded(&client, vec![moving(&client)]);
+    assert!(refused.code == 4 && refused.stderr.contains("resets in"), "{refused:?}");
+    assert_eq!(stage.model.requests().len(), 0);
+}
+
+/// Gemini CLI records nothing of such an end.
+fn a_run_that_the_api_ends_has_that_as_its_outcome(host: Host) {
+    let client = Client::in_mode(host, "observe");
+    let sandbox = &client.stage.sandbox;
+    assert_eq!(guarded(&client, vec![moving(&client), Turn::Unauthorized]).code, 1);
+    let night = sandbox.run(&["check", "--since", "1h"]);
+    let report = sandbox.run(&["report", "--since", "1h"]).ok();
+    let is_recorded = host != Host::Gemini;
+    assert_eq!(night.stdout.contains("the model's API ended a run"), is_recorded, "{night:?}");
+    assert_eq!(report.contains("authentication_failed"), is_recorded, "{report}");
+
+    guarded(&client, vec![moving(&client)]).ok();
+    assert_eq!(client.stage.check(), 0);
+}
+
 fn a_missing_binary_harms_nothing(host: Host) {
     let mut client = Client::in_mode(host, "block");
     let bin = client.stage.sandbox.root.join("bin");
@@ -193,6 +229,7 @@ macro_rules! on_each_host {
 }
 
 on_each_host!(
+    a_run_that_the_api_ends_has_that_as_its_outcome,
     a_loop_is_warned_of_denied_and_stopped,
     a_failing_edit_is_caught,
     a_failure_at_the_end_of_a_long_output_is_caught,
