@@ -18,6 +18,7 @@ use crate::restart::backup::{Backup, Damage};
 use crate::restart::rerun;
 use crate::restart::verify::Plan;
 use crate::store::Project;
+use crate::system::signals;
 use crate::workspace::Workspace;
 
 /// A formatter can change thousands of files.
@@ -62,6 +63,8 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
         }
     }
 
+    // Dying in the middle would leave a copy of the tree behind, secrets and all.
+    signals::defer_interruptions()?;
     let host = host::stored(&session.client.host);
     let mut rows = Vec::new();
     let mut all_pass = true;
@@ -82,7 +85,7 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
         let mut backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
             .context("the check was not run, as the working tree could not be saved first")?;
         let mut errors = Vec::new();
-        for _ in 0..options.repeat {
+        for _ in (0..options.repeat).take_while(|_| signals::interruption().is_none()) {
             errors.extend(plan.run(host, options.timeout).err());
             damage = backup.damage()?;
             if damage.is_some() {
@@ -92,8 +95,9 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
         for file in backup.new_files().iter().take(MAX_NAMED) {
             let _ = writeln!(io::stderr(), "it left a new file, {}", path(file));
         }
-        if damage.is_some() {
-            let reason = "it changed files".to_owned();
+        if damage.is_some() || signals::interruption().is_some() {
+            let reason = if damage.is_some() { "it changed files" } else { "interrupted" };
+            let reason = reason.to_owned();
             rows.push((RED, vec!["stopped".to_owned(), String::new(), described, reason]));
             break;
         }
@@ -117,7 +121,8 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
     if let Some(damage) = &damage {
         print_damage(damage, out)?;
     }
-    Ok(if all_pass && damage.is_none() { Exit::FINE } else { Exit::ERROR })
+    let verdict = if all_pass && damage.is_none() { Exit::FINE } else { Exit::ERROR };
+    Ok(signals::interruption().map_or(verdict, Exit))
 }
 
 fn print_damage(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {

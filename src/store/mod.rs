@@ -33,7 +33,6 @@ pub use session::SessionStore;
 
 use crate::system::{env_path, home_dir};
 
-const BACKUP_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -65,12 +64,7 @@ impl Store {
         let folder = self.state_dir.join("backups");
         files::create_folder(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
-        for entry in std::fs::read_dir(&folder)?.flatten() {
-            let age = entry.metadata()?.modified()?.elapsed().unwrap_or_default();
-            if age > BACKUP_LIFETIME {
-                let _ = std::fs::remove_dir_all(entry.path());
-            }
-        }
+        self.prune_backups();
         Ok(folder)
     }
 

@@ -40,6 +40,7 @@ impl Store {
                 let _ = files::remove(&run.path());
             }
         }
+        self.prune_backups();
         for history in self.histories() {
             let written = modified(&history.file()).or_else(|| modified(&history.folder));
             if older_than(written, KEEP_HISTORY) {
@@ -48,6 +49,14 @@ impl Store {
         }
         let _ = files::create(&stamp, files::options().write(true))
             .and_then(|file| file.set_modified(SystemTime::now()));
+    }
+
+    pub(super) fn prune_backups(&self) {
+        for backup in fs::read_dir(self.state_dir.join("backups")).into_iter().flatten().flatten() {
+            if older_than(backup.metadata().and_then(|found| found.modified()).ok(), KEEP) {
+                let _ = fs::remove_dir_all(backup.path());
+            }
+        }
     }
 
     /// When each project was last active, as far as its pruned sessions go. A monthly schedule's

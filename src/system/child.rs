@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use super::processes::{self, DETACHED_VARIABLE};
+use super::signals;
 
 /// Output beyond this is read and dropped, from the middle.
 const MAX_CAPTURED_BYTES: usize = 1 << 20;
@@ -62,7 +63,7 @@ fn send_input(child: &mut Child, input: &[u8]) {
 }
 
 pub struct Captured {
-    /// `None` when it was stopped for taking too long.
+    /// `None` when it was stopped for taking too long, or because we were interrupted.
     pub status: Option<ExitStatus>,
     /// Its stdout and stderr together.
     pub output: String,
@@ -99,7 +100,7 @@ pub fn capture(mut command: Command, input: &[u8], timeout: Duration) -> io::Res
             Some(status) if closed || ended.get_or_insert_with(Instant::now).elapsed() > DRAIN => {
                 break Some(status);
             }
-            None if started.elapsed() > timeout => {
+            None if started.elapsed() > timeout || signals::interruption().is_some() => {
                 processes::end_tree(child.id());
                 let _ = child.kill().and_then(|()| child.wait());
                 break None;

@@ -4,7 +4,8 @@
 mod unix {
     use std::io::{self, Read, Write};
     use std::process::{Child, Command, Stdio};
-    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::{Arc, LazyLock};
     use std::time::Duration;
 
     use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
@@ -108,6 +109,22 @@ mod unix {
         }
     }
 
+    static INTERRUPTION: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+    /// From now on Ctrl-C and its like are only noted, for a command that must clean up first.
+    pub fn defer_interruptions() -> io::Result<()> {
+        for signal in [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|signal| !is_ignored(*signal)) {
+            signal_hook::flag::register_usize(signal, INTERRUPTION.clone(), signal as usize)?;
+        }
+        Ok(())
+    }
+
+    /// The exit code of the signal that was deferred, if one has come.
+    pub fn interruption() -> Option<u8> {
+        let signal = INTERRUPTION.load(Ordering::Relaxed);
+        (signal > 0).then_some(128 + signal as u8)
+    }
+
     /// Unlike ignoring a signal, this is not inherited by the programs that we start.
     fn catch_and_forget(signal: i32) {
         let _ = signal_hook::flag::register(signal, Arc::default());
@@ -147,6 +164,14 @@ mod other {
         }
 
         pub fn pass_to(&mut self, _pid: u32) {}
+    }
+
+    pub fn defer_interruptions() -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn interruption() -> Option<u8> {
+        None
     }
 
     pub fn survive_file_size_limit() {}

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::state::assert_mentions;
+use crate::support::state::{assert_mentions, everything_under};
 use crate::support::steps::{Call, batch_event, merged};
 use crate::support::{Ran, SESSION, Sandbox};
 
@@ -243,6 +243,19 @@ fn a_check_that_changes_files_is_the_last_and_can_be_undone() {
         }
         let mode = sandbox.project.join("test.sh").metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o111, 0);
+    }
+}
+
+#[test]
+fn an_interruption_ends_the_check_and_leaves_only_the_copies_of_what_that_changed() {
+    for (first, copies) in [("true", 0), ("echo lint > src/a.js", 1)] {
+        let sandbox = with_lint_task(&format!("{first}; kill -TERM $PPID; exec sleep 600"), true);
+        let ran = sandbox.run(&["verify", "--yes"]);
+        assert!(ran.code == 143 && ran.stdout.starts_with("stopped"), "{ran:?}");
+        assert!(!sandbox.project.join("ran").exists());
+        let mut kept = everything_under(&sandbox.store.join("backups"));
+        kept.retain(|path| path.is_file() && !path.ends_with("changed"));
+        assert_eq!(kept.len(), copies, "{kept:?}");
     }
 }
 
