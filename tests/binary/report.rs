@@ -114,6 +114,7 @@ fn the_log_says_how_a_loop_ended_and_adds_those_without_a_transcript() {
     assert_eq!(sessions, ["hooked", "unrecorded"]);
     assert_eq!(column(&report["loops"], "ended"), json!(["parked", "parked"]));
     assert_eq!(column(&report["runs"], "outcome"), json!(["parked", "parked"]));
+    assert_mentions(&sandbox.run(&["report", "--since", "1h"]).ok(), &["\n   session unrecord"]);
     let by_path = sandbox.report(&[file.to_str().unwrap()]);
     assert_eq!(column(&by_path["loops"], "ended"), json!(["parked"]));
     assert_eq!(everything_under(&sandbox.home), before);

@@ -108,10 +108,8 @@ impl Screen<'_> {
             (if run.outcome.is_bad() { RED } else { GREEN }, run.outcome.name()),
             (PLAIN, &format!("{times}  {task}")),
         ])?;
-        let session = wording::latest_session(group);
-        let project = wording::project(&run.project, self.report);
-        let facts = joined(&[&wording::work(group), &project, &session], "; ");
-        self.line(&[(DIM, &format!("   {facts}"))])?;
+        let work = wording::work(group, &wording::project(&run.project, self.report));
+        self.line(&[(DIM, &format!("   {work}"))])?;
         if !run.reason.is_empty() {
             self.line(&[(PLAIN, &format!("   {}", run.reason))])?;
         }
@@ -205,6 +203,9 @@ impl Screen<'_> {
 
     fn totals(&mut self) -> fmt::Result {
         let totals = &self.report.totals;
+        if totals.sessions == 0 {
+            return writeln!(self.out, "No transcript was read, so there are no totals.");
+        }
         let projects = match totals.projects.len() {
             0 | 1 => String::new(),
             several => format!("in {several} projects"),

@@ -95,7 +95,7 @@ pub fn dollars(effort: Effort) -> String {
 /// Dollars, or else tokens, or else calls.
 pub fn cost(effort: Effort) -> String {
     match effort.tokens {
-        0 if effort.calls == 0 => "nothing".to_owned(),
+        0 if effort.calls == 0 => "–".to_owned(),
         0 => counted(effort.calls, "call"),
         all if all == effort.unpriced_tokens => tokens(effort),
         _ => dollars(effort),
@@ -174,32 +174,32 @@ pub fn price_note(totals: &ReportTotals) -> String {
     note
 }
 
-pub fn latest_session(group: &RunGroup) -> String {
-    if group.latest().session_id.is_empty() {
-        return String::new();
-    }
-    let which = if group.0.len() > 1 { "the latest is session" } else { "session" };
-    format!("{which} {}", short_id(&group.latest().session_id))
-}
-
-/// "3 runs, 2 commits, 41 calls, 2.1M tokens, $1.90".
-pub fn work(group: &RunGroup) -> String {
+/// "3 runs, 2 commits, 41 calls, 2.1M tokens, $1.90; shop; the latest is session 5f0c2d9e".
+pub fn work(group: &RunGroup, project: &str) -> String {
+    let (runs, latest) = (group.0.len(), group.latest());
     let mut parts = Vec::new();
-    if group.0.len() > 1 {
-        parts.push(counted(group.0.len(), "run"));
-    } else if group.first().ended > group.first().started {
-        parts.push(show_duration(group.first().ended - group.first().started));
+    if runs > 1 {
+        parts.push(counted(runs, "run"));
+    } else if latest.ended > latest.started {
+        parts.push(show_duration(latest.ended - latest.started));
     }
     let retries: usize = group.0.iter().map(|run| run.earlier_attempts.len()).sum();
     if retries > 0 {
-        parts.push(counted(group.0.len() + retries, "attempt"));
+        parts.push(counted(runs + retries, "attempt"));
     }
-    let commits = group.commits().len();
-    if commits > 0 {
-        parts.push(counted(commits, "commit"));
+    if !group.commits().is_empty() {
+        parts.push(counted(group.commits().len(), "commit"));
     }
-    parts.push(effort(group.effort()));
-    parts.join(", ")
+    // Of a run that only the log knows, the calls were not counted.
+    if group.effort() != Effort::default() {
+        parts.push(effort(group.effort()));
+    }
+    let session = match short_id(&latest.session_id) {
+        id if id.is_empty() => String::new(),
+        id if runs > 1 => format!("the latest is session {id}"),
+        id => format!("session {id}"),
+    };
+    joined(&[&parts.join(", "), project, &session], "; ")
 }
 
 /// The command that prints a loop's card, if one can. `by_file` says that the transcripts were
