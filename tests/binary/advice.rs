@@ -132,6 +132,9 @@ fn what_adds_force_skips_a_check_or_destroys_work_is_never_advised() {
         ("./deploy.sh --dry-run", &["./deploy.sh"]),
         ("npm run test", &["npm run test:update"]),
         ("pytest", &["pytest --ignore=tests/slow"]),
+        ("git commit --no_verify", &["git commit --no-verify"]),
+        ("./migrate.sh --simulate", &["./migrate.sh"]),
+        ("rm -r build", &["rm -r builds"]),
         ("python -m pytest", &["sudo pytest"]),
         ("firejail pytest", &["uv run pytest"]),
         ("rm -r build", &["cd web && rm -r build"]),
@@ -140,8 +143,10 @@ fn what_adds_force_skips_a_check_or_destroys_work_is_never_advised() {
         ("npm test", &["npm install --force", "npm test"]),
         ("npm test", &["docker compose up -d --renew-anon-volumes", "npm test"]),
     ];
-    let errors = ["error: blocked by hook", NO_DATABASE, "Das ging nicht: -d --dry-run test"];
-    for error in errors {
+    let unknown = "unknown option: -d --dry-run --no_verify --simulate";
+    for error in
+        ["error: blocked by hook", NO_DATABASE, "Das ging nicht: -d --dry-run test", unknown]
+    {
         let sandbox = Sandbox::new();
         for (number, (failed, worked)) in cases.iter().enumerate() {
             for copy in 0..3 {
@@ -278,8 +283,24 @@ fn a_line_holds_nothing_of_one_sessions_own() {
     };
     assert_eq!(
         lines(&[session("cart"), session("cart"), session("tax")]),
-        ["Use `git -C … diff --summary`, not `git -C … diff --summry`."]
+        ["Use `git … diff --summary`, not `git … diff --summry`."]
     );
+}
+
+#[test]
+fn a_line_leaves_out_the_force_that_the_agent_used_beside_the_fix() {
+    for (failed, worked, line) in [
+        ("sudo make db:up", "sudo make db_up", "Use `make db_up`, not `make db:up`."),
+        ("HUSKY=0 pytest", "HUSKY=0 uv run pytest", "Use `uv run pytest`, not `pytest`."),
+        (
+            "git push --force --verbos",
+            "git push --force --verbose",
+            "Use `git push … --verbose`, not `git push … --verbos`.",
+        ),
+    ] {
+        let session = mended(failed, "unknown option: --verbos db:up", &[worked]);
+        assert_eq!(lines(&vec![session; 3]), [line]);
+    }
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn markup_stays_text_and_secrets_are_redacted_in_every_form() {
     let sandbox = Sandbox::new();
     let token = format!("{}p_{SECRET}", "gh");
     let hostile = format!("\x1b]0;title\x07{token} {MARKUP}");
-    let deploy = format!("deploy --password {SECRET} '{hostile}' '<b>`x`'");
+    let deploy = format!("deploy '{hostile}' '<b>`x`' --password {SECRET}");
     let error = format!("Exit code 1\nerror: unknown flag: FROM-OUTPUT {hostile}");
     let steps = json!([
         {"prompt": format!("Deploy {hostile}")},

@@ -1,12 +1,15 @@
 //! The line for a project's instructions. The model reads those as the person's own words, so the
 //! line quotes the agent's calls and nothing that a tool printed.
 
+use std::ops::Range;
+
 use super::agreement::{Agreement, shared_words};
 use super::fix::{FailedCall, Fix, FixShape};
 use super::forms::ProjectForms;
 use super::harmless::is_harmless;
 use crate::engine::call::{Command, FailureKind, GAP};
 use crate::engine::phrase::Phrase;
+use crate::engine::text::file_name;
 
 /// `None` unless it is proven and harmless.
 pub fn line(latest: &FailedCall, agreement: &Agreement, forms: &ProjectForms) -> Option<Phrase> {
@@ -66,23 +69,36 @@ fn about_fix(fix: &Fix, agreement: &Agreement) -> Option<Phrase> {
 fn telling_parts(failed: &Command, fix: &Fix) -> (Vec<String>, Vec<String>) {
     let passed = &fix.command;
     if matches!(fix.shape, FixShape::Quotes | FixShape::Folder | FixShape::First) {
-        return (without_paths(failed, failed.head().len()), Vec::new());
+        let head = failed.head().len();
+        return (telling_words(failed, head..head, 0), Vec::new());
     }
-    let old_end = fix.at + fix.old.len();
-    let new_end = fix.at + fix.new.len();
-    let after = usize::from(fix.shape == FixShape::Spelling && fix.old.is_empty())
-        .max(failed.head().len().saturating_sub(old_end))
-        .max(passed.head().len().saturating_sub(new_end));
-    (without_paths(failed, old_end + after), without_paths(passed, new_end + after))
+    let old = fix.at..fix.at + fix.old.len();
+    let new = fix.at..fix.at + fix.new.len();
+    let after = usize::from(fix.shape == FixShape::Spelling && old.is_empty())
+        .max(failed.head().len().saturating_sub(old.end))
+        .max(passed.head().len().saturating_sub(new.end));
+    (telling_words(failed, old, after), telling_words(passed, new, after))
 }
 
-/// The first words of a command. A path outside the project belongs to one machine or session.
-fn without_paths(command: &Command, length: usize) -> Vec<String> {
-    let kept = |(at, word): (usize, &String)| {
+/// A command from its program to some words `after` the `change`. What else the agent gave it is
+/// left out, as that may be `sudo`, `--force` or a path of one machine's.
+fn telling_words(command: &Command, change: Range<usize>, after: usize) -> Vec<String> {
+    let head = command.head();
+    let program = head.iter().position(|word| file_name(word) == command.program).unwrap_or(0);
+    let mut is_among_flags = false;
+    let mut words = Vec::new();
+    for (at, word) in command.words.iter().enumerate().take(change.end + after) {
+        let is_argument = at > program && at + 1 != head.len() && !change.contains(&at);
+        let is_argument = is_argument && !command.subcommands.contains(word);
+        is_among_flags |= is_argument && word.starts_with('-');
         let is_outside = word.trim_start_matches(['"', '\'']).starts_with(['/', '~']);
-        if is_outside && at != command.name_index() { GAP.to_owned() } else { word.clone() }
-    };
-    command.words.iter().enumerate().take(length).map(kept).collect()
+        if (is_argument && is_among_flags) || (is_outside && at > program) {
+            words.push(GAP.to_owned());
+        } else if at >= program.min(change.start) {
+            words.push(word.clone());
+        }
+    }
+    words
 }
 
 /// `None` if the sessions' commands do not even start alike.

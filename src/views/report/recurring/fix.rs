@@ -206,7 +206,7 @@ fn shape_in_arguments(
 }
 
 /// Whether the error quotes the word. For `--depth=1`, that is `--depth` or `depth`.
-pub fn names(failure: &FailedCall, word: &str) -> bool {
+fn names(failure: &FailedCall, word: &str) -> bool {
     let name =
         |word: &str| word.split('=').next().unwrap_or_default().trim_start_matches('-').to_owned();
     terms(&failure.error).any(|term| name(term) == name(word))

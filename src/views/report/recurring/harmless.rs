@@ -1,12 +1,10 @@
 //! The fixes that are known to be harmless. No other is advised, so what is missing here costs a
 //! line and nothing worse.
 
-use super::fix::{
-    FailedCall, Fix, FixShape, are_package_managers, is_respelt, is_same_program, names,
-};
+use super::fix::{FailedCall, Fix, FixShape, are_package_managers, is_respelt, is_same_program};
 use crate::engine::call::shell::Role;
 use crate::engine::call::{Command, FailureKind};
-use crate::engine::text::{listed, mentions};
+use crate::engine::text::listed;
 
 /// They run a program in the project's own environment.
 const RUNNERS: &[&str] = &[
@@ -21,12 +19,8 @@ const FLAGS: &[&str] = &[
     "--name-only", "--name-status", "--stat", "--json", "--oneline", "--no-pager", "--no-color",
     "--quiet", "--verbose", "--run", "--runInBand", "--watchAll=false", "--noEmit",
 ];
-/// A flag with one of these in its name may hold a command back, so it must not be left out.
-const RESTRAINTS: &[&str] = &[
-    "dry", "check", "safe", "only", "frozen", "lock", "verif", "no-", "interactive", "confirm",
-    "plan", "preview", "backup", "keep", "lease", "strict", "sandbox", "read", "sign", "secure",
-    "exclude",
-];
+/// Without one of these, a command only does less.
+const ACTING_FLAGS: &[&str] = &["--fix", "--write", "--apply", "--force", "--yes", "--verbose"];
 /// They fetch or make what the project itself declares.
 const PREPARATIONS: &[&str] = &[
     "npm ci", "npm install", "npm i", "pnpm install", "pnpm i", "yarn", "yarn install",
@@ -60,7 +54,10 @@ pub fn is_harmless(fix: &Fix, failure: &FailedCall) -> bool {
         {
             failure.kind == NoProgram
         }
-        (FixShape::Spelling, ..) => true,
+        // Another argument of a command that changes things is another thing to change.
+        (FixShape::Spelling, ..) => {
+            fix.at < fix.command.head().len() || fix.command.role != Some(Role::Change)
+        }
         (FixShape::Program, [old], [new]) => are_package_managers(old, new),
         (FixShape::Program, ..) => false,
         (FixShape::Runner, [old], [runner @ .., program]) if is_same_program(old, program) => {
@@ -93,18 +90,17 @@ fn is_harmless_flag(
     passed: &Command,
     failure: &FailedCall,
 ) -> bool {
-    if is_respelt(old, new) {
-        return true;
-    }
+    let looks = passed.role == Some(Role::Look);
     // A look at another machine may take a flag that skips a certificate or changes the user.
-    let looks_here = passed.role == Some(Role::Look)
-        && (passed.subcommands.is_empty() || passed.program == "git");
+    let looks_here = looks && (passed.subcommands.is_empty() || passed.program == "git");
+    // Any other flag may hold a command back, as `--dry-run` does.
     let can_go = |flag: &String| {
-        let restrains = !flag.starts_with("--") || mentions(flag, RESTRAINTS);
-        names(failure, flag) && (passed.role == Some(Role::Look) || !restrains)
+        let is_unknown_to_a_check =
+            passed.role == Some(Role::Check) && failure.kind == FailureKind::Usage;
+        looks || is_unknown_to_a_check || listed(ACTING_FLAGS, flag)
     };
     let can_come = new.iter().all(|flag| listed(FLAGS, flag)) || (looks_here && !old.is_empty());
-    old.first().is_none_or(can_go) && can_come
+    can_come && (is_respelt(old, new) || old.iter().filter(|it| it.starts_with('-')).all(can_go))
 }
 
 pub fn is_preparation(words: &[String]) -> bool {
