@@ -37,7 +37,7 @@ const CONFIG_EXAMPLES: &str = "Examples:
   retry-breaker config scope --unset --project";
 
 pub const EXIT_CODES: &str = "0 fine, 1 error, 2 usage, 3 an open loop or a spent budget, 4 \
-    paused or parked, 5 stalled or stale";
+    paused, parked or refused, 5 stalled or stale";
 
 #[derive(Parser)]
 #[command(name = "retry-breaker", version, about)]
@@ -69,7 +69,7 @@ pub enum Command {
     Watch(watch::Args),
     /// List past incidents, newest first
     Log(log::Args),
-    /// Show or set how many failures make a loop
+    /// Show or set how many tries make a loop
     Threshold {
         /// From 2 to 50
         #[arg(value_name = "N", allow_negative_numbers = true)]
@@ -161,7 +161,7 @@ pub enum Command {
     /// Exit with a code that says how the latest session stands
     #[command(after_help = format!("Exit codes: {EXIT_CODES}."))]
     Check(check::Options),
-    /// Show the tokens and dollars that this project's runs take
+    /// Show the tokens and dollars that this project's sessions take
     Usage(usage::Args),
     /// Answer one hook event from stdin
     Hook {

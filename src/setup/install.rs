@@ -83,7 +83,7 @@ pub fn install(
     }
     if let Some(band) = &band {
         if band.write()? {
-            writeln!(out, "Laid down the band in {}", path(&band.folder))?;
+            writeln!(out, "Put the band in {}", path(&band.folder))?;
         }
         // The band replaces the slash command's file. But teammates do not get a local band, so
         // the file stays if the shared wiring uses it.

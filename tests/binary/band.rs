@@ -146,7 +146,7 @@ fn install_lays_the_band_down_keeps_it_current_and_uninstall_leaves_nothing() {
     assert!(!sandbox.project.join(".claude").exists());
 
     sandbox.run(&["install"]).ok();
-    assert_mentions(&sandbox.run(&["install", "--band"]).ok(), &["Laid down the band"]);
+    assert_mentions(&sandbox.run(&["install", "--band"]).ok(), &["Put the band"]);
     sandbox.write(MODULE, "// an earlier release");
     sandbox.run(&["install"]).ok();
     assert_eq!(sandbox.read(MODULE).replace('\r', ""), page("plugin/hooks/band.tsx"));

@@ -364,5 +364,5 @@ fn a_budget_below_the_median_run() {
     let row = json!({"type": "assistant", "message": {"id": "m", "content": [], "usage": {"input_tokens": 80_000}}});
     sandbox.write(format!("../home/.claude/projects/{slug}/past.jsonl"), format!("{row}\n"));
     sandbox.run(&["config", "budget.tokens", "50k"]).ok();
-    assert_cured(&sandbox, "budget", "median run of 80");
+    assert_cured(&sandbox, "budget", "median session of 80");
 }

@@ -11,7 +11,7 @@ use crate::views::report::{DayTotals, Report};
 /// More bars than this are too thin to tell apart.
 const MAX_BARS: usize = 92;
 /// As many dates as fit along the axis on a phone.
-const MAX_DATES: usize = 4;
+const MAX_DATES: usize = 3;
 const HEIGHT: f64 = 100.0;
 /// A period with anything to show gets a bar that can be seen.
 const LEAST_HEIGHT: f64 = 1.0;
@@ -150,10 +150,10 @@ impl Chart {
             let title = format!("{name}: {}", (measure.describe)(sum));
             Bar { index, whole: height(whole), marked: height(marked), title }
         };
-        // Each date stands in the middle of a whole stride, so that none sticks out at the ends.
-        let stride = totals.len().div_ceil(MAX_DATES);
-        let dated = ((stride - 1) / 2..totals.len() - stride / 2).step_by(stride);
-        let date = |index: usize| {
+        // Each date stands in the middle of an equal share, so that none sticks out at the ends.
+        let dates = MAX_DATES.min(totals.len());
+        let date = |share: usize| {
+            let index = (2 * share + 1) * totals.len() / (2 * dates);
             (totals[index].0.clone(), 100.0 * (index as f64 + 0.5) / totals.len() as f64)
         };
         Self {
@@ -161,7 +161,7 @@ impl Chart {
             legend: measure.legend,
             top: (measure.tick)(top),
             middle: (measure.tick)(top / 2),
-            dates: dated.map(date).collect(),
+            dates: (0..dates).map(date).collect(),
             periods: totals.len(),
             bar_width: BAR_SHARE * (totals.len() as f64 / WIDEST_AT_BARS).min(1.0),
             bars: totals.iter().enumerate().map(bar).filter(|bar| bar.whole > 0.0).collect(),

@@ -1,4 +1,4 @@
-//! Whether the budgets can be kept, and leave room for a usual run.
+//! Whether the budgets can be kept, and leave room for a usual session.
 
 use super::checkup::Checkup;
 use crate::engine::guards::quota;
@@ -44,7 +44,7 @@ pub(super) fn examine(
             checkup.fault(
                 "budget",
                 format!(
-                    "budget.{name} is {}, below this project's median run of {}",
+                    "budget.{name} is {}, below this project's median session of {}",
                     budget.show(limit),
                     budget.show(median)
                 ),
@@ -52,7 +52,7 @@ pub(super) fn examine(
             );
         }
     }
-    checkup.pass_unless_failed("budget", "not below this project's median run");
+    checkup.pass_unless_failed("budget", "not below this project's median session");
 }
 
 fn examine_quota(latest: Option<&Session>, workspace: &Workspace, checkup: &mut Checkup) {
