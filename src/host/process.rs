@@ -44,7 +44,10 @@ pub fn presence(host: &Product) -> Presence {
 /// arguments whether, with its input redirected, it takes that for its one prompt.
 pub fn interrupt_unattended(host: &Product, is_piped_run: impl Fn(&[String]) -> bool) {
     let Some((client, arguments)) = client(host) else { return };
-    if may_interrupt(host, arguments, client.has_redirected_input() && is_piped_run(arguments)) {
+    // Redirected input is common, so a script such as `copilot_report.py` must not pass for it.
+    let is_named_exactly = client.command_line.iter().any(|word| file_name(word) == host.id);
+    let is_piped = is_named_exactly && client.has_redirected_input() && is_piped_run(arguments);
+    if may_interrupt(host, arguments, is_piped) {
         client.interrupt();
     }
 }

@@ -192,3 +192,23 @@ fn pause_check_and_resume_need_no_store() {
     assert_eq!(sandbox.run(&["check"]).code, 4);
     assert_mentions(&sandbox.run(&["resume"]).ok(), &["Removed"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_its_input_redirected_copilot_is_interrupted_and_no_program_that_is_named_like_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("PAUSED", "");
+    let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {}});
+    sandbox.write("event", sandbox.complete(&event).to_string());
+    for (line, is_interrupted) in [
+        ("copilot", true),
+        ("copilot -i go", false),
+        ("copilot --headless", false),
+        ("copilot_report", false),
+    ] {
+        let words: Vec<&str> = line.split(' ').collect();
+        sandbox.script(words[0], "trap 'exit 9' INT; retry-breaker hook --host copilot <event");
+        let ran = Ran::of(sandbox.program(words[0]).args(&words[1..]), b"");
+        assert_eq!(ran.code == 9, is_interrupted, "{line}: {ran:?}");
+    }
+}
