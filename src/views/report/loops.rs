@@ -54,8 +54,8 @@ impl PastLoop {
 }
 
 /// Makes one loop of each pair that is alike. Where there is a choice, those that fired at one call
-/// are paired first, and then the nearest in time. The log's entry is kept, since only the log knows
-/// that a loop was blocked, parked or dismissed.
+/// are paired first, and then the nearest in time. The log's entry is kept, since only the log
+/// knows that a loop was blocked, parked or dismissed.
 pub(super) fn join(mut logged: Vec<PastLoop>, replayed: Vec<PastLoop>) -> Vec<PastLoop> {
     let mut pairs = Vec::new();
     for (in_log, one) in logged.iter().enumerate() {
