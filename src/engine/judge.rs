@@ -57,7 +57,7 @@ pub fn calls(
             agent.steps += 1;
             let moment = Moment {
                 step: agent.steps,
-                attempt,
+                attempt: attempt.saturating_sub(call.overlapped),
                 before,
                 after: session.changes,
                 threshold: context.settings.threshold,

@@ -13,6 +13,10 @@ pub struct Waiting {
     pub batched: bool,
     /// Each with its agent's id.
     pub calls: Vec<(Option<String>, Call)>,
+    /// While it reports none: the calls that have been announced and have no result yet, each with
+    /// the number of steps that its agent had made by then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub announced: Vec<(Hash, u32)>,
 }
 
 /// An event that is counted although it has no id: a prompt, a turn's end or a compaction.

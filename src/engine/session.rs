@@ -310,7 +310,9 @@ impl Session {
 
     /// Whether `status`, or the hook before a call, would find anything here.
     pub fn is_notable(&self) -> bool {
-        self.api_error.is_some()
+        // Without the ends of messages, only the start of each call shows which ones overlap.
+        (!self.waiting.batched && self.activity == Activity::Working)
+            || self.api_error.is_some()
             || !self.notices.is_empty()
             || !self.incidents.is_empty()
             || self

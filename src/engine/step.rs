@@ -43,9 +43,7 @@ pub fn is_needed<'a>(
         Kind::Checkpoint => false,
         Kind::CallStarting(_) if event.if_unanswered.is_some() => true,
         Kind::CallStarting(_) if counts_agents && event.agent_id.is_some() => true,
-        Kind::CallStarting(_) if settings.mode == Mode::Observe => {
-            event.agent_id.is_none() && is_notable()
-        }
+        Kind::CallStarting(_) if settings.mode == Mode::Observe => is_notable(),
         Kind::CallStarting(_) => {
             let Some(Event { kind: Kind::CallStarting(call), .. }) = whole() else { return false };
             let has_scope = !settings.scope.is_empty() || !settings.protect.is_empty();

@@ -70,6 +70,76 @@ fn a_failing_edit_is_denied_on_its_fourth_attempt() {
 }
 
 #[test]
+fn calls_that_overlap_are_one_attempt() {
+    // Codex reports no end of an edit that fails, so its commands have a test of their own.
+    for host in ["gemini", "opencode", "copilot"] {
+        let sandbox = Sandbox::new();
+        let mut edit = captured(&sandbox, host);
+        let opening: Vec<Value> = edit.drain(..2).collect();
+        edit.retain(|event| event.to_string().contains("absent"));
+        opening.iter().for_each(|event| drop(send(&sandbox, host, event)));
+        for message in 0..3 {
+            assert!(sandbox.log().is_empty(), "{host}");
+            let mut events: Vec<Value> =
+                (1..=3).flat_map(|call| repeated(&edit, 3 * message + call)).collect();
+            events.sort_by_key(|event| !is_before_a_call(event));
+            events.iter().for_each(|event| drop(send(&sandbox, host, event)));
+        }
+        assert_eq!(sandbox.log()[0]["count"], 3, "{host}");
+    }
+}
+
+#[test]
+fn commands_that_overlap_are_one_attempt_on_codex_and_in_claude_codes_first_message() {
+    for (host, agent) in [("codex", None), ("claude", None), ("claude", Some("helper"))] {
+        let sandbox = Sandbox::new();
+        let prompt = json!({"hook_event_name": "UserPromptSubmit", "prompt": "Go on."});
+        send(&sandbox, host, &sandbox.complete(&prompt));
+        let output = "FAILED t.py::test_sum - assert 1 == 2\n1 failed in 0.1s";
+        let response = if host == "codex" { json!(output) } else { json!({"stdout": output}) };
+        for ids in [1..6, 6..7, 7..8] {
+            assert!(sandbox.log().is_empty(), "{host}");
+            for name in ["PreToolUse", "PostToolUse"] {
+                for id in ids.clone() {
+                    let event = json!({
+                        "hook_event_name": name, "agent_id": agent, "tool_name": "Bash",
+                        "tool_use_id": format!("call_{id}"), "tool_response": response,
+                        "tool_input": {"command": "pytest | tail"},
+                    });
+                    send(&sandbox, host, &sandbox.complete(&event));
+                }
+            }
+        }
+        assert_eq!(sandbox.log()[0]["count"], 3, "{host}");
+    }
+}
+
+#[test]
+fn calls_that_overlap_in_a_recording_are_one_attempt() {
+    for (together, incidents) in [(1, 1), (3, 0)] {
+        let sandbox = Sandbox::new();
+        let mut rows = vec![json!({"type": "init", "session_id": "logged", "model": "gemini"})];
+        for ids in ["a", "b", "c"].chunks(together) {
+            rows.extend(ids.iter().map(|id| {
+                json!({
+                    "type": "tool_use", "tool_id": id, "tool_name": "read_file",
+                    "parameters": {"file_path": "/repo/absent.py"},
+                })
+            }));
+            rows.extend(ids.iter().map(|id| {
+                json!({
+                    "type": "tool_result", "tool_id": id, "status": "error",
+                    "error": {"message": "File not found"},
+                })
+            }));
+        }
+        let lines: Vec<String> = rows.iter().map(Value::to_string).collect();
+        sandbox.write("run.jsonl", &lines.join("\n"));
+        assert_eq!(sandbox.run(&["replay", "--json", "run.jsonl"]).json_lines().len(), incidents);
+    }
+}
+
+#[test]
 fn the_kill_switch_denies_every_call() {
     for host in HOSTS {
         let sandbox = Sandbox::new();

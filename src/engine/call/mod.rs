@@ -111,6 +111,10 @@ pub struct Call {
     /// The folder in which a command does its work, unless its line names that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<Hash>,
+    /// How many of its agent's calls ended while it was under way, where its model message is not
+    /// known. The model cannot have seen their results, so it is one attempt with them.
+    #[serde(skip)]
+    pub overlapped: u32,
     pub outcome: Outcome,
 }
 

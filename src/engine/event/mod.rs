@@ -128,11 +128,6 @@ pub enum Presence {
 }
 
 impl Kind {
-    /// A message of one call, where a transcript does not show which calls were made together.
-    pub fn lone_call(call: Call) -> Self {
-        Self::MessageEnded { calls: vec![call], usage: None }
-    }
-
     /// A message whose calls, if it made any, are reported apart from it.
     pub fn spent(usage: Usage) -> Self {
         Self::MessageEnded { calls: Vec::new(), usage: Some(usage) }

@@ -1,13 +1,15 @@
 //! Turns events into attempts, so that each call is counted once and a model message is one
 //! attempt.
 //!
-//! Until a session has reported the end of a message, each outcome is judged as it comes. From then
-//! on outcomes wait for that report, which also shows the calls that had no event of their own.
+//! Until a session has reported the end of a message, each outcome is judged as it comes, and calls
+//! that overlap in time are one attempt. From then on outcomes wait for that report, which also shows
+//! the calls that had no event of their own.
 
 use crate::engine::call::{Call, Hash};
 use crate::engine::decision::Decision;
 use crate::engine::event::{Agent, Event, Kind};
 use crate::engine::pending::{Signal, Waiting};
+use crate::engine::recent::remember;
 use crate::engine::session::Session;
 
 /// A hook that is wired twice delivers a call twice within this many seconds. Behind a gateway,
@@ -19,6 +21,8 @@ const SEEN_CALLS: usize = 8;
 const SEEN_BEFORE_BATCHES: usize = 128;
 /// With this many outcomes waiting, the ends of messages are no longer being reported.
 const MAX_WAITING: usize = 200;
+/// A call that is denied never gets a result, so the oldest announcements must give way.
+const MAX_ANNOUNCED: usize = 32;
 
 /// Whether another wiring has just delivered this same signal. `wiring` tells them apart.
 pub fn is_echo(
@@ -62,8 +66,14 @@ pub fn attempts(
             session.waiting.calls.push((event.agent_id.clone(), Call::clone(call)));
             None
         }
+        Kind::CallStarting(call) if !batched => {
+            let announcement = announcement(session, event.agent(), call);
+            remember(&mut session.waiting.announced, MAX_ANNOUNCED, announcement);
+            None
+        }
         Kind::CallEnded { call, .. } => {
-            let mut calls = vec![(Call::clone(call), Source::Event)];
+            let overlapped = take_overlap(session, event.agent(), call);
+            let mut calls = vec![(Call { overlapped, ..Call::clone(call) }, Source::Event)];
             drop_echoes(session, event.agent(), &mut calls, now, decision);
             Some(calls).filter(|calls| !calls.is_empty())
         }
@@ -71,6 +81,7 @@ pub fn attempts(
             let mut calls = claim(calls, &mut recorded);
             drop_echoes(session, event.agent(), &mut calls, now, decision);
             session.waiting.batched = true;
+            session.waiting.announced.clear();
             Some(calls)
         }
         // The next client may be an older one, which sends no batches.
@@ -85,6 +96,21 @@ pub fn attempts(
     let mut attempts: Vec<_> = recorded.into_iter().map(|call| vec![call]).collect();
     attempts.extend(current.map(|calls| calls.into_iter().map(|(call, _)| call).collect()));
     attempts
+}
+
+/// A call of an agent's, and the number of its steps so far. The call goes by its key, as some hosts
+/// give its start and its end no common id.
+fn announcement(session: &Session, agent: Agent, call: &Call) -> (Hash, u32) {
+    (call.key.then(agent.id.unwrap_or_default()), session.find(agent.id).map_or(0, |own| own.steps))
+}
+
+/// The number of steps that an agent has made since it announced a call which has now ended.
+fn take_overlap(session: &mut Session, agent: Agent, call: &Call) -> u32 {
+    let (name, steps) = announcement(session, agent, call);
+    let announced = &mut session.waiting.announced;
+    // An earlier announcement of the same call may never have been followed by a run.
+    let latest = announced.iter().rposition(|(known, _)| *known == name);
+    latest.map_or(0, |at| steps.saturating_sub(announced.remove(at).1))
 }
 
 /// Drops the calls that were counted before, and remembers the others.

@@ -56,7 +56,7 @@ impl Reader for LogReader {
                 // Each run numbers its items anew.
                 let id = format!("{}_{}", item.id.text(), out.runs);
                 if let Some(call) = completed(item, id) {
-                    out.push(Kind::lone_call(call));
+                    out.push_call(call);
                 }
             }
             ("turn.completed", _, Some(total)) => {

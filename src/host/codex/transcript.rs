@@ -139,7 +139,7 @@ impl Reader for RolloutReader {
                 if let Some(used) = out.end_call(payload.call_id)
                     && let Some(call) = self.answered(used, &payload.output.text())
                 {
-                    out.push(Kind::lone_call(call));
+                    out.push_call(call);
                 }
             }
             "item_completed" => {
@@ -179,7 +179,7 @@ fn take_item(item: &Item, out: &mut Recorder) {
         out.push_prompt(&item.content.text());
     } else if let Some(call) = completed(item, &out.cwd) {
         out.end_call(item.id);
-        out.push(Kind::lone_call(call));
+        out.push_call(call);
     }
 }
 

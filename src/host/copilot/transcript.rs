@@ -202,9 +202,9 @@ fn take_totals(row: &EventRow, out: &mut Recorder) {
 
 fn take_result(data: &Data, out: &mut Recorder) {
     let Some(used) = out.end_call(data.tool_call_id) else { return };
-    out.push(Kind::lone_call(match (data.error.object(), data.result.object()) {
+    out.push_call(match (data.error.object(), data.result.object()) {
         (Some(error), _) => used.failed(&error.message.text()),
         (None, Some(result)) => tools::returned(&used, &result.content.text()),
         (None, None) => used.unreadable(),
-    }));
+    });
 }

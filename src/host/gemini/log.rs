@@ -81,7 +81,7 @@ impl Reader for LogReader {
             }
             "tool_result" => {
                 if let Some(used) = out.end_call(row.tool_id) {
-                    out.push(Kind::lone_call(answered(&used, &row)));
+                    out.push_call(answered(&used, &row));
                 }
             }
             "result" => {

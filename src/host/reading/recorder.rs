@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::engine::call::Hash;
+use crate::engine::call::{Call, Hash};
 use crate::engine::event::{Event, Kind, Prompt, Sender, Tokens, Usage};
 use crate::host::json::Field;
 use crate::host::tools::{ToolUse, Tools};
@@ -43,6 +43,12 @@ pub struct Carried {
     pub totals: BTreeMap<String, Tokens>,
 }
 
+struct OpenCall {
+    used: ToolUse,
+    agent_id: Option<String>,
+    overlapped: u32,
+}
+
 #[derive(Default)]
 pub struct Recorder {
     file: Hash,
@@ -52,7 +58,9 @@ pub struct Recorder {
     /// The subagent whose rows are being read.
     pub agent_id: Option<String>,
     /// The calls that await their result, by id.
-    open: HashMap<String, ToolUse>,
+    open: HashMap<String, OpenCall>,
+    /// The [`Call::overlapped`] of the call that has just ended.
+    overlapped: u32,
     /// In a log, the number of runs so far.
     pub runs: u64,
     pub carried: Carried,
@@ -111,12 +119,24 @@ impl Recorder {
             return;
         }
         let id = id.text().into_owned();
-        self.open.insert(id.clone(), ToolUse::new(tools, Some(id), name, input, &self.cwd));
+        let used = ToolUse::new(tools, Some(id.clone()), name, input, &self.cwd);
+        self.open.insert(id, OpenCall { used, agent_id: self.agent_id.clone(), overlapped: 0 });
     }
 
     /// The call that a result belongs to. `None` if it has had its result, or was never started.
     pub fn end_call(&mut self, id: Field) -> Option<ToolUse> {
-        self.open.remove(&*id.text())
+        let ended = self.open.remove(&*id.text());
+        self.overlapped = ended.as_ref().map_or(0, |ended| ended.overlapped);
+        Some(ended?.used)
+    }
+
+    /// Records the call that has just ended, where the file does not show its model message.
+    pub fn push_call(&mut self, call: Call) {
+        for open in self.open.values_mut().filter(|open| open.agent_id == self.agent_id) {
+            open.overlapped += 1;
+        }
+        let call = Call { overlapped: std::mem::take(&mut self.overlapped), ..call };
+        self.push(Kind::MessageEnded { calls: vec![call], usage: None });
     }
 
     pub fn push(&mut self, kind: Kind) {
