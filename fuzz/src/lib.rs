@@ -22,7 +22,8 @@ fn command(line: &str, response: &Response) -> Call {
         action: Action::Shell(line),
         input: Hash::default(),
         summary: "",
-        cwd: "/repo",
+        place: Hash::default(),
+cwd: "/repo",
         agents: host::AGENTS,
     };
     let call = Call::new(&request, response);

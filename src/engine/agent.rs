@@ -8,7 +8,7 @@ use super::incident::Incident;
 use super::pending::Unanswered;
 use crate::engine::call::{Call, Change, Effect, Hash};
 use crate::engine::recent::latest;
-use crate::engine::rules::History;
+use crate::engine::rules::{History, RuleSet};
 
 /// An agent that has been idle for this long starts afresh.
 pub const IDLE_SECONDS: u64 = 30 * 60;

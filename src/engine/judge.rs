@@ -62,10 +62,11 @@ pub fn calls(
                 after: session.changes,
                 threshold: context.settings.threshold,
             };
-            agent.history.see(SeenCall {
+            agent.history.see_call(SeenCall {
                 call,
                 siblings: calls,
                 run,
+                progress: run.map(|run| run.progress).unwrap_or_default(),
                 record: &session.record,
                 at: moment,
             });
@@ -85,8 +86,9 @@ fn weigh_call(
     decision: &mut Decision,
 ) {
     let agent = &mut session.agents[index];
-    let mut crossed = agent.history.crossed(context.settings.threshold);
-    crossed.retain(|streak| context.settings.applies(streak.shape.rule()));
+    let streaks = agent.history.crossed(context.settings.threshold).map(|(streak, _)| streak);
+    let mut crossed: Vec<Streak> =
+        streaks.filter(|streak| context.settings.applies(streak.shape.rule())).collect();
     if run.is_some_and(|run| run.movement != Movement::None) {
         // Work that reaches other files may be getting done beside a test that was red already.
         for streak in crossed.iter_mut().filter(|streak| streak.verdict != Verdict::Runaway) {

@@ -5,7 +5,7 @@ use super::budget::Budget;
 use super::entry::{Cause, Entry};
 use crate::engine::call::{Call, Class, FailureKind};
 use crate::engine::event::SIGNATURE;
-use crate::engine::rules::{Advice, Precedence, Shape};
+use crate::engine::rules::{Advice, Shape};
 use crate::engine::text::{counted, relative, shown};
 
 const MAX_NAMED_FILES: usize = 3;
@@ -31,9 +31,7 @@ const USAGE: Advice = Advice {
 pub fn advice_for(shape: &Shape, call: &Call, flaky: bool) -> Advice {
     match call.failure() {
         Some(_) if flaky => FLAKY,
-        Some(failure)
-            if failure.kind == FailureKind::Usage && shape.precedence == Precedence::Class =>
-        {
+        Some(failure) if failure.kind == FailureKind::Usage && shape.rule().advises_by_class => {
             USAGE
         }
         Some(failure) => advice(shape, failure.class),
@@ -42,7 +40,7 @@ pub fn advice_for(shape: &Shape, call: &Call, flaky: bool) -> Advice {
 }
 
 fn advice(shape: &Shape, class: Class) -> Advice {
-    class_advice(class).filter(|_| shape.precedence == Precedence::Class).unwrap_or(shape.advice)
+    class_advice(class).filter(|_| shape.rule().advises_by_class).unwrap_or(shape.advice)
 }
 
 fn class_advice(class: Class) -> Option<Advice> {
@@ -101,7 +99,8 @@ pub fn to_model_with_files(entry: &Entry, edited: &[&str], advice: Advice) -> St
 
 /// Whether at least two fixes have failed, whose clutter stays in the context.
 fn fixes_failed(entry: &Entry) -> bool {
-    matches!(entry.rule, Cause::Loop(rule) if rule.fixes_failed(entry.count))
+    let Cause::Loop(rule) = entry.rule else { return false };
+    rule.fixes_failed_at.is_some_and(|least| entry.count >= least)
 }
 
 pub fn to_person(entry: &Entry, advice: Advice) -> String {

@@ -16,6 +16,8 @@ use crate::engine::text::prefix;
 const INCIDENTAL_FIELDS: &[&str] = &["description", "timeout", "timeout_ms", "wait_for_previous"];
 /// Input fields that say in a few words what a call is about.
 const SUBJECT_FIELDS: &[&str] = &["pattern", "url", "query", "file_path", "skill", "subject"];
+/// Input fields that say where a search looks.
+const PLACE_FIELDS: &[&str] = &["path", "dir_path", "glob", "include", "type"];
 /// A host puts at most this much of its own before the reason for a denial.
 const DENIAL_OPENING_BYTES: usize = 120;
 
@@ -107,12 +109,14 @@ impl ToolUse {
             Action::Look | Action::Poll | Action::Other => summary(&self.input),
             _ => "".into(),
         };
+        let places = PLACE_FIELDS.iter().filter_map(|field| self.input[field].as_str());
         let request = Request {
             id: self.id.as_deref(),
             tool: &self.name,
             input: self.input_hash(&action),
             action,
             summary: &summary,
+            place: places.fold(Hash::default(), Hash::then),
             cwd: &self.cwd,
             agents: AGENTS,
         };

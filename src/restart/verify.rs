@@ -62,6 +62,7 @@ impl<'a> Plan<'a> {
                 action: Action::Shell(line),
                 input: Hash::default(),
                 summary: "",
+                place: Hash::default(),
                 cwd: folder,
                 agents: host::AGENTS,
             },

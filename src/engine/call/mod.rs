@@ -87,6 +87,8 @@ pub struct Call {
     /// The signature of the failure that it read in the log of a CI run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logged_failure: Option<Hash>,
+    /// The length of its output, if it is a command.
+    pub printed_lines: u32,
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,

@@ -57,12 +57,16 @@ pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
     Some(Milestone::Position(Hash::of(said)))
 }
 
+pub fn count_lines(output: &str) -> u32 {
+    let breaks = memchr::memchr_iter(b'\n', output.as_bytes()).count();
+    u32::try_from(breaks + usize::from(!output.is_empty())).unwrap_or(u32::MAX)
+}
+
 /// How far a script got before it failed: the lines that it printed, and the line that it was on.
 pub fn reach(output: &str) -> u32 {
-    let printed = memchr::memchr_iter(b'\n', output.as_bytes()).count();
     let frame = output.split_once("\", line ").and_then(|(_, rest)| words(rest).next());
     let line: u32 = frame.and_then(|number| number.parse().ok()).unwrap_or(0);
-    u32::try_from(printed).unwrap_or(u32::MAX).saturating_add(line)
+    count_lines(output).saturating_add(line)
 }
 
 /// The review that a subagent or a tool gave, if its answer has the form of one.

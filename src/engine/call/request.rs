@@ -39,6 +39,8 @@ pub struct Request<'a> {
     pub input: Hash,
     /// The input in a few words, for tools that name no command or file.
     pub summary: &'a str,
+    /// The hash of the folder and the kinds of file that a search is limited to.
+    pub place: Hash,
     pub cwd: &'a str,
     pub agents: &'a KnownAgents,
 }

@@ -7,8 +7,7 @@ use crate::engine::phrase::Phrase;
 use crate::engine::recent::remember;
 
 const MAX_ATTEMPTS: usize = 12;
-/// Of one kind, in one attempt.
-const MAX_TITLES: usize = 30;
+const MAX_TITLES: usize = 60;
 /// With many failing tests, fewer attempts are kept.
 const MAX_TITLES_IN_ALL: usize = 120;
 
@@ -16,17 +15,14 @@ const MAX_TITLES_IN_ALL: usize = 120;
 #[serde(default)]
 pub struct Attempt {
     pub edited: Vec<FileNumber>,
-    pub fixed: Vec<Title>,
-    pub broke: Vec<Title>,
-    pub still_failing: Vec<Title>,
-    pub changed: Vec<Title>,
-    pub found: Vec<Title>,
+    findings: Vec<(Impact, Title)>,
     /// The number of its last edit.
     pub at: u32,
 }
 
 /// What an attempt did to one finding.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Impact {
     Fixed,
     Broke,
@@ -58,16 +54,13 @@ impl Attempts {
         let previous_at = self.0.last().map(|attempt| attempt.at);
         if previous_at != Some(last_edit) {
             let edited = files.since(previous_at.unwrap_or(0));
-            remember(
-                &mut self.0,
-                MAX_ATTEMPTS,
-                Attempt { edited, at: last_edit, ..Attempt::default() },
-            );
+            let attempt = Attempt { edited, findings: Vec::new(), at: last_edit };
+            remember(&mut self.0, MAX_ATTEMPTS, attempt);
         }
         if let Some(attempt) = self.0.last_mut() {
-            remember(attempt.titles_mut(impact), MAX_TITLES, title);
+            remember(&mut attempt.findings, MAX_TITLES, (impact, title));
         }
-        if self.0.len() > 1 && self.iter().map(Attempt::titles).sum::<usize>() > MAX_TITLES_IN_ALL {
+        if self.iter().map(|attempt| attempt.findings.len()).sum::<usize>() > MAX_TITLES_IN_ALL {
             self.0.remove(0);
         }
     }
@@ -78,19 +71,8 @@ impl Attempts {
 }
 
 impl Attempt {
-    fn titles_mut(&mut self, impact: Impact) -> &mut Vec<Title> {
-        match impact {
-            Impact::Fixed => &mut self.fixed,
-            Impact::Broke => &mut self.broke,
-            Impact::StillFailing => &mut self.still_failing,
-            Impact::Changed => &mut self.changed,
-            Impact::Found => &mut self.found,
-        }
-    }
-
-    fn titles(&self) -> usize {
-        let lists = [&self.fixed, &self.broke, &self.still_failing, &self.changed, &self.found];
-        lists.iter().map(|titles| titles.len()).sum()
+    pub fn titles(&self, impact: Impact) -> impl Iterator<Item = &Title> {
+        self.findings.iter().filter(move |(own, _)| *own == impact).map(|(_, title)| title)
     }
 }
 

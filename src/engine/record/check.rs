@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
 use super::movement::{Edited, Movement, RECENT_ROUNDS};
-use super::turn::{Interval, Turn};
+use super::turn::Interval;
 use crate::engine::call::{Call, Change, Check, Hash};
 use crate::engine::recent::remember;
 
@@ -26,7 +26,6 @@ pub(super) struct LastRun {
     /// The numbers of failures and of passes, if it failed and gave them.
     failures: Option<u32>,
     passes: Option<u32>,
-    pub flaky: bool,
     /// The failure that it had before the session's first edit, until it passes.
     inherited: Option<Hash>,
     /// While it fails: the files edited since, and those of the rounds before.
@@ -44,21 +43,29 @@ pub(super) struct LastRun {
 #[derive(Clone, Copy, Default)]
 pub struct CheckRun {
     pub check: Hash,
-    pub edited: bool,
-    /// It was run to learn something and not to pass: after probes alone, or through a filter that
-    /// hides its failure.
-    pub diagnostic: bool,
-    /// Nothing has changed since the run before but the filter on its output.
-    pub refiltered: bool,
-    pub failed_before: Option<Hash>,
-    pub flaky: bool,
-    /// It still fails, but the work has moved on: fewer failures, more passes, or an old failure
-    /// beside other checks that have come right or edits that have moved on to other files.
-    pub advanced: bool,
+    pub progress: Progress,
     /// Where the edits went, if it failed both before and after them.
     pub movement: Movement,
+    /// Its result is not that of the run before.
+    pub differs: bool,
     /// An edit has changed its failure, for better or worse.
     pub moved: bool,
+    /// It has a finding that it never had.
+    pub found_new: bool,
+    /// An earlier finding is back as it was, by the edits that fixed another.
+    pub swung: bool,
+}
+
+/// What a run that still fails says of the work.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    None,
+    /// Fewer failures, more passes, or an old failure beside other checks that have come right or
+    /// edits that have moved on to other files.
+    Made,
+    /// It was run to learn something and not to pass: after probes alone, or through another filter.
+    NotSought,
 }
 
 impl KnownCheck {
@@ -88,16 +95,14 @@ impl LastRun {
     /// What lies between this run and `call`, which took the changes from `before` to `after`.
     pub fn interval_to(&self, call: &Call, before: Changes, after: Changes) -> Interval {
         // A line may bring its own fix: `sed -i … && make test`.
-        if before.certain != after.certain && self.key != call.key {
-            return Interval::Edit;
+        let brings_fix = before.certain != after.certain && self.key != call.key;
+        if brings_fix || self.changes.certain != before.certain {
+            Interval::Edit
+        } else if self.changes == before && self.view == call.view {
+            Interval::Nothing
+        } else {
+            Interval::Unknown
         }
-        Interval::between(self.changes, before, self.view == call.view)
-    }
-
-    pub fn is_refiltered_by(&self, call: &Call, before: Changes) -> bool {
-        // A script that passes may be a query, and its filter the question.
-        let is_no_query = call.doubtful || self.failing.is_some();
-        self.key == call.key && self.changes == before && self.view != call.view && is_no_query
     }
 
     /// Whether `call` seems to pass only because its filter lets no error through.
@@ -113,7 +118,7 @@ impl LastRun {
     pub fn replace(&mut self, call: &Call, interval: Interval, changes: Changes) -> CheckRun {
         let failure = call.failure();
         let failing = failure.map(|failure| failure.signature);
-        let turn = Turn::of(self.failing.is_some(), failing.is_some(), interval);
+        let is_unfixed = self.failing.is_some() && failing.is_some() && interval == Interval::Edit;
         let mut rounds = Vec::new();
         let mut movement = Movement::None;
         if failing.is_some() {
@@ -130,12 +135,9 @@ impl LastRun {
             failing,
             failures: failure.and_then(|failure| failure.count),
             passes: failure.and_then(|failure| failure.passes),
-            flaky: turn.leaves_flaky(self.flaky),
             inherited: if changes.certain == 0 { failing } else { failing.and(self.inherited) },
-            edited: Edited::default(),
             rounds,
-            probed: None,
-            others_advanced: false,
+            ..Self::default()
         };
         // Counts that come through other filters are of other parts of the output.
         let same_view = self.view == next.view;
@@ -143,14 +145,19 @@ impl LastRun {
             || (same_view && is_less(next.failures, self.failures));
         let beside_progress =
             next.inherited == failing && (self.others_advanced || movement == Movement::Wholly);
+        let progress = if self.probed == Some(true) && (failing.is_some() || call.inconclusive) {
+            Progress::NotSought
+        } else if is_unfixed && (improved || beside_progress) {
+            Progress::Made
+        } else {
+            Progress::None
+        };
+        let differs = self.failing != failing;
         let run = CheckRun {
-            edited: interval == Interval::Edit,
-            diagnostic: self.probed == Some(true) && (failing.is_some() || call.inconclusive),
-            failed_before: self.failing,
-            flaky: next.flaky,
-            advanced: turn == Turn::Unfixed && (improved || beside_progress),
+            progress,
             movement,
-            moved: turn == Turn::Unfixed && same_view && self.failing != failing,
+            differs,
+            moved: is_unfixed && same_view && differs,
             ..CheckRun::default()
         };
         *self = next;

@@ -57,22 +57,19 @@ impl Trial<'_> {
         self.view != earlier_view && self.view != Hash::default()
     }
 
-    fn turn_of_new_failure(&self) -> Turn {
-        Turn::of(false, true, self.interval)
-    }
-
     /// What its failing in a new way says of the edits before it.
     pub fn impact_of_new_failure(&self) -> Impact {
-        match self.turn_of_new_failure() {
+        match self.interval {
             _ if self.follows_error => Impact::Changed,
-            Turn::Regressed => Impact::Broke,
+            Interval::Edit => Impact::Broke,
             _ => Impact::Found,
         }
     }
 }
 
 /// One failing test of a check, or where the check names none, one of its errors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Finding {
     pub check: Hash,
     pub test: Option<String>,
@@ -88,11 +85,9 @@ pub struct Finding {
     pub regressions: u32,
     flaky: bool,
     /// Its test and that test's own error, or else the stated error. It is the same in any check.
-    #[serde(default)]
     pub identity: Hash,
     /// Of the whole failure that it was last part of, and the filters through which that was seen.
     pub(super) signature: Hash,
-    #[serde(default)]
     view: Hash,
     /// Another error took its place, which does not show that it was fixed.
     pub(super) displaced: bool,
@@ -115,18 +110,14 @@ impl Finding {
             error: error_of(test, failure),
             class: failure.class,
             failing: true,
-            failed_fixes: 0,
             edited,
-            broken_by: Vec::new(),
-            regressions: 0,
-            flaky: trial.turn_of_new_failure() == Turn::Flaked && !trial.follows_error,
+            flaky: trial.interval == Interval::Nothing && !trial.follows_error,
             identity: identity(test, failure),
             signature: failure.signature,
             view: trial.view,
-            displaced: false,
             judged_at: trial.at,
             breaks: vec![(trial.previous_at.unwrap_or(0), trial.at)],
-            fixes: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -190,7 +181,7 @@ impl Finding {
             Turn::Fixed if !displaced => Some(Impact::Fixed),
             Turn::Regressed if self.test.is_none() && trial.follows_error => Some(Impact::Changed),
             Turn::Regressed => Some(Impact::Broke),
-            Turn::Fixed | Turn::Steady | Turn::Flaked | Turn::Drifted => None,
+            Turn::Fixed | Turn::Steady | Turn::Flaked => None,
         }
     }
 
@@ -221,6 +212,12 @@ impl Finding {
             Self { regressions: 1.., .. } => State::Regressed,
             _ => State::Failing,
         }
+    }
+
+    /// Whether it last broke by the edits that last fixed the other.
+    pub fn broke_by_fix_of(&self, other: &Self) -> bool {
+        let spans = self.breaks.last().zip(other.fixes.last());
+        !self.flaky && !other.flaky && spans.is_some_and(|(&this, &that)| overlap(&[this], &[that]))
     }
 
     /// Whether each broke while the other was being fixed.

@@ -16,9 +16,9 @@ mod turn;
 
 use serde::{Deserialize, Serialize};
 
-pub use attempt::{Attempt, Title};
+pub use attempt::{Attempt, Impact, Title};
 pub use changes::Changes;
-pub use check::{CheckRun, KnownCheck};
+pub use check::{CheckRun, KnownCheck, Progress};
 pub use files::FileNumber;
 pub use finding::{Finding, State};
 pub use movement::{Edited, Movement, RECENT_ROUNDS};
@@ -28,7 +28,7 @@ pub use run::{Run, Starter, experience, made_a_change};
 use crate::engine::call::{Call, Change, Check, Effect, Failure, Hash};
 use crate::engine::recent::remember;
 use crate::engine::text::clip;
-use attempt::{Attempts, Impact};
+use attempt::Attempts;
 use check::LastRun;
 use files::Files;
 use finding::Trial;
@@ -69,9 +69,7 @@ impl Record {
         let before = self.changes;
         self.changes = before.after_effect(effect);
         if effect == Effect::Change {
-            // `cargo fmt && cargo test`, run again as it is, tries nothing new.
-            let is_rerun = self.checks.iter().any(|known| known.last.key == call.key);
-            if call.change != Change::Probe && !is_rerun {
+            if call.change != Change::Probe {
                 self.last_fix = self.changes.certain;
             }
             self.checks.iter_mut().for_each(|known| known.last.see_edit(call));
@@ -94,25 +92,20 @@ impl Record {
         // A runner that passes for the first time shows progress. A helper script that ends well
         // does not.
         let comes_right = known.as_ref().map_or(call.doubtful, KnownCheck::is_failing);
-        if call.failure().is_none() && !call.inconclusive && comes_right {
+        if call.failure().is_none() && comes_right {
             self.checks.iter_mut().for_each(|other| other.last.others_advanced = true);
         }
         let mut interval = Interval::Unknown;
-        let mut refiltered = false;
         let mut previous_at = None;
         let mut last = LastRun::default();
         if let Some(mut known) = known {
             interval = known.last.interval_to(call, before, self.changes);
-            refiltered = known.last.is_refiltered_by(call, before);
             if known.last.is_hidden_by(call, before, interval) {
-                if interval != Interval::Edit {
-                    known.last.changes = self.changes;
-                }
+                known.last.changes = self.changes;
                 self.checks.push(known);
                 return CheckRun {
                     check: check.id,
-                    diagnostic: true,
-                    refiltered,
+                    progress: Progress::NotSought,
                     ..CheckRun::default()
                 };
             }
@@ -133,11 +126,9 @@ impl Record {
         };
         self.make_room_for_a_check();
         self.checks.push(KnownCheck { check, last });
-        self.judge_known_findings(&trial);
-        if let Some(failure) = trial.failure {
-            self.add_new_findings(&trial, failure);
-        }
-        CheckRun { check: trial.check, refiltered, ..run }
+        let swung = self.judge_known_findings(&trial);
+        let found_new = trial.failure.is_some_and(|failure| self.add_new_findings(&trial, failure));
+        CheckRun { check: trial.check, found_new, swung, ..run }
     }
 
     /// Of the checks that have not run lately, forgets the one that tells least.
@@ -154,7 +145,9 @@ impl Record {
         self.findings.retain(|finding| finding.check != forgotten);
     }
 
-    fn judge_known_findings(&mut self, trial: &Trial) {
+    /// Says whether one is back as it was, by the edits that fixed another.
+    fn judge_known_findings(&mut self, trial: &Trial) -> bool {
+        let mut returned = Vec::new();
         for index in 0..self.findings.len() {
             let finding = &self.findings[index];
             if !finding.is_judged_by(trial) {
@@ -162,32 +155,39 @@ impl Record {
             }
             let title = self.title(finding);
             let edited = self.files.since(finding.judged_at);
+            let as_returned = (finding.identity, finding.regressions + 1);
             if let Some(impact) = self.findings[index].see(trial, edited) {
                 self.note(impact, title);
             }
+            if (self.findings[index].identity, self.findings[index].regressions) == as_returned {
+                returned.push(index);
+            }
         }
+        let mut returned = returned.into_iter().map(|index| &self.findings[index]);
+        returned.any(|finding| self.findings.iter().any(|other| finding.broke_by_fix_of(other)))
     }
 
-    fn add_new_findings(&mut self, trial: &Trial, failure: &Failure) {
+    /// Says whether there were any.
+    fn add_new_findings(&mut self, trial: &Trial, failure: &Failure) -> bool {
         let mut tests: Vec<Option<&str>> = failure.tests.iter().map(|test| Some(&**test)).collect();
         if tests.is_empty() {
             // Another part of the output of a failure that is known is no new one.
             if self.of_check(trial.check).any(|known| known.failing && known.is_cut_from(trial)) {
-                return;
+                return false;
             }
             tests.push(None);
         }
-        for test in tests {
-            let is_same = |known: &Finding| known.test.as_deref() == test && known.is_in(failure);
-            if self.of_check(trial.check).any(is_same) {
-                continue;
-            }
+        tests.retain(|&test| {
+            !self.of_check(trial.check).any(|it| it.test.as_deref() == test && it.is_in(failure))
+        });
+        for &test in &tests {
             let edited = trial.previous_at.map(|at| self.files.since(at)).unwrap_or_default();
             let finding = Finding::new(trial, failure, test, edited);
             self.note(trial.impact_of_new_failure(), self.title(&finding));
             self.make_room_for_a_finding();
             self.findings.push(finding);
         }
+        !tests.is_empty()
     }
 
     fn make_room_for_a_finding(&mut self) {
@@ -286,9 +286,9 @@ impl Record {
         self.checks.iter().rev().take(RECENT_CHECKS).filter(|known| known.is_failing())
     }
 
-    /// Whether this call's check has both passed and failed with nothing changed.
+    /// Whether a finding of this call's check has both passed and failed with nothing changed.
     pub fn is_flaky(&self, call: &Call) -> bool {
         let Some(check) = &call.check else { return false };
-        self.checks.iter().any(|known| known.check.id == check.id && known.last.flaky)
+        self.of_check(check.id).any(|finding| self.state(finding) == State::Flaky)
     }
 }

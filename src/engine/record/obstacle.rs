@@ -9,7 +9,8 @@ const MAX_OBSTACLES: usize = 3;
 /// How git fails when a job had nothing to do.
 const NOTHING_TO_DO: &[&str] = &["nothing to commit", "nothing added to commit"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Obstacle {
     signature: Hash,
     /// The check or call whose success gets past it.
@@ -19,27 +20,25 @@ pub struct Obstacle {
     pub class: Class,
     passes: Option<u32>,
     /// A runner named the tests that failed, or counted others that passed.
-    #[serde(default)]
     pub is_of_tests: bool,
     weight: Weight,
     /// The calls that have succeeded since.
     successes: u32,
     /// A file has been edited or committed since, so it may be gone or not matter any more.
-    #[serde(default)]
     outdated: bool,
     /// A check got as far as finding fault with the code. One that could not start may have been
     /// run in another way since.
-    #[serde(default)]
     is_a_verdict: bool,
 }
 
 /// How much a failure says about the work as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Weight {
     /// A file, a match or something to commit was not there.
     Look,
     /// A command failed, and there may be another way.
+    #[default]
     Command,
     /// A check ran and found a fault.
     Check,
@@ -98,16 +97,10 @@ impl Obstacle {
     pub fn of_api(error: &str) -> Self {
         Self {
             signature: Hash::of(error),
-            target: Hash::default(),
             call: Label::of(Self::API_REQUEST),
             error: ErrorLine::of(error),
             class: if error.contains("auth") { Class::NeedsPerson } else { Class::Transient },
-            passes: None,
-            is_of_tests: false,
-            weight: Weight::Command,
-            successes: 0,
-            outdated: false,
-            is_a_verdict: false,
+            ..Self::default()
         }
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
 use super::tally::Tally;
-use super::wording::{NOTHING_TO_LEARN, Precedence, RuleInfo, Shape, TAKE_ANOTHER_STEP};
+use super::wording::{NOTHING_TO_LEARN, RuleInfo, Shape, TAKE_ANOTHER_STEP};
 use crate::engine::call::{Effect, Fingerprint};
 use crate::engine::recent::latest;
 use crate::engine::record::experience;
@@ -19,14 +19,10 @@ pub const INFO: RuleInfo = RuleInfo {
 };
 const ONLY_REPEATS: Shape = Shape {
     name: "only-repeats",
-    summary: |call, count| {
-        format!(
-            "{count} calls in a row repeated earlier ones with the same results, the latest being `{call}`"
-        )
-    },
-    brief: Some(|_, count| format!("{count} calls in a row repeated earlier ones")),
+    summary: "{count} calls in a row repeated earlier ones with the same results, the latest \
+        being `{call}`",
+    brief: Some("{count} calls in a row repeated earlier ones"),
     advice: NOTHING_TO_LEARN,
-    precedence: Precedence::Shape,
 };
 
 /// The longest round that is seen to be one.
@@ -102,9 +98,5 @@ impl Rule for Backstop {
         let verdict =
             if tally.count >= scaled(PARKS_AT) { Verdict::Runaway } else { Verdict::Doubtful };
         vec![Streak { shape: &ONLY_REPEATS, tally, limit: scaled(WARNS_AT), verdict }]
-    }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{Happening, Rule};
 use super::streak::{PATIENCE, Streak, Verdict};
-use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+use super::wording::{Advice, Course, Remedy, RuleInfo, Shape};
 use crate::engine::call::Hash;
 use crate::engine::record::{experience, made_a_change};
 
@@ -20,26 +20,16 @@ pub const INFO: RuleInfo = RuleInfo {
 };
 const REREADING: Shape = Shape {
     name: "rereading",
-    summary: |_, count| {
-        format!(
-            "the context was compacted {count} times with no change and little new to read in \
-            between"
-        )
-    },
-    brief: Some(|_, count| {
-        format!("the context was compacted {count} times with no change in between")
-    }),
+    summary: "the context was compacted {count} times with no change and little new to read in \
+        between",
+    brief: Some("the context was compacted {count} times with no change in between"),
     advice: ADVICE,
-    precedence: Precedence::Shape,
 };
 const NO_CHANGE: Shape = Shape {
     name: "no-change",
-    summary: |_, count| {
-        format!("the context was compacted {count} times with no change in between")
-    },
+    summary: "the context was compacted {count} times with no change in between",
     brief: None,
     advice: ADVICE,
-    precedence: Precedence::Shape,
 };
 
 const ADVICE: Advice = Advice {
@@ -107,10 +97,6 @@ impl Rule for Compaction {
             Streak::of(&REREADING, self.repeating, threshold, Verdict::Certain),
             Streak::of(&NO_CHANGE, self.count, threshold * PATIENCE, Verdict::Advisory),
         ]
-    }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
     }
 }
 

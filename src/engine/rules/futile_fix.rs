@@ -3,56 +3,39 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ci_logs::CiLogs;
 use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
 use super::tally::{PacedTally, Tally};
-use super::wording::{Advice, FIND_THE_CAUSE, Precedence, RuleInfo, Shape};
+use super::wording::{Advice, FIND_THE_CAUSE, RuleInfo, Shape};
 use crate::engine::call::{Hash, Milestone, Outcome};
 use crate::engine::recent::latest;
+use crate::engine::record::Progress;
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "futile-fix",
-    shapes: &[&SAME_FAILURE, &SAME_FINDING, &SAME_OUTPUT, &SAME_LOG],
+    shapes: &[&SAME_FAILURE, &SAME_FINDING, &SAME_OUTPUT],
     fixes_failed_at: Some(3),
+    advises_by_class: true,
     remedy: FIND_THE_CAUSE,
     ..RuleInfo::PLAIN
 };
 const SAME_FAILURE: Shape = Shape {
     name: "same-failure",
-    summary: |call, count| {
-        format!("`{call}` failed the same way {count} times despite changes in between")
-    },
-    brief: Some(|call, count| format!("{call} failed {count}×")),
+    summary: "`{call}` failed the same way {count} times despite changes in between",
+    brief: Some("{call} failed {count}×"),
     advice: ADVICE,
-    precedence: Precedence::Class,
 };
 const SAME_FINDING: Shape = Shape {
     name: "same-finding",
-    summary: |call, count| {
-        format!("{count} runs showed one failure despite changes, the latest being `{call}`")
-    },
-    brief: Some(|_, count| format!("{count} runs showed one failure")),
+    summary: "{count} runs showed one failure despite changes, the latest being `{call}`",
+    brief: Some("{count} runs showed one failure"),
     advice: ADVICE,
-    precedence: Precedence::Class,
 };
 const SAME_OUTPUT: Shape = Shape {
     name: "same-output",
-    summary: |call, count| {
-        format!("`{call}` printed the same {count} times despite changes in between")
-    },
-    brief: Some(|call, count| format!("{call} printed the same {count}×")),
+    summary: "`{call}` printed the same {count} times despite changes in between",
+    brief: Some("{call} printed the same {count}×"),
     advice: ADVICE,
-    precedence: Precedence::Class,
-};
-const SAME_LOG: Shape = Shape {
-    name: "same-log",
-    summary: |call, count| {
-        format!("`{call}` showed the same failure in {count} runs despite changes in between")
-    },
-    brief: Some(|call, count| format!("{call} showed the same failure {count}×")),
-    advice: ADVICE,
-    precedence: Precedence::Shape,
 };
 const ADVICE: Advice = Advice {
     model: "Before you edit again, trace where the failing value or error comes from, and say \
@@ -73,7 +56,7 @@ const FAR: u32 = 20;
 #[serde(default)]
 pub struct FutileFix {
     counts: Vec<Count>,
-    ci_logs: CiLogs,
+    commits: u32,
 }
 
 /// What stays the same from run to run.
@@ -91,6 +74,8 @@ enum Kind {
     Output,
     /// What a look reads off after a program has run. Nothing at all says that it is wrong.
     Reading,
+    /// The failure that the log of a CI run states. A commit is how a fix for it is tried.
+    Log,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +87,7 @@ struct Count {
     sources: Vec<Hash>,
     paced: PacedTally,
     /// The number of the last edit before its first run, and of the last fix before its latest.
+    /// For a log, that fix is a commit.
     first_edit: u32,
     last_fix: u32,
     most_passes: Option<u32>,
@@ -109,10 +95,9 @@ struct Count {
 
 impl Rule for FutileFix {
     fn see_call(&mut self, seen: SeenCall) {
-        let SeenCall { call, run, record, at, .. } = seen;
-        self.ci_logs.see(call, at);
-        self.counts.retain(|count| at.attempt.saturating_sub(count.paced.tally.last) <= FAR);
-        if run.is_some_and(|run| run.diagnostic) {
+        let SeenCall { call, run, progress, record, at, .. } = seen;
+        self.counts.retain(|count| count.kind == Kind::Log || count.paced.tally.gap(at) <= FAR);
+        if progress == Progress::NotSought {
             return;
         }
         let source = run.map_or(call.key, |run| run.check);
@@ -126,11 +111,13 @@ impl Rule for FutileFix {
                 let passes_more = count.most_passes.is_some() && passes > count.most_passes;
                 let got_further = passes_more
                     || (has_moved && count.kind == Kind::Finding)
-                    || run.is_some_and(|run| run.advanced);
+                    || progress == Progress::Made;
                 !got_further
             } else {
                 // A run that shows only part of its output leaves the record's findings standing.
-                !count.sources.contains(&source) || record.still_fails(source, count.id)
+                count.kind == Kind::Log
+                    || !count.sources.contains(&source)
+                    || record.still_fails(source, count.id)
             }
         });
         for (kind, id) in shown {
@@ -138,33 +125,30 @@ impl Rule for FutileFix {
             let new = || Count { kind, id, first_edit: record.last_edit(), ..Count::default() };
             let count = latest(&mut self.counts, MAX_COUNTS, is_own, new);
             latest(&mut count.sources, MAX_SOURCES, |known| *known == source, || source);
-            if count.paced.tally.count == 0 || count.last_fix != record.last_fix {
-                count.paced.add(at, NEAR, count.streak(at.threshold).limit);
+            let last_fix = if kind == Kind::Log { self.commits } else { record.last_fix };
+            let is_attempt = count.paced.tally.count == 0 || count.last_fix != last_fix;
+            if is_attempt && kind == Kind::Log {
+                count.paced.tally.add(at);
+            } else if is_attempt {
+                // A finding has a higher limit, so each of its runs counts in full.
+                let near = if kind == Kind::Finding { FAR } else { NEAR };
+                count.paced.add(at, near, count.streak(at.threshold).limit);
             }
-            count.last_fix = record.last_fix;
+            count.last_fix = last_fix;
             count.most_passes = count.most_passes.max(passes);
         }
     }
 
-    fn see_milestone(&mut self, milestone: Milestone) {
-        self.counts.clear();
-        if let Milestone::Commit(_) = milestone {
-            self.ci_logs.committed();
-        }
+    /// Only a log's failure outlives a milestone, unless the logs read since the last one lack it.
+    fn see_milestone(&mut self, _: Milestone) {
+        self.counts.retain(|count| count.kind == Kind::Log);
+        let last_read = self.counts.iter().map(|count| count.last_fix).max();
+        self.counts.retain(|count| Some(count.last_fix) == last_read);
+        self.commits += 1;
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
-        let in_ci = Streak {
-            shape: &SAME_LOG,
-            tally: self.ci_logs.alike(),
-            limit: threshold,
-            verdict: Verdict::Doubtful,
-        };
-        self.counts.iter().map(|count| count.streak(threshold)).chain([in_ci]).collect()
-    }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
+        self.counts.iter().map(|count| count.streak(threshold)).collect()
     }
 }
 
@@ -193,13 +177,13 @@ fn shown_by(SeenCall { call, run, record, .. }: SeenCall) -> Vec<(Kind, Hash)> {
         }
         (Outcome::Passed(result), Some(_)) if call.inconclusive => vec![(Kind::Output, *result)],
         (_, None) if call.inconclusive => vec![(Kind::Reading, call.with_outcome())],
-        _ => Vec::new(),
+        _ => call.logged_failure.map(|failure| (Kind::Log, failure)).into_iter().collect(),
     }
 }
 
 impl Count {
     fn is(&self, kind: Kind, id: Hash, source: Hash) -> bool {
-        let is_shared = matches!(kind, Kind::SharedFailure | Kind::Finding);
+        let is_shared = matches!(kind, Kind::SharedFailure | Kind::Finding | Kind::Log);
         self.kind == kind && self.id == id && (is_shared || self.sources == [source])
     }
 
@@ -210,6 +194,7 @@ impl Count {
             Kind::Finding => (&SAME_FINDING, threshold + 2, Verdict::Advisory),
             Kind::Output => (&SAME_OUTPUT, threshold + 1, Verdict::Advisory),
             Kind::Reading => (&SAME_OUTPUT, threshold * 2, Verdict::Advisory),
+            Kind::Log => (&SAME_FINDING, threshold, Verdict::Doubtful),
         };
         Streak { shape, tally: self.paced.tally, limit, verdict }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{Happening, Rule};
 use super::streak::{PATIENCE, Streak, Verdict};
-use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+use super::wording::{Advice, Course, Remedy, RuleInfo, Shape};
 use crate::engine::call::{Call, Hash};
 use crate::engine::event::{FollowUp, TurnEnd};
 use crate::engine::recent::latest;
@@ -23,12 +23,9 @@ pub const INFO: RuleInfo = RuleInfo {
 };
 const IDLE: Shape = Shape {
     name: "idle-turns",
-    summary: |_, count| {
-        format!("{count} forced turns in a row changed nothing and learned nothing")
-    },
+    summary: "{count} forced turns in a row changed nothing and learned nothing",
     brief: None,
     advice: ADVICE,
-    precedence: Precedence::Shape,
 };
 
 const ADVICE: Advice = Advice {

@@ -28,11 +28,15 @@ macro_rules! rules {
             fn each_mut(&mut self) -> impl Iterator<Item = &mut dyn Rule> {
                 [$(&mut self.$module as &mut dyn Rule),*].into_iter()
             }
+
+            fn start_afresh(&mut self) {
+                $(self.$module.start_afresh();)*
+            }
         }
     };
 }
 
-rules!(AgentRules {
+rules!(History {
     oscillation: Oscillation,
     futile_fix: FutileFix,
     retry: Retry,
@@ -67,9 +71,7 @@ pub trait RuleSet {
         self.each_mut().for_each(|rule| rule.see(happening));
     }
 
-    fn start_afresh(&mut self) {
-        self.each_mut().for_each(Rule::start_afresh);
-    }
+    fn start_afresh(&mut self);
 
     /// The streaks that have reached their limit, the most telling first, each with its rule.
     fn crossed(&self, threshold: u32) -> impl Iterator<Item = (Streak, &dyn Rule)> {
@@ -84,11 +86,11 @@ pub trait RuleSet {
 
 impl RuleInfo {
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [AgentRules::INFO, SessionRules::INFO, ProjectRules::INFO].into_iter().flatten().copied()
+        [History::INFO, SessionRules::INFO, ProjectRules::INFO].into_iter().flatten().copied()
     }
 
     pub fn scope(&self) -> Scope {
-        if AgentRules::INFO.contains(&self) {
+        if History::INFO.contains(&self) {
             Scope::Agent
         } else if SessionRules::INFO.contains(&self) {
             Scope::Session

@@ -4,17 +4,14 @@
 //! trait in `rule.rs`, and has one row in `list.rs`.
 
 mod backstop;
-mod ci_logs;
 mod compaction;
 mod futile_fix;
 mod history;
 mod idle_turns;
 mod list;
-mod moment;
 mod no_progress;
 mod nothing_new;
 mod oscillation;
-mod per_check;
 mod repeat;
 mod respawn;
 mod retry;
@@ -25,10 +22,9 @@ mod stuck_runs;
 mod tally;
 mod wording;
 
-pub use history::History;
-pub use list::{ProjectRules, RuleSet, Scope, SessionRules};
-pub use moment::Moment;
+pub use list::{History, ProjectRules, RuleSet, Scope, SessionRules};
 pub use retry::RETRY;
 pub use rule::{Happening, SeenCall};
 pub use streak::{PATIENCE, Streak, Verdict};
-pub use wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+pub use tally::Moment;
+pub use wording::{Advice, Course, Remedy, RuleInfo, Shape};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{Happening, Rule};
 use super::streak::{Streak, Verdict};
-use super::wording::{Advice, Course, Precedence, Remedy, RuleInfo, Shape};
+use super::wording::{Advice, Course, Remedy, RuleInfo, Shape};
 use crate::engine::call::{Call, Hash};
 use crate::engine::recent::latest;
 use crate::engine::record::{Edited, Movement, Obstacle, Obstacles, made_a_change, target};
@@ -22,26 +22,21 @@ pub const INFO: RuleInfo = RuleInfo {
 };
 const SAME_FAILURE: Shape = Shape {
     name: "failing-subagents",
-    summary: |call, count| {
-        format!("{count} subagents in a row ended on the same failure of `{call}`")
-    },
+    summary: "{count} subagents in a row ended on the same failure of `{call}`",
     brief: None,
     advice: START_NO_MORE,
-    precedence: Precedence::Shape,
 };
 const BURST: Shape = Shape {
     name: "subagent-burst",
-    summary: |_, count| format!("{count} subagents started within {BURST_MINUTES} minutes"),
+    summary: "{count} subagents started within 5 minutes",
     brief: None,
     advice: TOO_MANY,
-    precedence: Precedence::Shape,
 };
 const NESTING: Shape = Shape {
     name: "nested-subagents",
-    summary: |_, count| format!("subagents are nested {count} deep"),
+    summary: "subagents are nested {count} deep",
     brief: None,
     advice: TOO_MANY,
-    precedence: Precedence::Shape,
 };
 
 const START_NO_MORE: Advice = Advice {

@@ -2,24 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
 use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
-use super::tally::Tally;
-use super::wording::{CHANGE_APPROACH, Precedence, RuleInfo, Shape};
+use super::tally::{Moment, Tally};
+use super::wording::{CHANGE_APPROACH, RuleInfo, Shape};
 use crate::engine::call::{Call, Class, ErrorLine, Hash, Label, Milestone};
-use crate::engine::record::Changes;
+use crate::engine::record::{Changes, Progress};
 
-pub const INFO: RuleInfo = RuleInfo { name: "retry", shapes: &[&RETRY], ..RuleInfo::PLAIN };
+pub const INFO: RuleInfo =
+    RuleInfo { name: "retry", shapes: &[&RETRY], advises_by_class: true, ..RuleInfo::PLAIN };
 pub const RETRY: Shape = Shape {
     name: "retry",
-    summary: |call, count| match count {
-        1 => format!("`{call}` failed"),
-        _ => format!("`{call}` failed {count} times in a row"),
-    },
-    brief: Some(|call, count| format!("{call} failed {count}×")),
+    summary: "`{call}` failed{in a row}",
+    brief: Some("{call} failed {count}×"),
     advice: CHANGE_APPROACH,
-    precedence: Precedence::Class,
 };
 
 /// After this many other successes in a row, the agent has moved on.
@@ -31,7 +27,8 @@ const TERMINAL_LIMIT: u32 = 2;
 #[serde(transparent)]
 pub struct Retry(pub Option<FailingCall>);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct FailingCall {
     pub key: Hash,
     pub tally: Tally,
@@ -41,27 +38,52 @@ pub struct FailingCall {
     pub changes: Changes,
     view: Hash,
     signature: Hash,
+    /// The length of the shortest output in this streak, through these filters.
+    fewest_lines: u32,
     successes: u32,
     hopeless: bool,
     /// The agent has waited since the latest attempt.
-    #[serde(default)]
     waited: bool,
     /// The latest attempt followed a wait, or may be deliberate for another reason.
-    #[serde(default)]
     doubtful: bool,
     /// The latest two attempts failed alike.
-    #[serde(default)]
     steady: bool,
 }
 
 impl Rule for Retry {
-    fn see_call(&mut self, SeenCall { call, siblings, run, at, .. }: SeenCall) {
-        if run.is_some_and(|run| run.advanced) {
-            self.0.take_if(|failing| failing.key == call.key);
+    fn see_call(&mut self, SeenCall { call, siblings, progress, at, .. }: SeenCall) {
+        if progress == Progress::NotSought {
+            return;
         }
-        if !run.is_some_and(|run| run.diagnostic) {
-            see(&mut self.0, call, siblings, at);
+        let own = self.0.take_if(|failing| failing.key == call.key);
+        if let Some(other) = &mut self.0 {
+            // What runs beside the streak's call neither ends nor replaces it.
+            let is_its_call = |sibling: &Call| sibling.key == other.key && sibling.ran();
+            if other.tally.last >= at.attempt || siblings.iter().any(is_its_call) {
+                return;
+            }
+            other.waited |= call.waits;
+            other.successes += u32::from(!call.waits);
         }
+        self.0.take_if(|other| other.successes >= SUCCESSES_THAT_END_IT);
+        let Some(failure) = call.failure() else { return };
+        let mut failing = FailingCall {
+            key: call.key,
+            call: call.label.clone(),
+            error: failure.error.clone(),
+            class: failure.class,
+            changes: at.after,
+            view: call.view,
+            signature: failure.signature,
+            fewest_lines: call.printed_lines,
+            doubtful: call.doubtful,
+            ..FailingCall::default()
+        };
+        if let Some(earlier) = own.filter(|_| progress == Progress::None) {
+            failing.follow(&earlier, call, at);
+        }
+        failing.tally.add(at);
+        self.0 = Some(failing);
     }
 
     fn see_milestone(&mut self, _: Milestone) {
@@ -71,34 +93,36 @@ impl Rule for Retry {
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
         self.0.iter().map(|failing| failing.streak(threshold)).collect()
     }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
-    }
 }
 
-fn see(streak: &mut Option<FailingCall>, call: &Call, siblings: &[Call], at: Moment) {
-    let own = streak.take_if(|retry| retry.key == call.key);
-    if let Some(retry) = streak {
-        // What runs beside the streak's call neither ends nor replaces it.
-        if siblings.iter().any(|sibling| sibling.key == retry.key && sibling.ran()) {
-            return;
+impl FailingCall {
+    /// What the output of a rerun shows, which the signature of its failure does not.
+    pub fn progress_in(&self, rerun: &Call, at: Moment, shows_news: impl Fn() -> bool) -> Progress {
+        let Some(failure) = rerun.failure() else { return Progress::None };
+        // Less output beside one stated error is only a shorter way to it.
+        let is_a_list = !failure.tests.is_empty() || failure.root == failure.signature;
+        let has_shrunk = is_a_list
+            && failure.signature == self.signature
+            && rerun.printed_lines < self.fewest_lines;
+        match (self.changes.certain != at.before.certain, self.view == rerun.view) {
+            // A diff or a list of errors is being worked down.
+            (true, true) if has_shrunk => Progress::Made,
+            // The agent is reading another part of the output. One part that is shown again, with
+            // other timings, keeps its length.
+            (false, false) if rerun.printed_lines != self.fewest_lines && shows_news() => {
+                Progress::NotSought
+            }
+            _ => Progress::None,
         }
-        retry.waited |= call.waits;
-        retry.successes += u32::from(!call.waits);
     }
-    let Some(failure) = call.failure() else {
-        streak.take_if(|retry| retry.successes >= SUCCESSES_THAT_END_IT);
-        return;
-    };
-    let steady = own.as_ref().is_some_and(|earlier| earlier.signature == failure.signature);
-    let doubtful = call.doubtful || own.as_ref().is_some_and(|earlier| earlier.waited);
-    let (mut tally, mut hopeless) = (Tally::start(at), false);
-    if let Some(earlier) = own {
+
+    /// Carries on the count of the attempt before, if this one is a retry of it.
+    fn follow(&mut self, earlier: &Self, call: &Call, at: Moment) {
+        self.steady = earlier.signature == self.signature;
+        self.doubtful |= earlier.waited;
         let changed = earlier.changes != at.before;
-        // Another filter shows another part of the output, which is news rather than a retry.
         let same_view = earlier.view == call.view;
-        let is_retry = match (steady, earlier.changes.certain != at.before.certain) {
+        let is_retry = match (self.steady, earlier.changes.certain != at.before.certain) {
             // No edit is meant to make a read work, so the agent has been at other things.
             (true, true) => same_view && !call.is_a_read(),
             (true, false) => true,
@@ -106,29 +130,14 @@ fn see(streak: &mut Option<FailingCall>, call: &Call, siblings: &[Call], at: Mom
             (false, _) => same_view && !changed && !earlier.steady,
         };
         if is_retry {
-            tally = earlier.tally;
-            tally.add(at);
-            hopeless = failure.class == Class::Terminal && (earlier.hopeless || !changed);
+            self.tally = earlier.tally;
+            if same_view {
+                self.fewest_lines = self.fewest_lines.min(earlier.fewest_lines);
+            }
+            self.hopeless = self.class == Class::Terminal && !changed;
         }
     }
-    *streak = Some(FailingCall {
-        key: call.key,
-        tally,
-        call: call.label.clone(),
-        error: failure.error.clone(),
-        class: failure.class,
-        changes: at.after,
-        view: call.view,
-        signature: failure.signature,
-        successes: 0,
-        hopeless,
-        waited: false,
-        doubtful,
-        steady,
-    });
-}
 
-impl FailingCall {
     fn streak(&self, threshold: u32) -> Streak {
         Streak {
             shape: &RETRY,

@@ -1,10 +1,10 @@
 //! What every rule does, and what it is shown.
 
-use super::moment::Moment;
 use super::streak::Streak;
+use super::tally::Moment;
 use crate::engine::call::{Call, Hash, Milestone};
 use crate::engine::event::TurnEnd;
-use crate::engine::record::{CheckRun, Obstacle, Record, Run};
+use crate::engine::record::{CheckRun, Obstacle, Progress, Record, Run};
 
 /// The state of one rule, for one agent, session or project. It is stored, so it must stay bounded.
 pub trait Rule {
@@ -34,7 +34,12 @@ pub trait Rule {
     fn forget_runs(&mut self, _chosen: &dyn Fn(&Run) -> bool) {}
 
     /// The person has stepped in, so the counts start again.
-    fn start_afresh(&mut self);
+    fn start_afresh(&mut self)
+    where
+        Self: Default,
+    {
+        *self = Self::default();
+    }
 }
 
 /// A call that ran, as the rules for an agent see it.
@@ -45,6 +50,7 @@ pub struct SeenCall<'a> {
     pub siblings: &'a [Call],
     /// How its check went, if it has one.
     pub run: Option<CheckRun>,
+    pub progress: Progress,
     /// With this call in it.
     pub record: &'a Record,
     pub at: Moment,

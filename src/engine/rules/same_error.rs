@@ -2,26 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ci_logs::CiLogs;
-use super::moment::Moment;
 use super::rule::{Rule, SeenCall};
 use super::streak::{Streak, Verdict};
-use super::tally::{PacedTally, Weight};
-use super::wording::{CHANGE_APPROACH, Precedence, RuleInfo, Shape};
-use crate::engine::call::{Answer, Call, Change, Effect, Fingerprint, Hash, Milestone};
+use super::tally::PacedTally;
+use super::wording::{CHANGE_APPROACH, RuleInfo, Shape};
+use crate::engine::call::{Answer, Call, Effect, Fingerprint, Hash, Milestone};
 use crate::engine::recent::latest;
-use crate::engine::record::CheckRun;
+use crate::engine::record::Progress;
 
-pub const INFO: RuleInfo =
-    RuleInfo { name: "same-error", shapes: &[&SAME_ERROR], ..RuleInfo::PLAIN };
+pub const INFO: RuleInfo = RuleInfo {
+    name: "same-error",
+    shapes: &[&SAME_ERROR],
+    advises_by_class: true,
+    ..RuleInfo::PLAIN
+};
 const SAME_ERROR: Shape = Shape {
     name: "same-error",
-    summary: |call, count| {
-        format!("{count} attempts hit the same error, the latest being `{call}`")
-    },
-    brief: Some(|_, count| format!("{count} attempts hit the same error")),
+    summary: "{count} attempts hit the same error, the latest being `{call}`",
+    brief: Some("{count} attempts hit the same error"),
     advice: CHANGE_APPROACH,
-    precedence: Precedence::Class,
 };
 
 const MAX_ERRORS: usize = 5;
@@ -33,7 +32,8 @@ const NEAR: u32 = 12;
 #[serde(default)]
 pub struct SameError {
     errors: Vec<RecurringError>,
-    ci_logs: CiLogs,
+    /// The failure in the latest log of a CI run.
+    logged: Option<Hash>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,7 +82,7 @@ enum Attention {
 impl Attention {
     fn after(self, call: &Call) -> Self {
         let changes = call.effect == Effect::Change;
-        let fails = call.failure().is_some() && call.change != Change::Failed && !call.on_file();
+        let fails = call.failure().is_some() && !call.on_file();
         match self {
             Self::Current | Self::Edited if changes && call.files.is_empty() => Self::Remedied,
             Self::Current if changes => Self::Edited,
@@ -93,43 +93,17 @@ impl Attention {
 }
 
 impl Rule for SameError {
-    fn see_call(&mut self, SeenCall { call, run, at, .. }: SeenCall) {
-        if self.ci_logs.see(call, at) {
-            // A CI job that fails again for another reason has got further.
+    fn see_call(&mut self, SeenCall { call, run, progress, at, .. }: SeenCall) {
+        // A CI job that fails again for another reason has got further.
+        if let Some(logged) = call.logged_failure
+            && self.logged.replace(logged).is_some_and(|earlier| earlier != logged)
+        {
             self.errors.clear();
         }
-        if !run.is_some_and(|run| run.diagnostic) {
-            self.count(call, run, at);
+        if progress == Progress::NotSought {
+            return;
         }
-    }
-
-    /// An error that no check here reports outlives a commit, since a commit is how a fix for it is
-    /// tried: a failing CI run, a deployment. Nor is the commit a remedy that earns it patience.
-    fn see_milestone(&mut self, milestone: Milestone) {
-        let Milestone::Commit(_) = milestone else { return self.errors.clear() };
-        self.ci_logs.committed();
-        self.errors.retain(|error| !error.checked);
-        self.errors.iter_mut().for_each(|error| error.attention = Attention::Displaced);
-    }
-
-    fn streaks(&self, threshold: u32) -> Vec<Streak> {
-        let streak = |error: &RecurringError| Streak {
-            shape: &SAME_ERROR,
-            tally: error.paced.tally,
-            limit: error.limit(threshold),
-            verdict: Verdict::doubtful_if(error.doubtful),
-        };
-        self.errors.iter().map(streak).collect()
-    }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
-    }
-}
-
-impl SameError {
-    fn count(&mut self, call: &Call, run: Option<CheckRun>, at: Moment) {
-        self.errors.retain(|error| at.attempt.saturating_sub(error.paced.tally.last) <= NEAR);
+        self.errors.retain(|error| error.paced.tally.gap(at) <= NEAR);
         for error in &mut self.errors {
             error.attention = error.attention.after(call);
             error.waited |= call.waits;
@@ -139,7 +113,7 @@ impl SameError {
             return self.errors.retain(|error| !error.targets.contains(&call.target));
         };
         let is_own = |error: &RecurringError| error.root == failure.root;
-        if run.is_some_and(|run| run.advanced || run.moved) {
+        if progress == Progress::Made || run.is_some_and(|run| run.moved) {
             self.errors.retain(|error| !is_own(error));
         }
         let error = latest(&mut self.errors, MAX_ERRORS, is_own, || RecurringError {
@@ -165,13 +139,30 @@ impl SameError {
         error.whole = failure.signature;
         error.checked |= run.is_some();
         // Trying a remedy is how an error gets solved. No edit cures the environment, though.
-        let weight = match std::mem::take(&mut error.attention) {
-            _ if call.on_file() => Weight::Full,
-            Attention::Edited if !failure.class.lies_outside_code() => Weight::Half,
-            Attention::Remedied => Weight::Half,
-            _ => Weight::Full,
+        let follows_remedy = match std::mem::take(&mut error.attention) {
+            _ if call.on_file() => false,
+            Attention::Edited => !failure.class.lies_outside_code(),
+            attention => attention == Attention::Remedied,
         };
-        error.paced.add_weighed(at, NEAR, error.limit(at.threshold), weight);
+        error.paced.add(at, if follows_remedy { 0 } else { NEAR }, error.limit(at.threshold));
+    }
+
+    /// An error that no check here reports outlives a commit, since a commit is how a fix for it is
+    /// tried: a failing CI run, a deployment. Nor is the commit a remedy that earns it patience.
+    fn see_milestone(&mut self, milestone: Milestone) {
+        let Milestone::Commit(_) = milestone else { return self.errors.clear() };
+        self.errors.retain(|error| !error.checked);
+        self.errors.iter_mut().for_each(|error| error.attention = Attention::Displaced);
+    }
+
+    fn streaks(&self, threshold: u32) -> Vec<Streak> {
+        let streak = |error: &RecurringError| Streak {
+            shape: &SAME_ERROR,
+            tally: error.paced.tally,
+            limit: error.limit(threshold),
+            verdict: Verdict::doubtful_if(error.doubtful),
+        };
+        self.errors.iter().map(streak).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{Happening, Rule};
 use super::streak::{Streak, Verdict};
-use super::wording::{Advice, Course, FIND_THE_CAUSE, Precedence, Remedy, RuleInfo, Shape};
+use super::wording::{Advice, Course, FIND_THE_CAUSE, Remedy, RuleInfo, Shape};
 use crate::engine::record::{Movement, Obstacle, RECENT_ROUNDS, Run, Starter};
 
 pub const INFO: RuleInfo = RuleInfo {
@@ -21,45 +21,41 @@ pub const INFO: RuleInfo = RuleInfo {
 };
 const SAME_FAILURE: Shape = Shape {
     name: "failing-runs",
-    summary: |call, count| format!("{count} runs in a row ended on the same failure of `{call}`"),
+    summary: "{count} runs in a row ended on the same failure of `{call}`",
     brief: None,
     advice: Advice {
         model: "What those runs tried did not work, so do not start over in the same way. Find \
             the cause first. If it is not yours to fix, stop early and say what is needed.",
         person: "Another run is unlikely to do better.",
     },
-    precedence: Precedence::Shape,
 };
 const SAME_CHANGE: Shape = Shape {
     name: "identical-runs",
-    summary: |_, count| format!("{count} runs in a row made the very same change"),
+    summary: "{count} runs in a row made the very same change",
     brief: None,
     advice: Advice {
         model: "Find out why that change does not last. If there is nothing new to do, say so and \
             stop early.",
         person: "The change does not last, or the job is finished.",
     },
-    precedence: Precedence::Shape,
 };
 const ACROSS_JOBS: Shape = Shape {
     name: "failing-jobs",
-    summary: |call, count| format!("{count} different jobs ended on the same failure of `{call}`"),
+    summary: "{count} different jobs ended on the same failure of `{call}`",
     brief: None,
     advice: Advice {
         model: "That failure was there before this run.",
         person: "None is refused for that. If they are one job, give it a name with `run --name`.",
     },
-    precedence: Precedence::Shape,
 };
 const DYING: Shape = Shape {
     name: "dying-runs",
-    summary: |_, count| format!("{count} runs in a row were ended by the model's API"),
+    summary: "{count} runs in a row were ended by the model's API",
     brief: None,
     advice: Advice {
         model: "Their work may be unfinished.",
         person: "Check the account's usage limit and its login.",
     },
-    precedence: Precedence::Shape,
 };
 
 /// The card lists this many runs. Older ones are still counted.
@@ -115,10 +111,6 @@ impl Rule for StuckRuns {
 
     fn obstacle(&self) -> Option<&Obstacle> {
         if self.is_dying() { self.died.last()?.api_failure.as_ref() } else { self.alike().1 }
-    }
-
-    fn start_afresh(&mut self) {
-        *self = Self::default();
     }
 
     fn runs(&self) -> &[Run] {

@@ -2,15 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moment::Moment;
+use crate::engine::record::Changes;
 
 /// An agent that spends more calls than this on other things after a warning has left its loop.
 /// Should it fall back in, that is counted afresh and is news.
 const BREAK_AWAY: u32 = 6;
 
+/// Where a call stands among its agent's calls and the session's changes. A rule that keeps `after`
+/// and compares it with the next `before` never takes a call's own runs for a change.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub step: u32,
+    /// The step of the first call in the same model message.
+    pub attempt: u32,
+    pub before: Changes,
+    pub after: Changes,
+    pub threshold: u32,
+}
+
 /// How often something happened, and the steps of the first and the latest time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "[u32; 3]", into = "[u32; 3]")]
+#[serde(into = "[u32; 3]")]
 pub struct Tally {
     pub count: u32,
     pub first: u32,
@@ -18,10 +30,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn start(at: Moment) -> Self {
-        Self { count: 1, first: at.step, last: at.step }
-    }
-
     /// Counts every call, also beside another in one message.
     pub(super) fn add_call(&mut self, at: Moment) {
         self.add(Moment { attempt: at.step, ..at });
@@ -30,10 +38,16 @@ impl Tally {
     /// Counts once for each model message.
     pub(super) fn add(&mut self, at: Moment) {
         if self.count == 0 {
-            *self = Self::start(at);
+            *self = Self { count: 1, first: at.step, last: at.step };
         } else if self.last < at.attempt {
-            (self.count, self.last) = (self.count.saturating_add(1), at.step);
+            self.count = self.count.saturating_add(1);
+            self.last = at.step;
         }
+    }
+
+    /// The calls between its latest time and the model message of this one.
+    pub(super) fn gap(self, at: Moment) -> u32 {
+        if self.count == 0 { 0 } else { at.attempt.saturating_sub(self.last) }
     }
 }
 
@@ -46,17 +60,13 @@ pub(super) struct PacedTally {
 }
 
 impl PacedTally {
-    /// Repetitions up to `near` calls apart count in full. `limit` is the count that makes an
-    /// incident.
+    /// One that comes more than `near` calls after the last counts half. `limit` is the count that
+    /// makes an incident.
     pub(super) fn add(&mut self, at: Moment, near: u32, limit: u32) {
-        self.add_weighed(at, near, limit, Weight::Full);
-    }
-
-    pub(super) fn add_weighed(&mut self, at: Moment, near: u32, limit: u32, weight: Weight) {
-        let gap = if self.tally.count > 0 { at.attempt.saturating_sub(self.tally.last) } else { 0 };
-        if self.tally.count >= limit && gap > near.min(BREAK_AWAY) {
+        let gap = self.tally.gap(at);
+        if self.tally.count >= limit && gap > BREAK_AWAY {
             *self = Self::default();
-        } else if gap > near || (gap > 0 && weight == Weight::Half) {
+        } else if gap > near {
             self.half = !self.half;
             if self.half {
                 self.tally.last = at.step;
@@ -64,18 +74,6 @@ impl PacedTally {
             }
         }
         self.tally.add(at);
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Weight {
-    Full,
-    Half,
-}
-
-impl From<[u32; 3]> for Tally {
-    fn from([count, first, last]: [u32; 3]) -> Self {
-        Self { count, first, last }
     }
 }
 

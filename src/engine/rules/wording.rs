@@ -1,14 +1,13 @@
 //! All that is said of a rule, which the rule itself supplies. None of it quotes tool output.
 
-use std::fmt;
-
 use serde::{Serialize, Serializer};
 
-use crate::engine::text::clip;
+use crate::engine::text::{clip, counted};
 
 /// Leaves room for the count, even in a narrow terminal.
 const BRIEF_CALL_WIDTH: usize = 60;
 
+#[derive(Debug, PartialEq, Eq)]
 pub struct RuleInfo {
     /// Its name in the config, the log and `--json`.
     pub name: &'static str,
@@ -16,6 +15,8 @@ pub struct RuleInfo {
     pub shapes: &'static [&'static Shape],
     /// The count from which at least two fixes have failed, whose clutter stays in the context.
     pub fixes_failed_at: Option<u32>,
+    /// The advice for a failure's class, where there is any, is given in the place of its own.
+    pub advises_by_class: bool,
     /// Its loops are about findings that break each other, even while both of them pass.
     pub is_about_pairs: bool,
     /// What a card proposes when neither the findings nor the failure's class say more.
@@ -25,33 +26,27 @@ pub struct RuleInfo {
 }
 
 /// One form that a rule's streak takes.
+#[derive(Debug, PartialEq, Eq)]
 pub struct Shape {
     /// Its name in the stored state.
     pub name: &'static str,
-    /// What happened, from the latest call's label and the count.
-    pub summary: fn(&str, u32) -> String,
+    /// What happened. `{call}` stands for the latest call and `{count}` for the count, which
+    /// `{times}` gives as "3 times", and `{in a row}` as " 3 times in a row" unless it is 1.
+    pub summary: &'static str,
     /// The same in fewer words, for a status line. `None` where the summary is short enough.
-    pub brief: Option<fn(&str, u32) -> String>,
+    pub brief: Option<&'static str>,
     pub advice: Advice,
-    pub precedence: Precedence,
 }
 
 /// What to do about a loop, for each of its two readers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Advice {
     pub model: &'static str,
     pub person: &'static str,
 }
 
-/// Whose advice is given when the failure's class has advice of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Precedence {
-    Shape,
-    Class,
-}
-
 /// The resolution that a card proposes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Remedy {
     pub course: Course,
     pub reason: &'static str,
@@ -60,7 +55,7 @@ pub struct Remedy {
 }
 
 /// What to do with the task.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Course {
     Retry,
@@ -75,6 +70,7 @@ impl RuleInfo {
         name: "",
         shapes: &[],
         fixes_failed_at: None,
+        advises_by_class: false,
         is_about_pairs: false,
         remedy: Remedy {
             course: Course::Reshape,
@@ -84,49 +80,38 @@ impl RuleInfo {
         },
         remedy_without_call: None,
     };
-
-    /// Whether a streak of this count means that at least two fixes have failed.
-    pub fn fixes_failed(&self, count: u32) -> bool {
-        self.fixes_failed_at.is_some_and(|least| count >= least)
-    }
 }
 
 impl Shape {
     pub fn summary(&self, call: &str, count: u32) -> String {
-        (self.summary)(call, count)
+        fill(self.summary, call, count)
     }
 
     pub fn brief(&self, call: &str, count: u32) -> String {
-        self.brief.unwrap_or(self.summary)(&clip(call.to_owned(), BRIEF_CALL_WIDTH), count)
+        fill(self.brief.unwrap_or(self.summary), &clip(call.to_owned(), BRIEF_CALL_WIDTH), count)
     }
 }
 
-/// A rule and a shape are each compared, shown and stored by their name.
-macro_rules! known_by_name {
-    ($($named:ty),*) => {$(
-        impl PartialEq for $named {
-            fn eq(&self, other: &Self) -> bool {
-                self.name == other.name
-            }
-        }
-
-        impl Eq for $named {}
-
-        impl fmt::Debug for $named {
-            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str(self.name)
-            }
-        }
-
-        impl Serialize for $named {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.name)
-            }
-        }
-    )*};
+/// The call comes last, so that nothing in its own text is replaced.
+fn fill(template: &str, call: &str, count: u32) -> String {
+    template
+        .replace("{in a row}", if count == 1 { "" } else { " {times} in a row" })
+        .replace("{times}", &counted(count, "time"))
+        .replace("{count}", &count.to_string())
+        .replace("{call}", call)
 }
 
-known_by_name!(RuleInfo, Shape);
+impl Serialize for RuleInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
 
 /// For a failure that keeps coming, when nothing more is known of it.
 pub const CHANGE_APPROACH: Advice = Advice {

@@ -75,10 +75,12 @@ fn from_folded(folded: &Value) -> serde_json::Result<Record> {
     let mut attempts = list("attempts");
     for attempt in attempts.iter_mut().filter(|it| it.is_object()) {
         attempt["edited"] = numbers(&attempt["edited"]);
-        for impact in ["fixed", "broke", "still_failing", "changed", "found"] {
+        let with_impact = |impact: &'static str| {
             let titles = attempt[impact].as_array().into_iter().flatten();
-            attempt[impact] = titles.map(title).collect();
-        }
+            titles.map(move |stored| json!([impact, title(stored)]))
+        };
+        let impacts = ["fixed", "broke", "still_failing", "changed", "found"];
+        attempt["findings"] = impacts.into_iter().flat_map(with_impact).collect();
     }
     let numbered = files.iter().enumerate();
     let files: Value = numbered

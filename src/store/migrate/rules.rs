@@ -42,6 +42,9 @@ fn incident(incident: &mut Value) {
     // The first release stored no verdict, and never stopped anything for these two shapes.
     let only_warns = incident["shape"] == "poll" || incident["shape"] == "same-output";
     default(incident, "verdict", if only_warns { "advisory" } else { "certain" });
+    if incident["shape"] == "same-log" {
+        set(incident, "shape", "same-finding");
+    }
     let fields = ["keys", "step", "time", "changes", "denials", "denied"];
     let calls = gather(incident, &fields.map(|name| (name, name)));
     set(incident, "calls", calls);
@@ -53,40 +56,68 @@ fn history(history: &mut Value) {
         rename(error, "venues", "targets");
         rename(error, "stubborn", "same_lines");
     }
-    for name in ["same", "plateau", "reruns"] {
-        let of_check = |check: &mut Value| Some(json!([check["id"].clone(), take(check, name)?]));
-        let counts: Vec<Value> =
-            each(history, "checks/*").into_iter().filter_map(of_check).collect();
-        set(history, name, counts);
+    let mut rules = gather(
+        history,
+        &[
+            ("retry", "retry"),
+            ("returns", "oscillation"),
+            ("results", "repeat"),
+            ("novelty", "nothing_new"),
+        ],
+    );
+    each(&mut rules, "nothing_new")
+        .into_iter()
+        .for_each(|it| rename(it, "overwritten", "last_act"));
+    if let Some(cycle) = take(history, "cycle") {
+        rules["repeat"]["cycle"] = cycle;
     }
-    let mut rules = gather(history, &[("retry", "retry"), ("returns", "oscillation")]);
-    let parts: [(&str, &[(&str, &str)]); 5] = [
-        ("futile_fix", &[("pipeline", "ci_logs")]),
-        ("same_error", &[("errors", "errors"), ("pipeline", "ci_logs")]),
-        ("repeat", &[("results", "results"), ("cycle", "cycle")]),
-        ("no_progress", &[("plateau", "checks"), ("reviews", "reviews")]),
-        ("nothing_new", &[("reruns", "checks"), ("novelty", "novelty")]),
-    ];
-    for (rule, fields) in parts {
-        rules[rule] = gather(history, fields);
+    rules["same_error"] = gather(history, &[("errors", "errors")]);
+    rules["futile_fix"] = json!({"counts": futile_counts(history), "commits": 1});
+    rules["no_progress"] = plateaus(history).into();
+    *history = rules;
+}
+
+/// Format 1 kept the rounds of checks and of reviews apart.
+fn plateaus(history: &mut Value) -> Vec<Value> {
+    let mut plateaus = Vec::new();
+    for check in each(history, "checks/*") {
+        let Some(mut plateau) = take(check, "plateau") else { continue };
+        rename(&mut plateau, "failures", "fewest_findings");
+        set(&mut plateau, "subject", check["id"].clone());
+        plateaus.push(plateau);
     }
-    rules["futile_fix"]["counts"] = futile_counts(history).into();
-    set(history, "rules", rules);
+    for review in each(history, "reviews/*") {
+        set(review, "is_review", true);
+        plateaus.push(review.take());
+    }
+    plateaus
 }
 
 /// Format 1 counted what stayed the same apart for each check, and for each call that was read off.
 fn futile_counts(history: &Value) -> Vec<Value> {
     let mut counts = Vec::new();
-    for pair in history["same"].as_array().into_iter().flatten() {
-        let (check, same) = (&pair[0], &pair[1]);
+    for check in history["checks"].as_array().into_iter().flatten() {
+        let same = &check["same"];
         let kind = if same["failed"] == true { "failure" } else { "output" };
-        counts.push((kind, &same["outcome"], check, &same["paced"]));
+        counts.push((kind, &same["outcome"], &check["id"], &same["paced"]));
     }
     for reading in history["readings"].as_array().into_iter().flatten() {
         counts.push(("reading", &reading["result"], &reading["key"], &reading["paced"]));
     }
     let count = |(kind, id, source, paced): (&str, &Value, &Value, &Value)| json!({"kind": kind, "id": id, "sources": [source], "paced": paced});
-    counts.into_iter().filter(|(_, id, ..)| id.is_number()).map(count).collect()
+    let counts = counts.into_iter().filter(|(_, id, ..)| id.is_number()).map(count);
+    counts.chain(log_count(&history["pipeline"])).collect()
+}
+
+/// The failure of the latest CI log, which was read since the last commit or else before it.
+fn log_count(logs: &Value) -> Option<Value> {
+    let is_current = logs["current"][0].is_number();
+    let id = logs[if is_current { "current" } else { "earlier" }].as_array()?.last()?;
+    let is_alike = !is_current || logs["counted"] == true;
+    let tally =
+        if is_alike { logs["tally"].clone() } else { json!([1, logs["latest"], logs["latest"]]) };
+    let paced = json!({"tally": tally, "half": false});
+    Some(json!({"kind": "log", "id": id, "paced": paced, "last_fix": u32::from(is_current)}))
 }
 
 /// A new object with a copy of each of these fields that `old` has, under its new name.

@@ -14,7 +14,7 @@ pub use self::transcript_facts::TranscriptFacts;
 pub use self::work::Work;
 use crate::engine::event::Task;
 use crate::engine::phrase::Phrase;
-use crate::engine::record::{Attempt, FileNumber, Finding, Record, Run, State, Title};
+use crate::engine::record::{Attempt, FileNumber, Finding, Impact, Record, Run, State, Title};
 use crate::engine::text::{relative, shown};
 use crate::engine::{Cause, Entry};
 use crate::restart::git::{Git, GitState};
@@ -195,14 +195,14 @@ impl EarlierRun {
 
 impl AttemptRow {
     fn of(attempt: &Attempt, record: &Record, project: &str) -> Self {
-        let phrases = |titles: &[Title]| titles.iter().map(Title::phrase).collect();
+        let phrases = |impact| attempt.titles(impact).map(Title::phrase).collect();
         Self {
             edited: paths(record, project, &attempt.edited),
-            fixed: phrases(&attempt.fixed),
-            broke: phrases(&attempt.broke),
-            still_failing: phrases(&attempt.still_failing),
-            changed: phrases(&attempt.changed),
-            found: phrases(&attempt.found),
+            fixed: phrases(Impact::Fixed),
+            broke: phrases(Impact::Broke),
+            still_failing: phrases(Impact::StillFailing),
+            changed: phrases(Impact::Changed),
+            found: phrases(Impact::Found),
             at: attempt.at,
         }
     }

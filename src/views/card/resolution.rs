@@ -7,7 +7,7 @@ use super::work::Work;
 use crate::engine::call::Class;
 use crate::engine::guards::quota;
 use crate::engine::phrase::Phrase;
-use crate::engine::record::{Finding, Obstacle, Record, State};
+use crate::engine::record::{Finding, Impact, Obstacle, Record, State};
 use crate::engine::rules::{Course, Remedy, RuleInfo};
 use crate::engine::{Alert, Cause, Entry};
 
@@ -49,7 +49,8 @@ pub(super) fn predates(finding: &Finding, record: &Record, work: &Work) -> bool 
     let is_older = |finding: &Finding| {
         let Some(test) = &finding.test else { return false };
         let unedited = record.attempts.iter().filter(|attempt| attempt.at == 0);
-        let was_red = unedited.flat_map(|attempt| &attempt.found).any(|title| title.name == *test);
+        let mut found = unedited.flat_map(|attempt| attempt.titles(Impact::Found));
+        let was_red = found.any(|title| title.name == *test);
         (was_red || work.failed_at_start(test))
             && finding.failing
             && finding.regressions == 0

@@ -1,5 +1,7 @@
 //! Tells what kind of [`Answer`] a call gave.
 
+use std::cmp::Reverse;
+
 use crate::engine::call::answer::{lines, sample};
 use crate::engine::call::shell::{CommandLine, Role, task_words};
 use crate::engine::call::{Action, Answer, Call, Effect, Hash, Outcome, Request, Response};
@@ -64,10 +66,14 @@ impl Call {
         } else {
             Source::Look
         };
-        // The same word sought in another place is another question.
-        let terms = first.run.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains('/'));
-        let places = first.run.args.iter().filter(|arg| arg.contains('/'));
-        let topic = || Some(places.fold(topic(terms.map(String::as_str))?, Hash::then));
+        // The same word sought in another place is another question. A number, such as the lines
+        // of context, is no place.
+        let operands = || first.run.operands();
+        let topic = || {
+            let (term, topic) = topic(operands().filter(|operand| !operand.contains('/')))?;
+            let places = operands().filter(|it| *it != term && it.parse::<u32>().is_err());
+            Some(places.fold(topic, Hash::then))
+        };
         Some(self.answer_from(output, source, topic))
     }
 
@@ -92,7 +98,9 @@ impl Call {
         // The names in a whole JSON input are the tool's, and not the question's.
         let question = Some(request.summary).filter(|summary| !summary.starts_with('{'));
         let output = question.map_or(output, |question| without_echo(output, question));
-        Some(self.answer_from(output, source, || topic(question.into_iter())))
+        Some(self.answer_from(output, source, || {
+            Some(topic(question.into_iter())?.1.and(request.place))
+        }))
     }
 
     fn answer_from(
@@ -141,12 +149,14 @@ fn is_empty(output: &str) -> bool {
         || (text.len() < BRIEF_BYTES && opens_with(text, NOTHING_FOUND))
 }
 
-/// The longest word, and the first of several.
-fn topic<'a>(terms: impl Iterator<Item = &'a str>) -> Option<Hash> {
-    let candidates = terms.flat_map(|term| words(prefix(term, QUESTION_BYTES)));
-    let longest = candidates.min_by_key(|word| std::cmp::Reverse(word.len()))?;
+/// The term that a search is for, and what stays the same when that is only reworded: its longest
+/// word, and the number of its alternatives. A search with more of those has been widened.
+fn topic<'a>(terms: impl Iterator<Item = &'a str>) -> Option<(&'a str, Hash)> {
+    let words_of = |term| words(prefix(term, QUESTION_BYTES)).map(move |word| (term, word));
+    let (term, longest) = terms.flat_map(words_of).min_by_key(|(_, word)| Reverse(word.len()))?;
     if longest.len() < LEAST_TOPIC_BYTES {
         return None;
     }
-    Some(Hash::of(longest.to_ascii_lowercase()))
+    let alternatives = term.matches('|').count().to_le_bytes();
+    Some((term, Hash::of(longest.to_ascii_lowercase()).then(alternatives)))
 }

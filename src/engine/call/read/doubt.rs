@@ -165,6 +165,7 @@ mod tests {
                 action,
                 input,
                 summary,
+                place: Hash::default(),
                 cwd: "/repo",
                 agents: &Default::default(),
             },

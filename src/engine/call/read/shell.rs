@@ -38,6 +38,7 @@ impl Call {
         }
         self.mark_command(&line, response);
         if let Response::Succeeded { output, .. } | Response::Failed { output, .. } = *response {
+            self.printed_lines = progress::count_lines(output);
             self.answer = self.answer_of_command(command, &line, output);
             self.read_progress(&line, request, output);
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::call::Fingerprint;
+use crate::engine::call::{Answer, Call, Fingerprint};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +33,14 @@ impl Seen {
         let last = seen.iter().map(|each| self.take(*each)).collect();
         self.add(seen, capacity);
         last
+    }
+
+    /// Whether at least half of the lines that a command printed are unseen. A few always are,
+    /// such as the time that it took.
+    pub fn is_news(&self, call: &Call) -> bool {
+        let Some(Answer::Printed(lines)) = &call.answer else { return false };
+        let unseen = lines.iter().filter(|line| !self.known.contains(line)).count();
+        call.printed_lines > 0 && 2 * unseen >= lines.len()
     }
 
     pub fn mark(&mut self) {

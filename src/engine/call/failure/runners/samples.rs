@@ -58,6 +58,7 @@ fn failure_of(command: &str, response: &Response) -> Option<Failure> {
         action: Action::Shell(command),
         input: Hash::of(command),
         summary: "",
+        place: Hash::default(),
         cwd: "/srv/app",
         agents: &Default::default(),
     };
