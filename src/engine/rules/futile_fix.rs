@@ -172,7 +172,14 @@ fn shown_by(SeenCall { call, run, record, .. }: SeenCall) -> Vec<(Kind, Hash)> {
         (Outcome::Failed(failure), Some(run)) => {
             let findings = record.of_check(run.check).filter(|finding| finding.is_in(failure));
             let findings = findings.take(FINDINGS_OF_A_RUN).map(|it| (Kind::Finding, it.identity));
-            let whole = [Kind::SharedFailure, Kind::Failure].map(|kind| (kind, failure.signature));
+            // Several failures without names are known by the first of them and their number.
+            let shared = match failure.count {
+                Some(count @ 2..) if failure.tests.is_empty() => {
+                    failure.root.then(count.to_le_bytes())
+                }
+                _ => failure.signature,
+            };
+            let whole = [(Kind::SharedFailure, shared), (Kind::Failure, failure.signature)];
             findings.chain(whole).collect()
         }
         (Outcome::Passed(result), Some(_)) if call.inconclusive => vec![(Kind::Output, *result)],

@@ -54,7 +54,10 @@ impl Fruitless {
         self.0.retain(|search| search.tally.gap(at) <= near(search));
         let (topic, view) = match call.answer {
             Some(Answer::Empty(Some(topic))) => (topic, None),
-            _ if call.check.is_some() && !shows_news() => (call.key, Some(call.view)),
+            // A run that shows its failure is for the rules that follow failures.
+            _ if call.check.is_some() && call.failure().is_none() && !shows_news() => {
+                (call.key, Some(call.view))
+            }
             _ => return,
         };
         let new = || Search { topic, ..Search::default() };
