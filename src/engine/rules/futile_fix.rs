@@ -91,6 +91,8 @@ struct Count {
     first_edit: u32,
     last_fix: u32,
     most_passes: Option<u32>,
+    /// The number of failures in its first run.
+    failures: Option<u32>,
 }
 
 impl Rule for FutileFix {
@@ -103,16 +105,16 @@ impl Rule for FutileFix {
         let source = run.map_or(call.key, |run| run.check);
         let shown = shown_by(seen);
         let passes = call.failure().and_then(|failure| failure.passes);
-        // Where a check has one failure, all that an edit moved in its output belongs to that one.
-        let is_alone = call.failure().is_some_and(|failure| failure.count <= Some(1));
-        let has_moved = is_alone && run.is_some_and(|run| run.moved);
+        let failures = call.failure().and_then(|failure| failure.count);
+        let has_moved = run.is_some_and(|run| run.moved);
         self.counts.retain(|count| {
             if shown.iter().any(|&(kind, id)| count.is(kind, id, source)) {
                 let passes_more = count.most_passes.is_some() && passes > count.most_passes;
-                let got_further = passes_more
-                    || (has_moved && count.kind == Kind::Finding)
-                    || progress == Progress::Made;
-                !got_further
+                // Where a check has one failure, all that an edit moved belongs to that one.
+                let has_changed = has_moved && failures <= Some(1) && count.kind == Kind::Finding;
+                // Taking back what the last fix broke leaves the repair where it was.
+                let is_back = has_moved && failures == count.failures;
+                !passes_more && !has_changed && (progress != Progress::Made || is_back)
             } else {
                 // A run that shows only part of its output leaves the record's findings standing.
                 count.kind == Kind::Log
@@ -122,7 +124,8 @@ impl Rule for FutileFix {
         });
         for (kind, id) in shown {
             let is_own = |count: &Count| count.is(kind, id, source);
-            let new = || Count { kind, id, first_edit: record.last_edit(), ..Count::default() };
+            let new =
+                || Count { kind, id, first_edit: record.last_edit(), failures, ..Count::default() };
             let count = latest(&mut self.counts, MAX_COUNTS, is_own, new);
             latest(&mut count.sources, MAX_SOURCES, |known| *known == source, || source);
             let last_fix = if kind == Kind::Log { self.commits } else { record.last_fix };
@@ -130,9 +133,7 @@ impl Rule for FutileFix {
             if is_attempt && kind == Kind::Log {
                 count.paced.tally.add(at);
             } else if is_attempt {
-                // A finding has a higher limit, so each of its runs counts in full.
-                let near = if kind == Kind::Finding { FAR } else { NEAR };
-                count.paced.add(at, near, count.streak(at.threshold).limit);
+                count.paced.add(at, NEAR, count.streak(at.threshold).limit);
             }
             count.last_fix = last_fix;
             count.most_passes = count.most_passes.max(passes);
@@ -172,14 +173,7 @@ fn shown_by(SeenCall { call, run, record, .. }: SeenCall) -> Vec<(Kind, Hash)> {
         (Outcome::Failed(failure), Some(run)) => {
             let findings = record.of_check(run.check).filter(|finding| finding.is_in(failure));
             let findings = findings.take(FINDINGS_OF_A_RUN).map(|it| (Kind::Finding, it.identity));
-            // Several failures without names are known by the first of them and their number.
-            let shared = match failure.count {
-                Some(count @ 2..) if failure.tests.is_empty() => {
-                    failure.root.then(count.to_le_bytes())
-                }
-                _ => failure.signature,
-            };
-            let whole = [(Kind::SharedFailure, shared), (Kind::Failure, failure.signature)];
+            let whole = [Kind::SharedFailure, Kind::Failure].map(|kind| (kind, failure.signature));
             findings.chain(whole).collect()
         }
         (Outcome::Passed(result), Some(_)) if call.inconclusive => vec![(Kind::Output, *result)],

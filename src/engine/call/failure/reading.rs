@@ -12,8 +12,6 @@ use crate::engine::text::{mentions, opens_with, prefix};
 const BUILD_VERDICTS: &[&str] = &["FAIL\t", "BUILD FAIL", "make: ***"];
 /// The first line of a diff, which stands where an announced error would.
 const DIFF_LEGENDS: &[&str] = &["+ actual - expected", "+ expected - actual"];
-/// Opens a diff of compared values in AVA, whose tests are not read by name.
-const DIFF_HEADING: &str = "Difference (- actual, + expected)";
 /// Closes an error record of PowerShell, and is not translated.
 const POWERSHELL_RECORD: &str = "+ FullyQualifiedErrorId";
 
@@ -61,8 +59,6 @@ pub struct Reading<'a> {
     frame: Option<&'a str>,
     /// The last line announced an error, which the next one states.
     announced: bool,
-    /// Lines that open with `+` or `-` are from here on taken for compared values.
-    may_hold_diff: bool,
     /// The last line was part of an encoded key.
     in_key: bool,
 }
@@ -112,7 +108,6 @@ impl<'a> Reading<'a> {
             self.regrade_powershell_record();
             self.push(Grade::Verdict, line);
         } else {
-            self.may_hold_diff |= line.trim_ascii_start().starts_with(DIFF_HEADING);
             self.regrade_previous(line);
             self.push_error_or(self.grade_in_context(line), line);
         }
@@ -145,7 +140,6 @@ impl<'a> Reading<'a> {
     }
 
     fn start_test(&mut self, name: &'a str, layout: Layout) {
-        self.may_hold_diff = true;
         let here = self.lines.len();
         let mut previous_end = 0;
         if let Some(previous) = self.tests.last_mut() {
@@ -193,7 +187,7 @@ impl<'a> Reading<'a> {
         let is_diff = || line.trim_start().starts_with(['+', '-']) && is_plain(grade, line);
         if self.announced && (grade != Grade::Detail || line.ends_with(':')) {
             Grade::Error
-        } else if self.runners.is_detail(line) || (self.may_hold_diff && is_diff()) {
+        } else if self.runners.is_detail(line) || (!self.tests.is_empty() && is_diff()) {
             Grade::Detail
         } else {
             grade

@@ -4,7 +4,7 @@ use super::runner::{Layout, Runner, Totals};
 
 /// Checks whose output is left to the general reading.
 pub const OTHER_PROGRAMS: &[&str] = &[
-    "tox", "nox", "ava", "cypress", "pest", "stylelint", "ty", "rubocop", "staticcheck", "javac",
+    "tox", "nox", "cypress", "pest", "stylelint", "ty", "rubocop", "staticcheck", "javac",
     "kotlinc", "ninja", "sphinx-build", "py_compile", "compileall", "phpstan",
 ];
 
@@ -113,6 +113,8 @@ pub const RUNNERS: &[Runner] = &[
         failed_test: &["{n}) {{*}}:", "{n}) {{*}}"],
         ..BLANK
     },
+    // ava
+    Runner { programs: &["ava"], failed_test: &["✘ [fail]: {{*}}"], ..BLANK },
     // bun
     Runner {
         failed_test: &["(fail) {{*}} [{n}*s]", "(fail) {{*}}"],
