@@ -52,8 +52,8 @@ pub struct CheckRun {
     pub moved: bool,
     /// It has a finding that it never had.
     pub found_new: bool,
-    /// An earlier finding is back as it was, by the edits that fixed another.
-    pub swung: bool,
+    /// The identity of a finding that an edit has brought back just as it was.
+    pub returned: Option<Hash>,
 }
 
 /// What a run that still fails says of the work.

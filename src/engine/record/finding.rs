@@ -214,12 +214,6 @@ impl Finding {
         }
     }
 
-    /// Whether it last broke by the edits that last fixed the other.
-    pub fn broke_by_fix_of(&self, other: &Self) -> bool {
-        let spans = self.breaks.last().zip(other.fixes.last());
-        !self.flaky && !other.flaky && spans.is_some_and(|(&this, &that)| overlap(&[this], &[that]))
-    }
-
     /// Whether each broke while the other was being fixed.
     pub fn swings_with(&self, other: &Self) -> bool {
         self.regressions + other.regressions > 0

@@ -126,9 +126,9 @@ impl Record {
         };
         self.make_room_for_a_check();
         self.checks.push(KnownCheck { check, last });
-        let swung = self.judge_known_findings(&trial);
+        let returned = self.judge_known_findings(&trial);
         let found_new = trial.failure.is_some_and(|failure| self.add_new_findings(&trial, failure));
-        CheckRun { check: trial.check, found_new, swung, ..run }
+        CheckRun { check: trial.check, found_new, returned, ..run }
     }
 
     /// Of the checks that have not run lately, forgets the one that tells least.
@@ -145,9 +145,9 @@ impl Record {
         self.findings.retain(|finding| finding.check != forgotten);
     }
 
-    /// Says whether one is back as it was, by the edits that fixed another.
-    fn judge_known_findings(&mut self, trial: &Trial) -> bool {
-        let mut returned = Vec::new();
+    /// Returns the identity of one that is back just as it was.
+    fn judge_known_findings(&mut self, trial: &Trial) -> Option<Hash> {
+        let mut returned = None;
         for index in 0..self.findings.len() {
             let finding = &self.findings[index];
             if !finding.is_judged_by(trial) {
@@ -159,12 +159,13 @@ impl Record {
             if let Some(impact) = self.findings[index].see(trial, edited) {
                 self.note(impact, title);
             }
-            if (self.findings[index].identity, self.findings[index].regressions) == as_returned {
-                returned.push(index);
+            let finding = &self.findings[index];
+            let is_back = (finding.identity, finding.regressions) == as_returned;
+            if is_back && self.state(finding) != State::Flaky {
+                returned = Some(finding.identity);
             }
         }
-        let mut returned = returned.into_iter().map(|index| &self.findings[index]);
-        returned.any(|finding| self.findings.iter().any(|other| finding.broke_by_fix_of(other)))
+        returned
     }
 
     /// Says whether there were any.

@@ -53,6 +53,8 @@ pub struct Oscillation {
     files: Vec<File>,
     /// The latest failure named its tests, which shows a return more surely than an error line.
     named: bool,
+    /// The finding that came back last.
+    returned: Option<Hash>,
     /// The fixes that brought back a finding, since the last one that was new.
     tally: Tally,
 }
@@ -87,9 +89,12 @@ impl Rule for Oscillation {
             let mut swinging = record.pairs().into_iter().flat_map(<[_; 2]>::from);
             swinging.all(|finding| record.state(finding) == State::Fixed)
         };
-        if run.found_new || progress == Progress::Made || (self.tally.count > 0 && is_settled()) {
+        if run.found_new || (self.tally.count > 0 && is_settled()) {
             self.tally = Tally::default();
-        } else if run.swung {
+            self.returned = None;
+        } else if run.returned.is_some() && run.returned != self.returned {
+            // One failure that keeps coming back is a slip made again. It takes two to swing.
+            self.returned = run.returned;
             self.named = call.failure().is_some_and(|failure| !failure.tests.is_empty());
             self.tally.add(at);
         }

@@ -114,7 +114,13 @@ pub const RUNNERS: &[Runner] = &[
         ..BLANK
     },
     // ava
-    Runner { programs: &["ava"], failed_test: &["✘ [fail]: {{*}}"], ..BLANK },
+    Runner {
+        programs: &["ava"],
+        failed_test: &["✘ [fail]: {{*}}"],
+        // All the errors follow the list of names, and must not be taken for the last test's.
+        layout: Layout::ErrorThenName,
+        ..BLANK
+    },
     // bun
     Runner {
         failed_test: &["(fail) {{*}} [{n}*s]", "(fail) {{*}}"],
