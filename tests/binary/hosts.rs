@@ -134,7 +134,7 @@ fn calls_that_overlap_in_a_recording_are_one_attempt() {
             }));
         }
         let lines: Vec<String> = rows.iter().map(Value::to_string).collect();
-        sandbox.write("run.jsonl", &lines.join("\n"));
+        sandbox.write("run.jsonl", lines.join("\n"));
         assert_eq!(sandbox.run(&["replay", "--json", "run.jsonl"]).json_lines().len(), incidents);
     }
 }
