@@ -44,5 +44,5 @@ fn a_permission_classifier_that_is_down_is_a_transient_failure() {
     let error = "model-x is temporarily unavailable, so auto mode cannot determine the safety of \
                  Bash right now.";
     let card = card_after(json!({"bash": "./sync", "denied": error}));
-    assert_mentions(&card, &["of a kind that passes", "temporarily unavailable"]);
+    assert_mentions(&card, &["looks temporary", "temporarily unavailable"]);
 }

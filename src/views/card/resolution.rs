@@ -183,7 +183,7 @@ fn advise(incident: &Entry, evidence: &Evidence) -> (Course, &'static str, Phras
         ),
         (_, Class::Transient) => (
             Course::Retry,
-            "the failure is of a kind that passes",
+            "the failure looks temporary",
             with_call("Wait for the service, port or lock to be free, then run {} once more."),
         ),
         (_, Class::Environment) => (
