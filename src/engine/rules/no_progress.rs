@@ -54,6 +54,7 @@ pub struct NoProgress(Vec<Plateau>);
 struct Plateau {
     subject: Hash,
     is_review: bool,
+    /// For a check, those of its latest run: one that shows part of its output counts too few.
     fewest_findings: u32,
     /// A script that stops at its first failure shows progress only in how far it got.
     furthest: u32,
@@ -84,6 +85,9 @@ impl Rule for NoProgress {
         let new = || Plateau { subject, fewest_findings: findings, ..Plateau::default() };
         let plateau = latest(&mut self.0, MAX_PLATEAUS, is_own, new);
         plateau.is_review = run.is_none();
+        if !plateau.is_review {
+            plateau.fewest_findings = findings;
+        }
         plateau.varied |= plateau.tally.count > 0 && run.is_some_and(|run| run.differs);
         plateau.furthest = plateau.furthest.max(reach);
         plateau.tally.add(at);
