@@ -59,6 +59,8 @@ pub struct Reading<'a> {
     frame: Option<&'a str>,
     /// The last line announced an error, which the next one states.
     announced: bool,
+    /// A hunk of a unified diff has begun.
+    has_hunk: bool,
     /// The last line was part of an encoded key.
     in_key: bool,
 }
@@ -87,6 +89,7 @@ impl<'a> Reading<'a> {
             return;
         }
         self.in_key = false;
+        self.has_hunk |= line.starts_with("@@ -");
         if line.ends_with("Traceback (most recent call last):") {
             self.has_traceback = true;
             self.frame = Some("");
@@ -184,10 +187,12 @@ impl<'a> Reading<'a> {
 
     fn grade_in_context(&self, line: &str) -> Grade {
         let grade = lines::grade(line);
+        // What a test or a check finds different is part of its failure.
+        let may_be_diff = self.has_hunk || !self.tests.is_empty();
         let is_diff = || line.trim_start().starts_with(['+', '-']) && is_plain(grade, line);
         if self.announced && (grade != Grade::Detail || line.ends_with(':')) {
             Grade::Error
-        } else if self.runners.is_detail(line) || (!self.tests.is_empty() && is_diff()) {
+        } else if self.runners.is_detail(line) || (may_be_diff && is_diff()) {
             Grade::Detail
         } else {
             grade
