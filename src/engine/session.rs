@@ -308,11 +308,14 @@ impl Session {
         incident
     }
 
+    /// Without the ends of messages, only the start of each call shows which ones overlap.
+    pub fn follows_call_starts(&self) -> bool {
+        !self.waiting.batched && self.activity == Activity::Working
+    }
+
     /// Whether `status`, or the hook before a call, would find anything here.
     pub fn is_notable(&self) -> bool {
-        // Without the ends of messages, only the start of each call shows which ones overlap.
-        (!self.waiting.batched && self.activity == Activity::Working)
-            || self.api_error.is_some()
+        self.api_error.is_some()
             || !self.notices.is_empty()
             || !self.incidents.is_empty()
             || self

@@ -29,13 +29,13 @@ const PATH_WIDTH: usize = 4096;
 const CALLS_BEFORE_A_TRANSCRIPT: u64 = 5;
 
 /// Whether [`event`] could do anything. Most calls are about to start in a session with nothing to
-/// deny or to tell, and for those the hook need not load its state. The calls of `event` may be
-/// blank: `whole` reads them, where the answer depends on that.
+/// deny, to tell or to note, which `awaits_calls` says, and for those the hook need not load its
+/// state. The calls of `event` may be blank: `whole` reads them, where the answer depends on that.
 pub fn is_needed<'a>(
     event: &Event,
     whole: impl FnOnce() -> Option<&'a Event>,
     settings: &Settings,
-    is_notable: impl FnOnce() -> bool,
+    awaits_calls: impl FnOnce() -> bool,
 ) -> bool {
     let counts_agents = settings.budget(Budget::Agents).is_some();
     match &event.kind {
@@ -43,11 +43,11 @@ pub fn is_needed<'a>(
         Kind::Checkpoint => false,
         Kind::CallStarting(_) if event.if_unanswered.is_some() => true,
         Kind::CallStarting(_) if counts_agents && event.agent_id.is_some() => true,
-        Kind::CallStarting(_) if settings.mode == Mode::Observe => is_notable(),
+        Kind::CallStarting(_) if settings.mode == Mode::Observe => awaits_calls(),
         Kind::CallStarting(_) => {
             let Some(Event { kind: Kind::CallStarting(call), .. }) = whole() else { return false };
             let has_scope = !settings.scope.is_empty() || !settings.protect.is_empty();
-            !call.moves.is_empty() || (has_scope && !call.files.is_empty()) || is_notable()
+            !call.moves.is_empty() || (has_scope && !call.files.is_empty()) || awaits_calls()
         }
         _ => true,
     }

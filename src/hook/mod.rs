@@ -75,7 +75,7 @@ fn track(
     let files = store.session(&blank.session_id);
     let whole = LazyCell::new(|| host.decode(json, Calls::Read));
     let whole_event = || whole.as_ref().map(|input| &input.event);
-    if !step::is_needed(&blank.event, whole_event, &settings, || files.is_notable()) {
+    if !step::is_needed(&blank.event, whole_event, &settings, || files.awaits_calls()) {
         return Ok(Decision::default());
     }
     let Some(input) = whole.as_ref() else { return Ok(Decision::default()) };

@@ -32,8 +32,23 @@ pub struct LockedSession<'a> {
     pub is_new: bool,
     /// What was on disk, so that nothing is written when nothing changed.
     loaded: Vec<u8>,
-    was_notable: bool,
+    loaded_marks: Vec<Mark>,
     _lock: File,
+}
+
+/// What an empty file tells of a session, so that its state need not be read to know it.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Notable,
+    FollowsCallStarts,
+}
+
+impl Mark {
+    fn all_of(session: &Session) -> Vec<Self> {
+        let notable = session.is_notable().then_some(Self::Notable);
+        let follows = session.follows_call_starts().then_some(Self::FollowsCallStarts);
+        notable.into_iter().chain(follows).collect()
+    }
 }
 
 impl Store {
@@ -49,8 +64,8 @@ impl Store {
         self.names_in("sessions").into_iter().map(|name| self.session_named(name))
     }
 
-    /// The sessions with a streak, an alert or a notice, which are marked so that `status` need not read them
-    /// all.
+    /// The sessions with a streak, an alert or a notice, which are marked so that `status` need not
+    /// read them all.
     pub fn notable_sessions(&self) -> impl Iterator<Item = SessionStore<'_>> {
         self.names_in("notable").into_iter().map(|name| self.session_named(name))
     }
@@ -110,7 +125,12 @@ impl<'a> SessionStore<'a> {
     }
 
     pub fn is_notable(&self) -> bool {
-        self.marker().exists()
+        self.marker(Mark::Notable).exists()
+    }
+
+    /// Whether the state has any use for the start of an ordinary call.
+    pub fn awaits_calls(&self) -> bool {
+        self.is_notable() || self.marker(Mark::FollowsCallStarts).exists()
     }
 
     pub fn lock(self) -> Result<LockedSession<'a>> {
@@ -126,7 +146,7 @@ impl<'a> SessionStore<'a> {
         let is_migrated = matches!(found, Found::Migrated(_));
         let (session, loaded) = found.for_update(&path, self.store)?;
         let locked = LockedSession {
-            was_notable: session.is_notable(),
+            loaded_marks: Mark::all_of(&session),
             session,
             is_new,
             loaded,
@@ -151,16 +171,15 @@ impl<'a> SessionStore<'a> {
     }
 
     pub(super) fn delete(&self) -> io::Result<()> {
-        self.unmark()?;
+        files::remove(&self.marker(Mark::Notable))?;
         fs::remove_dir_all(&self.folder)
     }
 
-    pub(super) fn unmark(&self) -> io::Result<()> {
-        files::remove(&self.marker())
-    }
-
-    fn marker(&self) -> PathBuf {
-        self.store.state_dir.join("notable").join(&self.name)
+    fn marker(&self, mark: Mark) -> PathBuf {
+        match mark {
+            Mark::Notable => self.store.state_dir.join("notable").join(&self.name),
+            Mark::FollowsCallStarts => self.folder.join("unbatched"),
+        }
     }
 }
 
@@ -182,18 +201,20 @@ impl LockedSession<'_> {
     fn write(&mut self, path: &std::path::Path) -> io::Result<()> {
         let mut bytes = Vec::with_capacity(self.loaded.len() + 512);
         serde_json::to_writer(&mut bytes, &self.session)?;
-        let notable = self.session.is_notable();
-        if notable && !self.files.is_notable() {
-            files::create(&self.files.marker(), files::options().write(true))?;
+        let marks = Mark::all_of(&self.session);
+        for marker in marks.iter().map(|mark| self.files.marker(*mark)) {
+            if !marker.exists() {
+                files::create(&marker, files::options().write(true))?;
+            }
         }
         if bytes != self.loaded {
             files::swap(path, &bytes)?;
         }
-        if self.was_notable && !notable {
-            self.files.unmark()?;
+        for lost in self.loaded_marks.iter().filter(|mark| !marks.contains(mark)) {
+            files::remove(&self.files.marker(*lost))?;
         }
         self.loaded = bytes;
-        self.was_notable = notable;
+        self.loaded_marks = marks;
         Ok(())
     }
 }
