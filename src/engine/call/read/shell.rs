@@ -10,7 +10,7 @@ use crate::engine::call::{
     Call, Change, Check, Class, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
     progress,
 };
-use crate::engine::text::shown;
+use crate::engine::text::{file_name, listed, shown};
 
 /// The most characters kept of a path, and of a commit's subject.
 const PATH_WIDTH: usize = 240;
@@ -85,7 +85,8 @@ impl Call {
         };
         self.waits |= self.may_poll(line) && !line.only_reads_files() && is_pending(status);
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
-        if let Some(failure) = hidden.or_else(|| refusal(line, output)) {
+        let refused = || refusal(line, output).or_else(|| shells_complaint(line, output));
+        if let Some(failure) = hidden.or_else(refused) {
             self.outcome = Outcome::Failed(failure);
             return;
         }
@@ -215,6 +216,25 @@ fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
         program => matches!(program, "curl" | "wget" | "http" | "https" | "xh"),
     });
     if fetches && !line.waits() { Failure::refused(output) } else { None }
+}
+
+/// In `rg x | head` the status is `head`'s, and all that shows a missing `rg` is the shell's own
+/// line about a word of the command.
+fn shells_complaint(line: &CommandLine, output: &str) -> Option<Failure> {
+    let (speaker, said) = output.trim().split_once(':').filter(|(_, said)| !said.contains('\n'))?;
+    // zsh goes by this name in a command that it was given to evaluate.
+    if speaker != "(eval)" && !listed(shell::programs::SHELLS, file_name(speaker)) {
+        return None;
+    }
+    let is_about = |part: &Part| {
+        let mut words = part.simple.words.iter().enumerate();
+        // A plain argument may be what a search of a log was for.
+        words.any(|(at, word)| {
+            (at == 0 || word.contains(['/', '*', '[']))
+                && said.split(':').any(|piece| piece.trim() == word)
+        })
+    };
+    line.parts.iter().any(is_about).then(|| Failure::stated(output, "", ErrorAt::End))
 }
 
 /// `pdflatex paper.tex && pdfinfo paper.pdf`: a program runs, and a look reads off what it made.
