@@ -9,7 +9,7 @@ use crate::engine::call::moves::Move;
 use crate::engine::call::{Call, Hash, Response};
 use crate::engine::event::{Launch, SIGNATURE};
 use crate::engine::text::{opens_with, prefix, suffix};
-use crate::host::json::{self, Field, text_of};
+use crate::host::json::{self, Field, Nested, text_of};
 use crate::host::tools::{Tool, ToolUse, Tools};
 
 pub const TOOLS: Tools = &[
@@ -111,7 +111,7 @@ struct Fields<'a> {
     exit_code: Field<'a>,
     #[serde(rename = "type")]
     kind: Field<'a>,
-    file: Field<'a>,
+    file: Nested<Box<Fields<'a>>>,
     filenames: Field<'a>,
     #[serde(alias = "results")]
     result: Field<'a>,
@@ -120,8 +120,8 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// What a read, a search or a fetch found, without how long it took or which window it was.
     fn found(&self) -> Option<Cow<'a, str>> {
-        let file = self.file.raw().and_then(json::object::<Self>).unwrap_or_default();
-        let found = [file.content, self.content, self.filenames, self.result];
+        let of_file = self.file.object().map(|file| file.content).unwrap_or_default();
+        let found = [of_file, self.content, self.filenames, self.result];
         found.into_iter().find_map(Field::raw).map(|found| text_of(Some(found)))
     }
 }

@@ -1,5 +1,7 @@
 //! Reads a use of any tool but the shell, and its outcome, into a call.
 
+use std::borrow::Cow;
+
 use super::pending::{STATUS_BYTES, is_pending};
 use super::probe;
 use crate::engine::call::command::RawCommands;
@@ -99,7 +101,7 @@ impl Call {
                 }
                 match original {
                     Some(original) => {
-                        (Some(Hash::of(original)), Hash::of(apply(original, changes)))
+                        (Some(Hash::of(original)), Hash::of(&*apply(original, changes)))
                     }
                     // Without the file, the replaced text stands for it: a swap still shows.
                     None => {
@@ -144,12 +146,16 @@ fn authored_in(path: &str, action: &Action, original: Option<&str>) -> Vec<Hash>
     }
 }
 
-fn apply(original: &str, changes: &[Replacement]) -> String {
-    changes.iter().fold(original.to_owned(), |text, change| {
+fn apply<'a>(original: &'a str, changes: &[Replacement]) -> Cow<'a, str> {
+    changes.iter().fold(original.into(), |text, Replacement { old, new, everywhere }| {
         // Counting first keeps a short string replaced by a long one from exhausting memory.
-        let affordable = change.everywhere
-            && !change.old.is_empty()
-            && text.matches(change.old).count().saturating_mul(change.new.len()) < 1 << 20;
-        text.replacen(change.old, change.new, if affordable { usize::MAX } else { 1 })
+        let affordable = *everywhere
+            && !old.is_empty()
+            && text.matches(old).count().saturating_mul(new.len()) < 1 << 20;
+        match memchr::memmem::find(text.as_bytes(), old.as_bytes()) {
+            Some(_) if affordable => text.replace(old, new).into(),
+            Some(at) => [&text[..at], new, &text[at + old.len()..]].concat().into(),
+            None => text,
+        }
     })
 }
