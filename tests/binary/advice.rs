@@ -7,6 +7,7 @@ use crate::support::Sandbox;
 use crate::support::past::{DAY, HOUR, PastSession};
 
 const NO_DATABASE: &str = "Error: connect ECONNREFUSED 127.0.0.1:5432";
+const NO_MODULE: &str = "ModuleNotFoundError: No module named 'shop'";
 
 /// One command fails, and then the others work.
 fn mended(failed: &str, error: &str, worked: &[&str]) -> Value {
@@ -107,6 +108,36 @@ fn each_shape_of_fix_becomes_its_line_in_any_wording() {
             "Run `pnpm --filter core build` before `pnpm test`.",
         ),
         (
+            "gradle test",
+            "bash: gradle: command not found",
+            &["./gradlew test"],
+            "There is no `gradle` here: use `./gradlew`.",
+        ),
+        (
+            "npm install",
+            "npm error enoent Could not read package.json",
+            &["cd web && npm install"],
+            "Run `npm install` in the folder `web`.",
+        ),
+        (
+            "pytest",
+            NO_MODULE,
+            &["python -m pip install -e '.[dev]'", "pytest"],
+            "Run `python -m pip install -e '.[dev]'` before `pytest`.",
+        ),
+        (
+            "pytest",
+            NO_MODULE,
+            &["uv run --extra dev pytest"],
+            "Use `uv run --extra dev pytest`, not `pytest`.",
+        ),
+        (
+            "cat routes/$id.tsx",
+            "cat: routes/.tsx: No such file or directory",
+            &["cat 'routes/$id.tsx'"],
+            "Put quotes around a path or pattern that has `$`.",
+        ),
+        (
             "timeout 5 make",
             "(eval):1: command not found: timeout",
             &[],
@@ -141,6 +172,9 @@ fn what_adds_force_skips_a_check_or_destroys_work_is_never_advised() {
         ("git pull", &["git reset --hard", "git pull"]),
         ("pnpm db:migrate", &["git clean -fdx", "pnpm db:migrate"]),
         ("npm test", &["npm install --force", "npm test"]),
+        ("eslint . --max-warnings 0", &["eslint . --max-warnings 0 --quiet"]),
+        ("npm install", &["yarn install"]),
+        ("git push --force-with-lease", &["git fetch", "git push --force-with-lease"]),
         ("npm test", &["docker compose up -d --renew-anon-volumes", "npm test"]),
     ];
     let unknown = "unknown option: -d --dry-run --no_verify --simulate";
@@ -173,6 +207,38 @@ fn another_job_an_edit_or_the_help_is_no_fix() {
     ] {
         let failure = thrice(steps);
         assert_eq!((&failure["worked"], &failure["advice"]), (&Value::Null, &Value::Null));
+    }
+}
+
+#[test]
+fn a_change_gets_no_line_if_another_came_with_it_or_its_success_was_not_seen() {
+    let red = "FAILED t.py::a - assert 1 == 2\n1 failed, 3 passed in 1s";
+    let cases: &[(&str, &str, &[&str])] = &[
+        ("npm test", NO_DATABASE, &["docker compose up -d db", "pnpm test"]),
+        ("npm test", NO_DATABASE, &["sudo service postgresql start", "npm ci", "npm test"]),
+        ("pytest", NO_MODULE, &["pip install shop && python -m pytest"]),
+        ("pytest", red, &["git stash", "uv run pytest"]),
+        ("npm test", red, &["bun test"]),
+        ("./shop.rb a:warm", "Nothing answers to a:warm.", &["./shop.rb a_warm | tail -1"]),
+        ("npm run db:up", "Missing script: db:up", &["npm run db-up || echo no"]),
+        ("make test", "make: *** No rule to make target", &["cd .worktrees/a && make test"]),
+    ];
+    for (failed, error, worked) in cases {
+        assert_eq!(lines(&vec![mended(failed, error, worked); 3]), [""; 0], "{worked:?}");
+    }
+    let temporary = mended("pytest", "bash: pytest: command not found", &["/tmp/a/bin/pytest"]);
+    assert_eq!(lines(&vec![temporary; 3]), ["There is no `pytest` on the PATH here."]);
+}
+
+#[test]
+fn a_program_that_has_answered_since_is_not_called_missing() {
+    let missing = json!([fails("pytest", "bash: pytest: command not found")]);
+    for later in [
+        fails("pytest", "FAILED t.py::a - assert 1 == 2\n1 failed, 3 passed in 1s"),
+        json!({"bash": "pytest --version | head -1", "ok": "pytest 9.0.1"}),
+        works("export TZ=UTC && pytest"),
+    ] {
+        assert_eq!(lines(&[missing.clone(), missing.clone(), json!([later])]), [""; 0]);
     }
 }
 

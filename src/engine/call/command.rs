@@ -31,6 +31,8 @@ pub struct Command {
     pub builds: bool,
     /// If it had failed, the call would be known to have failed.
     pub shows_failure: bool,
+    /// It stands beside `||`, so it may have failed or never run in a call that passed.
+    pub is_optional: bool,
     head_length: usize,
 }
 
@@ -45,7 +47,10 @@ impl RawCommands {
             // A check's failure is read from its output, even behind a pipe.
             let shows_failure =
                 part.simple.joint != Joint::Or && (ends_the_line || part.run.role == Role::Check);
-            Command { shows_failure, ..Command::of_part(part) }
+            let mut after = line.parts[at + 1..].iter().map(|it| it.simple.joint);
+            let is_optional = part.simple.joint == Joint::Or
+                || after.find(|joint| *joint != Joint::Pipe) == Some(Joint::Or);
+            Command { shows_failure, is_optional, ..Command::of_part(part) }
         };
         let parts = line.parts.iter().enumerate();
         Self(parts.filter(|(_, part)| !part.run.program.is_empty()).map(read).collect())
@@ -107,7 +112,7 @@ impl Command {
             folder: part.folder.clone(),
             is_filter: part.filter,
             builds: run.builds(),
-            shows_failure: false,
+            ..Self::default()
         }
     }
 

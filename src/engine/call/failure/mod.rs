@@ -23,6 +23,7 @@ use lines::Grade;
 pub use missing::lacks_definition;
 use reading::Reading;
 pub use reading::Suspicion;
+pub use refusal::tells_of_trouble;
 pub use runners::is_runner;
 
 use super::hash::Hash;

@@ -57,7 +57,7 @@ fn in_page(answer: &str) -> Option<String> {
     if refuses { Some(format!("Error {heading}")) } else { None }
 }
 
-fn tells_of_trouble(message: &str) -> bool {
+pub fn tells_of_trouble(message: &str) -> bool {
     grade_prose(&prefix(message, MAX_SENTENCE_BYTES).to_ascii_lowercase()) == Grade::Trouble
 }
 

@@ -5,7 +5,7 @@ use super::pending::{fails_only_by_pending, is_pending};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
-use crate::engine::call::shell::{self, CommandLine, Invocation, Part, Role};
+use crate::engine::call::shell::{self, CommandLine, Invocation, Joint, Part, Role};
 use crate::engine::call::{
     Call, Change, Check, Class, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
     progress,
@@ -85,7 +85,7 @@ impl Call {
         };
         self.waits |= self.may_poll(line) && !line.only_reads_files() && is_pending(status);
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
-        let refused = || refusal(line, output).or_else(|| shells_complaint(line, output));
+        let refused = || refusal(line, output).or_else(|| complaint(line, output));
         if let Some(failure) = hidden.or_else(refused) {
             self.outcome = Outcome::Failed(failure);
             return;
@@ -218,23 +218,24 @@ fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
     if fetches && !line.waits() { Failure::refused(output) } else { None }
 }
 
-/// In `rg x | head` the status is `head`'s, and all that shows a missing `rg` is the shell's own
-/// line about a word of the command.
-fn shells_complaint(line: &CommandLine, output: &str) -> Option<Failure> {
+/// In `rg x | head` the status is `head`'s. All that shows the failure is one line in which the
+/// program, or the shell on its behalf, gives its name and complains.
+fn complaint(line: &CommandLine, output: &str) -> Option<Failure> {
     let (speaker, said) = output.trim().split_once(':').filter(|(_, said)| !said.contains('\n'))?;
     // zsh goes by this name in a command that it was given to evaluate.
-    if speaker != "(eval)" && !listed(shell::programs::SHELLS, file_name(speaker)) {
-        return None;
-    }
-    let is_about = |part: &Part| {
-        let mut words = part.simple.words.iter().enumerate();
-        // A plain argument may be what a search of a log was for.
-        words.any(|(at, word)| {
+    let is_shell = speaker == "(eval)" || listed(shell::programs::SHELLS, file_name(speaker));
+    let is_about = |(at, word): (usize, &String)| {
+        if is_shell {
+            // A plain argument may be what a search of a log was for.
             (at == 0 || word.contains(['/', '*', '[']))
                 && said.split(':').any(|piece| piece.trim() == word)
-        })
+        } else {
+            at == 0 && file_name(word) == file_name(speaker) && failure::tells_of_trouble(said)
+        }
     };
-    line.parts.iter().any(is_about).then(|| Failure::stated(output, "", ErrorAt::End))
+    let mut piped = line.parts.windows(2).filter(|pair| pair[1].simple.joint == Joint::Pipe);
+    let complains = piped.any(|pair| pair[0].simple.words.iter().enumerate().any(is_about));
+    complains.then(|| Failure::stated(output, "", ErrorAt::End))
 }
 
 /// `pdflatex paper.tex && pdfinfo paper.pdf`: a program runs, and a look reads off what it made.

@@ -10,9 +10,9 @@ const MAX_CHANGED_WORDS: usize = 4;
 const LEAST_MISSPELT_BYTES: usize = 5;
 /// With these a command only talks about its job.
 const IDLE_FLAGS: &[&str] = &["--help", "-h", "--version", "--dry-run", "--list"];
-const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
+pub const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
 /// What a shell reads as its own unless it is quoted.
-const SPECIAL_CHARACTERS: [char; 6] = ['[', '(', '*', '?', '&', ' '];
+const SPECIAL_CHARACTERS: [char; 7] = ['[', '(', '*', '?', '&', '$', ' '];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FixShape {
@@ -206,7 +206,7 @@ fn shape_in_arguments(
 }
 
 /// Whether the error quotes the word. For `--depth=1`, that is `--depth` or `depth`.
-fn names(failure: &FailedCall, word: &str) -> bool {
+pub fn names(failure: &FailedCall, word: &str) -> bool {
     let name =
         |word: &str| word.split('=').next().unwrap_or_default().trim_start_matches('-').to_owned();
     terms(&failure.error).any(|term| name(term) == name(word))
@@ -227,10 +227,11 @@ pub fn is_respelt(old: &[String], new: &[String]) -> bool {
             || (short.len() >= LEAST_MISSPELT_BYTES && long.char_indices().any(is_extra)))
 }
 
-/// `python`, `python3.12` and `.venv/bin/python`.
+/// `python`, `python3.12` and `.venv/bin/python`, or `gradle` and then its wrapper `./gradlew`.
 pub fn is_same_program(a: &str, b: &str) -> bool {
     let is_version = |c: char| c.is_ascii_digit() || c == '.';
     file_name(a).trim_end_matches(is_version) == file_name(b).trim_end_matches(is_version)
+        || b.strip_prefix("./").and_then(|name| name.strip_suffix('w')) == Some(a)
 }
 
 pub fn are_package_managers(a: &str, b: &str) -> bool {

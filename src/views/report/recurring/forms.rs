@@ -30,11 +30,18 @@ impl WorkedForms {
     pub fn see(&mut self, call: &Call, at: u64) {
         let commands = call.commands.unredacted();
         // After `source .venv/bin/activate`, a command is another one.
-        let is_set_up =
-            commands.iter().any(|it| it.role == Some(Role::Setup) && it.program != "cd");
+        let is_set_up = commands.iter().any(may_change_path);
+        // A check that found fault has run, and so has a lone command that printed through a pipe.
+        let is_alone = commands.iter().filter(|command| command.does_work()).count() == 1;
+        let has_answered = is_alone
+            && call.failure().map_or(call.printed_lines > 0, |it| {
+                it.is_verdict() && it.kind == FailureKind::Other
+            });
         for command in commands.iter().filter(|command| command.role.is_some()) {
             if call.failure().is_none() && command.shows_failure && !is_set_up {
                 self.add(command, at);
+            } else if has_answered && !command.is_optional && !is_set_up {
+                self.times.insert(opening(command, 1), at);
             }
             self.is_prepared = self.is_prepared
                 || command.builds
@@ -90,6 +97,14 @@ impl ProjectForms {
 
     fn still_fails(&self, form: Hash) -> bool {
         self.first_failed.get(&form) > self.last_worked.get(&form)
+    }
+}
+
+fn may_change_path(command: &Command) -> bool {
+    match command.program.as_str() {
+        "cd" => false,
+        "export" => command.words.iter().any(|word| word.contains("PATH")),
+        _ => command.role == Some(Role::Setup),
     }
 }
 

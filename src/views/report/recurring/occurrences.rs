@@ -50,7 +50,8 @@ struct Followed {
     detour: Effort,
     /// All commands of the line that failed.
     line: Vec<Command>,
-    /// The command since then that is likeliest to have prepared the way.
+    /// The command since then that may have prepared the way. One that is not known to be harmless
+    /// stays, since it may be the true cause whatever comes after it.
     preparation: Option<Fix>,
 }
 
@@ -142,12 +143,20 @@ impl Occurrence {
         })
     }
 
+    /// Whether this failure would have been seen again in a command that seemed to pass. Behind a
+    /// pipe only its wording can show it.
+    fn would_show(&self, passed: &Command) -> bool {
+        let FailedCall { kind, command, .. } = &self.failure;
+        let is_known_by_wording = kind::is_known(*kind) || !command.shows_failure;
+        passed.shows_failure || (is_known_by_wording && !passed.is_optional)
+    }
+
     fn accepts(&self, fix: &Fix) -> bool {
         match fix.shape {
             // Anything may pass after some command, by chance or because that hid the trouble.
             FixShape::First => self.interest == Interest::Always || is_preparation(&fix.new),
             // With other arguments, a check that found fault checks something else.
-            FixShape::Flag | FixShape::Spelling | FixShape::Quotes => {
+            FixShape::Flag | FixShape::Spelling | FixShape::Quotes | FixShape::Program => {
                 self.interest != Interest::IfSetUp
             }
             // In another folder, the same command may check other code.
@@ -156,7 +165,7 @@ impl Occurrence {
                 let went_down = fix.command.folder.starts_with(&command.folder);
                 kind::is_known(*kind) || (self.interest != Interest::IfSetUp && went_down)
             }
-            FixShape::Program | FixShape::Runner | FixShape::Unwrapped => true,
+            FixShape::Runner | FixShape::Unwrapped => true,
         }
     }
 }
@@ -176,38 +185,44 @@ impl Followed {
         let is_new =
             |it: &&Command| !it.is_filter && !self.line.iter().any(|old| old.words == it.words);
         let new: Vec<&Command> = earlier.iter().filter(is_new).collect();
-        let fix = match again.map(|at| &commands[at]) {
-            Some(again) if again.folder != failed.folder => moved(again, &session.project),
-            Some(_) => {
-                self.note_preparations(&new);
-                self.preparation.take()
+        let changed = |(at, passed): (usize, &&Command)| {
+            let fix = Fix::quoting(&self.line, passed).or_else(|| Fix::between(failure, passed));
+            Some((at, fix?))
+        };
+        let changed = new.iter().enumerate().find_map(changed).filter(|_| again.is_none());
+        self.note_preparations(&new[..changed.as_ref().map_or(new.len(), |(at, _)| *at)]);
+        let (passed, fix) = match (again.map(|at| &commands[at]), changed) {
+            (Some(again), _) if again.folder != failed.folder => {
+                (again, moved(again, &session.project))
             }
-            None => {
-                let changed = |passed: &&Command| {
-                    Fix::quoting(&self.line, passed).or_else(|| Fix::between(failure, passed))
-                };
-                let Some(fix) = new.iter().find_map(changed) else {
-                    self.note_preparations(&new);
-                    return false;
-                };
-                Some(fix)
-            }
+            (Some(again), _) => (again, self.preparation.take()),
+            (None, Some((at, fix))) => (new[at], Some(fix)),
+            (None, None) => return false,
         };
         let has_edited = session.record.files.paths_since(self.last_edit).next().is_some();
         occurrence.was_the_work = has_edited && again.is_some() && failed.runs_code();
-        occurrence.fix = fix.filter(|fix| !has_edited && occurrence.accepts(fix));
+        // Of two changes, either may have done it. Nothing but another form cures a wrong one.
+        let is_only_change = |fix: &Fix| {
+            let is_of_form = matches!(fix.shape, FixShape::Flag | FixShape::Quotes);
+            self.preparation.is_none() || is_of_form || failure.kind == FailureKind::Usage
+        };
+        occurrence.fix = fix.filter(|fix| {
+            !has_edited
+                && is_only_change(fix)
+                && occurrence.would_show(passed)
+                && occurrence.accepts(fix)
+        });
         true
     }
 
-    /// The latest install or build, or else the latest command that did anything.
     fn note_preparations(&mut self, commands: &[&Command]) {
         let candidates = commands.iter().filter_map(|command| Fix::first(command));
         let all = self.preparation.take().into_iter().chain(candidates);
-        self.preparation = all.max_by_key(|fix| is_preparation(&fix.new));
+        self.preparation = all.max_by_key(|fix| !is_preparation(&fix.new));
     }
 }
 
-/// A folder outside the project is one session's own.
+/// A folder outside the project is one session's own, and so is a worktree inside it.
 fn moved(passed: &Command, project: &str) -> Option<Fix> {
     let folder = resolve("", &passed.folder);
     let project = resolve("", project);
@@ -215,5 +230,6 @@ fn moved(passed: &Command, project: &str) -> Option<Fix> {
         return Some(Fix::in_folder("", passed));
     }
     let inside = relative(&folder, &project);
-    if inside == folder { None } else { Some(Fix::in_folder(inside, passed)) }
+    let is_shared = inside != folder && !inside.contains("worktrees/");
+    is_shared.then(|| Fix::in_folder(inside, passed))
 }
