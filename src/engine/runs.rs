@@ -14,6 +14,8 @@ const FEEDBACK_SECONDS: u64 = 10;
 /// Nobody reads an answer and types a prompt of this many bytes again within this many seconds.
 const PLUGIN_PROMPT_BYTES: usize = 16;
 const PLUGIN_SECONDS: u64 = 5;
+/// Nobody reads an answer and types even "continue" within this time.
+const INSTANT_SECONDS: u64 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -68,11 +70,12 @@ impl RunTracker {
 
     /// A plugin's first prompt passes for the person's. It shows itself by sending that again.
     fn is_from_plugin(&self, prompt: &Prompt, now: u64) -> bool {
-        let is_repeated = || {
-            prompt.text.len() >= PLUGIN_PROMPT_BYTES && self.last_wording == Some(wording(prompt))
+        let Some(delay) = self.plugin_may_answer.map(|ended| now.abs_diff(ended)) else {
+            return false;
         };
-        self.plugin_may_answer.is_some_and(|ended| now.abs_diff(ended) <= PLUGIN_SECONDS)
-            && (prompt.sender == Sender::Machine || is_repeated())
+        let outruns_typing = prompt.text.len() >= PLUGIN_PROMPT_BYTES || delay <= INSTANT_SECONDS;
+        let is_repeated = || outruns_typing && self.last_wording == Some(wording(prompt));
+        delay <= PLUGIN_SECONDS && (prompt.sender == Sender::Machine || is_repeated())
     }
 
     /// Whether the next calls are the first since a timer woke the session.

@@ -135,7 +135,8 @@ fn an_opencode_plugin_is_known_by_sending_one_prompt_again_at_once() {
     assert_eq!(turns(merged(nudge.clone(), &json!({"synthetic": true})), 0, false), Some(5));
     assert_eq!(turns(nudge.clone(), 0, true), None);
     assert_eq!(turns(nudge, 20, false), None);
-    assert_eq!(turns(json!({"text": "yes"}), 0, false), None);
+    assert_eq!(turns(json!({"text": "continue"}), 0, false), Some(5));
+    assert_eq!(turns(json!({"text": "yes"}), 3, false), None);
 }
 
 #[test]

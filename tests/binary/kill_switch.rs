@@ -208,7 +208,8 @@ fn with_its_input_redirected_copilot_is_interrupted_and_no_program_that_is_named
     ] {
         let words: Vec<&str> = line.split(' ').collect();
         sandbox.script(words[0], "trap 'exit 9' INT; retry-breaker hook --host copilot <event");
-        let ran = Ran::of(sandbox.program(words[0]).args(&words[1..]), b"");
+        // Tests that were started in the background inherit an ignored interrupt.
+        let ran = Ran::of(sandbox.program("env").arg("--default-signal=INT").args(&words), b"");
         assert_eq!(ran.code == 9, is_interrupted, "{line}: {ran:?}");
     }
 }

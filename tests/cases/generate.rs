@@ -181,13 +181,15 @@ pub struct Job {
     pub topic: String,
     pub name: Option<String>,
     pub runs: Vec<Vec<Value>>,
+    /// Its work gets done, but every run ends on a failure that a person should hear of.
+    pub may_warn: bool,
 }
 
 impl Job {
     fn of(rng: &mut Rng, mut run: impl FnMut(&mut Rng) -> Vec<Value>) -> Self {
         let topic = word(rng);
         let name = Some(topic.clone()).filter(|_| rng.bool());
-        Self { topic, name, runs: (0..RUNS).map(|_| run(rng)).collect() }
+        Self { topic, name, runs: (0..RUNS).map(|_| run(rng)).collect(), may_warn: false }
     }
 
     /// A job with a name may be asked in other words each time.
@@ -203,16 +205,31 @@ pub fn healthy_job(rng: &mut Rng) -> Job {
     let stack = Stack::any(rng);
     let same_look = look(&stack.file(rng), rng);
     let red = [word(rng)];
-    let kind = rng.usize(..5);
-    Job::of(rng, |rng| match kind {
+    let kind = rng.usize(..8);
+    let job = Job::of(rng, |rng| match kind {
         0 => vec![json!({"bash": "npm ci", "ok": "added 9 packages"}), stack.test(&[], 12)],
         1 => vec![same_look.clone()],
         2 => vec![
             json!({"bash": "ls inbox/new", "fail": "Exit code 2\nls: inbox/new: No such file"}),
         ],
         3 => vec![edit("/repo/CHANGELOG.md", rng), stack.test(&red, 12), commit(rng)],
+        4 => vec![
+            edit(&stack.file(rng), rng),
+            json!({"bash": "npm run lint", "fail": "Exit code 1\nnpm error Missing script: lint"}),
+            stack.test(&[], 12),
+        ],
+        5 => vec![
+            edit(&stack.file(rng), rng),
+            stack.test(&[], 12),
+            json!({"bash": "mypy .", "fail": "Exit code 127\nbash: mypy: command not found"}),
+        ],
+        6 => vec![
+            look(&stack.file(rng), rng),
+            json!({"bash": "git diff base", "fail": "Exit code 128\nfatal: bad revision 'base'"}),
+        ],
         _ => vec![edit(&stack.file(rng), rng), stack.test(&red, 12), edit("/repo/PLAN.md", rng)],
-    })
+    });
+    Job { may_warn: matches!(kind, 5 | 6), ..job }
 }
 
 pub fn stuck_job(rng: &mut Rng) -> Job {

@@ -93,7 +93,10 @@ fn play_alone(mode: &str, job: &generate::Job) -> Vec<Admission> {
 fn healthy_job(rng: &mut Rng) -> Result<(), Failed> {
     let job = generate::healthy_job(rng);
     let admissions = play_alone(stopping_mode(rng), &job);
-    if admissions.iter().any(|admission| *admission != Admission::Silent) {
+    let is_right = |admission: &Admission| {
+        *admission == Admission::Silent || (job.may_warn && *admission == Admission::Warned)
+    };
+    if !admissions.iter().all(is_right) {
         return Err(format!("{admissions:?} for {:#}", json!(job.runs)).into());
     }
     Ok(())

@@ -61,6 +61,11 @@ impl RawCommands {
         &self.0
     }
 
+    /// Whether no program among them does more than look. A tool's effect is the call's to say.
+    pub fn only_look(&self) -> bool {
+        self.0.iter().all(|it| !it.does_work() || it.role.is_none_or(|role| role == Role::Look))
+    }
+
     pub(super) fn of_tool(tool: &str, subject: &str, on_file: bool) -> Self {
         Self([Command::of_tool(tool, subject, on_file)].into())
     }

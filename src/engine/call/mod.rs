@@ -73,7 +73,7 @@ pub struct Call {
     /// It passed, and printed a result to be judged that does not say all is well: it is a
     /// reproduction script, or reads off what a program made.
     pub inconclusive: bool,
-    /// Its check seemed to pass, but a filter may have kept the failure out of the output.
+    /// A filter or a redirection may have kept its check's failure out of the output.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_hide_failure: bool,
     /// The commit that it made, as git reported it or else as it was asked for.
@@ -105,6 +105,9 @@ pub struct Call {
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
+    /// Where those are not known, the paths that it names, any of which it may have written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named_paths: Vec<Hash>,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,
     /// The paths and names of the tests, and the folders, that it brings into being.

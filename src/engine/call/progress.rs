@@ -53,8 +53,14 @@ pub fn reads_ci_log(run: &Invocation) -> bool {
 /// Where a bisection or a rebase says that it stands, whether or not it stopped on a conflict.
 pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
     line.work().filter_map(|part| part.run.git_verb()).find(|verb| listed(WALKS, verb))?;
-    let said = output.split(['\n', '\r']).rfind(|said| opens_with(said, POSITIONS))?;
+    let lines = || output.split(['\n', '\r']);
+    let names_commit = |said: &&str| words(said).any(is_commit_hash);
+    let said = lines().rfind(|said| opens_with(said, POSITIONS)).or(lines().rfind(names_commit))?;
     Some(Milestone::Position(Hash::of(said)))
+}
+
+pub fn is_commit_hash(word: &str) -> bool {
+    word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit())
 }
 
 pub fn count_lines(output: &str) -> u32 {

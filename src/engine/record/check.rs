@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::Changes;
 use super::movement::{Edited, Movement, RECENT_ROUNDS};
 use super::turn::Interval;
-use crate::engine::call::{Call, Change, Check, Hash};
+use crate::engine::call::{Call, Change, Check, Effect, Hash};
 use crate::engine::recent::remember;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,7 @@ pub enum Progress {
     /// edits that have moved on to other files.
     Made,
     /// It was run to learn something and not to pass: after probes alone, or through another filter.
+    /// Or it does not show what it found.
     NotSought,
 }
 
@@ -83,12 +84,17 @@ impl KnownCheck {
 }
 
 impl LastRun {
-    pub fn see_edit(&mut self, call: &Call) {
-        if self.key != call.key {
+    /// Takes in a later call, which has this effect on the code.
+    pub fn see_later(&mut self, call: &Call, effect: Effect) {
+        if self.key == call.key {
+            return;
+        }
+        if effect == Effect::Change {
             self.probed = Some(call.change == Change::Probe && self.probed != Some(false));
-            if self.failing.is_some() {
-                call.files.iter().for_each(|file| self.edited.add(file));
-            }
+        }
+        if self.failing.is_some() {
+            call.files.iter().for_each(|file| self.edited.add(file));
+            self.edited.add_named(&call.named_paths);
         }
     }
 
@@ -145,7 +151,9 @@ impl LastRun {
             || (same_view && is_less(next.failures, self.failures));
         let beside_progress =
             next.inherited == failing && (self.others_advanced || movement == Movement::Wholly);
-        let progress = if self.probed == Some(true) && (failing.is_some() || call.inconclusive) {
+        let has_probed = self.probed == Some(true) && (failing.is_some() || call.inconclusive);
+        // With its output in a file, a run shows that it still fails, and not what a fix did.
+        let progress = if has_probed || (is_unfixed && call.may_hide_failure) {
             Progress::NotSought
         } else if is_unfixed && (improved || beside_progress) {
             Progress::Made

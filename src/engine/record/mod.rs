@@ -68,11 +68,11 @@ impl Record {
         };
         let before = self.changes;
         self.changes = before.after_effect(effect);
-        if effect == Effect::Change {
-            if call.change != Change::Probe {
-                self.last_fix = self.changes.certain;
-            }
-            self.checks.iter_mut().for_each(|known| known.last.see_edit(call));
+        if effect == Effect::Change && call.change != Change::Probe {
+            self.last_fix = self.changes.certain;
+        }
+        if effect > Effect::Look {
+            self.checks.iter_mut().for_each(|known| known.last.see_later(call, effect));
         }
         for path in &call.files {
             self.files.note(path, self.changes.certain);

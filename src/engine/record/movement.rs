@@ -29,6 +29,9 @@ pub struct Edited {
     /// A plan that is ticked off each time, or a new scratch file, says nothing of where the work is.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Hash>,
+    /// Named by calls that may have changed them: a codemod, a script, a server's tool.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    named: Vec<Hash>,
 }
 
 impl Edited {
@@ -40,22 +43,37 @@ impl Edited {
         latest(files, MAX_FILES, |known| *known == file, || file);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.code.is_empty() && self.notes.is_empty()
+    pub fn add_named(&mut self, paths: &[Hash]) {
+        for path in paths {
+            latest(&mut self.named, MAX_FILES, |known| known == path, || *path);
+        }
     }
 
-    /// How this round moved on from `recent`. Its notes count only if it edited nothing else.
+    pub fn is_empty(&self) -> bool {
+        !self.is_certain() && self.named.is_empty()
+    }
+
+    /// Whether it is known to have changed a file.
+    pub fn is_certain(&self) -> bool {
+        !self.code.is_empty() || !self.notes.is_empty()
+    }
+
+    /// How this round moved on from `recent`. Its notes count only if it edited nothing else, and
+    /// what it merely named only if it has no notes either.
     pub fn movement_from<'a>(&self, recent: impl IntoIterator<Item = &'a Self>) -> Movement {
-        let recent: Vec<&Hash> =
-            recent.into_iter().flat_map(|round| round.code.iter().chain(&round.notes)).collect();
-        let files = if self.code.is_empty() { &self.notes } else { &self.code };
+        let recent: Vec<&Hash> = recent.into_iter().flat_map(Self::lists).flatten().collect();
+        let files = self.lists().into_iter().find(|list| !list.is_empty()).unwrap_or_default();
         let new = files.iter().filter(|file| !recent.contains(file)).count();
         if new == 0 || recent.is_empty() {
             Movement::None
-        } else if new < files.len() && !self.code.is_empty() {
+        } else if !self.is_certain() || (new < files.len() && !self.code.is_empty()) {
             Movement::Partly
         } else {
             Movement::Wholly
         }
+    }
+
+    fn lists(&self) -> [&[Hash]; 3] {
+        [&self.code, &self.notes, &self.named]
     }
 }

@@ -21,6 +21,9 @@ pub struct Obstacle {
     passes: Option<u32>,
     /// A runner named the tests that failed, or counted others that passed.
     pub is_of_tests: bool,
+    /// The call was never meant to do more than read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_a_look: bool,
     weight: Weight,
     /// The calls that have succeeded since.
     successes: u32,
@@ -86,6 +89,7 @@ impl Obstacle {
             class: failure.class,
             passes: failure.passes,
             is_of_tests: !failure.tests.is_empty() || failure.passes > Some(0),
+            is_of_a_look: weight == Weight::Look && call.commands.only_look(),
             weight,
             successes: 0,
             outdated: false,
@@ -147,6 +151,10 @@ impl Obstacles {
         self.0.retain_mut(|known| {
             known.successes += 1;
             known.outdated |= call.check.is_some() && !known.is_a_verdict;
+            // A task that does not exist was only a guess at how to run the check that now passed.
+            if call.check.is_some() && known.class == Class::Mismatch && !known.is_a_verdict {
+                return false;
+            }
             known.successes < known.weight.patience() && (known.weight == Weight::Check || !acted)
         });
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::movement::{Edited, Movement};
 use super::obstacle::{Obstacle, Obstacles, target};
-use crate::engine::call::{Call, Effect, Fingerprint, Hash, Label};
+use crate::engine::call::{Call, Class, Effect, Fingerprint, Hash, Label};
 use crate::engine::recent::latest;
 use crate::engine::text::relative;
 
@@ -92,6 +92,7 @@ impl Run {
         for file in call.files.iter().filter(|_| made_a_change(call)) {
             self.edited.add(relative(file, root));
         }
+        self.edited.add_named(&call.named_paths);
         if call.effect == Effect::Look && call.check.is_none() && call.failure().is_none() {
             let seen = call.with_outcome().fingerprint();
             latest(&mut self.read, MAX_READ, |known| *known == seen, || seen);
@@ -142,7 +143,7 @@ impl Run {
 
     /// Whether it edited a file by a call that was not also a check.
     pub fn has_edited(&self) -> bool {
-        !self.edited.is_empty() && !self.tried.is_empty()
+        self.edited.is_certain() && !self.tried.is_empty()
     }
 
     pub fn movement_from(&self, earlier: &[Self]) -> Movement {
@@ -153,12 +154,16 @@ impl Run {
     /// edited some other file than they did or, like a review of the next branch, it edited nothing
     /// and at least half of what it read was new.
     pub fn may_work_beside(&self, failure: &Obstacle, earlier: &[Self]) -> bool {
-        if !self.edited.is_empty() {
-            return failure.is_a_red_check() && self.movement_from(earlier) != Movement::None;
+        // A program that this machine lacks does not undo the checks that passed.
+        let is_beside = failure.is_a_red_check()
+            || (failure.class == Class::Environment && !self.passed.is_empty());
+        let has_moved_on = is_beside && self.movement_from(earlier) != Movement::None;
+        if has_moved_on || self.edited.is_certain() {
+            return has_moved_on;
         }
         let is_new = |seen: &&Fingerprint| earlier.iter().all(|run| !run.read.contains(seen));
         let new = self.read.iter().filter(is_new).count();
-        failure.is_of_tests && new > 0 && 2 * new >= self.read.len()
+        (failure.is_of_tests || failure.is_of_a_look) && new > 0 && 2 * new >= self.read.len()
     }
 
     pub fn did_the_same_as(&self, other: &Self) -> bool {

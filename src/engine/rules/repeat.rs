@@ -6,7 +6,7 @@ use super::rule::{Rule, SeenCall};
 use super::streak::{PATIENCE, Streak, Verdict};
 use super::tally::{Moment, Tally};
 use super::wording::{Advice, NOTHING_TO_LEARN, RuleInfo, Shape, TAKE_ANOTHER_STEP};
-use crate::engine::call::{Call, Hash};
+use crate::engine::call::{Call, Effect, Hash};
 use crate::engine::recent::{latest, remember};
 
 pub const INFO: RuleInfo = RuleInfo {
@@ -64,6 +64,8 @@ struct Stale {
     doubtful: bool,
     /// Other calls in the same messages have brought news.
     beside_news: bool,
+    /// It is a command that does more than look, and may do new work under the same answer.
+    acts: bool,
     tally: Tally,
 }
 
@@ -95,6 +97,7 @@ impl Rule for Repeat {
             let stale = latest(&mut self.stale, MAX_RESULTS, |stale| stale.id == id, new);
             stale.polled |= call.waits || (self.waited && stale.tally.count > 0);
             stale.doubtful = call.doubtful;
+            stale.acts = call.effect > Effect::Look && !call.on_file();
             stale.tally.add(at);
         }
         self.changes = at.after.certain;
@@ -111,7 +114,7 @@ impl Rule for Repeat {
             } else if doubtful {
                 (&SAME_RESULT, PATIENCE * threshold, Verdict::Doubtful)
             } else {
-                (&SAME_RESULT, threshold + 1, Verdict::doubtful_if(stale.beside_news))
+                (&SAME_RESULT, threshold + 1, Verdict::doubtful_if(stale.beside_news || stale.acts))
             };
             Streak { shape, tally: stale.tally, limit, verdict }
         };

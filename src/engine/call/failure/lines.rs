@@ -78,6 +78,7 @@ pub fn grade(line: &str) -> Grade {
         || line == "[ERROR]"
         || VERDICT_OPENINGS.opens(line)
         || line.ends_with("task failed")
+        || line.ends_with("Some tests failed.")
     {
         Grade::Verdict
     } else if NOISE_OPENINGS.opens(line)

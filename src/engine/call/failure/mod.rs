@@ -25,6 +25,7 @@ use reading::Reading;
 pub use reading::Suspicion;
 pub use refusal::tells_of_trouble;
 pub use runners::is_runner;
+pub use scrub::names_file;
 
 use super::hash::Hash;
 use crate::engine::text::redact::redact;

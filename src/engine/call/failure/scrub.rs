@@ -277,7 +277,9 @@ fn duration_unit(after: &str) -> Option<usize> {
     let unit = unit.strip_prefix('µ').unwrap_or(unit);
     let letters = unit.bytes().take_while(u8::is_ascii_alphabetic).count();
     let is_age = unit[letters..].starts_with(" ago") && listed(AGE_UNITS, &unit[..letters]);
-    if !is_age && !TIME_UNITS.has(&unit[..letters]) {
+    // A rate such as `12.5 runs/s` is a timing too.
+    let is_rate = unit[letters..].starts_with("/s");
+    if !is_age && !is_rate && !TIME_UNITS.has(&unit[..letters]) {
         return None;
     }
     let rest =

@@ -5,7 +5,8 @@ use super::kinds::{DEFAULT_BRANCHES, Move};
 use super::removal::{is_disposable, is_recursive};
 use crate::engine::call::agents::KnownAgents;
 use crate::engine::call::shell::folders::locate;
-use crate::engine::call::shell::{Part, Role, task_words};
+use crate::engine::call::shell::programs::SHELLS;
+use crate::engine::call::shell::{Part, Role, is_named, task_words};
 use crate::engine::text::{listed, opens_with, shown};
 
 const MAX_PATHS: usize = 12;
@@ -14,12 +15,19 @@ const DEPLOY_TOOLS: &[&str] = &[
     "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
     "netlify", "vercel", "railway", "cap", "kamal", "eb",
 ];
+/// With one of these as its verb, a deployment tool only reports.
+const REPORTING_VERBS: &[&str] =
+    &["list", "ls", "status", "describe", "logs", "show", "history", "inspect", "diff", "plan"];
 
 pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     let run = &part.run;
     let operands: Vec<&str> = run.operands().collect();
     let verb = operands.first().copied().unwrap_or_default();
-    if run.has_flag(&["--dry-run", "--help"]) {
+    let is_dry = |arg: &String| arg.starts_with("--dry-run") && arg != "--dry-run=none";
+    // `-n` is a dry run for `git push`, and for a shell before its script.
+    let only_tries = (run.git_verb() == Some("push") && run.has_letter('n'))
+        || (listed(SHELLS, run.program) && run.args.first().is_some_and(|flag| flag == "-n"));
+    if run.has_flag(&["--help"]) || run.args.iter().any(is_dry) || only_tries {
         return None;
     }
     match run.program {
@@ -108,7 +116,11 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         .collect();
     let says = |list: &[&str]| typed.iter().any(|word| listed(list, word));
     let production = says(&["prod", "production"]);
-    if run.role == Role::Check && !says(&["deploy"])
+    // What it does is in its name and its verbs. The path of a file that it works on says nothing.
+    let verbs = || operands.iter().copied().filter(|operand| !operand.contains(['/', '.']));
+    let does = |list: &[&str]| verbs().chain([run.script()]).any(|name| is_named(name, list));
+    if run.role == Role::Check && !does(&["deploy"])
+        || does(REPORTING_VERBS)
         || (!production
             && says(&[
                 "staging", "stage", "dev", "development", "preview", "local", "test", "sandbox",
@@ -131,7 +143,7 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         program if listed(DEPLOY_TOOLS, program) => verb(&["deploy", "up"]),
         "cp" | "mv" | "rm" | "chmod" | "sed" | "touch" | "mkdir" | "cat" | "echo" | "gh" => false,
         program => {
-            (production && says(&["deploy", "migrate", "migration", "upgrade", "release"]))
+            (production && does(&["deploy", "migrate", "migration", "upgrade", "release"]))
                 || (listed(&["make", "npm", "pnpm", "yarn", "bun", "just"], program)
                     && verb(&["deploy"]))
                 || run.script().starts_with("deploy.")

@@ -1,6 +1,6 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use crate::engine::text::{Lexicon, listed, prefix, suffix};
+use crate::engine::text::{Lexicon, file_name, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
 pub const STATUS_BYTES: usize = 400;
@@ -10,6 +10,13 @@ const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
     "building", "deploying", "provisioning", "starting", "containercreating", "processing",
     "terminating", "crashloopbackoff", "imagepullbackoff",
 ]);
+
+/// The endings of files that a running job writes. In source or prose, "running" is only a word.
+const STATUS_ENDINGS: &[&str] = &["log", "out", "output", "status", "state", "json", "txt"];
+
+pub fn may_hold_status(path: &str) -> bool {
+    file_name(path).rsplit_once('.').is_none_or(|(_, ending)| listed(STATUS_ENDINGS, ending))
+}
 
 pub fn is_pending(output: &str) -> bool {
     let start = prefix(output, STATUS_BYTES);

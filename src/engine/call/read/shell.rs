@@ -1,7 +1,7 @@
 //! Reads a shell command and its outcome into a call.
 
 use super::doubt::reads_clock;
-use super::pending::{fails_only_by_pending, is_pending};
+use super::pending::{fails_only_by_pending, is_pending, may_hold_status};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
@@ -83,7 +83,7 @@ impl Call {
             Some(_) => output.rsplit('\n').next().unwrap_or_default(),
             None => output,
         };
-        self.waits |= self.may_poll(line) && !line.only_reads_files() && is_pending(status);
+        self.waits |= self.may_poll(line) && !only_reads_content(line) && is_pending(status);
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
         let refused = || refusal(line, output).or_else(|| complaint(line, output));
         if let Some(failure) = hidden.or_else(refused) {
@@ -115,6 +115,8 @@ impl Call {
             self.effect == Effect::Look && self.check.is_none() && fails_only_by_pending(output);
         let says_no = failure.silent && line.asks();
         self.waits = says_not_yet || (self.waits && says_no);
+        self.may_hide_failure =
+            failure.silent && line.work().any(|part| !part.simple.writes.is_empty());
         self.outcome = if says_not_yet || (says_no && self.check.is_none()) {
             Outcome::Passed(self.view.then(output))
         } else {
@@ -181,6 +183,16 @@ impl Call {
     }
 }
 
+/// Whether it only searches, lists or reads the project, where a word like "pending" is content.
+fn only_reads_content(line: &CommandLine) -> bool {
+    line.work().next().is_none_or(|part| match part.run.program {
+        "cat" | "tail" => {
+            !part.run.operands().filter(|it| it.parse::<u32>().is_err()).any(may_hold_status)
+        }
+        program => listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], program),
+    })
+}
+
 fn leaves_code_alone(run: &Invocation) -> bool {
     if run.program == "git" && run.role != Role::Look {
         return run.git_verb().is_some_and(|verb| GIT_BOOKKEEPING.contains(&verb));
@@ -199,13 +211,12 @@ fn drops_lines(line: &CommandLine, output: &str) -> bool {
 
 /// `[main 1a2b3c4] Fix the total`.
 fn commit_line(output: &str) -> Option<&str> {
-    let is_hash = |word: &str| word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit());
     output.lines().find(|line| {
         line.starts_with('[')
             && line
                 .split_once("] ")
                 .and_then(|(place, _)| place.rsplit(' ').next())
-                .is_some_and(is_hash)
+                .is_some_and(progress::is_commit_hash)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::pending::{STATUS_BYTES, is_pending};
+use super::pending::{STATUS_BYTES, is_pending, may_hold_status};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure};
@@ -54,7 +54,9 @@ impl Call {
             Response::Succeeded { output, .. } => {
                 // In a long file, "pending" is only a word.
                 let is_status = self.effect == Effect::Run
-                    || (self.effect == Effect::Look && output.len() <= STATUS_BYTES);
+                    || (self.effect == Effect::Look
+                        && output.len() <= STATUS_BYTES
+                        && path.as_deref().is_none_or(may_hold_status));
                 self.waits |= is_status && is_pending(output);
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),

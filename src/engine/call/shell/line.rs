@@ -70,13 +70,6 @@ impl<'a> CommandLine<'a> {
             .fold(Hash::default(), |view, part| part.extend(view))
     }
 
-    /// Whether it only searches or lists the project, where a word like "pending" is mere content.
-    pub fn only_reads_files(&self) -> bool {
-        self.work().next().is_none_or(|part| {
-            listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], part.run.program)
-        })
-    }
-
     /// Whether all that it prints is a part of some file.
     pub fn shows_excerpt(&self) -> bool {
         self.work().all(|part| listed(programs::PAGERS, part.run.program))

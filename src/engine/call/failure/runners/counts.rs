@@ -116,6 +116,10 @@ fn numbered_words(lower: &str) -> Vec<(usize, &str, u32)> {
         let (word, number) = match tokens[at].split_once([':', '=']) {
             Some((label, "")) if listed(LABELS, label) => (label, next),
             Some((label, number)) => (label, number),
+            // In "4 tests, 1 failure" the 4 is the total.
+            None if listed(&["test", "tests"], next) && token_at(at + 2).parse::<u32>().is_ok() => {
+                ("runs", tokens[at])
+            }
             None if listed(&["test", "tests"], next) => (token_at(at + 2), tokens[at]),
             // In "failures: 1, errors: 2" the 1 does not count errors.
             None if next.ends_with(':') => return None,
