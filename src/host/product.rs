@@ -9,6 +9,8 @@ pub struct Product {
     /// As `--host` and the `host` field of JSON spell it. It is also the client's command.
     pub id: &'static str,
     pub name: &'static str,
+    /// Its npm package, by which `npx` starts it.
+    pub package: &'static str,
     /// What its main thread is called.
     pub agent_name: &'static str,
     /// Commands are about this host unless they name another.

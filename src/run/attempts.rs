@@ -131,10 +131,10 @@ impl<'a> AttemptPlan<'a> {
         Ok(())
     }
 
-    /// For an attempt in which no session started, as after a bad flag in `--escalate`. The one
+    /// For an attempt that came to nothing, as after a bad flag or model in `--escalate`. The one
     /// before it is parked, so that `check` does not pass the run.
-    pub fn fall_back(&self) -> Result<()> {
-        complain(&format!("attempt {} started no session, so the loop stands", self.number()));
+    pub fn fall_back(&self, how_it_ended: &str) -> Result<()> {
+        complain(&format!("attempt {} {how_it_ended}, so the loop stands", self.number()));
         if let Some(id) = self.handover.sessions.last() {
             self.workspace.store()?.park(id, &self.last_loop)?;
         }

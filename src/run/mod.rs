@@ -1,6 +1,7 @@
 //! `run`: wraps a scheduled client, and gives the scheduler an exit code that tells the truth.
 
 mod attempts;
+mod client;
 mod options;
 mod outcome;
 mod preflight;
@@ -35,8 +36,9 @@ pub fn run(options: &Options, workspace: &Workspace) -> Result<Exit> {
     if schedule::refuses(options, &settings, workspace) {
         return Ok(Exit::PAUSED);
     }
-    let program = preflight::check(options, workspace)?;
-    let mut variables = preflight::quota_variables(options.client(), workspace)?;
+    let program = preflight::check(options, workspace)
+        .inspect_err(|error| schedule::note_failure(&format!("{error:#}"), options, workspace))?;
+    let mut variables = preflight::quota_variables(options.host(), workspace)?;
     variables.push((JOB_VARIABLE, options.name.as_deref().unwrap_or_default().into()));
     variables.push((MODE_VARIABLE, settings.mode.name().into()));
 
@@ -77,8 +79,10 @@ pub fn run(options: &Options, workspace: &Workspace) -> Result<Exit> {
             }
             complain("no further attempt: the run got a signal");
         } else if attempts.number() > 1 && supervisor.sessions.latest().is_none() {
-            attempts.fall_back()?;
+            attempts.fall_back("started no session")?;
             least_exit = Exit::PAUSED;
+        } else if attempts.number() > 1 && outcome.has_failed {
+            attempts.fall_back("failed")?;
         }
         schedule::report(supervisor.sessions.latest(), workspace);
         report_hook_errors(store, workspace.now);

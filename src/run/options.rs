@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use crate::engine::call::shell::{Invocation, parse};
+use super::client::Client;
 use crate::engine::units::parse_duration;
-use crate::host::{self, Host};
+use crate::host::Host;
 use crate::views::overview::watch::DEFAULT_STALL;
 
 #[derive(clap::Args)]
@@ -39,10 +39,13 @@ pub struct Options {
 }
 
 impl Options {
-    /// The client that the command starts, also behind a wrapper such as `timeout` or `env`.
-    pub(super) fn client(&self) -> Option<&'static dyn Host> {
-        let line = shlex::try_join(as_text(&self.command).iter().map(String::as_str)).ok()?;
-        host::named(Invocation::of(parse(&line).first()?).program)
+    /// The first client that the command names.
+    pub(super) fn client(&self) -> Option<Client> {
+        Client::all_in(&as_text(&self.command)).into_iter().next()
+    }
+
+    pub(super) fn host(&self) -> Option<&'static dyn Host> {
+        self.client().map(|client| client.host)
     }
 }
 

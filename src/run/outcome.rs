@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::options::Options;
+use super::schedule;
 use super::sessions::{Sessions, Stuck, card_hint};
 use super::supervise::{Finish, HELD_PATIENCE, Supervisor};
 use crate::engine::units::show_duration;
@@ -25,11 +26,13 @@ pub struct AttemptEnd {
     pub exit: Exit,
     /// Set if a loop, and nothing else, is why the attempt failed.
     pub stuck: Option<Stuck>,
+    /// The command failed by itself, outside any loop.
+    pub has_failed: bool,
 }
 
 impl From<Exit> for AttemptEnd {
     fn from(exit: Exit) -> Self {
-        Self { exit, stuck: None }
+        Self { exit, stuck: None, has_failed: false }
     }
 }
 
@@ -76,14 +79,19 @@ pub fn supervise_attempt(
         }
         (_, Some(cause)) => complain(&cause),
         (Finish::Held, None) => complain("the run was stopped, as its session was parked"),
-        (Finish::Exited(status), None) => return Ok(exited(status, sessions, options)),
+        (Finish::Exited(status), None) => return Ok(exited(status, sessions, options, workspace)),
     }
     let stuck = sessions.stuck().filter(|_| !sessions.was_stopped_from_outside());
-    Ok(AttemptEnd { exit: Exit::PAUSED, stuck })
+    Ok(AttemptEnd { stuck, ..Exit::PAUSED.into() })
 }
 
 /// The command's own code, unless that would hide a loop, or that nothing guarded the run.
-fn exited(status: ExitStatus, sessions: &Sessions, options: &Options) -> AttemptEnd {
+fn exited(
+    status: ExitStatus,
+    sessions: &Sessions,
+    options: &Options,
+    workspace: &Workspace,
+) -> AttemptEnd {
     let own = Exit(signals::exit_code(status).try_into().unwrap_or(1));
     if let Some(stuck) = sessions.stuck().filter(|_| own.code() <= SIGNALLED) {
         complain(&format!(
@@ -91,19 +99,22 @@ fn exited(status: ExitStatus, sessions: &Sessions, options: &Options) -> Attempt
             words::one_line(&stuck.entry),
             card_hint(&stuck.session.id)
         ));
-        return AttemptEnd { exit: Exit::LOOP, stuck: Some(stuck) };
+        return AttemptEnd { stuck: Some(stuck), ..Exit::LOOP.into() };
     }
-    match options.client() {
-        Some(host) if sessions.latest().is_none() => {
-            complain(&format!(
-                "no hook event came from {}, so nothing guarded this run. Check its flags, and run \
-                 `retry-breaker doctor`.",
-                host.product().name
-            ));
-            own.max(Exit::ERROR).into()
-        }
-        _ => own.into(),
+    let Some(client) = options.client().filter(|_| sessions.latest().is_none()) else {
+        return AttemptEnd { has_failed: own != Exit::FINE, ..own.into() };
+    };
+    let cause = format!("no hook event came from {}", client.host.product().name);
+    if !client.is_certain && own == Exit::FINE {
+        // A script or a wrapper may have found nothing for it to do.
+        complain(&format!("{cause}. If it ran, nothing guarded it: run `retry-breaker doctor`."));
+        return own.into();
     }
+    complain(&format!(
+        "{cause}, so nothing guarded this run. Check its flags, and run `retry-breaker doctor`."
+    ));
+    schedule::note_failure(&cause, options, workspace);
+    own.max(Exit::ERROR).into()
 }
 
 fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {

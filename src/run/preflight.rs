@@ -18,13 +18,14 @@ use crate::workspace::Workspace;
 pub fn check(options: &Options, workspace: &Workspace) -> Result<PathBuf> {
     let program = find(&options.command[0])?;
     options.require.iter().try_for_each(|required| find(required).map(drop))?;
-    let arguments = as_text(&options.command[1..]);
+    let in_script = options.client().filter(|client| client.position.is_none());
+    let arguments = in_script.map_or_else(|| as_text(&options.command[1..]), |client| client.words);
     let start = Startup { version: None, arguments: &arguments };
     let folders = workspace.folders();
-    let host = options.client().unwrap_or_else(|| host::in_use(&folders)[0]);
+    let host = options.host().unwrap_or_else(|| host::in_use(&folders)[0]);
     // A script may start any client, so for one it is enough that some client is guarded.
     let is_guarded = |host: &&dyn Host| check_hooks(*host, &folders, &start).is_ok();
-    if options.client().is_some() || !host::ALL.iter().any(is_guarded) {
+    if options.host().is_some() || !host::ALL.iter().any(is_guarded) {
         check_hooks(host, &folders, &start)?;
     }
     let config = workspace.config().sound()?;

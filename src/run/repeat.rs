@@ -1,14 +1,13 @@
 //! The command line of a further attempt.
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::client::{Client, script_position};
 use super::options::as_text;
-use crate::engine::call::shell::{Invocation, parse};
 use crate::exit::Misuse;
-use crate::host::{self, is_one_of};
+use crate::host::is_one_of;
 
 /// The command with the words of `--escalate`. It is refused if it cannot start a fresh session.
 pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsString>> {
@@ -16,62 +15,54 @@ pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsStrin
         bail!(Misuse("--escalate has a quote that is not closed".to_owned()));
     };
     let command = escalated(first, &added);
-    let words = as_text(&command);
-    refuse_to_continue(&shlex::try_join(words.iter().map(String::as_str))?)?;
-    if let Some(script) = shell_script(&words) {
-        refuse_to_continue(script)?;
-        let reads_arguments = |rest: &str| rest.trim_start_matches('{').starts_with(is_argument);
-        if !added.is_empty() && !script.split('$').skip(1).any(reads_arguments) {
-            bail!(Misuse(
-                "the shell would drop the words of --escalate: pass them on, as in \
-                 `sh -c 'claude -p task \"$@\"' sh`"
-                    .to_owned()
-            ));
-        }
+    Client::all_in(&as_text(&command)).iter().try_for_each(refuse_to_continue)?;
+    if !added.is_empty() && drops_added_words(&as_text(first)) {
+        bail!(Misuse(
+            "the shell would drop the words of --escalate: pass them on, as in \
+             `sh -c 'claude -p task \"$@\"' sh`"
+                .to_owned()
+        ));
     }
     Ok(command)
 }
 
-/// As in `$1`, `$@` and `$*`.
-fn is_argument(name: char) -> bool {
-    name.is_ascii_digit() || name == '@' || name == '*'
-}
-
-/// The script of `sh -c SCRIPT`.
-fn shell_script(words: &[String]) -> Option<&str> {
-    let is_it = |three: &&[String]| {
-        three[0].ends_with("sh") && three[1].starts_with('-') && three[1].ends_with('c')
+/// A shell takes the word after its script for its own name, and hands on the rest only if asked.
+fn drops_added_words(command: &[String]) -> bool {
+    let clients = Client::all_in(command);
+    let is_outermost = clients.iter().any(|client| client.position.is_some());
+    let Some(script) = script_position(command).filter(|_| !is_outermost) else { return false };
+    let reads_arguments = |text: &String| {
+        let is_argument = |name: char| name.is_ascii_digit() || name == '@' || name == '*';
+        text.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(is_argument))
     };
-    words.windows(3).find(is_it).map(|three| three[2].as_str())
+    let hands_on = match &clients[..] {
+        [] => reads_arguments(&command[script]),
+        _ => clients.iter().flat_map(Client::options).any(reads_arguments),
+    };
+    !hands_on || script + 1 == command.len()
 }
 
-fn refuse_to_continue(line: &str) -> Result<()> {
-    for command in parse(line) {
-        let invocation = Invocation::of(&command);
-        let Some(host) = host::named(invocation.program) else { continue };
-        let mut options = invocation.args.iter().take_while(|word| *word != "--");
-        if let Some(option) = options.find(|word| is_one_of(host.product().resuming_words, word)) {
-            bail!(Misuse(format!(
-                "--attempts needs a fresh session each time, and `{option}` ties {} to one that \
-                 exists: leave out one of the two",
-                host.product().name
-            )));
-        }
+fn refuse_to_continue(client: &Client) -> Result<()> {
+    let product = client.host.product();
+    match client.options().iter().find(|word| is_one_of(product.resuming_words, word)) {
+        Some(option) => bail!(Misuse(format!(
+            "--attempts needs a fresh session each time, and `{option}` ties {} to one that \
+             exists: leave out one of the two",
+            product.name
+        ))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// The words go before a client's `--`, after which it would take them for the prompt.
 fn escalated(first: &[OsString], added: &[String]) -> Vec<OsString> {
-    let client = first.iter().enumerate().find_map(|(index, word)| {
-        Some((index, host::named(Path::new(word).file_stem()?.to_str()?)?))
-    });
-    let Some((start, host)) = client else {
+    let client = Client::all_in(&as_text(first)).pop();
+    let Some((start, client)) = client.and_then(|client| Some((client.position?, client))) else {
         return first.iter().cloned().chain(added.iter().map(OsString::from)).collect();
     };
-    let end = (start..first.len()).find(|&index| first[index] == "--").unwrap_or(first.len());
+    let end = start + 1 + client.options().len();
     // Most clients reject a second model, or use neither.
-    let names_model = |word: &str| is_one_of(host.product().model_flags, word);
+    let names_model = |word: &str| is_one_of(client.host.product().model_flags, word);
     let replaces_model = added.iter().any(|word| names_model(word));
     let mut command = first[..start].to_vec();
     let mut own = first[start..end].iter();
@@ -103,6 +94,8 @@ mod tests {
             ("claude -p task", "claude -p task --model big"),
             ("claude --model=small -p -- task", "claude -p --model big -- task"),
             ("env -- codex exec -m small task", "env -- codex exec task --model big"),
+            ("npx @openai/codex@1 exec -- task", "npx @openai/codex@1 exec --model big -- task"),
+            ("flock claude claude -p -- task", "flock claude claude -p --model big -- task"),
             ("./nightly -m small -- task", "./nightly -m small -- task --model big"),
         ] {
             assert_eq!(second(first, "--model big").unwrap(), expected);
@@ -114,9 +107,15 @@ mod tests {
     #[test]
     fn only_what_resumes_a_session_on_that_host_is_refused() {
         for first in [
-            "claude -p task -c", "timeout 1h claude --resume=abc -p task",
-            "claude -p task --session-id abc", "codex exec resume --last", "opencode run -s abc",
-            "gemini -r latest -p task", "copilot --continue -p task",
+            "claude -p task -c",
+            "timeout 1h claude --resume=abc -p task",
+            "claude -p task --session-id abc",
+            "codex exec resume --last",
+            "opencode run -s abc",
+            "gemini -r latest -p task",
+            "copilot --continue -p task",
+            "npx -y @anthropic-ai/claude-code -p task -c",
+            "flock -n lock claude -c -p task",
         ] {
             assert!(second(first, "").is_err_and(|error| error.is::<Misuse>()), "{first}");
         }

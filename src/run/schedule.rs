@@ -1,5 +1,7 @@
 //! What the project's history means for one more run.
 
+use anyhow::Result;
+
 use super::options::Options;
 use crate::engine::call::Hash;
 use crate::engine::event::{Prompt, Sender};
@@ -14,11 +16,8 @@ use crate::workspace::Workspace;
 /// stuck runs keep a run from starting. A job with no name is known here only if its prompt is an
 /// argument. Otherwise the hook refuses the prompt.
 pub fn refuses(options: &Options, settings: &Settings, workspace: &Workspace) -> bool {
-    let arguments = options.command[1..].iter().filter_map(|argument| argument.to_str());
-    let prompts: Vec<_> =
-        arguments.map(|text| Prompt::new(Sender::Person, text).digest()).collect();
     let history = workspace.history();
-    let job = history.job(options.name.as_deref(), &prompts);
+    let job = history.job(options.name.as_deref(), &prompts(options));
     let paused = workspace.switches().first().map(|pause| {
         let cause = pause.describe();
         let resume = pause.resume_command();
@@ -30,23 +29,40 @@ pub fn refuses(options: &Options, settings: &Settings, workspace: &Workspace) ->
         return false;
     };
     complain(&message);
-    let key = match (&options.name, job) {
+    if let Err(error) = note(&message, is_stuck, options, workspace) {
+        complain(&format!("{error:#}"));
+    }
+    true
+}
+
+/// Notes a run that could not start, or that no hook saw, so that `check --since` does not pass a
+/// night without work. The cause may be that nothing can be stored, and has been told already.
+pub fn note_failure(cause: &str, options: &Options, workspace: &Workspace) {
+    let _ = note(cause, false, options, workspace);
+}
+
+fn note(message: &str, is_stuck: bool, options: &Options, workspace: &Workspace) -> Result<()> {
+    let prompts = prompts(options);
+    let key = match (&options.name, workspace.history().job(None, &prompts)) {
         (Some(name), _) => Run::job_named(name),
         (None, Some(job)) => job.key,
         (None, None) => prompts.iter().fold(Hash::default(), |all, prompt| all.and(*prompt)),
     };
-    let refusal = Refusal::new(workspace.now, key, options.name.clone(), &message);
-    if let Err(error) = workspace.note_refusal(refusal, is_stuck) {
-        complain(&format!("{error:#}"));
-    }
-    true
+    workspace
+        .note_refusal(Refusal::new(workspace.now, key, options.name.clone(), message), is_stuck)
+}
+
+/// Any of the command's arguments may be its prompt.
+fn prompts(options: &Options) -> Vec<Hash> {
+    let arguments = options.command[1..].iter().filter_map(|argument| argument.to_str());
+    arguments.map(|text| Prompt::new(Sender::Person, text).digest()).collect()
 }
 
 /// Why the day's budget or the quota lets no run start now.
 pub fn budget_refusal(options: &Options, workspace: &Workspace) -> Option<String> {
     let settings = workspace.config().settings;
     let now = system::now();
-    let reading = options.client().and_then(|host| workspace.quota(host));
+    let reading = options.host().and_then(|host| workspace.quota(host));
     quota::refusal(reading.as_ref(), &settings, now)
         .or_else(|| budget::refusal(&workspace.history().day, &settings, now))
 }

@@ -8,6 +8,7 @@ use crate::system::{env_path, home_dir};
 pub const PRODUCT: &Product = &Product {
     id: "claude",
     name: "Claude Code",
+    package: "@anthropic-ai/claude-code",
     agent_name: "Claude",
     is_default: true,
     start_command: "claude",

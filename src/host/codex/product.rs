@@ -8,6 +8,7 @@ use crate::system::{env_path, home_dir};
 pub const PRODUCT: &Product = &Product {
     id: "codex",
     name: "Codex",
+    package: "@openai/codex",
     agent_name: "Codex",
     is_default: false,
     start_command: "codex",

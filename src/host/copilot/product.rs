@@ -8,6 +8,7 @@ use crate::system::{env_path, home_dir};
 pub const PRODUCT: &Product = &Product {
     id: "copilot",
     name: "Copilot CLI",
+    package: "@github/copilot",
     agent_name: "Copilot",
     is_default: false,
     start_command: "copilot -i",

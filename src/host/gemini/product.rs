@@ -8,6 +8,7 @@ use crate::system::{env_path, home_dir};
 pub const PRODUCT: &Product = &Product {
     id: "gemini",
     name: "Gemini CLI",
+    package: "@google/gemini-cli",
     agent_name: "Gemini",
     is_default: false,
     start_command: "gemini -i",

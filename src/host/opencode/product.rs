@@ -8,6 +8,7 @@ use crate::system::{env_path, home_dir};
 pub const PRODUCT: &Product = &Product {
     id: "opencode",
     name: "OpenCode",
+    package: "opencode-ai",
     agent_name: "OpenCode",
     is_default: false,
     start_command: "opencode --prompt",

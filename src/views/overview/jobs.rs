@@ -53,16 +53,17 @@ pub fn since(
     }
     for session in sessions.iter().rev().filter(|session| session.active_at >= start) {
         let was_refused = refusals.iter().any(|refusal| refusal.session_id == session.id);
-        // A run of several attempts is judged by its last one alone.
+        // A run of several attempts is judged by its last one, unless that left this one parked.
         let was_tried_again =
             sessions.iter().any(|later| later.runs.earlier_attempts.contains(&session.id));
-        if was_tried_again || (was_refused && session.spending.calls.total == 0) {
+        let is_superseded = was_tried_again && store.parked(&session.id).is_none();
+        if is_superseded || (was_refused && session.spending.calls.total == 0) {
             continue;
         }
         let key = session.job.as_deref().map(Run::job_named).or(session.runs.last_job);
         let job = job_of(&mut jobs, key, &session.job);
         let own = of_session(session, store, settings);
-        job.runs += 1;
+        job.runs += usize::from(!was_tried_again);
         if job.assessment.add(own.health, own.reason) || job.session_id.is_none() {
             job.session_id = Some(session.id.clone());
         }

@@ -143,6 +143,10 @@ fn nothing_is_started_again_that_a_fresh_session_cannot_help() {
         (stuck.clone(), "touch PAUSED", "paused by"),
         (stuck, api_error, "rate_limit"),
         (retries("sudo: a password is required"), "", "needs a person"),
+        (retries("To get started with GitHub CLI, please run:  gh auth login"), "", "will not go"),
+        (retries("ERROR: Please run 'az login' to setup account."), "", "will not go away"),
+        (retries("npm error code ENEEDAUTH"), "", "will not go away"),
+        (retries("Unable to locate credentials."), "", "will not go away"),
         (retries("error: 401 Unauthorized: bad credentials"), "", "will not go away"),
     ] {
         let sandbox = with_attempts(&[steps, success()]);
@@ -215,6 +219,15 @@ fn an_attempt_that_starts_no_session_leaves_the_loop_standing() {
 }
 
 #[test]
+fn an_attempt_that_fails_leaves_the_loop_standing_in_the_morning() {
+    let sandbox = with_attempts(&[retries("error: no rule"), vec![json!({"prompt": "Go."})]]);
+    sandbox.write("../after.2", "exit 7");
+    assert_eq!(run(&sandbox, &["--attempts", "2"], b"").code, 7);
+    let verdict = sandbox.run(&["check", "--since", "1h"]);
+    assert!(verdict.code == 4 && verdict.stdout.contains(" 1 run "), "{verdict:?}");
+}
+
+#[test]
 fn what_cannot_be_attempted_twice_is_refused_before_the_first() {
     let sandbox = wired();
     let twice = |rest: &[&'static str]| [&["--attempts", "2"], rest].concat();
@@ -222,6 +235,13 @@ fn what_cannot_be_attempted_twice_is_refused_before_the_first() {
         (twice(&["--", "claude", "-p", "go", "--continue"]), "`--continue`"),
         (twice(&["--", "sh", "-c", "cd . && claude --resume abc -p go"]), "`--resume`"),
         (twice(&["--escalate=--model big", "--", "sh", "-c", "claude -p go"]), "would drop"),
+        (twice(&["--", "bash", "-euo", "pipefail", "-c", "claude -c -p go"]), "`-c`"),
+        (
+            twice(&["--escalate=-v", "--", "sh", "-c", "claude -p go | awk '{print $1}'", "sh"]),
+            "drop",
+        ),
+        (twice(&["--escalate=-v", "--", "sh", "-c", "claude -p -- go \"$@\"", "sh"]), "drop"),
+        (twice(&["--escalate=-v", "--", "sh", "-c", "claude -p go \"$@\""]), "drop"),
         (twice(&["--escalate='", "--", "echo"]), "not closed"),
         (vec!["--escalate=--model big", "--", "echo"], "add --attempts"),
         (vec!["--attempts", "0", "--", "echo"], "1..=10"),

@@ -62,6 +62,35 @@ fn a_client_that_no_hook_event_came_from_is_no_success() {
 }
 
 #[test]
+fn a_client_is_known_behind_any_wrapper_and_in_a_shells_script() {
+    let sandbox = wired();
+    sandbox.script("with-secrets", "exit 0");
+    for command in [
+        &["with-secrets", "run", "--", "codex", "exec", "go"][..],
+        &["sh", "-c", "cd . && codex exec go"],
+    ] {
+        assert_refused(&sandbox, &[&["--"], command].concat(), 1, "install --host codex");
+    }
+    assert_eq!(sandbox.run(&["run", "--", "with-secrets", "codex"]).stderr, "");
+    let ran = sandbox.run(&["run", "--", "sh", "-c", "test ! -f queue || claude -p go"]);
+    assert!(ran.code == 0 && ran.stderr.contains("If it ran, nothing guarded it"), "{ran:?}");
+}
+
+#[test]
+fn a_run_that_never_got_to_work_fails_the_mornings_check() {
+    for (args, cause) in [
+        (&["--require", "no-such-tool", "--", "claude"][..], "no-such-tool"),
+        (&["--", "claude"], "no hook event came"),
+    ] {
+        let sandbox = wired();
+        sandbox.script("claude", "exit 1");
+        assert_eq!(sandbox.run(&[&["run"], args].concat()).code, 1);
+        let verdict = sandbox.run(&["check", "--since", "1h"]);
+        assert!(verdict.code == 4 && verdict.stdout.contains(cause), "{verdict:?}");
+    }
+}
+
+#[test]
 fn it_does_not_start_a_client_that_would_leave_the_wiring_out() {
     let mut sandbox = wired();
     sandbox.git(&["init", "--quiet"]);

@@ -12,6 +12,8 @@ const BUSY_STATUSES: &[&str] = &["408", "429", "500", "502", "503", "504", "529"
 /// How shells exit when a program cannot be found, whatever language they say so in.
 const NO_PROGRAM_EXITS: &[&str] = &["127", "9009"];
 const NOT_EXECUTABLE_EXIT: &str = "126";
+/// As in `gcloud auth application-default login`.
+const LOGIN_WORDS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -86,13 +88,15 @@ impl FailureKind {
         let status = http_status(&lower).unwrap_or_default();
         let is_closed = lower.contains("pull request")
             && mentions(&lower, &["is closed", "was closed", "already closed"]);
+        let lacks_credential =
+            says(phrases::CREDENTIAL) || listed(&["401", "402"], status) || asks_for_login(&lower);
         let kind = if !tests_failed && says(phrases::PROMPT) {
             Self::Prompt
         } else if mentions(&lower, phrases::RATE_LIMIT) {
             Self::Busy
         } else if !tests_failed && (says(phrases::CONFLICT) || is_closed) {
             Self::Conflict
-        } else if !tests_failed && (says(phrases::CREDENTIAL) || listed(&["401", "402"], status)) {
+        } else if !tests_failed && lacks_credential {
             Self::Credential
         } else if says(phrases::UNREACHABLE) {
             Self::Unreachable
@@ -187,6 +191,16 @@ fn http_status(lower: &str) -> Option<&str> {
     let is_status = |word: &str| word.len() == 3 && word.bytes().all(|b| b.is_ascii_digit());
     let mut pairs = long_words().zip(long_words().skip(1));
     pairs.find(|(before, word)| is_status(word) && listed(HTTP_WORDS, before)).map(|(_, word)| word)
+}
+
+/// Every tool words the lack of a login in its own way, but they all name their `login` command.
+fn asks_for_login(text: &str) -> bool {
+    find_all(text, phrases::ADVISED_COMMAND).any(|(at, lead)| {
+        let advised = text[at + lead.len()..].split_whitespace().take(LOGIN_WORDS);
+        advised
+            .map(|word| word.trim_end_matches(['`', '\'', '"', '.', ',']))
+            .any(|it| it == "login")
+    })
 }
 
 /// Whether the text has one of the phrases as words of their own: not inside a name or a path.

@@ -38,8 +38,12 @@ pub const CREDENTIAL: &[&str] = &[
     "permission denied (publickey", "been revoked", "must be logged in", "authentication required",
     "invalidclienttokenid", "code e401", "quota exceeded", "exceeded your current quota",
     "quota exhausted", "insufficient_quota", "credit balance is too low", "out of credits",
-    "payment required",
+    "payment required", "not logged in", "unable to locate credentials", "code eneedauth",
 ];
+
+/// What comes before the command that an error advises.
+pub const ADVISED_COMMAND: &[&str] =
+    &["please run", "run:", "run `", "run '", "run \"", "running `"];
 
 pub const CONFLICT: &[&str] = &[
     "merge conflict", "conflict (content)", "automatic merge failed", "cannot be cleanly created",
@@ -76,10 +80,9 @@ pub const FORBIDDEN: &[&str] = &[
 
 pub const MISSING: &[&str] = &[
     "cannot open shared object file", "executable file not found", "posix_spawn",
-    "cannot find package", "unable to locate credentials", "environment variable", "env var",
-    "unbound variable", "is not set", "not defined correctly", ".env'", ".env:", ".env file",
-    ".env not", "no space left", "read-only file system", "not installed",
-    "executable doesn't exist", "node_modules missing",
+    "cannot find package", "environment variable", "env var", "unbound variable", "is not set",
+    "not defined correctly", ".env'", ".env:", ".env file", ".env not", "no space left",
+    "read-only file system", "not installed", "executable doesn't exist", "node_modules missing",
 ];
 
 pub const USAGE: &[&str] = &[

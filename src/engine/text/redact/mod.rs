@@ -20,7 +20,13 @@ use value::run_end;
 pub const REDACTED: &str = "[redacted]";
 /// The two marker lines of a private key, and one line of its body.
 const MIN_KEY_BYTES: usize = 100;
+/// What marks a PuTTY key and a JSON web key, and the field that holds the private part.
+const KEY_FIELDS: &[(&str, &str)] =
+    &[("PuTTY-User-Key-File", "Private-Lines:"), ("\"kty\"", "\"d\""), ("\"kty\"", "\"k\"")];
+const MIN_KEY_RUN: usize = 32;
 const MIN_GENERATED: usize = 10;
+/// `P@ssw0rd123` is as jumbled as a generated password, but shorter.
+const MIN_JUMBLED: usize = 14;
 const MIN_SCATTERED_NUMBERS: usize = 3;
 const PLACEHOLDER_WORDS: &[&str] =
     &["example", "xxxx", "your", "changeme", "change-me", "change_me", "placeholder", "dummy"];
@@ -43,15 +49,31 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 
 /// Whether a file's text holds a real secret. This asks for more than [`redact`], since a file that
 /// is judged so is left out of a snapshot: `password = "hunter2"` in a test does not count.
-pub fn holds_secret(text: &str) -> bool {
-    let mut settings = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
-    let is_env_file = settings.all(|line| line.is_empty() || assigns_variable(line));
-    secrets_in(text).into_iter().any(|range| {
+///
+/// In a file of variables any password counts, unless that `is_template`.
+pub fn holds_secret(text: &str, is_template: bool) -> bool {
+    let lines = text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+    let (variables, others): (Vec<_>, Vec<_>) = lines.partition(|line| assigns_variable(line));
+    let is_env_file = !is_template && variables.len() >= others.len();
+    let is_real = |range: Range<usize>| {
         let secret = &text[range];
         let is_key = secret.contains("PRIVATE KEY") && secret.len() >= MIN_KEY_BYTES;
         let is_real = is_env_file || shapes::token(secret, 0).is_some() || is_generated(secret);
         is_key || (is_real && !is_placeholder(secret))
-    })
+    };
+    has_unmarked_key(text) || secrets_in(text).into_iter().any(is_real)
+}
+
+/// Code that reads such a key names its fields too, but has no key after them.
+fn has_unmarked_key(text: &str) -> bool {
+    let is_in_key = |c: char| c.is_ascii_alphanumeric() || "+/_-".contains(c);
+    let opens_key = |rest: &str| {
+        let mut runs = rest.split(|c| !is_in_key(c)).filter(|run| !run.is_empty());
+        runs.find(|run| run.parse::<u8>().is_err()).is_some_and(|run| run.len() >= MIN_KEY_RUN)
+    };
+    KEY_FIELDS
+        .iter()
+        .any(|(format, field)| text.contains(format) && text.split(field).skip(1).any(opens_key))
 }
 
 /// `DB_PASSWORD=x`, or `export DB_PASSWORD=x`.
@@ -61,14 +83,24 @@ fn assigns_variable(line: &str) -> bool {
     line.split_once('=').is_some_and(|(name, _)| name.bytes().all(is_in_variable))
 }
 
-/// Digits are scattered through it. In `password123` and `sha256_digest` they stand together.
+/// Digits or capitals are scattered through it. In `password123` and `sha256_digest` they stand
+/// together, and in `getAccessToken` a capital is followed by a word.
 fn is_generated(secret: &str) -> bool {
     let value = secret.rsplit(' ').next().unwrap_or(secret);
     let numbers = value.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
-    value.len() >= MIN_GENERATED
+    let has_scattered_digits = value.len() >= MIN_GENERATED
         && numbers.count() >= MIN_SCATTERED_NUMBERS
+        && !value.contains('.');
+    let is_break = |pair: &&[u8]| {
+        (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+            || (pair.iter().all(u8::is_ascii_alphanumeric)
+                && pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
+    };
+    let breaks = value.as_bytes().windows(2).filter(is_break).count();
+    let is_jumbled = value.len() >= MIN_JUMBLED && 4 * breaks > value.len();
+    (has_scattered_digits || is_jumbled)
         && value.contains(|c: char| c.is_ascii_alphabetic())
-        && !value.contains(['(', '[', '.'])
+        && !value.contains(['(', '['])
 }
 
 fn is_placeholder(secret: &str) -> bool {
