@@ -82,18 +82,23 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
             }
         };
         let _ = writeln!(io::stderr(), "running {described}");
-        let mut backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
+        let backup = Backup::take(&plan.checkout, &workspace.store()?.backups()?)
             .context("the check was not run, as the working tree could not be saved first")?;
         let mut errors = Vec::new();
         for _ in (0..options.repeat).take_while(|_| signals::interruption().is_none()) {
             errors.extend(plan.run(host, options.timeout).err());
-            damage = backup.damage()?;
-            if damage.is_some() {
+            if backup.has_lost_work() {
                 break;
             }
         }
         for file in backup.new_files().iter().take(MAX_NAMED) {
             let _ = writeln!(io::stderr(), "it left a new file, {}", path(file));
+        }
+        if backup.has_lost_work() {
+            damage = backup.into_damage()?;
+        } else if let Some(changed) = backup.into_damage()? {
+            let heading = "it changed or deleted files that may be generated:";
+            let _ = print_damage(heading, &changed, &mut io::stderr());
         }
         if damage.is_some() || signals::interruption().is_some() {
             let reason = if damage.is_some() { "it changed files" } else { "interrupted" };
@@ -119,21 +124,21 @@ pub fn run(options: &Options, workspace: &Workspace, out: &mut dyn Write) -> Res
         writeln!(out, "{style}{line}{style:#}")?;
     }
     if let Some(damage) = &damage {
-        print_damage(damage, out)?;
+        print_damage("No further check was run. That one changed or deleted:", damage, out)?;
     }
     let verdict = if all_pass && damage.is_none() { Exit::FINE } else { Exit::ERROR };
     Ok(signals::interruption().map_or(verdict, Exit))
 }
 
-fn print_damage(damage: &Damage, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "No further check was run. That one changed or deleted:")?;
+fn print_damage(heading: &str, damage: &Damage, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{heading}")?;
     for file in damage.files.iter().take(MAX_NAMED) {
         writeln!(out, "  {}", path(file))?;
     }
     if damage.files.len() > MAX_NAMED {
         writeln!(out, "  and {} more", damage.files.len() - MAX_NAMED)?;
     }
-    for file in &damage.not_copied {
+    for file in damage.not_copied.iter().take(MAX_NAMED) {
         writeln!(out, "{} was too large to save, or could not be read.", path(file))?;
     }
     writeln!(out, "To get them back as they were, within a week:\n  {}", plain(&damage.restore))

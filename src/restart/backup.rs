@@ -17,13 +17,17 @@ use crate::engine::text::listed;
 
 /// A larger file is watched, but not copied: a data set would make every `verify` take minutes.
 const MAX_COPIED_BYTES: u64 = 100_000_000;
-/// Tools' own caches and build folders. Nothing in them is watched, unless git tracks it.
-const TOOL_FOLDERS: &[&str] = &[
-    ".git", "node_modules", "target", "build", "_build", "dist", "obj", "coverage", "htmlcov",
-    "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache", ".tox",
-    ".venv", "venv", ".gradle", ".next", ".turbo", ".build", ".dart_tool", ".zig-cache",
-    ".coverage", ".eslintcache",
+/// Of the files that may be generated, the smallest are copied, up to this much in all.
+const MAX_DOUBTFUL_BYTES: u64 = 100_000_000;
+const DISK_BLOCK_BYTES: u64 = 4096;
+/// Tools' own caches. Nothing in them is watched, unless git tracks it.
+const CACHES: &[&str] = &[
+    ".git", "node_modules", "htmlcov", "__pycache__", ".pytest_cache", ".mypy_cache",
+    ".ruff_cache", ".hypothesis", ".cache", ".tox", ".venv", "venv", ".gradle", ".next", ".turbo",
+    ".build", ".dart_tool", ".zig-cache", ".coverage", ".eslintcache",
 ];
+/// Build folders, if git ignores them. People also give these names to folders of their own.
+const OUTPUTS: &[&str] = &["target", "build", "_build", "dist", "obj", "coverage"];
 /// In the backup's folder: the copies, and the names of those to put back.
 const FILES: &str = "files";
 const LIST: &str = "changed";
@@ -32,7 +36,15 @@ pub struct Backup {
     root: PathBuf,
     folder: TempDir,
     /// By their paths from the root.
-    stamps: BTreeMap<PathBuf, Stamp>,
+    stamps: BTreeMap<PathBuf, (Stamp, Worth)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Worth {
+    Work,
+    /// An ignored file may be a test's log or the person's database. A change to it stops nothing,
+    /// and can be undone.
+    Doubtful,
 }
 
 /// What a check did to files that were there before it.
@@ -77,43 +89,62 @@ impl Backup {
     pub fn take(root: &Path, backups: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(backups)
             .with_context(|| format!("cannot write to {}", backups.display()))?;
+        let stamped = |(path, worth): (PathBuf, Worth)| {
+            Stamp::of(&root.join(&path)).map(|stamp| (path, stamp, worth))
+        };
+        let mut files: Vec<_> =
+            files_in(root, backups, Worth::Work).into_iter().filter_map(stamped).collect();
+        files.sort_by_key(|(_, stamp, _)| stamp.size);
         let mut stamps = BTreeMap::new();
-        for path in work_in(root, backups) {
+        let mut doubtful_bytes = 0;
+        for (path, stamp, worth) in files {
             let file = root.join(&path);
-            let Some(stamp) = Stamp::of(&file) else { continue };
-            if stamp.size <= MAX_COPIED_BYTES {
+            let fits = if worth == Worth::Doubtful {
+                doubtful_bytes += stamp.size.max(DISK_BLOCK_BYTES);
+                doubtful_bytes <= MAX_DOUBTFUL_BYTES
+            } else {
+                stamp.size <= MAX_COPIED_BYTES
+            };
+            if fits {
                 match copy(&file, &folder.path().join(FILES).join(&path)) {
                     // What we may not read, such as a container's volume, a check cannot rewrite.
                     Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
                     copied => copied.with_context(|| format!("cannot copy {}", file.display()))?,
                 }
             }
-            stamps.insert(path, stamp);
+            stamps.insert(path, (stamp, worth));
         }
         Ok(Self { root: root.to_owned(), folder, stamps })
     }
 
     pub fn new_files(&self) -> Vec<PathBuf> {
         let backups = self.folder.path().parent().unwrap_or(self.folder.path());
-        let mut files = work_in(&self.root, backups);
-        files.retain(|path| {
+        let files = files_in(&self.root, backups, Worth::Work).into_iter();
+        let work = files.filter(|(_, worth)| *worth == Worth::Work).map(|(path, _)| path);
+        work.filter(|path| {
             !self.stamps.contains_key(path) && Stamp::of(&self.root.join(path)).is_some()
-        });
-        files
+        })
+        .collect()
+    }
+
+    /// Whether a file that is surely someone's work has changed.
+    pub fn has_lost_work(&self) -> bool {
+        let mut work = self.stamps.iter().filter(|(_, (_, worth))| *worth == Worth::Work);
+        work.any(|(path, (before, _))| !self.is_intact(path, before))
+    }
+
+    fn is_intact(&self, path: &Path, before: &Stamp) -> bool {
+        let (file, copy) = (self.root.join(path), self.folder.path().join(FILES).join(path));
+        Stamp::of(&file).is_some_and(|now| {
+            now == *before || (now.permissions == before.permissions && is_same(&file, &copy))
+        })
     }
 
     /// `None` if every file is as it was. Otherwise the copies of the changed files are kept.
-    pub fn damage(&mut self) -> Result<Option<Damage>> {
+    pub fn into_damage(mut self) -> Result<Option<Damage>> {
         let copies = self.folder.path().join(FILES);
-        let is_intact = |path: &Path, before: &Stamp| {
-            let file = self.root.join(path);
-            Stamp::of(&file).is_some_and(|now| {
-                now == *before
-                    || (now.permissions == before.permissions && is_same(&file, &copies.join(path)))
-            })
-        };
         let (intact, changed): (Vec<_>, Vec<_>) =
-            self.stamps.iter().partition(|(path, stamp)| is_intact(path, stamp));
+            self.stamps.iter().partition(|(path, (stamp, _))| self.is_intact(path, stamp));
         if changed.is_empty() {
             return Ok(None);
         }
@@ -138,38 +169,39 @@ impl Backup {
     }
 }
 
-/// The files that are someone's work, by their paths from `root`. In a repository those are the
-/// files that git does not ignore, and ignored ones such as `.env`.
-fn work_in(root: &Path, backups: &Path) -> Vec<PathBuf> {
-    let is_tools =
-        |path: &Path| path.iter().any(|name| listed(TOOL_FOLDERS, &name.to_string_lossy()));
-    let entries = known_to_git(root, is_tools).unwrap_or_else(|| {
+/// The files to watch, by their paths from `root`, which has this `worth` itself.
+fn files_in(root: &Path, backups: &Path, worth: Worth) -> BTreeMap<PathBuf, Worth> {
+    let entries = known_to_git(root).unwrap_or_else(|| {
         let entries = fs::read_dir(root).into_iter().flatten().flatten();
-        entries
-            .map(|entry| PathBuf::from(entry.file_name()))
-            .filter(|name| !is_tools(name))
-            .collect()
+        let names = entries.map(|entry| PathBuf::from(entry.file_name()));
+        let worth_of = |name: &Path| if lies_in(name, OUTPUTS) { Worth::Doubtful } else { worth };
+        let watched = names.filter(|name| !lies_in(name, CACHES));
+        watched.map(|name| (worth_of(&name), name)).collect()
     });
-    let mut files = Vec::new();
-    for path in entries {
+    let mut files = BTreeMap::new();
+    for (worth, path) in entries {
         let whole = root.join(&path);
         if whole.starts_with(backups) {
             continue;
         }
         if whole.is_dir() && !whole.is_symlink() {
-            files.extend(work_in(&whole, backups).iter().map(|inner| path.join(inner)));
+            let inner = files_in(&whole, backups, worth).into_iter();
+            files.extend(inner.map(|(inner, worth)| (path.join(inner), worth)));
+        } else if is_named_like_a_secret(&path) {
+            files.insert(path, Worth::Work);
         } else {
-            files.push(path);
+            files.insert(path, worth);
         }
     }
-    // Git lists a file in conflict several times.
-    files.sort();
-    files.dedup();
     files
 }
 
+fn lies_in(path: &Path, folders: &[&str]) -> bool {
+    path.iter().any(|name| listed(folders, &name.to_string_lossy()))
+}
+
 /// `None` unless `root` is the root of a working tree.
-fn known_to_git(root: &Path, is_tools: impl Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
+fn known_to_git(root: &Path) -> Option<Vec<(Worth, PathBuf)>> {
     if !root.join(".git").exists() {
         return None;
     }
@@ -182,16 +214,12 @@ fn known_to_git(root: &Path, is_tools: impl Fn(&Path) -> bool) -> Option<Vec<Pat
         return None;
     }
     let mut files = list(&["--cached"])?;
-    files.extend(
-        list(&["--others", "--exclude-standard"])?.into_iter().filter(|path| !is_tools(path)),
-    );
-    let ignored = list(&["--others", "--exclude-standard", "--ignored", "--directory"])?;
-    files.extend(
-        ignored
-            .into_iter()
-            .filter(|path| is_named_like_a_secret(path) && root.join(path).is_file()),
-    );
-    Some(files)
+    let untracked = list(&["--others", "--exclude-standard"])?;
+    files.extend(untracked.into_iter().filter(|path| !lies_in(path, CACHES)));
+    let mut ignored = list(&["--others", "--exclude-standard", "--ignored", "--directory"])?;
+    ignored.retain(|path| !lies_in(path, CACHES) && !lies_in(path, OUTPUTS));
+    let ignored = ignored.into_iter().map(|path| (Worth::Doubtful, path));
+    Some(ignored.chain(files.into_iter().map(|path| (Worth::Work, path))).collect())
 }
 
 fn copy(file: &Path, to: &Path) -> io::Result<()> {

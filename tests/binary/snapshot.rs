@@ -216,7 +216,15 @@ fn saved_files(sandbox: &Sandbox) -> String {
 fn an_untracked_file_is_judged_by_its_contents_too() {
     let utf16: Vec<u8> =
         format!("\u{feff}password: {RANDOM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let secrets: [(&str, Vec<u8>); 12] = [
+    let secrets: [(&str, Vec<u8>); 17] = [
+        (
+            "putty",
+            format!("PuTTY-User-Key-File-3: a\nPrivate-Lines: 1\n{}\n", RANDOM.repeat(4)).into(),
+        ),
+        ("signing.json", format!(r#"{{"kty": "EC", "d": "{}"}}"#, RANDOM.repeat(3)).into()),
+        ("vars.sh", "set -a\nDB_USER=app\nDB_PASSWORD=sunflower\nset +a\n".into()),
+        ("db.yaml", "db:\n  password: kTqWmZpXvRnB4sLd\n".into()),
+        ("mail.yaml", "smtp:\n  password: h7Gq.2xKp9WmZr4t\n".into()),
         ("deploy_key", private_key().into()),
         ("id_rsa.bak", private_key().replace('\n', "\r\n").into()),
         ("account.json", serde_json::json!({"private_key": private_key()}).to_string().into()),
@@ -239,6 +247,10 @@ fn an_untracked_file_is_judged_by_its_contents_too() {
         ("lock.json", format!(r#"{{"integrity": "sha512-{RANDOM}{RANDOM}=="}}"#)),
         ("compose.yml", "db:\n  environment:\n    POSTGRES_PASSWORD: postgres\n".to_owned()),
         (".env.example", "API_KEY=your-key-here\nDB_PASSWORD=\n".to_owned()),
+        ("db.env.sample", "DB_USER=postgres\nDB_PASSWORD=postgres\n".to_owned()),
+        ("public.json", format!(r#"{{"kty": "EC", "x": "{}"}}"#, RANDOM.repeat(3))),
+        ("jwk.py", "if key[\"kty\"] == \"EC\":\n    return key[\"d\"]\n".to_owned()),
+        ("login.ts", "const password = config.getDbPasswordFromEnv;\n".to_owned()),
         ("auth.js", "const token = await sha256base64(process.env.SECRET);\n".to_owned()),
         ("README.md", format!("Set `GH_TOKEN=ghp_{}`.", "x".repeat(36))),
         ("pem.go", "const header = \"-----BEGIN RSA PRIVATE KEY-----\"\n".to_owned()),

@@ -179,6 +179,8 @@ fn no_path_may_leave_the_project() {
         "go test ../...",
         "PYTHONPATH=src:.. pytest",
         "uv run --project .. pytest",
+        "uv run --project ../Scripts pytest",
+        "PYTHONPATH=../other/bin pytest",
         "../gradlew test",
         "ROOT/bin/test_all.sh",
         "source ../activate && pytest",
@@ -243,6 +245,32 @@ fn a_check_that_changes_files_is_the_last_and_can_be_undone() {
         }
         let mode = sandbox.project.join("test.sh").metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o111, 0);
+    }
+}
+
+#[test]
+fn a_folder_that_is_only_named_like_a_build_and_a_secret_in_an_ignored_one_are_work() {
+    for file in ["src/build/plan.js", "local/.env"] {
+        let sandbox = with_lint_task(&format!("echo lint > {file}"), true);
+        sandbox.write(".gitignore", "local/\n");
+        sandbox.write(file, "mine\n");
+        let ran = sandbox.run(&["verify", "--yes"]);
+        assert!(ran.code == 1 && ran.stdout.contains(&format!("  {file}\n")), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_change_to_what_may_be_generated_stops_nothing_and_can_be_undone() {
+    for (file, in_git) in [("db.sqlite3", true), ("data/rows.csv", true), ("build/a.js", false)] {
+        let sandbox = with_lint_task(&format!("rm -f {file}; echo new > target/app"), in_git);
+        sandbox.write(".gitignore", "*.sqlite3\ndata/\ntarget/\n");
+        sandbox.write(file, "mine\n");
+        sandbox.write("target/app", "old\n");
+        let ran = sandbox.run(&["verify", "--yes", "--repeat", "2"]);
+        assert_eq!((ran.code, ran.stderr.contains("target/app")), (0, !in_git), "{ran:?}");
+        let restore = ran.stderr.lines().find(|line| line.contains("tar -C")).unwrap();
+        Ran::of(sandbox.program("sh").args(["-c", restore]), b"").ok();
+        assert_eq!(sandbox.read(file), "mine\n");
     }
 }
 

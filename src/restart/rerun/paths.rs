@@ -80,8 +80,13 @@ fn may_name_a_tool(part: &Part, position: usize) -> bool {
     position + usize::from(is_script) < first_argument || listed(&[".", "export"], run.program)
 }
 
+/// A program in a folder of tools, or such a folder as a place to look for programs.
 fn is_tool(word: &str, path: &str) -> bool {
-    let mut names = Path::new(path).iter().rev().take(2);
+    let holds_tools = |folder: &Path| {
+        folder.file_name().is_some_and(|name| listed(TOOL_FOLDERS, &name.to_string_lossy()))
+    };
+    let path = Path::new(path);
     word.starts_with("JAVA_HOME=")
-        || names.any(|name| listed(TOOL_FOLDERS, &name.to_string_lossy()))
+        || (word.starts_with("PATH=") && holds_tools(path))
+        || (path.parent().is_some_and(holds_tools) && !word.contains("PATH="))
 }

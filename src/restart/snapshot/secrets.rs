@@ -15,7 +15,7 @@ const SECRET_FILES: &[&str] = &[
     "secrets.yml", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
 ];
 const SECRET_EXTENSIONS: &[&str] =
-    &["env", "pem", "key", "p12", "pfx", "jks", "keystore", "tfstate", "tfvars"];
+    &["env", "pem", "key", "ppk", "p12", "pfx", "jks", "keystore", "tfstate", "tfvars"];
 /// `.env.example` is there to be shared.
 const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
 /// Keys and settings are small. Of a larger file only the start is judged.
@@ -38,7 +38,9 @@ pub fn has_new_secret(file: &Path, known: impl FnOnce() -> Vec<u8>) -> bool {
     // Saving a file that cannot be read fails later, with the cause.
     let _ = File::open(file).and_then(|file| file.take(JUDGED_BYTES).read_to_end(&mut bytes));
     let text = decode(&bytes);
-    if text.contains('\0') || !holds_secret(&text) {
+    let is_template =
+        file.extension().is_some_and(|it| listed(TEMPLATE_EXTENSIONS, &it.to_string_lossy()));
+    if text.contains('\0') || !holds_secret(&text, is_template) {
         return false;
     }
     let known = known();
@@ -46,5 +48,5 @@ pub fn has_new_secret(file: &Path, known: impl FnOnce() -> Vec<u8>) -> bool {
     let known_lines: HashSet<&str> = known.lines().collect();
     // A key's first and last line stay, since a new key between old ones is known only by them.
     let is_new = |line: &&str| !known_lines.contains(line) || line.starts_with("-----");
-    holds_secret(&text.lines().filter(is_new).collect::<Vec<_>>().join("\n"))
+    holds_secret(&text.lines().filter(is_new).collect::<Vec<_>>().join("\n"), is_template)
 }
