@@ -79,10 +79,23 @@ fn the_prompt_has_the_requests_since_the_last_commit_and_what_was_tried() {
 
 #[test]
 fn a_request_that_leans_on_finished_work_keeps_that_work_as_the_goal() {
-    for follow_up in ["that is not what I asked for at all", "The total is still off.", "why?"] {
+    for follow_up in [
+        "that is not what I asked for at all", "The total is still off.", "why?",
+        "This doesn't work for an empty cart.", "Please carry on with the next step.",
+        "Now it rounds down.",
+    ] {
         let steps = vec![ask(TASK), edit(0), pytest(&[]), commit(), answer(), ask(follow_up)];
         assert_eq!(requests_after(steps), json!([TASK, follow_up]));
     }
+}
+
+#[test]
+fn a_task_of_its_own_may_follow_an_assent() {
+    let next = "Ok, now make the totals round half up.";
+    assert_eq!(
+        requests_after(vec![ask(FIRST_TASK), edit(0), commit(), answer(), ask(next)]),
+        json!([next])
+    );
 }
 
 #[test]
@@ -134,6 +147,7 @@ fn a_test_that_was_red_before_verifies_only_work_that_asked_for_it() {
     let only = |test| json!(format!("pytest tests/test_cart.py::{test}"));
     let both = ["test_round", "test_legacy"];
     assert_eq!(verify("Rename total to amount.", &["test_legacy"]), Value::Null);
+    assert_eq!(verify("Fix the total and add a test.", &["test_legacy"]), Value::Null);
     assert_eq!(verify(TASK, &both), only("test_round"));
     assert_eq!(verify("Fix the failing tests. Ignore test_legacy.", &both), only("test_round"));
     assert_eq!(verify("Fix the failing tests.", &["test_legacy"]), only("test_legacy"));

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::engine::call::{Call, Change, Effect, Hash};
 use crate::engine::event::{Event, Kind, Sender};
-use crate::engine::text::{clip, safe};
+use crate::engine::text::{clip, listed, safe};
 
 const REQUEST_WIDTH: usize = 4000;
 const PLAN_WIDTH: usize = 8000;
@@ -15,10 +15,24 @@ const MAX_REQUESTS: usize = 12;
 /// A request with fewer words and bytes than these, such as "try harder", states no task.
 const LEAST_TASK_WORDS: usize = 4;
 const LEAST_TASK_BYTES: usize = 24;
-/// A request that opens with one of these answers what went before: "ok, go with B".
-const REPLIES: &[&str] = &["ok", "okay", "yes", "no", "go", "continue", "that", "it", "but"];
+/// These only lead up to a request.
+const COURTESIES: &[&str] = &["please", "thanks", "great", "good", "nice", "hmm", "well"];
+/// A request that opens with one of these answers a question: "ok, go with B".
+const ASSENTS: &[&str] = &["ok", "okay", "yes"];
+/// Unless it goes on with one of these: "ok, now add tax".
+const TURNS: &[&str] = &["now", "next"];
+/// A request that opens with one of these is about what went before.
+const REPLIES: &[&str] =
+    &["no", "go", "continue", "carry", "proceed", "that", "this", "it", "they", "you", "but"];
 /// A request with one of these says that the work was not finished after all.
 const COMPLAINTS: &[&str] = &["still", "again", "instead", "revert", "undo"];
+/// A test's name may share these with a request that has nothing to do with it.
+const COMMON_WORDS: &[&str] = &[
+    "with", "without", "when", "from", "into", "that", "this", "then", "does", "should", "must",
+    "have", "only", "after", "before", "returns", "works", "handles",
+];
+/// As in "fix all the tests".
+const PHRASE_WORDS: usize = 4;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Work {
@@ -78,14 +92,22 @@ impl Work {
             &["fix", "failing", "fails", "failures", "broken", "red", "pass", "passing", "green"];
         const EXCUSES: &[&str] = &["ignore", "unrelated", "leave", "known", "already", "except"];
         let name = words(test.rsplit("::").next().unwrap_or(test));
+        let is_telling = |word: &&String| !listed(CHECKS, word) && !listed(COMMON_WORDS, word);
+        // In "fix the total and add a test", the two words are not about each other.
+        let asks_for_all = |clause: &[String]| {
+            let mut phrases = clause.windows(clause.len().clamp(1, PHRASE_WORDS));
+            phrases.any(|phrase| has_any(phrase, CHECKS) && has_any(phrase, MENDING))
+        };
         let mut is_asked = false;
         for text in self.requests.iter().chain(&self.plan) {
             for sentence in text.split(". ").flat_map(str::lines).map(words) {
-                let mut own = name.iter().filter(|word| !CHECKS.contains(&word.as_str()));
+                let mut own = name.iter().filter(is_telling);
                 let names_it = own.any(|word| sentence.iter().any(|it| share_a_stem(word, it)));
                 if has_any(&sentence, EXCUSES) {
                     is_asked &= !names_it;
-                } else if names_it || (has_any(&sentence, CHECKS) && has_any(&sentence, MENDING)) {
+                } else if names_it
+                    || sentence.split(|word| listed(&["and", "add"], word)).any(asks_for_all)
+                {
                     is_asked = true;
                 }
             }
@@ -172,8 +194,13 @@ impl Work {
 /// Whether a request can be understood without those before it.
 fn states_a_task(request: &str) -> bool {
     let words = words(request);
+    let leads_up = |word: &&String| listed(COURTESIES, word) || listed(ASSENTS, word);
+    let (lead, rest) = words.split_at(words.iter().take_while(leads_up).count());
+    let opening = &rest[..rest.len().min(1)];
+    let (is_turn, rest) = if has_any(opening, TURNS) { (true, &rest[1..]) } else { (false, rest) };
     (words.len() >= LEAST_TASK_WORDS || request.len() >= LEAST_TASK_BYTES)
-        && !has_any(&words[..words.len().min(1)], REPLIES)
+        && (is_turn || !has_any(lead, ASSENTS))
+        && rest.first().is_some_and(|first| !listed(REPLIES, first))
         && !has_any(&words, COMPLAINTS)
 }
 
