@@ -136,6 +136,8 @@ fn copilot_needs_a_trusted_folder() {
     sandbox.write(sandbox.home.join(".copilot/config.json"), config);
     move_to(&mut sandbox, "project/web");
     assert_eq!(faults(&sandbox), "");
+    sandbox.write("../.github/copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_mentions(&faults(&sandbox), &["disableAllHooks is set in"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A file of the binary's own among Copilot CLI's hooks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -37,7 +37,9 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         Subscription::to("SessionEnd", Need::Useful),
     ],
     trust_step: |layer| Some(TRUST_STEP).filter(|_| layer != Layer::User),
-    obstacle: untrusted_folder,
+    obstacle: |file, folders, start| {
+        switched_off(folders).or_else(|| untrusted_folder(file, folders, start))
+    },
     failure: || {
         json!({
             "hook_event_name": "PostToolUseFailure",
@@ -47,6 +49,18 @@ pub const WIRING: SimpleWiring = SimpleWiring {
         })
     },
 };
+
+/// The first of the project's settings files that has the switch decides.
+fn switched_off(folders: &Folders) -> Option<Fault> {
+    let files = ["settings.local.json", "settings.json"];
+    let mut files = files.iter().map(|name| folders.root.join(".github/copilot").join(name));
+    let switch = |file: PathBuf| Some((read_or_null(&file)["disableAllHooks"].as_bool()?, file));
+    let (_, file) = files.find_map(switch).filter(|(is_off, _)| *is_off)?;
+    Some(Fault::unguarded(
+        format!("disableAllHooks is set in {}", file.display()),
+        "remove that setting".to_owned(),
+    ))
+}
 
 fn untrusted_folder(file: &WiredFile, folders: &Folders, start: &Startup) -> Option<Fault> {
     let config = read_or_null(&config_dir()?.join("config.json"));

@@ -150,6 +150,20 @@ fn copilot_skips_a_projects_hooks_without_trust() {
 
 #[test]
 #[ignore = "needs the real client"]
+fn a_projects_settings_switch_copilots_hooks_off() {
+    for flags in [&[][..], &["--user"]] {
+        let client = Client::unwired(Host::Copilot);
+        install(&client, flags);
+        for (file, is_off) in [("settings.json", true), ("settings.local.json", false)] {
+            let settings = json!({"disableAllHooks": is_off}).to_string();
+            client.stage.sandbox.write(format!(".github/copilot/{file}"), settings);
+            assert_guarded(&client, &[], !is_off);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real client"]
 fn opencodes_switches_skip_the_plugin() {
     let mut client = Client::in_mode(Host::OpenCode, "observe");
     for variable in ["OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"] {
