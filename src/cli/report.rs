@@ -8,11 +8,13 @@ use anyhow::{Context, Result, ensure};
 use super::playback::play_all;
 use super::recordings::{Extent, Sources};
 use super::since::Since;
+use crate::engine::text::safe;
 use crate::engine::{Entry, Settings};
 use crate::render::report::{json::ReportJson, page, screen};
 use crate::render::terminal::{columns, json_line, path, rows};
 use crate::replay::Recording;
 use crate::store::project_of_removed;
+use crate::system::real_path;
 use crate::views::overview::log;
 use crate::views::report::{Report, ReportBuilder, ReportOptions, join_attempts};
 use crate::workspace::Workspace;
@@ -75,7 +77,11 @@ pub fn gather(
         }
         let named = recording.filter(|_| extent == Extent::Paths);
         let named = named.and_then(|file| std::path::absolute(file).ok());
-        let repository = repository_of(folder);
+        let mut repository = repository_of(folder);
+        // One session may know it by a link. On Windows a resolved path has a prefix of its own.
+        if cfg!(unix) && Path::new(&repository).is_absolute() {
+            repository = safe(&real_path(Path::new(&repository)).to_string_lossy());
+        }
         project_of_removed(&repository, named.as_deref().and_then(Path::parent))
             .unwrap_or(repository)
     };

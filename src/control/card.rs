@@ -5,14 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::engine::{Cause, Entry, Tripwire};
+use crate::engine::{Cause, Entry, Tripwire, shown_id};
 use crate::host;
 use crate::host::transcript::{self, Discovered, Format, SessionFiles, Source, Stream};
 use crate::replay::{Recording, unreadable};
 use crate::store::Project;
 use crate::views::card::{CardInput, TranscriptFacts};
 use crate::views::overview::log;
-use crate::views::replay::PastSession;
+use crate::views::replay::PastSessions;
 use crate::workspace::Workspace;
 
 pub struct Search<'a> {
@@ -20,7 +20,7 @@ pub struct Search<'a> {
     /// The incident's id, if the person gave one.
     pub wanted: Option<u64>,
     /// Replays recordings, and shows how that goes.
-    pub play: &'a dyn Fn(&[Recording], &mut PastSession) -> Result<()>,
+    pub play: &'a dyn Fn(&[Recording], &mut PastSessions) -> Result<()>,
 }
 
 impl Search<'_> {
@@ -94,14 +94,16 @@ impl Search<'_> {
         neighbours: impl FnOnce() -> Vec<SessionFiles>,
     ) -> Result<Option<CardInput>> {
         let Self { wanted, play, .. } = *self;
-        let mut past = PastSession::named(&files.id());
+        let mut past = PastSessions::default();
         play(&[Recording::Transcript(files.clone())], &mut past)?;
         if !past.incidents.iter().any(|entry| wanted.is_none_or(|id| entry.id.number() == id)) {
             let all: Vec<_> = neighbours().into_iter().map(Recording::Transcript).collect();
             play(&all, &mut past)?;
         }
-        let PastSession { mut incidents, record, .. } = past;
+        let PastSessions { mut incidents, mut records } = past;
         let Some(incident) = CardInput::take_main(&mut incidents, wanted) else { return Ok(None) };
+        incidents.retain(|other| other.session_id == incident.session_id);
+        let record = records.remove(&incident.session_id).unwrap_or_default();
         Ok(Some(CardInput {
             facts: read_facts(&files, &incident)?,
             incident,
@@ -160,8 +162,12 @@ fn sessions_named(start: &str, sessions: Vec<SessionFiles>) -> Vec<(String, Sess
 fn read_facts(files: &SessionFiles, incident: &Entry) -> Result<TranscriptFacts> {
     let mut facts = TranscriptFacts::of(incident, files.host.client().agent);
     let mut stream = Stream::new(files);
+    let mut is_own = true;
     while let Some((record, _)) = stream.next_record()? {
-        facts.see(&record.event, record.time / 1000);
+        is_own = record.session_id.map_or(is_own, |id| shown_id(&id) == incident.session_id);
+        if is_own {
+            facts.see(&record.event, record.time / 1000);
+        }
     }
     Ok(facts)
 }

@@ -1,6 +1,7 @@
 //! Plays one transcript, or one file of recorded hook events.
 
 use std::collections::HashMap;
+use std::mem::replace;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -80,26 +81,34 @@ fn transcript(
     let settings = observing(settings);
     let opening = files.opening();
     let root = files.cwd().unwrap_or_default();
-    let session_id = files.id();
-    let mut recorded = Recorded(Origin { session_id: &session_id, client: files.host.client() });
-    let mut session = Session::default();
+    let mut sessions = HashMap::new();
     let mut stream = Stream::new(files);
     let mut tracker =
         Tracker::new(&settings.prices, files.host.transcripts().shows_turn_ends(), visit);
-    let mut play = |record: &Record, file: &Path| {
+    let mut play = |session: &mut Session, session_id: &str, record: &Record, file: &Path| {
+        let mut recorded = Recorded(Origin { session_id, client: files.host.client() });
         let context =
             Context { presence: opening.presence, ..context(record.time, &settings, root) };
-        let decision = step::event(&mut session, &record.event, &context, &mut recorded);
-        tracker.follow(&session, record, file, decision);
+        let decision = step::event(session, &record.event, &context, &mut recorded);
+        tracker.follow(session, record, file, decision);
     };
+    let end = |time: u64| {
+        Record::new(time, Hash::of(time.to_le_bytes()), Event::by(None, Kind::SessionEnded))
+    };
+    let (mut id, mut session) = (files.id(), Session::default());
     let mut time = opening.time;
     while let Some((record, file)) = stream.next_record()? {
+        if let Some(next) = record.session_id.clone().filter(|next| *next != id) {
+            play(&mut session, &id, &end(time), file);
+            let resumed = sessions.remove(&next).unwrap_or_default();
+            sessions.insert(replace(&mut id, next), replace(&mut session, resumed));
+        }
         time = record.time;
-        play(&record, file);
+        play(&mut session, &id, &record, file);
     }
-    let event = Event::by(None, Kind::SessionEnded);
-    play(&Record { time, stamp: Hash::of(time.to_le_bytes()), event }, files.first());
-    Ok(tracker.finish(&[session], stream.skipped))
+    play(&mut session, &id, &end(time), files.first());
+    let sessions: Vec<_> = sessions.into_values().chain([session]).collect();
+    Ok(tracker.finish(&sessions, stream.skipped))
 }
 
 fn hook_events(
@@ -126,8 +135,8 @@ fn hook_events(
             Recorded(Origin { session_id: &input.session_id, client: host.client() });
         let context = context(0, &settings, root);
         let decision = step::event(session, &input.event, &context, &mut recorded);
-        tracker.follow(session, &Record { time: 0, stamp, event: input.event }, path, decision);
+        tracker.follow(session, &Record::new(0, stamp, input.event), path, decision);
     }
-    let skipped = Skipped { damaged, too_long: lines.too_long };
+    let skipped = Skipped { damaged, too_long: lines.too_long, foreign: 0 };
     Ok(tracker.finish(&sessions.into_values().collect::<Vec<_>>(), skipped))
 }

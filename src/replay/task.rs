@@ -1,5 +1,6 @@
 //! Names what an agent is working on, in the words of a prompt.
 
+use crate::engine::call::shell::is_named;
 use crate::engine::event::{Event, Kind, Sender};
 use crate::engine::text::{mentions, shown};
 
@@ -8,6 +9,8 @@ const TASK_WIDTH: usize = 160;
 const LEAST_TASK_BYTES: usize = 24;
 /// Words in the tags with which a wrapper marks what it adds to each prompt.
 const WRAPPER_WORDS: &[&str] = &["system", "instruction", "context", "reminder", "environment"];
+/// Words in the tags that hold what the person asked.
+const REQUEST_WORDS: &[&str] = &["task", "query", "request"];
 
 /// The latest prompt that says enough, or else the first. It is redacted and clipped.
 #[derive(Default)]
@@ -47,8 +50,20 @@ impl TaskName {
 /// has more. Of a prompt that is all in tags, such as `<task>`, it is what the first ones hold.
 fn request_in(mut prompt: &str) -> &str {
     let is_wrappers = |tag: &str| mentions(&tag.to_ascii_lowercase(), WRAPPER_WORDS);
+    let mut blocks = std::iter::successors(block(prompt), |(.., after)| block(after));
+    if let Some((_, inside, _)) = blocks.find(|(tag, ..)| is_named(tag, REQUEST_WORDS)) {
+        return inside.trim();
+    }
+    // An editor puts the open files first, and the request under a heading of its own.
+    if let Some((_, heading)) = prompt.rsplit_once("\n## My request")
+        && let Some((_, request)) = heading.split_once(':')
+    {
+        return request.trim();
+    }
     while let Some((tag, inside, after)) = block(prompt) {
-        if is_wrappers(tag) && !after.is_empty() {
+        if tag == "instructions" && after.len() < LEAST_TASK_BYTES {
+            return inside.trim();
+        } else if is_wrappers(tag) && !after.is_empty() {
             prompt = after;
         } else if after.is_empty() || (after.starts_with('<') && after.ends_with('>')) {
             return inside.trim();
@@ -80,6 +95,10 @@ mod tests {
             "<context a=\"1\">x</context>\n<System>y</System> Fix <b>it</b>",
             "Fix <b>it</b>\n\n<environment_details>x</environment_details>",
             "<task>Fix <b>it</b></task>\n<format>Be brief.</format>",
+            "<role>You review code.</role>\n<task>Fix <b>it</b></task>",
+            "<user_info>Linux</user_info> <user_query>Fix <b>it</b></user_query>",
+            "<instructions>Fix <b>it</b></instructions> Be brief.",
+            "# Context from my IDE setup:\n\n## Open tabs: a\n\n## My request for Codex:\nFix <b>it</b>",
         ] {
             assert_eq!(request_in(prompt), "Fix <b>it</b>");
         }

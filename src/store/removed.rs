@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::git_files;
-use crate::engine::text::{file_name, safe};
+use crate::engine::text::{file_name, listed, safe};
 
 /// The length of git's short hashes.
 const LEAST_ID_BYTES: usize = 7;
@@ -31,7 +31,9 @@ fn holder_of_worktree(folder: &Path) -> Option<PathBuf> {
     let mut below: Vec<&str> = Vec::new();
     for above in folder.ancestors() {
         let name = above.file_name()?.to_str()?;
-        let holds_repositories = name == "worktrees" || above.ends_with("conductor/workspaces");
+        let is_tools_own = name.starts_with('.') && name.ends_with("-worktrees");
+        let holds_repositories =
+            name == "worktrees" || is_tools_own || above.ends_with("conductor/workspaces");
         match (name.strip_suffix("worktrees"), &below[..]) {
             (_, []) => {}
             // Some tools put an id first, and the repository's name below that.
@@ -39,7 +41,9 @@ fn holder_of_worktree(folder: &Path) -> Option<PathBuf> {
                 let is_id = is_generated(first) || first.chars().all(|c| c.is_ascii_hexdigit());
                 return Some(above.join(if is_id { next } else { first }));
             }
-            (Some("."), _) => return above.parent().map(Path::to_owned),
+            _ if is_tools_own || listed(&[".worktrees", ".conductor"], name) => {
+                return above.parent().map(Path::to_owned);
+            }
             (Some(front), _) if front.ends_with(['-', '.']) => {
                 return Some(above.with_file_name(&front[..front.len() - 1]));
             }

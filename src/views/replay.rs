@@ -1,9 +1,11 @@
 //! The incidents in past sessions, as `replay` lists them and as `card` needs them.
 
+use std::collections::HashMap;
+
+use crate::engine::Entry;
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
 use crate::engine::record::Record;
-use crate::engine::{Entry, shown_id};
 use crate::replay::{Applied, Found, Listener, Originals};
 
 /// What all recordings held from `start` on, which is in seconds since 1970.
@@ -41,38 +43,30 @@ impl Listener for PastIncidents {
     }
 }
 
-/// What recordings held of one session.
+/// What recordings held of the sessions in the first of them. Only a log has more than one.
 #[derive(Default)]
-pub struct PastSession {
-    id: String,
+pub struct PastSessions {
     /// The latest first.
     pub incidents: Vec<Entry>,
-    pub record: Record,
+    /// By session.
+    pub records: HashMap<String, Record>,
 }
 
-impl PastSession {
-    pub fn named(id: &str) -> Self {
-        Self { id: shown_id(id), ..Self::default() }
-    }
-}
+impl Listener for PastSessions {
+    type Notes = HashMap<String, Record>;
 
-impl Listener for PastSession {
-    type Notes = Option<Record>;
-
-    fn note(&self, notes: &mut Option<Record>, applied: &Applied) {
-        if applied.session.id == self.id && matches!(applied.event.kind, Kind::SessionEnded) {
-            *notes = Some(applied.session.record.clone());
+    fn note(&self, notes: &mut Self::Notes, Applied { session, event, .. }: &Applied) {
+        if self.records.is_empty() && matches!(event.kind, Kind::SessionEnded) {
+            notes.insert(session.id.clone(), session.record.clone());
         }
     }
 
-    fn add_notes(&mut self, notes: Option<Record>, _: &mut Originals) {
-        if let Some(record) = notes {
-            self.record = record;
-        }
+    fn add_notes(&mut self, notes: Self::Notes, _: &mut Originals) {
+        self.records.extend(notes);
     }
 
     fn add_incident(&mut self, found: Found) {
-        if found.entry.session_id == self.id {
+        if self.records.contains_key(&found.entry.session_id) {
             self.incidents.insert(0, found.entry);
         }
     }

@@ -36,6 +36,8 @@ fn removed_worktrees_and_clones_belong_to_their_repository() {
         (["/tmp/tmp.Xq3ZrT9wLm/shop", "/tmp/tmp.b7KdPn2sVe/shop"], &["/tmp/*/shop"]),
         (["/builds/job-4100977/shop", "/builds/job-4100981/blog"], &[]),
         (["/u/.a/worktrees/shop/3", "/u/.a/worktrees/blog/3"], &[]),
+        (["/u/shop", "/u/shop/.conductor/lusaka"], &["/u/shop"]),
+        (["/u/.a-worktrees/shop/3", "/u/.a-worktrees/blog/3"], &[]),
         (["/u/work/shop", "/u/play/shop"], &[]),
     ];
     for (folders, projects) in cases {
@@ -59,6 +61,18 @@ fn a_worktree_that_is_left_leads_from_the_removed_ones_to_their_repository() {
         session(&sandbox, number, folder.to_str().unwrap()).write(&sandbox);
     }
     assert_eq!(projects_with_a_line(&sandbox.report(&["--all"])), [main.to_str().unwrap()]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_repository_is_the_same_project() {
+    let sandbox = Sandbox::new();
+    let link = sandbox.home.join("shop");
+    std::os::unix::fs::symlink(&sandbox.project, &link).unwrap();
+    for (number, folder) in [&sandbox.project, &link].iter().enumerate() {
+        session(&sandbox, number, folder.to_str().unwrap()).write(&sandbox);
+    }
+    assert_eq!(sandbox.report(&["--all"])["totals"]["projects"], 1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reads what `codex exec --json` prints. It has no times, folder, model, prompts or diffs.
 
+use std::collections::HashMap;
 use std::io;
 
 use serde::Deserialize;
@@ -41,6 +42,8 @@ pub fn opening(source: &Source) -> io::Result<Option<Opening>> {
 #[derive(Default)]
 pub struct LogReader {
     thread: String,
+    /// How often each thread has been started or resumed.
+    runs: HashMap<String, u32>,
 }
 
 impl Reader for LogReader {
@@ -50,11 +53,13 @@ impl Reader for LogReader {
             (FIRST_EVENT, ..) => {
                 self.thread = row.thread_id.text().into_owned();
                 out.carried.stamp = Some(Hash::of(&self.thread));
-                out.start_run("");
+                *self.runs.entry(self.thread.clone()).or_default() += 1;
+                out.start_run(row.thread_id.owned(), "");
             }
             ("item.completed", Some(item), _) => {
                 // Each run numbers its items anew.
-                let id = format!("{}_{}", item.id.text(), out.runs);
+                let id =
+                    format!("{}_{}", item.id.text(), self.runs.get(&self.thread).unwrap_or(&0));
                 if let Some(call) = completed(item, id) {
                     out.push_call(call);
                 }

@@ -67,15 +67,23 @@ pub fn opening_in(line: &str) -> Option<Opening> {
     Some(Opening::of_log(row.session_id.owned()?, row.timestamp.time().unwrap_or(0)))
 }
 
-pub struct LogReader;
+#[derive(Default)]
+pub struct LogReader {
+    session_id: Option<String>,
+}
 
 impl Reader for LogReader {
     fn take(&mut self, line: &str, out: &mut Recorder) -> Option<()> {
         let row: LogRow = json::object(line)?;
         out.set_time(row.timestamp);
         match &*row.kind.text() {
-            "init" => out.carried.model = row.model.owned(),
-            "message" if row.role.is("user") => out.start_run(&row.content.text()),
+            "init" => {
+                out.carried.model = row.model.owned();
+                self.session_id = row.session_id.owned();
+            }
+            "message" if row.role.is("user") => {
+                out.start_run(self.session_id.clone(), &row.content.text());
+            }
             "tool_use" => {
                 out.start_call(TOOLS, row.tool_id, &row.tool_name.text(), input(row.parameters));
             }

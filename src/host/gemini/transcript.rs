@@ -166,7 +166,7 @@ impl Transcripts for Chats {
 
     fn reader(&self, _: &Path, layout: Layout, _: &mut Recorder) -> Box<dyn Reader> {
         match layout {
-            Layout::Log => Box::new(LogReader),
+            Layout::Log => Box::<LogReader>::default(),
             _ => Box::<ChatReader>::default(),
         }
     }

@@ -48,15 +48,10 @@ impl Reader for LogReader {
         if self.session_id != row.session_id.owned() {
             self.finish(out);
             self.session_id = row.session_id.owned();
-            out.start_run("");
+            out.start_run(self.session_id.clone(), "");
         }
         if row.kind.is("tool_use") {
-            let mut call = part.state.outcome(part.tool, part.call_id, &out.cwd);
-            // Some providers number each session's calls anew, which would pass for an echo.
-            if out.runs > 1 {
-                call.id = call.id.map(|id| format!("{id}_{}", out.runs));
-            }
-            self.calls.push(call);
+            self.calls.push(part.state.outcome(part.tool, part.call_id, &out.cwd));
         } else if row.kind.is("step_finish") {
             let tokens = part.tokens.object().map(|counts| counts.tokens());
             let message = out.stamp().and(Hash::of(&*part.id.text()));

@@ -25,6 +25,14 @@ pub struct Record {
     /// Dates it in a way that survives being copied into a fork or a backup.
     pub stamp: Hash,
     pub event: Event,
+    /// In a log of several runs, the session to which this and the following records belong.
+    pub session_id: Option<String>,
+}
+
+impl Record {
+    pub fn new(time: u64, stamp: Hash, event: Event) -> Self {
+        Self { time, stamp, event, session_id: None }
+    }
 }
 
 /// What a reader must remember of earlier rows to read the usage in later ones. The hook reads a
@@ -61,8 +69,6 @@ pub struct Recorder {
     open: HashMap<String, OpenCall>,
     /// The [`Call::overlapped`] of the call that has just ended.
     overlapped: u32,
-    /// In a log, the number of runs so far.
-    pub runs: u64,
     pub carried: Carried,
     /// Only usage is wanted, so no call need be read.
     pub skips_calls: bool,
@@ -103,10 +109,10 @@ impl Recorder {
     }
 
     /// A scripted loop appends run after run to one log, which may not hold their prompts.
-    pub fn start_run(&mut self, prompt: &str) {
-        self.runs += 1;
+    pub fn start_run(&mut self, session_id: Option<String>, prompt: &str) {
         self.open.clear();
-        self.push_for(None, Kind::ClientStarted);
+        let start = Record::new(self.time, self.stamp(), Event::by(None, Kind::ClientStarted));
+        self.records.push_back(Record { session_id, ..start });
         self.push_for(None, Kind::Prompt(Prompt::new(Sender::Person, prompt)));
     }
 
@@ -145,7 +151,7 @@ impl Recorder {
 
     pub fn push_for(&mut self, agent_id: Option<String>, kind: Kind) {
         let event = Event::by(agent_id, kind);
-        self.records.push_back(Record { time: self.time, stamp: self.stamp(), event });
+        self.records.push_back(Record::new(self.time, self.stamp(), event));
     }
 
     /// A subagent's prompts come from its parent, not from the person, and are left out.

@@ -9,10 +9,11 @@ use super::session::{SessionFiles, Transcript};
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
 use crate::engine::text::counted;
-use crate::host::reading::{Layout, Lines, MAX_LINE_BYTES, Reader, Record, Recorder, Transcripts};
+use crate::host::reading::{Layout, Lines, MAX_LINE_BYTES, Reader, Record, Recorder};
+use crate::host::{self, Host};
 
 pub struct Stream<'a> {
-    format: &'static dyn Transcripts,
+    host: &'static dyn Host,
     /// The earliest last.
     unopened: Vec<&'a Transcript>,
     open: Vec<OpenFile<'a>>,
@@ -25,12 +26,18 @@ pub struct Stream<'a> {
 pub struct Skipped {
     pub damaged: usize,
     pub too_long: usize,
+    /// In a log, those that another client printed.
+    pub foreign: usize,
 }
 
 impl Skipped {
     pub fn notes(self, file: &Path) -> impl Iterator<Item = String> {
         let limit = format!(" of more than {} MB", MAX_LINE_BYTES >> 20);
-        let kinds = [(self.damaged, "damaged line", String::new()), (self.too_long, "line", limit)];
+        let kinds = [
+            (self.damaged, "damaged line", String::new()),
+            (self.too_long, "line", limit),
+            (self.foreign, "line", " of another client".to_owned()),
+        ];
         kinds.into_iter().filter(|(count, ..)| *count > 0).map(move |(count, noun, detail)| {
             format!("skipped {}{detail} in {}", counted(count, noun), file.display())
         })
@@ -43,6 +50,8 @@ struct OpenFile<'a> {
     lines: Option<Lines>,
     reader: Box<dyn Reader>,
     out: Recorder,
+    /// For a log, into which a script may have sent several clients, the one that is read.
+    log_of: Option<&'static dyn Host>,
 }
 
 impl<'a> Stream<'a> {
@@ -51,7 +60,7 @@ impl<'a> Stream<'a> {
         unopened.sort_by_key(|each| (each.opening.parent.is_some(), each.opening.time));
         unopened.reverse();
         Self {
-            format: files.host.transcripts(),
+            host: files.host,
             unopened,
             open: Vec::new(),
             seen: FxHashSet::default(),
@@ -87,14 +96,15 @@ impl<'a> Stream<'a> {
         out.time = opening.time;
         out.cwd = opening.cwd.clone().unwrap_or_default();
         out.agent_id = opening.parent.as_ref().map(|_| opening.thread.clone());
-        let mut reader = self.format.reader(&source.path, opening.layout, &mut out);
+        let mut reader = self.host.transcripts().reader(&source.path, opening.layout, &mut out);
         let mut lines = None;
         if opening.layout != Layout::Document {
             lines = Some(source.lines()?);
         } else if reader.take(&source.document()?, &mut out).is_none() {
             self.skipped.damaged += 1;
         }
-        self.open.push(OpenFile { path: &source.path, lines, reader, out });
+        let log_of = Some(self.host).filter(|_| opening.layout == Layout::Log);
+        self.open.push(OpenFile { path: &source.path, lines, reader, out, log_of });
         Ok(())
     }
 
@@ -115,6 +125,8 @@ impl OpenFile<'_> {
         while let Some(lines) = self.lines.as_mut().filter(|_| self.out.records.is_empty()) {
             if let Some(line) = lines.next_line()? {
                 skipped.damaged += usize::from(self.reader.take(&line, &mut self.out).is_none());
+                let unread = self.log_of.filter(|_| self.out.records.is_empty());
+                skipped.foreign += usize::from(unread.is_some_and(|own| is_foreign(&line, own)));
             } else {
                 skipped.too_long += lines.too_long;
                 self.lines = None;
@@ -123,4 +135,9 @@ impl OpenFile<'_> {
         }
         Ok(())
     }
+}
+
+fn is_foreign(line: &str, own: &dyn Host) -> bool {
+    let mut others = host::ALL.iter().filter(|other| other.id() != own.id());
+    others.any(|other| other.transcripts().claims(line)) && !own.transcripts().claims(line)
 }

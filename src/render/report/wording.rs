@@ -205,7 +205,7 @@ pub fn work(group: &RunGroup, project: &str) -> String {
 /// The command that prints a loop's card, if one can. `by_file` says that the transcripts were
 /// named by their paths, so that an id may not find them.
 pub fn card_command(past: &PastLoop, by_file: bool) -> Option<String> {
-    let which = if past.shares_session {
+    let which = if past.is_one_of_several {
         format!("--incident {} ", past.entry.id.number())
     } else {
         String::new()

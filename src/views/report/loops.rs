@@ -7,8 +7,8 @@ pub struct PastLoop {
     pub entry: Entry,
     pub project: String,
     pub was_logged: bool,
-    /// Its session has other incidents too.
-    pub shares_session: bool,
+    /// Its session or its log has other incidents too.
+    pub is_one_of_several: bool,
     /// `None` when only the log knows of it.
     pub replayed: Option<Found>,
 }
@@ -25,7 +25,7 @@ impl PastLoop {
     }
 
     pub(super) fn logged(entry: Entry, project: String) -> Self {
-        Self { entry, project, was_logged: true, shares_session: false, replayed: None }
+        Self { entry, project, was_logged: true, is_one_of_several: false, replayed: None }
     }
 
     pub fn task(&self) -> &str {

@@ -8,7 +8,7 @@ mod runs;
 mod totals;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -90,6 +90,8 @@ pub struct ReportBuilder<'a> {
     unjoined: Vec<PastLoop>,
     /// By session: the incidents in the log and in the replay together, however old they are.
     incidents: FxHashMap<String, usize>,
+    /// A log may hold several sessions.
+    incidents_in_file: FxHashMap<PathBuf, usize>,
     /// By folder.
     projects: FxHashMap<String, String>,
     recurrences: Recurrences,
@@ -104,6 +106,7 @@ impl<'a> ReportBuilder<'a> {
             logged: logged.into_iter().map(|entry| (entry, false)).collect(),
             unjoined: Vec::new(),
             incidents: FxHashMap::default(),
+            incidents_in_file: FxHashMap::default(),
             projects: FxHashMap::default(),
             recurrences: Recurrences::default(),
             runs: PastRuns::default(),
@@ -135,7 +138,9 @@ impl<'a> ReportBuilder<'a> {
             let id = &past.entry.session_id;
             let replayed_here = past.replayed.iter().filter(|it| it.entry.session_id == *id);
             let own = replayed_here.count() + usize::from(past.was_logged);
-            past.shares_session = self.incidents.get(id) > Some(&own);
+            let file = past.replayed.as_ref().and_then(|it| it.transcript.as_ref());
+            past.is_one_of_several = self.incidents.get(id) > Some(&own)
+                || file.is_some_and(|file| self.incidents_in_file.get(file) > Some(&1));
         }
         report.sessions.sort_by_key(|session| session.ended);
         report.runs = self.runs.finish(self.options.now);
@@ -253,6 +258,9 @@ impl Listener for ReportBuilder<'_> {
     fn add_incident(&mut self, found: Found) {
         let entry = &found.entry;
         *self.incidents.entry(entry.session_id.clone()).or_default() += 1;
+        if let Some(file) = &found.transcript {
+            *self.incidents_in_file.entry(file.clone()).or_default() += 1;
+        }
         if found.last_round_at < self.options.start() || !entry.is_a_loop() {
             return;
         }

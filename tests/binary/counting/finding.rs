@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::rows::{Rollout, claude_file, claude_request, lines, time, totals};
 use crate::support::Sandbox;
+use crate::support::past::{HOUR, PastSession};
 use crate::support::state::assert_mentions;
 
 /// One request of `tokens` tokens, by which a total shows which sessions were read.
@@ -97,6 +98,19 @@ fn what_the_client_keeps_beside_its_transcripts_is_no_session_and_draws_no_note(
 }
 
 #[cfg(unix)]
+#[test]
+fn a_transcript_is_a_session_whatever_the_person_calls_it_and_its_folder() {
+    let sandbox = Sandbox::new();
+    let session = PastSession::new(&sandbox, "s", HOUR).with(json!({"isSidechain": false}));
+    let steps = json!([{"prompt": "Add tax."}, {"bash": "ls", "ok": "a"}]);
+    let written = session.play(steps).write(&sandbox);
+    for file in ["subagents/night/one.jsonl", "logs/agent-1.jsonl"] {
+        let folder = sandbox.write(file, sandbox.read(&written)).parent().unwrap().to_owned();
+        let report = sandbox.report(&["--since", "2h", folder.to_str().unwrap()]);
+        assert_eq!(report["runs"][0]["task"], "Add tax.", "{file}");
+    }
+}
+
 #[test]
 fn a_folder_that_cannot_be_read_hides_no_other_and_links_are_followed_once() {
     use std::os::unix::fs::symlink;

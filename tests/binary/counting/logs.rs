@@ -1,7 +1,7 @@
 //! The logs that the real clients print in unattended runs. In each, a build fails three times, one
 //! edit works, another fails, and a subagent runs.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rows::totals;
 use crate::support::{Sandbox, page};
@@ -36,17 +36,38 @@ fn a_loop_scripts_log_holds_several_runs_among_its_own_output() {
         let sandbox = Sandbox::new();
         let first = log(host);
         // Another thread, an hour later, and later times in milliseconds and in the calls' ids.
-        let changes = [("01a2c242", "01a2c243"), ("T14:", "T15:"), ("1798555", "1798559")];
+        let opening: Value = first.lines().next().unwrap().parse().unwrap();
+        let names = ["thread_id", "session_id", "sessionID"];
+        let id = names.iter().find_map(|name| opening[name].as_str()).unwrap();
+        let changes = [(id, "later"), ("T14:", "T15:"), ("1798555", "1798559")];
         let later = changes.iter().fold(first.clone(), |log, (old, new)| log.replace(old, new));
         sandbox.write("one.log", &first);
         sandbox.write("two.log", format!("=== run 1 ===\n{first}=== run 2 ===\n{later}"));
         sandbox.write("copy.log", &first);
         let one = totals(&sandbox, &["one.log", "copy.log"]);
-        let two = totals(&sandbox, &["two.log"]);
-        for figure in ["calls", "tokens"] {
-            assert_eq!(two[figure], 2 * one[figure].as_u64().unwrap(), "{host} {figure}");
+        sandbox.write("later.log", &later);
+        for files in [&["two.log"][..], &["one.log", "later.log", "two.log"]] {
+            let two = totals(&sandbox, files);
+            for figure in ["sessions", "calls", "tokens"] {
+                assert_eq!(two[figure], 2 * one[figure].as_u64().unwrap(), "{host} {figure}");
+            }
+        }
+        let report = sandbox.report(&["two.log"]);
+        assert_eq!(report["loops"].as_array().unwrap().len(), 2, "{host}");
+        for past in report["loops"].as_array().unwrap() {
+            let mut words: Vec<_> = past["card"].as_str().unwrap().split(' ').skip(1).collect();
+            words.push("--json");
+            let card: Value = sandbox.run(&words).ok().parse().unwrap();
+            assert_eq!(card["incident"]["session_id"], past["session_id"], "{host}");
         }
     }
+}
+
+#[test]
+fn a_second_clients_part_of_a_log_is_noted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("night.log", log("codex") + &log("opencode"));
+    assert!(sandbox.run(&["report", "night.log"]).stderr.contains("lines of another client"));
 }
 
 #[test]

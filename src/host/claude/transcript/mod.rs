@@ -18,6 +18,7 @@ use row::Row;
 /// The client shortens a longer folder name and adds a hash of its own.
 const MAX_SLUG: usize = 200;
 const AGENT_PREFIX: &str = "agent-";
+const UUID_BYTES: usize = 36;
 const SUBAGENTS: &str = "subagents";
 
 pub struct Projects;
@@ -45,6 +46,7 @@ impl Transcripts for Projects {
     fn opening(&self, source: &Source) -> io::Result<Option<Opening>> {
         let mut lines = source.glance()?;
         let mut found: Option<Opening> = None;
+        let mut may_be_agents = true;
         for number in 1.. {
             let Some(line) = lines.next_line()? else { break };
             match Row::parse(&line).filter(Row::is_own) {
@@ -55,6 +57,7 @@ impl Transcripts for Projects {
                         opening.session_id = row.session_id();
                         opening.time = row.timestamp.time().unwrap_or(0);
                         opening.presence = row.presence();
+                        may_be_agents = row.is_sidechain.parse() != Some(false);
                         break;
                     }
                 }
@@ -62,7 +65,7 @@ impl Transcripts for Projects {
                 None => {}
             }
         }
-        Ok(found.map(|opening| with_place(opening, &source.path)))
+        Ok(found.map(|opening| with_place(opening, &source.path, may_be_agents)))
     }
 
     fn reader(&self, path: &Path, _: Layout, out: &mut Recorder) -> Box<dyn Reader> {
@@ -102,10 +105,11 @@ impl Transcripts for Projects {
 }
 
 /// Adds whose file it is, which its name and its folder tell.
-fn with_place(opening: Opening, path: &Path) -> Opening {
+fn with_place(opening: Opening, path: &Path, may_be_agents: bool) -> Opening {
     let name = |part: &std::ffi::OsStr| part.to_string_lossy().into_owned();
     let by_folder = session_folder(path).and_then(Path::file_name).map(name);
-    match (agent_of(path), by_folder.or_else(|| opening.session_id.clone())) {
+    let by_rows = opening.session_id.clone().filter(|_| may_be_agents);
+    match (agent_of(path), by_folder.or(by_rows)) {
         (Some(agent), parent @ Some(_)) => Opening { thread: agent.to_owned(), parent, ..opening },
         _ => Opening { thread: path.file_stem().map(name).unwrap_or_default(), ..opening },
     }
@@ -113,7 +117,10 @@ fn with_place(opening: Opening, path: &Path) -> Opening {
 
 /// For a file in `SESSION/subagents`, or in a workflow's folder there, the folder `SESSION`.
 fn session_folder(file: &Path) -> Option<&Path> {
-    file.ancestors().find(|folder| folder.ends_with(SUBAGENTS))?.parent()
+    let session = file.ancestors().find(|folder| folder.ends_with(SUBAGENTS))?.parent()?;
+    // People give that name to folders of their own too.
+    let has_id = session.file_name().is_some_and(|name| name.len() == UUID_BYTES);
+    (has_id || session.with_extension("jsonl").is_file()).then_some(session)
 }
 
 /// The id of the subagent whose file this is.

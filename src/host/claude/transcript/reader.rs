@@ -76,7 +76,7 @@ impl RowReader {
             self.end_turn(out);
             self.close_all(out);
             out.carried.stamp = self.streamed_session.as_ref().map(Hash::of);
-            out.start_run("");
+            out.start_run(self.streamed_session.clone(), "");
         }
     }
 
@@ -279,7 +279,7 @@ impl RowReader {
         let calls = uses.into_iter().filter_map(|(_, call)| Some(*call?)).collect();
         let stamp = usage.identity;
         let kind = Kind::MessageEnded { calls, usage: Some(usage) };
-        out.records.push_back(Record { time, stamp, event: Event::by(agent, kind) });
+        out.records.push_back(Record::new(time, stamp, Event::by(agent, kind)));
     }
 }
 
