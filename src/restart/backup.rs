@@ -36,11 +36,11 @@ pub struct Backup {
     root: PathBuf,
     folder: TempDir,
     /// By their paths from the root.
-    stamps: BTreeMap<PathBuf, (Stamp, Worth)>,
+    stamps: BTreeMap<PathBuf, (Stamp, FileKind)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Worth {
+enum FileKind {
     Work,
     /// An ignored file may be a test's log or the person's database. A change to it stops nothing,
     /// and can be undone.
@@ -89,17 +89,17 @@ impl Backup {
     pub fn take(root: &Path, backups: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(backups)
             .with_context(|| format!("cannot write to {}", backups.display()))?;
-        let stamped = |(path, worth): (PathBuf, Worth)| {
-            Stamp::of(&root.join(&path)).map(|stamp| (path, stamp, worth))
+        let stamped = |(path, kind): (PathBuf, FileKind)| {
+            Stamp::of(&root.join(&path)).map(|stamp| (path, stamp, kind))
         };
         let mut files: Vec<_> =
-            files_in(root, backups, Worth::Work).into_iter().filter_map(stamped).collect();
+            files_in(root, backups, FileKind::Work).into_iter().filter_map(stamped).collect();
         files.sort_by_key(|(_, stamp, _)| stamp.size);
         let mut stamps = BTreeMap::new();
         let mut doubtful_bytes = 0;
-        for (path, stamp, worth) in files {
+        for (path, stamp, kind) in files {
             let file = root.join(&path);
-            let fits = if worth == Worth::Doubtful {
+            let fits = if kind == FileKind::Doubtful {
                 doubtful_bytes += stamp.size.max(DISK_BLOCK_BYTES);
                 doubtful_bytes <= MAX_DOUBTFUL_BYTES
             } else {
@@ -112,15 +112,15 @@ impl Backup {
                     copied => copied.with_context(|| format!("cannot copy {}", file.display()))?,
                 }
             }
-            stamps.insert(path, (stamp, worth));
+            stamps.insert(path, (stamp, kind));
         }
         Ok(Self { root: root.to_owned(), folder, stamps })
     }
 
     pub fn new_files(&self) -> Vec<PathBuf> {
         let backups = self.folder.path().parent().unwrap_or(self.folder.path());
-        let files = files_in(&self.root, backups, Worth::Work).into_iter();
-        let work = files.filter(|(_, worth)| *worth == Worth::Work).map(|(path, _)| path);
+        let files = files_in(&self.root, backups, FileKind::Work).into_iter();
+        let work = files.filter(|(_, kind)| *kind == FileKind::Work).map(|(path, _)| path);
         work.filter(|path| {
             !self.stamps.contains_key(path) && Stamp::of(&self.root.join(path)).is_some()
         })
@@ -129,7 +129,7 @@ impl Backup {
 
     /// Whether a file that is surely someone's work has changed.
     pub fn has_lost_work(&self) -> bool {
-        let mut work = self.stamps.iter().filter(|(_, (_, worth))| *worth == Worth::Work);
+        let mut work = self.stamps.iter().filter(|(_, (_, kind))| *kind == FileKind::Work);
         work.any(|(path, (before, _))| !self.is_intact(path, before))
     }
 
@@ -169,28 +169,28 @@ impl Backup {
     }
 }
 
-/// The files to watch, by their paths from `root`, which has this `worth` itself.
-fn files_in(root: &Path, backups: &Path, worth: Worth) -> BTreeMap<PathBuf, Worth> {
+/// The files to watch, by their paths from `root`, which has this `kind` itself.
+fn files_in(root: &Path, backups: &Path, kind: FileKind) -> BTreeMap<PathBuf, FileKind> {
     let entries = known_to_git(root).unwrap_or_else(|| {
         let entries = fs::read_dir(root).into_iter().flatten().flatten();
         let names = entries.map(|entry| PathBuf::from(entry.file_name()));
-        let worth_of = |name: &Path| if lies_in(name, OUTPUTS) { Worth::Doubtful } else { worth };
+        let kind_of = |name: &Path| if lies_in(name, OUTPUTS) { FileKind::Doubtful } else { kind };
         let watched = names.filter(|name| !lies_in(name, CACHES));
-        watched.map(|name| (worth_of(&name), name)).collect()
+        watched.map(|name| (kind_of(&name), name)).collect()
     });
     let mut files = BTreeMap::new();
-    for (worth, path) in entries {
+    for (kind, path) in entries {
         let whole = root.join(&path);
         if whole.starts_with(backups) {
             continue;
         }
         if whole.is_dir() && !whole.is_symlink() {
-            let inner = files_in(&whole, backups, worth).into_iter();
-            files.extend(inner.map(|(inner, worth)| (path.join(inner), worth)));
+            let inner = files_in(&whole, backups, kind).into_iter();
+            files.extend(inner.map(|(inner, kind)| (path.join(inner), kind)));
         } else if is_named_like_a_secret(&path) {
-            files.insert(path, Worth::Work);
+            files.insert(path, FileKind::Work);
         } else {
-            files.insert(path, worth);
+            files.insert(path, kind);
         }
     }
     files
@@ -201,7 +201,7 @@ fn lies_in(path: &Path, folders: &[&str]) -> bool {
 }
 
 /// `None` unless `root` is the root of a working tree.
-fn known_to_git(root: &Path) -> Option<Vec<(Worth, PathBuf)>> {
+fn known_to_git(root: &Path) -> Option<Vec<(FileKind, PathBuf)>> {
     if !root.join(".git").exists() {
         return None;
     }
@@ -218,8 +218,8 @@ fn known_to_git(root: &Path) -> Option<Vec<(Worth, PathBuf)>> {
     files.extend(untracked.into_iter().filter(|path| !lies_in(path, CACHES)));
     let mut ignored = list(&["--others", "--exclude-standard", "--ignored", "--directory"])?;
     ignored.retain(|path| !lies_in(path, CACHES) && !lies_in(path, OUTPUTS));
-    let ignored = ignored.into_iter().map(|path| (Worth::Doubtful, path));
-    Some(ignored.chain(files.into_iter().map(|path| (Worth::Work, path))).collect())
+    let ignored = ignored.into_iter().map(|path| (FileKind::Doubtful, path));
+    Some(ignored.chain(files.into_iter().map(|path| (FileKind::Work, path))).collect())
 }
 
 fn copy(file: &Path, to: &Path) -> io::Result<()> {
