@@ -141,6 +141,9 @@ fn print_damage(heading: &str, damage: &Damage, out: &mut dyn Write) -> io::Resu
     for file in damage.not_copied.iter().take(MAX_NAMED) {
         writeln!(out, "{} was too large to save, or could not be read.", path(file))?;
     }
+    if damage.not_copied.len() == damage.files.len() {
+        return Ok(());
+    }
     writeln!(out, "To get them back as they were, within a week:\n  {}", plain(&damage.restore))
 }
 

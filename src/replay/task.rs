@@ -1,16 +1,15 @@
 //! Names what an agent is working on, in the words of a prompt.
 
-use crate::engine::call::shell::is_named;
 use crate::engine::event::{Event, Kind, Sender};
-use crate::engine::text::{mentions, shown};
+use crate::engine::text::{listed, mentions, shown};
 
 const TASK_WIDTH: usize = 160;
 /// A shorter prompt, such as "yes, go ahead", carries on with the task before it.
 const LEAST_TASK_BYTES: usize = 24;
 /// Words in the tags with which a wrapper marks what it adds to each prompt.
 const WRAPPER_WORDS: &[&str] = &["system", "instruction", "context", "reminder", "environment"];
-/// Words in the tags that hold what the person asked.
-const REQUEST_WORDS: &[&str] = &["task", "query", "request"];
+/// The tags that hold what the person asked.
+const REQUEST_TAGS: &[&str] = &["task", "user_query", "user_request"];
 
 /// The latest prompt that says enough, or else the first. It is redacted and clipped.
 #[derive(Default)]
@@ -51,7 +50,7 @@ impl TaskName {
 fn request_in(mut prompt: &str) -> &str {
     let is_wrappers = |tag: &str| mentions(&tag.to_ascii_lowercase(), WRAPPER_WORDS);
     let mut blocks = std::iter::successors(block(prompt), |(.., after)| block(after));
-    if let Some((_, inside, _)) = blocks.find(|(tag, ..)| is_named(tag, REQUEST_WORDS)) {
+    if let Some((_, inside, _)) = blocks.find(|(tag, ..)| listed(REQUEST_TAGS, tag)) {
         return inside.trim();
     }
     // An editor puts the open files first, and the request under a heading of its own.
@@ -61,9 +60,7 @@ fn request_in(mut prompt: &str) -> &str {
         return request.trim();
     }
     while let Some((tag, inside, after)) = block(prompt) {
-        if tag == "instructions" && after.len() < LEAST_TASK_BYTES {
-            return inside.trim();
-        } else if is_wrappers(tag) && !after.is_empty() {
+        if is_wrappers(tag) && !after.is_empty() {
             prompt = after;
         } else if after.is_empty() || (after.starts_with('<') && after.ends_with('>')) {
             return inside.trim();
@@ -97,12 +94,16 @@ mod tests {
             "<task>Fix <b>it</b></task>\n<format>Be brief.</format>",
             "<role>You review code.</role>\n<task>Fix <b>it</b></task>",
             "<user_info>Linux</user_info> <user_query>Fix <b>it</b></user_query>",
-            "<instructions>Fix <b>it</b></instructions> Be brief.",
             "# Context from my IDE setup:\n\n## Open tabs: a\n\n## My request for Codex:\nFix <b>it</b>",
         ] {
             assert_eq!(request_in(prompt), "Fix <b>it</b>");
         }
-        for prompt in ["<b>This</b> is wrong", "Why is <context>a</context> empty?", "a < b"] {
+        for prompt in [
+            "<b>This</b> is wrong",
+            "Why is <context>a</context> empty?",
+            "a < b",
+            "<pull_request>12</pull_request> Review it",
+        ] {
             assert_eq!(request_in(prompt), prompt);
         }
     }

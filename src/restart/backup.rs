@@ -17,7 +17,7 @@ use crate::engine::text::listed;
 
 /// A larger file is watched, but not copied: a data set would make every `verify` take minutes.
 const MAX_COPIED_BYTES: u64 = 100_000_000;
-/// Of the files that may be generated, the smallest are copied, up to this much in all.
+/// Of the files that may be generated, those nearest the root are copied, up to this much in all.
 const MAX_DOUBTFUL_BYTES: u64 = 100_000_000;
 const DISK_BLOCK_BYTES: u64 = 4096;
 /// Tools' own caches. Nothing in them is watched, unless git tracks it.
@@ -42,9 +42,16 @@ pub struct Backup {
 #[derive(Clone, Copy, PartialEq)]
 enum FileKind {
     Work,
-    /// An ignored file may be a test's log or the person's database. A change to it stops nothing,
+    /// An ignored file may be a test's output or the person's database. A change to it stops nothing,
     /// and can be undone.
     Doubtful,
+}
+
+impl FileKind {
+    /// Of a file that git does not track, in a folder of this kind.
+    fn of(self, path: &Path) -> Self {
+        if lies_in(path, OUTPUTS) { Self::Doubtful } else { self }
+    }
 }
 
 /// What a check did to files that were there before it.
@@ -94,14 +101,14 @@ impl Backup {
         };
         let mut files: Vec<_> =
             files_in(root, backups, FileKind::Work).into_iter().filter_map(stamped).collect();
-        files.sort_by_key(|(_, stamp, _)| stamp.size);
+        files.sort_by_key(|(path, stamp, _)| (path.components().count(), stamp.size));
         let mut stamps = BTreeMap::new();
-        let mut doubtful_bytes = 0;
+        let mut room = MAX_DOUBTFUL_BYTES;
         for (path, stamp, kind) in files {
             let file = root.join(&path);
             let fits = if kind == FileKind::Doubtful {
-                doubtful_bytes += stamp.size.max(DISK_BLOCK_BYTES);
-                doubtful_bytes <= MAX_DOUBTFUL_BYTES
+                let left = room.checked_sub(stamp.size.max(DISK_BLOCK_BYTES));
+                left.inspect(|left| room = *left).is_some()
             } else {
                 stamp.size <= MAX_COPIED_BYTES
             };
@@ -174,21 +181,20 @@ fn files_in(root: &Path, backups: &Path, kind: FileKind) -> BTreeMap<PathBuf, Fi
     let entries = known_to_git(root).unwrap_or_else(|| {
         let entries = fs::read_dir(root).into_iter().flatten().flatten();
         let names = entries.map(|entry| PathBuf::from(entry.file_name()));
-        let kind_of = |name: &Path| if lies_in(name, OUTPUTS) { FileKind::Doubtful } else { kind };
-        let watched = names.filter(|name| !lies_in(name, CACHES));
-        watched.map(|name| (kind_of(&name), name)).collect()
+        names.filter(|name| !lies_in(name, CACHES)).map(|name| (kind.of(&name), name)).collect()
     });
     let mut files = BTreeMap::new();
     for (kind, path) in entries {
         let whole = root.join(&path);
-        if whole.starts_with(backups) {
+        // Tests append to logs, and another agent may be at work in an ignored worktree.
+        let is_others =
+            || path.extension().is_some_and(|it| it == "log") || whole.join(".git").exists();
+        if whole.starts_with(backups) || (kind == FileKind::Doubtful && is_others()) {
             continue;
         }
         if whole.is_dir() && !whole.is_symlink() {
             let inner = files_in(&whole, backups, kind).into_iter();
             files.extend(inner.map(|(inner, kind)| (path.join(inner), kind)));
-        } else if is_named_like_a_secret(&path) {
-            files.insert(path, FileKind::Work);
         } else {
             files.insert(path, kind);
         }
@@ -213,13 +219,17 @@ fn known_to_git(root: &Path) -> Option<Vec<(FileKind, PathBuf)>> {
     if git.root.canonicalize().ok() != root.canonicalize().ok() {
         return None;
     }
-    let mut files = list(&["--cached"])?;
-    let untracked = list(&["--others", "--exclude-standard"])?;
-    files.extend(untracked.into_iter().filter(|path| !lies_in(path, CACHES)));
+    let tracked = list(&["--cached"])?.into_iter().map(|path| (FileKind::Work, path));
+    let mut untracked = list(&["--others", "--exclude-standard"])?;
+    untracked.retain(|path| !lies_in(path, CACHES));
     let mut ignored = list(&["--others", "--exclude-standard", "--ignored", "--directory"])?;
     ignored.retain(|path| !lies_in(path, CACHES) && !lies_in(path, OUTPUTS));
-    let ignored = ignored.into_iter().map(|path| (FileKind::Doubtful, path));
-    Some(ignored.chain(files.into_iter().map(|path| (FileKind::Work, path))).collect())
+    let ignored = ignored.into_iter().map(|path| {
+        let is_secret = is_named_like_a_secret(&path) && root.join(&path).is_file();
+        (if is_secret { FileKind::Work } else { FileKind::Doubtful }, path)
+    });
+    let untracked = untracked.into_iter().map(|path| (FileKind::Work.of(&path), path));
+    Some(ignored.chain(untracked).chain(tracked).collect())
 }
 
 fn copy(file: &Path, to: &Path) -> io::Result<()> {

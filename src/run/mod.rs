@@ -81,8 +81,8 @@ pub fn run(options: &Options, workspace: &Workspace) -> Result<Exit> {
         } else if attempts.number() > 1 && supervisor.sessions.latest().is_none() {
             attempts.fall_back("started no session")?;
             least_exit = Exit::PAUSED;
-        } else if attempts.number() > 1 && outcome.has_failed {
-            attempts.fall_back("failed")?;
+        } else if attempts.number() > 1 && outcome.failed_at_once {
+            attempts.fall_back("failed before its first call")?;
         }
         schedule::report(supervisor.sessions.latest(), workspace);
         report_hook_errors(store, workspace.now);

@@ -39,13 +39,13 @@ pub struct Options {
 }
 
 impl Options {
-    /// The first client that the command names.
-    pub(super) fn client(&self) -> Option<Client> {
-        Client::all_in(&as_text(&self.command)).into_iter().next()
+    /// The clients that the command starts for a session, as far as its words show.
+    pub(super) fn clients(&self) -> Vec<Client> {
+        Client::all_in(&as_text(&self.command)).into_iter().filter(Client::does_work).collect()
     }
 
     pub(super) fn host(&self) -> Option<&'static dyn Host> {
-        self.client().map(|client| client.host)
+        self.clients().first().map(|client| client.host)
     }
 }
 

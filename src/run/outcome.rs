@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::client::Client;
 use super::options::Options;
 use super::schedule;
 use super::sessions::{Sessions, Stuck, card_hint};
@@ -26,13 +27,13 @@ pub struct AttemptEnd {
     pub exit: Exit,
     /// Set if a loop, and nothing else, is why the attempt failed.
     pub stuck: Option<Stuck>,
-    /// The command failed by itself, outside any loop.
-    pub has_failed: bool,
+    /// Its session failed before its first call.
+    pub failed_at_once: bool,
 }
 
 impl From<Exit> for AttemptEnd {
     fn from(exit: Exit) -> Self {
-        Self { exit, stuck: None, has_failed: false }
+        Self { exit, stuck: None, failed_at_once: false }
     }
 }
 
@@ -101,20 +102,31 @@ fn exited(
         ));
         return AttemptEnd { stuck: Some(stuck), ..Exit::LOOP.into() };
     }
-    let Some(client) = options.client().filter(|_| sessions.latest().is_none()) else {
-        return AttemptEnd { has_failed: own != Exit::FINE, ..own.into() };
-    };
-    let cause = format!("no hook event came from {}", client.host.product().name);
-    if !client.is_certain && own == Exit::FINE {
-        // A script or a wrapper may have found nothing for it to do.
-        complain(&format!("{cause}. If it ran, nothing guarded it: run `retry-breaker doctor`."));
-        return own.into();
+    if sessions.latest().is_some() {
+        return AttemptEnd {
+            failed_at_once: own != Exit::FINE && !sessions.made_a_call(),
+            ..own.into()
+        };
     }
-    complain(&format!(
-        "{cause}, so nothing guarded this run. Check its flags, and run `retry-breaker doctor`."
-    ));
-    schedule::note_failure(&cause, options, workspace);
-    own.max(Exit::ERROR).into()
+    let client = options.clients().into_iter().next();
+    let silence =
+        |client: &Client| format!("no hook event came from {}", client.host.product().name);
+    if let Some(cause) = client.as_ref().filter(|client| client.is_certain()).map(silence) {
+        complain(&format!(
+            "{cause}, so nothing guarded this run. Check its flags, and run `retry-breaker doctor`."
+        ));
+        schedule::note_failure(&cause, options, workspace);
+        return own.max(Exit::ERROR).into();
+    }
+    // A script or a wrapper may have found nothing for the client to do.
+    if let Some(cause) = client.as_ref().map(silence) {
+        complain(&format!("{cause}. If it ran, nothing guarded it: run `retry-breaker doctor`."));
+    }
+    if own != Exit::FINE {
+        let cause = format!("the command exited with {} before any session began", own.code());
+        schedule::note_failure(&cause, options, workspace);
+    }
+    own.into()
 }
 
 fn park(session_id: &str, alert: Alert, summary: &str, workspace: &Workspace) {

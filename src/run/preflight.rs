@@ -18,14 +18,23 @@ use crate::workspace::Workspace;
 pub fn check(options: &Options, workspace: &Workspace) -> Result<PathBuf> {
     let program = find(&options.command[0])?;
     options.require.iter().try_for_each(|required| find(required).map(drop))?;
-    let in_script = options.client().filter(|client| client.position.is_none());
-    let arguments = in_script.map_or_else(|| as_text(&options.command[1..]), |client| client.words);
+    let arguments = as_text(&options.command[1..]);
     let start = Startup { version: None, arguments: &arguments };
     let folders = workspace.folders();
     let host = options.host().unwrap_or_else(|| host::in_use(&folders)[0]);
+    let clients = options.clients();
+    for client in &clients {
+        let start = Startup { version: None, arguments: &client.words };
+        match check_hooks(client.host, &folders, &start) {
+            Err(error) if !client.is_program => {
+                complain(&format!("if this starts {}, {error}", client.host.product().name));
+            }
+            checked => checked?,
+        }
+    }
     // A script may start any client, so for one it is enough that some client is guarded.
     let is_guarded = |host: &&dyn Host| check_hooks(*host, &folders, &start).is_ok();
-    if options.host().is_some() || !host::ALL.iter().any(is_guarded) {
+    if !clients.iter().any(|client| client.is_program) && !host::ALL.iter().any(is_guarded) {
         check_hooks(host, &folders, &start)?;
     }
     let config = workspace.config().sound()?;

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::client::{Client, script_position};
 use super::options::as_text;
+use crate::engine::call::shell::parse;
 use crate::exit::Misuse;
 use crate::host::is_one_of;
 
@@ -15,7 +16,8 @@ pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsStrin
         bail!(Misuse("--escalate has a quote that is not closed".to_owned()));
     };
     let command = escalated(first, &added);
-    Client::all_in(&as_text(&command)).iter().try_for_each(refuse_to_continue)?;
+    let clients = Client::all_in(&as_text(&command));
+    clients.iter().filter(|it| it.is_program || it.does_work()).try_for_each(refuse_to_continue)?;
     if !added.is_empty() && drops_added_words(&as_text(first)) {
         bail!(Misuse(
             "the shell would drop the words of --escalate: pass them on, as in \
@@ -28,18 +30,19 @@ pub fn command(first: &[OsString], escalate: Option<&str>) -> Result<Vec<OsStrin
 
 /// A shell takes the word after its script for its own name, and hands on the rest only if asked.
 fn drops_added_words(command: &[String]) -> bool {
-    let clients = Client::all_in(command);
-    let is_outermost = clients.iter().any(|client| client.position.is_some());
+    let is_outermost = Client::all_in(command).iter().any(Client::is_certain);
     let Some(script) = script_position(command).filter(|_| !is_outermost) else { return false };
-    let reads_arguments = |text: &String| {
-        let is_argument = |name: char| name.is_ascii_digit() || name == '@' || name == '*';
-        text.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(is_argument))
+    let Some(given) = command.len().checked_sub(script + 2) else { return true };
+    let is_added = |name: char| {
+        name == '@' || name == '*' || name.to_digit(10).is_some_and(|at| at as usize > given)
     };
-    let hands_on = match &clients[..] {
-        [] => reads_arguments(&command[script]),
-        _ => clients.iter().flat_map(Client::options).any(reads_arguments),
+    let reads_added = |word: &str| {
+        let mut names = word.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
+        !word.starts_with('\'') && names.any(|name| name.starts_with(is_added))
     };
-    !hands_on || script + 1 == command.len()
+    let simples = parse(&command[script]);
+    let mut options = simples.iter().flat_map(|it| it.typed.iter().take_while(|it| **it != "--"));
+    !options.any(|word| reads_added(word))
 }
 
 fn refuse_to_continue(client: &Client) -> Result<()> {
@@ -96,6 +99,8 @@ mod tests {
             ("env -- codex exec -m small task", "env -- codex exec task --model big"),
             ("npx @openai/codex@1 exec -- task", "npx @openai/codex@1 exec --model big -- task"),
             ("flock claude claude -p -- task", "flock claude claude -p --model big -- task"),
+            ("flock lock claude --model small", "flock lock claude --model big"),
+            ("bash nightly.sh -c conf", "bash nightly.sh -c conf --model big"),
             ("./nightly -m small -- task", "./nightly -m small -- task --model big"),
         ] {
             assert_eq!(second(first, "--model big").unwrap(), expected);

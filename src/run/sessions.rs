@@ -91,6 +91,11 @@ impl<'a> Sessions<'a> {
         self.known.last().map(|session| session.id.as_str())
     }
 
+    pub fn made_a_call(&self) -> bool {
+        let mut states = self.known.iter().filter_map(|known| self.store.session(&known.id).read());
+        states.any(|state| state.runs.latest().is_some_and(|run| run.calls > 0))
+    }
+
     /// The clients' own processes, which use some processor time even while nothing happens.
     pub fn clients(&self) -> Vec<u32> {
         self.known.iter().filter_map(|session| session.client).collect()

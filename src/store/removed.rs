@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::git_files;
 use crate::engine::text::{file_name, listed, safe};
+use crate::host;
 
 /// The length of git's short hashes.
 const LEAST_ID_BYTES: usize = 7;
@@ -31,7 +32,10 @@ fn holder_of_worktree(folder: &Path) -> Option<PathBuf> {
     let mut below: Vec<&str> = Vec::new();
     for above in folder.ancestors() {
         let name = above.file_name()?.to_str()?;
-        let is_tools_own = name.starts_with('.') && name.ends_with("-worktrees");
+        let is_tools_own = name
+            .strip_prefix('.')
+            .and_then(|name| name.strip_suffix("-worktrees"))
+            .is_some_and(|tool| host::named(tool).is_some());
         let holds_repositories =
             name == "worktrees" || is_tools_own || above.ends_with("conductor/workspaces");
         match (name.strip_suffix("worktrees"), &below[..]) {

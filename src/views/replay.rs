@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use rustc_hash::FxHashSet;
+
 use crate::engine::Entry;
 use crate::engine::call::Hash;
 use crate::engine::event::Kind;
@@ -18,18 +20,19 @@ pub struct PastIncidents {
 }
 
 impl Listener for PastIncidents {
-    /// Each event's identity, time and number of calls.
-    type Notes = Vec<(Hash, u64, u64)>;
+    /// Each event's identity, time and number of calls, and the sessions that had events.
+    type Notes = (Vec<(Hash, u64, u64)>, FxHashSet<Hash>);
 
-    fn note(&self, notes: &mut Self::Notes, applied: &Applied) {
+    fn note(&self, (events, sessions): &mut Self::Notes, applied: &Applied) {
         if applied.at >= self.start {
-            notes.push((applied.identity, applied.at, applied.effort.calls));
+            events.push((applied.identity, applied.at, applied.effort.calls));
+            sessions.insert(Hash::of(&applied.session.id));
         }
     }
 
-    fn add_notes(&mut self, notes: Self::Notes, originals: &mut Originals) {
-        self.sessions += usize::from(!notes.is_empty());
-        for (identity, at, calls) in notes {
+    fn add_notes(&mut self, (events, sessions): Self::Notes, originals: &mut Originals) {
+        self.sessions += sessions.len();
+        for (identity, at, calls) in events {
             if calls > 0 && originals.is_own(identity, at) {
                 self.calls += calls;
             }

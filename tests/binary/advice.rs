@@ -216,6 +216,7 @@ fn a_change_gets_no_line_if_another_came_with_it_or_its_success_was_not_seen() {
     let cases: &[(&str, &str, &[&str])] = &[
         ("npm test", NO_DATABASE, &["docker compose up -d db", "pnpm test"]),
         ("npm test", NO_DATABASE, &["sudo service postgresql start", "npm ci", "npm test"]),
+        ("npm test", NO_DATABASE, &["npm ci", "npm run build", "npm test"]),
         ("pytest", NO_MODULE, &["pip install shop && python -m pytest"]),
         ("pytest", red, &["git stash", "uv run pytest"]),
         ("npm test", red, &["bun test"]),

@@ -82,7 +82,7 @@ fn a_request_that_leans_on_finished_work_keeps_that_work_as_the_goal() {
     for follow_up in [
         "that is not what I asked for at all", "The total is still off.", "why?",
         "This doesn't work for an empty cart.", "Please carry on with the next step.",
-        "Now it rounds down.",
+        "Now it rounds down.", "Sure, go with option B then", "ok now do the same for orders",
     ] {
         let steps = vec![ask(TASK), edit(0), pytest(&[]), commit(), answer(), ask(follow_up)];
         assert_eq!(requests_after(steps), json!([TASK, follow_up]));
@@ -151,6 +151,7 @@ fn a_test_that_was_red_before_verifies_only_work_that_asked_for_it() {
     assert_eq!(verify(TASK, &both), only("test_round"));
     assert_eq!(verify("Fix the failing tests. Ignore test_legacy.", &both), only("test_round"));
     assert_eq!(verify("Fix the failing tests.", &["test_legacy"]), only("test_legacy"));
+    assert_eq!(verify("Run the tests and make them pass", &["test_legacy"]), only("test_legacy"));
     assert_eq!(verify("Legacy carts come out wrong.", &["test_legacy"]), only("test_legacy"));
 }
 

@@ -37,7 +37,8 @@ fn removed_worktrees_and_clones_belong_to_their_repository() {
         (["/builds/job-4100977/shop", "/builds/job-4100981/blog"], &[]),
         (["/u/.a/worktrees/shop/3", "/u/.a/worktrees/blog/3"], &[]),
         (["/u/shop", "/u/shop/.conductor/lusaka"], &["/u/shop"]),
-        (["/u/.a-worktrees/shop/3", "/u/.a-worktrees/blog/3"], &[]),
+        (["/u/.claude-worktrees/shop/3", "/u/.claude-worktrees/blog/3"], &[]),
+        (["/u/.shop-worktrees/a", "/u/.blog-worktrees/b"], &[]),
         (["/u/work/shop", "/u/play/shop"], &[]),
     ];
     for (folders, projects) in cases {

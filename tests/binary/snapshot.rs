@@ -216,7 +216,8 @@ fn saved_files(sandbox: &Sandbox) -> String {
 fn an_untracked_file_is_judged_by_its_contents_too() {
     let utf16: Vec<u8> =
         format!("\u{feff}password: {RANDOM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let secrets: [(&str, Vec<u8>); 17] = [
+    let secrets: [(&str, Vec<u8>); 18] = [
+        ("key.js", format!("export default {{ kty: 'OKP', d: '{}' }};", RANDOM.repeat(3)).into()),
         (
             "putty",
             format!("PuTTY-User-Key-File-3: a\nPrivate-Lines: 1\n{}\n", RANDOM.repeat(4)).into(),
@@ -251,6 +252,11 @@ fn an_untracked_file_is_judged_by_its_contents_too() {
         ("public.json", format!(r#"{{"kty": "EC", "x": "{}"}}"#, RANDOM.repeat(3))),
         ("jwk.py", "if key[\"kty\"] == \"EC\":\n    return key[\"d\"]\n".to_owned()),
         ("login.ts", "const password = config.getDbPasswordFromEnv;\n".to_owned()),
+        (
+            "test_user.py",
+            "password = \"Str0ngP@ssw0rd!\"\ntoken = \"getUserByIdV2Api\"\n".to_owned(),
+        ),
+        ("seed.sh", "#!/bin/sh\nexport PGPASSWORD=postgres\npsql -f seed.sql\n".to_owned()),
         ("auth.js", "const token = await sha256base64(process.env.SECRET);\n".to_owned()),
         ("README.md", format!("Set `GH_TOKEN=ghp_{}`.", "x".repeat(36))),
         ("pem.go", "const header = \"-----BEGIN RSA PRIVATE KEY-----\"\n".to_owned()),

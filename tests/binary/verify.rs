@@ -249,19 +249,10 @@ fn a_check_that_changes_files_is_the_last_and_can_be_undone() {
 }
 
 #[test]
-fn a_folder_that_is_only_named_like_a_build_and_a_secret_in_an_ignored_one_are_work() {
-    for file in ["src/build/plan.js", "local/.env"] {
-        let sandbox = with_lint_task(&format!("echo lint > {file}"), true);
-        sandbox.write(".gitignore", "local/\n");
-        sandbox.write(file, "mine\n");
-        let ran = sandbox.run(&["verify", "--yes"]);
-        assert!(ran.code == 1 && ran.stdout.contains(&format!("  {file}\n")), "{ran:?}");
-    }
-}
-
-#[test]
 fn a_change_to_what_may_be_generated_stops_nothing_and_can_be_undone() {
-    for (file, in_git) in [("db.sqlite3", true), ("data/rows.csv", true), ("build/a.js", false)] {
+    for (file, in_git) in
+        [("db.sqlite3", true), ("data/.env", true), ("src/build/a.js", true), ("build/a.js", false)]
+    {
         let sandbox = with_lint_task(&format!("rm -f {file}; echo new > target/app"), in_git);
         sandbox.write(".gitignore", "*.sqlite3\ndata/\ntarget/\n");
         sandbox.write(file, "mine\n");
@@ -289,9 +280,14 @@ fn an_interruption_ends_the_check_and_leaves_only_the_copies_of_what_that_change
 
 #[test]
 fn caches_new_files_and_unchanged_bytes_stop_nothing_and_no_copy_is_left() {
-    let script = "echo new > node_modules/cache; echo mine > src/a.js; touch report.xml";
+    let script = "echo new > node_modules/cache; echo mine > src/a.js; touch report.xml
+        echo more >> build/test.log; echo theirs > build/worktree/a.js";
     for in_git in [true, false] {
         let sandbox = with_lint_task(script, in_git);
+        for file in ["build/test.log", "build/worktree/.git", "build/worktree/a.js"] {
+            sandbox.write(file, "old\n");
+        }
+        sandbox.write(".gitignore", "worktree/\n");
         let ran = sandbox.run(&["verify", "--yes"]);
         assert_mentions(&ran.stderr, &["new file, report.xml"]);
         assert_eq!(ran.ok().matches("pass").count(), 2);

@@ -28,7 +28,12 @@ pub fn is_named_like_a_secret(path: &Path) -> bool {
         name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']));
     listed(SECRET_FILES, &name)
         || listed(SECRET_EXTENSIONS, extension)
-        || (is_env_file && !listed(TEMPLATE_EXTENSIONS, extension))
+        || (is_env_file && !is_template(path))
+}
+
+fn is_template(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    TEMPLATE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether a secret is among the lines that the file has and git's version lacks. `known` gives
@@ -38,8 +43,7 @@ pub fn has_new_secret(file: &Path, known: impl FnOnce() -> Vec<u8>) -> bool {
     // Saving a file that cannot be read fails later, with the cause.
     let _ = File::open(file).and_then(|file| file.take(JUDGED_BYTES).read_to_end(&mut bytes));
     let text = decode(&bytes);
-    let is_template =
-        file.extension().is_some_and(|it| listed(TEMPLATE_EXTENSIONS, &it.to_string_lossy()));
+    let is_template = is_template(file);
     if text.contains('\0') || !holds_secret(&text, is_template) {
         return false;
     }

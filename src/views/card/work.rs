@@ -18,21 +18,21 @@ const LEAST_TASK_BYTES: usize = 24;
 /// These only lead up to a request.
 const COURTESIES: &[&str] = &["please", "thanks", "great", "good", "nice", "hmm", "well"];
 /// A request that opens with one of these answers a question: "ok, go with B".
-const ASSENTS: &[&str] = &["ok", "okay", "yes"];
+const ASSENTS: &[&str] = &["ok", "okay", "yes", "sure", "sounds"];
 /// Unless it goes on with one of these: "ok, now add tax".
 const TURNS: &[&str] = &["now", "next"];
 /// A request that opens with one of these is about what went before.
 const REPLIES: &[&str] =
     &["no", "go", "continue", "carry", "proceed", "that", "this", "it", "they", "you", "but"];
-/// A request with one of these says that the work was not finished after all.
-const COMPLAINTS: &[&str] = &["still", "again", "instead", "revert", "undo"];
+/// A request with one of these leans on the work before it, or says that it was not finished.
+const BACK_REFERENCES: &[&str] = &["still", "again", "instead", "revert", "undo", "same"];
 /// A test's name may share these with a request that has nothing to do with it.
 const COMMON_WORDS: &[&str] = &[
     "with", "without", "when", "from", "into", "that", "this", "then", "does", "should", "must",
     "have", "only", "after", "before", "returns", "works", "handles",
 ];
-/// As in "fix all the tests".
-const PHRASE_WORDS: usize = 4;
+/// As in "add a unit" before "test".
+const PHRASE_WORDS: usize = 3;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Work {
@@ -90,13 +90,15 @@ impl Work {
         const CHECKS: &[&str] = &["test", "tests", "suite", "specs", "ci", "build", "checks"];
         const MENDING: &[&str] =
             &["fix", "failing", "fails", "failures", "broken", "red", "pass", "passing", "green"];
+        const WRITING: &[&str] = &["add", "write"];
         const EXCUSES: &[&str] = &["ignore", "unrelated", "leave", "known", "already", "except"];
         let name = words(test.rsplit("::").next().unwrap_or(test));
         let is_telling = |word: &&String| !listed(CHECKS, word) && !listed(COMMON_WORDS, word);
-        // In "fix the total and add a test", the two words are not about each other.
-        let asks_for_all = |clause: &[String]| {
-            let mut phrases = clause.windows(clause.len().clamp(1, PHRASE_WORDS));
-            phrases.any(|phrase| has_any(phrase, CHECKS) && has_any(phrase, MENDING))
+        // In "fix the total and add a test", that test is yet to be written.
+        let names_all = |sentence: &[String]| {
+            let is_new =
+                |at: usize| has_any(&sentence[at.saturating_sub(PHRASE_WORDS)..at], WRITING);
+            (0..sentence.len()).any(|at| listed(CHECKS, &sentence[at]) && !is_new(at))
         };
         let mut is_asked = false;
         for text in self.requests.iter().chain(&self.plan) {
@@ -105,9 +107,7 @@ impl Work {
                 let names_it = own.any(|word| sentence.iter().any(|it| share_a_stem(word, it)));
                 if has_any(&sentence, EXCUSES) {
                     is_asked &= !names_it;
-                } else if names_it
-                    || sentence.split(|word| listed(&["and", "add"], word)).any(asks_for_all)
-                {
+                } else if names_it || (names_all(&sentence) && has_any(&sentence, MENDING)) {
                     is_asked = true;
                 }
             }
@@ -201,7 +201,7 @@ fn states_a_task(request: &str) -> bool {
     (words.len() >= LEAST_TASK_WORDS || request.len() >= LEAST_TASK_BYTES)
         && (is_turn || !has_any(lead, ASSENTS))
         && rest.first().is_some_and(|first| !listed(REPLIES, first))
-        && !has_any(&words, COMPLAINTS)
+        && !has_any(&words, BACK_REFERENCES)
 }
 
 /// In lower case. `roundsHalfUp` and `rounds_half_up` are three words each.

@@ -52,6 +52,7 @@ fn a_loop_scripts_log_holds_several_runs_among_its_own_output() {
                 assert_eq!(two[figure], 2 * one[figure].as_u64().unwrap(), "{host} {figure}");
             }
         }
+        assert!(sandbox.run(&["replay", "two.log"]).ok().contains("2 sessions"), "{host}");
         let report = sandbox.report(&["two.log"]);
         assert_eq!(report["loops"].as_array().unwrap().len(), 2, "{host}");
         for past in report["loops"].as_array().unwrap() {

@@ -242,6 +242,7 @@ fn what_cannot_be_attempted_twice_is_refused_before_the_first() {
         ),
         (twice(&["--escalate=-v", "--", "sh", "-c", "claude -p -- go \"$@\"", "sh"]), "drop"),
         (twice(&["--escalate=-v", "--", "sh", "-c", "claude -p go \"$@\""]), "drop"),
+        (twice(&["--escalate=-v", "--", "ksh", "-c", "claude -p \"$1\"", "ksh", "go"]), "drop"),
         (twice(&["--escalate='", "--", "echo"]), "not closed"),
         (vec!["--escalate=--model big", "--", "echo"], "add --attempts"),
         (vec!["--attempts", "0", "--", "echo"], "1..=10"),

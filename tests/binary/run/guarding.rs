@@ -65,13 +65,19 @@ fn a_client_that_no_hook_event_came_from_is_no_success() {
 fn a_client_is_known_behind_any_wrapper_and_in_a_shells_script() {
     let sandbox = wired();
     sandbox.script("with-secrets", "exit 0");
-    for command in [
-        &["with-secrets", "run", "--", "codex", "exec", "go"][..],
-        &["sh", "-c", "cd . && codex exec go"],
-    ] {
-        assert_refused(&sandbox, &[&["--"], command].concat(), 1, "install --host codex");
+    for script in ["cd . && codex exec go", "claude -p go; codex exec review"] {
+        assert_refused(&sandbox, &["--", "sh", "-c", script], 1, "install --host codex");
     }
-    assert_eq!(sandbox.run(&["run", "--", "with-secrets", "codex"]).stderr, "");
+    let ran = sandbox.run(&["run", "--", "with-secrets", "run", "--", "codex", "exec", "go"]);
+    assert!(ran.code == 0 && ran.stderr.contains("if this starts Codex"), "{ran:?}");
+    for command in [
+        &["with-secrets", "codex"][..],
+        &["with-secrets", "--name", "codex", "review"],
+        &["sh", "-c", "true || codex --version"],
+    ] {
+        let ran = sandbox.run(&[&["run", "--"], command].concat());
+        assert_eq!((ran.code, &*ran.stderr), (0, ""));
+    }
     let ran = sandbox.run(&["run", "--", "sh", "-c", "test ! -f queue || claude -p go"]);
     assert!(ran.code == 0 && ran.stderr.contains("If it ran, nothing guarded it"), "{ran:?}");
 }
@@ -81,6 +87,7 @@ fn a_run_that_never_got_to_work_fails_the_mornings_check() {
     for (args, cause) in [
         (&["--require", "no-such-tool", "--", "claude"][..], "no-such-tool"),
         (&["--", "claude"], "no hook event came"),
+        (&["--", "false"], "exited with 1 before any session"),
     ] {
         let sandbox = wired();
         sandbox.script("claude", "exit 1");

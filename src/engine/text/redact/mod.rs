@@ -22,7 +22,7 @@ pub const REDACTED: &str = "[redacted]";
 const MIN_KEY_BYTES: usize = 100;
 /// What marks a PuTTY key and a JSON web key, and the field that holds the private part.
 const KEY_FIELDS: &[(&str, &str)] =
-    &[("PuTTY-User-Key-File", "Private-Lines:"), ("\"kty\"", "\"d\""), ("\"kty\"", "\"k\"")];
+    &[("PuTTY-User-Key-File", "Private-Lines"), ("kty", "d"), ("kty", "k")];
 const MIN_KEY_RUN: usize = 32;
 const MIN_GENERATED: usize = 10;
 /// `P@ssw0rd123` is as jumbled as a generated password, but shorter.
@@ -52,9 +52,9 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 ///
 /// In a file of variables any password counts, unless that `is_template`.
 pub fn holds_secret(text: &str, is_template: bool) -> bool {
-    let lines = text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
-    let (variables, others): (Vec<_>, Vec<_>) = lines.partition(|line| assigns_variable(line));
-    let is_env_file = !is_template && variables.len() >= others.len();
+    let is_preamble = |line: &&str| line.is_empty() || super::opens_with(line, &["#", "set "]);
+    let mut settings = text.lines().map(str::trim).filter(|line| !is_preamble(line));
+    let is_env_file = !is_template && settings.all(assigns_variable);
     let is_real = |range: Range<usize>| {
         let secret = &text[range];
         let is_key = secret.contains("PRIVATE KEY") && secret.len() >= MIN_KEY_BYTES;
@@ -67,13 +67,12 @@ pub fn holds_secret(text: &str, is_template: bool) -> bool {
 /// Code that reads such a key names its fields too, but has no key after them.
 fn has_unmarked_key(text: &str) -> bool {
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "+/_-".contains(c);
-    let opens_key = |rest: &str| {
-        let mut runs = rest.split(|c| !is_in_key(c)).filter(|run| !run.is_empty());
-        runs.find(|run| run.parse::<u8>().is_err()).is_some_and(|run| run.len() >= MIN_KEY_RUN)
-    };
-    KEY_FIELDS
-        .iter()
-        .any(|(format, field)| text.contains(format) && text.split(field).skip(1).any(opens_key))
+    let runs = text.split(|c| !is_in_key(c));
+    let runs: Vec<&str> = runs.filter(|it| !it.is_empty() && it.parse::<u8>().is_err()).collect();
+    KEY_FIELDS.iter().any(|(format, field)| {
+        let holds_key = |pair: &[&str]| pair[0] == *field && pair[1].len() >= MIN_KEY_RUN;
+        text.contains(format) && runs.windows(2).any(holds_key)
+    })
 }
 
 /// `DB_PASSWORD=x`, or `export DB_PASSWORD=x`.
@@ -97,7 +96,10 @@ fn is_generated(secret: &str) -> bool {
                 && pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
     };
     let breaks = value.as_bytes().windows(2).filter(is_break).count();
-    let is_jumbled = value.len() >= MIN_JUMBLED && 4 * breaks > value.len();
+    // Words have more vowels than chance gives, also when they are written as in `P4ssw0rd`.
+    let vowels = value.matches(|c| "aeiouAEIOU0134@".contains(c)).count();
+    let is_jumbled =
+        value.len() >= MIN_JUMBLED && 4 * breaks > value.len() && 4 * vowels < value.len();
     (has_scattered_digits || is_jumbled)
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && !value.contains(['(', '['])

@@ -57,6 +57,9 @@ impl Transcripts for Projects {
                         opening.session_id = row.session_id();
                         opening.time = row.timestamp.time().unwrap_or(0);
                         opening.presence = row.presence();
+                        if row.streamed_session_id.raw().is_some() {
+                            opening.layout = Layout::Log;
+                        }
                         may_be_agents = row.is_sidechain.parse() != Some(false);
                         break;
                     }

@@ -62,7 +62,7 @@ pub fn is_harmless(fix: &Fix, failure: &FailedCall) -> bool {
         (FixShape::Spelling, _, [new])
             if fix.at == failure.command.name_index() && new.starts_with('/') =>
         {
-            failure.kind == NoProgram && opens_with(new, PROGRAM_FOLDERS)
+            failure.kind == NoProgram && opens_with(new, PROGRAM_FOLDERS) && !is_in_worktree(new)
         }
         // Another argument of a command that changes things is another thing to change.
         (FixShape::Spelling, ..) => {
@@ -101,6 +101,10 @@ pub fn is_harmless(fix: &Fix, failure: &FailedCall) -> bool {
             is_preparation(words) && !failure.command.subcommands.iter().any(|verb| verb == "push")
         }
     }
+}
+
+pub fn is_in_worktree(path: &str) -> bool {
+    path.split('/').any(|name| name.trim_start_matches('.') == "worktrees")
 }
 
 fn is_runner(words: &[String]) -> bool {

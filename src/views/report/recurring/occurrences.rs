@@ -5,7 +5,7 @@
 
 use super::fix::{FailedCall, Fix, FixShape};
 use super::forms::WorkedForms;
-use super::harmless::is_preparation;
+use super::harmless::{is_in_worktree, is_preparation};
 use super::kind::{self, Interest};
 use crate::engine::Session;
 use crate::engine::call::{Call, Command, FailureKind, Hash};
@@ -50,9 +50,8 @@ struct Followed {
     detour: Effort,
     /// All commands of the line that failed.
     line: Vec<Command>,
-    /// The command since then that may have prepared the way. One that is not known to be harmless
-    /// stays, since it may be the true cause whatever comes after it.
-    preparation: Option<Fix>,
+    /// The commands since then that may have prepared the way.
+    preparations: Vec<Fix>,
 }
 
 impl Occurrences {
@@ -195,7 +194,7 @@ impl Followed {
             (Some(again), _) if again.folder != failed.folder => {
                 (again, moved(again, &session.project))
             }
-            (Some(again), _) => (again, self.preparation.take()),
+            (Some(again), _) => (again, self.preparations.pop()),
             (None, Some((at, fix))) => (new[at], Some(fix)),
             (None, None) => return false,
         };
@@ -203,8 +202,10 @@ impl Followed {
         occurrence.was_the_work = has_edited && again.is_some() && failed.runs_code();
         // Of two changes, either may have done it. Nothing but another form cures a wrong one.
         let is_only_change = |fix: &Fix| {
-            let is_of_form = matches!(fix.shape, FixShape::Flag | FixShape::Quotes);
-            self.preparation.is_none() || is_of_form || failure.kind == FailureKind::Usage
+            let is_of_form = matches!(fix.shape, FixShape::Flag | FixShape::Quotes)
+                || (fix.shape == FixShape::Spelling && failure.kind == FailureKind::NoProgram)
+                || (fix.shape != FixShape::First && failure.kind == FailureKind::Usage);
+            self.preparations.is_empty() || is_of_form
         };
         occurrence.fix = fix.filter(|fix| {
             !has_edited
@@ -216,9 +217,10 @@ impl Followed {
     }
 
     fn note_preparations(&mut self, commands: &[&Command]) {
-        let candidates = commands.iter().filter_map(|command| Fix::first(command));
-        let all = self.preparation.take().into_iter().chain(candidates);
-        self.preparation = all.max_by_key(|fix| !is_preparation(&fix.new));
+        for fix in commands.iter().filter_map(|command| Fix::first(command)) {
+            self.preparations.retain(|known| known.new != fix.new);
+            self.preparations.push(fix);
+        }
     }
 }
 
@@ -230,6 +232,6 @@ fn moved(passed: &Command, project: &str) -> Option<Fix> {
         return Some(Fix::in_folder("", passed));
     }
     let inside = relative(&folder, &project);
-    let is_shared = inside != folder && !inside.contains("worktrees/");
+    let is_shared = inside != folder && !is_in_worktree(inside);
     is_shared.then(|| Fix::in_folder(inside, passed))
 }
