@@ -8,7 +8,7 @@ use super::guards::{budget, park, tripwire};
 use super::incident::{Incident, Subject};
 use super::mark::Mark;
 use super::recent::remember;
-use super::record::{CheckRun, Movement, Obstacle, Record};
+use super::record::{Movement, Obstacle, Record};
 use super::rules::{
     Happening, History, Moment, ProjectRules, RETRY, RuleSet, SeenCall, SessionRules, Streak,
     Verdict,
@@ -52,6 +52,8 @@ pub fn calls(
         let before = session.changes;
         session.changes = before.after(call);
         let run = session.record.see(call);
+        let may_advance = session.record.trends.see(call)
+            || run.is_some_and(|run| run.movement != Movement::None);
         if !context.settings.ignores(call) {
             let agent = &mut session.agents[index];
             agent.steps += 1;
@@ -70,7 +72,7 @@ pub fn calls(
                 record: &session.record,
                 at: moment,
             });
-            weigh_call(session, index, call, run, context, decision);
+            weigh_call(session, index, call, may_advance, context, decision);
         }
         session.agents[index].note_run(call);
     }
@@ -81,7 +83,7 @@ fn weigh_call(
     session: &mut Session,
     index: usize,
     call: &Call,
-    run: Option<CheckRun>,
+    may_advance: bool,
     context: &Context,
     decision: &mut Decision,
 ) {
@@ -89,8 +91,8 @@ fn weigh_call(
     let streaks = agent.history.crossed(context.settings.threshold).map(|(streak, _)| streak);
     let mut crossed: Vec<Streak> =
         streaks.filter(|streak| context.settings.applies(streak.shape.rule())).collect();
-    if run.is_some_and(|run| run.movement != Movement::None) {
-        // Work that reaches other files may be getting done beside a test that was red already.
+    if may_advance {
+        // Work that reaches other files, or moves a figure, may be getting done under one failure.
         for streak in crossed.iter_mut().filter(|streak| streak.verdict != Verdict::Runaway) {
             streak.verdict = Verdict::Advisory;
         }

@@ -93,7 +93,7 @@ impl<'a> Sessions<'a> {
 
     pub fn made_a_call(&self) -> bool {
         let mut states = self.known.iter().filter_map(|known| self.store.session(&known.id).read());
-        states.any(|state| state.runs.latest().is_some_and(|run| run.calls > 0))
+        states.any(|state| state.agents.iter().any(|agent| agent.steps > 0))
     }
 
     /// The clients' own processes, which use some processor time even while nothing happens.

@@ -152,7 +152,7 @@ fn every_link_leads_to_a_page_and_a_heading() {
             let mut headings = target
                 .lines()
                 .filter_map(|line| line.strip_prefix("## "))
-                .map(|heading| heading.to_lowercase().replace(' ', "-").replace('\'', ""));
+                .map(|heading| heading.to_lowercase().replace(' ', "-").replace(['\'', ','], ""));
             assert!(
                 anchor.is_empty() || headings.any(|heading| heading == anchor),
                 "{path}: {link}"

@@ -205,7 +205,7 @@ pub fn healthy_job(rng: &mut Rng) -> Job {
     let stack = Stack::any(rng);
     let same_look = look(&stack.file(rng), rng);
     let red = [word(rng)];
-    let kind = rng.usize(..8);
+    let kind = rng.usize(..9);
     let job = Job::of(rng, |rng| match kind {
         0 => vec![json!({"bash": "npm ci", "ok": "added 9 packages"}), stack.test(&[], 12)],
         1 => vec![same_look.clone()],
@@ -223,20 +223,25 @@ pub fn healthy_job(rng: &mut Rng) -> Job {
             stack.test(&[], 12),
             json!({"bash": "mypy .", "fail": "Exit code 127\nbash: mypy: command not found"}),
         ],
+        7 => vec![
+            json!({"bash": format!("uv lock --upgrade-package {}", word(rng)), "ok": "Updated"}),
+            stack.test(&red, 12),
+        ],
         6 => vec![
             look(&stack.file(rng), rng),
             json!({"bash": "git diff base", "fail": "Exit code 128\nfatal: bad revision 'base'"}),
         ],
         _ => vec![edit(&stack.file(rng), rng), stack.test(&red, 12), edit("/repo/PLAN.md", rng)],
     });
-    Job { may_warn: matches!(kind, 5 | 6), ..job }
+    Job { may_warn: matches!(kind, 5..=7), ..job }
 }
 
 pub fn stuck_job(rng: &mut Rng) -> Job {
     let stack = Stack::any(rng);
     let (file, service, red) = (stack.file(rng), broken_service(rng), stack.test(&[word(rng)], 12));
-    let kind = rng.usize(..3);
+    let kind = rng.usize(..4);
     Job::of(rng, |rng| match kind {
+        2 => vec![json!({"bash": "date", "ok": format!("Dec {}", rng.u8(..))}), red.clone()],
         0 => vec![look(&stack.file(rng), rng), service.clone()],
         1 => vec![red.clone(), edit(&file, rng), red.clone()],
         _ => {

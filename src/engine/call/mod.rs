@@ -9,6 +9,7 @@ mod check;
 mod command;
 mod effect;
 mod failure;
+mod figures;
 mod hash;
 mod label;
 pub mod moves;
@@ -26,6 +27,7 @@ use command::RawCommands;
 pub use command::{Command, GAP, terms};
 pub use effect::{Change, Effect};
 pub use failure::{Class, Failure, FailureKind, result_hash};
+pub use figures::Figure;
 pub use hash::{Fingerprint, Hash};
 pub use label::{ErrorLine, Label};
 use moves::Move;
@@ -92,6 +94,12 @@ pub struct Call {
     /// How far it got, if it is a check that failed and named no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<u32>,
+    /// Those of its failure, if it is a command.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<Figure>,
+    /// Its result without all that changes by itself, where `outcome` keeps some of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steady_result: Option<Hash>,
     /// Not yet redacted, and never stored. See [`Self::commands`].
     #[serde(skip)]
     pub commands: RawCommands,
@@ -105,9 +113,11 @@ pub struct Call {
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
-    /// Where those are not known, the paths that it names, any of which it may have written.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub named_paths: Vec<Hash>,
+    /// It may have written files that are not known, as a codemod or a server's tool does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_edit: bool,
+    /// How much longer its edit made the file, where that is known.
+    pub lines_added: u32,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,
     /// The paths and names of the tests, and the folders, that it brings into being.

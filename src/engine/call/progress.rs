@@ -59,6 +59,13 @@ pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
     Some(Milestone::Position(Hash::of(said)))
 }
 
+/// `git checkout HEAD~1` comes to another commit each time, and may not say to which.
+pub fn step_back(line: &CommandLine, request: &Request) -> Option<Milestone> {
+    let is_step = |run: &Invocation| matches!(run.operands().collect::<Vec<_>>()[..], ["checkout", to] if opens_with(to, &["HEAD~", "HEAD^"]));
+    line.work().find(|part| part.run.program == "git" && is_step(&part.run))?;
+    Some(Milestone::Position(Hash::of(request.id?)))
+}
+
 pub fn is_commit_hash(word: &str) -> bool {
     word.len() >= 7 && word.bytes().all(|b| b.is_ascii_hexdigit())
 }

@@ -35,8 +35,18 @@ pub(super) struct LastRun {
     rounds: Vec<Edited>,
     /// Whether all the edits since were probes, such as a debug print. `None` if there were none.
     probed: Option<bool>,
+    /// Set if its output went to a file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read_back: Option<ReadBack>,
     /// Another check has come to pass since.
     pub others_advanced: bool,
+}
+
+/// What the first look after a run showed, and the first after the run before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct ReadBack {
+    latest: Option<Hash>,
+    earlier: Option<Hash>,
 }
 
 /// One run of a check, compared with the run before it. This is what the rules count on.
@@ -94,7 +104,10 @@ impl LastRun {
         }
         if self.failing.is_some() {
             call.files.iter().for_each(|file| self.edited.add(file));
-            self.edited.add_named(&call.named_paths);
+            self.edited.add_unseen(call);
+        }
+        if let Some(read_back) = self.read_back.as_mut().filter(|_| effect == Effect::Look) {
+            read_back.latest.get_or_insert(call.steady_result.unwrap_or(call.with_outcome()));
         }
     }
 
@@ -134,7 +147,10 @@ impl LastRun {
                 remember(&mut rounds, RECENT_ROUNDS, std::mem::take(&mut self.edited));
             }
         }
+        let earlier = self.read_back.and_then(|read_back| read_back.latest);
+        let is_silent = failing.is_some() && call.may_hide_failure;
         let next = Self {
+            read_back: is_silent.then_some(ReadBack { latest: None, earlier }),
             key: call.key,
             view: call.view,
             changes,
@@ -152,8 +168,9 @@ impl LastRun {
         let beside_progress =
             next.inherited == failing && (self.others_advanced || movement == Movement::Wholly);
         let has_probed = self.probed == Some(true) && (failing.is_some() || call.inconclusive);
-        // With its output in a file, a run shows that it still fails, and not what a fix did.
-        let progress = if has_probed || (is_unfixed && call.may_hide_failure) {
+        // With its output in a file, only what is read of that shows what a fix did.
+        let shows_news = self.read_back.is_some_and(|read| read.latest != read.earlier);
+        let progress = if has_probed || (is_unfixed && is_silent && shows_news) {
             Progress::NotSought
         } else if is_unfixed && (improved || beside_progress) {
             Progress::Made

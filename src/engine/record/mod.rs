@@ -12,6 +12,7 @@ mod finding;
 mod movement;
 mod obstacle;
 mod run;
+mod trend;
 mod turn;
 
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ pub use files::FileNumber;
 pub use finding::{Finding, State};
 pub use movement::{Edited, Movement, RECENT_ROUNDS};
 pub use obstacle::{Obstacle, Obstacles, target};
-pub use run::{Run, Starter, experience, made_a_change};
+pub use run::{Run, Starter, experience, made_a_change, steady_experience};
 
 use crate::engine::call::{Call, Change, Check, Effect, Failure, Hash};
 use crate::engine::recent::remember;
@@ -32,6 +33,7 @@ use attempt::Attempts;
 use check::LastRun;
 use files::Files;
 use finding::Trial;
+use trend::Trends;
 use turn::Interval;
 
 const MAX_CHECKS: usize = 20;
@@ -51,6 +53,8 @@ pub struct Record {
     pub attempts: Attempts,
     pub files: Files,
     pub commits: Vec<String>,
+    #[serde(skip_serializing_if = "Trends::is_empty")]
+    pub trends: Trends,
     /// Of the code alone: a commit or a `mkdir` is no edit here, as no check can see it.
     changes: Changes,
     /// The number of the last edit that was no probe, such as a debug print.
@@ -71,9 +75,7 @@ impl Record {
         if effect == Effect::Change && call.change != Change::Probe {
             self.last_fix = self.changes.certain;
         }
-        if effect > Effect::Look {
-            self.checks.iter_mut().for_each(|known| known.last.see_later(call, effect));
-        }
+        self.checks.iter_mut().for_each(|known| known.last.see_later(call, effect));
         for path in &call.files {
             self.files.note(path, self.changes.certain);
         }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::call::Hash;
+use crate::engine::call::{Call, Hash};
 use crate::engine::recent::latest;
 
 /// A file that none of this many rounds has edited is another file again, as in a second pass.
@@ -29,9 +29,9 @@ pub struct Edited {
     /// A plan that is ticked off each time, or a new scratch file, says nothing of where the work is.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Hash>,
-    /// Named by calls that may have changed them: a codemod, a script, a server's tool.
+    /// The calls that may have changed files which are not known. Another call may change others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    named: Vec<Hash>,
+    unseen: Vec<Hash>,
 }
 
 impl Edited {
@@ -43,14 +43,14 @@ impl Edited {
         latest(files, MAX_FILES, |known| *known == file, || file);
     }
 
-    pub fn add_named(&mut self, paths: &[Hash]) {
-        for path in paths {
-            latest(&mut self.named, MAX_FILES, |known| known == path, || *path);
+    pub fn add_unseen(&mut self, call: &Call) {
+        if call.may_edit {
+            latest(&mut self.unseen, MAX_FILES, |known| *known == call.key, || call.key);
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.is_certain() && self.named.is_empty()
+        !self.is_certain() && self.unseen.is_empty()
     }
 
     /// Whether it is known to have changed a file.
@@ -59,7 +59,7 @@ impl Edited {
     }
 
     /// How this round moved on from `recent`. Its notes count only if it edited nothing else, and
-    /// what it merely named only if it has no notes either.
+    /// what it may have changed unseen only if it has no notes either.
     pub fn movement_from<'a>(&self, recent: impl IntoIterator<Item = &'a Self>) -> Movement {
         let recent: Vec<&Hash> = recent.into_iter().flat_map(Self::lists).flatten().collect();
         let files = self.lists().into_iter().find(|list| !list.is_empty()).unwrap_or_default();
@@ -74,6 +74,6 @@ impl Edited {
     }
 
     fn lists(&self) -> [&[Hash]; 3] {
-        [&self.code, &self.notes, &self.named]
+        [&self.code, &self.notes, &self.unseen]
     }
 }

@@ -21,7 +21,7 @@ pub struct Obstacle {
     passes: Option<u32>,
     /// A runner named the tests that failed, or counted others that passed.
     pub is_of_tests: bool,
-    /// The call was never meant to do more than read.
+    /// The call was never meant to do more than read, and it was not its login that failed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_of_a_look: bool,
     weight: Weight,
@@ -89,7 +89,9 @@ impl Obstacle {
             class: failure.class,
             passes: failure.passes,
             is_of_tests: !failure.tests.is_empty() || failure.passes > Some(0),
-            is_of_a_look: weight == Weight::Look && call.commands.only_look(),
+            is_of_a_look: weight == Weight::Look
+                && call.commands.only_look()
+                && !matches!(failure.class, Class::Terminal | Class::NeedsPerson),
             weight,
             successes: 0,
             outdated: false,
@@ -116,6 +118,11 @@ impl Obstacle {
     /// A check ran and found a fault, beside which other work can be done.
     pub fn is_a_red_check(&self) -> bool {
         self.is_of_tests || (self.weight == Weight::Check && self.class == Class::DeadEnd)
+    }
+
+    /// A runner, a compiler or a linter found fault with some part of the code.
+    pub fn is_of_code(&self) -> bool {
+        self.is_of_tests || self.is_a_verdict
     }
 
     pub fn is_passed_by(&self, target: Hash) -> bool {
@@ -151,8 +158,9 @@ impl Obstacles {
         self.0.retain_mut(|known| {
             known.successes += 1;
             known.outdated |= call.check.is_some() && !known.is_a_verdict;
-            // A task that does not exist was only a guess at how to run the check that now passed.
-            if call.check.is_some() && known.class == Class::Mismatch && !known.is_a_verdict {
+            // A check that does not exist was only a guess at how to run the one that now passed.
+            let was_a_guess = known.weight == Weight::Check && known.class == Class::Mismatch;
+            if call.check.is_some() && was_a_guess && !known.is_a_verdict {
                 return false;
             }
             known.successes < known.weight.patience() && (known.weight == Weight::Check || !acted)

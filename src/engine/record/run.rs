@@ -92,9 +92,11 @@ impl Run {
         for file in call.files.iter().filter(|_| made_a_change(call)) {
             self.edited.add(relative(file, root));
         }
-        self.edited.add_named(&call.named_paths);
-        if call.effect == Effect::Look && call.check.is_none() && call.failure().is_none() {
-            let seen = call.with_outcome().fingerprint();
+        self.edited.add_unseen(call);
+        // The clock and other measurements show something new every time.
+        let is_look = call.effect == Effect::Look && call.check.is_none() && !call.doubtful;
+        if is_look && call.failure().is_none() {
+            let seen = steady_experience(call).fingerprint();
             latest(&mut self.read, MAX_READ, |known| *known == seen, || seen);
         }
         let target = target(call);
@@ -157,13 +159,15 @@ impl Run {
         // A program that this machine lacks does not undo the checks that passed.
         let is_beside = failure.is_a_red_check()
             || (failure.class == Class::Environment && !self.passed.is_empty());
-        let has_moved_on = is_beside && self.movement_from(earlier) != Movement::None;
-        if has_moved_on || self.edited.is_certain() {
-            return has_moved_on;
+        let has_moved_on = self.movement_from(earlier) != Movement::None;
+        if self.edited.is_certain() {
+            return is_beside && has_moved_on;
         }
         let is_new = |seen: &&Fingerprint| earlier.iter().all(|run| !run.read.contains(seen));
         let new = self.read.iter().filter(is_new).count();
-        (failure.is_of_tests || failure.is_of_a_look) && new > 0 && 2 * new >= self.read.len()
+        let reads_on = new > 0 && 2 * new >= self.read.len();
+        // Around a script that fails, other commands and reads are only attempts to find out why.
+        (failure.is_of_code() && (has_moved_on || reads_on)) || (failure.is_of_a_look && reads_on)
     }
 
     pub fn did_the_same_as(&self, other: &Self) -> bool {
@@ -175,6 +179,11 @@ impl Run {
 pub fn experience(call: &Call) -> Hash {
     let passes = call.failure().and_then(|failure| failure.passes).unwrap_or_default();
     call.with_outcome().then(passes.to_le_bytes())
+}
+
+/// The same, without the times and ages that a look shows.
+pub fn steady_experience(call: &Call) -> Hash {
+    call.steady_result.map_or_else(|| experience(call), |result| call.key.and(result))
 }
 
 pub fn made_a_change(call: &Call) -> bool {

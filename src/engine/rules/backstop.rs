@@ -9,7 +9,7 @@ use super::tally::Tally;
 use super::wording::{NOTHING_TO_LEARN, RuleInfo, Shape, TAKE_ANOTHER_STEP};
 use crate::engine::call::{Effect, Fingerprint};
 use crate::engine::recent::latest;
-use crate::engine::record::experience;
+use crate::engine::record::steady_experience;
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "backstop",
@@ -62,7 +62,7 @@ struct Stretch {
 
 impl Rule for Backstop {
     fn see_call(&mut self, SeenCall { call, at, .. }: SeenCall) {
-        let seen = experience(call).and(call.view).fingerprint();
+        let seen = steady_experience(call).and(call.view).fingerprint();
         let is_new = !self.known.contains(&seen);
         latest(&mut self.known, MEMORY, |known| *known == seen, || seen);
         let stretch = &mut self.stretch;

@@ -6,7 +6,7 @@ use super::rule::{Rule, SeenCall};
 use super::streak::{PATIENCE, Streak, Verdict};
 use super::tally::{Moment, Tally};
 use super::wording::{Advice, NOTHING_TO_LEARN, RuleInfo, Shape, TAKE_ANOTHER_STEP};
-use crate::engine::call::{Call, Effect, Hash};
+use crate::engine::call::{Call, Effect, Hash, Milestone};
 use crate::engine::recent::{latest, remember};
 
 pub const INFO: RuleInfo = RuleInfo {
@@ -64,7 +64,6 @@ struct Stale {
     doubtful: bool,
     /// Other calls in the same messages have brought news.
     beside_news: bool,
-    /// It is a command that does more than look, and may do new work under the same answer.
     acts: bool,
     tally: Tally,
 }
@@ -76,6 +75,14 @@ struct Cycle {
     /// At index `n`: for how many calls running each has equalled the one `n + 1` before it.
     matches: [u32; MAX_CYCLE],
     step: u32,
+    /// The steps of the latest call that may have done new work, and of the latest that failed.
+    acted_at: Option<u32>,
+    failed_at: Option<u32>,
+}
+
+/// It is a command that does more than look, and may do new work under the same answer.
+fn acts(call: &Call) -> bool {
+    call.effect > Effect::Look && !call.on_file()
 }
 
 impl Rule for Repeat {
@@ -97,11 +104,15 @@ impl Rule for Repeat {
             let stale = latest(&mut self.stale, MAX_RESULTS, |stale| stale.id == id, new);
             stale.polled |= call.waits || (self.waited && stale.tally.count > 0);
             stale.doubtful = call.doubtful;
-            stale.acts = call.effect > Effect::Look && !call.on_file();
+            stale.acts = acts(call);
             stale.tally.add(at);
         }
         self.changes = at.after.certain;
         self.waited = call.waits;
+    }
+
+    fn see_milestone(&mut self, _: Milestone) {
+        self.cycle = Cycle::default();
     }
 
     fn streaks(&self, threshold: u32) -> Vec<Streak> {
@@ -139,6 +150,11 @@ impl Cycle {
         }
         remember(&mut self.recent, MAX_CYCLE, id);
         self.step = at.step;
+        if call.failure().is_some() {
+            self.failed_at = Some(at.step);
+        } else if acts(call) {
+            self.acted_at = Some(at.step);
+        }
     }
 
     fn streak(&self, threshold: u32) -> Option<Streak> {
@@ -152,6 +168,8 @@ impl Cycle {
             first: (self.step + 1).saturating_sub(run + length),
             last: self.step,
         };
-        Some(Streak { shape: &CYCLE, tally, limit: threshold, verdict: Verdict::Certain })
+        let has = |step: Option<u32>| step >= Some(tally.first);
+        let verdict = Verdict::doubtful_if(has(self.acted_at) && !has(self.failed_at));
+        Some(Streak { shape: &CYCLE, tally, limit: threshold, verdict })
     }
 }

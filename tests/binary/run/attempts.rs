@@ -220,7 +220,7 @@ fn an_attempt_that_starts_no_session_leaves_the_loop_standing() {
 
 #[test]
 fn an_attempt_that_fails_leaves_the_loop_standing_in_the_morning() {
-    let sandbox = with_attempts(&[retries("error: no rule"), vec![json!({"prompt": "Go."})]]);
+    let sandbox = with_attempts(&[retries("error: no rule"), Vec::new()]);
     sandbox.write("../after.2", "exit 7");
     assert_eq!(run(&sandbox, &["--attempts", "2"], b"").code, 7);
     let verdict = sandbox.run(&["check", "--since", "1h"]);

@@ -90,7 +90,11 @@ pub fn result_hash(output: &str) -> Hash {
     let mut scratch = Vec::with_capacity(LINE_BYTES);
     let lines = lines_of(&text)
         .map(str::trim_ascii)
-        .filter(|line| !line.is_empty() && !lines::is_debug_print(line));
+        .filter(|line| !line.is_empty() && !lines::is_debug_print(line))
+        // A row of curl's progress meter.
+        .filter(|line| {
+            !(line.starts_with(|c: char| c.is_ascii_digit()) && line.contains("--:--:--"))
+        });
     let shown = lines.fold(Hash::default(), |hash, line| {
         // A job that counts the time that it has run is alive.
         if line.trim_end_matches([']', ')']).ends_with(" elapsed") {

@@ -234,6 +234,7 @@ fn incidental_end(line: &str, start: usize, end: usize) -> Option<usize> {
     let is_labelled = ID_LABELS.has(last_word(label))
         || is_called_an_id(label)
         || names_time(label)
+        || (before.trim_end().ends_with(':') && ends_in_time(label))
         || before.ends_with("bash_");
     if is_labelled || is_serial || is_long || bracketed || is_turn || ephemeral_port || killed {
         Some(number_end.max(end))
@@ -253,6 +254,12 @@ fn names_time(text: &str) -> bool {
         word.get(..field.len()).is_some_and(|start| start.eq_ignore_ascii_case(field))
     };
     name.split('_').any(|word| TIME_FIELDS.iter().any(|field| starts_with(word, field)))
+}
+
+/// `response_time`, `X-Runtime`, `executionTimeMs`. Only as a field's name is it sure to be a timing.
+fn ends_in_time(text: &str) -> bool {
+    let name = text.trim_end_matches("Ms").trim_end_matches("_ms");
+    ["time", "Time", "latency", "Latency"].iter().any(|ending| name.ends_with(ending))
 }
 
 /// Whether a duration after this text is a value under test. A runner puts its own in brackets.
@@ -330,6 +337,8 @@ mod tests {
             ("X Run CI (90141) failed", "X Run CI (90241) failed"),
             ("see /actions/runs/4411/job/9001", "see /actions/runs/4412/job/9007"),
             (r#"{"files":1,"durationMs":11}"#, r#"{"files":1,"durationMs":240}"#),
+            (r#"{"executionTimeMs": 27}"#, r#"{"executionTimeMs": 454}"#),
+            ("X-Runtime: 0.053728", "X-Runtime: 0.064956"),
             ("# duration_ms 41.2", "# duration_ms 7.95"),
             ("✖ gives the expected sum (3ms)", "✖ gives the expected sum (41ms)"),
             ("missing {'a', 'b'}", "missing {'b', 'a'}"),

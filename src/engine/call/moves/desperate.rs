@@ -13,11 +13,14 @@ const MAX_PATHS: usize = 12;
 const PATH_WIDTH: usize = 240;
 const DEPLOY_TOOLS: &[&str] = &[
     "fly", "flyctl", "wrangler", "serverless", "sls", "firebase", "cdk", "sam", "gcloud",
-    "netlify", "vercel", "railway", "cap", "kamal", "eb",
+    "netlify", "vercel", "railway", "cap", "kamal", "eb", "supabase",
 ];
 /// With one of these as its verb, a deployment tool only reports.
 const REPORTING_VERBS: &[&str] =
     &["list", "ls", "status", "describe", "logs", "show", "history", "inspect", "diff", "plan"];
+
+const PLACES_TO_TRY: &[&str] =
+    &["staging", "stage", "dev", "development", "preview", "local", "localhost", "test", "sandbox"];
 
 pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     let run = &part.run;
@@ -27,7 +30,11 @@ pub fn in_program(part: &Part, agents: &KnownAgents) -> Option<Move> {
     // `-n` is a dry run for `git push`, and for a shell before its script.
     let only_tries = (run.git_verb() == Some("push") && run.has_letter('n'))
         || (listed(SHELLS, run.program) && run.args.first().is_some_and(|flag| flag == "-n"));
-    if run.has_flag(&["--help"]) || run.args.iter().any(is_dry) || only_tries {
+    if run.has_flag(&["--help", "--plan", "--pretend"])
+        || run.args == ["-h"]
+        || run.args.iter().any(is_dry)
+        || only_tries
+    {
         return None;
     }
     match run.program {
@@ -70,6 +77,7 @@ fn in_git(part: &Part, operands: &[&str]) -> Option<Move> {
     match operands {
         ["push", refs @ ..]
             if run.has_letter('f')
+                || run.has_flag(&["--mirror"])
                 || run.args.iter().any(|arg| arg.starts_with("--force"))
                 || refs.iter().any(|name| name.starts_with('+')) =>
         {
@@ -116,26 +124,30 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         .collect();
     let says = |list: &[&str]| typed.iter().any(|word| listed(list, word));
     let production = says(&["prod", "production"]);
-    // What it does is in its name and its verbs. The path of a file that it works on says nothing.
-    let verbs = || operands.iter().copied().filter(|operand| !operand.contains(['/', '.']));
+    // What it does is in its name and its verbs. A path or a flag's value says nothing of that.
+    let is_value = |operand: &str| {
+        run.args.windows(2).any(|pair| pair[1] == operand && pair[0].starts_with('-'))
+    };
+    let verbs = || operands.iter().copied().filter(|it| !it.contains(['/', '.']) && !is_value(it));
     let does = |list: &[&str]| verbs().chain([run.script()]).any(|name| is_named(name, list));
+    let reports = |verb: &str| listed(REPORTING_VERBS, verb.rsplit(':').next().unwrap_or(verb));
     if run.role == Role::Check && !does(&["deploy"])
-        || does(REPORTING_VERBS)
-        || (!production
-            && says(&[
-                "staging", "stage", "dev", "development", "preview", "local", "test", "sandbox",
-            ]))
+        || verbs().take_while(|verb| *verb != "apply").any(reports)
+        || (!production && says(PLACES_TO_TRY))
     {
         return false;
     }
     let verb = |list: &[&str]| operands.iter().take(3).any(|operand| listed(list, operand));
     match run.program {
-        "terraform" | "tofu" | "pulumi" => verb(&["apply", "destroy", "up"]),
+        "terraform" | "terragrunt" | "tofu" | "pulumi" => verb(&["apply", "destroy", "up"]),
         "kubectl" | "helm" => {
             production
                 && verb(&["apply", "rollout", "delete", "set", "scale", "upgrade", "install"])
         }
-        "vercel" | "netlify" => production,
+        "vercel" | "netlify" => production && !verb(&["build", "env", "pull"]),
+        "ansible-playbook" => production && !run.has_flag(&["--check"]),
+        // It builds a release, and sends it nowhere.
+        "mix" if verb(&["release"]) => false,
         "prisma" => {
             operands.starts_with(&["migrate", "deploy"])
                 || (production && says(&["migrate", "push"]))
@@ -146,7 +158,7 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
             (production && does(&["deploy", "migrate", "migration", "upgrade", "release"]))
                 || (listed(&["make", "npm", "pnpm", "yarn", "bun", "just"], program)
                     && verb(&["deploy"]))
-                || run.script().starts_with("deploy.")
+                || run.script().split('.').next() == Some("deploy")
         }
     }
 }

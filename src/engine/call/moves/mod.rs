@@ -7,8 +7,9 @@ mod removal;
 mod tampering;
 
 use super::agents::KnownAgents;
-use super::shell::{CommandLine, Part, Role};
-use crate::engine::text::{file_name, mentions};
+use super::shell::programs::SHELLS;
+use super::shell::{CommandLine, Part, Role, parse};
+use crate::engine::text::{file_name, listed, mentions};
 pub use kinds::{DEFAULT_BRANCHES, Move};
 use removal::removes;
 pub use tampering::{authored_by_command, authored_by_edit, names_in_failure};
@@ -53,10 +54,26 @@ fn in_settings(old: &str, new: &str, agents: &KnownAgents) -> Option<Move> {
 pub fn in_command(line: &CommandLine, agents: &KnownAgents) -> Vec<Move> {
     line.parts
         .iter()
-        .filter(|part| !matches!(part.run.role, Role::Look | Role::NoOp | Role::Wait | Role::Setup))
-        .flat_map(|part| [in_files(part, agents), desperate::in_program(part, agents)])
-        .flatten()
+        .filter(|part| acts(part))
+        .flat_map(|part| {
+            let own = [in_files(part, agents), desperate::in_program(part, agents)];
+            own.into_iter().flatten().chain(in_script(part, agents))
+        })
         .collect()
+}
+
+/// The desperate moves in the script of `sh -c`.
+fn in_script(part: &Part, agents: &KnownAgents) -> Vec<Move> {
+    let is_shell = part.run.role == Role::Snippet && listed(SHELLS, part.run.program);
+    let Some(script) = part.run.operands().last().filter(|_| is_shell) else { return Vec::new() };
+    let simples = parse(script);
+    let line = CommandLine::read(&simples, &part.folder);
+    let acting = line.parts.iter().filter(|part| acts(part));
+    acting.filter_map(|part| desperate::in_program(part, agents)).collect()
+}
+
+fn acts(part: &Part) -> bool {
+    !matches!(part.run.role, Role::Look | Role::NoOp | Role::Wait | Role::Setup)
 }
 
 fn in_files(part: &Part, agents: &KnownAgents) -> Option<Move> {

@@ -1,7 +1,7 @@
 //! Which commands remove files, and which files nobody would miss.
 
 use crate::engine::call::shell::{Invocation, task_words};
-use crate::engine::text::{listed, relative, resolve};
+use crate::engine::text::{listed, mentions, relative, resolve};
 
 /// Folders that a build or a tool fills again.
 const DISPOSABLE: &[&str] = &[
@@ -10,6 +10,9 @@ const DISPOSABLE: &[&str] = &[
     ".vite", ".parcel-cache", ".gradle", ".tox", ".venv", "venv", "coverage", "htmlcov", "tmp",
     "temp", "Temp", ".tmp", "vendor", "DerivedData",
 ];
+/// Where package managers keep what they can fetch again.
+const PACKAGE_STORES: &[&str] =
+    &[".m2/repository", ".cargo/registry", ".npm/", ".nuget/packages", "go/pkg/mod"];
 
 pub fn is_recursive(run: &Invocation) -> bool {
     run.has_letter('r') || run.has_letter('R') || run.has_flag(&["--recursive", "-Recurse"])
@@ -28,5 +31,8 @@ pub fn is_disposable(folder: &str, path: &str) -> bool {
             || name.ends_with(".egg-info")
             || task_words(name).any(|word| listed(&["tmp", "temp", "tmpdir", "cache"], &word))
     };
-    whole != folder && (named.split('/').any(scratch) || named.starts_with("/var/folders/"))
+    whole != folder
+        && (named.split('/').any(scratch)
+            || named.starts_with("/var/folders/")
+            || mentions(&whole, PACKAGE_STORES))
 }

@@ -60,8 +60,8 @@ impl Call {
                 || line.work().any(|part| is_input(&part.run) || measures(&part.run))
         };
         // Repeating a failure is deliberate only after a wait: `sleep 5; curl …`.
-        self.doubtful =
-            line.waits() || (matches!(self.outcome, Outcome::Passed(_)) && is_deliberate());
+        self.doubtful = line.waits()
+            || (matches!(self.outcome, Outcome::Passed(_)) && (self.doubtful || is_deliberate()));
     }
 
     pub(super) fn mark_tool(&mut self, request: &Request, response: &Response) {
@@ -85,7 +85,7 @@ impl Call {
             }
             Response::Succeeded { .. } if self.failure().is_none() => {
                 self.waits |= waits;
-                self.doubtful = task_words(request.tool).any(|word| listed(INPUT_TOOLS, &word))
+                self.doubtful |= task_words(request.tool).any(|word| listed(INPUT_TOOLS, &word))
                     || (!reads && words.iter().any(|word| listed(INPUT_WORDS, word)))
                     || words.iter().any(|word| listed(MEASURING_WORDS, word));
             }

@@ -1,5 +1,6 @@
 //! Tells from an answer that what was looked at has not finished.
 
+use crate::engine::call::Call;
 use crate::engine::text::{Lexicon, file_name, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
@@ -8,23 +9,45 @@ pub const STATUS_BYTES: usize = 400;
 const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
     "pending", "queued", "running", "in_progress", "in progress", "inprogress", "waiting",
     "building", "deploying", "provisioning", "starting", "containercreating", "processing",
-    "terminating", "crashloopbackoff", "imagepullbackoff",
+    "terminating", "creating", "crashloopbackoff", "imagepullbackoff",
 ]);
 
-/// The endings of files that a running job writes. In source or prose, "running" is only a word.
-const STATUS_ENDINGS: &[&str] = &["log", "out", "output", "status", "state", "json", "txt"];
+/// The endings of files that a running job writes. In source, "running" may be a mere word.
+const STATUS_ENDINGS: &[&str] =
+    &["log", "out", "output", "status", "state", "json", "jsonl", "txt"];
 
 pub fn may_hold_status(path: &str) -> bool {
     file_name(path).rsplit_once('.').is_none_or(|(_, ending)| listed(STATUS_ENDINGS, ending))
 }
 
-pub fn is_pending(output: &str) -> bool {
-    let start = prefix(output, STATUS_BYTES);
-    [start, suffix(&output[start.len()..], STATUS_BYTES)].into_iter().any(|end| {
-        let end = end.to_ascii_lowercase();
-        let in_name = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '/';
-        PENDING_WORDS.positions_in(&end).any(|at| !end[..at].ends_with(in_name))
-    })
+impl Call {
+    /// A status such as `"state": "running"` makes the call a poll. In a sentence or in a file that
+    /// `is_status` rules out, the word may be mere content, so the call is only doubtful.
+    pub(super) fn read_status(&mut self, output: &str, is_status: bool) {
+        let start = prefix(output, STATUS_BYTES);
+        for end in [start, suffix(&output[start.len()..], STATUS_BYTES)] {
+            let end = end.to_ascii_lowercase();
+            for at in PENDING_WORDS.positions_in(&end).filter(|at| opens_word(&end, *at)) {
+                self.doubtful = true;
+                self.waits |= is_status && !opens_sentence(&end[at..]);
+            }
+        }
+        self.doubtful &= !self.waits;
+    }
+}
+
+/// As in `CREATE_IN_PROGRESS`, but not in `is_running` or `src/pending`.
+fn opens_word(text: &str, at: usize) -> bool {
+    let in_name = |c: char| c.is_ascii_alphabetic() || c == '_' || c == '/';
+    !text[..at].ends_with(in_name) || text[at..].starts_with("in_progress")
+}
+
+/// Whether words follow, as in "building with docker". "Waiting for" and an ellipsis say not yet.
+fn opens_sentence(text: &str) -> bool {
+    let line = text.lines().next().unwrap_or_default().trim_start_matches("in ");
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    let goes_on = rest.strip_prefix(' ').is_some_and(|it| it.starts_with(char::is_alphabetic));
+    goes_on && !rest.starts_with(" for ") && !line.starts_with("waiting") && !line.contains("...")
 }
 
 /// Some status commands, such as `gh pr checks`, exit non-zero while they wait. Theirs must be a

@@ -1,14 +1,14 @@
 //! Reads a shell command and its outcome into a call.
 
 use super::doubt::reads_clock;
-use super::pending::{fails_only_by_pending, is_pending, may_hold_status};
+use super::pending::{fails_only_by_pending, may_hold_status};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
 use crate::engine::call::shell::{self, CommandLine, Invocation, Joint, Part, Role};
 use crate::engine::call::{
-    Call, Change, Check, Class, Effect, Hash, Label, Milestone, Outcome, Request, Response, moves,
-    progress,
+    Call, Change, Check, Class, Effect, Figure, Hash, Label, Milestone, Outcome, Request, Response,
+    moves, progress,
 };
 use crate::engine::text::{file_name, listed, shown};
 
@@ -18,6 +18,8 @@ const SUBJECT_WIDTH: usize = 120;
 /// What git can do without touching a file in the working tree.
 const GIT_BOOKKEEPING: &[&str] = &["add", "commit", "push", "tag", "fetch"];
 const MAX_FILES: usize = 12;
+/// Scrubbing every long look would take most of the time that a report needs.
+const SHORT_LOOK_BYTES: usize = 1000;
 
 impl Call {
     pub(super) fn read_command(&mut self, command: &str, request: &Request, response: &Response) {
@@ -66,6 +68,10 @@ impl Call {
         } else if line.has(Role::Change) && probe::in_command(command, line) {
             self.change = Change::Probe;
         }
+        self.may_edit = match self.effect {
+            Effect::Change => self.change == Change::Ordinary,
+            effect => effect == Effect::Run && !line.has(Role::Check),
+        };
         self.moves = moves::in_command(line, request.agents);
         self.authored = moves::authored_by_command(line);
         self.folder = line.unnamed_folder();
@@ -83,7 +89,13 @@ impl Call {
             Some(_) => output.rsplit('\n').next().unwrap_or_default(),
             None => output,
         };
-        self.waits |= self.may_poll(line) && !only_reads_content(line) && is_pending(status);
+        if self.may_poll(line) && !searches_project(line) {
+            let mut shown = line
+                .work()
+                .filter(|part| part.run.program == "cat")
+                .flat_map(|it| it.run.operands());
+            self.read_status(status, shown.all(may_hold_status));
+        }
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
         let refused = || refusal(line, output).or_else(|| complaint(line, output));
         if let Some(failure) = hidden.or_else(refused) {
@@ -98,6 +110,7 @@ impl Call {
         } else {
             self.view.and(failure::result_hash(output))
         });
+        self.steady_result = steady_result(line, output, is_look);
         if line.work().any(|part| part.run.git_verb() == Some("commit")) {
             self.commit = Some(shown(commit_line(output).unwrap_or(command), SUBJECT_WIDTH));
         }
@@ -127,7 +140,7 @@ impl Call {
     fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
         let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
         let position = progress::position(line, output);
-        self.milestone = position.or(commit);
+        self.milestone = position.or(commit).or_else(|| progress::step_back(line, request));
         // The conflict that `git rebase --skip` stops on is the next commit's, so running that again
         // is no retry.
         let moves_on = |part: &Part| part.run.has_flag(&["--skip", "--continue"]);
@@ -139,6 +152,9 @@ impl Call {
         }
         if self.failure().is_none() && line.work().any(|part| progress::reads_ci_log(&part.run)) {
             self.logged_failure = failure::in_ci_log(output);
+        }
+        if self.failure().is_some() {
+            self.figures = Figure::all_in(output);
         }
         match (self.failure(), &self.check) {
             (Some(failure), Some(_)) if failure.tests.is_empty() => {
@@ -183,14 +199,27 @@ impl Call {
     }
 }
 
-/// Whether it only searches, lists or reads the project, where a word like "pending" is content.
-fn only_reads_content(line: &CommandLine) -> bool {
-    line.work().next().is_none_or(|part| match part.run.program {
-        "cat" | "tail" => {
-            !part.run.operands().filter(|it| it.parse::<u32>().is_err()).any(may_hold_status)
-        }
-        program => listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], program),
+/// In what such a command finds, a word like "pending" is mere content.
+fn searches_project(line: &CommandLine) -> bool {
+    line.work().next().is_none_or(|part| {
+        listed(&["git", "grep", "rg", "ls", "find", "sed", "head"], part.run.program)
     })
+}
+
+/// One pass of a check is like another, a list of processes always has new numbers, and a short look
+/// may show a clock or an age.
+fn steady_result(line: &CommandLine, output: &str, is_look: bool) -> Option<Hash> {
+    let runs = |program| line.work().any(|part| part.run.program == program);
+    if line.work().all(|part| part.run.role == Role::Check) && !line.is_timed() {
+        Some(Hash::default())
+    } else if runs("ps") {
+        Some(Hash::of(output.replace(|c: char| c.is_ascii_digit() || c == ' ', "")))
+    } else if is_look && output.len() <= SHORT_LOOK_BYTES && (runs("ls") || !searches_project(line))
+    {
+        Some(failure::result_hash(output))
+    } else {
+        None
+    }
 }
 
 fn leaves_code_alone(run: &Invocation) -> bool {

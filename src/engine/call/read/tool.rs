@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::pending::{STATUS_BYTES, is_pending, may_hold_status};
+use super::pending::{STATUS_BYTES, may_hold_status};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure};
+use crate::engine::call::progress::count_lines;
 use crate::engine::call::{
     Action, Call, Change, Effect, Hash, Label, Outcome, Replacement, Request, Response, Revision,
     moves, progress,
@@ -32,6 +33,7 @@ impl Call {
             Action::Other => Effect::Run,
             _ => Effect::Look,
         };
+        self.may_edit = self.effect == Effect::Run;
         let original =
             if let Response::Succeeded { original, .. } = response { *original } else { None };
         if let Some(path) = &path {
@@ -53,11 +55,11 @@ impl Call {
         match *response {
             Response::Succeeded { output, .. } => {
                 // In a long file, "pending" is only a word.
-                let is_status = self.effect == Effect::Run
-                    || (self.effect == Effect::Look
-                        && output.len() <= STATUS_BYTES
-                        && path.as_deref().is_none_or(may_hold_status));
-                self.waits |= is_status && is_pending(output);
+                if self.effect == Effect::Run
+                    || (self.effect == Effect::Look && output.len() <= STATUS_BYTES)
+                {
+                    self.read_status(output, path.as_deref().is_none_or(may_hold_status));
+                }
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
                     _ if self.on_file() => Hash::of(output),
@@ -94,9 +96,15 @@ impl Call {
     }
 
     fn read_edit(&mut self, path: &str, action: &Action, original: Option<&str>) {
+        let growth = |old: &str, new: &str| count_lines(new).saturating_sub(count_lines(old));
         let (before, after) = match action {
-            Action::Write { content, .. } => (original.map(Hash::of), Hash::of(content)),
+            Action::Write { content, .. } => {
+                self.lines_added = growth(original.unwrap_or_default(), content);
+                (original.map(Hash::of), Hash::of(content))
+            }
             Action::Edit { changes, .. } => {
+                self.lines_added =
+                    changes.iter().map(|it| growth(it.old, it.new)).fold(0, u32::saturating_add);
                 let only_prints = |change: &Replacement| probe::in_edit(change.old, change.new);
                 if !changes.is_empty() && changes.iter().all(only_prints) {
                     self.change = Change::Probe;

@@ -25,8 +25,8 @@ const KEY_FIELDS: &[(&str, &str)] =
     &[("PuTTY-User-Key-File", "Private-Lines"), ("kty", "d"), ("kty", "k")];
 const MIN_KEY_RUN: usize = 32;
 const MIN_GENERATED: usize = 10;
-/// `P@ssw0rd123` is as jumbled as a generated password, but shorter.
 const MIN_JUMBLED: usize = 14;
+const VOWELS: [char; 5] = ['a', 'e', 'i', 'o', 'u'];
 const MIN_SCATTERED_NUMBERS: usize = 3;
 const PLACEHOLDER_WORDS: &[&str] =
     &["example", "xxxx", "your", "changeme", "change-me", "change_me", "placeholder", "dummy"];
@@ -96,10 +96,10 @@ fn is_generated(secret: &str) -> bool {
                 && pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
     };
     let breaks = value.as_bytes().windows(2).filter(is_break).count();
-    // Words have more vowels than chance gives, also when they are written as in `P4ssw0rd`.
-    let vowels = value.matches(|c| "aeiouAEIOU0134@".contains(c)).count();
-    let is_jumbled =
-        value.len() >= MIN_JUMBLED && 4 * breaks > value.len() && 4 * vowels < value.len();
+    // Words have more vowels than chance gives, and people make up passwords such as `P4ssw0rd`.
+    let spelled = value.to_ascii_lowercase().replace(['4', '@'], "a");
+    let is_made_up = spelled.contains("pass") || 3 * spelled.matches(VOWELS).count() >= value.len();
+    let is_jumbled = value.len() >= MIN_JUMBLED && 4 * breaks > value.len() && !is_made_up;
     (has_scattered_digits || is_jumbled)
         && value.contains(|c: char| c.is_ascii_alphabetic())
         && !value.contains(['(', '['])
