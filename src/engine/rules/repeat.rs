@@ -43,6 +43,8 @@ const POLL: Shape = Shape {
 const MAX_RESULTS: usize = 12;
 /// A longer round is the backstop's.
 const MAX_CYCLE: usize = 8;
+/// Work in batches goes round in few calls: the next batch, and a look at how it went.
+const MAX_BATCH_CYCLE: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -169,7 +171,9 @@ impl Cycle {
             last: self.step,
         };
         let has = |step: Option<u32>| step >= Some(tally.first);
-        let verdict = Verdict::doubtful_if(has(self.acted_at) && !has(self.failed_at));
+        let verdict = Verdict::doubtful_if(
+            length <= MAX_BATCH_CYCLE && has(self.acted_at) && !has(self.failed_at),
+        );
         Some(Streak { shape: &CYCLE, tally, limit: threshold, verdict })
     }
 }
