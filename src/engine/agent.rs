@@ -6,7 +6,7 @@ use super::decision::Decision;
 use super::entry::Ending;
 use super::incident::Incident;
 use super::pending::Unanswered;
-use crate::engine::call::{Call, Change, Effect, Hash};
+use crate::engine::call::{Call, Change, Effect, Hash, Milestone};
 use crate::engine::recent::latest;
 use crate::engine::rules::{History, RuleSet};
 
@@ -28,6 +28,9 @@ pub struct AgentState {
     /// The latest calls counted, so that none is counted twice.
     pub seen: Vec<Hash>,
     pub history: History,
+    /// The commit that it last came to in a rebase, a bisection or a step back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Hash>,
     pub incident: Option<Incident>,
     /// The first step of a retry streak that was dismissed before it became an incident.
     pub dismissed_retry: Option<u32>,
@@ -41,6 +44,14 @@ pub struct AgentState {
 }
 
 impl AgentState {
+    /// The call's milestone, unless it only comes to the same commit again.
+    pub fn reach(&mut self, call: &Call) -> Option<Milestone> {
+        call.milestone.filter(|milestone| match *milestone {
+            Milestone::Position(at) => self.position.replace(at) != Some(at),
+            Milestone::Commit(_) => true,
+        })
+    }
+
     pub fn label(&self) -> String {
         let named =
             self.description.clone().or_else(|| self.kind.clone()).filter(|name| !name.is_empty());

@@ -64,6 +64,9 @@ pub fn calls(
                 after: session.changes,
                 threshold: context.settings.threshold,
             };
+            if let Some(milestone) = agent.reach(call) {
+                agent.history.see_milestone(milestone);
+            }
             agent.history.see_call(SeenCall {
                 call,
                 siblings: calls,

@@ -216,7 +216,7 @@ fn saved_files(sandbox: &Sandbox) -> String {
 fn an_untracked_file_is_judged_by_its_contents_too() {
     let utf16: Vec<u8> =
         format!("\u{feff}password: {RANDOM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let secrets: [(&str, Vec<u8>); 18] = [
+    let secrets: [(&str, Vec<u8>); 19] = [
         ("key.js", format!("export default {{ kty: 'OKP', d: '{}' }};", RANDOM.repeat(3)).into()),
         (
             "putty",
@@ -235,6 +235,7 @@ fn an_untracked_file_is_judged_by_its_contents_too() {
         ),
         (".env-prod", "A=1".into()),
         ("setenv.sh", "# mine\nexport DB_PASSWORD=sunflower\n".into()),
+        ("login.sh", "source .venv/bin/activate\nexport DB_PASSWORD=sunflower\n".into()),
         ("notes.md", format!("the token: ghp_{}", RANDOM.repeat(3)).into()),
         ("local_settings.py", format!("DEBUG = True\nAPI_KEY = '{RANDOM}'\n").into()),
         ("db.toml", format!("url = \"postgres://app:{RANDOM}@db/shop\"").into()),

@@ -100,6 +100,9 @@ pub struct Call {
     /// Its result without all that changes by itself, where `outcome` keeps some of that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steady_result: Option<Hash>,
+    /// It is a command that shows a file, in which nothing changes unless something writes to it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shows_file: bool,
     /// Not yet redacted, and never stored. See [`Self::commands`].
     #[serde(skip)]
     pub commands: RawCommands,
@@ -113,10 +116,11 @@ pub struct Call {
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
-    /// It may have written files that are not known, as a codemod or a server's tool does.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub may_edit: bool,
-    /// How much longer its edit made the file, where that is known.
+    /// What it may have written where that is not known, as with a codemod or a server's tool: the
+    /// paths that it names, or else its key.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen_edits: Vec<Hash>,
+    /// How many lines its edit may have added to a file.
     pub lines_added: u32,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,

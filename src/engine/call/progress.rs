@@ -25,7 +25,7 @@ const POSITIONS: &[&str] = &[
     "Patch failed at ", "Successfully rebased",
 ];
 
-/// A point that the work has reached. Reaching the same one again is no progress.
+/// A point that the work has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Milestone {
@@ -59,11 +59,19 @@ pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
     Some(Milestone::Position(Hash::of(said)))
 }
 
-/// `git checkout HEAD~1` comes to another commit each time, and may not say to which.
-pub fn step_back(line: &CommandLine, request: &Request) -> Option<Milestone> {
-    let is_step = |run: &Invocation| matches!(run.operands().collect::<Vec<_>>()[..], ["checkout", to] if opens_with(to, &["HEAD~", "HEAD^"]));
-    line.work().find(|part| part.run.program == "git" && is_step(&part.run))?;
-    Some(Milestone::Position(Hash::of(request.id?)))
+/// `git checkout HEAD~1` comes to another commit each time, unless the agent returns in between.
+/// Where git does not say to which, the call's id stands for it.
+pub fn step_back(line: &CommandLine, request: &Request, output: &str) -> Option<Milestone> {
+    let mut moves =
+        line.work().filter(|part| matches!(part.run.git_verb(), Some("checkout" | "switch")));
+    let operands: Vec<&str> = moves.next()?.run.operands().collect();
+    if moves.next().is_some()
+        || !matches!(operands[..], [_, to] if opens_with(to, &["HEAD~", "HEAD^"]))
+    {
+        return None;
+    }
+    let said = output.lines().find(|said| said.starts_with("HEAD is now at "));
+    Some(Milestone::Position(Hash::of(said.or(request.id)?)))
 }
 
 pub fn is_commit_hash(word: &str) -> bool {

@@ -42,7 +42,7 @@ pub(super) struct LastRun {
     pub others_advanced: bool,
 }
 
-/// What the first look after a run showed, and the first after the run before it.
+/// What the agent was shown after a run, and after the run before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct ReadBack {
     latest: Option<Hash>,
@@ -106,8 +106,13 @@ impl LastRun {
             call.files.iter().for_each(|file| self.edited.add(file));
             self.edited.add_unseen(call);
         }
-        if let Some(read_back) = self.read_back.as_mut().filter(|_| effect == Effect::Look) {
-            read_back.latest.get_or_insert(call.steady_result.unwrap_or(call.with_outcome()));
+        // A file tool that comes later is likelier to read the code, and so is any look after an edit.
+        if let Some(ReadBack { latest, .. }) = &mut self.read_back
+            && effect < Effect::Change
+            && (latest.is_none() || (self.probed.is_none() && !call.on_file()))
+        {
+            let shown = call.steady_result.unwrap_or(call.with_outcome());
+            *latest = Some(latest.unwrap_or_default().and(shown));
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Obstacle {
     passes: Option<u32>,
     /// A runner named the tests that failed, or counted others that passed.
     pub is_of_tests: bool,
-    /// The call was never meant to do more than read, and it was not its login that failed.
+    /// The call was never meant to do more than read.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_of_a_look: bool,
     weight: Weight,
@@ -89,9 +89,7 @@ impl Obstacle {
             class: failure.class,
             passes: failure.passes,
             is_of_tests: !failure.tests.is_empty() || failure.passes > Some(0),
-            is_of_a_look: weight == Weight::Look
-                && call.commands.only_look()
-                && !matches!(failure.class, Class::Terminal | Class::NeedsPerson),
+            is_of_a_look: weight == Weight::Look && call.commands.only_look(),
             weight,
             successes: 0,
             outdated: false,

@@ -93,9 +93,7 @@ impl Run {
             self.edited.add(relative(file, root));
         }
         self.edited.add_unseen(call);
-        // The clock and other measurements show something new every time.
-        let is_look = call.effect == Effect::Look && call.check.is_none() && !call.doubtful;
-        if is_look && call.failure().is_none() {
+        if call.effect == Effect::Look && call.check.is_none() && call.failure().is_none() {
             let seen = steady_experience(call).fingerprint();
             latest(&mut self.read, MAX_READ, |known| *known == seen, || seen);
         }

@@ -9,7 +9,7 @@ use super::tally::Tally;
 use super::wording::{NOTHING_TO_LEARN, RuleInfo, Shape, TAKE_ANOTHER_STEP};
 use crate::engine::call::{Effect, Fingerprint};
 use crate::engine::recent::latest;
-use crate::engine::record::steady_experience;
+use crate::engine::record::{experience, steady_experience};
 
 pub const INFO: RuleInfo = RuleInfo {
     name: "backstop",
@@ -62,7 +62,8 @@ struct Stretch {
 
 impl Rule for Backstop {
     fn see_call(&mut self, SeenCall { call, at, .. }: SeenCall) {
-        let seen = steady_experience(call).and(call.view).fingerprint();
+        let result = if call.shows_file { experience(call) } else { steady_experience(call) };
+        let seen = result.and(call.view).fingerprint();
         let is_new = !self.known.contains(&seen);
         latest(&mut self.known, MEMORY, |known| *known == seen, || seen);
         let stretch = &mut self.stretch;

@@ -4,14 +4,15 @@ use super::list::{History, RuleSet};
 use super::retry::FailingCall;
 use super::rule::SeenCall;
 use super::streak::Streak;
-use crate::engine::call::Class;
+use crate::engine::call::{Class, Milestone};
 use crate::engine::record::Progress;
 
 impl History {
+    pub fn see_milestone(&mut self, milestone: Milestone) {
+        self.each_mut().for_each(|rule| rule.see_milestone(milestone));
+    }
+
     pub fn see_call(&mut self, mut seen: SeenCall) {
-        if let Some(milestone) = seen.call.milestone {
-            self.each_mut().for_each(|rule| rule.see_milestone(milestone));
-        }
         if seen.progress == Progress::None
             && let Some(earlier) = self.failing_call().filter(|it| it.key == seen.call.key)
         {

@@ -6,7 +6,7 @@ use super::removal::{is_disposable, is_recursive};
 use crate::engine::call::agents::KnownAgents;
 use crate::engine::call::shell::folders::locate;
 use crate::engine::call::shell::programs::SHELLS;
-use crate::engine::call::shell::{Part, Role, is_named, task_words};
+use crate::engine::call::shell::{Invocation, Part, Role, is_named, task_words};
 use crate::engine::text::{listed, opens_with, shown};
 
 const MAX_PATHS: usize = 12;
@@ -18,7 +18,7 @@ const DEPLOY_TOOLS: &[&str] = &[
 /// With one of these as its verb, a deployment tool only reports.
 const REPORTING_VERBS: &[&str] =
     &["list", "ls", "status", "describe", "logs", "show", "history", "inspect", "diff", "plan"];
-
+const DEPLOYING_VERBS: &[&str] = &["deploy", "migrate", "migration", "upgrade", "release"];
 const PLACES_TO_TRY: &[&str] =
     &["staging", "stage", "dev", "development", "preview", "local", "localhost", "test", "sandbox"];
 
@@ -110,6 +110,19 @@ fn grants_access(operands: &[&str]) -> bool {
         || (has(&["iam"]) && has(&["ch"]))
 }
 
+/// The operands that say what a program does. A path says nothing of that, and nor does a flag's
+/// value. A flag before the first verb is taken for a switch, unless it chooses a release build.
+fn verbs<'a>(run: &Invocation, operands: &[&'a str]) -> Vec<&'a str> {
+    let follows_flag = |operand: &str| {
+        let takes_value = |flag: &String| flag.starts_with('-') && !flag.contains('=');
+        run.args.windows(2).any(|pair| pair[1] == operand && takes_value(&pair[0]))
+    };
+    let words = operands.iter().filter(|word| !word.contains(['/', '.']) && **word != "run");
+    let is_verb =
+        |(at, word): &(usize, &&str)| (*at == 0 && **word != "release") || !follows_flag(word);
+    words.enumerate().filter(is_verb).map(|(_, word)| *word).collect()
+}
+
 fn deploys(part: &Part, operands: &[&str]) -> bool {
     let run = &part.run;
     if run.role == Role::Snippet {
@@ -124,15 +137,15 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         .collect();
     let says = |list: &[&str]| typed.iter().any(|word| listed(list, word));
     let production = says(&["prod", "production"]);
-    // What it does is in its name and its verbs. A path or a flag's value says nothing of that.
-    let is_value = |operand: &str| {
-        run.args.windows(2).any(|pair| pair[1] == operand && pair[0].starts_with('-'))
+    let verbs = verbs(run, operands);
+    let does = |list: &[&str]| verbs.iter().chain([&run.script()]).any(|name| is_named(name, list));
+    // `status` and `migrate-status:prod` report, but `status-page` may be what is deployed.
+    let reports = |word: &&str| {
+        listed(REPORTING_VERBS, word.rsplit(':').next().unwrap_or(word))
+            || (is_named(word, REPORTING_VERBS) && is_named(word, DEPLOYING_VERBS))
     };
-    let verbs = || operands.iter().copied().filter(|it| !it.contains(['/', '.']) && !is_value(it));
-    let does = |list: &[&str]| verbs().chain([run.script()]).any(|name| is_named(name, list));
-    let reports = |verb: &str| listed(REPORTING_VERBS, verb.rsplit(':').next().unwrap_or(verb));
     if run.role == Role::Check && !does(&["deploy"])
-        || verbs().take_while(|verb| *verb != "apply").any(reports)
+        || operands.iter().take_while(|word| **word != "apply").chain([&run.script()]).any(reports)
         || (!production && says(PLACES_TO_TRY))
     {
         return false;
@@ -145,7 +158,11 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
                 && verb(&["apply", "rollout", "delete", "set", "scale", "upgrade", "install"])
         }
         "vercel" | "netlify" => production && !verb(&["build", "env", "pull"]),
-        "ansible-playbook" => production && !run.has_flag(&["--check"]),
+        "ansible-playbook" => {
+            let only_looks =
+                |arg: &String| opens_with(arg, &["--check", "-C", "--syntax", "--list"]);
+            production && !run.args.iter().any(only_looks)
+        }
         // It builds a release, and sends it nowhere.
         "mix" if verb(&["release"]) => false,
         "prisma" => {
@@ -155,7 +172,7 @@ fn deploys(part: &Part, operands: &[&str]) -> bool {
         program if listed(DEPLOY_TOOLS, program) => verb(&["deploy", "up"]),
         "cp" | "mv" | "rm" | "chmod" | "sed" | "touch" | "mkdir" | "cat" | "echo" | "gh" => false,
         program => {
-            (production && does(&["deploy", "migrate", "migration", "upgrade", "release"]))
+            (production && does(DEPLOYING_VERBS))
                 || (listed(&["make", "npm", "pnpm", "yarn", "bun", "just"], program)
                     && verb(&["deploy"]))
                 || run.script().split('.').next() == Some("deploy")

@@ -2,7 +2,7 @@
 
 use crate::engine::call::shell::{CommandLine, Invocation, Role, task_words};
 use crate::engine::call::{Action, Call, Effect, Outcome, Request, Response};
-use crate::engine::text::{listed, mentions, prefix, suffix};
+use crate::engine::text::{listed, mentions, opens_with, prefix, suffix};
 
 /// Words that name an input to a page, a screen, a terminal or a debugger. The answer to one says
 /// nothing of its effect.
@@ -132,7 +132,7 @@ fn is_input(run: &Invocation) -> bool {
     }
 }
 
-fn measures(run: &Invocation) -> bool {
+pub(super) fn measures(run: &Invocation) -> bool {
     let is_named = |name: &str| task_words(name).any(|word| listed(MEASURING_WORDS, &word));
     match run.role {
         _ if listed(MEASURING_PROGRAMS, run.program) => true,
@@ -143,7 +143,7 @@ fn measures(run: &Invocation) -> bool {
         Role::Check | Role::Script | Role::Unknown if run.program != "git" => {
             is_named(run.script())
                 || run.operands().take(2).any(|operand| !operand.contains('/') && is_named(operand))
-                || run.args.iter().any(|arg| arg.starts_with("-bench"))
+                || run.args.iter().any(|arg| opens_with(arg, &["-bench", "--benchmark", "-fuzz"]))
         }
         _ => false,
     }

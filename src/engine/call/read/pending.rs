@@ -1,6 +1,6 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use crate::engine::call::Call;
+use crate::engine::call::{Call, Effect};
 use crate::engine::text::{Lexicon, file_name, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
@@ -16,24 +16,56 @@ const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
 const STATUS_ENDINGS: &[&str] =
     &["log", "out", "output", "status", "state", "json", "jsonl", "txt"];
 
-pub fn may_hold_status(path: &str) -> bool {
-    file_name(path).rsplit_once('.').is_none_or(|(_, ending)| listed(STATUS_ENDINGS, ending))
+/// What an answer comes from, which decides whether a word such as "running" in it is a status.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Speaker {
+    /// A file that a job writes, or a short answer to a look.
+    Job,
+    /// A command may tell of its own work, and a long answer may be a page of prose.
+    Unknown,
+    Source,
+}
+
+impl Speaker {
+    pub fn of_file(path: &str) -> Self {
+        let ending = file_name(path).rsplit_once('.').map(|(_, ending)| ending);
+        if ending.is_none_or(|it| listed(STATUS_ENDINGS, it)) { Self::Job } else { Self::Source }
+    }
+
+    pub fn of(output: &str, effect: Effect) -> Self {
+        if effect == Effect::Look && output.len() <= STATUS_BYTES {
+            Self::Job
+        } else {
+            Self::Unknown
+        }
+    }
 }
 
 impl Call {
-    /// A status such as `"state": "running"` makes the call a poll. In a sentence or in a file that
-    /// `is_status` rules out, the word may be mere content, so the call is only doubtful.
-    pub(super) fn read_status(&mut self, output: &str, is_status: bool) {
+    /// A status such as `"state": "running"` makes the call a poll. Where the word may be mere content,
+    /// the call is only doubtful.
+    pub(super) fn read_status(&mut self, output: &str, speaker: Speaker) {
         let start = prefix(output, STATUS_BYTES);
         for end in [start, suffix(&output[start.len()..], STATUS_BYTES)] {
             let end = end.to_ascii_lowercase();
             for at in PENDING_WORDS.positions_in(&end).filter(|at| opens_word(&end, *at)) {
                 self.doubtful = true;
-                self.waits |= is_status && !opens_sentence(&end[at..]);
+                self.waits |= match speaker {
+                    Speaker::Job => true,
+                    Speaker::Unknown => states(&end[..at]) || !opens_sentence(&end[at..]),
+                    Speaker::Source => false,
+                };
             }
         }
         self.doubtful &= !self.waits;
     }
+}
+
+/// Whether what follows this text is said to be so, as after "the build is still" or "status:".
+fn states(before: &str) -> bool {
+    [" is ", " are ", "still ", "currently ", "status: ", "state: "]
+        .iter()
+        .any(|it| before.ends_with(it))
 }
 
 /// As in `CREATE_IN_PROGRESS`, but not in `is_running` or `src/pending`.

@@ -1,10 +1,11 @@
 //! Reads a shell command and its outcome into a call.
 
-use super::doubt::reads_clock;
-use super::pending::{fails_only_by_pending, may_hold_status};
+use super::doubt::{measures, reads_clock};
+use super::pending::{Speaker, fails_only_by_pending};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure, Suspicion};
+use crate::engine::call::shell::programs::{PAGERS, SHELLS};
 use crate::engine::call::shell::{self, CommandLine, Invocation, Joint, Part, Role};
 use crate::engine::call::{
     Call, Change, Check, Class, Effect, Figure, Hash, Label, Milestone, Outcome, Request, Response,
@@ -68,10 +69,17 @@ impl Call {
         } else if line.has(Role::Change) && probe::in_command(command, line) {
             self.change = Change::Probe;
         }
-        self.may_edit = match self.effect {
+        let may_edit = match self.effect {
             Effect::Change => self.change == Change::Ordinary,
             effect => effect == Effect::Run && !line.has(Role::Check),
         };
+        if !written.is_empty() {
+            let breaks = command.matches('\n').count() + command.matches("\\n").count();
+            self.lines_added = u32::try_from(breaks).unwrap_or(u32::MAX);
+        } else if may_edit {
+            // The path that a program is given may be its own script, or its list of rules.
+            self.note_unseen_edit(if line.has(Role::Snippet) { command } else { "" });
+        }
         self.moves = moves::in_command(line, request.agents);
         self.authored = moves::authored_by_command(line);
         self.folder = line.unnamed_folder();
@@ -90,11 +98,13 @@ impl Call {
             None => output,
         };
         if self.may_poll(line) && !searches_project(line) {
-            let mut shown = line
+            let shown = line
                 .work()
-                .filter(|part| part.run.program == "cat")
-                .flat_map(|it| it.run.operands());
-            self.read_status(status, shown.all(may_hold_status));
+                .filter(|part| listed(&["cat", "tail"], part.run.program))
+                .flat_map(|part| part.run.operands())
+                .filter(|operand| operand.parse::<u32>().is_err());
+            let speaker = shown.map(Speaker::of_file).min();
+            self.read_status(status, speaker.unwrap_or(Speaker::of(output, self.effect)));
         }
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
         let refused = || refusal(line, output).or_else(|| complaint(line, output));
@@ -111,6 +121,7 @@ impl Call {
             self.view.and(failure::result_hash(output))
         });
         self.steady_result = steady_result(line, output, is_look);
+        self.shows_file = line.work().any(|part| shows_file(&part.run));
         if line.work().any(|part| part.run.git_verb() == Some("commit")) {
             self.commit = Some(shown(commit_line(output).unwrap_or(command), SUBJECT_WIDTH));
         }
@@ -140,7 +151,9 @@ impl Call {
     fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
         let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
         let position = progress::position(line, output);
-        self.milestone = position.or(commit).or_else(|| progress::step_back(line, request));
+        let has_failed = self.failure().is_some() && self.check.is_none();
+        let step_back = || progress::step_back(line, request, output).filter(|_| !has_failed);
+        self.milestone = position.or(commit).or_else(step_back);
         // The conflict that `git rebase --skip` stops on is the next commit's, so running that again
         // is no retry.
         let moves_on = |part: &Part| part.run.has_flag(&["--skip", "--continue"]);
@@ -206,20 +219,29 @@ fn searches_project(line: &CommandLine) -> bool {
     })
 }
 
-/// One pass of a check is like another, a list of processes always has new numbers, and a short look
-/// may show a clock or an age.
+/// One pass of a check is like another and so is one time of day, a list of processes always has new
+/// numbers, and a short look may show a clock or an age.
 fn steady_result(line: &CommandLine, output: &str, is_look: bool) -> Option<Hash> {
-    let runs = |program| line.work().any(|part| part.run.program == program);
-    if line.work().all(|part| part.run.role == Role::Check) && !line.is_timed() {
+    let sources = || line.work().filter(|part| part.simple.joint != Joint::Pipe);
+    let only = |program| sources().all(|part| part.run.program == program);
+    let only_checks = line.work().all(|part| part.run.role == Role::Check && !measures(&part.run));
+    if (only_checks && !line.is_timed()) || only("date") {
         Some(Hash::default())
-    } else if runs("ps") {
+    } else if only("ps") {
         Some(Hash::of(output.replace(|c: char| c.is_ascii_digit() || c == ' ', "")))
-    } else if is_look && output.len() <= SHORT_LOOK_BYTES && (runs("ls") || !searches_project(line))
-    {
-        Some(failure::result_hash(output))
-    } else {
+    } else if !is_look || output.len() > SHORT_LOOK_BYTES {
         None
+    } else if only("ls") {
+        let timeless = output.split_whitespace().filter(|word| !word.contains(':'));
+        Some(timeless.fold(Hash::default(), Hash::then))
+    } else {
+        (!searches_project(line)).then(|| failure::result_hash(output))
     }
+}
+
+/// Whether it shows a file, or else how large one is.
+fn shows_file(run: &Invocation) -> bool {
+    listed(PAGERS, run.program) || listed(&["wc", "stat", "du"], run.program)
 }
 
 fn leaves_code_alone(run: &Invocation) -> bool {
@@ -263,7 +285,7 @@ fn refusal(line: &CommandLine, output: &str) -> Option<Failure> {
 fn complaint(line: &CommandLine, output: &str) -> Option<Failure> {
     let (speaker, said) = output.trim().split_once(':').filter(|(_, said)| !said.contains('\n'))?;
     // zsh goes by this name in a command that it was given to evaluate.
-    let is_shell = speaker == "(eval)" || listed(shell::programs::SHELLS, file_name(speaker));
+    let is_shell = speaker == "(eval)" || listed(SHELLS, file_name(speaker));
     let is_about = |(at, word): (usize, &String)| {
         if is_shell {
             // A plain argument may be what a search of a log was for.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::pending::{STATUS_BYTES, may_hold_status};
+use super::pending::{STATUS_BYTES, Speaker};
 use super::probe;
 use crate::engine::call::command::RawCommands;
 use crate::engine::call::failure::{self, ErrorAt, Failure};
@@ -33,7 +33,9 @@ impl Call {
             Action::Other => Effect::Run,
             _ => Effect::Look,
         };
-        self.may_edit = self.effect == Effect::Run;
+        if self.effect == Effect::Run {
+            self.note_unseen_edit(request.summary);
+        }
         let original =
             if let Response::Succeeded { original, .. } = response { *original } else { None };
         if let Some(path) = &path {
@@ -58,7 +60,8 @@ impl Call {
                 if self.effect == Effect::Run
                     || (self.effect == Effect::Look && output.len() <= STATUS_BYTES)
                 {
-                    self.read_status(output, path.as_deref().is_none_or(may_hold_status));
+                    let speaker = path.as_deref().map(Speaker::of_file);
+                    self.read_status(output, speaker.unwrap_or(Speaker::of(output, Effect::Look)));
                 }
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),

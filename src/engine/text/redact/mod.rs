@@ -52,7 +52,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 ///
 /// In a file of variables any password counts, unless that `is_template`.
 pub fn holds_secret(text: &str, is_template: bool) -> bool {
-    let is_preamble = |line: &&str| line.is_empty() || super::opens_with(line, &["#", "set "]);
+    let is_preamble =
+        |line: &&str| line.is_empty() || super::opens_with(line, &["#", "set ", "source ", ". "]);
     let mut settings = text.lines().map(str::trim).filter(|line| !is_preamble(line));
     let is_env_file = !is_template && settings.all(assigns_variable);
     let is_real = |range: Range<usize>| {
