@@ -116,11 +116,13 @@ pub struct Call {
     pub check: Option<Check>,
     /// The files that it writes.
     pub files: Vec<String>,
-    /// What it may have written where that is not known, as with a codemod or a server's tool: the
-    /// paths that it names, or else its key.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unseen_edits: Vec<Hash>,
-    /// How many lines its edit may have added to a file.
+    /// It may have written files that are not known, as a codemod or a server's tool does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_edit: bool,
+    /// The name of the file to which it sent its output, if it failed and showed nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_file: Option<String>,
+    /// How much longer its edit made the file, where that is known.
     pub lines_added: u32,
     pub revision: Option<Revision>,
     pub moves: Vec<Move>,

@@ -51,27 +51,27 @@ pub fn reads_ci_log(run: &Invocation) -> bool {
 }
 
 /// Where a bisection or a rebase says that it stands, whether or not it stopped on a conflict.
-pub fn position(line: &CommandLine, output: &str) -> Option<Milestone> {
+pub fn position(line: &CommandLine, request: &Request, output: &str) -> Option<Milestone> {
     line.work().filter_map(|part| part.run.git_verb()).find(|verb| listed(WALKS, verb))?;
     let lines = || output.split(['\n', '\r']);
     let names_commit = |said: &&str| words(said).any(is_commit_hash);
     let said = lines().rfind(|said| opens_with(said, POSITIONS)).or(lines().rfind(names_commit))?;
-    Some(Milestone::Position(Hash::of(said)))
+    // A rebase that had nothing to do says so in other words.
+    let is_done = said.starts_with("Successfully");
+    Some(Milestone::Position(Hash::of(request.id.filter(|_| is_done).unwrap_or(said))))
 }
 
 /// `git checkout HEAD~1` comes to another commit each time, unless the agent returns in between.
-/// Where git does not say to which, the call's id stands for it.
-pub fn step_back(line: &CommandLine, request: &Request, output: &str) -> Option<Milestone> {
-    let mut moves =
-        line.work().filter(|part| matches!(part.run.git_verb(), Some("checkout" | "switch")));
-    let operands: Vec<&str> = moves.next()?.run.operands().collect();
-    if moves.next().is_some()
-        || !matches!(operands[..], [_, to] if opens_with(to, &["HEAD~", "HEAD^"]))
-    {
-        return None;
-    }
+/// Where git does not say to which, the id of a call that got as far stands for it.
+pub fn step_back(line: &CommandLine, id: Option<&str>, output: &str) -> Option<Milestone> {
+    let moves_head = |run: &&Invocation| {
+        matches!(run.git_verb(), Some("checkout" | "switch")) && !run.has_flag(&["--", "."])
+    };
+    let mut moves = line.work().map(|part| &part.run).filter(moves_head);
+    let goes_back = opens_with(moves.next()?.operands().last()?, &["HEAD~", "HEAD^"]);
     let said = output.lines().find(|said| said.starts_with("HEAD is now at "));
-    Some(Milestone::Position(Hash::of(said.or(request.id)?)))
+    let at = said.or(id).filter(|_| goes_back && moves.next().is_none())?;
+    Some(Milestone::Position(Hash::of(at)))
 }
 
 pub fn is_commit_hash(word: &str) -> bool {

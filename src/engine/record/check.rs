@@ -42,9 +42,10 @@ pub(super) struct LastRun {
     pub others_advanced: bool,
 }
 
-/// What the agent was shown after a run, and after the run before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What the agent read of that file after a run, and after the run before it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct ReadBack {
+    file: String,
     latest: Option<Hash>,
     earlier: Option<Hash>,
 }
@@ -106,10 +107,10 @@ impl LastRun {
             call.files.iter().for_each(|file| self.edited.add(file));
             self.edited.add_unseen(call);
         }
-        // A file tool that comes later is likelier to read the code, and so is any look after an edit.
-        if let Some(ReadBack { latest, .. }) = &mut self.read_back
+        // The first look may reach that file by another name.
+        if let Some(ReadBack { file, latest, .. }) = &mut self.read_back
             && effect < Effect::Change
-            && (latest.is_none() || (self.probed.is_none() && !call.on_file()))
+            && (latest.is_none() || call.label.text().contains(&**file))
         {
             let shown = call.steady_result.unwrap_or(call.with_outcome());
             *latest = Some(latest.unwrap_or_default().and(shown));
@@ -152,10 +153,14 @@ impl LastRun {
                 remember(&mut rounds, RECENT_ROUNDS, std::mem::take(&mut self.edited));
             }
         }
-        let earlier = self.read_back.and_then(|read_back| read_back.latest);
-        let is_silent = failing.is_some() && call.may_hide_failure;
+        let earlier = self.read_back.as_ref().and_then(|read_back| read_back.latest);
+        let is_silent = call.output_file.is_some();
         let next = Self {
-            read_back: is_silent.then_some(ReadBack { latest: None, earlier }),
+            read_back: call.output_file.clone().map(|file| ReadBack {
+                file,
+                latest: None,
+                earlier,
+            }),
             key: call.key,
             view: call.view,
             changes,
@@ -174,7 +179,7 @@ impl LastRun {
             next.inherited == failing && (self.others_advanced || movement == Movement::Wholly);
         let has_probed = self.probed == Some(true) && (failing.is_some() || call.inconclusive);
         // With its output in a file, only what is read of that shows what a fix did.
-        let shows_news = self.read_back.is_some_and(|read| read.latest != read.earlier);
+        let shows_news = self.read_back.as_ref().is_some_and(|read| read.latest != read.earlier);
         let progress = if has_probed || (is_unfixed && is_silent && shows_news) {
             Progress::NotSought
         } else if is_unfixed && (improved || beside_progress) {

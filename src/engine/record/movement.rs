@@ -29,7 +29,7 @@ pub struct Edited {
     /// A plan that is ticked off each time, or a new scratch file, says nothing of where the work is.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Hash>,
-    /// See [`Call::unseen_edits`].
+    /// The calls that may have changed files which are not known. Another call may change others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unseen: Vec<Hash>,
 }
@@ -44,8 +44,8 @@ impl Edited {
     }
 
     pub fn add_unseen(&mut self, call: &Call) {
-        for edit in &call.unseen_edits {
-            latest(&mut self.unseen, MAX_FILES, |known| known == edit, || *edit);
+        if call.may_edit {
+            latest(&mut self.unseen, MAX_FILES, |known| *known == call.key, || call.key);
         }
     }
 

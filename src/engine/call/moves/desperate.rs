@@ -111,15 +111,16 @@ fn grants_access(operands: &[&str]) -> bool {
 }
 
 /// The operands that say what a program does. A path says nothing of that, and nor does a flag's
-/// value. A flag before the first verb is taken for a switch, unless it chooses a release build.
+/// value. A flag before a first verb such as `deploy` or `db:migrate` is taken for a switch.
 fn verbs<'a>(run: &Invocation, operands: &[&'a str]) -> Vec<&'a str> {
     let follows_flag = |operand: &str| {
         let takes_value = |flag: &String| flag.starts_with('-') && !flag.contains('=');
         run.args.windows(2).any(|pair| pair[1] == operand && takes_value(&pair[0]))
     };
     let words = operands.iter().filter(|word| !word.contains(['/', '.']) && **word != "run");
-    let is_verb =
-        |(at, word): &(usize, &&str)| (*at == 0 && **word != "release") || !follows_flag(word);
+    let is_task =
+        |word: &str| word.split(':').any(|it| it != "release" && listed(DEPLOYING_VERBS, it));
+    let is_verb = |(at, word): &(usize, &&str)| (*at == 0 && is_task(word)) || !follows_flag(word);
     words.enumerate().filter(is_verb).map(|(_, word)| *word).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Tells from an answer that what was looked at has not finished.
 
-use crate::engine::call::{Call, Effect};
+use crate::engine::call::Call;
+use crate::engine::call::shell::{CommandLine, Part, Role};
 use crate::engine::text::{Lexicon, file_name, listed, prefix, suffix};
 
 /// A status is found within this many bytes of either end of an answer.
@@ -12,32 +13,54 @@ const PENDING_WORDS: &Lexicon = &Lexicon::new(&[
     "terminating", "creating", "crashloopbackoff", "imagepullbackoff",
 ]);
 
-/// The endings of files that a running job writes. In source, "running" may be a mere word.
-const STATUS_ENDINGS: &[&str] =
-    &["log", "out", "output", "status", "state", "json", "jsonl", "txt"];
+/// The endings of logs, and of other files that a running job may write.
+const LOG_ENDINGS: &[&str] = &["log", "out", "output", "status", "state"];
+const DATA_ENDINGS: &[&str] = &["json", "jsonl", "txt"];
+/// An answer of so few words is no prose: "job 42 running on node3".
+const BARE_STATUS_WORDS: usize = 5;
 
 /// What an answer comes from, which decides whether a word such as "running" in it is a status.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Speaker {
-    /// A file that a job writes, or a short answer to a look.
+    /// A log, or a few words in answer to a look.
     Job,
-    /// A command may tell of its own work, and a long answer may be a page of prose.
+    /// A command may tell of its own work, and an answer may be prose.
     Unknown,
     Source,
 }
 
 impl Speaker {
     pub fn of_file(path: &str) -> Self {
-        let ending = file_name(path).rsplit_once('.').map(|(_, ending)| ending);
-        if ending.is_none_or(|it| listed(STATUS_ENDINGS, it)) { Self::Job } else { Self::Source }
+        match file_name(path).rsplit_once('.') {
+            Some((_, ending)) if listed(LOG_ENDINGS, ending) => Self::Job,
+            Some((_, ending)) if !listed(DATA_ENDINGS, ending) => Self::Source,
+            _ => Self::Unknown,
+        }
     }
 
-    pub fn of(output: &str, effect: Effect) -> Self {
-        if effect == Effect::Look && output.len() <= STATUS_BYTES {
+    pub fn of_answer(output: &str) -> Self {
+        if prefix(output, STATUS_BYTES).split_whitespace().nth(BARE_STATUS_WORDS).is_none() {
             Self::Job
         } else {
             Self::Unknown
         }
+    }
+
+    pub fn of_command(line: &CommandLine, output: &str) -> Self {
+        let of_part = |part: &Part| {
+            let file = part.run.operands().map(Self::of_file).min();
+            match (part.run.program, part.run.role) {
+                ("cat", _) => file,
+                // The end of a file of any kind may be where it grows.
+                ("tail", _) => file.min(Some(Self::Unknown)),
+                (_, Role::Look) => Some(Self::of_answer(output)),
+                _ => None,
+            }
+        };
+        line.work()
+            .map(|part| of_part(part).unwrap_or(Self::Unknown))
+            .min()
+            .unwrap_or(Self::Unknown)
     }
 }
 

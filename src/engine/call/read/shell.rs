@@ -69,17 +69,10 @@ impl Call {
         } else if line.has(Role::Change) && probe::in_command(command, line) {
             self.change = Change::Probe;
         }
-        let may_edit = match self.effect {
+        self.may_edit = match self.effect {
             Effect::Change => self.change == Change::Ordinary,
             effect => effect == Effect::Run && !line.has(Role::Check),
         };
-        if !written.is_empty() {
-            let breaks = command.matches('\n').count() + command.matches("\\n").count();
-            self.lines_added = u32::try_from(breaks).unwrap_or(u32::MAX);
-        } else if may_edit {
-            // The path that a program is given may be its own script, or its list of rules.
-            self.note_unseen_edit(if line.has(Role::Snippet) { command } else { "" });
-        }
         self.moves = moves::in_command(line, request.agents);
         self.authored = moves::authored_by_command(line);
         self.folder = line.unnamed_folder();
@@ -98,13 +91,7 @@ impl Call {
             None => output,
         };
         if self.may_poll(line) && !searches_project(line) {
-            let shown = line
-                .work()
-                .filter(|part| listed(&["cat", "tail"], part.run.program))
-                .flat_map(|part| part.run.operands())
-                .filter(|operand| operand.parse::<u32>().is_err());
-            let speaker = shown.map(Speaker::of_file).min();
-            self.read_status(status, speaker.unwrap_or(Speaker::of(output, self.effect)));
+            self.read_status(status, Speaker::of_command(line, output));
         }
         let hidden = suspicion(line).and_then(|suspicion| Failure::hidden(output, suspicion));
         let refused = || refusal(line, output).or_else(|| complaint(line, output));
@@ -139,8 +126,10 @@ impl Call {
             self.effect == Effect::Look && self.check.is_none() && fails_only_by_pending(output);
         let says_no = failure.silent && line.asks();
         self.waits = says_not_yet || (self.waits && says_no);
-        self.may_hide_failure =
-            failure.silent && line.work().any(|part| !part.simple.writes.is_empty());
+        let output_file = line.work().find_map(|part| part.simple.writes.first());
+        self.output_file =
+            output_file.filter(|_| failure.silent).map(|path| shown(file_name(path), PATH_WIDTH));
+        self.may_hide_failure = self.output_file.is_some();
         self.outcome = if says_not_yet || (says_no && self.check.is_none()) {
             Outcome::Passed(self.view.then(output))
         } else {
@@ -150,9 +139,9 @@ impl Call {
 
     fn read_progress(&mut self, line: &CommandLine, request: &Request, output: &str) {
         let commit = self.commit.as_ref().map(|commit| Milestone::Commit(Hash::of(commit)));
-        let position = progress::position(line, output);
-        let has_failed = self.failure().is_some() && self.check.is_none();
-        let step_back = || progress::step_back(line, request, output).filter(|_| !has_failed);
+        let position = progress::position(line, request, output);
+        let got_as_far = self.failure().is_none() || line.work().nth(1).is_some();
+        let step_back = || progress::step_back(line, request.id.filter(|_| got_as_far), output);
         self.milestone = position.or(commit).or_else(step_back);
         // The conflict that `git rebase --skip` stops on is the next commit's, so running that again
         // is no retry.
@@ -223,16 +212,17 @@ fn searches_project(line: &CommandLine) -> bool {
 /// numbers, and a short look may show a clock or an age.
 fn steady_result(line: &CommandLine, output: &str, is_look: bool) -> Option<Hash> {
     let sources = || line.work().filter(|part| part.simple.joint != Joint::Pipe);
-    let only = |program| sources().all(|part| part.run.program == program);
+    let only = |program| sources().all(|part| listed(&[program, "date"], part.run.program));
     let only_checks = line.work().all(|part| part.run.role == Role::Check && !measures(&part.run));
     if (only_checks && !line.is_timed()) || only("date") {
         Some(Hash::default())
-    } else if only("ps") {
+    } else if only("ps") && !sources().any(|part| part.run.has_flag(&["-p", "-o"])) {
         Some(Hash::of(output.replace(|c: char| c.is_ascii_digit() || c == ' ', "")))
     } else if !is_look || output.len() > SHORT_LOOK_BYTES {
         None
     } else if only("ls") {
-        let timeless = output.split_whitespace().filter(|word| !word.contains(':'));
+        let is_time = |word: &str| word.contains(':') && !word.contains(char::is_alphabetic);
+        let timeless = output.split_whitespace().filter(|word| !is_time(word));
         Some(timeless.fold(Hash::default(), Hash::then))
     } else {
         (!searches_project(line)).then(|| failure::result_hash(output))

@@ -33,9 +33,7 @@ impl Call {
             Action::Other => Effect::Run,
             _ => Effect::Look,
         };
-        if self.effect == Effect::Run {
-            self.note_unseen_edit(request.summary);
-        }
+        self.may_edit = self.effect == Effect::Run;
         let original =
             if let Response::Succeeded { original, .. } = response { *original } else { None };
         if let Some(path) = &path {
@@ -61,7 +59,7 @@ impl Call {
                     || (self.effect == Effect::Look && output.len() <= STATUS_BYTES)
                 {
                     let speaker = path.as_deref().map(Speaker::of_file);
-                    self.read_status(output, speaker.unwrap_or(Speaker::of(output, Effect::Look)));
+                    self.read_status(output, speaker.unwrap_or(Speaker::of_answer(output)));
                 }
                 self.outcome = Outcome::Passed(match self.effect {
                     Effect::Change => Hash::of(original.unwrap_or(output)),
@@ -102,7 +100,7 @@ impl Call {
         let growth = |old: &str, new: &str| count_lines(new).saturating_sub(count_lines(old));
         let (before, after) = match action {
             Action::Write { content, .. } => {
-                self.lines_added = growth(original.unwrap_or_default(), content);
+                self.lines_added = original.map_or(0, |old| growth(old, content));
                 (original.map(Hash::of), Hash::of(content))
             }
             Action::Edit { changes, .. } => {
