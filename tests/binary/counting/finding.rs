@@ -97,7 +97,6 @@ fn what_the_client_keeps_beside_its_transcripts_is_no_session_and_draws_no_note(
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_transcript_is_a_session_whatever_the_person_calls_it_and_its_folder() {
     let sandbox = Sandbox::new();
@@ -111,6 +110,7 @@ fn a_transcript_is_a_session_whatever_the_person_calls_it_and_its_folder() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_folder_that_cannot_be_read_hides_no_other_and_links_are_followed_once() {
     use std::os::unix::fs::symlink;
