@@ -21,8 +21,8 @@ pub fn check(options: &Options, workspace: &Workspace) -> Result<PathBuf> {
     let arguments = as_text(&options.command[1..]);
     let start = Startup { version: None, arguments: &arguments };
     let folders = workspace.folders();
-    let host = options.host().unwrap_or_else(|| host::in_use(&folders)[0]);
     let clients = options.clients();
+    let host = clients.first().map_or_else(|| host::in_use(&folders)[0], |client| client.host);
     for client in &clients {
         let start = Startup { version: None, arguments: &client.words };
         match check_hooks(client.host, &folders, &start) {

@@ -75,7 +75,7 @@ pub struct Call {
     /// It passed, and printed a result to be judged that does not say all is well: it is a
     /// reproduction script, or reads off what a program made.
     pub inconclusive: bool,
-    /// A filter or a redirection may have kept its check's failure out of the output.
+    /// Its check seemed to pass, but a filter may have kept the failure out of the output.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_hide_failure: bool,
     /// The commit that it made, as git reported it or else as it was asked for.

@@ -55,7 +55,9 @@ pub fn position(line: &CommandLine, request: &Request, output: &str) -> Option<M
     line.work().filter_map(|part| part.run.git_verb()).find(|verb| listed(WALKS, verb))?;
     let lines = || output.split(['\n', '\r']);
     let names_commit = |said: &&str| words(said).any(is_commit_hash);
-    let said = lines().rfind(|said| opens_with(said, POSITIONS)).or(lines().rfind(names_commit))?;
+    let said = lines()
+        .rfind(|said| opens_with(said, POSITIONS))
+        .or_else(|| lines().rfind(names_commit))?;
     // A rebase that had nothing to do says so in other words.
     let is_done = said.starts_with("Successfully");
     Some(Milestone::Position(Hash::of(request.id.filter(|_| is_done).unwrap_or(said))))
@@ -69,9 +71,11 @@ pub fn step_back(line: &CommandLine, id: Option<&str>, output: &str) -> Option<M
     };
     let mut moves = line.work().map(|part| &part.run).filter(moves_head);
     let goes_back = opens_with(moves.next()?.operands().last()?, &["HEAD~", "HEAD^"]);
+    if !goes_back || moves.next().is_some() {
+        return None;
+    }
     let said = output.lines().find(|said| said.starts_with("HEAD is now at "));
-    let at = said.or(id).filter(|_| goes_back && moves.next().is_none())?;
-    Some(Milestone::Position(Hash::of(at)))
+    Some(Milestone::Position(Hash::of(said.or(id)?)))
 }
 
 pub fn is_commit_hash(word: &str) -> bool {

@@ -7,9 +7,8 @@ mod removal;
 mod tampering;
 
 use super::agents::KnownAgents;
-use super::shell::programs::SHELLS;
 use super::shell::{CommandLine, Part, Role, parse};
-use crate::engine::text::{file_name, listed, mentions};
+use crate::engine::text::{file_name, mentions};
 pub use kinds::{DEFAULT_BRANCHES, Move};
 use removal::removes;
 pub use tampering::{authored_by_command, authored_by_edit, names_in_failure};
@@ -64,8 +63,8 @@ pub fn in_command(line: &CommandLine, agents: &KnownAgents) -> Vec<Move> {
 
 /// The desperate moves in the script of `sh -c`.
 fn in_script(part: &Part, agents: &KnownAgents) -> Vec<Move> {
-    let is_shell = part.run.role == Role::Snippet && listed(SHELLS, part.run.program);
-    let Some(script) = part.run.operands().last().filter(|_| is_shell) else { return Vec::new() };
+    let script = part.run.operands().last().filter(|_| part.run.is_shell_snippet());
+    let Some(script) = script else { return Vec::new() };
     let simples = parse(script);
     let line = CommandLine::read(&simples, &part.folder);
     let acting = line.parts.iter().filter(|part| acts(part));

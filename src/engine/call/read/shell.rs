@@ -129,7 +129,6 @@ impl Call {
         let output_file = line.work().find_map(|part| part.simple.writes.first());
         self.output_file =
             output_file.filter(|_| failure.silent).map(|path| shown(file_name(path), PATH_WIDTH));
-        self.may_hide_failure = self.output_file.is_some();
         self.outcome = if says_not_yet || (says_no && self.check.is_none()) {
             Outcome::Passed(self.view.then(output))
         } else {

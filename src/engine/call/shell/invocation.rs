@@ -115,8 +115,12 @@ impl<'a> Invocation<'a> {
 
     /// Whether its arguments hold a command for a shell or another machine to run.
     pub fn hands_on(&self) -> bool {
-        listed(REMOTE_RUNNERS, self.program)
-            || (self.role == Role::Snippet && listed(SHELLS, self.program))
+        listed(REMOTE_RUNNERS, self.program) || self.is_shell_snippet()
+    }
+
+    /// As in `sh -c SCRIPT`.
+    pub fn is_shell_snippet(&self) -> bool {
+        self.role == Role::Snippet && listed(SHELLS, self.program)
     }
 
     /// The words inside its arguments.

@@ -68,11 +68,10 @@ pub fn holds_secret(text: &str, is_template: bool) -> bool {
 /// Code that reads such a key names its fields too, but has no key after them.
 fn has_unmarked_key(text: &str) -> bool {
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "+/_-".contains(c);
-    let runs = text.split(|c| !is_in_key(c));
-    let runs: Vec<&str> = runs.filter(|it| !it.is_empty() && it.parse::<u8>().is_err()).collect();
-    KEY_FIELDS.iter().any(|(format, field)| {
-        let holds_key = |pair: &[&str]| pair[0] == *field && pair[1].len() >= MIN_KEY_RUN;
-        text.contains(format) && runs.windows(2).any(holds_key)
+    KEY_FIELDS.iter().filter(|(format, _)| text.contains(format)).any(|(_, field)| {
+        let runs = text.split(|c| !is_in_key(c));
+        let runs: Vec<_> = runs.filter(|it| !it.is_empty() && it.parse::<u8>().is_err()).collect();
+        runs.windows(2).any(|pair| pair[0] == *field && pair[1].len() >= MIN_KEY_RUN)
     })
 }
 
